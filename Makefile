@@ -1,0 +1,75 @@
+VERSION := 0.1.0
+SONAME := libpasstrace.so.1
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+	-Wwrite-strings -Wformat=2 -Wundef -Wvla
+ALL_CPPFLAGS = -I. -Iwriter -D_GNU_SOURCE -DPASSTRACE_VERSION='"$(VERSION)"' $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
+
+sources = $(sort $(shell find $(1) -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# format/*.c runs inside traced programs; format/read/ only in the tools.
+ENCODER_OBJECTS := $(call objects,$(wildcard format/*.c))
+WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(wildcard writer/*.c))
+PRELOAD_OBJECTS := $(call objects,$(wildcard writer/preload/*.c))
+COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
+ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))
+TUI_OBJECTS := $(call objects,$(call sources,tui))
+ANALYZER_LIBS := -lsqlite3 -lzstd -lm
+
+COMMANDS := $(BUILD)/bin/passtrace $(BUILD)/bin/passtrace-tui
+PRELOAD := $(BUILD)/lib/passtrace/libpasstrace-preload.so
+LIBRARIES := $(BUILD)/lib/libpasstrace.a $(BUILD)/lib/libpasstrace.so $(PRELOAD)
+
+.PHONY: all clean
+all: $(COMMANDS) $(LIBRARIES)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/%.o: \
+	ALL_CFLAGS += -fPIC -fvisibility=hidden -fno-plt -fno-lto
+
+# One object with only passtrace_* global, so that no internal name can clash with the host's.
+$(BUILD)/lib/libpasstrace.a: $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/static.o
+	@mkdir -p $(@D)
+	$(CC) -r -nostdlib -o $(BUILD)/obj/passtrace.o $^
+	$(OBJCOPY) --localize-hidden $(BUILD)/obj/passtrace.o
+	$(AR) rcs $@ $(BUILD)/obj/passtrace.o
+
+# nodelete: the drain thread and the exit handler must outlive dlclose.
+SHARED_FLAGS := -shared -Wl,-z,nodelete -Wl,-z,now
+$(BUILD)/lib/$(SONAME): $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/shared.o
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(SONAME) -o $@ $^ -lzstd
+
+$(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
+	ln -sf $(SONAME) $@
+
+$(PRELOAD): $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -o $@ $^ -lzstd
+
+$(BUILD)/obj/libanalyzer.a: $(ANALYZER_OBJECTS)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/bin/passtrace: $(COMMAND_OBJECTS) $(BUILD)/obj/libanalyzer.a
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+
+$(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo $(ANALYZER_LIBS)
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

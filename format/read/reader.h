@@ -1,0 +1,140 @@
+/* Reads one recording (a trace, its rotated parts and its ring file) as one stream of events.
+ *
+ * The stream is in time order across threads and is always well formed, whatever was lost: each
+ * thread has one start and one end, each begin has its end, and a thread's times never fall.
+ * Times are nanoseconds of the recording machine's CLOCK_MONOTONIC. Text is any bytes. */
+#ifndef FORMAT_READ_READER_H
+#define FORMAT_READ_READER_H
+
+#include "format/error.h"
+#include "format/record.h"
+
+#include <stddef.h>
+
+enum trace_file_kind {
+    TRACE_FILE_FOREIGN,
+    TRACE_FILE_TRACE,
+    TRACE_FILE_RING,
+};
+
+enum { TRACE_SNIFF_SIZE = 16 };
+
+/* Tells a file by its first bytes. A trace whose first bytes are damaged is FOREIGN here, and
+ * trace_open() still reads what is left of it. */
+enum trace_file_kind trace_sniff(const void *start, size_t size);
+
+/* True for a ring file or a rotated part that opening another, existing file reads already.
+ * Whoever walks a directory skips these. */
+bool trace_is_companion(const char *path);
+
+struct trace_label {
+    const char *key;
+    const char *value;
+};
+
+/* The writer's heartbeat. Sizes are bytes; -1 where unknown or without limit. */
+struct trace_status {
+    int64_t time;
+    int64_t wall_time; /* nanoseconds since 1970, UTC */
+    int64_t resident;
+    int64_t peak_resident;
+    int64_t cgroup_usage;
+    int64_t cgroup_limit;
+};
+
+/* Numbers are -1 and strings NULL where the trace does not give them. */
+struct trace_process {
+    uint64_t recording_id; /* random; equal in copies, parts and snapshots of one recording */
+    int64_t pid;
+    int64_t parent_pid;
+    int64_t start_time;
+    int64_t start_wall_time;
+    int64_t last_time; /* of the last event, heartbeat or ending */
+    unsigned flags;    /* enum process_flag */
+    enum alloc_mode alloc_mode;
+    enum ending ending;
+    int64_t exit_code; /* the status if ENDING_EXITED, the signal if ENDING_DIED */
+    const char *program;
+    const char *host;
+    const char *boot_id; /* times are comparable between traces with the same one */
+    const char *const *arguments;
+    size_t argument_count;
+    const struct trace_label *labels;
+    size_t label_count;
+    const struct trace_status *statuses; /* in time order */
+    size_t status_count;
+};
+
+enum trace_event_type {
+    TRACE_THREAD_START, /* name: the thread's last known name; tid */
+    TRACE_THREAD_END,
+    TRACE_BEGIN,  /* name; record: RECORD_NONE, or RECORD_DETAIL with the detail as its text */
+    TRACE_END,    /* closes the thread's innermost span; has no name */
+    TRACE_RECORD, /* name, record: RECORD_MARK, RECORD_GAP or a kind to skip */
+    TRACE_ALLOC,  /* name: the heap, 0 for the default one; address, size, stack (0: none) */
+    TRACE_FREE,   /* name: the heap; address */
+};
+
+enum trace_event_flag {
+    TRACE_THREAD_SPAN = 1 << 0, /* begin, end: the root span that stands for a thread's life */
+    TRACE_CARRIED = 1 << 1,     /* begin: restored from a later chunk, with its true, older time */
+    TRACE_IN_GAP = 1 << 2,      /* begin, end: the true event was lost; this is the gap's edge */
+    TRACE_UNFINISHED = 1 << 3,  /* end, thread end: still open at the end of thread or trace */
+    TRACE_MAIN_THREAD = 1 << 4, /* thread start */
+};
+
+struct trace_event {
+    uint8_t type;    /* enum trace_event_type */
+    uint8_t flags;   /* enum trace_event_flag */
+    uint32_t thread; /* 0, 1, 2... in order of TRACE_THREAD_START */
+    uint32_t name;   /* for trace_name(); small and dense, equal for equal text; 0 for none */
+    uint32_t stack;
+    int64_t time;
+    int64_t tid;
+    uint64_t address;
+    uint64_t size;
+    struct record record;
+};
+
+/* One kind of loss or repair. A clean trace has none, and so has one that was only killed. */
+struct trace_problem {
+    const char *kind; /* a stable word, such as "damaged_bytes" or "ring_full" */
+    uint64_t count;
+    const char *message; /* place and cause, without the file's name */
+    bool is_damage;      /* the file is not as it was written; else the writer itself lost this */
+};
+
+struct trace_totals {
+    uint64_t bytes;            /* in the trace and its parts */
+    uint64_t bytes_read;       /* so far, for a progress bar */
+    uint64_t chunks;           /* valid ones */
+    uint64_t events;           /* stored in those and in the ring file */
+    uint64_t recovered_events; /* of which in the ring file */
+    unsigned files;            /* the trace and its parts */
+    const char *ring_path;     /* the ring file that was joined, or NULL */
+};
+
+struct trace_reader;
+
+/* `path` is a trace or a ring file; neither is changed. NULL if it is missing, empty, foreign,
+ * too new or without one whole chunk. */
+struct trace_reader *trace_open(const char *path, struct error *error);
+void trace_close(struct trace_reader *reader);
+
+/* Complete from trace_open() on; valid until trace_close(). */
+const struct trace_process *trace_process(const struct trace_reader *reader);
+const struct trace_totals *trace_totals(const struct trace_reader *reader);
+
+/* The next event, valid until the next call; NULL at the end, or when trace_failed(). */
+const struct trace_event *trace_next(struct trace_reader *reader);
+
+/* True if reading stopped early, for lack of memory or an I/O error. Damage never stops it. */
+bool trace_failed(const struct trace_reader *reader, struct error *error);
+
+/* Terminated, and valid until trace_close(). Name 0 is "". */
+const char *trace_name(const struct trace_reader *reader, uint32_t name);
+
+/* Complete once trace_next() has returned NULL. */
+size_t trace_problems(const struct trace_reader *reader, const struct trace_problem **problems);
+
+#endif

@@ -1,0 +1,107 @@
+/* The record: the one extensible shape in trace and ring files (spec/trace.md, "Records"). */
+#ifndef FORMAT_RECORD_H
+#define FORMAT_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    RECORD_MAX_VALUES = 32,
+    RECORD_MAX_TEXT = 16384,
+};
+
+enum record_kind {
+    RECORD_NONE = 0,
+
+    /* Events of a thread. */
+    RECORD_DETAIL = 1,       /* on a begin; text: the detail */
+    RECORD_MARK = 2,         /* the event's name is the mark's */
+    RECORD_THREAD_START = 3, /* serial, tid; text: the thread's name */
+    RECORD_THREAD_NAME = 4,  /* text: the new name */
+    RECORD_THREAD_EXIT = 5,
+    RECORD_GAP = 6, /* events lost, spans that stayed open, spans open now, duration */
+
+    /* Facts about the process. */
+    RECORD_NAME = 64,     /* ring file only. id; text: the name */
+    RECORD_PROCESS = 65,  /* see enum process_value; text: the program */
+    RECORD_HOST = 66,     /* text: the host's name */
+    RECORD_BOOT = 67,     /* text: the kernel's boot id */
+    RECORD_ARGUMENT = 68, /* index; text: one word of the command line */
+    RECORD_LABEL = 69,    /* length of the key; text: the key, then the value */
+    RECORD_STATUS = 70,   /* see enum status_value */
+    RECORD_LOSSES = 71,   /* running totals, in the order of enum loss_cause */
+    RECORD_ENDING = 72,   /* time, enum ending, exit status or signal (-1: unknown) */
+};
+
+struct record {
+    uint8_t kind;
+    uint8_t value_count;
+    bool cut; /* the text was longer than RECORD_MAX_TEXT */
+    uint32_t text_size;
+    const int64_t *values;
+    const char *text; /* any bytes, not terminated */
+};
+
+/* A record may have fewer values than its reader knows of. */
+static inline int64_t record_value(const struct record *record, unsigned index, int64_t absent)
+{
+    return index < record->value_count ? record->values[index] : absent;
+}
+
+enum process_value {
+    PROCESS_PID,
+    PROCESS_PARENT_PID,
+    PROCESS_START_TIME,
+    PROCESS_START_WALL_TIME,
+    PROCESS_FLAGS,
+    PROCESS_ALLOC_MODE,
+    PROCESS_VALUE_COUNT,
+};
+
+enum process_flag {
+    PROCESS_THREAD_SPANS = 1 << 0,     /* each thread's life is a root span */
+    PROCESS_CYCLE_COUNTER = 1 << 1,    /* events were stamped with the cycle counter */
+    PROCESS_BLOCKS_WHEN_FULL = 1 << 2, /* else a full ring drops */
+    PROCESS_FORKED = 1 << 3,           /* began at a fork, in the parent's program */
+    PROCESS_OWN_ALLOCATOR = 1 << 4,    /* the executable's malloc bypasses the preload library */
+    PROCESS_FLIGHT_RECORDER = 1 << 5,  /* old events are rotated away */
+};
+
+enum alloc_mode {
+    ALLOC_EXPLICIT = 0, /* no preload library: only what the program reports */
+    ALLOC_OFF = 1,
+    ALLOC_COUNTS = 2,
+};
+
+enum status_value {
+    STATUS_TIME,
+    STATUS_WALL_TIME,
+    STATUS_RESIDENT,
+    STATUS_PEAK_RESIDENT,
+    STATUS_CGROUP_USAGE,
+    STATUS_CGROUP_LIMIT,
+    STATUS_VALUE_COUNT,
+};
+
+enum loss_cause {
+    LOSS_RING_FULL,
+    LOSS_INTERRUPTED,
+    LOSS_NO_RING,
+    LOSS_WRITE_FAILED,
+    LOSS_UNMATCHED_END,
+    LOSS_TOO_DEEP,
+    LOSS_TEXT_CUT,
+    LOSS_NAME_REFUSED,
+    LOSS_CAUSE_COUNT,
+};
+
+enum ending {
+    ENDING_UNKNOWN = 0,  /* the trace is cut short and there is no ring file */
+    ENDING_STOPPED = 1,  /* passtrace_stop */
+    ENDING_EXITED = 2,   /* exit or _exit */
+    ENDING_EXECUTED = 3, /* replaced by another program */
+    ENDING_DIED = 4,     /* gone without a word, most often by a signal */
+    ENDING_RUNNING = 5,  /* still recording when it was read or its snapshot was taken */
+};
+
+#endif
