@@ -35,6 +35,13 @@ typedef struct passtrace_options {
     uint64_t ring_size; /* PASSTRACE_RING_SIZE: bytes of ring per thread */
 } passtrace_options;
 
+/* Tells GCC that a block is never read, or it warns about fresh memory being uninitialized. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+#define PASSTRACE_ADDRESS(position) __attribute__((access(none, position)))
+#else
+#define PASSTRACE_ADDRESS(position)
+#endif
+
 #ifndef PASSTRACE_DISABLE
 
 #define PASSTRACE_API __attribute__((visibility("default")))
@@ -70,8 +77,8 @@ PASSTRACE_API void passtrace_unwind(unsigned depth);
 
 /* Charged to the thread's innermost open span. Report a block after getting it, and its release
  * before giving it back, so that the order holds when another thread reuses the address. */
-PASSTRACE_API void passtrace_alloc(const void *address, size_t size);
-PASSTRACE_API void passtrace_free(const void *address);
+PASSTRACE_API PASSTRACE_ADDRESS(1) void passtrace_alloc(const void *address, size_t size);
+PASSTRACE_API PASSTRACE_ADDRESS(1) void passtrace_free(const void *address);
 
 /* For the macros below. */
 PASSTRACE_API extern int passtrace_recording;
@@ -81,15 +88,27 @@ PASSTRACE_API void passtrace_scope_end(unsigned scope);
 /* Relaxed: only a hint; the library checks again. */
 #define PASSTRACE_RECORDING() (__atomic_load_n(&passtrace_recording, __ATOMIC_RELAXED) != 0)
 
-/* While nothing is recorded these cost one test, and do not evaluate their arguments. */
-#define PASSTRACE_IF_RECORDING(call) (PASSTRACE_RECORDING() ? (call) : (void)0)
-#define passtrace_begin(name) PASSTRACE_IF_RECORDING((passtrace_begin)(name))
-#define passtrace_begin_detail(name, detail) \
-    PASSTRACE_IF_RECORDING((passtrace_begin_detail)(name, detail))
-#define passtrace_end() PASSTRACE_IF_RECORDING((passtrace_end)())
-#define passtrace_mark(name) PASSTRACE_IF_RECORDING((passtrace_mark)(name))
-#define passtrace_alloc(address, size) PASSTRACE_IF_RECORDING((passtrace_alloc)(address, size))
-#define passtrace_free(address) PASSTRACE_IF_RECORDING((passtrace_free)(address))
+/* While nothing is recorded these cost one test. Arguments are evaluated once either way. */
+#define PASSTRACE_GUARDED(function, parameters, arguments) \
+    static inline void function##_guarded parameters       \
+    {                                                      \
+        if (PASSTRACE_RECORDING())                         \
+            function arguments;                            \
+    }
+PASSTRACE_GUARDED(passtrace_begin, (passtrace_name name), (name))
+PASSTRACE_GUARDED(passtrace_begin_detail, (passtrace_name name, const char *text), (name, text))
+PASSTRACE_GUARDED(passtrace_end, (void), ())
+PASSTRACE_GUARDED(passtrace_mark, (passtrace_name name), (name))
+PASSTRACE_ADDRESS(1)
+PASSTRACE_GUARDED(passtrace_alloc, (const void *address, size_t size), (address, size))
+PASSTRACE_ADDRESS(1)
+PASSTRACE_GUARDED(passtrace_free, (const void *address), (address))
+#define passtrace_begin(...) passtrace_begin_guarded(__VA_ARGS__)
+#define passtrace_begin_detail(...) passtrace_begin_detail_guarded(__VA_ARGS__)
+#define passtrace_end() passtrace_end_guarded()
+#define passtrace_mark(...) passtrace_mark_guarded(__VA_ARGS__)
+#define passtrace_alloc(...) passtrace_alloc_guarded(__VA_ARGS__)
+#define passtrace_free(...) passtrace_free_guarded(__VA_ARGS__)
 
 static inline void passtrace_scope_cleanup(const unsigned *scope)
 {
@@ -109,42 +128,35 @@ static inline void passtrace_scope_cleanup(const unsigned *scope)
 
 #else /* PASSTRACE_DISABLE */
 
-/* Arguments are checked and count as used, but are not evaluated. */
-#define PASSTRACE_IGNORE(argument) ((void)(0 && (argument)))
-
-static inline int passtrace_start(const passtrace_options *options)
-{
-    (void)options;
-    return 0;
-}
-static inline int passtrace_flush(void)
-{
-    return 0;
-}
-static inline int passtrace_stop(void)
-{
-    return 0;
-}
-static inline passtrace_name passtrace_intern(const char *text)
-{
-    (void)text;
-    return 0;
-}
-static inline unsigned passtrace_depth(void)
-{
-    return 0;
-}
-
+#define PASSTRACE_UNUSED __attribute__((unused))
+#define PASSTRACE_NOTHING(function, parameters) \
+    static inline void function parameters      \
+    {                                           \
+    }
+#define PASSTRACE_ZERO(type, function, parameters) \
+    static inline type function parameters         \
+    {                                              \
+        return 0;                                  \
+    }
+PASSTRACE_ZERO(int, passtrace_start, (const passtrace_options *options PASSTRACE_UNUSED))
+PASSTRACE_ZERO(int, passtrace_flush, (void))
+PASSTRACE_ZERO(int, passtrace_stop, (void))
+PASSTRACE_ZERO(passtrace_name, passtrace_intern, (const char *text PASSTRACE_UNUSED))
+PASSTRACE_ZERO(unsigned, passtrace_depth, (void))
+PASSTRACE_NOTHING(passtrace_thread_name, (const char *name PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_begin, (passtrace_name name PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_begin_detail,
+                  (passtrace_name name PASSTRACE_UNUSED, const char *detail PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_end, (void))
+PASSTRACE_NOTHING(passtrace_mark, (passtrace_name name PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_unwind, (unsigned depth PASSTRACE_UNUSED))
+PASSTRACE_ADDRESS(1)
+PASSTRACE_NOTHING(passtrace_alloc,
+                  (const void *address PASSTRACE_UNUSED, size_t size PASSTRACE_UNUSED))
+PASSTRACE_ADDRESS(1)
+PASSTRACE_NOTHING(passtrace_free, (const void *address PASSTRACE_UNUSED))
 #define PASSTRACE_RECORDING() 0
 #define PASSTRACE_SCOPE(literal) ((void)"" literal)
-#define passtrace_thread_name(name) PASSTRACE_IGNORE((uintptr_t)(name))
-#define passtrace_begin(name) PASSTRACE_IGNORE(name)
-#define passtrace_begin_detail(name, detail) PASSTRACE_IGNORE((name) + (uintptr_t)(detail))
-#define passtrace_end() ((void)0)
-#define passtrace_mark(name) PASSTRACE_IGNORE(name)
-#define passtrace_unwind(depth) PASSTRACE_IGNORE(depth)
-#define passtrace_alloc(address, size) PASSTRACE_IGNORE((uintptr_t)(address) + (size))
-#define passtrace_free(address) PASSTRACE_IGNORE((uintptr_t)(address))
 
 #endif /* PASSTRACE_DISABLE */
 
