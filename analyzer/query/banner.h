@@ -1,0 +1,17 @@
+/* The one line that a reader must see before trusting the figures. */
+#ifndef ANALYZER_QUERY_BANNER_H
+#define ANALYZER_QUERY_BANNER_H
+
+#include "format/error.h"
+
+#include <sqlite3.h>
+
+struct banner {
+    /* Such as "cc1 (pid 41) was killed by SIGKILL with 3 spans open; events were lost". Empty when
+     * no process died and nothing was lost or repaired. May hold any bytes of a name. */
+    char text[512];
+};
+
+bool banner_load(sqlite3 *db, struct banner *banner, struct error *error);
+
+#endif

@@ -1,0 +1,43 @@
+/* What a name or a call path cost: the figures that the roll-up views share. */
+#ifndef ANALYZER_QUERY_COST_H
+#define ANALYZER_QUERY_COST_H
+
+#include <stdint.h>
+
+/* SQL's NULL, wherever the query layer gives a number. It sorts below every known figure. */
+#define QUERY_UNKNOWN INT64_MIN
+
+enum figure {
+    FIGURE_CALLS,
+    FIGURE_TOTAL_DUR,
+    FIGURE_SELF_DUR,
+    FIGURE_MIN_DUR,
+    FIGURE_MAX_DUR,
+    FIGURE_ALLOC_BYTES,
+    FIGURE_ALLOC_COUNT,
+    FIGURE_SELF_ALLOC_BYTES,
+    FIGURE_COUNT,
+};
+
+struct cost {
+    int64_t figures[FIGURE_COUNT];
+};
+
+enum figure_unit {
+    UNIT_COUNT,
+    UNIT_NANOSECONDS,
+    UNIT_BYTES,
+};
+
+struct figure_info {
+    const char *column;  /* in SQL, CSV and JSON: "total_dur" */
+    const char *heading; /* for people, and the word for --sort: "total" */
+    enum figure_unit unit;
+};
+
+extern const struct figure_info figure_infos[FIGURE_COUNT];
+
+/* The sum of what is known; unknown only if both are. Stops at INT64_MAX. */
+int64_t figure_add(int64_t a, int64_t b);
+
+#endif
