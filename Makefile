@@ -4,14 +4,21 @@ SONAME := libpasstrace.so.1
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
+PYTHON ?= python3
+# For -fsanitize=, such as address,undefined. Give each choice its own BUILD.
+SANITIZE ?=
 
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
-	-Wwrite-strings -Wformat=2 -Wundef -Wvla
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wwrite-strings -Wformat=2 -Wundef -Wvla
+C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+SANITIZER_FLAGS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 ALL_CPPFLAGS = -I. -Iwriter -D_GNU_SOURCE -DPASSTRACE_VERSION='"$(VERSION)"' $(CPPFLAGS)
-ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread $(C_WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
+ALL_CXXFLAGS = -std=gnu++17 -pthread $(WARNINGS) $(SANITIZER_FLAGS) $(CXXFLAGS)
 
-sources = $(sort $(shell find $(1) -name '*.c'))
+files = $(sort $(if $(wildcard $(1)),$(shell find $(wildcard $(1)) -name '$(2)')))
+sources = $(call files,$(1),*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # format/*.c runs inside traced programs; format/read/ only in the tools.
@@ -28,13 +35,24 @@ PRELOAD := $(BUILD)/lib/passtrace/libpasstrace-preload.so
 LIBRARIES := $(BUILD)/lib/libpasstrace.a $(BUILD)/lib/libpasstrace.so $(PRELOAD)
 
 .PHONY: all clean
+.DELETE_ON_ERROR:
 all: $(COMMANDS) $(LIBRARIES)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/%.o: \
+# Sanitizer runtimes replace malloc, so the preload library and the programs that it is tested on
+# get only UBSan's traps, which need no runtime. Their objects are then kept apart.
+PLAIN_SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=undefined -fsanitize-undefined-trap-on-error)
+plain = $(if $(SANITIZE),$(patsubst $(BUILD)/obj/%,$(BUILD)/obj/plain/%,$(1)),$(1))
+$(PRELOAD) $(BUILD)/tests/programs/plain/%: SANITIZER_FLAGS = $(PLAIN_SANITIZER_FLAGS)
+
+$(BUILD)/obj/plain/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/%.o $(BUILD)/obj/plain/%.o: \
 	ALL_CFLAGS += -fPIC -fvisibility=hidden -fno-plt -fno-lto
 
 # One object with only passtrace_* global, so that no internal name can clash with the host's.
@@ -53,7 +71,7 @@ $(BUILD)/lib/$(SONAME): $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/shared.o
 $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
 
-$(PRELOAD): $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o
+$(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -o $@ $^ -lzstd
 
@@ -68,6 +86,89 @@ $(BUILD)/bin/passtrace: $(COMMAND_OBJECTS) $(BUILD)/obj/libanalyzer.a
 $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo $(ANALYZER_LIBS)
+
+# Programs that use libpasstrace: examples, benchmarks and what the tests run.
+
+CURRY := $(BUILD)/examples/curry
+EXAMPLES := $(CURRY) $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+PROGRAM_SOURCES := $(wildcard $(foreach folder,tests/programs tests/programs/plain, \
+	$(folder)/*.c $(folder)/*.cpp))
+TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
+# NAME-static is built for the tests that name it.
+STATIC_PROGRAMS := $(filter $(TEST_PROGRAMS:=-static),$(addprefix $(BUILD)/tests/programs/, \
+	$(shell grep -rhoE --include='*.py' '[[:alnum:]_]+-static' tests/e2e)))
+
+SHARED_LIBRARY := $(BUILD)/lib/libpasstrace.so
+STATIC_LIBRARY := $(BUILD)/lib/libpasstrace.a
+LINK_SHARED := -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib:$$ORIGIN/../../lib' -lpasstrace -lm
+LINK_STATIC := $(STATIC_LIBRARY) -lzstd -lm
+
+# $(call program,compiler and flags,libraries) builds $@ from the one source file $<.
+define program
+@mkdir -p $(@D) $(dir $(BUILD)/obj/$<)
+$(1) $(ALL_CPPFLAGS) -MMD -MP -MF $(@:$(BUILD)/%=$(BUILD)/obj/%.program.d) $(LDFLAGS) -o $@ $< $(2)
+endef
+
+$(BUILD)/%: %.c $(SHARED_LIBRARY)
+	$(call program,$(CC) $(ALL_CFLAGS),$(LINK_SHARED))
+$(BUILD)/%: %.cpp $(SHARED_LIBRARY)
+	$(call program,$(CXX) $(ALL_CXXFLAGS),$(LINK_SHARED))
+$(BUILD)/%-static: %.c $(STATIC_LIBRARY)
+	$(call program,$(CC) $(ALL_CFLAGS),$(LINK_STATIC))
+$(BUILD)/%-static: %.cpp $(STATIC_LIBRARY)
+	$(call program,$(CXX) $(ALL_CXXFLAGS),$(LINK_STATIC))
+$(BUILD)/tests/programs/plain/%: tests/programs/plain/%.c
+	$(call program,$(CC) $(ALL_CFLAGS))
+$(BUILD)/tests/programs/plain/%: tests/programs/plain/%.cpp
+	$(call program,$(CXX) $(ALL_CXXFLAGS))
+
+$(CURRY): $(call objects,$(call sources,examples/curry)) $(SHARED_LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_SHARED)
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+RING_TESTS := $(filter $(BUILD)/tests/unit/ring%,$(UNIT_TESTS))
+
+$(BUILD)/obj/libsupport.a: $(call objects,$(wildcard tests/unit/support/*.c))
+	@mkdir -p $(@D)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libsupport.a $(BUILD)/obj/libanalyzer.a \
+		$(STATIC_LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(ANALYZER_LIBS)
+
+# `demo` and `test` install what is missing, then start a second make that can use it.
+
+.PHONY: examples test-programs demo run-demo test check check-ring bench
+examples: $(EXAMPLES)
+test-programs: all examples $(UNIT_TESTS) $(TEST_PROGRAMS) $(STATIC_PROGRAMS)
+TEST_ENVIRONMENT = PASSTRACE_TEST_BUILD='$(abspath $(BUILD))' PASSTRACE_TEST_SANITIZE='$(SANITIZE)'
+
+demo:
+	@scripts/need-packages build
+	@$(MAKE) --no-print-directory run-demo
+
+run-demo: all $(CURRY)
+	$(BUILD)/bin/passtrace record -o $(BUILD)/demo --replace -- \
+		$(CURRY) examples/curry/programs/demo.curry
+	$(BUILD)/bin/passtrace report $(BUILD)/demo
+	@if [ -t 0 ] && [ -t 1 ]; then $(BUILD)/bin/passtrace tui $(BUILD)/demo; fi
+
+test:
+	@scripts/need-packages test
+	@$(MAKE) --no-print-directory check
+
+check: test-programs
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(UNIT_TESTS) $(wildcard tests/e2e/test_*.py)
+
+check-ring: $(RING_TESTS)
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(RING_TESTS)
+
+bench: all examples $(BENCHMARKS)
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/bench/run.py
 
 clean:
 	$(RM) -r $(BUILD)
