@@ -1,0 +1,215 @@
+#include "analyzer/db/views.h"
+
+#include <stddef.h>
+
+/* Look-ups are subqueries, not joins: SQLite then runs only those whose column a query uses. */
+#define NAME "(SELECT text FROM _name WHERE id = r.name)"
+#define DETAIL "(SELECT text FROM _detail WHERE id = r.detail)"
+#define OF_TRACK(expression) "(SELECT " expression " FROM _track WHERE id = r.track)"
+#define IF_ALLOCATIONS(expression) OF_TRACK("CASE WHEN has_allocations THEN " expression " END")
+
+/* `shape` is packed by span_shape(). */
+#define DEPTH "r.shape >> 5"
+#define KIND "CASE r.shape >> 2 & 7 WHEN 0 THEN 'span' WHEN 1 THEN 'thread' END"
+
+/* clang-format off */
+#define COST_COLUMNS \
+    {"calls", NULL, "Number of spans, nested ones included."}, \
+    {"total_dur", NULL, "Time with children; recursion is counted once."}, \
+    {"self_dur", NULL, "Time without children."}, \
+    {"min_dur", NULL, "The shortest span's `dur`."}, \
+    {"max_dur", NULL, "The longest span's `dur`."}, \
+    {"alloc_bytes", NULL, "Bytes allocated, with children; recursion is counted once."}, \
+    {"alloc_count", NULL, "Allocations, with children; recursion is counted once."}, \
+    {"self_alloc_bytes", NULL, "Bytes allocated, without children."}, \
+    {"self_alloc_count", NULL, "Allocations, without children."}
+
+#define ALLOCATION_COLUMNS \
+    {"alloc_bytes", NULL, "Bytes allocated, inside spans or not."}, \
+    {"alloc_count", NULL, "Allocations, inside spans or not."}, \
+    {"free_count", NULL, "Blocks released."}, \
+    {"outside_alloc_bytes", NULL, "The part of `alloc_bytes` with no span open."}, \
+    {"outside_alloc_count", NULL, "The part of `alloc_count` with no span open."}
+/* clang-format on */
+
+static const struct view_column span[] = {
+    {"id", NULL, "Identifies the span."},
+    {"parent_id", NULL, "The enclosing span; NULL for a root."},
+    {"depth", DEPTH, "Number of enclosing spans."},
+    {"kind", KIND, "`span`, or `thread` for the root that stands for a thread's life."},
+    {"input_id", OF_TRACK("input_id"), "The `input` that it came from."},
+    {"track_id", "r.track", "The timeline on which it nests."},
+    {"utid", OF_TRACK("utid"), "Its `thread`."},
+    {"name", NAME, "What ran."},
+    {"detail", DETAIL, "What it ran on, such as a file; NULL if not given."},
+    {"ts", NULL, "When it began."},
+    {"dur", NULL, "Time with children."},
+    {"self_dur", "r.dur - r.child_dur", "Time without children."},
+    {"unfinished", "r.shape & 1", "1 if it never ended; it then runs to the last event."},
+    {"inexact", "r.shape >> 1 & 1", "1 if its begin or end was lost; a `gap`'s edge stands in."},
+    {"alloc_bytes", IF_ALLOCATIONS("r.alloc_bytes"), "Bytes allocated, with children."},
+    {"alloc_count", IF_ALLOCATIONS("r.alloc_count"), "Allocations, with children."},
+    {"self_alloc_bytes", IF_ALLOCATIONS("r.alloc_bytes - r.child_alloc_bytes"),
+     "Bytes allocated, without children."},
+    {"path_id", "r.path", "Its row in `call_tree`."},
+    {"last_child_id", "r.id + nullif(r.last_child, 0)", "Its latest child; NULL for a leaf."},
+    {"previous_id", "r.id - nullif(r.previous, 0)",
+     "The span before it with the same parent and track; NULL for the first."},
+    {0},
+};
+
+static const struct view_column unfinished_span[] = {
+    {"id", NULL, "As in `span`."},
+    {"parent_id", NULL, "The enclosing span, which is unfinished too; NULL for a root."},
+    {"depth", DEPTH, "Number of enclosing spans."},
+    {"kind", KIND, "As in `span`."},
+    {"input_id", OF_TRACK("input_id"), "The `input` that it came from."},
+    {"upid", OF_TRACK("(SELECT upid FROM _thread WHERE utid = _track.utid)"), "Its `process`."},
+    {"utid", OF_TRACK("utid"), "Its `thread`."},
+    {"name", NAME, "What ran."},
+    {"detail", DETAIL, "What it ran on; NULL if not given."},
+    {"ts", NULL, "When it began."},
+    {"dur", NULL, "Time until the last event."},
+    {"path_id", "r.path", "Its row in `call_tree`."},
+    {0},
+};
+
+static const struct view_column summary[] = {
+    {"name", NAME, "The spans' name."},
+    COST_COLUMNS,
+    {0},
+};
+
+static const struct view_column detail_summary[] = {
+    {"name", NAME, "The spans' name."},
+    {"detail", DETAIL, "Their detail, or `(other)` past the limit."},
+    COST_COLUMNS,
+    {0},
+};
+
+static const struct view_column call_tree[] = {
+    {"id", NULL, "Identifies the path; greater than its parent's."},
+    {"parent_id", NULL, "The path without its last name; NULL for a root."},
+    {"depth", NULL, "Number of paths above it."},
+    {"name", NAME, "The last name of the path, or `(other)` past the limit."},
+    COST_COLUMNS,
+    {0},
+};
+
+static const struct view_column mark[] = {
+    {"id", NULL, "Identifies the mark."},
+    {"span_id", NULL, "The innermost open span; NULL if none."},
+    {"input_id", OF_TRACK("input_id"), "The `input` that it came from."},
+    {"track_id", "r.track", "Its timeline."},
+    {"utid", OF_TRACK("utid"), "Its `thread`."},
+    {"name", NAME, "What happened."},
+    {"ts", NULL, "When it happened."},
+    {0},
+};
+
+static const struct view_column gap[] = {
+    {"utid", OF_TRACK("utid"), "The `thread` that lost events."},
+    {"ts", NULL, "When the loss began."},
+    {"dur", NULL, "How long it lasted."},
+    {"lost_events", NULL, "How many were lost; NULL if unknown."},
+    {0},
+};
+
+static const struct view_column thread[] = {
+    {"utid", NULL, "Identifies the thread; a `tid` can repeat."},
+    {"upid", NULL, "Its `process`."},
+    {"tid", NULL, "The system's id for it."},
+    {"name", NULL, "Its last known name."},
+    {"start_ts", NULL, "When it was first seen."},
+    {"end_ts", NULL, "When it ended or, if `unfinished`, its process's last event."},
+    {"is_main_thread", NULL, "1 for the process's first thread."},
+    {"unfinished", NULL, "1 if it was not seen to end."},
+    ALLOCATION_COLUMNS,
+    {0},
+};
+
+static const struct view_column process[] = {
+    {"upid", NULL, "Identifies the process; a `pid` repeats after `exec` and on reuse."},
+    {"input_id", NULL, "The `input` that it came from."},
+    {"pid", NULL, "The system's id for it."},
+    {"name", NULL, "The program's name."},
+    {"cmdline", NULL, "The command line, joined by spaces; `argument` has the words."},
+    {"start_ts", NULL, "When its recording began."},
+    {"end_ts", NULL, "Its last event, heartbeat or ending."},
+    {"start_wall_time", NULL, "`start_ts` in nanoseconds since 1970, UTC."},
+    {"parent_pid", NULL, "The system's id for its parent."},
+    {"parent_upid", NULL, "The process that created it; NULL if that is not among the inputs."},
+    {"previous_upid", NULL, "The program that it replaced by `exec`; else NULL."},
+    {"host", NULL, "The machine's name."},
+    {"boot_id", NULL, "The machine's boot; times compare only within one."},
+    {"ending", NULL, "`exited`, `stopped`, `executed`, `died`, `running` or `unknown`."},
+    {"exit_status", NULL, "Its status, if it `exited` and that is known."},
+    {"signal", NULL, "The signal's number, if it `died` and that is known."},
+    {"alloc_mode", NULL, "`counts` or `off` under the preload library; else `explicit`."},
+    {"peak_resident", NULL, "The largest resident size that a `heartbeat` saw."},
+    ALLOCATION_COLUMNS,
+    {0},
+};
+
+static const struct view_column argument[] = {
+    {"upid", NULL, "The `process`."},
+    {"position", NULL, "0 for the command itself."},
+    {"value", NULL, "The word."},
+    {0},
+};
+
+static const struct view_column label[] = {
+    {"upid", NULL, "The `process`."},
+    {"key", NULL, "The label's name."},
+    {"value", NULL, "Its text."},
+    {0},
+};
+
+static const struct view_column heartbeat[] = {
+    {"upid", NULL, "The `process`."},
+    {"ts", NULL, "When it was taken."},
+    {"wall_time", NULL, "`ts` in nanoseconds since 1970, UTC."},
+    {"resident", NULL, "Resident size."},
+    {"peak_resident", NULL, "The largest resident size so far."},
+    {"cgroup_usage", NULL, "Memory used by the process's cgroup."},
+    {"cgroup_limit", NULL, "The cgroup's limit; NULL if it has none."},
+    {0},
+};
+
+static const struct view_column input[] = {
+    {"id", NULL, "Identifies the input."},
+    {"run", NULL, "Inputs that were imported together share this number, from 1."},
+    {"path", NULL, "The file, as it was named or found."},
+    {"format", NULL, "`passtrace` for a trace or a ring file."},
+    {"clock", NULL, "What its durations measure: `wall`."},
+    {"bytes", NULL, "Its size, with its rotated parts."},
+    {0},
+};
+
+static const struct view_column diagnostic[] = {
+    {"input_id", NULL, "The `input`; NULL for files that were not read."},
+    {"kind", NULL, "A stable word, such as `ring_full`."},
+    {"count", NULL, "How many events, bytes, spans or files it concerns."},
+    {"message", NULL, "The place and the cause."},
+    {0},
+};
+
+const struct view database_views[] = {
+    {"span", "One row per span.", "_span", span},
+    {"unfinished_span", "One row per span that never ended.", "_unfinished", unfinished_span},
+    {"summary", "One row per span name, over all inputs.", "_summary", summary},
+    {"detail_summary", "One row per name and detail, over the spans that have a detail.",
+     "_detail_summary", detail_summary},
+    {"call_tree", "One row per call path, over all threads and inputs.", "_path", call_tree},
+    {"mark", "One row per point in time that the program marked.", "_mark", mark},
+    {"gap", "One row per stretch in which a thread's events were lost.", "_gap", gap},
+    {"thread", "One row per thread.", "_thread", thread},
+    {"process", "One row per recording of a program; `exec` starts another.", "_process", process},
+    {"argument", "One row per word of a command line.", "_argument", argument},
+    {"label", "One row per label that the user gave a recording.", "_label", label},
+    {"heartbeat", "One row per sample of a process's memory.", "_heartbeat", heartbeat},
+    {"input", "One row per file that was read.", "_input", input},
+    {"diagnostic", "One row per kind of loss or repair in an input; none for a clean one.",
+     "_diagnostic", diagnostic},
+    {0},
+};

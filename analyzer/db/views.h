@@ -1,0 +1,22 @@
+/* The public views and what their columns mean: the source of the schema, and of help about it.
+ * A test holds spec/sql.md to the same words. */
+#ifndef ANALYZER_DB_VIEWS_H
+#define ANALYZER_DB_VIEWS_H
+
+struct view_column {
+    const char *name;
+    const char *expression; /* NULL: the table's column of that name */
+    const char *meaning;
+};
+
+struct view {
+    const char *name;
+    const char *meaning;
+    const char *table;                 /* known to the expressions as `r` */
+    const struct view_column *columns; /* up to one without a name */
+};
+
+/* Up to one without a name. */
+extern const struct view database_views[];
+
+#endif

@@ -1,0 +1,43 @@
+#include "analyzer/support/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *block)
+{
+    if (block == NULL) {
+        fputs("passtrace: out of memory\n", stderr);
+        exit(2);
+    }
+    return block;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return checked(calloc(count > 0 ? count : 1, size));
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, count > 0 ? count : 1, size));
+}
+
+char *memory_copy_text(const char *text, size_t size)
+{
+    char *copy = memory_zeroed(size + 1, 1);
+    if (size > 0)
+        memcpy(copy, text, size);
+    return copy;
+}
+
+char *memory_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(size < 0 ? NULL : text);
+}
