@@ -6,6 +6,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
+INSTALL ?= install
 PYTHON ?= python3
 # For -fsanitize=, such as address,undefined. Give each choice its own BUILD.
 SANITIZE ?=
@@ -36,7 +37,7 @@ LIBRARIES := $(BUILD)/lib/libpasstrace.a $(BUILD)/lib/libpasstrace.so $(PRELOAD)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
-all: $(COMMANDS) $(LIBRARIES)
+all: $(COMMANDS) $(LIBRARIES) $(BUILD)/obj/passtrace.pc
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -86,6 +87,44 @@ $(BUILD)/bin/passtrace: $(COMMAND_OBJECTS) $(BUILD)/obj/libanalyzer.a
 $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo $(ANALYZER_LIBS)
+
+# The installed tree has the build tree's layout and names no absolute path, so it can be moved.
+
+MAN_PAGES := $(wildcard docs/man/*.[1-9])
+man_path = share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+INSTALLED_PROGRAMS := $(patsubst $(BUILD)/%,%,$(COMMANDS) $(PRELOAD)) lib/$(SONAME)
+INSTALLED_FILES := $(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so \
+	lib/pkgconfig/passtrace.pc include/passtrace.h $(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
+# Quoted for the shell, but for a leading ~/ that the user's shell left alone.
+ROOT = '$(subst ','\'',$(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(PREFIX)))'
+
+# $(call install_file,mode,source,path under the prefix)
+define install_file
+$(INSTALL) -D -m $(1) $(2) $(ROOT)/$(3)
+
+endef
+
+.PHONY: install uninstall
+install: all
+	$(foreach file,$(INSTALLED_PROGRAMS),$(call install_file,755,$(BUILD)/$(file),$(file)))
+	ln -sf $(SONAME) $(ROOT)/lib/libpasstrace.so
+	$(call install_file,644,$(BUILD)/lib/libpasstrace.a,lib/libpasstrace.a)
+	$(call install_file,644,$(BUILD)/obj/passtrace.pc,lib/pkgconfig/passtrace.pc)
+	$(call install_file,644,writer/passtrace.h,include/passtrace.h)
+	$(foreach page,$(MAN_PAGES),$(call install_file,644,$(page),$(call man_path,$(page))))
+	$(UPDATE_LOADER_CACHE)
+
+uninstall:
+	$(RM) $(foreach file,$(INSTALLED_FILES),$(ROOT)/$(file))
+	[ ! -d $(ROOT)/lib/passtrace ] || rmdir --ignore-fail-on-non-empty $(ROOT)/lib/passtrace
+	$(UPDATE_LOADER_CACHE)
+
+# The loader finds libraries in /usr/local/lib only through its cache.
+UPDATE_LOADER_CACHE = $(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(PREFIX:/=)),-/sbin/ldconfig))
+
+$(BUILD)/obj/passtrace.pc: writer/passtrace.pc.in Makefile
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(VERSION)/' $< >$@
 
 # Programs that use libpasstrace: examples, benchmarks and what the tests run.
 
@@ -142,8 +181,9 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libsupport.a $(BUILD)/o
 
 # `demo` and `test` install what is missing, then start a second make that can use it.
 
-.PHONY: examples test-programs demo run-demo test check check-ring bench
+.PHONY: examples benchmarks test-programs demo run-demo test check check-ring bench
 examples: $(EXAMPLES)
+benchmarks: $(BENCHMARKS)
 test-programs: all examples $(UNIT_TESTS) $(TEST_PROGRAMS) $(STATIC_PROGRAMS)
 TEST_ENVIRONMENT = PASSTRACE_TEST_BUILD='$(abspath $(BUILD))' PASSTRACE_TEST_SANITIZE='$(SANITIZE)'
 
@@ -167,8 +207,40 @@ check: test-programs
 check-ring: $(RING_TESTS)
 	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(RING_TESTS)
 
-bench: all examples $(BENCHMARKS)
+bench: all examples benchmarks
 	$(TEST_ENVIRONMENT) $(PYTHON) tests/bench/run.py
+
+# Each tool is a target, and clang-tidy runs per file, so that -j helps and a second run is short.
+
+CODE_FOLDERS := analyzer examples format tests tui writer
+COMPILED_FILES := $(call files,$(CODE_FOLDERS),*.c) $(call files,$(CODE_FOLDERS),*.cpp)
+LINTERS := lint-format lint-tidy lint-python lint-shell
+
+.PHONY: lint format $(LINTERS)
+lint: $(LINTERS)
+
+format:
+	clang-format -i $(COMPILED_FILES) $(call files,$(CODE_FOLDERS),*.h)
+
+lint-format:
+	@clang-format --dry-run --Werror $(COMPILED_FILES) $(call files,$(CODE_FOLDERS),*.h)
+
+lint-tidy: $(COMPILED_FILES:%=$(BUILD)/obj/%.tidy)
+
+# clang-tidy does not show the compiler's warnings, so clang itself checks the file first.
+LINT_FLAGS = $(ALL_CPPFLAGS) $(if $(filter %.c,$<),$(ALL_CFLAGS),$(ALL_CXXFLAGS))
+$(BUILD)/obj/%.tidy: % .clang-tidy
+	@mkdir -p $(@D)
+	@clang $(LINT_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+lint-python:
+	flake8 $(call files,$(CODE_FOLDERS) scripts,*.py)
+	mypy --cache-dir $(BUILD)/mypy $(call files,$(CODE_FOLDERS) scripts,*.py)
+
+lint-shell:
+	shellcheck .ci/run $(shell grep -rlE '^.!/.*sh$$' scripts)
 
 clean:
 	$(RM) -r $(BUILD)
