@@ -1,0 +1,147 @@
+#include "analyzer/cli/record_child.h"
+
+#include "analyzer/support/array.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SECOND = 1000 * 1000 * 1000,
+    STATUS_NOT_STARTED = 127,
+    STATUS_SIGNAL_BASE = 128,
+};
+
+int64_t clock_nanoseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* Blocks, rather than handles, so that no disposition changes for the command to inherit. */
+static void block_signals(sigset_t *awaited, sigset_t *before)
+{
+    static const int forwarded[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                    SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+    sigemptyset(awaited);
+    sigaddset(awaited, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+        sigaddset(awaited, forwarded[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(awaited, number);
+
+    /* A write of our own that fails must not change the exit status. */
+    sigset_t blocked = *awaited;
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &blocked, before);
+}
+
+int child_start(struct child *child, char *const *words)
+{
+    *child = (struct child){0};
+    int failure_pipe[2];
+    if (pipe2(failure_pipe, O_CLOEXEC) != 0)
+        return errno;
+
+    /* Orphans then become our children, which is how we know that some are left. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    sigset_t inherited_mask;
+    block_signals(&child->awaited_set, &inherited_mask);
+    /* While SIGCHLD is ignored, the kernel discards exit statuses. */
+    sighandler_t inherited_sigchld = signal(SIGCHLD, SIG_DFL);
+
+    int failure = 0;
+    child->pid = fork();
+    if (child->pid == 0) {
+        signal(SIGCHLD, inherited_sigchld);
+        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+        execvp(words[0], words);
+        failure = errno;
+        TEMP_FAILURE_RETRY(write(failure_pipe[1], &failure, sizeof failure));
+        _exit(STATUS_NOT_STARTED);
+    }
+    if (child->pid < 0)
+        failure = errno;
+    close(failure_pipe[1]);
+    if (TEMP_FAILURE_RETRY(read(failure_pipe[0], &failure, sizeof failure)) > 0)
+        waitpid(child->pid, NULL, 0);
+    close(failure_pipe[0]);
+    return failure;
+}
+
+static void reap(struct child *child)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == child->pid) {
+            child->ended = true;
+            child->wait_status = status;
+        }
+    }
+    child->left_processes = pid == 0;
+}
+
+/* A terminal signals its whole foreground group, but a hangup goes to the session leader alone. */
+static bool went_to_our_group(const siginfo_t *info)
+{
+    if (info->si_code != SI_KERNEL)
+        return false;
+    if (info->si_signo == SIGHUP)
+        return getsid(0) != getpid();
+    return info->si_signo == SIGINT || info->si_signo == SIGQUIT || info->si_signo == SIGWINCH;
+}
+
+static void forward(const struct child *child, const siginfo_t *info)
+{
+    if (went_to_our_group(info)) {
+        /* A command that made a group of its own, as timeout(1) does, has missed it. */
+        if (getpgid(child->pid) == child->pid)
+            killpg(child->pid, info->si_signo);
+    } else if (info->si_pid == child->pid) {
+        /* It signalled its own group or its parent; neither asks for an echo. */
+    } else if (info->si_code == SI_QUEUE) {
+        sigqueue(child->pid, info->si_signo, info->si_value);
+    } else {
+        kill(child->pid, info->si_signo);
+    }
+}
+
+void child_attend(struct child *child, int64_t nanoseconds)
+{
+    const int64_t deadline = clock_nanoseconds(CLOCK_MONOTONIC) + nanoseconds;
+    while (!child->ended && nanoseconds >= 0) {
+        const struct timespec timeout = {nanoseconds / SECOND, nanoseconds % SECOND};
+        siginfo_t info;
+        const int number = sigtimedwait(&child->awaited_set, &info, &timeout);
+        if (number == SIGCHLD)
+            reap(child);
+        else if (number > 0)
+            forward(child, &info);
+        else if (errno == EAGAIN)
+            return;
+        nanoseconds = deadline - clock_nanoseconds(CLOCK_MONOTONIC);
+    }
+}
+
+int child_mirror_ending(const struct child *child)
+{
+    if (WIFEXITED(child->wait_status))
+        return WEXITSTATUS(child->wait_status);
+
+    const int number = WTERMSIG(child->wait_status);
+    /* A core dump of ours would overwrite the command's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    /* A container's first process cannot kill itself. */
+    return STATUS_SIGNAL_BASE + number;
+}

@@ -1,0 +1,30 @@
+/* Runs the recorded command, and stands in for it towards whoever started us. */
+#ifndef ANALYZER_CLI_RECORD_CHILD_H
+#define ANALYZER_CLI_RECORD_CHILD_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+#include <time.h>
+
+struct child {
+    pid_t pid;
+    bool ended;
+    int wait_status;      /* once ended */
+    bool left_processes;  /* once ended: some of its descendants still ran */
+    sigset_t awaited_set; /* blocked from child_start() on */
+};
+
+/* Starts the command with our descriptors, signal mask and dispositions. 0 or an errno. */
+int child_start(struct child *child, char *const *words);
+
+/* Forwards signals for that long, or until the command ends. With 0, only the pending ones. */
+void child_attend(struct child *child, int64_t nanoseconds);
+
+/* Returns the command's exit status, or dies of the signal that it died of. */
+int child_mirror_ending(const struct child *child);
+
+int64_t clock_nanoseconds(clockid_t clock);
+
+#endif

@@ -1,0 +1,18 @@
+/* The environment that makes a command and its children record themselves. */
+#ifndef ANALYZER_CLI_RECORD_ENVIRONMENT_H
+#define ANALYZER_CLI_RECORD_ENVIRONMENT_H
+
+#include "format/error.h"
+
+struct record_environment {
+    char *link; /* a temporary name for a preload library whose own path cannot be preloaded */
+};
+
+/* Changes this process's environment. `directory` is absolute. Release it whatever the result. */
+bool record_environment_set(struct record_environment *environment, const char *directory,
+                            const char *alloc_mode, struct error *error);
+
+/* While processes that inherited it are running, the link must stay. */
+void record_environment_release(struct record_environment *environment, bool in_use);
+
+#endif

@@ -1,0 +1,95 @@
+#include "analyzer/cli/record_summary.h"
+
+#include "analyzer/cli/command.h"
+#include "analyzer/support/memory.h"
+#include "analyzer/text/safe.h"
+#include "analyzer/text/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+/* Whether a terminal gets the text as it is, with nothing spelled out. */
+static bool is_printable(const char *text)
+{
+    const size_t columns = text_width(text);
+    char *shown = memory_zeroed(TEXT_FIT_SIZE(columns), 1);
+    text_fit(shown, TEXT_FIT_SIZE(columns), text, columns);
+    const bool same = strcmp(shown, text) == 0;
+    free(shown);
+    return same;
+}
+
+/* One word for a shell, that is also inert on a terminal. The caller frees it. */
+static char *shell_quote(const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
+    if (word[strspn(word, plain)] == '\0')
+        return memory_format("%s", word);
+
+    const bool printable = is_printable(word);
+    char *quoted = memory_zeroed(strlen(word) + 1, sizeof "\\000");
+    char *end = stpcpy(quoted, printable ? "'" : "$'");
+    for (; *word; word++) {
+        if (printable && *word == '\'')
+            end = stpcpy(end, "'\\''");
+        else if (printable || strchr(plain, *word))
+            *end++ = *word;
+        else
+            end += snprintf(end, sizeof "\\000", "\\%03o", (unsigned char)*word);
+    }
+    *end = '\'';
+    return quoted;
+}
+
+static void suggest_commands(const char *directory)
+{
+    char *operand = memory_format("%s%s", directory[0] == '-' ? "./" : "", directory);
+    char *quoted = shell_quote(operand);
+    char *self = shell_quote(program_invocation_name);
+    command_say("to read:   %s report %s", self, quoted);
+    command_say("to browse: %s tui %s", self, quoted);
+    free(self);
+    free(quoted);
+    free(operand);
+}
+
+void record_summarize(struct record_directory *directory, const struct child *child,
+                      const char *program)
+{
+    int64_t traces = 0;
+    int64_t bytes = 0;
+    enum record_file kind;
+    for (const char *name; (name = record_directory_next(directory, &kind));) {
+        struct stat status;
+        if (kind == RECORD_FILE_RING || fstatat(dirfd(directory->stream), name, &status, 0) != 0)
+            continue;
+        traces += kind == RECORD_FILE_TRACE;
+        bytes += status.st_size;
+    }
+
+    if (WIFSIGNALED(child->wait_status)) {
+        const int number = WTERMSIG(child->wait_status);
+        command_say("%s died of signal %d (%s)", program, number, strsignal(number));
+    }
+    if (child->left_processes)
+        command_say("%s left processes running; they go on recording into %s", program,
+                    directory->name);
+
+    struct stat status;
+    if (fstat(dirfd(directory->stream), &status) == 0 && status.st_nlink == 0) {
+        command_say("%s: nothing was recorded: the directory was removed while %s ran",
+                    directory->name, program);
+    } else if (traces == 0) {
+        command_say("%s: nothing was recorded: the preload library cannot enter a statically "
+                    "linked or setuid program, and needs room in %s",
+                    program, directory->name);
+    } else {
+        command_say("wrote %" PRId64 " trace%s (%s) to %s", traces, plural(traces),
+                    readable_size(bytes).text, directory->name);
+        suggest_commands(directory->name);
+    }
+}
