@@ -29,6 +29,9 @@ struct call_tree {
 bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error);
 void call_tree_free(struct call_tree *tree);
 
+/* nodes[0] for whoever builds a tree. Given each node's parent, call_tree_sort() links the rest. */
+struct call_node call_tree_root(void);
+
 /* Relinks all siblings, largest first unless `ascending`; ties go by name. */
 void call_tree_sort(struct call_tree *tree, enum figure figure, bool ascending);
 

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_QUERY_COST_H
 #define ANALYZER_QUERY_COST_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* SQL's NULL, wherever the query layer gives a number. It sorts below every known figure. */
@@ -39,5 +40,13 @@ extern const struct figure_info figure_infos[FIGURE_COUNT];
 
 /* The sum of what is known; unknown only if both are. Stops at INT64_MAX. */
 int64_t figure_add(int64_t a, int64_t b);
+
+/* As a comparison for qsort(). */
+int figure_order(int64_t a, int64_t b, bool ascending);
+
+struct cost cost_unknown(void);
+
+/* Adds the cost of spans that are neither inside nor around those already in `sum`. */
+void cost_add(struct cost *sum, const struct cost *part);
 
 #endif

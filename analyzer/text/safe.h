@@ -7,13 +7,25 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* Whether the locale can show lines, blocks and the ellipsis. */
 bool text_is_utf8(void);
 
+/* True for a code point that steers a terminal, reorders a line or hides in it. */
+bool text_is_hazard(uint32_t code);
+
+struct spelling {
+    char text[12];
+};
+
+/* How a code point, or a byte that is part of no character, is spelled out. */
+struct spelling text_spell(uint32_t code, bool is_byte);
+
 /* The columns that the safe form takes. */
 size_t text_width(const char *text);
+size_t text_bytes_width(const char *text, size_t size);
 
 /* Writes the safe form, whole. */
 void text_print(FILE *out, const char *text);

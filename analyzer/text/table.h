@@ -14,9 +14,12 @@ enum table_format {
 
 struct table;
 
-/* The column names are copied. */
+/* The column names are copied. With none, call table_restart() before the first cell. */
 struct table *table_begin(FILE *out, enum table_format format, const char *const *columns,
                           size_t column_count);
+
+/* Goes on with other columns: under a new heading after a blank line, or in the same JSON array. */
+void table_restart(struct table *table, const char *const *columns, size_t column_count);
 
 /* Each adds one cell; the last column's cell ends the row. */
 void table_null(struct table *table);

@@ -1,0 +1,69 @@
+#include "analyzer/query/banner.h"
+
+#include "analyzer/query/diagnostics.h"
+#include "analyzer/query/ending.h"
+#include "analyzer/query/processes.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+__attribute__((format(printf, 2, 3))) static void append(struct banner *banner, const char *format,
+                                                         ...)
+{
+    const size_t used = strlen(banner->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(banner->text + used, sizeof banner->text - used, format, arguments);
+    va_end(arguments);
+}
+
+/* Names the first process that died or, if none did, the first whose recording is not closed. */
+static void describe_endings(struct banner *banner, const process_list *processes)
+{
+    const struct process *named = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process *process = &processes->items[i];
+        if (!ending_is_abrupt(process->ending))
+            continue;
+        count++;
+        if (!named || (process->ending == ENDING_DIED && named->ending != ENDING_DIED))
+            named = process;
+    }
+    if (!named)
+        return;
+    append(banner, "%.100s ", named->name);
+    if (named->pid != QUERY_UNKNOWN)
+        append(banner, "(pid %" PRId64 ") ", named->pid);
+    append(banner, "%s", ending_describe(named->ending, named->exit_code).text);
+    if (named->open_span_count > 0)
+        append(banner, " with %" PRId64 " span%s open", named->open_span_count,
+               named->open_span_count == 1 ? "" : "s");
+    if (count > 1)
+        append(banner, ", and %zu more did not finish", count - 1);
+}
+
+static void describe_losses(struct banner *banner, const diagnostic_list *diagnostics)
+{
+    if (diagnostics->count == 0)
+        return;
+    append(banner, "%s%s", banner->text[0] ? "; " : "", diagnostics->items[0].message);
+    if (diagnostics->count > 1 || diagnostics->items[0].file_count > 1)
+        append(banner, " (and more: see the diagnostic view)");
+}
+
+bool banner_load(sqlite3 *db, struct banner *banner, struct error *error)
+{
+    process_list processes = {0};
+    diagnostic_list diagnostics = {0};
+    banner->text[0] = '\0';
+    const bool loaded =
+        processes_load(db, &processes, error) && diagnostics_load(db, &diagnostics, error);
+    describe_endings(banner, &processes);
+    describe_losses(banner, &diagnostics);
+    processes_free(&processes);
+    diagnostics_free(&diagnostics);
+    return loaded;
+}

@@ -1,0 +1,105 @@
+#include "analyzer/query/call_tree.h"
+
+#include "analyzer/query/rows.h"
+#include "analyzer/support/array.h"
+#include "analyzer/support/map.h"
+#include "analyzer/support/memory.h"
+
+#include <string.h>
+
+struct loader {
+    ARRAY(struct call_node) nodes;
+    struct map nodes_by_id;
+};
+
+static void take_node(void *context, sqlite3_stmt *row)
+{
+    struct loader *loader = context;
+    struct call_node node = {
+        .id = row_number(row, 0),
+        .parent = (uint32_t)map_get(&loader->nodes_by_id, (uint64_t)row_number(row, 1)),
+        .name = row_text(row, 2),
+        .cost = row_cost(row, 3),
+    };
+    if (node.parent)
+        node.depth = loader->nodes.items[node.parent].depth + 1;
+    else
+        cost_add(&loader->nodes.items[0].cost, &node.cost);
+    map_add(&loader->nodes_by_id, (uint64_t)node.id, loader->nodes.count);
+    ARRAY_PUSH(&loader->nodes, node);
+}
+
+bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error)
+{
+    struct loader loader = {0};
+    ARRAY_PUSH(&loader.nodes, call_tree_root());
+    /* A path's id is greater than its parent's, so parents come first. */
+    const bool loaded =
+        rows_each(db, "SELECT id, parent_id, name, " COST_COLUMNS " FROM call_tree ORDER BY id",
+                  take_node, &loader, error);
+    map_free(&loader.nodes_by_id);
+    *tree = (struct call_tree){.nodes = loader.nodes.items, .count = loader.nodes.count};
+    if (loaded)
+        call_tree_sort(tree, FIGURE_TOTAL_DUR, false);
+    else
+        call_tree_free(tree);
+    return loaded;
+}
+
+struct call_node call_tree_root(void)
+{
+    return (struct call_node){
+        .id = QUERY_UNKNOWN, .name = memory_copy_text("", 0), .cost = cost_unknown()};
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        free(tree->nodes[i].name);
+    free(tree->nodes);
+    *tree = (struct call_tree){0};
+}
+
+struct order {
+    const struct call_node *nodes;
+    enum figure figure;
+    bool ascending;
+};
+
+static int compare_nodes(const void *left, const void *right, void *context)
+{
+    const struct order *order = context;
+    const struct call_node *a = &order->nodes[*(const uint32_t *)left];
+    const struct call_node *b = &order->nodes[*(const uint32_t *)right];
+    if (a->parent != b->parent)
+        return a->parent < b->parent ? -1 : 1;
+    const int result = figure_order(a->cost.figures[order->figure], b->cost.figures[order->figure],
+                                    order->ascending);
+    return result ? result : strcmp(a->name, b->name);
+}
+
+void call_tree_sort(struct call_tree *tree, enum figure figure, bool ascending)
+{
+    uint32_t *sorted = memory_zeroed(tree->count, sizeof *sorted);
+    for (uint32_t i = 0; i < tree->count; i++) {
+        sorted[i] = i;
+        tree->nodes[i].first_child = 0;
+    }
+    struct order order = {tree->nodes, figure, ascending};
+    qsort_r(sorted + 1, tree->count - 1, sizeof *sorted, compare_nodes, &order);
+    for (size_t i = tree->count - 1; i > 0; i--) {
+        struct call_node *node = &tree->nodes[sorted[i]];
+        node->next_sibling = tree->nodes[node->parent].first_child;
+        tree->nodes[node->parent].first_child = sorted[i];
+    }
+    free(sorted);
+}
+
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend)
+{
+    if (descend && tree->nodes[node].first_child)
+        return tree->nodes[node].first_child;
+    while (node && !tree->nodes[node].next_sibling)
+        node = tree->nodes[node].parent;
+    return tree->nodes[node].next_sibling;
+}

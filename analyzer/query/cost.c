@@ -1,0 +1,51 @@
+#include "analyzer/query/cost.h"
+
+const struct figure_info figure_infos[FIGURE_COUNT] = {
+    [FIGURE_CALLS] = {"calls", "calls", UNIT_COUNT},
+    [FIGURE_TOTAL_DUR] = {"total_dur", "total", UNIT_NANOSECONDS},
+    [FIGURE_SELF_DUR] = {"self_dur", "self", UNIT_NANOSECONDS},
+    [FIGURE_MIN_DUR] = {"min_dur", "min", UNIT_NANOSECONDS},
+    [FIGURE_MAX_DUR] = {"max_dur", "max", UNIT_NANOSECONDS},
+    [FIGURE_ALLOC_BYTES] = {"alloc_bytes", "alloc", UNIT_BYTES},
+    [FIGURE_ALLOC_COUNT] = {"alloc_count", "allocs", UNIT_COUNT},
+    [FIGURE_SELF_ALLOC_BYTES] = {"self_alloc_bytes", "self-alloc", UNIT_BYTES},
+};
+
+int64_t figure_add(int64_t a, int64_t b)
+{
+    if (a == QUERY_UNKNOWN || b == QUERY_UNKNOWN)
+        return a == QUERY_UNKNOWN ? b : a;
+    int64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+struct cost cost_unknown(void)
+{
+    struct cost cost;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        cost.figures[figure] = QUERY_UNKNOWN;
+    return cost;
+}
+
+void cost_add(struct cost *sum, const struct cost *part)
+{
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        int64_t *have = &sum->figures[figure];
+        const int64_t value = part->figures[figure];
+        if (figure == FIGURE_MAX_DUR) {
+            if (value > *have)
+                *have = value;
+        } else if (figure == FIGURE_MIN_DUR) {
+            if (value != QUERY_UNKNOWN && (*have == QUERY_UNKNOWN || value < *have))
+                *have = value;
+        } else {
+            *have = figure_add(*have, value);
+        }
+    }
+}
+
+int figure_order(int64_t a, int64_t b, bool ascending)
+{
+    const int order = (a > b) - (a < b);
+    return ascending ? order : -order;
+}

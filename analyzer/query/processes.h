@@ -1,0 +1,41 @@
+/* The recorded processes, as the system sees them: the programs that replaced one another by
+ * `exec` are one process here, though each is a row of the `process` view. */
+#ifndef ANALYZER_QUERY_PROCESSES_H
+#define ANALYZER_QUERY_PROCESSES_H
+
+#include "analyzer/query/call_tree.h"
+#include "analyzer/support/array.h"
+#include "format/record.h"
+
+#define NO_PARENT SIZE_MAX
+
+struct process {
+    int64_t upid; /* of its last program */
+    int64_t pid;
+    char *name;    /* of its last program */
+    char *cmdline; /* of its first program */
+    size_t parent; /* an earlier index in the list, or NO_PARENT */
+    int64_t start_ts;
+    int64_t start_wall_time;
+    int64_t dur;
+    enum ending ending;
+    int64_t exit_code; /* the status or the signal */
+    int64_t peak_resident;
+    int64_t alloc_bytes;
+    int64_t alloc_count;
+    int64_t outside_alloc_bytes;
+    int64_t thread_count;
+    int64_t open_span_count; /* without the spans that stand for threads */
+};
+
+typedef ARRAY(struct process) process_list;
+
+/* In order of their start, within each boot of a machine. */
+bool processes_load(sqlite3 *db, process_list *processes, struct error *error);
+void processes_free(process_list *processes);
+
+/* The tree of processes, with siblings that ran the same program merged. `calls` counts processes,
+ * the times are their lifetimes, and allocations include descendants unless they are `self`. */
+void processes_tree(const process_list *processes, struct call_tree *tree);
+
+#endif

@@ -1,0 +1,98 @@
+#include "analyzer/query/ranking.h"
+
+#include "analyzer/query/rows.h"
+#include "analyzer/support/array.h"
+#include "analyzer/support/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct source {
+    const char *view;
+    const char *detail;
+} sources[] = {
+    [RANK_BY_NAME] = {"summary", "NULL"},
+    [RANK_BY_DETAIL] = {"detail_summary", "detail"},
+};
+
+typedef ARRAY(struct ranking_row) ranking_rows;
+
+static void take_row(void *context, sqlite3_stmt *row)
+{
+    ranking_rows *rows = context;
+    ARRAY_PUSH(rows, (struct ranking_row){.name = row_text(row, 0),
+                                          .detail = row_optional_text(row, 1),
+                                          .cost = row_cost(row, 2)});
+}
+
+static void take_count(void *context, sqlite3_stmt *row)
+{
+    *(int64_t *)context = row_number(row, 0);
+}
+
+static void take_outermost(void *context, sqlite3_stmt *row)
+{
+    const struct cost cost = row_cost(row, 0);
+    cost_add(context, &cost);
+}
+
+bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ranking *ranking,
+                  struct error *error)
+{
+    const struct source *source = &sources[request->by];
+    char *select = memory_format("SELECT name, %s, " COST_COLUMNS
+                                 " FROM %s ORDER BY %s DESC, 1, 2 LIMIT %" PRId64,
+                                 source->detail, source->view, figure_infos[request->sort].column,
+                                 request->limit ? request->limit : -1);
+    char *count = memory_format("SELECT count(*) FROM %s", source->view);
+    ranking_rows rows = {0};
+    *ranking = (struct ranking){.whole = cost_unknown()};
+    const bool loaded =
+        rows_each(db, select, take_row, &rows, error) &&
+        rows_each(db, count, take_count, &ranking->unlimited_count, error) &&
+        rows_each(db, "SELECT " COST_COLUMNS " FROM call_tree WHERE parent_id IS NULL",
+                  take_outermost, &ranking->whole, error);
+    free(select);
+    free(count);
+    ranking->rows = rows.items;
+    ranking->count = rows.count;
+    if (!loaded)
+        ranking_free(ranking);
+    return loaded;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    for (size_t i = 0; i < ranking->count; i++) {
+        free(ranking->rows[i].name);
+        free(ranking->rows[i].detail);
+    }
+    free(ranking->rows);
+    *ranking = (struct ranking){0};
+}
+
+struct order {
+    enum figure figure;
+    bool ascending;
+};
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct order *order = context;
+    const struct ranking_row *a = left;
+    const struct ranking_row *b = right;
+    int result = figure_order(a->cost.figures[order->figure], b->cost.figures[order->figure],
+                              order->ascending);
+    if (!result)
+        result = strcmp(a->name, b->name);
+    if (!result && a->detail && b->detail)
+        result = strcmp(a->detail, b->detail);
+    return result;
+}
+
+void ranking_sort(struct ranking *ranking, enum figure figure, bool ascending)
+{
+    struct order order = {figure, ascending};
+    if (ranking->count > 0)
+        qsort_r(ranking->rows, ranking->count, sizeof *ranking->rows, compare_rows, &order);
+}

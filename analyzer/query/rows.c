@@ -1,0 +1,45 @@
+#include "analyzer/query/rows.h"
+
+#include "analyzer/support/memory.h"
+
+bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3_stmt *row),
+               void *context, struct error *error)
+{
+    sqlite3_stmt *row;
+    int result = sqlite3_prepare_v2(db, sql, -1, &row, NULL);
+    if (result == SQLITE_OK)
+        while ((result = sqlite3_step(row)) == SQLITE_ROW)
+            take(context, row);
+    if (result != SQLITE_DONE) {
+        const char *path = sqlite3_db_filename(db, "main");
+        error_set(error, "%s: cannot be read: %s", path && *path ? path : "the temporary database",
+                  sqlite3_errmsg(db));
+    }
+    sqlite3_finalize(row);
+    return result == SQLITE_DONE;
+}
+
+int64_t row_number(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? QUERY_UNKNOWN
+                                                           : sqlite3_column_int64(row, column);
+}
+
+char *row_optional_text(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NULL : row_text(row, column);
+}
+
+char *row_text(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return memory_copy_text(text ? text : "", text ? (size_t)sqlite3_column_bytes(row, column) : 0);
+}
+
+struct cost row_cost(sqlite3_stmt *row, int first_column)
+{
+    struct cost cost;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        cost.figures[figure] = row_number(row, first_column + figure);
+    return cost;
+}

@@ -1,0 +1,27 @@
+/* Runs one statement and hands over its rows. Inside the query layer only. */
+#ifndef ANALYZER_QUERY_ROWS_H
+#define ANALYZER_QUERY_ROWS_H
+
+#include "analyzer/query/cost.h"
+#include "format/error.h"
+
+#include <sqlite3.h>
+
+/* In the order of enum figure. */
+#define COST_COLUMNS \
+    "calls, total_dur, self_dur, min_dur, max_dur, alloc_bytes, alloc_count, self_alloc_bytes"
+
+bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3_stmt *row),
+               void *context, struct error *error);
+
+/* QUERY_UNKNOWN for NULL. */
+int64_t row_number(sqlite3_stmt *row, int column);
+
+/* Copies, to be freed. The first gives NULL for NULL, and the second "". */
+char *row_optional_text(sqlite3_stmt *row, int column);
+char *row_text(sqlite3_stmt *row, int column);
+
+/* Reads COST_COLUMNS. */
+struct cost row_cost(sqlite3_stmt *row, int first_column);
+
+#endif
