@@ -1,0 +1,134 @@
+#include "tui/app.h"
+
+#include "tui/busy.h"
+
+static const struct view_type *const view_types[VIEW_COUNT] = {&passes_view, &top_view};
+
+static void free_view(struct view *view)
+{
+    list_free(&view->list);
+    if (view->data != NULL)
+        view->type->release(view->data);
+}
+
+static void start_at_top_unless_selected(struct app *app)
+{
+    if (!app->has_selection)
+        app->view->list.cursor = 0;
+}
+
+static const char *selected_name(const struct app *app)
+{
+    const struct list *list = &app->view->list;
+    item_id id = list_selected(list);
+    return app->has_selection && id != 0 ? list->items[id].name : NULL;
+}
+
+static void show(struct app *app, struct view *view, const char *name)
+{
+    app->view = view;
+    if (view->sorted_for != app->measure) {
+        view->type->arrange(&view->list, app->measure);
+        view->sorted_for = app->measure;
+        start_at_top_unless_selected(app);
+    }
+    if (name != NULL)
+        list_select_name(&view->list, name, app->measure->total);
+}
+
+static bool load_watched(struct app *app, struct view *view)
+{
+    struct busy busy;
+    busy_begin(&busy, app->db);
+    view->loaded = view->type->load(view, app->db, &app->notice);
+    if (!busy_end(&busy) && !view->loaded)
+        error_set(&app->notice, "Cancelled.");
+    if (!view->loaded) {
+        free_view(view);
+        *view = (struct view){.type = view->type};
+    }
+    return view->loaded;
+}
+
+bool app_start(struct app *app, sqlite3 *db, const char *input_name, struct error *error)
+{
+    *app = (struct app){.db = db, .input_name = input_name, .measure = measures};
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        app->views[i].type = view_types[i];
+    struct view *first = app->views;
+    first->loaded = banner_load(db, &app->banner, error) && first->type->load(first, db, error);
+    if (first->loaded)
+        show(app, first, NULL);
+    return first->loaded;
+}
+
+void app_free(struct app *app)
+{
+    page_close(&app->page);
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        free_view(&app->views[i]);
+}
+
+const char *app_advice(const struct app *app)
+{
+    const struct list *list = &app->view->list;
+    if (list->item_count == 1)
+        return app->view->advice;
+    if (list->items[0].cost->figures[app->measure->total] == QUERY_UNKNOWN)
+        return app->measure->advice;
+    return NULL;
+}
+
+static bool switch_view(struct app *app, struct view *view)
+{
+    if (!view->loaded && !load_watched(app, view))
+        return false;
+    app->opened_from = NULL;
+    show(app, view, selected_name(app));
+    return true;
+}
+
+void app_step_view(struct app *app, int step)
+{
+    switch_view(app, &app->views[(app->view - app->views + VIEW_COUNT + step) % VIEW_COUNT]);
+}
+
+void app_open_selection_in(struct app *app, const struct view_type *type)
+{
+    struct view *origin = app->view;
+    app->has_selection = true;
+    for (size_t i = 0; i < VIEW_COUNT; i++) {
+        if (view_types[i] == type && switch_view(app, &app->views[i]))
+            app->opened_from = origin;
+    }
+}
+
+void app_go_back(struct app *app)
+{
+    show(app, app->opened_from, NULL);
+    app->opened_from = NULL;
+}
+
+void app_regroup(struct app *app, int grouping)
+{
+    struct view regrouped = {.type = app->view->type, .grouping = grouping};
+    if (!load_watched(app, &regrouped))
+        return;
+    /* Other groups are another ranking, whose answer is at its top. */
+    free_view(app->view);
+    *app->view = regrouped;
+    app->has_selection = false;
+    show(app, app->view, NULL);
+}
+
+void app_next_measure(struct app *app)
+{
+    app->measure = &measures[(app->measure - measures + 1) % MEASURE_COUNT];
+    show(app, app->view, NULL);
+}
+
+void app_sort(struct app *app, struct sort_order order)
+{
+    list_sort(&app->view->list, order);
+    start_at_top_unless_selected(app);
+}

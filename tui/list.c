@@ -1,0 +1,158 @@
+#include "tui/list.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/support/memory.h"
+
+void list_create(struct list *list, size_t item_count)
+{
+    *list = (struct list){
+        .items = memory_zeroed(item_count, sizeof *list->items),
+        .item_count = item_count,
+        .outline = memory_zeroed(item_count, sizeof *list->outline),
+        .rows = memory_zeroed(item_count, sizeof *list->rows),
+    };
+}
+
+void list_free(struct list *list)
+{
+    free(list->items);
+    free(list->outline);
+    free(list->rows);
+}
+
+static item_id next_depth_first(const struct list *list, item_id id, bool descend)
+{
+    if (descend && list->items[id].first_child != 0)
+        return list->items[id].first_child;
+    while (id != 0 && list->items[id].next_sibling == 0)
+        id = list->items[id].parent;
+    return list->items[id].next_sibling;
+}
+
+item_id list_selected(const struct list *list)
+{
+    return list->row_count > 0 ? list->rows[list->cursor] : 0;
+}
+
+static item_id nearest_shown(const struct list *list, item_id id)
+{
+    item_id shown = id;
+    for (; id != 0; id = list->items[id].parent) {
+        const struct item *item = &list->items[id];
+        if (item->filtered_out)
+            shown = item->parent;
+        else if (!item->unfolded[FOLDS_NOW])
+            shown = id;
+    }
+    return shown;
+}
+
+static void update_rows_around(struct list *list, item_id selected)
+{
+    selected = nearest_shown(list, selected);
+    list->row_count = 0;
+    list->cursor = 0;
+    for (item_id id = list->items[0].first_child; id != 0;) {
+        const struct item *item = &list->items[id];
+        if (id == selected)
+            list->cursor = list->row_count;
+        if (!item->filtered_out)
+            list->rows[list->row_count++] = id;
+        id = next_depth_first(list, id, !item->filtered_out && item->unfolded[FOLDS_NOW]);
+    }
+}
+
+void list_update_rows(struct list *list)
+{
+    update_rows_around(list, list_selected(list));
+}
+
+void list_select(struct list *list, item_id id)
+{
+    for (item_id above = list->items[id].parent; above != 0; above = list->items[above].parent)
+        list->items[above].unfolded[FOLDS_NOW] = true;
+    update_rows_around(list, id);
+}
+
+static int compare_names(const struct item *a, const struct item *b)
+{
+    int order = strcmp(a->name, b->name);
+    return order == 0 && a->detail != NULL && b->detail != NULL ? strcmp(a->detail, b->detail)
+                                                                : order;
+}
+
+static int compare_items(const void *left, const void *right, void *context)
+{
+    const struct list *list = context;
+    const struct item *a = &list->items[*(const item_id *)left];
+    const struct item *b = &list->items[*(const item_id *)right];
+    if (list->order.figure == SORT_BY_NAME)
+        return list->order.ascending ? compare_names(a, b) : compare_names(b, a);
+    int order = figure_order(a->cost->figures[list->order.figure],
+                             b->cost->figures[list->order.figure], list->order.ascending);
+    return order != 0 ? order : compare_names(a, b);
+}
+
+void list_sort(struct list *list, struct sort_order order)
+{
+    size_t count = list->item_count - 1;
+    list->order = order;
+    for (item_id id = 0; id < count; id++)
+        list->outline[id] = id + 1;
+    qsort_r(list->outline, count, sizeof *list->outline, compare_items, list);
+
+    /* Pushing each item onto its parent, last first, leaves every set of siblings in order. */
+    for (size_t id = 0; id < list->item_count; id++)
+        list->items[id].first_child = 0;
+    for (size_t i = count; i-- > 0;) {
+        struct item *item = &list->items[list->outline[i]];
+        item->next_sibling = list->items[item->parent].first_child;
+        list->items[item->parent].first_child = list->outline[i];
+    }
+
+    item_id id = 0;
+    for (size_t i = 0; i < count; i++)
+        list->outline[i] = id = next_depth_first(list, id, true);
+    list_update_rows(list);
+}
+
+void list_unfold(struct list *list, item_id id, bool unfolded)
+{
+    list->items[id].unfolded[FOLDS_NOW] = unfolded;
+    list_update_rows(list);
+}
+
+void list_unfold_all(struct list *list, bool unfolded)
+{
+    for (size_t id = 0; id < list->item_count; id++)
+        list->items[id].unfolded[FOLDS_NOW] = unfolded;
+    list_update_rows(list);
+}
+
+void list_copy_folds(struct list *list, enum folds from, enum folds to)
+{
+    for (size_t id = 0; id < list->item_count; id++)
+        list->items[id].unfolded[to] = list->items[id].unfolded[from];
+}
+
+void list_move(struct list *list, ptrdiff_t rows)
+{
+    ptrdiff_t target = (ptrdiff_t)list->cursor + rows;
+    if (target >= (ptrdiff_t)list->row_count)
+        target = (ptrdiff_t)list->row_count - 1;
+    list->cursor = target > 0 ? (size_t)target : 0;
+}
+
+item_id list_costliest_child(const struct list *list, item_id parent, enum figure figure)
+{
+    const struct item *items = list->items;
+    item_id best = 0;
+    for (item_id id = items[parent].first_child; id != 0; id = items[id].next_sibling) {
+        if (!items[id].filtered_out &&
+            (best == 0 || items[id].cost->figures[figure] > items[best].cost->figures[figure]))
+            best = id;
+    }
+    return best;
+}
