@@ -180,7 +180,7 @@ static void act_on_view(struct app *app, enum action action)
         go_back(app);
         break;
     case ACTION_DETAILS:
-        page_open_details(&app->page, list, &app->banner);
+        page_open_details(&app->page, list, &app->banner, app->db);
         break;
     case ACTION_HELP:
         page_open_help(&app->page);

@@ -36,13 +36,13 @@ static void show(struct app *app, struct view *view, const char *name)
         list_select_name(&view->list, name, app->measure->total);
 }
 
-static bool load_watched(struct app *app, struct view *view)
+static bool load_watched(const struct app *app, struct view *view, struct error *error)
 {
     struct busy busy;
     busy_begin(&busy, app->db);
-    view->loaded = view->type->load(view, app->db, &app->notice);
+    view->loaded = view->type->load(view, app->db, error);
     if (!busy_end(&busy) && !view->loaded)
-        error_set(&app->notice, "Cancelled.");
+        error_set(error, "loading was cancelled");
     if (!view->loaded) {
         free_view(view);
         *view = (struct view){.type = view->type};
@@ -55,11 +55,12 @@ bool app_start(struct app *app, sqlite3 *db, const char *input_name, struct erro
     *app = (struct app){.db = db, .input_name = input_name, .measure = measures};
     for (size_t i = 0; i < VIEW_COUNT; i++)
         app->views[i].type = view_types[i];
-    struct view *first = app->views;
-    first->loaded = banner_load(db, &app->banner, error) && first->type->load(first, db, error);
-    if (first->loaded)
-        show(app, first, NULL);
-    return first->loaded;
+    if (!banner_load(db, &app->banner, error))
+        return false;
+    if (!load_watched(app, app->views, error))
+        return false;
+    show(app, app->views, NULL);
+    return true;
 }
 
 void app_free(struct app *app)
@@ -81,7 +82,7 @@ const char *app_advice(const struct app *app)
 
 static bool switch_view(struct app *app, struct view *view)
 {
-    if (!view->loaded && !load_watched(app, view))
+    if (!view->loaded && !load_watched(app, view, &app->notice))
         return false;
     app->opened_from = NULL;
     show(app, view, selected_name(app));
@@ -112,7 +113,7 @@ void app_go_back(struct app *app)
 void app_regroup(struct app *app, int grouping)
 {
     struct view regrouped = {.type = app->view->type, .grouping = grouping};
-    if (!load_watched(app, &regrouped))
+    if (!load_watched(app, &regrouped, &app->notice))
         return;
     /* Other groups are another ranking, whose answer is at its top. */
     free_view(app->view);

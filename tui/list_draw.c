@@ -102,7 +102,10 @@ static void draw_headings(struct pen pen, const struct list *list, const struct 
                           const struct list_look *look)
 {
     draw_heading(&pen, "share", 1 + SHARE_WIDTH, NULL);
-    pen.column += 1 + layout->bar_width;
+    struct pen over_bar = {pen.line, pen.column + 1, pen.column + 1 + layout->bar_width};
+    if (layout->shared != look->measure->total)
+        draw_text(&over_bar, STYLE_STRONG, "(self)");
+    pen.column = over_bar.end;
     for (size_t i = 0; i < look->measure->column_count; i++) {
         enum figure figure = look->measure->columns[i];
         if (layout->widths[i] > 0)

@@ -41,19 +41,19 @@ static void parse_options(int argc, char **argv)
 
 static bool browse(sqlite3 *db, const char *input_name, struct error *error)
 {
+    if (!terminal_enter(error))
+        return false;
+    style_start();
     struct app app;
-    bool started = app_start(&app, db, input_name, error) && terminal_enter(error);
-    if (started) {
-        style_start();
-        while (!app.quitting) {
-            key_code key = 0;
-            app_draw(&app);
-            if (!terminal_wait_for_key(&key))
-                break;
-            app_handle_key(&app, key);
-        }
-        terminal_leave();
+    bool started = app_start(&app, db, input_name, error);
+    while (started && !app.quitting) {
+        key_code key = 0;
+        app_draw(&app);
+        if (!terminal_wait_for_key(&key))
+            break;
+        app_handle_key(&app, key);
     }
+    terminal_leave();
     app_free(&app);
     return started;
 }

@@ -1,9 +1,12 @@
 #include "tui/page.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "analyzer/query/diagnostics.h"
+#include "analyzer/query/open_spans.h"
 #include "analyzer/text/safe.h"
 #include "analyzer/text/units.h"
 #include "tui/keymap.h"
@@ -89,17 +92,66 @@ static void print_item(FILE *out, const struct list *list, const struct item *it
     }
 }
 
-void page_open_details(struct page *page, const struct list *list, const struct banner *banner)
+static bool print_diagnostics(FILE *out, sqlite3 *db, struct error *error)
+{
+    diagnostic_list diagnostics = {0};
+    if (!diagnostics_load(db, &diagnostics, error))
+        return false;
+    for (size_t i = 0; i < diagnostics.count; i++) {
+        const struct diagnostic *diagnostic = &diagnostics.items[i];
+        if (diagnostic->path != NULL) {
+            text_print(out, diagnostic->path);
+            fputs(": ", out);
+        }
+        text_print(out, diagnostic->message);
+        if (diagnostic->file_count > 1)
+            fprintf(out, " (the worst of %" PRId64 " files)", diagnostic->file_count);
+        fputs("\n\n", out);
+    }
+    diagnostics_free(&diagnostics);
+    return true;
+}
+
+static bool print_open_spans(FILE *out, sqlite3 *db, struct error *error)
+{
+    open_span_list spans = {0};
+    if (!open_spans_load(db, &spans, error))
+        return false;
+    for (size_t i = 0; i < spans.count; i++) {
+        const struct open_span *span = &spans.items[i];
+        if (i == 0 || span->utid != spans.items[i - 1].utid) {
+            fprintf(out, "Open at the end in thread %" PRId64 " ", span->tid);
+            text_print(out, span->thread_name);
+            fputs(", outermost first:\n", out);
+        }
+        fprintf(out, "  %9s  ", readable_duration(span->dur).text);
+        text_print(out, span->name);
+        if (span->detail != NULL) {
+            fputs("  ", out);
+            text_print(out, span->detail);
+        }
+        fputc('\n', out);
+    }
+    open_spans_free(&spans);
+    return true;
+}
+
+void page_open_details(struct page *page, const struct list *list, const struct banner *banner,
+                       sqlite3 *db)
 {
     FILE *out = open_page(page, "Details");
     if (out == NULL)
         return;
-    if (banner->text[0] != '\0')
-        print_paragraph(out, "Warning", banner->text);
     if (list_selected(list) != 0)
         print_item(out, list, &list->items[list_selected(list)]);
     else
         fputs("No row is selected.\n", out);
+    if (banner->text[0] != '\0') {
+        struct error error;
+        print_paragraph(out, "\nWarning", banner->text);
+        if (!print_diagnostics(out, db, &error) || !print_open_spans(out, db, &error))
+            print_paragraph(out, "Error", error.message);
+    }
     fclose(out);
 }
 

@@ -14,7 +14,8 @@ struct page {
 
 void page_print_help(FILE *out);
 void page_open_help(struct page *page);
-void page_open_details(struct page *page, const struct list *list, const struct banner *banner);
+void page_open_details(struct page *page, const struct list *list, const struct banner *banner,
+                       sqlite3 *db);
 void page_close(struct page *page);
 
 /* Returns whether more follows below. */
