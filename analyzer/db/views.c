@@ -58,6 +58,16 @@ static const struct view_column span[] = {
     {0},
 };
 
+static const struct view_column span_block[] = {
+    {"track_id", "r.track", "The timeline."},
+    {"utid", OF_TRACK("utid"), "Its `thread`."},
+    {"first_ts", NULL, "When the block's first span began."},
+    {"last_ts", NULL, "When its last span began."},
+    {"first_id", NULL, "The least `id` of its spans; other tracks' ids lie between."},
+    {"last_id", NULL, "The greatest."},
+    {0},
+};
+
 static const struct view_column unfinished_span[] = {
     {"id", NULL, "As in `span`."},
     {"parent_id", NULL, "The enclosing span, which is unfinished too; NULL for a root."},
@@ -196,6 +206,8 @@ static const struct view_column diagnostic[] = {
 
 const struct view database_views[] = {
     {"span", "One row per span.", "_span", span},
+    {"span_block", "One row per run of a track's spans: a coarse index by time.", "_block",
+     span_block},
     {"unfinished_span", "One row per span that never ended.", "_unfinished", unfinished_span},
     {"summary", "One row per span name, over all inputs.", "_summary", summary},
     {"detail_summary", "One row per name and detail, over the spans that have a detail.",

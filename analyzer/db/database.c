@@ -1,0 +1,97 @@
+#include "analyzer/db/database.h"
+
+#include "analyzer/db/descriptor_vfs.h"
+#include "analyzer/db/schema.h"
+#include "analyzer/support/memory.h"
+
+#include <endian.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    APPLICATION_ID_OFFSET = 68,
+    BUSY_MILLISECONDS = 5000,
+};
+
+enum database_kind database_sniff(const void *start, size_t size)
+{
+    static const char magic[] = "SQLite format 3";
+    if (size < sizeof magic || memcmp(start, magic, sizeof magic) != 0)
+        return DATABASE_NONE;
+    uint32_t id = 0;
+    if (size >= DATABASE_SNIFF_SIZE)
+        memcpy(&id, (const char *)start + APPLICATION_ID_OFFSET, sizeof id);
+    return be32toh(id) == SCHEMA_APPLICATION_ID ? DATABASE_OURS : DATABASE_FOREIGN;
+}
+
+/* The query loads the schema too, which makes SQLite notice a file that is cut short. */
+static int read_version(sqlite3 *db, int *version)
+{
+    sqlite3_stmt *statement = NULL;
+    sqlite3_prepare_v2(db, "SELECT * FROM pragma_user_version", -1, &statement, NULL);
+    if (statement == NULL)
+        return sqlite3_errcode(db);
+    if (sqlite3_step(statement) == SQLITE_ROW)
+        *version = sqlite3_column_int(statement, 0);
+    return sqlite3_finalize(statement);
+}
+
+static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct error *error)
+{
+    int version = 0;
+    if (result == SQLITE_OK) {
+        sqlite3_busy_timeout(db, BUSY_MILLISECONDS);
+        /* The file may be a stranger's: its views must not call functions with side effects. */
+        sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+        result = read_version(db, &version);
+    }
+    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
+        error_set(error, "%s: the database is truncated or damaged; import its traces again", name);
+    else if (result != SQLITE_OK)
+        error_set(error, "%s: cannot read the database: %s", name, sqlite3_errstr(result));
+    else if (version > SCHEMA_VERSION)
+        error_set(error, "%s: the database has schema version %d, newer than this passtrace's %d",
+                  name, version, SCHEMA_VERSION);
+    else
+        return db;
+    sqlite3_close(db);
+    return NULL;
+}
+
+sqlite3 *database_open(const char *path, struct error *error)
+{
+    /* SQLite gives a meaning to names such as ":memory:" and "file:x". */
+    char *plain = memory_format("%s%s", path[0] == '/' ? "" : "./", path);
+    sqlite3 *db = NULL;
+    const int result = sqlite3_open_v2(plain, &db, SQLITE_OPEN_READONLY, NULL);
+    free(plain);
+    return accept_opened(db, result, path, error);
+}
+
+sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error)
+{
+    sqlite3 *db = NULL;
+    const int result = descriptor_vfs_open(descriptor, SQLITE_OPEN_READONLY, &db);
+    return accept_opened(db, result, name, error);
+}
+
+bool database_copy(sqlite3 *source, int descriptor, const char *name, struct error *error)
+{
+    sqlite3 *copy = NULL;
+    int result = descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE, &copy);
+    if (result == SQLITE_OK)
+        result = sqlite3_exec(copy, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
+    if (result == SQLITE_OK) {
+        sqlite3_backup *backup = sqlite3_backup_init(copy, "main", source, "main");
+        result = backup != NULL ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
+        sqlite3_backup_finish(backup);
+    }
+    if (result != SQLITE_DONE) {
+        const int number = copy != NULL ? descriptor_vfs_errno(copy) : 0;
+        error_set(error, "%s: cannot write the database: %s", name,
+                  number != 0 ? strerror(number) : sqlite3_errstr(result));
+    }
+    sqlite3_close(copy);
+    return result == SQLITE_DONE;
+}

@@ -1,0 +1,29 @@
+/* Recognizes and opens finished databases. */
+#ifndef ANALYZER_DB_DATABASE_H
+#define ANALYZER_DB_DATABASE_H
+
+#include "format/error.h"
+
+#include <sqlite3.h>
+#include <stddef.h>
+
+enum database_kind {
+    DATABASE_NONE,
+    DATABASE_FOREIGN, /* SQLite, but another program's, or cut short within its header */
+    DATABASE_OURS,    /* of any version */
+};
+
+enum {
+    DATABASE_SNIFF_SIZE = 72
+};
+
+enum database_kind database_sniff(const void *start, size_t size);
+
+/* Read-only connections; NULL if the database is damaged or too new. `name` is for messages. */
+sqlite3 *database_open(const char *path, struct error *error);
+sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error);
+
+/* Copies a database into an empty file. */
+bool database_copy(sqlite3 *source, int descriptor, const char *name, struct error *error);
+
+#endif

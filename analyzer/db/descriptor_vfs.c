@@ -1,0 +1,191 @@
+#include "analyzer/db/descriptor_vfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PREFIX "descriptor:"
+#define UNUSED __attribute__((unused))
+
+struct descriptor_file {
+    sqlite3_file base;
+    int descriptor;
+    int last_errno;
+};
+
+static sqlite3_vfs *system_vfs;
+static sqlite3_vfs descriptor_vfs;
+
+static int descriptor_of(sqlite3_file *file)
+{
+    return ((struct descriptor_file *)file)->descriptor;
+}
+
+static int failure(sqlite3_file *file, int result)
+{
+    ((struct descriptor_file *)file)->last_errno = errno;
+    return result;
+}
+
+static int file_close(sqlite3_file *file)
+{
+    return close(descriptor_of(file)) == 0 ? SQLITE_OK : SQLITE_IOERR_CLOSE;
+}
+
+static int file_read(sqlite3_file *file, void *buffer, int size, sqlite3_int64 offset)
+{
+    const ssize_t got =
+        TEMP_FAILURE_RETRY(pread(descriptor_of(file), buffer, (size_t)size, offset));
+    if (got < 0)
+        return failure(file, SQLITE_IOERR_READ);
+    memset((char *)buffer + got, 0, (size_t)(size - got));
+    return got == size ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
+}
+
+static int file_write(sqlite3_file *file, const void *buffer, int size, sqlite3_int64 offset)
+{
+    for (ssize_t done = 0; done < size;) {
+        const ssize_t put =
+            TEMP_FAILURE_RETRY(pwrite(descriptor_of(file), (const char *)buffer + done,
+                                      (size_t)(size - done), offset + done));
+        if (put < 0)
+            return failure(file, SQLITE_IOERR_WRITE);
+        done += put;
+    }
+    return SQLITE_OK;
+}
+
+static int file_truncate(sqlite3_file *file, sqlite3_int64 size)
+{
+    return ftruncate(descriptor_of(file), size) == 0 ? SQLITE_OK
+                                                     : failure(file, SQLITE_IOERR_TRUNCATE);
+}
+
+static int file_size(sqlite3_file *file, sqlite3_int64 *size)
+{
+    struct stat status;
+    if (fstat(descriptor_of(file), &status) != 0)
+        return failure(file, SQLITE_IOERR_FSTAT);
+    *size = status.st_size;
+    return SQLITE_OK;
+}
+
+/* Nobody else sees the file, and whoever gives it a name syncs it first. */
+static int skip_lock_or_sync(sqlite3_file *file UNUSED, int level UNUSED)
+{
+    return SQLITE_OK;
+}
+
+static int check_reserved_lock(sqlite3_file *file UNUSED, int *reserved)
+{
+    *reserved = 0;
+    return SQLITE_OK;
+}
+
+static int file_control(sqlite3_file *file, int operation, void *argument)
+{
+    if (operation != SQLITE_FCNTL_LAST_ERRNO)
+        return SQLITE_NOTFOUND;
+    *(int *)argument = ((struct descriptor_file *)file)->last_errno;
+    return SQLITE_OK;
+}
+
+static int device_characteristics(sqlite3_file *file UNUSED)
+{
+    return SQLITE_IOCAP_POWERSAFE_OVERWRITE;
+}
+
+static int sector_size(sqlite3_file *file UNUSED)
+{
+    return 4096;
+}
+
+static const sqlite3_io_methods methods = {
+    .iVersion = 1,
+    .xClose = file_close,
+    .xRead = file_read,
+    .xWrite = file_write,
+    .xTruncate = file_truncate,
+    .xSync = skip_lock_or_sync,
+    .xFileSize = file_size,
+    .xLock = skip_lock_or_sync,
+    .xUnlock = skip_lock_or_sync,
+    .xCheckReservedLock = check_reserved_lock,
+    .xFileControl = file_control,
+    .xSectorSize = sector_size,
+    .xDeviceCharacteristics = device_characteristics,
+};
+
+static const char *descriptor_digits(const char *name)
+{
+    return name != NULL && strncmp(name, PREFIX, strlen(PREFIX)) == 0 ? name + strlen(PREFIX)
+                                                                      : NULL;
+}
+
+/* Sort files and attached databases go to the system's VFS. */
+static int vfs_open(sqlite3_vfs *vfs UNUSED, const char *name, sqlite3_file *file, int flags,
+                    int *granted)
+{
+    const char *digits = descriptor_digits(name);
+    if (digits == NULL)
+        return system_vfs->xOpen(system_vfs, name, file, flags, granted);
+    file->pMethods = NULL;
+    if ((flags & SQLITE_OPEN_MAIN_DB) == 0)
+        return SQLITE_CANTOPEN;
+    const int descriptor = fcntl((int)strtol(digits, NULL, 10), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (descriptor < 0)
+        return SQLITE_CANTOPEN;
+    *(struct descriptor_file *)file =
+        (struct descriptor_file){.base.pMethods = &methods, .descriptor = descriptor};
+    if (granted != NULL)
+        *granted = flags;
+    return SQLITE_OK;
+}
+
+static int vfs_access(sqlite3_vfs *vfs UNUSED, const char *name, int flags, int *exists)
+{
+    *exists = 0;
+    return descriptor_digits(name) != NULL ? SQLITE_OK
+                                           : system_vfs->xAccess(system_vfs, name, flags, exists);
+}
+
+static int vfs_full_pathname(sqlite3_vfs *vfs UNUSED, const char *name, int size, char *full)
+{
+    if (descriptor_digits(name) == NULL)
+        return system_vfs->xFullPathname(system_vfs, name, size, full);
+    snprintf(full, (size_t)size, "%s", name);
+    return SQLITE_OK;
+}
+
+static void register_vfs(void)
+{
+    system_vfs = sqlite3_vfs_find(NULL);
+    descriptor_vfs = *system_vfs;
+    descriptor_vfs.zName = "passtrace-descriptor";
+    descriptor_vfs.szOsFile += (int)sizeof(struct descriptor_file);
+    descriptor_vfs.xOpen = vfs_open;
+    descriptor_vfs.xAccess = vfs_access;
+    descriptor_vfs.xFullPathname = vfs_full_pathname;
+    sqlite3_vfs_register(&descriptor_vfs, 0);
+}
+
+int descriptor_vfs_open(int descriptor, int flags, sqlite3 **db)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_vfs);
+    char name[sizeof PREFIX "-2147483648"];
+    snprintf(name, sizeof name, PREFIX "%d", descriptor);
+    return sqlite3_open_v2(name, db, flags, descriptor_vfs.zName);
+}
+
+int descriptor_vfs_errno(sqlite3 *db)
+{
+    int number = 0;
+    sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &number);
+    return number;
+}

@@ -1,0 +1,15 @@
+/* Opens a database on a descriptor, so that the file needs no name. SQLite's own VFS resolves
+ * /proc/self/fd/N as a link, and so cannot open a file that is unlinked. */
+#ifndef ANALYZER_DB_DESCRIPTOR_VFS_H
+#define ANALYZER_DB_DESCRIPTOR_VFS_H
+
+#include <sqlite3.h>
+
+/* Like sqlite3_open_v2(). The connection has its own duplicate of the descriptor. It takes no
+ * locks and, to write, needs `PRAGMA journal_mode = OFF`. */
+int descriptor_vfs_open(int descriptor, int flags, sqlite3 **db);
+
+/* The errno of the last read or write that failed on such a connection, or 0. */
+int descriptor_vfs_errno(sqlite3 *db);
+
+#endif

@@ -1,0 +1,76 @@
+#include "analyzer/db/schema.h"
+
+#include "analyzer/db/views.h"
+
+#include <stddef.h>
+
+#define COST_COLUMNS                                                     \
+    "calls INT, total_dur INT, self_dur INT, min_dur INT, max_dur INT, " \
+    "alloc_bytes INT, alloc_count INT, self_alloc_bytes INT, self_alloc_count INT"
+
+#define ALLOCATION_COLUMNS                               \
+    "alloc_bytes INT, alloc_count INT, free_count INT, " \
+    "outside_alloc_bytes INT, outside_alloc_count INT"
+
+static const char tables[] =
+    "CREATE TABLE _name(id INTEGER PRIMARY KEY, text TEXT);"
+    "CREATE TABLE _detail(id INTEGER PRIMARY KEY, text TEXT);"
+    /* SQLite stores 0 and NULL in no bytes, so a leaf pays nothing for the child columns. The
+     * links are distances, but the parent is a plain id, which a join can index by itself. */
+    "CREATE TABLE _span(id INTEGER PRIMARY KEY, parent_id INT, previous INT, track INT, path INT,"
+    " name INT, ts INT, shape INT, detail INT, dur INT, child_dur INT, last_child INT,"
+    " alloc_bytes INT, alloc_count INT, child_alloc_bytes INT);"
+    "CREATE TABLE _block(track INT, first_ts INT, first_id INT, last_ts INT, last_id INT,"
+    " PRIMARY KEY (track, first_ts, first_id)) WITHOUT ROWID;"
+    "CREATE TABLE _unfinished(id INTEGER PRIMARY KEY, parent_id INT, track INT, path INT,"
+    " name INT, ts INT, shape INT, detail INT, dur INT);"
+    "CREATE TABLE _summary(name INTEGER PRIMARY KEY, " COST_COLUMNS ");"
+    "CREATE TABLE _detail_summary(name INT, detail INT, " COST_COLUMNS ");"
+    "CREATE TABLE _path(id INTEGER PRIMARY KEY, parent_id INT, depth INT, name INT, " COST_COLUMNS
+    ");"
+    "CREATE INDEX _path_by_parent ON _path(parent_id);"
+    "CREATE TABLE _mark(id INTEGER PRIMARY KEY, span_id INT, track INT, name INT, ts INT);"
+    "CREATE TABLE _gap(track INT, ts INT, dur INT, lost_events INT);"
+    "CREATE TABLE _track(id INTEGER PRIMARY KEY, input_id INT, utid INT, has_allocations INT);"
+    "CREATE TABLE _thread(utid INTEGER PRIMARY KEY, upid INT, tid INT, name TEXT, start_ts INT,"
+    " end_ts INT, is_main_thread INT, unfinished INT, " ALLOCATION_COLUMNS ");"
+    "CREATE TABLE _process(upid INTEGER PRIMARY KEY, input_id INT, pid INT, name TEXT,"
+    " cmdline TEXT, start_ts INT, end_ts INT, start_wall_time INT, parent_pid INT, host TEXT,"
+    " boot_id TEXT, ending TEXT, exit_status INT, signal INT, alloc_mode TEXT, peak_resident INT,"
+    " parent_upid INT, previous_upid INT, " ALLOCATION_COLUMNS ");"
+    "CREATE TABLE _argument(upid INT, position INT, value TEXT);"
+    "CREATE TABLE _label(upid INT, key TEXT, value TEXT);"
+    "CREATE TABLE _heartbeat(upid INT, ts INT, wall_time INT, resident INT, peak_resident INT,"
+    " cgroup_usage INT, cgroup_limit INT);"
+    "CREATE INDEX _heartbeat_by_process ON _heartbeat(upid, ts);"
+    "CREATE TABLE _input(id INTEGER PRIMARY KEY, run INT, path TEXT, format TEXT, clock TEXT,"
+    " bytes INT);"
+    "CREATE TABLE _diagnostic(input_id INT, kind TEXT, count INT, message TEXT);";
+
+/* The meanings go in as comments, which SQLite keeps and its shell prints. */
+static void append_view(sqlite3_str *sql, const struct view *view)
+{
+    sqlite3_str_appendf(sql, "CREATE VIEW %s( -- %s\n", view->name, view->meaning);
+    for (const struct view_column *column = view->columns; column->name != NULL; column++)
+        sqlite3_str_appendf(sql, "  %s%s -- %s\n", column->name, column[1].name != NULL ? "," : "",
+                            column->meaning);
+    sqlite3_str_appendall(sql, ") AS SELECT");
+    for (const struct view_column *column = view->columns; column->name != NULL; column++)
+        sqlite3_str_appendf(sql, " %s%s",
+                            column->expression != NULL ? column->expression : column->name,
+                            column[1].name != NULL ? "," : "");
+    sqlite3_str_appendf(sql, " FROM %s r;", view->table);
+}
+
+int schema_create(sqlite3 *db)
+{
+    sqlite3_str *sql = sqlite3_str_new(db);
+    sqlite3_str_appendf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
+                        SCHEMA_APPLICATION_ID, SCHEMA_VERSION, tables);
+    for (const struct view *view = database_views; view->name != NULL; view++)
+        append_view(sql, view);
+    char *text = sqlite3_str_finish(sql);
+    const int result = text != NULL ? sqlite3_exec(db, text, NULL, NULL, NULL) : SQLITE_NOMEM;
+    sqlite3_free(text);
+    return result;
+}

@@ -1,0 +1,56 @@
+/* Writes span rows in the order of their begins, many to a statement and with implicit ids.
+ * A row waits in memory for its end; the few that outlast the wait are updated afterwards. */
+#ifndef ANALYZER_DB_SPAN_TABLE_H
+#define ANALYZER_DB_SPAN_TABLE_H
+
+#include "analyzer/db/store.h"
+
+/* The `kind` column of the views spells these. */
+enum span_kind {
+    SPAN_PLAIN = 0,
+    SPAN_THREAD = 1,
+};
+
+enum span_flag {
+    SPAN_UNFINISHED = 1 << 0,
+    SPAN_INEXACT = 1 << 1,
+};
+
+/* One column for three small facts, since an insert costs by the column. */
+static inline int64_t span_shape(size_t depth, enum span_kind kind, unsigned flags)
+{
+    return (int64_t)(depth << 5 | (unsigned)kind << 2 | flags);
+}
+
+/* Ids are 0 for none. */
+struct span_row {
+    int64_t parent_id;
+    int64_t previous; /* distance back to the previous sibling */
+    int64_t ts;
+    uint32_t track;
+    uint32_t path;
+    uint32_t name;
+
+    /* Known at the end. */
+    int64_t shape;
+    int64_t detail;
+    int64_t dur;
+    int64_t child_dur;
+    int64_t last_child; /* distance forward */
+    int64_t alloc_bytes;
+    int64_t alloc_count;
+    int64_t child_alloc_bytes;
+};
+
+struct span_table;
+
+struct span_table *span_table_create(struct store *store);
+
+/* Rows get the ids 1, 2, 3... in the order of these calls. */
+void span_table_begin(struct span_table *table, const struct span_row *row);
+void span_table_end(struct span_table *table, int64_t id, const struct span_row *row);
+
+/* Writes the rows that still wait, and frees the table. */
+void span_table_finish(struct span_table *table);
+
+#endif

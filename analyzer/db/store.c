@@ -1,0 +1,146 @@
+#include "analyzer/db/store.h"
+
+#include "analyzer/db/descriptor_vfs.h"
+#include "analyzer/db/schema.h"
+#include "analyzer/support/map.h"
+#include "analyzer/support/memory.h"
+#include "analyzer/support/utf8.h"
+
+#include <string.h>
+
+struct store {
+    sqlite3 *db;
+    const char *name;
+    ARRAY(sqlite3_stmt *) statements;
+    struct map statement_by_literal; /* to its index plus one */
+    bool failed;
+    struct error error;
+};
+
+static void check(struct store *store, int result)
+{
+    if (result == SQLITE_OK || result == SQLITE_DONE || store->failed)
+        return;
+    store->failed = true;
+    const char *cause = sqlite3_errstr(result);
+    if (result == SQLITE_IOERR && descriptor_vfs_errno(store->db) != 0)
+        cause = strerror(descriptor_vfs_errno(store->db));
+    else if (result == SQLITE_ERROR)
+        cause = sqlite3_errmsg(store->db);
+    error_set(&store->error, "%s: cannot write the database: %s", store->name, cause);
+}
+
+static void execute(struct store *store, const char *sql)
+{
+    if (!store->failed)
+        check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
+}
+
+struct store *store_begin(int descriptor, const char *name)
+{
+    struct store *store = memory_zeroed(1, sizeof *store);
+    store->name = name;
+    check(store,
+          descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &store->db));
+    /* No journal: a file that fails is thrown away whole. */
+    execute(store, "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN");
+    if (!store->failed)
+        check(store, schema_create(store->db));
+    return store;
+}
+
+bool store_failed(const struct store *store)
+{
+    return store->failed;
+}
+
+void store_abandon(struct store *store)
+{
+    for (size_t index = 0; index < store->statements.count; index++)
+        sqlite3_finalize(store->statements.items[index]);
+    sqlite3_close(store->db);
+    ARRAY_FREE(&store->statements);
+    map_free(&store->statement_by_literal);
+    free(store);
+}
+
+bool store_commit(struct store *store, struct error *error)
+{
+    execute(store, "COMMIT");
+    const bool failed = store->failed;
+    if (failed)
+        *error = store->error;
+    store_abandon(store);
+    return !failed;
+}
+
+sqlite3_stmt *store_prepare(struct store *store, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    if (!store->failed)
+        check(store, sql != NULL ? sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL)
+                                 : SQLITE_NOMEM);
+    ARRAY_PUSH(&store->statements, statement);
+    return statement;
+}
+
+void store_step(struct store *store, sqlite3_stmt *statement)
+{
+    if (store->failed)
+        return;
+    check(store, sqlite3_step(statement));
+    sqlite3_reset(statement);
+}
+
+static int bind_cell(sqlite3_stmt *statement, int position, const struct cell *cell)
+{
+    if (cell->is_integer)
+        return sqlite3_bind_int64(statement, position, cell->integer);
+    if (cell->text == NULL)
+        return sqlite3_bind_null(statement, position);
+    return sqlite3_bind_text(statement, position, utf8_clean_copy(cell->text, strlen(cell->text)),
+                             -1, free);
+}
+
+static void run(struct store *store, sqlite3_stmt *statement, const struct cell *cells,
+                size_t count)
+{
+    for (size_t index = 0; index < count && !store->failed; index++)
+        check(store, bind_cell(statement, (int)index + 1, &cells[index]));
+    store_step(store, statement);
+}
+
+static sqlite3_stmt *prepare_insert(struct store *store, const char *table)
+{
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "SELECT * FROM %s", table);
+    const int columns = sqlite3_column_count(store_prepare(store, sqlite3_str_value(sql)));
+    sqlite3_str_reset(sql);
+    sqlite3_str_appendf(sql, "INSERT INTO %s VALUES (", table);
+    for (int column = 1; column <= columns; column++)
+        sqlite3_str_appendall(sql, column < columns ? "?," : "?)");
+    sqlite3_stmt *statement = store_prepare(store, sqlite3_str_value(sql));
+    sqlite3_free(sqlite3_str_finish(sql));
+    return statement;
+}
+
+static sqlite3_stmt *cached(struct store *store, const char *literal,
+                            sqlite3_stmt *(*prepare)(struct store *, const char *))
+{
+    const uint64_t number = map_get(&store->statement_by_literal, (uintptr_t)literal);
+    if (number != 0)
+        return store->statements.items[number - 1];
+    sqlite3_stmt *statement = prepare(store, literal);
+    map_add(&store->statement_by_literal, (uintptr_t)literal, store->statements.count);
+    return statement;
+}
+
+void store_insert(struct store *store, const char *table, const struct cell *cells, size_t count)
+{
+    run(store, cached(store, table, prepare_insert), cells, count);
+}
+
+void store_run(struct store *store, const char *sql, const struct cell *cells, size_t count)
+{
+    run(store, cached(store, sql, store_prepare), cells, count);
+}

@@ -1,0 +1,71 @@
+/* Fills a new database in one transaction. The first failure is kept and later calls do nothing,
+ * so callers check now and then, not after each row. */
+#ifndef ANALYZER_DB_STORE_H
+#define ANALYZER_DB_STORE_H
+
+#include "analyzer/support/array.h"
+#include "format/error.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+struct cell {
+    bool is_integer;
+    int64_t integer;
+    const char *text; /* any bytes, stored as valid UTF-8; NULL if neither */
+};
+
+static inline struct cell cell_if(bool given, int64_t value)
+{
+    return (struct cell){.is_integer = given, .integer = value};
+}
+
+static inline struct cell cell_integer(int64_t value)
+{
+    return cell_if(true, value);
+}
+
+/* NULL if negative. */
+static inline struct cell cell_known(int64_t value)
+{
+    return cell_if(value >= 0, value);
+}
+
+/* NULL if 0. */
+static inline struct cell cell_id(int64_t id)
+{
+    return cell_if(id != 0, id);
+}
+
+static inline struct cell cell_text(const char *text)
+{
+    return (struct cell){.text = text};
+}
+
+struct store;
+
+/* Creates the schema in an empty file. `name` is for messages and must outlive the store. */
+struct store *store_begin(int descriptor, const char *name);
+bool store_failed(const struct store *store);
+
+/* Commits and frees the store. */
+bool store_commit(struct store *store, struct error *error);
+
+/* Frees the store and leaves rubbish in the file. */
+void store_abandon(struct store *store);
+
+/* `table` and `sql` must be literals: their addresses find the prepared statement. Columns past
+ * the last cell are NULL. */
+#define STORE_INSERT(store, table, ...) store_insert(store, "" table, STORE_CELLS(__VA_ARGS__))
+#define STORE_RUN(store, sql, ...) store_run(store, "" sql, STORE_CELLS(__VA_ARGS__))
+#define STORE_CELLS(...) \
+    (const struct cell[]){__VA_ARGS__}, COUNT_OF(((const struct cell[]){__VA_ARGS__}))
+
+void store_insert(struct store *store, const char *table, const struct cell *cells, size_t count);
+void store_run(struct store *store, const char *sql, const struct cell *cells, size_t count);
+
+/* For callers that bind by themselves. The store owns the statement; NULL after a failure. */
+sqlite3_stmt *store_prepare(struct store *store, const char *sql);
+void store_step(struct store *store, sqlite3_stmt *statement);
+
+#endif

@@ -1,0 +1,22 @@
+/* Expands INPUTs into the files that they stand for. */
+#ifndef ANALYZER_INPUT_FILES_H
+#define ANALYZER_INPUT_FILES_H
+
+#include "analyzer/input/load.h"
+
+/* Lines that each start with a file's name. */
+typedef ARRAY(char *) message_list;
+
+void message_list_free(message_list *messages);
+
+/* Appends each INPUT or, for a directory, the regular files below it in the order of their names.
+ * What cannot be read below a directory goes to `problems`. False if an INPUT itself cannot. */
+bool input_files_collect(const char *const *inputs, size_t count, input_files *files,
+                         message_list *problems, struct error *error);
+
+void input_file_free(struct input_file *file);
+
+/* The cause in an error about the file, without the path before it. */
+const char *input_file_cause(const struct input_file *file, const struct error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* Lists native traces for the commands that work on the files themselves. */
+#include "analyzer/input/files.h"
+#include "analyzer/input/format.h"
+
+/* One that cannot be read is listed if its name suits, so that opening it reports the cause. */
+static bool is_listed(const struct input_file *file)
+{
+    if (file->named)
+        return true;
+    struct file_head head = {0};
+    struct error ignored;
+    file_head_read(file->path, &head, &ignored);
+    return native_format.recognizes(file->path, &head) && !native_format.is_companion(file->path);
+}
+
+bool load_list_traces(const char *const *inputs, size_t count, const struct load_options *options,
+                      input_files *traces, struct error *error)
+{
+    *traces = (input_files){0};
+    message_list problems = {0};
+    const bool collected = input_files_collect(inputs, count, traces, &problems, error);
+    for (size_t index = 0; index < problems.count && options->warn != NULL; index++)
+        options->warn(options->context, problems.items[index]);
+    message_list_free(&problems);
+    if (!collected)
+        return false;
+    size_t kept = 0;
+    for (size_t index = 0; index < traces->count; index++) {
+        if (is_listed(&traces->items[index]))
+            traces->items[kept++] = traces->items[index];
+        else
+            input_file_free(&traces->items[index]);
+    }
+    traces->count = kept;
+    return kept > 0 || error_set(error, "%s: no traces in this directory%s", inputs[0],
+                                 count > 1 ? " or the others" : "");
+}

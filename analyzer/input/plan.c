@@ -1,0 +1,115 @@
+#include "analyzer/input/plan.h"
+
+#include "analyzer/db/database.h"
+#include "analyzer/support/map.h"
+#include "analyzer/support/memory.h"
+
+static void reject(struct plan *plan, const struct input_file *file, const char *cause)
+{
+    ARRAY_PUSH(&plan->unusable, memory_format("%s: %s", file->name, cause));
+}
+
+static void leave_out(struct plan *plan, const struct input_file *file,
+                      const struct file_head *head)
+{
+    if (!file->named) {
+        if (plan->skipped++ == 0)
+            plan->first_skipped = file;
+    } else if (head->size == 0) {
+        reject(plan, file, "the file is empty");
+    } else if (database_sniff(head->bytes, head->size) == DATABASE_NONE) {
+        reject(plan, file, "not a passtrace trace or database");
+    } else {
+        reject(plan, file,
+               head->size < DATABASE_SNIFF_SIZE ? "the database is truncated"
+                                                : "an SQLite database, but not one of passtrace");
+    }
+}
+
+static bool is_companion(const struct source *source)
+{
+    return source->format->is_companion(source->file->path);
+}
+
+/* Of a recording's copies, keeps the one with most events. */
+static void add_source(struct plan *plan, struct map *sources_by_identity, struct source source)
+{
+    const uint64_t identity = source.probe.identity;
+    if (identity == 0 || map_add(sources_by_identity, identity, plan->sources.count + 1)) {
+        ARRAY_PUSH(&plan->sources, source);
+        return;
+    }
+    struct source *kept = &plan->sources.items[map_get(sources_by_identity, identity) - 1];
+    if (is_companion(kept) ||
+        (!is_companion(&source) && source.probe.events > kept->probe.events)) {
+        const struct source better = source;
+        source = *kept;
+        *kept = better;
+    }
+    /* A shell's `*` names a trace's ring file too, which is no mistake. */
+    if (!is_companion(&source))
+        ARRAY_PUSH(&plan->duplicates, memory_format("%s: the same recording as %s; read once",
+                                                    source.file->name, kept->file->name));
+}
+
+static void consider(struct plan *plan, struct map *sources_by_identity,
+                     const struct input_file *file)
+{
+    struct error error;
+    struct file_head head;
+    if (!file_head_read(file->path, &head, &error)) {
+        reject(plan, file, input_file_cause(file, &error));
+        return;
+    }
+    if (database_sniff(head.bytes, head.size) == DATABASE_OURS) {
+        /* One in a directory was most likely imported from the traces beside it. */
+        if (file->named)
+            plan->database = file;
+        return;
+    }
+    struct source source = {.file = file, .format = input_format_of(file->path, &head)};
+    if (source.format == NULL)
+        leave_out(plan, file, &head);
+    else if (!file->named && is_companion(&source))
+        return;
+    else if (source.format->probe(file->path, &source.probe, &error))
+        add_source(plan, sources_by_identity, source);
+    else
+        reject(plan, file, input_file_cause(file, &error));
+}
+
+static bool explain_nothing(const struct plan *plan, const char *const *inputs, size_t count,
+                            struct error *error)
+{
+    const message_list *unusable = &plan->unusable;
+    if (unusable->count == 1)
+        return error_set(error, "%s", unusable->items[0]);
+    if (unusable->count > 1)
+        return error_set(error, "%s (and %zu more unusable)", unusable->items[0],
+                         unusable->count - 1);
+    return error_set(error, "%s: no traces in this directory%s", inputs[0],
+                     count > 1 ? " or the others" : "");
+}
+
+bool plan_make(struct plan *plan, const char *const *inputs, size_t count, struct error *error)
+{
+    *plan = (struct plan){0};
+    if (!input_files_collect(inputs, count, &plan->files, &plan->unusable, error))
+        return false;
+    struct map sources_by_identity = {0}; /* to the index plus one */
+    for (size_t index = 0; index < plan->files.count; index++)
+        consider(plan, &sources_by_identity, &plan->files.items[index]);
+    map_free(&sources_by_identity);
+    if (plan->database != NULL)
+        return count == 1 || error_set(error, "%s: a database cannot be read with other inputs",
+                                       plan->database->name);
+    return plan->sources.count > 0 || explain_nothing(plan, inputs, count, error);
+}
+
+void plan_free(struct plan *plan)
+{
+    input_files_free(&plan->files);
+    ARRAY_FREE(&plan->sources);
+    message_list_free(&plan->unusable);
+    message_list_free(&plan->duplicates);
+}

@@ -1,0 +1,30 @@
+/* Decides, before anything is written, which files are read and how, and why the rest are not. */
+#ifndef ANALYZER_INPUT_PLAN_H
+#define ANALYZER_INPUT_PLAN_H
+
+#include "analyzer/input/files.h"
+#include "analyzer/input/format.h"
+
+struct source {
+    const struct input_file *file;
+    const struct input_format *format;
+    struct input_probe probe;
+};
+
+/* Has either a database or at least one source. */
+struct plan {
+    input_files files;
+    const struct input_file *database;
+    ARRAY(struct source) sources;
+
+    message_list unusable;
+    message_list duplicates;
+    size_t skipped; /* files in directories that are no profile */
+    const struct input_file *first_skipped;
+};
+
+/* Free the plan whether this succeeds or not. */
+bool plan_make(struct plan *plan, const char *const *inputs, size_t count, struct error *error);
+void plan_free(struct plan *plan);
+
+#endif

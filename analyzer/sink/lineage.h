@@ -1,0 +1,19 @@
+/* Finds each process's parent, and the program that it replaced (spec/sql.md, "Processes"). */
+#ifndef ANALYZER_SINK_LINEAGE_H
+#define ANALYZER_SINK_LINEAGE_H
+
+#include "analyzer/sink/sink.h"
+#include "analyzer/support/intern.h"
+
+/* A zeroed one is empty. */
+struct lineage {
+    ARRAY(struct relative) relatives;
+    struct intern_table machines;
+};
+
+void lineage_add(struct lineage *lineage, uint32_t upid, const struct sink_process *process);
+
+/* Writes the links into the processes' rows, and frees the lineage. */
+void lineage_finish(struct lineage *lineage, struct store *store);
+
+#endif

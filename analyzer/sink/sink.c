@@ -1,0 +1,153 @@
+/* Inputs and processes; track.c has threads and spans. */
+#include "analyzer/sink/state.h"
+
+#include "analyzer/support/memory.h"
+#include "analyzer/support/saturate.h"
+
+#include <string.h>
+
+#define ALLOCATION_COLUMNS \
+    "(alloc_bytes, alloc_count, free_count, outside_alloc_bytes, outside_alloc_count)"
+
+enum {
+    FIRST_RUN = 1
+};
+
+struct sink *sink_create(struct store *store, bool keep_spans)
+{
+    struct sink *sink = memory_zeroed(1, sizeof *sink);
+    sink->store = store;
+    sink->spans = keep_spans ? span_table_create(store) : NULL;
+    sink->rollup = rollup_create(store);
+    return sink;
+}
+
+void sink_finish(struct sink *sink)
+{
+    if (sink->spans != NULL)
+        span_table_finish(sink->spans);
+    rollup_finish(sink->rollup);
+    lineage_finish(&sink->lineage, sink->store);
+    ARRAY_FREE(&sink->processes);
+    free(sink);
+}
+
+uint32_t sink_name(struct sink *sink, const char *text, size_t size)
+{
+    return rollup_name(sink->rollup, text, size);
+}
+
+void sink_input_begin(struct sink *sink, const struct sink_input *input)
+{
+    sink->input = (struct current_input){
+        .id = ++sink->last_input_id,
+        .first_upid = (uint32_t)sink->processes.count + 1,
+        .first_utid = sink->last_utid + 1,
+        .first_track_id = sink->last_track_id + 1,
+    };
+    STORE_INSERT(sink->store, "_input", cell_id(sink->input.id), cell_integer(FIRST_RUN),
+                 cell_text(input->path), cell_text(input->format), cell_text(input->clock),
+                 cell_known(input->bytes));
+}
+
+/* Rows were written before it was known whether their zeros mean none or not recorded. */
+static void settle_allocations(struct sink *sink)
+{
+    if (!sink->input.has_allocations) {
+        STORE_RUN(sink->store,
+                  "UPDATE _thread SET " ALLOCATION_COLUMNS
+                  " = (NULL, NULL, NULL, NULL, NULL) WHERE utid >= ?",
+                  cell_id(sink->input.first_utid));
+        return;
+    }
+    STORE_RUN(sink->store, "UPDATE _track SET has_allocations = 1 WHERE id >= ?",
+              cell_id(sink->input.first_track_id));
+    for (uint32_t upid = sink->input.first_upid; upid <= sink->processes.count; upid++)
+        STORE_RUN(sink->store,
+                  "UPDATE _process SET " ALLOCATION_COLUMNS " = (?, ?, ?, ?, ?) WHERE upid = ?",
+                  ALLOCATION_CELLS(&sink->processes.items[upid - 1]), cell_id(upid));
+}
+
+static void report_overflow(struct sink *sink, const char *kind, uint64_t spans, const char *view)
+{
+    if (spans == 0)
+        return;
+    char *message = memory_format("%s is at its limit, so %ju spans count there as (other); "
+                                  "totals by name are exact",
+                                  view, (uintmax_t)spans);
+    sink_diagnostic(sink, kind, spans, message);
+    free(message);
+}
+
+void sink_input_end(struct sink *sink)
+{
+    while (!LIST_EMPTY(&sink->input.tracks))
+        track_abandon(LIST_FIRST(&sink->input.tracks));
+    settle_allocations(sink);
+    const struct rollup_overflow overflow =
+        rollup_end_input(sink->rollup, sink->input.has_allocations);
+    report_overflow(sink, "too_many_paths", overflow.paths, "the call tree");
+    report_overflow(sink, "too_many_details", overflow.details, "the ranking by detail");
+    sink->input = (struct current_input){0};
+}
+
+void sink_expect_allocations(struct sink *sink)
+{
+    sink->input.has_allocations = true;
+}
+
+void sink_diagnostic(struct sink *sink, const char *kind, uint64_t count, const char *message)
+{
+    STORE_INSERT(sink->store, "_diagnostic", cell_id(sink->input.id), cell_text(kind),
+                 cell_integer(saturate(count)), cell_text(message));
+}
+
+static char *join_arguments(const struct sink_process *process)
+{
+    if (process->argument_count == 0)
+        return NULL;
+    size_t size = 0;
+    for (size_t index = 0; index < process->argument_count; index++)
+        size += strlen(process->arguments[index]) + 1;
+    char *line = memory_zeroed(size, 1);
+    char *end = line;
+    for (size_t index = 0; index < process->argument_count; index++) {
+        if (index > 0)
+            *end++ = ' ';
+        end = stpcpy(end, process->arguments[index]);
+    }
+    return line;
+}
+
+uint32_t sink_process(struct sink *sink, const struct sink_process *process)
+{
+    ARRAY_PUSH(&sink->processes, (struct allocation_totals){0});
+    const uint32_t upid = (uint32_t)sink->processes.count;
+    char *cmdline = join_arguments(process);
+    STORE_INSERT(sink->store, "_process", cell_id(upid), cell_id(sink->input.id),
+                 cell_known(process->pid), cell_text(process->name), cell_text(cmdline),
+                 cell_known(process->start_ts), cell_known(process->end_ts),
+                 cell_known(process->start_wall_time), cell_known(process->parent_pid),
+                 cell_text(process->host), cell_text(process->boot_id), cell_text(process->ending),
+                 cell_known(process->exit_status), cell_known(process->signal),
+                 cell_text(process->alloc_mode), cell_known(process->peak_resident));
+    free(cmdline);
+    for (size_t index = 0; index < process->argument_count; index++)
+        STORE_INSERT(sink->store, "_argument", cell_id(upid), cell_integer((int64_t)index),
+                     cell_text(process->arguments[index]));
+    lineage_add(&sink->lineage, upid, process);
+    return upid;
+}
+
+void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value)
+{
+    STORE_INSERT(sink->store, "_label", cell_id(upid), cell_text(key), cell_text(value));
+}
+
+void sink_heartbeat(struct sink *sink, uint32_t upid, const struct sink_heartbeat *heartbeat)
+{
+    STORE_INSERT(sink->store, "_heartbeat", cell_id(upid), cell_known(heartbeat->ts),
+                 cell_known(heartbeat->wall_time), cell_known(heartbeat->resident),
+                 cell_known(heartbeat->peak_resident), cell_known(heartbeat->cgroup_usage),
+                 cell_known(heartbeat->cgroup_limit));
+}

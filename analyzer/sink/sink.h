@@ -1,0 +1,112 @@
+/* What every input format feeds. In one pass it nests spans, takes their self cost, rolls them up
+ * and writes the database. Its memory follows distinct names, call paths and open spans.
+ *
+ * Inputs come one after another. Text is any bytes, and is copied. */
+#ifndef ANALYZER_SINK_SINK_H
+#define ANALYZER_SINK_SINK_H
+
+#include "analyzer/db/span_table.h"
+#include "analyzer/db/store.h"
+
+struct sink;
+
+/* A timeline on which spans nest. The caller keeps it well formed: its times never fall, and each
+ * end has a begin. Each thread has one. */
+struct sink_track;
+
+/* Without `keep_spans` only the roll-ups and the unfinished spans are stored. */
+struct sink *sink_create(struct store *store, bool keep_spans);
+
+/* Writes the roll-ups, links the processes and frees the sink. */
+void sink_finish(struct sink *sink);
+
+/* The id, never 0, by which spans and marks are named. */
+uint32_t sink_name(struct sink *sink, const char *text, size_t size);
+
+struct sink_input {
+    const char *path;
+    const char *format;
+    const char *clock;
+    int64_t bytes;
+};
+
+void sink_input_begin(struct sink *sink, const struct sink_input *input);
+
+/* Ends the input's remaining threads as unfinished, each at its last event. */
+void sink_input_end(struct sink *sink);
+
+/* Says that the input records allocations, so that none means 0 and not NULL. The first
+ * allocation or release says so too. */
+void sink_expect_allocations(struct sink *sink);
+
+/* Belongs to the current input or, between inputs, to none. */
+void sink_diagnostic(struct sink *sink, const char *kind, uint64_t count, const char *message);
+
+/* Numbers are -1 and strings NULL where not given. The fields are columns of `process`. */
+struct sink_process {
+    int64_t pid;
+    int64_t parent_pid;
+    int64_t start_ts;
+    int64_t end_ts;
+    int64_t start_wall_time;
+    int64_t exit_status;
+    int64_t signal;
+    int64_t peak_resident;
+    const char *name;
+    const char *host;
+    const char *boot_id;
+    const char *ending;
+    const char *alloc_mode;
+    const char *const *arguments;
+    size_t argument_count;
+};
+
+struct sink_heartbeat {
+    int64_t ts;
+    int64_t wall_time;
+    int64_t resident;
+    int64_t peak_resident;
+    int64_t cgroup_usage;
+    int64_t cgroup_limit;
+};
+
+/* Returns the upid. */
+uint32_t sink_process(struct sink *sink, const struct sink_process *process);
+void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value);
+void sink_heartbeat(struct sink *sink, uint32_t upid, const struct sink_heartbeat *heartbeat);
+
+struct sink_thread {
+    uint32_t upid;
+    int64_t tid;
+    int64_t start_ts;
+    const char *name;
+    bool is_main;
+};
+
+struct sink_track *sink_thread_begin(struct sink *sink, const struct sink_thread *thread);
+
+/* Ends the open spans as unfinished, and frees the track. */
+void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished);
+
+struct sink_span {
+    int64_t ts;
+    uint32_t name;
+    enum span_kind kind;
+    unsigned flags;     /* enum span_flag */
+    const char *detail; /* NULL for none */
+    size_t detail_size;
+};
+
+void sink_begin(struct sink_track *track, const struct sink_span *span);
+
+/* Ends the innermost span, adding `flags` (enum span_flag) to those of its begin. */
+void sink_end(struct sink_track *track, int64_t ts, unsigned flags);
+
+void sink_mark(struct sink_track *track, int64_t ts, uint32_t name);
+void sink_gap(struct sink_track *track, int64_t ts, int64_t dur, int64_t lost_events);
+
+/* Charged to the innermost span, and to the thread. */
+void sink_alloc(struct sink_track *track, uint64_t size);
+void sink_free(struct sink_track *track);
+
+#endif
