@@ -4,6 +4,7 @@
 
 #include "format/error.h"
 
+#include <stdarg.h>
 #include <stdint.h>
 
 enum exit_status {
@@ -55,6 +56,10 @@ int command_usage_error(const struct command_syntax *syntax, const char *format,
 
 /* One line on standard error, after "passtrace: ", with any bytes in it made inert. */
 void command_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void command_vsay(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* Flushes standard output. Returns `status`, or says why not and returns EXIT_UNUSABLE. */
+int command_finish(int status);
 
 /* Says the error; returns EXIT_UNUSABLE. */
 int command_fail(const struct error *error);

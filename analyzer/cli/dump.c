@@ -1,0 +1,170 @@
+#include "analyzer/cli/inputs.h"
+#include "analyzer/cli/output.h"
+#include "format/read/reader.h"
+
+#include <inttypes.h>
+
+static const char *const columns[] = {"ts",   "pid",     "tid",    "depth", "event", "name",
+                                      "size", "address", "values", "flags", "detail"};
+
+/* What the reader does not repeat in each event. */
+struct dump_thread {
+    int64_t tid;
+    ARRAY(uint32_t) open_names;
+};
+
+struct dump {
+    struct table *table;
+    struct trace_reader *reader;
+    ARRAY(struct dump_thread) threads;
+};
+
+static void put_event_word(struct table *table, const struct trace_event *event)
+{
+    static const char *const words[] = {
+        [TRACE_THREAD_START] = "thread_start",
+        [TRACE_THREAD_END] = "thread_end",
+        [TRACE_BEGIN] = "begin",
+        [TRACE_END] = "end",
+        [TRACE_ALLOC] = "alloc",
+        [TRACE_FREE] = "free",
+    };
+    char other[16];
+    if (event->type != TRACE_RECORD)
+        table_text(table, words[event->type]);
+    else if (event->record.kind == RECORD_MARK)
+        table_text(table, "mark");
+    else if (event->record.kind == RECORD_GAP)
+        table_text(table, "gap");
+    else
+        table_bytes(table, other,
+                    (size_t)snprintf(other, sizeof other, "record_%d", event->record.kind));
+}
+
+static void put_block(struct table *table, const struct trace_event *event)
+{
+    char address[24];
+    snprintf(address, sizeof address, "0x%" PRIx64, event->address);
+    if (event->type == TRACE_ALLOC)
+        table_integer(table, event->size > INT64_MAX ? INT64_MAX : (int64_t)event->size);
+    else
+        table_null(table);
+    table_text(table, event->type == TRACE_ALLOC || event->type == TRACE_FREE ? address : NULL);
+}
+
+static void put_values(struct table *table, const struct record *record)
+{
+    char text[RECORD_MAX_VALUES * sizeof " -9223372036854775808"];
+    size_t used = 0;
+    for (unsigned i = 0; i < record->value_count && i < RECORD_MAX_VALUES; i++)
+        used += (size_t)snprintf(text + used, sizeof text - used, " %" PRId64, record->values[i]);
+    table_text(table, used ? text + 1 : NULL);
+}
+
+static void put_flags(struct table *table, unsigned flags, const struct record *record)
+{
+    const struct {
+        bool set;
+        const char *word;
+    } words[] = {
+        {flags & TRACE_MAIN_THREAD, "main"},      {flags & TRACE_THREAD_SPAN, "thread"},
+        {flags & TRACE_CARRIED, "carried"},       {flags & TRACE_IN_GAP, "inexact"},
+        {flags & TRACE_UNFINISHED, "unfinished"}, {record->cut, "cut"},
+    };
+    char text[64];
+    size_t used = 0;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (words[i].set)
+            used += (size_t)snprintf(text + used, sizeof text - used, "+%s", words[i].word);
+    table_text(table, used ? text + 1 : NULL);
+}
+
+static void print_event(struct dump *dump, const struct trace_event *event)
+{
+    static const struct record no_record;
+    if (event->type == TRACE_THREAD_START)
+        ARRAY_PUSH(&dump->threads, (struct dump_thread){.tid = event->tid});
+    struct dump_thread *thread = &dump->threads.items[event->thread];
+    uint32_t name = event->name;
+    if (event->type == TRACE_END)
+        name = thread->open_names.items[--thread->open_names.count];
+    const bool has_record = event->type == TRACE_BEGIN || event->type == TRACE_RECORD;
+    const struct record *record = has_record && event->record.kind ? &event->record : &no_record;
+    const int64_t pid = trace_process(dump->reader)->pid;
+
+    struct table *table = dump->table;
+    table_integer(table, event->time);
+    table_figure(table, pid < 0 ? QUERY_UNKNOWN : pid);
+    table_figure(table, thread->tid < 0 ? QUERY_UNKNOWN : thread->tid);
+    table_integer(table, (int64_t)thread->open_names.count);
+    put_event_word(table, event);
+    table_text(table, name ? trace_name(dump->reader, name) : NULL);
+    put_block(table, event);
+    put_values(table, record);
+    put_flags(table, event->flags, record);
+    if (record->text_size > 0 || record->kind == RECORD_DETAIL)
+        table_bytes(table, record->text_size ? record->text : "", record->text_size);
+    else
+        table_null(table);
+
+    if (event->type == TRACE_BEGIN)
+        ARRAY_PUSH(&thread->open_names, name);
+}
+
+/* Prints the events of an open trace, and then says what is missing from them. */
+static void print_trace(struct table *table, struct trace_reader *reader, const char *name)
+{
+    struct dump dump = {.table = table, .reader = reader};
+    const struct trace_event *event;
+    while ((event = trace_next(reader)) && !ferror(stdout))
+        print_event(&dump, event);
+    for (size_t i = 0; i < dump.threads.count; i++)
+        ARRAY_FREE(&dump.threads.items[i].open_names);
+    ARRAY_FREE(&dump.threads);
+
+    const struct trace_problem *problems;
+    const size_t problem_count = event ? 0 : trace_problems(reader, &problems);
+    for (size_t i = 0; i < problem_count; i++)
+        command_say("%s: %s", name, problems[i].message);
+}
+
+int command_dump(int argc, char **argv)
+{
+    int format = TABLE_ALIGNED;
+    const struct command_option options[] = {format_option(&format), {0}};
+    const struct command_syntax syntax = {
+        .name = "dump",
+        .operands = "TRACE...",
+        .description = "Prints the events of each trace, or of each trace in a directory, one to a "
+                       "line. A trace's events come in time order across its threads.",
+        .options = options,
+        .missing = "dump needs a trace or a directory",
+    };
+    input_files traces;
+    if (!inputs_list_traces(command_parse(&syntax, argc, argv), &traces))
+        return EXIT_UNUSABLE;
+
+    struct table *table = NULL;
+    bool stopped_early = false;
+    for (size_t i = 0; i < traces.count && !ferror(stdout); i++) {
+        struct error error;
+        struct trace_reader *reader = inputs_open_trace(&traces.items[i], &error);
+        if (!reader) {
+            command_fail(&error);
+            continue;
+        }
+        if (!table)
+            table = table_begin(stdout, (enum table_format)format, columns, COUNT_OF(columns));
+        print_trace(table, reader, traces.items[i].name);
+        if (trace_failed(reader, &error)) {
+            command_fail(&error);
+            stopped_early = true;
+        }
+        trace_close(reader);
+    }
+    input_files_free(&traces);
+    if (!table)
+        return EXIT_UNUSABLE;
+    table_end(table);
+    return stopped_early ? EXIT_UNUSABLE : EXIT_DONE;
+}

@@ -1,0 +1,24 @@
+/* Loads a command's INPUTs, with warnings, progress on a terminal, and a clean Ctrl-C. */
+#ifndef ANALYZER_CLI_INPUTS_H
+#define ANALYZER_CLI_INPUTS_H
+
+#include "analyzer/cli/command.h"
+#include "analyzer/input/load.h"
+
+#define INPUT_HELP \
+    "An INPUT is a trace, a directory of traces, a database, or - for standard input."
+
+enum inputs_need {
+    NEED_ROLL_UPS,
+    NEED_SPANS,
+};
+
+/* Each of these says why it failed. */
+sqlite3 *inputs_open(struct operands inputs, enum inputs_need need);
+bool inputs_import(struct operands inputs, const char *target, bool replace);
+bool inputs_list_traces(struct operands inputs, input_files *traces);
+
+/* Opens a listed trace, with errors that give the name by which the user knows it. */
+struct trace_reader *inputs_open_trace(const struct input_file *file, struct error *error);
+
+#endif

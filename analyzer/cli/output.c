@@ -1,0 +1,53 @@
+#include "analyzer/cli/output.h"
+
+#include "analyzer/support/array.h"
+
+struct command_option format_option(int *format)
+{
+    static const char *const words[] = {
+        [TABLE_ALIGNED] = "table", [TABLE_CSV] = "csv", [TABLE_JSON] = "json", NULL};
+    return (struct command_option){
+        .name = "format",
+        .letter = 'f',
+        .help =
+            "for people (default), or for programs, with times in nanoseconds and sizes in bytes",
+        .choice = format,
+        .choices = words,
+    };
+}
+
+struct command_option sort_option(int *figure, const char *help)
+{
+    static const char *words[FIGURE_COUNT + 1];
+    for (int i = 0; i < FIGURE_COUNT; i++)
+        words[i] = figure_infos[i].heading;
+    return (struct command_option){
+        .name = "sort", .letter = 's', .help = help, .choice = figure, .choices = words};
+}
+
+enum figure usable_sort(enum figure wanted, const struct cost *whole)
+{
+    if (whole->figures[wanted] != QUERY_UNKNOWN || whole->figures[FIGURE_CALLS] == QUERY_UNKNOWN)
+        return wanted;
+    command_say("the input has no '%s' figures, so rows are sorted by total time",
+                figure_infos[wanted].heading);
+    return FIGURE_TOTAL_DUR;
+}
+
+struct table *cost_table_begin(enum table_format format, const char *const *columns, size_t count)
+{
+    ARRAY(const char *) all = {0};
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(&all, columns[i]);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        ARRAY_PUSH(&all, figure_infos[figure].column);
+    struct table *table = table_begin(stdout, format, all.items, all.count);
+    ARRAY_FREE(&all);
+    return table;
+}
+
+void cost_table_figures(struct table *table, const struct cost *cost)
+{
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        table_figure(table, cost->figures[figure]);
+}

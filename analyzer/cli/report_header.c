@@ -1,0 +1,182 @@
+/* The first lines of `passtrace report`: what ran, what it took, and how it ended. */
+#include "analyzer/cli/report.h"
+
+#include "analyzer/query/ending.h"
+#include "analyzer/text/safe.h"
+#include "analyzer/text/units.h"
+
+#include <string.h>
+#include <time.h>
+
+enum {
+    LABEL_WIDTH = 11,
+    MAX_COMMAND_WIDTH = 400, /* a linker's command line can run to megabytes */
+};
+
+struct overview {
+    const struct process *first; /* of those without a parent */
+    const struct process *largest;
+    int64_t command_count;
+    int64_t thread_count;
+    int64_t outside_alloc_bytes;
+    int64_t failed_count; /* exited with a status other than 0 */
+    int64_t counts_by_ending[ENDING_RUNNING + 1];
+};
+
+static struct overview survey(const process_list *processes)
+{
+    struct overview overview = {.first = &processes->items[0], .largest = &processes->items[0]};
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process *process = &processes->items[i];
+        if (process->peak_resident > overview.largest->peak_resident)
+            overview.largest = process;
+        overview.command_count += process->parent == NO_PARENT;
+        overview.thread_count += process->thread_count;
+        overview.outside_alloc_bytes =
+            figure_add(overview.outside_alloc_bytes, process->outside_alloc_bytes);
+        overview.failed_count += process->ending == ENDING_EXITED && process->exit_code > 0;
+        overview.counts_by_ending[process->ending]++;
+    }
+    return overview;
+}
+
+static void print_label(const struct console *console, const char *label)
+{
+    console_style(console, STYLE_HEADING);
+    printf("%-*s", LABEL_WIDTH, label);
+    console_style(console, STYLE_PLAIN);
+}
+
+static void print_command(const struct report *report, const struct overview *overview)
+{
+    const struct console *console = &report->console;
+    char more[64] = "";
+    if (overview->command_count > 1)
+        snprintf(more, sizeof more, "  (and %s more)",
+                 readable_exact(overview->command_count - 1).text);
+    print_label(console, "command");
+    if (console->cuts && !report->all)
+        console_text(console, LABEL_WIDTH + strlen(more), overview->first->cmdline);
+    else
+        text_print_fit(stdout, overview->first->cmdline,
+                       report->all ? SIZE_MAX : MAX_COMMAND_WIDTH);
+    puts(more);
+}
+
+static void print_time(const struct report *report, const struct overview *overview)
+{
+    print_label(&report->console, "ran");
+    fputs(readable_duration(report->process_tree.nodes[0].cost.figures[FIGURE_TOTAL_DUR]).text,
+          stdout);
+    const time_t start = overview->first->start_wall_time / 1000000000;
+    struct tm parts;
+    char date[64];
+    if (overview->command_count > 1)
+        fputs(" in all", stdout);
+    else if (overview->first->start_wall_time >= 0 && gmtime_r(&start, &parts) &&
+             strftime(date, sizeof date, "%F %T UTC", &parts))
+        printf(" from %s", date);
+    if (report->processes.count > 1)
+        printf(", %s processes", readable_exact((int64_t)report->processes.count).text);
+    if (overview->thread_count > (int64_t)report->processes.count)
+        printf(", %s threads", readable_exact(overview->thread_count).text);
+    putchar('\n');
+}
+
+static void print_allocations(const struct report *report, const struct overview *overview)
+{
+    const int64_t *whole = report->process_tree.nodes[0].cost.figures;
+    if (whole[FIGURE_ALLOC_BYTES] == QUERY_UNKNOWN)
+        return;
+    print_label(&report->console, "allocated");
+    printf("%s in %s allocation%s", readable_size(whole[FIGURE_ALLOC_BYTES]).text,
+           readable_exact(whole[FIGURE_ALLOC_COUNT]).text, plural(whole[FIGURE_ALLOC_COUNT]));
+    if (overview->outside_alloc_bytes > 0)
+        printf(", %s outside any span", readable_size(overview->outside_alloc_bytes).text);
+    putchar('\n');
+}
+
+static void print_resident(const struct report *report, const struct overview *overview)
+{
+    if (overview->largest->peak_resident == QUERY_UNKNOWN)
+        return;
+    print_label(&report->console, "resident");
+    int used = printf("%s at peak", readable_size(overview->largest->peak_resident).text);
+    if (report->processes.count > 1) {
+        used += printf(", in ");
+        console_text(&report->console, LABEL_WIDTH + (size_t)used, overview->largest->name);
+    }
+    putchar('\n');
+}
+
+/* Counts the endings, less that of `named` if it is not NULL. */
+static void print_tally(const struct overview *overview, const struct process *named)
+{
+    int64_t counts[COUNT_OF(overview->counts_by_ending)];
+    memcpy(counts, overview->counts_by_ending, sizeof counts);
+    int64_t failed = overview->failed_count;
+    if (named) {
+        counts[named->ending]--;
+        failed -= named->ending == ENDING_EXITED && named->exit_code > 0;
+    }
+    const int64_t finished =
+        counts[ENDING_EXITED] + counts[ENDING_STOPPED] + counts[ENDING_EXECUTED] - failed;
+    const struct {
+        int64_t count;
+        const char *words;
+    } tally[] = {
+        {named ? 0 : finished, "finished"},    {failed, "exited non-zero"},
+        {counts[ENDING_DIED], "died"},         {counts[ENDING_RUNNING], "still running"},
+        {counts[ENDING_UNKNOWN], "cut short"},
+    };
+    const char *separator = named ? "; of its descendants " : "";
+    for (size_t i = 0; i < COUNT_OF(tally); i++) {
+        if (tally[i].count > 0) {
+            printf("%s%s %s", separator, readable_exact(tally[i].count).text, tally[i].words);
+            separator = ", ";
+        }
+    }
+}
+
+static void print_ending(const struct report *report, const struct overview *overview)
+{
+    const struct process *named = overview->command_count == 1 ? overview->first : NULL;
+    print_label(&report->console, "outcome");
+    if (overview->counts_by_ending[ENDING_DIED] > 0)
+        console_style(&report->console, STYLE_ALERT);
+    if (named)
+        fputs(ending_describe(named->ending, named->exit_code).text, stdout);
+    print_tally(overview, named);
+    console_style(&report->console, STYLE_PLAIN);
+    putchar('\n');
+}
+
+static void print_diagnostic(const struct report *report, const struct diagnostic *diagnostic)
+{
+    console_style(&report->console, STYLE_ALERT);
+    printf("%-*s", LABEL_WIDTH, "warning");
+    console_style(&report->console, STYLE_PLAIN);
+    if (diagnostic->path && report->processes.count > 1) {
+        text_print(stdout, diagnostic->path);
+        fputs(": ", stdout);
+    }
+    text_print(stdout, diagnostic->message);
+    const int64_t others = diagnostic->file_count - 1;
+    if (others > 0)
+        printf(" (likewise %s more file%s)", readable_exact(others).text, plural(others));
+    putchar('\n');
+}
+
+void report_header(const struct report *report)
+{
+    if (report->processes.count > 0) {
+        const struct overview overview = survey(&report->processes);
+        print_command(report, &overview);
+        print_time(report, &overview);
+        print_allocations(report, &overview);
+        print_resident(report, &overview);
+        print_ending(report, &overview);
+    }
+    for (size_t i = 0; i < report->diagnostics.count; i++)
+        print_diagnostic(report, &report->diagnostics.items[i]);
+}
