@@ -1,93 +1,149 @@
+/* SQLite pulls the waiting rows through a virtual table, which is faster than binding them. */
 #include "analyzer/db/span_table.h"
 
 #include "analyzer/support/memory.h"
 
+#include <string.h>
+
+#define UNUSED __attribute__((unused))
+
 enum {
     WAITING_ROWS = 16384,
-    BATCH_ROWS = 64,
-    BEGIN_COLUMNS = 6,
-    END_COLUMNS = 8,
-    COLUMNS = BEGIN_COLUMNS + END_COLUMNS,
+    BATCH_ROWS = 1024,
+    PARENT_COLUMN = 0,
 };
 
-#define END_COLUMN_NAMES \
+#define END_COLUMNS \
     "shape, detail, dur, child_dur, last_child, alloc_bytes, alloc_count, child_alloc_bytes"
 
 struct span_table {
     struct store *store;
-    sqlite3_stmt *insert_batch;
-    sqlite3_stmt *update;
     size_t begun;
     size_t written;
+    size_t batch_end;
     struct span_row waiting[WAITING_ROWS]; /* a ring, by id minus one */
 };
 
-/* OR FAIL: with the default, ABORT, SQLite prepares to undo each statement of several rows. */
-static sqlite3_stmt *prepare_insert(struct store *store, size_t rows)
+struct batch {
+    sqlite3_vtab base;
+    const struct span_table *table;
+};
+
+struct batch_cursor {
+    sqlite3_vtab_cursor base;
+    const struct span_table *table;
+    size_t position;
+};
+
+static int batch_connect(sqlite3 *db, void *table, int count UNUSED,
+                         const char *const *arguments UNUSED, sqlite3_vtab **vtab,
+                         char **message UNUSED)
 {
-    sqlite3_str *sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendall(sql, "INSERT OR FAIL INTO _span(parent_id, previous, ts, track, path, "
-                               "name, " END_COLUMN_NAMES ") VALUES ");
-    for (size_t row = 0; row < rows; row++) {
-        sqlite3_str_appendall(sql, row == 0 ? "(" : ",(");
-        for (int column = 1; column <= COLUMNS; column++)
-            sqlite3_str_appendall(sql, column < COLUMNS ? "?," : "?)");
+    const int result = sqlite3_declare_vtab(
+        db, "CREATE TABLE x(parent_id, previous, track, path, name, ts, " END_COLUMNS ")");
+    if (result == SQLITE_OK) {
+        struct batch *batch = memory_zeroed(1, sizeof *batch);
+        batch->table = table;
+        *vtab = &batch->base;
     }
-    sqlite3_stmt *statement = store_prepare(store, sqlite3_str_value(sql));
-    sqlite3_free(sqlite3_str_finish(sql));
-    return statement;
+    return result;
 }
+
+static int batch_disconnect(sqlite3_vtab *vtab)
+{
+    free(vtab);
+    return SQLITE_OK;
+}
+
+static int batch_best_index(sqlite3_vtab *vtab UNUSED, sqlite3_index_info *info UNUSED)
+{
+    return SQLITE_OK;
+}
+
+static int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **base)
+{
+    struct batch_cursor *cursor = memory_zeroed(1, sizeof *cursor);
+    cursor->table = ((struct batch *)vtab)->table;
+    *base = &cursor->base;
+    return SQLITE_OK;
+}
+
+static int cursor_close(sqlite3_vtab_cursor *base)
+{
+    free(base);
+    return SQLITE_OK;
+}
+
+static int cursor_rewind(sqlite3_vtab_cursor *base, int plan UNUSED, const char *text UNUSED,
+                         int count UNUSED, sqlite3_value **values UNUSED)
+{
+    struct batch_cursor *cursor = (struct batch_cursor *)base;
+    cursor->position = cursor->table->written;
+    return SQLITE_OK;
+}
+
+static int cursor_next(sqlite3_vtab_cursor *base)
+{
+    ((struct batch_cursor *)base)->position++;
+    return SQLITE_OK;
+}
+
+static int cursor_at_end(sqlite3_vtab_cursor *base)
+{
+    const struct batch_cursor *cursor = (struct batch_cursor *)base;
+    return cursor->position == cursor->table->batch_end;
+}
+
+static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
+{
+    const struct batch_cursor *cursor = (struct batch_cursor *)base;
+    const char *row = (const char *)&cursor->table->waiting[cursor->position % WAITING_ROWS];
+    int64_t value;
+    memcpy(&value, row + (size_t)column * sizeof value, sizeof value);
+    if (value != 0 || column != PARENT_COLUMN)
+        sqlite3_result_int64(context, value);
+    return SQLITE_OK;
+}
+
+static int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
+{
+    *rowid = (sqlite3_int64)((struct batch_cursor *)base)->position;
+    return SQLITE_OK;
+}
+
+static const sqlite3_module batch_module = {
+    .xConnect = batch_connect,
+    .xDisconnect = batch_disconnect,
+    .xBestIndex = batch_best_index,
+    .xOpen = cursor_open,
+    .xClose = cursor_close,
+    .xFilter = cursor_rewind,
+    .xNext = cursor_next,
+    .xEof = cursor_at_end,
+    .xColumn = cursor_column,
+    .xRowid = cursor_rowid,
+};
 
 struct span_table *span_table_create(struct store *store)
 {
     struct span_table *table = memory_zeroed(1, sizeof *table);
     table->store = store;
-    table->insert_batch = prepare_insert(store, BATCH_ROWS);
-    table->update = store_prepare(store, "UPDATE _span SET (" END_COLUMN_NAMES
-                                         ") = (?,?,?,?,?,?,?,?) WHERE id = ?");
+    store_add_module(store, "span_batch", &batch_module, table);
     return table;
 }
 
-static void bind_begin(sqlite3_stmt *statement, int first, const struct span_row *row)
+/* OR FAIL: with the default, ABORT, SQLite prepares to undo each statement of several rows. */
+static void write_oldest(struct span_table *table, size_t rows)
 {
-    if (row->parent_id != 0)
-        sqlite3_bind_int64(statement, first, row->parent_id);
-    else
-        sqlite3_bind_null(statement, first);
-    const int64_t values[BEGIN_COLUMNS - 1] = {row->previous, row->ts, row->track, row->path,
-                                               row->name};
-    for (int index = 0; index < BEGIN_COLUMNS - 1; index++)
-        sqlite3_bind_int64(statement, first + 1 + index, values[index]);
-}
-
-static void bind_end(sqlite3_stmt *statement, int first, const struct span_row *row)
-{
-    const int64_t values[END_COLUMNS] = {
-        row->shape,      row->detail,      row->dur,         row->child_dur,
-        row->last_child, row->alloc_bytes, row->alloc_count, row->child_alloc_bytes,
-    };
-    for (int index = 0; index < END_COLUMNS; index++)
-        sqlite3_bind_int64(statement, first + index, values[index]);
-}
-
-static void write_oldest(struct span_table *table, sqlite3_stmt *insert, size_t rows)
-{
-    if (!store_failed(table->store)) {
-        for (size_t index = 0; index < rows; index++) {
-            const struct span_row *row = &table->waiting[(table->written + index) % WAITING_ROWS];
-            const int first = (int)index * COLUMNS + 1;
-            bind_begin(insert, first, row);
-            bind_end(insert, first + BEGIN_COLUMNS, row);
-        }
-        store_step(table->store, insert);
-    }
-    table->written += rows;
+    table->batch_end = table->written + rows;
+    store_run(table->store, "INSERT OR FAIL INTO _span SELECT NULL, * FROM span_batch", NULL, 0);
+    table->written = table->batch_end;
 }
 
 void span_table_begin(struct span_table *table, const struct span_row *row)
 {
     if (table->begun - table->written == WAITING_ROWS)
-        write_oldest(table, table->insert_batch, BATCH_ROWS);
+        write_oldest(table, BATCH_ROWS);
     table->waiting[table->begun++ % WAITING_ROWS] = *row;
 }
 
@@ -95,19 +151,17 @@ void span_table_end(struct span_table *table, int64_t id, const struct span_row 
 {
     if ((size_t)id > table->written) {
         table->waiting[(size_t)(id - 1) % WAITING_ROWS] = *row;
-    } else if (!store_failed(table->store)) {
-        bind_end(table->update, 1, row);
-        sqlite3_bind_int64(table->update, END_COLUMNS + 1, id);
-        store_step(table->store, table->update);
+        return;
     }
+    STORE_RUN(table->store, "UPDATE _span SET (" END_COLUMNS ") = (?,?,?,?,?,?,?,?) WHERE id = ?",
+              cell_integer(row->shape), cell_integer(row->detail), cell_integer(row->dur),
+              cell_integer(row->child_dur), cell_integer(row->last_child),
+              cell_integer(row->alloc_bytes), cell_integer(row->alloc_count),
+              cell_integer(row->child_alloc_bytes), cell_id(id));
 }
 
 void span_table_finish(struct span_table *table)
 {
-    while (table->begun - table->written >= BATCH_ROWS)
-        write_oldest(table, table->insert_batch, BATCH_ROWS);
-    const size_t rest = table->begun - table->written;
-    if (rest > 0)
-        write_oldest(table, prepare_insert(table->store, rest), rest);
+    write_oldest(table, table->begun - table->written);
     free(table);
 }

@@ -1,4 +1,4 @@
-/* Writes span rows in the order of their begins, many to a statement and with implicit ids.
+/* Writes span rows in the order of their begins, in batches and with implicit ids.
  * A row waits in memory for its end; the few that outlast the wait are updated afterwards. */
 #ifndef ANALYZER_DB_SPAN_TABLE_H
 #define ANALYZER_DB_SPAN_TABLE_H
@@ -22,14 +22,14 @@ static inline int64_t span_shape(size_t depth, enum span_kind kind, unsigned fla
     return (int64_t)(depth << 5 | (unsigned)kind << 2 | flags);
 }
 
-/* Ids are 0 for none. */
+/* The columns of `_span` after its id, in order. Ids are 0 for none. */
 struct span_row {
     int64_t parent_id;
     int64_t previous; /* distance back to the previous sibling */
+    int64_t track;
+    int64_t path;
+    int64_t name;
     int64_t ts;
-    uint32_t track;
-    uint32_t path;
-    uint32_t name;
 
     /* Known at the end. */
     int64_t shape;

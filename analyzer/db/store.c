@@ -74,7 +74,7 @@ bool store_commit(struct store *store, struct error *error)
     return !failed;
 }
 
-sqlite3_stmt *store_prepare(struct store *store, const char *sql)
+static sqlite3_stmt *prepare_sql(struct store *store, const char *sql)
 {
     sqlite3_stmt *statement = NULL;
     if (!store->failed)
@@ -82,14 +82,6 @@ sqlite3_stmt *store_prepare(struct store *store, const char *sql)
                                  : SQLITE_NOMEM);
     ARRAY_PUSH(&store->statements, statement);
     return statement;
-}
-
-void store_step(struct store *store, sqlite3_stmt *statement)
-{
-    if (store->failed)
-        return;
-    check(store, sqlite3_step(statement));
-    sqlite3_reset(statement);
 }
 
 static int bind_cell(sqlite3_stmt *statement, int position, const struct cell *cell)
@@ -107,19 +99,21 @@ static void run(struct store *store, sqlite3_stmt *statement, const struct cell 
 {
     for (size_t index = 0; index < count && !store->failed; index++)
         check(store, bind_cell(statement, (int)index + 1, &cells[index]));
-    store_step(store, statement);
+    if (!store->failed)
+        check(store, sqlite3_step(statement));
+    sqlite3_reset(statement);
 }
 
 static sqlite3_stmt *prepare_insert(struct store *store, const char *table)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendf(sql, "SELECT * FROM %s", table);
-    const int columns = sqlite3_column_count(store_prepare(store, sqlite3_str_value(sql)));
+    const int columns = sqlite3_column_count(prepare_sql(store, sqlite3_str_value(sql)));
     sqlite3_str_reset(sql);
     sqlite3_str_appendf(sql, "INSERT INTO %s VALUES (", table);
     for (int column = 1; column <= columns; column++)
         sqlite3_str_appendall(sql, column < columns ? "?," : "?)");
-    sqlite3_stmt *statement = store_prepare(store, sqlite3_str_value(sql));
+    sqlite3_stmt *statement = prepare_sql(store, sqlite3_str_value(sql));
     sqlite3_free(sqlite3_str_finish(sql));
     return statement;
 }
@@ -142,5 +136,12 @@ void store_insert(struct store *store, const char *table, const struct cell *cel
 
 void store_run(struct store *store, const char *sql, const struct cell *cells, size_t count)
 {
-    run(store, cached(store, sql, store_prepare), cells, count);
+    run(store, cached(store, sql, prepare_sql), cells, count);
+}
+
+void store_add_module(struct store *store, const char *name, const sqlite3_module *module,
+                      void *context)
+{
+    if (!store->failed)
+        check(store, sqlite3_create_module(store->db, name, module, context));
 }

@@ -64,8 +64,8 @@ void store_abandon(struct store *store);
 void store_insert(struct store *store, const char *table, const struct cell *cells, size_t count);
 void store_run(struct store *store, const char *sql, const struct cell *cells, size_t count);
 
-/* For callers that bind by themselves. The store owns the statement; NULL after a failure. */
-sqlite3_stmt *store_prepare(struct store *store, const char *sql);
-void store_step(struct store *store, sqlite3_stmt *statement);
+/* Lets statements select from an eponymous virtual table. */
+void store_add_module(struct store *store, const char *name, const sqlite3_module *module,
+                      void *context);
 
 #endif

@@ -7,6 +7,7 @@
 #include "analyzer/support/scratch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -107,6 +108,16 @@ static void warn_of_diagnostics(sqlite3 *db, const struct load_options *options)
     sqlite3_finalize(statement);
 }
 
+/* Under `2>&-` the database would become descriptor 2, and warnings would be written into it. */
+static void occupy_standard_descriptors(void)
+{
+    int descriptor = 0;
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO)
+        descriptor = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 static sqlite3 *open_given_database(const struct input_file *file, struct error *error)
 {
     return file->spool >= 0 ? database_open_descriptor(file->spool, file->name, error)
@@ -141,6 +152,7 @@ static sqlite3 *open_temporary_database(const struct plan *plan, const struct lo
 sqlite3 *load_open(const char *const *inputs, size_t count, const struct load_options *options,
                    struct error *error)
 {
+    occupy_standard_descriptors();
     struct plan plan;
     sqlite3 *db = NULL;
     if (plan_make(&plan, inputs, count, error))
@@ -178,6 +190,7 @@ static bool publish_draft(struct draft *draft, const struct load_options *option
 bool load_import(const char *const *inputs, size_t count, const char *target,
                  const struct load_options *options, struct error *error)
 {
+    occupy_standard_descriptors();
     struct draft draft;
     if (!draft_open(&draft, target, options->replace, error))
         return false;

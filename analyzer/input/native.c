@@ -4,6 +4,7 @@
 #include "analyzer/support/saturate.h"
 #include "format/read/reader.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -189,6 +190,7 @@ static void feed_event(struct feed *feed, const struct trace_event *event)
         feed_thread_start(feed, event);
         return;
     }
+    assert(event->thread < feed->tracks.count);
     struct sink_track *track = feed->tracks.items[event->thread];
     switch (event->type) {
     case TRACE_THREAD_END:

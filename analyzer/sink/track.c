@@ -129,9 +129,10 @@ void sink_begin(struct sink_track *track, const struct sink_span *span)
     struct sink *sink = track->sink;
     const size_t depth = track->stack.count;
     ARRAY_RESERVE(&track->stack, depth + 1);
-    struct open_span *parent = innermost(track);
-    struct open_span *open = &track->stack.items[track->stack.count++];
-    rollup_enter(sink->rollup, track->id, parent != NULL ? parent->place.path : 0, span,
+    track->stack.count++;
+    struct open_span *open = &track->stack.items[depth];
+    struct open_span *parent = depth > 0 ? open - 1 : NULL;
+    rollup_enter(sink->rollup, track->id, depth > 0 ? parent->place.path : 0, span,
                  &open->place);
     open->id = ++sink->last_span_id;
     open->child_alloc_count = 0;
