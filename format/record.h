@@ -8,6 +8,7 @@
 enum {
     RECORD_MAX_VALUES = 32,
     RECORD_MAX_TEXT = 16384,
+    RECORD_EVENT_KINDS = 64, /* the kinds of events are below this, those of facts are not */
 };
 
 enum record_kind {
@@ -16,10 +17,10 @@ enum record_kind {
     /* Events of a thread. */
     RECORD_DETAIL = 1,       /* on a begin; text: the detail */
     RECORD_MARK = 2,         /* the event's name is the mark's */
-    RECORD_THREAD_START = 3, /* serial, tid; text: the thread's name */
+    RECORD_THREAD_START = 3, /* see enum thread_value; text: the name that the kernel has */
     RECORD_THREAD_NAME = 4,  /* text: the new name */
-    RECORD_THREAD_EXIT = 5,
-    RECORD_GAP = 6, /* events lost, spans that stayed open, spans open now, duration */
+    RECORD_THREAD_EXIT = 5,  /* text: the name that the kernel has */
+    RECORD_GAP = 6,          /* see enum gap_value */
 
     /* Facts about the process. */
     RECORD_NAME = 64,     /* ring file only. id; text: the name */
@@ -30,7 +31,7 @@ enum record_kind {
     RECORD_LABEL = 69,    /* length of the key; text: the key, then the value */
     RECORD_STATUS = 70,   /* see enum status_value */
     RECORD_LOSSES = 71,   /* running totals, in the order of enum loss_cause */
-    RECORD_ENDING = 72,   /* time, enum ending, exit status or signal (-1: unknown) */
+    RECORD_ENDING = 72,   /* see enum ending_value */
 };
 
 struct record {
@@ -47,6 +48,21 @@ static inline int64_t record_value(const struct record *record, unsigned index, 
 {
     return index < record->value_count ? record->values[index] : absent;
 }
+
+enum thread_value {
+    THREAD_SERIAL, /* 1, 2, 3... within the recording: the kernel reuses its ids */
+    THREAD_TID,
+    THREAD_START_TIME, /* only in a chunk's list of threads */
+    THREAD_VALUE_COUNT,
+};
+
+enum gap_value {
+    GAP_EVENTS,     /* how many were lost; -1 if unknown */
+    GAP_KEPT_DEPTH, /* spans that stayed open throughout */
+    GAP_DEPTH,      /* spans open after it */
+    GAP_DURATION,   /* not stored: the reader adds it */
+    GAP_VALUE_COUNT,
+};
 
 enum process_value {
     PROCESS_PID,
@@ -71,6 +87,13 @@ enum alloc_mode {
     ALLOC_EXPLICIT = 0, /* no preload library: only what the program reports */
     ALLOC_OFF = 1,
     ALLOC_COUNTS = 2,
+};
+
+enum ending_value {
+    ENDING_TIME,
+    ENDING_HOW,
+    ENDING_CODE, /* the exit status or the signal; -1 if unknown */
+    ENDING_VALUE_COUNT,
 };
 
 enum status_value {

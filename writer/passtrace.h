@@ -119,12 +119,11 @@ static inline void passtrace_scope_cleanup(const unsigned *scope)
 /* A span from here to the end of the block, however the block is left (but for longjmp). */
 #define PASSTRACE_SCOPE(literal) PASSTRACE_SCOPE_NUMBERED(literal, __COUNTER__)
 #define PASSTRACE_SCOPE_NUMBERED(literal, number) PASSTRACE_SCOPE_DECLARE(literal, number)
-#define PASSTRACE_SCOPE_DECLARE(literal, number)                                            \
-    static passtrace_name passtrace_name_##number;                                          \
-    __attribute__((cleanup(passtrace_scope_cleanup), unused))                               \
-    const unsigned passtrace_scope_##number =                                               \
-        PASSTRACE_RECORDING() ? passtrace_scope_begin(&passtrace_name_##number, "" literal) \
-                              : 0
+#define PASSTRACE_SCOPE_DECLARE(literal, number)              \
+    static passtrace_name passtrace_name_##number;            \
+    __attribute__((cleanup(passtrace_scope_cleanup), unused)) \
+    const unsigned passtrace_scope_##number =                 \
+        PASSTRACE_RECORDING() ? passtrace_scope_begin(&passtrace_name_##number, "" literal) : 0
 
 #else /* PASSTRACE_DISABLE */
 

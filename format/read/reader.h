@@ -17,7 +17,9 @@ enum trace_file_kind {
     TRACE_FILE_RING,
 };
 
-enum { TRACE_SNIFF_SIZE = 16 };
+enum {
+    TRACE_SNIFF_SIZE = 16
+};
 
 /* Tells a file by its first bytes. A trace whose first bytes are damaged is FOREIGN here, and
  * trace_open() still reads what is left of it. */

@@ -1,0 +1,399 @@
+#include "format/encoder.h"
+
+#include <string.h>
+
+/* Past this many bytes of names a chunk ends, or its state goes without further names. */
+static const size_t names_budget = 1 << 20;
+
+void encoder_release(struct encoder *encoder)
+{
+    chunk_builder_release(&encoder->builder);
+    buffer_release(&encoder->names_used);
+    buffer_release(&encoder->scratch);
+}
+
+static uint32_t add_name(struct encoder *encoder, uint32_t name)
+{
+    struct buffer *names = &encoder->builder.parts[PART_NAMES];
+    buffer_put(&encoder->names_used, &name, sizeof name);
+    if (encoder->names_used.failed) {
+        names->failed = true;
+        return 0;
+    }
+    uint32_t size = 0;
+    const char *text =
+        name == NAME_LOST ? NULL : encoder->lookup(encoder->lookup_context, name, &size);
+    if (text == NULL) {
+        text = name == NAME_LOST ? LOST_SPAN_NAME : "(unknown name)";
+        size = (uint32_t)strlen(text);
+    }
+    buffer_put_varint(names, size);
+    buffer_put(names, text, size);
+    encoder->index_of_name[name] = ++encoder->name_count;
+    return encoder->name_count;
+}
+
+static uint32_t name_index(struct encoder *encoder, uint32_t name)
+{
+    const uint32_t index = encoder->index_of_name[name];
+    return index != 0 || name == 0 ? index : add_name(encoder, name);
+}
+
+static void put_name(struct encoder *encoder, uint32_t name)
+{
+    buffer_put_varint(&encoder->builder.parts[PART_NAME_REFS], name_index(encoder, name));
+}
+
+static void put_thread(struct encoder *encoder, const struct lane_thread *thread)
+{
+    if (thread->serial == 0)
+        return;
+    const int64_t values[THREAD_VALUE_COUNT] = {
+        [THREAD_SERIAL] = thread->serial,
+        [THREAD_TID] = thread->tid,
+        [THREAD_START_TIME] = (int64_t)(thread->start_tick * TICK_NS),
+    };
+    const struct record record = {.kind = RECORD_THREAD_START,
+                                  .values = values,
+                                  .value_count = THREAD_VALUE_COUNT,
+                                  .text = thread->name,
+                                  .text_size = thread->name_size};
+    buffer_put_record(&encoder->builder.parts[PART_THREADS], &record);
+}
+
+static void put_state(struct encoder *encoder, const struct lane_state *lane)
+{
+    struct buffer *state = &encoder->builder.parts[PART_STATE];
+    buffer_put_varint(state, lane->thread.serial);
+    buffer_put_varint(state, lane->depth);
+    for (uint32_t depth = 1; depth <= lane->depth; depth++) {
+        const struct open_span *span = &lane->spans[depth];
+        const bool fits = encoder->builder.parts[PART_NAMES].size < names_budget;
+        buffer_put_varint(state, name_index(encoder, fits ? span->name : NAME_LOST));
+        buffer_put_varint(state, lane->tick - span->tick);
+        const uint32_t start = span[-1].records_end;
+        if (span->records_end > start)
+            buffer_put(state, lane->records + start, span->records_end - start);
+        else
+            buffer_put_byte(state, RECORD_NONE);
+    }
+}
+
+static uint64_t tick_of(struct encoder *encoder, const struct lane_state *lane, uint64_t stamp)
+{
+    if (stamp - encoder->line.stamp >= encoder->line.length)
+        encoder->line = clock_map_line(encoder->clock, stamp);
+    uint64_t tick = clock_line_tick(&encoder->line, stamp);
+    if (tick > encoder->tick_limit)
+        tick = encoder->tick_limit;
+    return tick > lane->tick ? tick : lane->tick;
+}
+
+static void put_op(struct encoder *encoder, struct lane_state *lane, uint32_t op, uint64_t tick)
+{
+    struct buffer *parts = encoder->builder.parts;
+    const uint64_t delta = tick - lane->tick;
+    buffer_put_byte(&parts[PART_OPS], (uint8_t)op);
+    buffer_put_byte(&parts[PART_TIMES], delta < LONG_TIME ? (uint8_t)delta : LONG_TIME);
+    if (delta >= LONG_TIME)
+        buffer_put_varint(&parts[PART_LONG_TIMES], delta - LONG_TIME);
+    lane->tick = tick;
+    encoder->builder.header.event_count++;
+}
+
+static void put_record(struct encoder *encoder, const struct record *record)
+{
+    int64_t *previous = encoder->previous_values[record->kind];
+    if ((encoder->kinds_used >> record->kind & 1) == 0)
+        memset(previous, 0, sizeof encoder->previous_values[0]);
+    encoder->kinds_used |= (uint64_t)1 << record->kind;
+    struct buffer *parts = encoder->builder.parts;
+    buffer_put_split_record(&parts[PART_VALUES], &parts[PART_TEXTS], previous, record);
+}
+
+static void put_address(struct encoder *encoder, uint64_t address)
+{
+    buffer_put_difference(&encoder->builder.parts[PART_ADDRESSES], address, encoder->address);
+    encoder->address = address;
+}
+
+/* Keeps the lane's state up to date with a record. */
+static void follow_record(struct encoder *encoder, struct lane_state *lane,
+                          const struct record *record)
+{
+    switch (record->kind) {
+    case RECORD_THREAD_START:
+        put_thread(encoder, &lane->thread);
+        lane->depth = 0;
+        lane->thread = (struct lane_thread){
+            .serial = (uint32_t)record_value(record, THREAD_SERIAL, 0),
+            .tid = (int32_t)record_value(record, THREAD_TID, 0),
+            .start_tick = lane->tick,
+        };
+        lane_name_thread(&lane->thread, record->text, record->text_size);
+        break;
+    case RECORD_THREAD_NAME:
+        lane->thread.named = true;
+        lane_name_thread(&lane->thread, record->text, record->text_size);
+        break;
+    case RECORD_THREAD_EXIT:
+        if (!lane->thread.named)
+            lane_name_thread(&lane->thread, record->text, record->text_size);
+        break;
+    case RECORD_GAP:
+        lane_cross_gap(lane, (uint32_t)record->values[GAP_KEPT_DEPTH],
+                       (uint32_t)record->values[GAP_DEPTH]);
+        break;
+    default:
+        break;
+    }
+}
+
+/* The same test as the decoder's, so that one bad event does not cost a whole chunk. */
+static bool record_is_sound(const struct lane_state *lane, enum ring_tag tag,
+                            const struct record *record)
+{
+    if (record->kind >= RECORD_EVENT_KINDS)
+        return false;
+    if (tag == TAG_RECORD && record->kind == RECORD_THREAD_START) {
+        const int64_t serial = record_value(record, THREAD_SERIAL, 0);
+        return serial > 0 && serial <= UINT32_MAX;
+    }
+    if (tag == TAG_RECORD && record->kind == RECORD_GAP &&
+        !gap_is_sound(record_value(record, GAP_KEPT_DEPTH, -1),
+                      record_value(record, GAP_DEPTH, -1)))
+        return false;
+    return lane->thread.serial != 0;
+}
+
+static void put_begin(struct encoder *encoder, struct lane_state *lane, uint32_t name,
+                      uint64_t tick)
+{
+    const uint32_t named_op = OP_FIRST_NAMED_BEGIN + name_index(encoder, name);
+    put_op(encoder, lane, named_op <= UINT8_MAX ? named_op : OP_BEGIN, tick);
+    if (named_op > UINT8_MAX)
+        put_name(encoder, name);
+    lane_open_span(lane, name);
+}
+
+static void put_record_event(struct encoder *encoder, struct lane_state *lane, enum ring_tag tag,
+                             uint32_t name, uint64_t tick, const struct record *record)
+{
+    put_op(encoder, lane, tag, tick);
+    if (tag != TAG_END_RECORD)
+        put_name(encoder, name);
+    put_record(encoder, record);
+
+    if (tag == TAG_BEGIN_RECORD) {
+        lane_open_span(lane, name);
+        buffer_clear(&encoder->scratch);
+        buffer_put_record(&encoder->scratch, record);
+        lane_keep_record(lane, &encoder->scratch);
+    } else if (tag == TAG_END_RECORD) {
+        lane->depth--;
+    } else {
+        follow_record(encoder, lane, record);
+    }
+}
+
+static uint64_t word_at(struct ring_span ring, uint64_t position)
+{
+    return ring.words[position & ring.mask];
+}
+
+/* Any one event. False, with nothing changed, if the words there are none. */
+static bool encode_event(struct encoder *encoder, struct lane_state *lane, struct ring_span ring,
+                         uint64_t head)
+{
+    static const uint8_t fixed_words[] = {
+        [TAG_END] = 1,
+        [TAG_BEGIN] = 1,
+        [TAG_ALLOC] = RING_ALLOC_WORDS,
+        [TAG_FREE] = RING_FREE_WORDS,
+        [TAG_CLOCK] = RING_CLOCK_WORDS,
+    };
+    const uint64_t at = lane->position;
+    const uint64_t word = word_at(ring, at);
+    const enum ring_tag tag = word & RING_TAG_MASK;
+    const uint32_t name = ring_word_name(word);
+    uint64_t next = at + fixed_words[tag];
+    if (next > head)
+        return false;
+    if (tag == TAG_CLOCK) {
+        if (word != ring_word(TAG_CLOCK, 0, word_at(ring, at + 1)))
+            return false;
+        lane->stamp = word_at(ring, at + 1);
+        lane->position = next;
+        return true;
+    }
+
+    /* Stamps fall only at a clock event, so older ones are stale pages of an earlier lap. */
+    const uint64_t stamp = (lane->stamp & ~RING_STAMP_MASK) | word >> RING_STAMP_SHIFT;
+    const bool opens = tag == TAG_BEGIN || tag == TAG_BEGIN_RECORD;
+    const bool closes = tag == TAG_END || tag == TAG_END_RECORD;
+    if (stamp < lane->stamp || (opens && lane->depth == MAX_DEPTH) || (closes && lane->depth == 0))
+        return false;
+    const uint64_t tick = tick_of(encoder, lane, stamp);
+
+    if (next == at) {
+        struct record record;
+        next++;
+        if (!ring_get_record(ring, &next, head, &record, &encoder->storage) ||
+            !record_is_sound(lane, tag, &record))
+            return false;
+        put_record_event(encoder, lane, tag, name, tick, &record);
+    } else if (lane->thread.serial == 0) {
+        return false;
+    } else if (opens) {
+        put_begin(encoder, lane, name, tick);
+    } else if (closes) {
+        put_op(encoder, lane, OP_END, tick);
+        lane->depth--;
+    } else {
+        put_op(encoder, lane, tag, tick);
+        put_name(encoder, name);
+        put_address(encoder, word_at(ring, at + 1));
+        if (tag == TAG_ALLOC) {
+            buffer_put_varint(&encoder->builder.parts[PART_SIZES], word_at(ring, at + 2));
+            buffer_put_varint(&encoder->builder.parts[PART_STACKS],
+                              (uint32_t)word_at(ring, at + 3));
+        }
+    }
+    lane->stamp = stamp;
+    lane->position = next;
+    return true;
+}
+
+/* The common run: begins and ends close in time, under names that the chunk has. It does what
+ * encode_event() would, with its state in registers, and stops at anything else. */
+static void encode_plain_spans(struct encoder *encoder, struct lane_state *lane,
+                               struct ring_span ring, uint64_t end)
+{
+    struct buffer *parts = encoder->builder.parts;
+    const uint64_t before_last = ring.mask - (lane->position & ring.mask);
+    const uint64_t count =
+        end - lane->position <= before_last ? end - lane->position : before_last + 1;
+    if (!buffer_reserve(&parts[PART_OPS], count) || !buffer_reserve(&parts[PART_TIMES], count))
+        return;
+
+    const uint64_t *words = &ring.words[lane->position & ring.mask];
+    uint8_t *ops = parts[PART_OPS].bytes + parts[PART_OPS].size;
+    uint8_t *times = parts[PART_TIMES].bytes + parts[PART_TIMES].size;
+    const struct clock_line line = encoder->line;
+    const uint64_t epoch = lane->stamp & ~RING_STAMP_MASK;
+    const uint64_t tick_limit = encoder->tick_limit;
+    struct open_span *span = &lane->spans[lane->depth];
+    uint64_t last_stamp = lane->stamp;
+    uint64_t last_tick = lane->tick;
+    uint64_t done = 0;
+    for (; done < count; done++) {
+        const uint64_t word = words[done];
+        const uint64_t stamp = epoch | word >> RING_STAMP_SHIFT;
+        const uint64_t tick = clock_line_tick(&line, stamp);
+        if (stamp < last_stamp || stamp - line.stamp >= line.length ||
+            tick - last_tick >= LONG_TIME || tick > tick_limit)
+            break;
+        if ((word & RING_TAG_MASK) == TAG_END && span != lane->spans) {
+            ops[done] = OP_END;
+            span--;
+        } else {
+            const uint32_t name = ring_word_name(word);
+            const uint32_t index = encoder->index_of_name[name];
+            if ((word & RING_TAG_MASK) != TAG_BEGIN ||
+                index - 1 >= UINT8_MAX - OP_FIRST_NAMED_BEGIN || span == &lane->spans[MAX_DEPTH])
+                break;
+            ops[done] = (uint8_t)(OP_FIRST_NAMED_BEGIN + index);
+            span[1] = (struct open_span){tick, name, span->records_end};
+            span++;
+        }
+        times[done] = (uint8_t)(tick - last_tick);
+        last_stamp = stamp;
+        last_tick = tick;
+    }
+    parts[PART_OPS].size += done;
+    parts[PART_TIMES].size += done;
+    encoder->builder.header.event_count += (uint32_t)done;
+    lane->position += done;
+    lane->stamp = last_stamp;
+    lane->tick = last_tick;
+    lane->depth = (uint32_t)(span - lane->spans);
+}
+
+static void begin_chunk(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane)
+{
+    const uint32_t *used = (const uint32_t *)encoder->names_used.bytes;
+    for (uint32_t i = 0; i < encoder->name_count; i++)
+        encoder->index_of_name[used[i]] = 0;
+    buffer_clear(&encoder->names_used);
+    encoder->name_count = 0;
+    encoder->kinds_used = 0;
+    encoder->address = 0;
+    encoder->line = (struct clock_line){0};
+
+    chunk_begin(&encoder->builder, CHUNK_EVENTS);
+    encoder->builder.header.lane = lane_number;
+    encoder->builder.header.ring_begin = lane->position;
+    encoder->builder.header.first_tick = lane->tick;
+    put_state(encoder, lane);
+}
+
+static void end_chunk(struct encoder *encoder, const struct lane_state *lane)
+{
+    put_thread(encoder, &lane->thread);
+    encoder->builder.header.ring_end = lane->position;
+    encoder->builder.header.last_tick = lane->tick;
+}
+
+/* Moves the lane's time on to its next event's, which is where a chunk's time range starts. */
+static void seek_first_event(struct encoder *encoder, struct lane_state *lane,
+                             struct ring_span ring, uint64_t head)
+{
+    if (lane->position == head)
+        return;
+    const uint64_t word = word_at(ring, lane->position);
+    uint64_t stamp = (lane->stamp & ~RING_STAMP_MASK) | word >> RING_STAMP_SHIFT;
+    if ((word & RING_TAG_MASK) == TAG_CLOCK && head - lane->position >= RING_CLOCK_WORDS)
+        stamp = word_at(ring, lane->position + 1);
+    encoder->line = (struct clock_line){0};
+    lane->tick = tick_of(encoder, lane, stamp);
+}
+
+bool encode_lane(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
+                 struct ring_span ring, uint64_t head, uint64_t max_words)
+{
+    seek_first_event(encoder, lane, ring, head);
+    begin_chunk(encoder, lane_number, lane);
+    const struct buffer *names = &encoder->builder.parts[PART_NAMES];
+    const size_t names_end = names->size + names_budget;
+    const uint64_t end = head - lane->position < max_words ? head : lane->position + max_words;
+    bool sound = true;
+    while (sound && lane->position < end && names->size < names_end) {
+        sound = encode_event(encoder, lane, ring, head);
+        if (sound && lane->position < end &&
+            (word_at(ring, lane->position) & RING_TAG_MASK) <= TAG_BEGIN)
+            encode_plain_spans(encoder, lane, ring, end);
+    }
+    end_chunk(encoder, lane);
+    return sound;
+}
+
+bool encode_open_gap(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
+                     const struct ring_open_gap *gap)
+{
+    /* Acquire: pairs with the release store in note_gap() of writer/producer.c. */
+    const uint64_t position = atomic_load_explicit(&gap->position, memory_order_acquire);
+    const int64_t values[] = {
+        [GAP_EVENTS] = (int64_t)atomic_load_explicit(&gap->events, memory_order_relaxed),
+        [GAP_KEPT_DEPTH] = atomic_load_explicit(&gap->kept_depth, memory_order_relaxed),
+        [GAP_DEPTH] = atomic_load_explicit(&gap->depth, memory_order_relaxed),
+    };
+    const struct record record = {.kind = RECORD_GAP, .values = values, .value_count = 3};
+    if (position != lane->position || values[GAP_EVENTS] == 0 ||
+        !record_is_sound(lane, TAG_RECORD, &record))
+        return false;
+    begin_chunk(encoder, lane_number, lane);
+    put_record_event(encoder, lane, TAG_RECORD, 0, lane->tick, &record);
+    lane->position++; /* as if it had a word, so that it is never taken twice */
+    end_chunk(encoder, lane);
+    return true;
+}

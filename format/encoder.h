@@ -1,0 +1,48 @@
+/* Turns a lane's ring words into the columns of a chunk. The drain thread and recovery share it. */
+#ifndef FORMAT_ENCODER_H
+#define FORMAT_ENCODER_H
+
+#include "format/chunk_builder.h"
+#include "format/lane_state.h"
+
+enum {
+    ENCODER_MAX_WORDS = 1 << 17
+}; /* keeps every part below CHUNK_MAX_PART */
+
+/* A name's text, or NULL if it has none. */
+typedef const char *name_lookup(const void *context, uint32_t name, uint32_t *size);
+
+/* Large: put it on fresh pages, then set the first four fields and init the builder. */
+struct encoder {
+    name_lookup *lookup;
+    const void *lookup_context;
+    const struct clock_map *clock;
+    uint64_t tick_limit; /* no event is later, whatever its stamp says */
+
+    struct chunk_builder builder;
+
+    /* Of the chunk being made. */
+    struct clock_line line;
+    uint64_t address;
+    uint32_t name_count;
+    struct buffer names_used;
+    struct buffer scratch;
+    uint64_t kinds_used;
+    int64_t previous_values[RECORD_EVENT_KINDS][RECORD_MAX_VALUES];
+    struct record_storage storage;
+    uint32_t index_of_name[NAME_UNKNOWN + 1]; /* 0: not in the chunk yet */
+};
+
+void encoder_release(struct encoder *encoder);
+
+/* Builds a chunk of the events from the lane's position towards `head`, about `max_words` of them
+ * at most, and advances the lane. With none, the chunk holds the lane's state alone.
+ * False if it stopped at words that are no event; the chunk holds those before. */
+bool encode_lane(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
+                 struct ring_span ring, uint64_t head, uint64_t max_words);
+
+/* Builds a chunk that tells of the gap in which the lane ends. False if it ends in none. */
+bool encode_open_gap(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
+                     const struct ring_open_gap *gap);
+
+#endif

@@ -1,0 +1,63 @@
+#include "format/read/problems.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static const char *const kinds[PROBLEM_KIND_COUNT] = {
+    [LOSS_RING_FULL] = "ring_full",
+    [LOSS_INTERRUPTED] = "interrupted",
+    [LOSS_NO_RING] = "no_ring",
+    [LOSS_WRITE_FAILED] = "write_failed",
+    [LOSS_UNMATCHED_END] = "unmatched_end",
+    [LOSS_TOO_DEEP] = "too_deep",
+    [LOSS_TEXT_CUT] = "text_cut",
+    [LOSS_NAME_REFUSED] = "name_refused",
+    [PROBLEM_ROTATED] = "rotated",
+    [PROBLEM_UNKNOWN_NAME] = "unknown_name",
+    [PROBLEM_UNKNOWN_CHUNK] = "unknown_chunk",
+    [PROBLEM_DAMAGED_BYTES] = "damaged_bytes",
+    [PROBLEM_INVALID_CHUNK] = "invalid_chunk",
+    [PROBLEM_MISSING_CHUNKS] = "missing_chunks",
+    [PROBLEM_FOREIGN_CHUNKS] = "foreign_chunks",
+    [PROBLEM_TRUNCATED] = "truncated",
+    [PROBLEM_DAMAGED_RING] = "damaged_ring",
+};
+
+void problems_add(struct problems *problems, enum problem_kind kind, uint64_t count,
+                  const char *format, ...)
+{
+    for (size_t i = 0; i < problems->count; i++) {
+        if (problems->entries[i].kind == kinds[kind]) {
+            problems->entries[i].count += count;
+            return;
+        }
+    }
+    char *message = problems->messages[kind];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof problems->messages[kind], format, arguments);
+    va_end(arguments);
+    problems->entries[problems->count++] = (struct trace_problem){
+        kinds[kind], count, message, .is_damage = kind >= PROBLEM_DAMAGED_BYTES};
+}
+
+void problems_add_loss(struct problems *problems, enum loss_cause cause, uint64_t count)
+{
+    static const char *const causes[LOSS_CAUSE_COUNT] = {
+        [LOSS_RING_FULL] = "events dropped because a ring was full (raise PASSTRACE_RING_SIZE, or "
+                           "set PASSTRACE_ON_FULL=block)",
+        [LOSS_INTERRUPTED] = "events dropped because they interrupted another, in a signal handler",
+        [LOSS_NO_RING] = "events dropped because their thread could get no ring (a full disk, or "
+                         "over 4096 threads at once)",
+        [LOSS_WRITE_FAILED] = "events lost because the trace could not be written (a full disk, "
+                              "the file size limit, or no memory)",
+        [LOSS_UNMATCHED_END] = "ends ignored because no span was open",
+        [LOSS_TOO_DEEP] = "spans left out because they were nested over 65535 deep",
+        [LOSS_TEXT_CUT] = "texts cut to 16384 bytes",
+        [LOSS_NAME_REFUSED] = "names not kept because the name table was full",
+    };
+    if (count > 0)
+        problems_add(problems, (enum problem_kind)cause, count, "%s: %" PRIu64, causes[cause],
+                     count);
+}

@@ -1,0 +1,298 @@
+#include "format/read/process_facts.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_LABELS = 1024
+};
+
+struct gatherer {
+    struct process_facts *facts;
+    struct texts *texts;
+    bool in_last_chunk;
+};
+
+/* Any time that is believed can be subtracted from any other. */
+static int64_t time_value(const struct record *record, unsigned index)
+{
+    const int64_t time = record_value(record, index, -1);
+    return time >= 0 && time < (int64_t)(MAX_TICKS * TICK_NS) ? time : -1;
+}
+
+static const char *keep_text(struct gatherer *gatherer, const char *text, size_t size)
+{
+    return texts_get(gatherer->texts, texts_number(gatherer->texts, text, size));
+}
+
+static void see_time(struct trace_process *process, int64_t time)
+{
+    if (time > process->last_time)
+        process->last_time = time;
+}
+
+static bool take_status(struct process_facts *facts, const struct record *record)
+{
+    const struct trace_status status = {
+        .time = time_value(record, STATUS_TIME),
+        .wall_time = time_value(record, STATUS_WALL_TIME),
+        .resident = record_value(record, STATUS_RESIDENT, -1),
+        .peak_resident = record_value(record, STATUS_PEAK_RESIDENT, -1),
+        .cgroup_usage = record_value(record, STATUS_CGROUP_USAGE, -1),
+        .cgroup_limit = record_value(record, STATUS_CGROUP_LIMIT, -1),
+    };
+    const size_t count = facts->statuses.count;
+    if (status.time <= (count > 0 ? facts->statuses.items[count - 1].time : -1))
+        return true;
+    see_time(&facts->process, status.time);
+    return LIST_ADD(facts->statuses, status);
+}
+
+static bool take_argument(struct gatherer *gatherer, const struct record *record)
+{
+    struct process_facts *facts = gatherer->facts;
+    if (record_value(record, 0, -1) != (int64_t)facts->arguments.count)
+        return true; /* a repeat */
+    return LIST_ADD(facts->arguments, keep_text(gatherer, record->text, record->text_size)) &&
+           (!record->cut || LIST_ADD(facts->arguments, "..."));
+}
+
+/* A key's last value wins. */
+static bool take_label(struct gatherer *gatherer, const struct record *record)
+{
+    struct process_facts *facts = gatherer->facts;
+    const uint64_t key_size = (uint64_t)record_value(record, 0, -1);
+    if (key_size > record->text_size)
+        return true;
+    const struct trace_label label = {
+        keep_text(gatherer, record->text, key_size),
+        keep_text(gatherer, record->text + key_size, record->text_size - key_size)};
+    for (size_t i = 0; i < facts->labels.count; i++) {
+        if (facts->labels.items[i].key == label.key) {
+            facts->labels.items[i] = label;
+            return true;
+        }
+    }
+    return facts->labels.count == MAX_LABELS || LIST_ADD(facts->labels, label);
+}
+
+static bool take_thread(struct gatherer *gatherer, const struct record *record)
+{
+    struct process_facts *facts = gatherer->facts;
+    const int64_t start_time = time_value(record, THREAD_START_TIME);
+    const struct thread_facts thread = {
+        .serial = (uint32_t)record_value(record, THREAD_SERIAL, 0),
+        .name = texts_number(gatherer->texts, record->text, record->text_size),
+        .tid = record_value(record, THREAD_TID, -1),
+        .start_time = start_time < 0 ? 0 : start_time,
+        .order = facts->threads.count,
+    };
+    return LIST_ADD(facts->threads, thread);
+}
+
+static void take_ending(struct trace_process *process, const struct record *record)
+{
+    const int64_t how = record_value(record, ENDING_HOW, ENDING_UNKNOWN);
+    process->ending = how >= 0 && how <= ENDING_RUNNING ? (enum ending)how : ENDING_UNKNOWN;
+    process->exit_code = record_value(record, ENDING_CODE, -1);
+    see_time(process, time_value(record, ENDING_TIME));
+}
+
+/* False for lack of memory. Kinds that it does not know are skipped. */
+static bool take(struct gatherer *gatherer, const struct record *record)
+{
+    struct process_facts *facts = gatherer->facts;
+    struct trace_process *process = &facts->process;
+    switch (record->kind) {
+    case RECORD_PROCESS:
+        process->pid = record_value(record, PROCESS_PID, -1);
+        process->parent_pid = record_value(record, PROCESS_PARENT_PID, -1);
+        process->start_time = time_value(record, PROCESS_START_TIME);
+        process->start_wall_time = time_value(record, PROCESS_START_WALL_TIME);
+        process->flags = (unsigned)record_value(record, PROCESS_FLAGS, 0);
+        process->alloc_mode = (uint8_t)record_value(record, PROCESS_ALLOC_MODE, ALLOC_EXPLICIT);
+        process->program = keep_text(gatherer, record->text, record->text_size);
+        see_time(process, process->start_time);
+        return true;
+    case RECORD_HOST:
+        process->host = keep_text(gatherer, record->text, record->text_size);
+        return true;
+    case RECORD_BOOT:
+        process->boot_id = keep_text(gatherer, record->text, record->text_size);
+        return true;
+    case RECORD_LOSSES:
+        for (unsigned cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+            if (record_value(record, cause, 0) > (int64_t)facts->losses[cause])
+                facts->losses[cause] = (uint64_t)record->values[cause];
+        }
+        return true;
+    case RECORD_ENDING:
+        if (gatherer->in_last_chunk)
+            take_ending(process, record);
+        return true;
+    case RECORD_ARGUMENT:
+        return take_argument(gatherer, record);
+    case RECORD_LABEL:
+        return take_label(gatherer, record);
+    case RECORD_STATUS:
+        return take_status(facts, record);
+    case RECORD_THREAD_START:
+        return take_thread(gatherer, record);
+    default:
+        return true;
+    }
+}
+
+static bool read_chunk(struct gatherer *gatherer, struct catalog *catalog,
+                       const struct chunk_place *chunk, struct chunk_parts *parts,
+                       struct error *error)
+{
+    const struct chunk_header *header = &chunk->header;
+    if (header->type != CHUNK_FACTS && header->type != CHUNK_EVENTS)
+        return true;
+    const enum part_id id = header->type == CHUNK_FACTS ? PART_FACTS : PART_THREADS;
+    if (header->type == CHUNK_EVENTS)
+        see_time(&gatherer->facts->process, (int64_t)(header->last_tick * TICK_NS));
+    /* What is wrong with a chunk of events is noted when its events are read. */
+    const enum chunk_load result = id == PART_FACTS
+                                       ? catalog_load(catalog, chunk, 1U << id, parts, error)
+                                       : chunk_load(chunk, &catalog->tools, 1U << id, parts, error);
+    while (result == CHUNK_LOADED && !cursor_done(&parts->parts[id])) {
+        int64_t values[RECORD_MAX_VALUES];
+        struct record record;
+        if (!cursor_record(&parts->parts[id], values, &record)) {
+            catalog_note_invalid(catalog, chunk);
+            break;
+        }
+        if (!take(gatherer, &record) || gatherer->texts->failed)
+            return error_set(error, "%s: %s", chunk->file->path, strerror(ENOMEM));
+    }
+    return result != CHUNK_FAILED;
+}
+
+static int by_serial(const void *left, const void *right)
+{
+    const uint32_t a = ((const struct thread_facts *)left)->serial;
+    const uint32_t b = ((const struct thread_facts *)right)->serial;
+    return (a > b) - (a < b);
+}
+
+static int by_serial_then_order(const void *left, const void *right)
+{
+    const uint64_t a = ((const struct thread_facts *)left)->order;
+    const uint64_t b = ((const struct thread_facts *)right)->order;
+    const int order = by_serial(left, right);
+    return order != 0 ? order : (a > b) - (a < b);
+}
+
+static void merge_threads(struct process_facts *facts)
+{
+    if (facts->threads.count == 0)
+        return;
+    struct thread_facts *threads = facts->threads.items;
+    qsort(threads, facts->threads.count, sizeof threads[0], by_serial_then_order);
+    struct thread_facts *last = threads;
+    for (size_t i = 1; i < facts->threads.count; i++) {
+        if (threads[i].serial != last->serial)
+            *++last = threads[i];
+        else if (threads[i].name != 0)
+            last->name = threads[i].name;
+    }
+    facts->threads.count = (size_t)(last - threads) + 1;
+}
+
+static void note_missing_chunks(const struct trace_process *process, struct catalog *catalog)
+{
+    uint64_t expected = 0;
+    for (size_t i = 0; i < catalog->chunks.count; i++) {
+        const struct chunk_header *header = &catalog->chunks.items[i].header;
+        const uint64_t missing = header->sequence - expected;
+        /* A flight recorder that is read while it runs may reuse a file between two of our reads.
+         */
+        const bool rotated =
+            (process->flags & PROCESS_FLIGHT_RECORDER) != 0 && (i == 0 || catalog->ring_is_alive);
+        if (missing > 0 && rotated)
+            problems_add(&catalog->problems, PROBLEM_ROTATED, missing,
+                         "older events were rotated away, to keep within PASSTRACE_MAX_SIZE");
+        else if (missing > 0)
+            problems_add(&catalog->problems, PROBLEM_MISSING_CHUNKS, missing,
+                         "chunks are missing, from number %" PRIu64 " to %" PRIu64, expected,
+                         header->sequence - 1);
+        if (header->type != CHUNK_FACTS && header->type != CHUNK_EVENTS)
+            problems_add(&catalog->problems, PROBLEM_UNKNOWN_CHUNK, 1,
+                         "optional chunks of type %u, from a newer passtrace, were skipped",
+                         header->type);
+        expected = header->sequence + 1;
+    }
+}
+
+/* A kill may tear the last write, but then the ring file has those events. */
+static void note_truncation(const struct trace_process *process, struct catalog *catalog)
+{
+    bool is_cut = false;
+    for (unsigned i = 0; i < catalog->file_count && catalog->recovered.size == 0; i++) {
+        const struct chunk_file *file = &catalog->files[i];
+        is_cut = is_cut || file->whole_size < file->size;
+        if (file->whole_size < file->size)
+            problems_add(&catalog->problems, PROBLEM_TRUNCATED, 1,
+                         "truncated: %s ends at byte %" PRIu64 ", in the chunk at byte %" PRIu64,
+                         i == 0 ? "it" : basename(file->path), file->size, file->whole_size);
+    }
+    if (process->ending == ENDING_UNKNOWN && !is_cut)
+        problems_add(&catalog->problems, PROBLEM_TRUNCATED, 1,
+                     "truncated: it has no ending, and its ring file is not beside it");
+}
+
+bool process_facts_read(struct process_facts *facts, struct catalog *catalog, struct texts *texts,
+                        struct error *error)
+{
+    struct trace_process *process = &facts->process;
+    *process = (struct trace_process){
+        .recording_id = catalog->chunks.items[0].header.recording_id,
+        .pid = -1,
+        .parent_pid = -1,
+        .start_time = -1,
+        .start_wall_time = -1,
+        .last_time = -1,
+        .exit_code = -1,
+    };
+    struct gatherer gatherer = {facts, texts, false};
+    struct chunk_parts parts = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < catalog->chunks.count; i++) {
+        gatherer.in_last_chunk = i + 1 == catalog->chunks.count;
+        done = read_chunk(&gatherer, catalog, &catalog->chunks.items[i], &parts, error);
+    }
+    free(parts.bytes.items);
+    merge_threads(facts);
+    process->arguments = facts->arguments.items;
+    process->argument_count = facts->arguments.count;
+    process->labels = facts->labels.items;
+    process->label_count = facts->labels.count;
+    process->statuses = facts->statuses.items;
+    process->status_count = facts->statuses.count;
+
+    note_missing_chunks(process, catalog);
+    note_truncation(process, catalog);
+    for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        problems_add_loss(&catalog->problems, cause, facts->losses[cause]);
+    return done;
+}
+
+void process_facts_release(struct process_facts *facts)
+{
+    free(facts->arguments.items);
+    free(facts->labels.items);
+    free(facts->statuses.items);
+    free(facts->threads.items);
+}
+
+const struct thread_facts *process_facts_thread(const struct process_facts *facts, uint32_t serial)
+{
+    const struct thread_facts wanted = {.serial = serial};
+    return facts->threads.count == 0 ? NULL
+                                     : bsearch(&wanted, facts->threads.items, facts->threads.count,
+                                               sizeof wanted, by_serial);
+}

@@ -1,0 +1,33 @@
+/* What a recording says of its process and its threads, gathered before any event is read. */
+#ifndef FORMAT_READ_PROCESS_FACTS_H
+#define FORMAT_READ_PROCESS_FACTS_H
+
+#include "format/read/catalog.h"
+#include "format/read/texts.h"
+
+struct thread_facts {
+    uint32_t serial;
+    uint32_t name; /* the last that it had */
+    int64_t tid;
+    int64_t start_time; /* 0: unknown */
+    uint64_t order;
+};
+
+struct process_facts {
+    struct trace_process process;
+    uint64_t losses[LOSS_CAUSE_COUNT];
+    LIST(const char *) arguments;
+    LIST(struct trace_label) labels;
+    LIST(struct trace_status) statuses;
+    LIST(struct thread_facts) threads; /* by serial */
+};
+
+/* On zeroed facts. Also notes the losses, and what is missing from the catalog. */
+bool process_facts_read(struct process_facts *facts, struct catalog *catalog, struct texts *texts,
+                        struct error *error);
+void process_facts_release(struct process_facts *facts);
+
+/* NULL if no chunk lists it. */
+const struct thread_facts *process_facts_thread(const struct process_facts *facts, uint32_t serial);
+
+#endif

@@ -1,0 +1,148 @@
+/* Merges the lanes by time, with a heap whose top is the lane of the last event returned. */
+#include "format/read/reader.h"
+
+#include "format/read/lane_reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct trace_reader {
+    struct lane_context context;
+    struct lane_reader *lanes;
+    uint32_t lane_count;
+    struct lane_reader **heap;
+    uint32_t heap_size;
+    uint32_t threads;
+};
+
+/* At one tick a release goes first: the other thread may be reusing its address. */
+static bool comes_before(const struct lane_reader *a, const struct lane_reader *b)
+{
+    if (a->event.time != b->event.time)
+        return a->event.time < b->event.time;
+    const bool a_acquires = !a->is_waiting && a->event.type == TRACE_ALLOC;
+    const bool b_acquires = !b->is_waiting && b->event.type == TRACE_ALLOC;
+    return a_acquires != b_acquires ? b_acquires : a < b;
+}
+
+static void sift_down(struct trace_reader *reader, uint32_t at)
+{
+    struct lane_reader **heap = reader->heap;
+    for (uint32_t child = 2 * at + 1; child < reader->heap_size; child = 2 * at + 1) {
+        if (child + 1 < reader->heap_size && comes_before(heap[child + 1], heap[child]))
+            child++;
+        if (!comes_before(heap[child], heap[at]))
+            break;
+        struct lane_reader *parent = heap[at];
+        heap[at] = heap[child];
+        heap[child] = parent;
+        at = child;
+    }
+}
+
+static bool start_lanes(struct trace_reader *reader)
+{
+    const chunk_list *chunks = &reader->context.catalog.chunks;
+    uint32_t count = 1;
+    for (size_t i = 0; i < chunks->count; i++) {
+        if (chunks->items[i].header.lane >= count)
+            count = chunks->items[i].header.lane + 1;
+    }
+    reader->lanes = calloc(count, sizeof(struct lane_reader));
+    reader->heap = calloc(count, sizeof(struct lane_reader *));
+    if (reader->lanes == NULL || reader->heap == NULL)
+        return false;
+    reader->lane_count = count;
+    for (size_t i = 0; i < chunks->count; i++) {
+        const struct chunk_place *chunk = &chunks->items[i];
+        if (chunk->header.type == CHUNK_EVENTS &&
+            !LIST_ADD(reader->lanes[chunk->header.lane].chunks, chunk))
+            return false;
+    }
+    /* Each lane with a chunk now waits for it, so the first trace_next() skips no event. */
+    for (uint32_t i = 0; i < count; i++) {
+        reader->lanes[i].is_continuous = true;
+        if (lane_reader_next(&reader->lanes[i], &reader->context))
+            reader->heap[reader->heap_size++] = &reader->lanes[i];
+    }
+    for (uint32_t i = reader->heap_size / 2; i > 0; i--)
+        sift_down(reader, i - 1);
+    return true;
+}
+
+struct trace_reader *trace_open(const char *path, struct error *error)
+{
+    struct trace_reader *reader = calloc(1, sizeof *reader);
+    if (reader == NULL) {
+        error_set(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct lane_context *context = &reader->context;
+    if (catalog_open(&context->catalog, path, NULL, error) &&
+        process_facts_read(&context->facts, &context->catalog, &context->texts, error) &&
+        (start_lanes(reader) || error_set(error, "%s: %s", path, strerror(ENOMEM))))
+        return reader;
+    trace_close(reader);
+    return NULL;
+}
+
+void trace_close(struct trace_reader *reader)
+{
+    if (reader == NULL)
+        return;
+    for (uint32_t i = 0; i < reader->lane_count; i++)
+        lane_reader_release(&reader->lanes[i]);
+    free(reader->lanes);
+    free(reader->heap);
+    texts_release(&reader->context.texts);
+    process_facts_release(&reader->context.facts);
+    catalog_release(&reader->context.catalog);
+    free(reader);
+}
+
+const struct trace_event *trace_next(struct trace_reader *reader)
+{
+    while (reader->heap_size > 0 && !reader->context.failed) {
+        if (!lane_reader_next(reader->heap[0], &reader->context))
+            reader->heap[0] = reader->heap[--reader->heap_size];
+        if (reader->heap_size > 1)
+            sift_down(reader, 0);
+        struct lane_reader *lane = reader->heap[0];
+        if (reader->heap_size > 0 && !lane->is_waiting && !reader->context.failed) {
+            if (lane->event.type == TRACE_THREAD_START)
+                lane->thread = reader->threads++;
+            lane->event.thread = lane->thread;
+            return &lane->event;
+        }
+    }
+    return NULL;
+}
+
+const struct trace_process *trace_process(const struct trace_reader *reader)
+{
+    return &reader->context.facts.process;
+}
+
+const struct trace_totals *trace_totals(const struct trace_reader *reader)
+{
+    return &reader->context.catalog.totals;
+}
+
+bool trace_failed(const struct trace_reader *reader, struct error *error)
+{
+    if (reader->context.failed)
+        *error = reader->context.error;
+    return reader->context.failed;
+}
+
+const char *trace_name(const struct trace_reader *reader, uint32_t name)
+{
+    return texts_get(&reader->context.texts, name);
+}
+
+size_t trace_problems(const struct trace_reader *reader, const struct trace_problem **problems)
+{
+    *problems = reader->context.catalog.problems.entries;
+    return reader->context.catalog.problems.count;
+}

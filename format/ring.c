@@ -1,0 +1,50 @@
+#include "format/ring.h"
+
+#include <string.h>
+
+uint64_t ring_put_record(struct ring_span ring, uint64_t position, const struct record *record)
+{
+    ring.words[position++ & ring.mask] = record->kind | (uint64_t)record->value_count << 8 |
+                                         (uint64_t)record->cut << 16 |
+                                         (uint64_t)record->text_size << 32;
+    for (unsigned i = 0; i < record->value_count; i++)
+        ring.words[position++ & ring.mask] = (uint64_t)record->values[i];
+
+    uint32_t copied = 0;
+    for (; copied + 8 <= record->text_size; copied += 8)
+        memcpy(&ring.words[position++ & ring.mask], record->text + copied, 8);
+    if (copied < record->text_size) {
+        uint64_t rest = 0;
+        memcpy(&rest, record->text + copied, record->text_size - copied);
+        ring.words[position++ & ring.mask] = rest;
+    }
+    return position;
+}
+
+bool ring_get_record(struct ring_span ring, uint64_t *position, uint64_t end, struct record *record,
+                     struct record_storage *storage)
+{
+    uint64_t at = *position;
+    if (at >= end)
+        return false;
+    const uint64_t shape = ring.words[at & ring.mask];
+    *record = (struct record){
+        .kind = (uint8_t)shape,
+        .value_count = (uint8_t)(shape >> 8),
+        .cut = (shape >> 16 & 1) != 0,
+        .text_size = (uint32_t)(shape >> 32),
+        .values = storage->values,
+        .text = (const char *)storage->text,
+    };
+    if (record->kind == RECORD_NONE || record->value_count > RECORD_MAX_VALUES ||
+        record->text_size > RECORD_MAX_TEXT || ring_record_words(record) > end - at)
+        return false;
+
+    at++;
+    for (unsigned i = 0; i < record->value_count; i++)
+        storage->values[i] = (int64_t)ring.words[at++ & ring.mask];
+    for (uint32_t i = 0; i * 8 < record->text_size; i++)
+        storage->text[i] = ring.words[at++ & ring.mask];
+    *position = at;
+    return true;
+}

@@ -1,0 +1,15 @@
+/* The drain thread. It owns every descriptor, adds rings on request, and moves events from the
+ * rings to the trace. Starting and stopping are for one thread at a time. */
+#ifndef WRITER_DRAIN_H
+#define WRITER_DRAIN_H
+
+#include "writer/settings.h"
+
+/* Returns once the files exist and one ring is free. 0 or -errno. */
+int drain_start(const struct settings *settings, uint32_t generation);
+
+/* 0, or the -errno of the first write that failed. */
+int drain_flush(void);
+int drain_stop(enum ending ending, int code);
+
+#endif

@@ -1,0 +1,15 @@
+/* Interned names. They last as long as the process, and are copied to each ring file. */
+#ifndef WRITER_NAMES_H
+#define WRITER_NAMES_H
+
+#include <stdint.h>
+
+uint32_t names_intern(const char *text);
+
+/* A name_lookup for the encoder. Takes no lock. */
+const char *names_lookup(const void *unused, uint32_t name, uint32_t *size);
+
+/* With the definitions' lock held. */
+void names_define_all(void);
+
+#endif

@@ -1,0 +1,150 @@
+#include "writer/output.h"
+
+#include "writer/clock.h"
+#include "writer/names.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+int output_open(struct output *output, const struct settings *settings)
+{
+    struct recording *recording = the_recording();
+    if (!chunk_builder_init(&output->encoder.builder))
+        return -ENOMEM;
+    const int error = trace_file_create(&output->trace, &output->ring, settings);
+    if (error != 0)
+        return error;
+    recording->header->version = FORMAT_VERSION;
+    recording->header->pid = getpid();
+    recording->header->recording_id = output->trace.recording_id;
+    output->encoder.lookup = names_lookup;
+    output->encoder.clock = &recording->header->clock;
+    probes_open(&output->probes);
+    return 0;
+}
+
+void output_release(struct output *output)
+{
+    for (uint32_t i = 0; i < atomic_load(&the_recording()->lane_count); i++)
+        pages_unmap(output->lanes[i], sizeof *output->lanes[i]);
+    encoder_release(&output->encoder);
+}
+
+static void count_unwritten(uint64_t events)
+{
+    /* Relaxed: a running total. Not count_loss(), which does nothing during the last sweep. */
+    atomic_fetch_add_explicit(&the_recording()->header->losses[LOSS_WRITE_FAILED], events,
+                              memory_order_relaxed);
+}
+
+static bool append(struct output *output)
+{
+    const int error = trace_file_append(&output->trace, &output->encoder.builder);
+    if (error != 0) {
+        int none = 0;
+        atomic_compare_exchange_strong(&the_recording()->write_error, &none, error);
+        count_unwritten(output->encoder.builder.header.event_count);
+    }
+    return error == 0;
+}
+
+void output_lane(struct output *output, uint32_t number, uint64_t head)
+{
+    const struct lane *lane = &the_recording()->lanes[number];
+    struct lane_state *state = output->lanes[number];
+    const struct ring_span ring = {lane->ring->words, lane->capacity - 1};
+    const uint64_t half = lane->capacity / 2;
+    bool sound = head - state->position <= lane->capacity;
+    if (sound) {
+        sound = encode_lane(&output->encoder, number, state, ring, head,
+                            half < ENCODER_MAX_WORDS ? half : ENCODER_MAX_WORDS);
+        append(output);
+    }
+    if (!sound) {
+        /* The host has written over its ring. The reader sees the positions jump. */
+        count_unwritten(1);
+        state->position = head;
+    }
+    lane_release(state, lane->ring);
+}
+
+void output_open_gap(struct output *output, uint32_t number)
+{
+    const struct ring_lane *ring = the_recording()->lanes[number].ring;
+    if (encode_open_gap(&output->encoder, number, output->lanes[number], &ring->gap))
+        append(output);
+}
+
+/* Adds facts from the log to the chunk being built. False if more remain than it should hold. */
+static bool put_facts(struct output *output, struct definitions_cursor *cursor)
+{
+    struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
+    struct record record;
+    while (facts->size < FACTS_PER_CHUNK_BYTES) {
+        if (!definitions_next(cursor, &record, &output->encoder.storage))
+            return true;
+        if (record.kind != RECORD_NAME)
+            buffer_put_record(facts, &record);
+    }
+    return false;
+}
+
+void output_new_facts(struct output *output)
+{
+    for (bool done = false; !done;) {
+        struct definitions_cursor cursor = output->defined;
+        chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+        done = put_facts(output, &cursor);
+        const struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
+        if ((facts->size > 0 || facts->failed) && !append(output))
+            return;
+        output->defined = cursor;
+    }
+}
+
+static void put_heartbeat(struct output *output)
+{
+    const struct recording *recording = the_recording();
+    int64_t status[STATUS_VALUE_COUNT];
+    probes_read_status(&output->probes, status);
+    chunk_put_fact(&output->encoder.builder, RECORD_STATUS, status, STATUS_VALUE_COUNT);
+
+    int64_t losses[LOSS_CAUSE_COUNT];
+    bool any = false;
+    for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        losses[cause] = (int64_t)atomic_load(&recording->header->losses[cause]);
+    for (uint32_t i = 0; i < atomic_load(&recording->lane_count); i++) {
+        if (output->lanes[i] != NULL)
+            losses[LOSS_RING_FULL] += (int64_t)atomic_load(&recording->lanes[i].ring->dropped);
+    }
+    for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        any = any || losses[cause] != 0;
+    if (any)
+        chunk_put_fact(&output->encoder.builder, RECORD_LOSSES, losses, LOSS_CAUSE_COUNT);
+}
+
+void output_heartbeat(struct output *output)
+{
+    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    put_heartbeat(output);
+    append(output);
+}
+
+bool output_ending(struct output *output, enum ending ending, int code)
+{
+    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    put_facts(output, &(struct definitions_cursor){0});
+    put_heartbeat(output);
+    const int64_t values[ENDING_VALUE_COUNT] = {
+        [ENDING_TIME] = clock_ns(CLOCK_MONOTONIC), [ENDING_HOW] = ending, [ENDING_CODE] = code};
+    chunk_put_fact(&output->encoder.builder, RECORD_ENDING, values, ENDING_VALUE_COUNT);
+    if (append(output))
+        return true;
+
+    /* The ring file stays, and tells the reader how the process ended and what was lost. */
+    struct ring_header *header = the_recording()->header;
+    header->ending_time = values[ENDING_TIME];
+    header->ending_code = code;
+    atomic_store(&header->ending, (int32_t)ending);
+    return false;
+}

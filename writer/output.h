@@ -1,0 +1,35 @@
+/* What the drain thread writes: chunks of events from the lanes, and chunks of facts. */
+#ifndef WRITER_OUTPUT_H
+#define WRITER_OUTPUT_H
+
+#include "format/encoder.h"
+#include "writer/definitions.h"
+#include "writer/facts.h"
+#include "writer/trace_file.h"
+
+/* Large: put it on fresh pages. */
+struct output {
+    struct trace_file trace;
+    struct ring_file ring;
+    struct probes probes;
+    struct definitions_cursor defined;   /* the facts before this are in the trace */
+    struct lane_state *lanes[MAX_LANES]; /* NULL where this recording has no lane */
+    struct encoder encoder;
+};
+
+/* 0 or -errno; after an error, nothing is left on disk. */
+int output_open(struct output *output, const struct settings *settings);
+void output_release(struct output *output);
+
+/* One chunk of the lane's events below `head`; with none, of its state. Whether or not the write
+ * works, the events leave the ring, so that no thread blocks for ever on a full disk. */
+void output_lane(struct output *output, uint32_t number, uint64_t head);
+void output_open_gap(struct output *output, uint32_t number);
+
+void output_new_facts(struct output *output);
+void output_heartbeat(struct output *output);
+
+/* The last chunk, which repeats the process's identity. False if it could not be written. */
+bool output_ending(struct output *output, enum ending ending, int code);
+
+#endif

@@ -1,0 +1,59 @@
+/* What the preload library's hooks share. */
+#ifndef WRITER_PRELOAD_PRELOAD_H
+#define WRITER_PRELOAD_PRELOAD_H
+
+#include "writer/lifecycle.h"
+#include "writer/recording.h"
+
+#define HOOK __attribute__((visibility("default")))
+
+/* The next definition of a hooked function, looked up once and kept in `*cache`. NULL if there is
+ * none, or if the lookup itself is what called the hook. */
+void *next_definition_slow(void *_Atomic *cache, const char *name);
+
+static inline void *next_definition(void *_Atomic *cache, const char *name)
+{
+    /* Relaxed: every thread finds the same address, of code that is already loaded. */
+    void *found = atomic_load_explicit(cache, memory_order_relaxed);
+    return __builtin_expect(found != NULL, 1) ? found : next_definition_slow(cache, name);
+}
+
+#define NEXT(function)                                               \
+    ({                                                               \
+        static void *_Atomic cache;                                  \
+        (__typeof__(&(function)))next_definition(&cache, #function); \
+    })
+
+enum preload_state {
+    PRELOAD_UNSTARTED,
+    PRELOAD_IDLE, /* nothing to record, or no allocations */
+    PRELOAD_COUNTING,
+};
+
+extern _Atomic int preload_state;
+
+/* Whether this call of an allocator is the host's own, and is to be recorded. */
+static inline bool sees_allocations(void)
+{
+    if (inside_writer)
+        return false;
+    /* Relaxed: the recording itself is published by its generation. */
+    if (atomic_load_explicit(&preload_state, memory_order_relaxed) == PRELOAD_UNSTARTED)
+        preload_start();
+    return atomic_load_explicit(&preload_state, memory_order_relaxed) == PRELOAD_COUNTING;
+}
+
+/* An operator new may take its block from malloc, or may not, and may throw. So it does not hide
+ * the calls beneath it: it tells them the size that was asked for, and records the block itself
+ * only if they did not. */
+struct pending_new {
+    size_t size;
+    size_t slack; /* how much more than `size` the block may have been rounded up to; 0: no new */
+    const void *recorded;
+};
+
+extern THREAD_LOCAL struct pending_new pending_new;
+
+void record_allocation(const void *block, size_t size);
+
+#endif

@@ -1,0 +1,82 @@
+/* Loading: the recording starts from the environment, with no help from the program. */
+#include "writer/preload/preload.h"
+
+#include "writer/api.h"
+#include "writer/lifecycle.h"
+#include "writer/producer.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+_Atomic int preload_state;
+
+void *next_definition_slow(void *_Atomic *cache, const char *name)
+{
+    static THREAD_LOCAL bool looking;
+    if (looking)
+        return NULL;
+    const int saved_errno = errno;
+    const bool was_inside = inside_writer;
+    looking = true;
+    inside_writer = true;
+    void *found = dlsym(RTLD_NEXT, name);
+    if (found == NULL)
+        dlerror();
+    inside_writer = was_inside;
+    looking = false;
+    atomic_store_explicit(cache, found, memory_order_relaxed); /* see next_definition() */
+    errno = saved_errno;
+    return found;
+}
+
+/* An executable's own malloc comes before every library's, ours too. A symbol that the
+ * executable only imports may have an address there as well, but no definition. */
+static bool executable_has_own_allocator(void)
+{
+    Dl_info first;
+    Dl_info ours;
+    const ElfW(Sym) *symbol = NULL;
+    return dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT) != 0 &&
+           dladdr(&preload_state, &ours) != 0 && first.dli_fbase != ours.dli_fbase &&
+           symbol != NULL && symbol->st_shndx != SHN_UNDEF;
+}
+
+void preload_start(void)
+{
+    int unstarted = PRELOAD_UNSTARTED;
+    /* Until the C library has set itself up there is no environment to read. */
+    if (environ == NULL ||
+        !atomic_compare_exchange_strong(&preload_state, &unstarted, PRELOAD_IDLE))
+        return;
+    const int saved_errno = errno;
+    inside_writer = true;
+    const char *setting = secure_getenv("PASSTRACE_ALLOC");
+    const enum alloc_mode mode =
+        setting != NULL && strcmp(setting, "off") == 0 ? ALLOC_OFF : ALLOC_COUNTS;
+    const bool bypassed = mode != ALLOC_OFF && executable_has_own_allocator();
+    lifecycle_start_preloaded(mode, PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0));
+    if (current_generation() != 0) {
+        producer_join();
+        if (mode != ALLOC_OFF)
+            atomic_store(&preload_state, PRELOAD_COUNTING);
+    }
+    inside_writer = false;
+    errno = saved_errno;
+}
+
+__attribute__((constructor)) static void load(void)
+{
+    preload_start();
+}
+
+HOOK preload_api_function passtrace_preload_api;
+
+const struct api *passtrace_preload_api(void)
+{
+    preload_start();
+    return lifecycle_is_preloaded() ? &own_api : NULL;
+}
