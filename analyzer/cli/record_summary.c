@@ -81,11 +81,11 @@ void record_summarize(struct record_directory *directory, const struct child *ch
 
     struct stat status;
     if (fstat(dirfd(directory->stream), &status) == 0 && status.st_nlink == 0) {
-        command_say("%s: nothing was recorded: the directory was removed while %s ran",
-                    directory->name, program);
+        command_say("%s: was removed while %s ran, with the traces in it", directory->name,
+                    program);
     } else if (traces == 0) {
         command_say("%s: nothing was recorded: the preload library cannot enter a statically "
-                    "linked or setuid program, and needs room in %s",
+                    "linked or setuid program, and needs room in %s and valid PASSTRACE_* settings",
                     program, directory->name);
     } else {
         command_say("wrote %" PRId64 " trace%s (%s) to %s", traces, plural(traces),

@@ -9,7 +9,7 @@ import harness
 from harness import PASSTRACE, PRELOAD, program, wait_for
 
 SUBJECT = program("plain/record_subject")
-PROCESSES = """SELECT ending, exit_status, signal, alloc_count, alloc_bytes
+PROCESSES = """SELECT ending, exit_status, signal, thread.alloc_count, thread.alloc_bytes
                FROM process JOIN thread USING (upid) ORDER BY process.start_ts"""
 
 
@@ -185,7 +185,7 @@ class Directory(RecordCase):
     def test_a_command_that_changes_or_removes_the_directory(self):
         self.record("sh", "-c", 'cd / && exec "$0" allocate 1 8', SUBJECT)
         self.assertEqual(self.rows("t", PROCESSES)[-1], ("exited", 0, None, 1, 8))
-        self.assertIn("nothing was recorded",
+        self.assertIn("t: was removed while rm ran",
                       self.record("rm", "-r", "t", options=["--append"]).stderr)
 
     def test_the_printed_command_works_for_any_name(self):
