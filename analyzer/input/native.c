@@ -1,7 +1,6 @@
 /* passtrace's own traces and ring files. */
 #include "analyzer/input/format.h"
 
-#include "analyzer/support/saturate.h"
 #include "format/read/reader.h"
 
 #include <assert.h>
@@ -121,9 +120,19 @@ static uint32_t feed_process(struct sink *sink, const struct trace_process *proc
         };
         sink_heartbeat(sink, upid, &heartbeat);
     }
-    if (process->alloc_mode == ALLOC_COUNTS && (process->flags & PROCESS_OWN_ALLOCATOR) == 0)
-        sink_expect_allocations(sink);
     return upid;
+}
+
+static void feed_alloc_mode(struct sink *sink, const struct trace_process *process)
+{
+    if (process->alloc_mode != ALLOC_COUNTS)
+        return;
+    if ((process->flags & PROCESS_OWN_ALLOCATOR) == 0)
+        sink_expect_allocations(sink);
+    else
+        sink_diagnostic(sink, "own_allocator", 1,
+                        "the program has its own malloc, whose calls cannot be seen; "
+                        "link the allocator as a shared library");
 }
 
 static uint32_t name_of(struct feed *feed, const struct trace_event *event)
@@ -177,9 +186,7 @@ static void feed_record(struct feed *feed, struct sink_track *track,
     if (record->kind == RECORD_MARK) {
         sink_mark(track, event->time, name_of(feed, event));
     } else if (record->kind == RECORD_GAP) {
-        /* The record is stamped where recording resumed. */
-        const int64_t dur = record_value(record, GAP_DURATION, -1);
-        sink_gap(track, dur > 0 ? saturating_distance(dur, event->time) : event->time, dur,
+        sink_gap(track, event->time, record_value(record, GAP_DURATION, -1),
                  record_value(record, GAP_EVENTS, -1));
     }
 }
@@ -246,6 +253,7 @@ static bool read_trace(const char *path, struct sink *sink, const struct read_pr
     if (feed.reader == NULL)
         return false;
     feed.upid = feed_process(sink, trace_process(feed.reader));
+    feed_alloc_mode(sink, trace_process(feed.reader));
     if (feed_events(&feed, progress))
         feed_problems(&feed);
     const bool failed = trace_failed(feed.reader, error);

@@ -132,8 +132,7 @@ void sink_begin(struct sink_track *track, const struct sink_span *span)
     track->stack.count++;
     struct open_span *open = &track->stack.items[depth];
     struct open_span *parent = depth > 0 ? open - 1 : NULL;
-    rollup_enter(sink->rollup, track->id, depth > 0 ? parent->place.path : 0, span,
-                 &open->place);
+    rollup_enter(sink->rollup, track->id, depth > 0 ? parent->place.path : 0, span, &open->place);
     open->id = ++sink->last_span_id;
     open->child_alloc_count = 0;
     open->row = (struct span_row){

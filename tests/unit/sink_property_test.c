@@ -147,7 +147,7 @@ static void blocks_hold_each_span_once(void **state)
     (void)state;
     ASSERT_SAME("SELECT id FROM span",
                 "SELECT id FROM span_block b CROSS JOIN span s ON id BETWEEN first_id AND last_id"
-                " AND s.track_id = b.track_id AND ts BETWEEN first_ts AND last_ts");
+                " AND +s.track_id = b.track_id AND ts BETWEEN first_ts AND last_ts");
 }
 
 int main(void)

@@ -1,0 +1,14 @@
+/* Defines malloc in the executable, where it wins over any preloaded one. */
+#include <stdlib.h>
+
+void *__libc_malloc(size_t size);
+
+void *malloc(size_t size)
+{
+    return __libc_malloc(size);
+}
+
+int main(void)
+{
+    return 0;
+}
