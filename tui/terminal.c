@@ -99,7 +99,9 @@ bool terminal_enter(struct error *error)
 
     tcgetattr(STDOUT_FILENO, &shell_modes);
     catch_fatal_signals(); /* first, or curses installs handlers that hide the cause of death */
-    use_tioctl(true);      /* a stale LINES or COLUMNS must not pin the size */
+    /* Curses would pin its size to these, across resizes. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
     screen = newterm(NULL, stdout, keyboard);
     if (screen == NULL)
         return error_set(error, "cannot set up the terminal");
