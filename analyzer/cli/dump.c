@@ -2,6 +2,7 @@
 #include "analyzer/cli/output.h"
 #include "format/read/reader.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 static const char *const columns[] = {"ts",   "pid",     "tid",    "depth", "event", "name",
@@ -84,7 +85,10 @@ static void print_event(struct dump *dump, const struct trace_event *event)
     static const struct record no_record;
     if (event->type == TRACE_THREAD_START)
         ARRAY_PUSH(&dump->threads, (struct dump_thread){.tid = event->tid});
+    /* The reader promises that each thread has its start, and each end its begin. */
+    assert(event->thread < dump->threads.count);
     struct dump_thread *thread = &dump->threads.items[event->thread];
+    assert(event->type != TRACE_END || thread->open_names.count > 0);
     uint32_t name = event->name;
     if (event->type == TRACE_END)
         name = thread->open_names.items[--thread->open_names.count];

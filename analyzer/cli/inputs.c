@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t caught_signal;
@@ -15,9 +16,18 @@ struct loading {
     struct sigaction saved[COUNT_OF(stop_signals)];
 };
 
+static void stop_now(int number)
+{
+    (void)number;
+    raise(caught_signal);
+}
+
+/* A load that waits on a pipe asks for no progress, so it gets only a second to stop by itself. */
 static void note_signal(int number)
 {
     caught_signal = number;
+    signal(SIGALRM, stop_now);
+    alarm(1);
 }
 
 static bool on_progress(void *context, uint64_t done, uint64_t total)

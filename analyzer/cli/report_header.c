@@ -7,6 +7,7 @@
 
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     LABEL_WIDTH = 11,
@@ -177,6 +178,9 @@ void report_header(const struct report *report)
         print_resident(report, &overview);
         print_ending(report, &overview);
     }
+    /* On a terminal the same warnings stand just above; a saved report must carry its own. */
+    if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
+        return;
     for (size_t i = 0; i < report->diagnostics.count; i++)
         print_diagnostic(report, &report->diagnostics.items[i]);
 }
