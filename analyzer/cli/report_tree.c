@@ -8,9 +8,10 @@
 #include <stdio.h>
 
 enum {
-    SMALL_TREE = 30,     /* rows; such a tree is shown whole */
-    NEGLIGIBLE = 200,    /* under 1/200 of the time, of the bytes and of the allocations */
-    SAMPLE_ROWS = 5,     /* shown of many small siblings that matter together */
+    SMALL_TREE = 30,  /* rows; such a tree is shown whole */
+    NEGLIGIBLE = 200, /* under 1/200 of the time, of the bytes and of the allocations */
+    NOTABLE = 20,     /* small siblings that reach 1/20 together get a sample */
+    SAMPLE_ROWS = 5,
     MAX_INDENT = 20,     /* levels; deeper rows give their depth as a number */
     MIN_NAME_WIDTH = 16, /* that indentation leaves */
 };
@@ -32,7 +33,7 @@ struct drawing {
     bool cut_by_size;
 };
 
-static bool matters(const struct drawing *drawing, const struct cost *cost)
+static bool matters(const struct drawing *drawing, const struct cost *cost, int divisor)
 {
     static const enum figure measures[] = {FIGURE_TOTAL_DUR, FIGURE_ALLOC_BYTES,
                                            FIGURE_ALLOC_COUNT};
@@ -40,7 +41,7 @@ static bool matters(const struct drawing *drawing, const struct cost *cost)
         return true;
     for (size_t i = 0; i < COUNT_OF(measures); i++) {
         const int64_t value = cost->figures[measures[i]];
-        if (value > 0 && value >= drawing->grid->whole.figures[measures[i]] / NEGLIGIBLE)
+        if (value > 0 && value >= drawing->grid->whole.figures[measures[i]] / divisor)
             return true;
     }
     return false;
@@ -63,12 +64,12 @@ static void choose_children(struct drawing *drawing, uint32_t parent)
     uint32_t shown = 0;
     uint32_t folded = 0;
     for (uint32_t child = nodes[parent].first_child; child; child = nodes[child].next_sibling) {
-        rows[child].shown = matters(drawing, &nodes[child].cost);
+        rows[child].shown = matters(drawing, &nodes[child].cost, NEGLIGIBLE);
         shown += rows[child].shown;
         folded += !rows[child].shown;
     }
     const struct cost rest = folded_cost(drawing, parent);
-    const bool sample = parent == 0 || matters(drawing, &rest);
+    const bool sample = parent == 0 || matters(drawing, &rest, NOTABLE);
     uint32_t last_shown = 0;
     for (uint32_t child = nodes[parent].first_child; child; child = nodes[child].next_sibling) {
         /* "1 more" would take the room of the row itself. */

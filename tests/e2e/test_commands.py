@@ -139,6 +139,12 @@ class Report(CommandTest):
         self.assertTrue(self.tree(db, "--sort", "alloc")[2].endswith("pool"))
         self.assertTrue(self.output("report", db, env={"LC_ALL": "C"}).isascii())
 
+    def test_many_small_rows_that_add_up_get_a_sample(self):
+        db = self.database([(1, None, "main", 1000, 0, 0)] +
+                           [(10 + i, 1, f"f{i:03}", 1, 1, 0) for i in range(1000)])
+        self.assertEqual([line[51:] for line in self.tree(db)[2:-1]],
+                         ["├ f000", "├ f001", "├ f002", "├ f003", "├ f004", "└ (995 more)"])
+
     def test_deep_trees_and_long_names_fit_the_page(self):
         name = "std::vector<" * 20
         db = self.database([(i, i - 1 or None, name, 9, 0, 0) for i in range(1, 3001)])
