@@ -184,7 +184,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libsupport.a $(BUILD)/o
 .PHONY: examples benchmarks test-programs demo run-demo test check check-ring bench
 examples: $(EXAMPLES)
 benchmarks: $(BENCHMARKS)
-test-programs: all examples $(UNIT_TESTS) $(TEST_PROGRAMS) $(STATIC_PROGRAMS)
+test-programs: all examples benchmarks $(UNIT_TESTS) $(TEST_PROGRAMS) $(STATIC_PROGRAMS)
 TEST_ENVIRONMENT = PASSTRACE_TEST_BUILD='$(abspath $(BUILD))' PASSTRACE_TEST_SANITIZE='$(SANITIZE)'
 
 demo:

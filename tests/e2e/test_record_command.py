@@ -56,10 +56,6 @@ class Status(harness.TestCase):
 
 
 class Inheritance(harness.TestCase):
-    def assert_unchanged(self, *command, **options):
-        self.assertEqual(self.run_command(*RECORD, *command, **options).stdout,
-                         self.run_command(*command, **options).stdout)
-
     def test_standard_streams(self):
         data = bytes(range(256))
         self.assertEqual(self.run_command(*RECORD, "cat", input=data, text=False).stdout, data)
@@ -69,7 +65,9 @@ class Inheritance(harness.TestCase):
         self.assertEqual(result.stdout, "[-o][--help][][a b]")
 
     def test_descriptors(self):
-        self.assert_unchanged("ls", "/proc/self/fd")
+        command = ("ls", "/proc/self/fd")
+        self.assertEqual(self.run_command(*RECORD, *command).stdout,
+                         self.run_command(*command).stdout)
 
     def test_signal_mask_and_dispositions(self):
         def unusual():
@@ -77,9 +75,15 @@ class Inheritance(harness.TestCase):
                 signal.signal(number, signal.SIG_IGN)
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
 
+        def blocked_and_ignored(*runner, prepare):
+            result = self.run_command(*runner, "grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status",
+                                      preexec_fn=prepare)
+            # Signals 32 and 33 are glibc's own, which it claims when a thread starts.
+            return [int(mask, 16) & ~(3 << 31) for mask in result.stdout.split()[1::2]]
+
         for prepare in (None, unusual):
-            self.assert_unchanged("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status",
-                                  preexec_fn=prepare)
+            self.assertEqual(blocked_and_ignored(*RECORD, prepare=prepare),
+                             blocked_and_ignored(prepare=prepare))
 
 
 class Forwarding(harness.TestCase):
