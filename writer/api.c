@@ -175,6 +175,7 @@ void(passtrace_free)(const void *address)
 }
 
 /* A scope is known by its depth; 0 if its begin was dropped. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): it misses the atomic store */
 unsigned passtrace_scope_begin(passtrace_name *cache, const char *text)
 {
     /* Acquire and release pair with each other: the name is defined before another thread uses it.

@@ -225,8 +225,13 @@ static void *run(void *unused)
     if (error != 0)
         return unused;
 
-    drain->next_sweep = clock_ns(CLOCK_MONOTONIC) + SWEEP_NS / 10;
-    drain->next_heartbeat = drain->next_sweep;
+    /* The first sweep waits for the start to end, so that the process's identity comes first. */
+    for (uint32_t count = bell_count(&recording->work);
+         current_generation() == 0 && !atomic_load(&drain->stopping);
+         count = bell_count(&recording->work)) {
+        serve_requests();
+        bell_wait(&recording->work, count, NS_PER_SECOND);
+    }
     for (;;) {
         const uint32_t count = bell_count(&recording->work);
         if (atomic_load(&drain->stopping))

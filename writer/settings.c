@@ -71,6 +71,7 @@ static void append_number(struct path_builder *path, const char *prefix, unsigne
 /* Made absolute now, because the host may change directory before it forks. */
 static int set_pattern(char pattern[PATH_MAX], const char *file)
 {
+    pattern[0] = '\0';
     struct path_builder path = {pattern, 0};
     if (file[0] != '/') {
         char directory[PATH_MAX];
@@ -132,6 +133,7 @@ int settings_trace_path(const struct settings *settings, unsigned attempt, char 
     if (extension == NULL || extension == base)
         extension = strchr(base, '\0');
 
+    text[0] = '\0';
     struct path_builder path = {text, 0};
     for (const char *at = settings->file;; at++) {
         if (at == extension && attempt > 0)

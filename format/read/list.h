@@ -17,7 +17,7 @@ bool list_reserve(void *items, size_t *capacity, size_t wanted, size_t item_size
 
 #define LIST_RESERVE(list, wanted)  \
     ((wanted) <= (list).capacity || \
-     list_reserve(&(list).items, &(list).capacity, wanted, sizeof((list).items[0])))
+     list_reserve(&(list).items, &(list).capacity, wanted, sizeof(__typeof__((list).items[0]))))
 
 /* False if there is no memory. */
 #define LIST_ADD(list, ...) \

@@ -50,7 +50,7 @@ static bool start_lanes(struct trace_reader *reader)
             count = chunks->items[i].header.lane + 1;
     }
     reader->lanes = calloc(count, sizeof(struct lane_reader));
-    reader->heap = calloc(count, sizeof(struct lane_reader *));
+    reader->heap = calloc(count, sizeof(void *));
     if (reader->lanes == NULL || reader->heap == NULL)
         return false;
     reader->lane_count = count;

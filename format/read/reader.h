@@ -72,7 +72,7 @@ enum trace_event_type {
     TRACE_THREAD_END,
     TRACE_BEGIN,  /* name; record: RECORD_NONE, or RECORD_DETAIL with the detail as its text */
     TRACE_END,    /* closes the thread's innermost span; has no name */
-    TRACE_RECORD, /* name, record: RECORD_MARK, RECORD_GAP or a kind to skip */
+    TRACE_RECORD, /* name, record: RECORD_MARK, RECORD_GAP (at its start) or a kind to skip */
     TRACE_ALLOC,  /* name: the heap, 0 for the default one; address, size, stack (0: none) */
     TRACE_FREE,   /* name: the heap; address */
 };

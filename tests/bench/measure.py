@@ -1,0 +1,76 @@
+"""What the benchmarks share: running a command for its cost, and printing a figure."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PASSTRACE_TEST_BUILD", ROOT / "build")).resolve()
+PASSTRACE = BUILD / "bin/passtrace"
+RUNS = 7
+
+
+@dataclass
+class Cost:
+    output: str
+    wall: float
+    cpu: float
+
+
+def bench_program(name: str) -> Path:
+    return BUILD / "tests/bench" / name
+
+
+def scratch() -> "tempfile.TemporaryDirectory[str]":
+    """Under the build folder, since /tmp may be in memory."""
+    return tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD)
+
+
+def run(command: Sequence[object], env: Mapping[str, object] | None = None) -> Cost:
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("PASSTRACE_")}
+    start = time.perf_counter()
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True,
+                          env={**inherited, **{k: str(v) for k, v in (env or {}).items()}}) as child:
+        assert child.stdout is not None
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode != 0:
+        raise SystemExit(f"{command}: exit status {child.returncode}")
+    return Cost(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+
+
+def medians(*trials: Callable[[], Sequence[float]], runs: int = RUNS) -> list[list[float]]:
+    """Each trial's median figures. The trials take turns, so that drift hits them alike."""
+    rounds = [[trial() for trial in trials] for _ in range(runs)]
+    return [[statistics.median(figure) for figure in zip(*results)] for results in zip(*rounds)]
+
+
+def query(source: object, sql: str) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = json.loads(
+        run([PASSTRACE, "sql", "--format", "json", source, sql]).output)
+    return rows
+
+
+def expect_spans(trace: object, spans: int) -> None:
+    """A figure counts only if nothing was lost."""
+    ranking = json.loads(run([PASSTRACE, "top", "--format", "json", "--limit", "0", trace]).output)
+    found = sum(row["calls"] for row in ranking)
+    if found != spans:
+        raise SystemExit(f"{trace}: {found} spans, where {spans} were recorded")
+
+
+def heading(text: str) -> None:
+    print(f"\n{text}", flush=True)
+
+
+def figure(what: str, value: float, unit: str, limit: float | None = None) -> None:
+    verdict = "" if limit is None else f"at most {limit:g}: {'met' if value <= limit else 'MISSED'}"
+    print(f"  {what:<52}{value:10.2f} {unit:<10}{verdict}".rstrip(), flush=True)

@@ -1,0 +1,17 @@
+"""run.py [NAME...]: the benchmarks, or the named ones. Run nothing else meanwhile."""
+
+import sys
+from collections.abc import Callable
+
+import recording
+
+BENCHMARKS: dict[str, Callable[[], None]] = {
+    "spans": recording.spans,
+}
+
+if __name__ == "__main__":
+    chosen = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := set(chosen) - set(BENCHMARKS):
+        sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are {', '.join(BENCHMARKS)}")
+    for name in chosen:
+        BENCHMARKS[name]()

@@ -1,0 +1,83 @@
+/* The workloads, the same for every recorder. Define BEGIN(index) and END() before including. */
+#ifndef TESTS_BENCH_WORKLOAD_H
+#define TESTS_BENCH_WORKLOAD_H
+
+#include "writer/clock.h"
+
+#include <string.h>
+
+enum {
+    NAMES = 64,
+    TIGHT_SPANS = 5000000,
+    MIXED_SPANS = 1000000,
+    MIXED_DEPTH = 8
+};
+
+/* Empty spans, nested four deep, with the names in rotation. */
+static inline __attribute__((always_inline)) void run_tight(uint32_t spans)
+{
+    for (uint32_t i = 0; i < spans; i += 4) {
+        BEGIN(i % NAMES);
+        BEGIN((i + 1) % NAMES);
+        BEGIN((i + 2) % NAMES);
+        BEGIN((i + 3) % NAMES);
+        END();
+        END();
+        END();
+        END();
+    }
+}
+
+struct mixed {
+    uint64_t random;
+    double cycles_per_ns;
+    uint32_t spans_left;
+};
+
+static inline uint32_t mixed_random(struct mixed *mixed, uint32_t bound)
+{
+    mixed->random = mixed->random * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)((mixed->random >> 32) * bound >> 32);
+}
+
+/* A random name, 50 to 2,000 ns of work, then up to two children. */
+static inline void mixed_span(struct mixed *mixed, int depth)
+{
+    mixed->spans_left--;
+    const uint32_t name = mixed_random(mixed, NAMES);
+    const double work = (50 + mixed_random(mixed, 1951)) * mixed->cycles_per_ns;
+    BEGIN(name);
+    for (const uint64_t until = cycles_now() + (uint64_t)work; cycles_now() < until;)
+        continue;
+    for (uint32_t children = depth < MIXED_DEPTH ? mixed_random(mixed, 3) : 0;
+         children > 0 && mixed->spans_left > 0; children--)
+        mixed_span(mixed, depth + 1);
+    END();
+}
+
+static inline void run_mixed(void)
+{
+    const int64_t start = clock_ns(CLOCK_MONOTONIC);
+    const uint64_t cycles = cycles_now();
+    while (clock_ns(CLOCK_MONOTONIC) < start + NS_PER_MS)
+        continue;
+    struct mixed mixed = {.random = 1, .spans_left = MIXED_SPANS};
+    mixed.cycles_per_ns =
+        (double)(cycles_now() - cycles) / (double)(clock_ns(CLOCK_MONOTONIC) - start);
+    while (mixed.spans_left > 0)
+        mixed_span(&mixed, 1);
+}
+
+/* Runs the workload of that name, and returns the wall time that it took, per span. */
+static inline double run_workload(const char *name)
+{
+    const bool is_tight = strcmp(name, "tight") == 0;
+    const int64_t start = clock_ns(CLOCK_MONOTONIC);
+    if (is_tight)
+        run_tight(TIGHT_SPANS);
+    else
+        run_mixed();
+    return (double)(clock_ns(CLOCK_MONOTONIC) - start) / (is_tight ? TIGHT_SPANS : MIXED_SPANS);
+}
+
+#endif
