@@ -50,6 +50,13 @@ void chunk_put_fact(struct chunk_builder *builder, enum record_kind kind, const 
     buffer_put_record(&builder->parts[PART_FACTS], &fact);
 }
 
+void chunk_put_ending(struct chunk_builder *builder, int64_t time, enum ending ending, int code)
+{
+    const int64_t values[ENDING_VALUE_COUNT] = {
+        [ENDING_TIME] = time, [ENDING_HOW] = ending, [ENDING_CODE] = code};
+    chunk_put_fact(builder, RECORD_ENDING, values, ENDING_VALUE_COUNT);
+}
+
 static bool compress_part(struct chunk_builder *builder, enum part_id id, struct chunk_part *entry)
 {
     const struct buffer *part = &builder->parts[id];

@@ -27,6 +27,7 @@ void chunk_builder_release(struct chunk_builder *builder);
 void chunk_begin(struct chunk_builder *builder, enum chunk_type type);
 void chunk_put_fact(struct chunk_builder *builder, enum record_kind kind, const int64_t *values,
                     uint8_t value_count);
+void chunk_put_ending(struct chunk_builder *builder, int64_t time, enum ending ending, int code);
 
 /* Leaves the chunk's bytes in `sealed`. False if memory ran out, now or for a part. */
 bool chunk_seal(struct chunk_builder *builder, uint64_t recording_id, uint64_t sequence);

@@ -1,6 +1,9 @@
 #include "format/ring.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 uint64_t ring_put_record(struct ring_span ring, uint64_t position, const struct record *record)
 {
@@ -47,4 +50,17 @@ bool ring_get_record(struct ring_span ring, uint64_t *position, uint64_t end, st
         storage->text[i] = ring.words[at++ & ring.mask];
     *position = at;
     return true;
+}
+
+void ring_remove_elsewhere(int directory, const char *name, uint64_t recording_id)
+{
+    char target[PATH_MAX];
+    char expected[64];
+    const ssize_t size = readlinkat(directory, name, target, sizeof target - 1);
+    if (size <= 0)
+        return;
+    target[size] = '\0';
+    snprintf(expected, sizeof expected, "/" RING_ELSEWHERE_NAME, recording_id);
+    if (target[0] == '/' && strcmp(strrchr(target, '/'), expected) == 0)
+        unlink(target);
 }

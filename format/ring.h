@@ -6,11 +6,14 @@
 #include "format/clock_map.h"
 #include "format/record.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
 #define RING_MAGIC 0x676E697273736170U /* "passring" */
 #define RING_SUFFIX ".ring"
+/* By recording id: a ring file in another directory, to which TRACE.ring is a link. */
+#define RING_ELSEWHERE_NAME "passtrace-%016" PRIx64 RING_SUFFIX
 
 enum {
     RING_LOG_SEGMENTS = 16,
@@ -129,6 +132,9 @@ static inline uint64_t ring_record_words(const struct record *record)
 
 /* Returns the position after the record. */
 uint64_t ring_put_record(struct ring_span ring, uint64_t position, const struct record *record);
+
+/* If `name` is a link to this recording's ring file in another directory, removes that file. */
+void ring_remove_elsewhere(int directory, const char *name, uint64_t recording_id);
 
 struct record_storage {
     int64_t values[RECORD_MAX_VALUES];

@@ -1,6 +1,7 @@
 /* The public functions. Parentheses keep the header's macros from expanding their names. */
 #include "writer/api.h"
 
+#include "writer/labels.h"
 #include "writer/lifecycle.h"
 #include "writer/names.h"
 #include "writer/producer.h"
@@ -86,6 +87,8 @@ const struct api own_api = {
     .depth = depth,
     .alloc = alloc,
     .free = release,
+    .snapshot = lifecycle_snapshot,
+    .label = labels_set,
 };
 
 static const struct api *api(void)
@@ -107,6 +110,16 @@ int passtrace_flush(void)
 int passtrace_stop(void)
 {
     return api()->stop();
+}
+
+int passtrace_snapshot(const char *file)
+{
+    return api()->snapshot(file);
+}
+
+int passtrace_label(const char *key, const char *value)
+{
+    return api()->label(key, value);
 }
 
 passtrace_name passtrace_intern(const char *text)

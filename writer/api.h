@@ -19,6 +19,8 @@ struct api {
     unsigned (*depth)(void);
     void (*alloc)(const void *address, size_t size);
     void (*free)(const void *address);
+    int (*snapshot)(const char *file);
+    int (*label)(const char *key, const char *value);
 };
 
 /* NULL if the preload library records nothing, which leaves the program to record by itself. */

@@ -2,6 +2,7 @@
 #include "writer/drain.h"
 
 #include "writer/clock.h"
+#include "writer/directory_budget.h"
 #include "writer/keeper.h"
 #include "writer/lanes.h"
 #include "writer/output.h"
@@ -15,14 +16,16 @@ enum {
     SWEEP_NS = 500 * NS_PER_MS, /* the longest that an event waits in its ring */
     KEEPER_CHECK_NS = 50 * NS_PER_MS,
     THREADS_CHECKED_PER_SECOND = 32,
-    STARTING = 1, /* not 0 and no -errno */
+    SECONDS_BETWEEN_TRIMS = 30,
+    PENDING = 1, /* a result that is not 0 and no -errno */
 };
 
 struct drain {
     const struct settings *settings;
     uint32_t generation;
     pthread_t thread;
-    _Atomic int start_result;
+    _Atomic int result; /* of the start, or of a snapshot */
+    const char *_Atomic snapshot_pattern;
     _Atomic bool stopping;
     enum ending ending;
     int ending_code;
@@ -30,6 +33,7 @@ struct drain {
     int64_t next_sweep;
     int64_t next_heartbeat;
     uint64_t anchors_at_sweep;
+    uint32_t beats;
     uint32_t next_thread_to_check;
     uint64_t heads[MAX_LANES];
     struct output output;
@@ -118,6 +122,7 @@ static bool sweep(bool all)
             if (output->lanes[i] == NULL || drain->heads[i] == output->lanes[i]->position)
                 continue;
             output_lane(output, i, drain->heads[i]);
+            output_rotate_if_full(output);
             serve_requests();
             more = true;
         }
@@ -147,6 +152,43 @@ static void beat(void)
     for (uint32_t i = 0; i < THREADS_CHECKED_PER_SECOND && i < lane_count(); i++)
         check_thread(drain->next_thread_to_check++ % lane_count());
     output_heartbeat(&drain->output);
+    output_rotate_if_full(&drain->output);
+    if (drain->settings->dir_max_size != 0 && drain->beats++ % SECONDS_BETWEEN_TRIMS == 0)
+        directory_trim(&drain->output.trace, drain->settings);
+}
+
+static void answer(int result)
+{
+    atomic_store(&drain->result, result);
+    bell_ring(&the_recording()->progress);
+}
+
+static int await_answer(void)
+{
+    struct bell *progress = &the_recording()->progress;
+    for (;;) {
+        const uint32_t count = bell_count(progress);
+        const int result = atomic_load(&drain->result);
+        if (result != PENDING)
+            return result;
+        bell_wait(progress, count, NS_PER_SECOND);
+    }
+}
+
+/* A piece at a time, between sweeps, so that no ring fills up meanwhile. True if there is more. */
+static bool work_on_snapshot(void)
+{
+    struct output *output = &drain->output;
+    const char *pattern = atomic_exchange(&drain->snapshot_pattern, NULL);
+    if (pattern != NULL) {
+        sweep(true);
+        output_heartbeat(output);
+        snapshot_begin(&output->snapshot, &output->trace, pattern);
+    }
+    if (!output->snapshot.is_active || snapshot_save_piece(&output->snapshot))
+        return output->snapshot.is_active;
+    answer(snapshot_end(&output->snapshot, &output->encoder.builder));
+    return false;
 }
 
 /* Does what is due. True if there may be more to do at once. */
@@ -172,7 +214,7 @@ static bool work(void)
         bell_ring(&recording->progress);
     }
     keeper_check_host(drain->output.probes.stat);
-    return wrote;
+    return work_on_snapshot() || wrote;
 }
 
 static int open_files(void)
@@ -203,6 +245,8 @@ static int open_files(void)
 static void close_files(void)
 {
     sweep(true);
+    if (drain->settings->dir_max_size != 0 && drain->beats == 0)
+        directory_trim(&drain->output.trace, drain->settings);
     for (uint32_t i = 0; i < lane_count(); i++) {
         check_thread(i);
         if (drain->output.lanes[i] != NULL)
@@ -220,8 +264,7 @@ static void *run(void *unused)
     inside_writer = true;
     prctl(PR_SET_NAME, "passtrace-drain");
     const int error = open_files();
-    atomic_store(&drain->start_result, error);
-    bell_ring(&recording->progress);
+    answer(error);
     if (error != 0)
         return unused;
 
@@ -261,21 +304,15 @@ int drain_start(const struct settings *settings, uint32_t generation)
         return -ENOMEM;
     drain->settings = settings;
     drain->generation = generation;
-    atomic_store(&drain->start_result, STARTING);
+    atomic_store(&drain->result, PENDING);
     atomic_store(&recording->blocks_when_full, settings->blocks_when_full);
     atomic_store(&recording->last_thread_serial, 0);
     atomic_store(&recording->write_error, 0);
     atomic_store(&recording->keeper_waiting, false);
 
     int error = start_quiet_thread(&drain->thread, run);
-    if (error == 0) {
-        for (uint32_t count = bell_count(&recording->progress);
-             (error = atomic_load(&drain->start_result)) == STARTING;
-             count = bell_count(&recording->progress))
-            bell_wait(&recording->progress, count, NS_PER_SECOND);
-        if (error != 0)
-            pthread_join(drain->thread, NULL);
-    }
+    if (error == 0 && (error = await_answer()) != 0)
+        pthread_join(drain->thread, NULL);
     if (error != 0)
         release();
     return error;
@@ -295,6 +332,14 @@ int drain_flush(void)
             return atomic_load(&recording->write_error);
         bell_wait(&recording->progress, count, NS_PER_SECOND);
     }
+}
+
+int drain_snapshot(const char *pattern)
+{
+    atomic_store(&drain->result, PENDING);
+    atomic_store(&drain->snapshot_pattern, pattern);
+    bell_ring(&the_recording()->work);
+    return await_answer();
 }
 
 int drain_stop(enum ending ending, int code)

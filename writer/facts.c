@@ -26,6 +26,7 @@ void probes_open(struct probes *probes)
     probes->stat = openat(probes->process, "stat", O_RDONLY | O_CLOEXEC);
     /* Our own thread's view, which outlasts the main thread. */
     probes->status = open("/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
+    probes->cgroup = cgroup_open(probes->process);
     command_line_size =
         read_text_file(probes->process, "cmdline", command_line, sizeof command_line);
     read_text_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id", boot_id, sizeof boot_id);
@@ -45,8 +46,8 @@ void probes_read_status(const struct probes *probes, int64_t values[STATUS_VALUE
     values[STATUS_WALL_TIME] = clock_ns(CLOCK_REALTIME);
     values[STATUS_RESIDENT] = status_bytes(status, "\nVmRSS:");
     values[STATUS_PEAK_RESIDENT] = status_bytes(status, "\nVmHWM:");
-    values[STATUS_CGROUP_USAGE] = -1;
-    values[STATUS_CGROUP_LIMIT] = -1;
+    values[STATUS_CGROUP_USAGE] = cgroup_read(probes->cgroup.usage);
+    values[STATUS_CGROUP_LIMIT] = cgroup_read(probes->cgroup.limit);
 }
 
 static void define(struct record record, const char *text, size_t size)
@@ -82,7 +83,8 @@ void facts_define(const struct settings *settings, pid_t parent, int64_t start_t
     const unsigned flags =
         settings->process_flags |
         (atomic_load(&the_recording()->uses_cycles) ? PROCESS_CYCLE_COUNTER : 0) |
-        (settings->blocks_when_full ? PROCESS_BLOCKS_WHEN_FULL : 0);
+        (settings->blocks_when_full ? PROCESS_BLOCKS_WHEN_FULL : 0) |
+        (settings->max_size != 0 ? PROCESS_FLIGHT_RECORDER : 0);
     const int64_t values[PROCESS_VALUE_COUNT] = {
         [PROCESS_PID] = getpid(),
         [PROCESS_PARENT_PID] = parent,

@@ -2,6 +2,7 @@
 #ifndef WRITER_FACTS_H
 #define WRITER_FACTS_H
 
+#include "writer/cgroup.h"
 #include "writer/settings.h"
 
 #include <sys/types.h>
@@ -11,6 +12,7 @@ struct probes {
     int process; /* the directory /proc/self */
     int stat;
     int status;
+    struct cgroup cgroup;
 };
 
 /* For the drain thread, before facts_define(). */

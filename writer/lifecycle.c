@@ -4,7 +4,9 @@
 #include "writer/drain.h"
 #include "writer/facts.h"
 #include "writer/keeper.h"
+#include "writer/labels.h"
 #include "writer/names.h"
+#include "writer/path_pattern.h"
 #include "writer/producer.h"
 
 #include <errno.h>
@@ -111,6 +113,7 @@ static int start_locked(pid_t parent)
     if (error == 0) {
         definitions_open();
         facts_define(&settings, parent, start_time);
+        labels_define_all(settings.labels);
         names_define_all();
         /* Release: pairs with the acquire load in current_generation(). */
         atomic_store_explicit(&the_recording()->generation, generation, memory_order_release);
@@ -184,6 +187,19 @@ int lifecycle_flush(void)
     const int saved_errno = errno;
     const int error = drain_flush();
     errno = saved_errno;
+    return error;
+}
+
+int lifecycle_snapshot(const char *file)
+{
+    struct visit visit;
+    if (!enter(&visit))
+        return -EDEADLK;
+    static char pattern[PATH_MAX]; /* under the lock */
+    int error = file == NULL || *file == '\0' ? -EINVAL : path_pattern_set(pattern, file);
+    if (error == 0)
+        error = current_generation() == 0 ? -ENODATA : drain_snapshot(pattern);
+    leave(&visit);
     return error;
 }
 

@@ -7,6 +7,7 @@
 int lifecycle_start(const passtrace_options *options);
 int lifecycle_flush(void);
 int lifecycle_stop(void);
+int lifecycle_snapshot(const char *file);
 
 /* The preload library's start. The program's own start then joins it, and its stop only flushes. */
 int lifecycle_start_preloaded(enum alloc_mode mode, unsigned process_flags);

@@ -53,11 +53,14 @@ void output_lane(struct output *output, uint32_t number, uint64_t head)
     const struct lane *lane = &the_recording()->lanes[number];
     struct lane_state *state = output->lanes[number];
     const struct ring_span ring = {lane->ring->words, lane->capacity - 1};
-    const uint64_t half = lane->capacity / 2;
+    /* Chunks small enough to give room back soon, and to fit a flight recorder's files. */
+    uint64_t max_words =
+        lane->capacity / 2 < ENCODER_MAX_WORDS ? lane->capacity / 2 : ENCODER_MAX_WORDS;
+    if (output->trace.file_budget != 0 && max_words > output->trace.file_budget / 16)
+        max_words = output->trace.file_budget / 16;
     bool sound = head - state->position <= lane->capacity;
     if (sound) {
-        sound = encode_lane(&output->encoder, number, state, ring, head,
-                            half < ENCODER_MAX_WORDS ? half : ENCODER_MAX_WORDS);
+        sound = encode_lane(&output->encoder, number, state, ring, head, max_words);
         append(output);
     }
     if (!sound) {
@@ -130,20 +133,44 @@ void output_heartbeat(struct output *output)
     append(output);
 }
 
-bool output_ending(struct output *output, enum ending ending, int code)
+static bool append_ending(struct output *output, enum ending ending, int code)
 {
     chunk_begin(&output->encoder.builder, CHUNK_FACTS);
     put_facts(output, &(struct definitions_cursor){0});
     put_heartbeat(output);
-    const int64_t values[ENDING_VALUE_COUNT] = {
-        [ENDING_TIME] = clock_ns(CLOCK_MONOTONIC), [ENDING_HOW] = ending, [ENDING_CODE] = code};
-    chunk_put_fact(&output->encoder.builder, RECORD_ENDING, values, ENDING_VALUE_COUNT);
-    if (append(output))
+    chunk_put_ending(&output->encoder.builder, clock_ns(CLOCK_MONOTONIC), ending, code);
+    return append(output);
+}
+
+void output_rotate_if_full(struct output *output)
+{
+    if (!trace_file_is_full(&output->trace))
+        return;
+    append_ending(output, ENDING_RUNNING, -1);
+    snapshot_save_file(&output->snapshot, trace_file_oldest(&output->trace));
+    trace_file_reuse_oldest(&output->trace);
+
+    output->defined = (struct definitions_cursor){0};
+    output_new_facts(output);
+    const struct recording *recording = the_recording();
+    for (uint32_t i = 0; i < atomic_load(&recording->lane_count); i++) {
+        const struct lane_state *state = output->lanes[i];
+        if (state != NULL && state->thread.serial != 0 &&
+            atomic_load(&recording->lanes[i].owner) != 0)
+            output_lane(output, i, state->position);
+    }
+    trace_file_end_preamble(&output->trace);
+}
+
+bool output_ending(struct output *output, enum ending ending, int code)
+{
+    trace_file_remove_unused(&output->trace);
+    if (append_ending(output, ending, code))
         return true;
 
     /* The ring file stays, and tells the reader how the process ended and what was lost. */
     struct ring_header *header = the_recording()->header;
-    header->ending_time = values[ENDING_TIME];
+    header->ending_time = clock_ns(CLOCK_MONOTONIC);
     header->ending_code = code;
     atomic_store(&header->ending, (int32_t)ending);
     return false;

@@ -5,12 +5,14 @@
 #include "format/encoder.h"
 #include "writer/definitions.h"
 #include "writer/facts.h"
+#include "writer/snapshot.h"
 #include "writer/trace_file.h"
 
 /* Large: put it on fresh pages. */
 struct output {
     struct trace_file trace;
     struct ring_file ring;
+    struct snapshot snapshot;
     struct probes probes;
     struct definitions_cursor defined;   /* the facts before this are in the trace */
     struct lane_state *lanes[MAX_LANES]; /* NULL where this recording has no lane */
@@ -28,6 +30,10 @@ void output_open_gap(struct output *output, uint32_t number);
 
 void output_new_facts(struct output *output);
 void output_heartbeat(struct output *output);
+
+/* In a flight recorder whose current file is full: goes on in the oldest, which then starts with
+ * all that makes it readable alone. */
+void output_rotate_if_full(struct output *output);
 
 /* The last chunk, which repeats the process's identity. False if it could not be written. */
 bool output_ending(struct output *output, enum ending ending, int code);

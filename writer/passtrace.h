@@ -33,6 +33,10 @@ typedef struct passtrace_options {
     const char *file;   /* PASSTRACE_FILE: where to record; %p is the pid */
     int on_full;        /* PASSTRACE_ON_FULL: drop, unless set */
     uint64_t ring_size; /* PASSTRACE_RING_SIZE: bytes of ring per thread */
+    const char
+        *ring_dir;     /* PASSTRACE_RING_DIR: where the ring file goes, if not beside the trace */
+    uint64_t max_size; /* PASSTRACE_MAX_SIZE: keep only the newest so many bytes */
+    uint64_t dir_max_size; /* PASSTRACE_DIR_MAX_SIZE: remove older traces to stay within this */
 } passtrace_options;
 
 /* Tells GCC that a block is never read, or it warns about fresh memory being uninitialized. */
@@ -56,6 +60,13 @@ PASSTRACE_API int passtrace_flush(void);
 
 /* Flushes and ends the recording, as exit does. 0, or the -errno of the first failed write. */
 PASSTRACE_API int passtrace_stop(void);
+
+/* Saves all that the trace holds now to one new file, named like `options.file`, while recording
+ * goes on. 0 or -errno; -ENODATA if nothing is being recorded. */
+PASSTRACE_API int passtrace_snapshot(const char *file);
+
+/* Gives this and every later recording a label, such as a version. 0 or -errno. */
+PASSTRACE_API int passtrace_label(const char *key, const char *value);
 
 /* Copies the text. Equal texts give one name, valid before start and across restarts. */
 PASSTRACE_API passtrace_name passtrace_intern(const char *text);
@@ -140,6 +151,9 @@ static inline void passtrace_scope_cleanup(const unsigned *scope)
 PASSTRACE_ZERO(int, passtrace_start, (const passtrace_options *options PASSTRACE_UNUSED))
 PASSTRACE_ZERO(int, passtrace_flush, (void))
 PASSTRACE_ZERO(int, passtrace_stop, (void))
+PASSTRACE_ZERO(int, passtrace_snapshot, (const char *file PASSTRACE_UNUSED))
+PASSTRACE_ZERO(int, passtrace_label,
+               (const char *key PASSTRACE_UNUSED, const char *value PASSTRACE_UNUSED))
 PASSTRACE_ZERO(passtrace_name, passtrace_intern, (const char *text PASSTRACE_UNUSED))
 PASSTRACE_ZERO(unsigned, passtrace_depth, (void))
 PASSTRACE_NOTHING(passtrace_thread_name, (const char *name PASSTRACE_UNUSED))

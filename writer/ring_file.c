@@ -1,5 +1,7 @@
 #include "writer/ring_file.h"
 
+#include "writer/path_pattern.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -66,16 +68,34 @@ static int lock_and_map(struct ring_file *file)
     return ring_file_add_log_segment(file) ? 0 : -errno;
 }
 
-int ring_file_create(struct ring_file *file, int directory, const char *trace_name)
+/* The link comes first, so that no kill leaves a ring file which nothing leads to. */
+static int create_elsewhere(struct ring_file *file, const char *ring_dir, uint64_t recording_id)
+{
+    if (snprintf(file->elsewhere, sizeof file->elsewhere, "%s/" RING_ELSEWHERE_NAME, ring_dir,
+                 recording_id) >= PATH_MAX)
+        return -ENAMETOOLONG;
+    if (symlinkat(file->elsewhere, file->directory, file->name) != 0)
+        return -errno;
+    file->descriptor = open(file->elsewhere, CREATE_NEW, OWNER_ONLY);
+    if (file->descriptor >= 0)
+        return 0;
+    const int error = errno;
+    unlinkat(file->directory, file->name, 0);
+    return -error;
+}
+
+int ring_file_create(struct ring_file *file, int directory, const char *trace_name,
+                     const char *ring_dir, uint64_t recording_id)
 {
     *file = (struct ring_file){.descriptor = -1, .lock = -1, .directory = directory};
     if (snprintf(file->name, sizeof file->name, "%s" RING_SUFFIX, trace_name) > NAME_MAX)
         return -ENAMETOOLONG;
-    file->descriptor = openat(directory, file->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file->descriptor < 0)
-        return -errno;
-    const int error = lock_and_map(file);
-    if (error != 0)
+    int error = 0;
+    if (ring_dir[0] != '\0')
+        error = create_elsewhere(file, ring_dir, recording_id);
+    else if ((file->descriptor = openat(directory, file->name, CREATE_NEW, OWNER_ONLY)) < 0)
+        error = -errno;
+    if (error == 0 && (error = lock_and_map(file)) != 0)
         ring_file_close(file, false);
     return error;
 }
@@ -90,6 +110,8 @@ void detach_from_file(void *mapping, size_t size)
 void ring_file_close(struct ring_file *file, bool keep)
 {
     struct recording *recording = the_recording();
+    if (!keep && file->elsewhere[0] != '\0')
+        unlink(file->elsewhere);
     if (!keep)
         unlinkat(file->directory, file->name, 0);
     for (uint32_t i = atomic_exchange(&recording->log_segments_mapped, 0); i > 0; i--)

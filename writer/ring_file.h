@@ -9,7 +9,8 @@ struct ring_file {
     int lock; /* a second, never mapped descriptor: its lock ends with the drain thread */
     int directory;
     uint64_t size;
-    char name[NAME_MAX + 1];
+    char name[NAME_MAX + 1];  /* of the file, or of a link to it */
+    char elsewhere[PATH_MAX]; /* where that link leads; else empty */
 };
 
 static inline uint64_t log_segment_words(uint32_t segment)
@@ -18,7 +19,8 @@ static inline uint64_t log_segment_words(uint32_t segment)
 }
 
 /* Creates `trace_name`.ring and maps its header as the recording's. 0 or -errno. */
-int ring_file_create(struct ring_file *file, int directory, const char *trace_name);
+int ring_file_create(struct ring_file *file, int directory, const char *trace_name,
+                     const char *ring_dir, uint64_t recording_id);
 
 /* Adds zeroed storage and maps it; NULL, with errno, if there is none. */
 void *ring_file_extend(struct ring_file *file, size_t size, uint64_t *offset);

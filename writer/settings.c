@@ -1,12 +1,16 @@
 #include "writer/settings.h"
 
 #include "format/ring.h"
+#include "writer/path_pattern.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+enum {
+    MIN_MAX_SIZE = 256 << 10
+};
 
 /* Unset, empty, and anything in a setuid program are all NULL. */
 static const char *variable(const char *name)
@@ -48,41 +52,28 @@ static bool read_choice(const char *name, const char *first, const char *second,
     return *is_second || strcmp(text, first) == 0;
 }
 
-struct path_builder {
-    char *text;
-    size_t size; /* may pass the capacity, which is PATH_MAX */
-};
-
-static void append(struct path_builder *path, const char *text, size_t size)
+/* Pairs of key=value, with commas between. */
+static bool read_labels(char labels[MAX_LABELS_SETTING])
 {
-    if (path->size + size < PATH_MAX) {
-        memcpy(path->text + path->size, text, size);
-        path->text[path->size + size] = '\0';
+    const char *text = variable("PASSTRACE_LABELS");
+    if (text == NULL)
+        return true;
+    for (const char *pair = text; pair != NULL; pair = strchr(pair, ',')) {
+        pair += *pair == ',';
+        if (*pair == '=' || pair[strcspn(pair, "=,")] != '=')
+            return false;
     }
-    path->size += size;
+    return snprintf(labels, MAX_LABELS_SETTING, "%s", text) < MAX_LABELS_SETTING;
 }
 
-static void append_number(struct path_builder *path, const char *prefix, unsigned number)
+static bool read_budgets(struct settings *settings, passtrace_options *given)
 {
-    char digits[16];
-    append(path, digits, (size_t)snprintf(digits, sizeof digits, "%s%u", prefix, number));
-}
-
-/* Made absolute now, because the host may change directory before it forks. */
-static int set_pattern(char pattern[PATH_MAX], const char *file)
-{
-    pattern[0] = '\0';
-    struct path_builder path = {pattern, 0};
-    if (file[0] != '/') {
-        char directory[PATH_MAX];
-        if (getcwd(directory, sizeof directory) == NULL)
-            return -errno;
-        for (const char *at = directory; *at != '\0'; at++)
-            append(&path, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
-        append(&path, "/", 1);
-    }
-    append(&path, file, strlen(file));
-    return path.size < PATH_MAX ? 0 : -ENAMETOOLONG;
+    if (!read_size("PASSTRACE_MAX_SIZE", &given->max_size) ||
+        !read_size("PASSTRACE_DIR_MAX_SIZE", &given->dir_max_size))
+        return false;
+    settings->dir_max_size = given->dir_max_size;
+    settings->max_size = given->max_size != 0 ? given->max_size : given->dir_max_size / 4;
+    return (given->max_size == 0 && given->dir_max_size == 0) || settings->max_size >= MIN_MAX_SIZE;
 }
 
 int settings_read(struct settings *settings, const passtrace_options *options)
@@ -103,6 +94,7 @@ int settings_read(struct settings *settings, const passtrace_options *options)
         (given.on_full == PASSTRACE_ON_FULL_DEFAULT &&
          !read_choice("PASSTRACE_ON_FULL", "drop", "block", &settings->blocks_when_full)) ||
         !read_choice("PASSTRACE_CLOCK", "auto", "monotonic", &settings->monotonic_clock) ||
+        !read_budgets(settings, &given) || !read_labels(settings->labels) ||
         !read_size("PASSTRACE_RING_SIZE", &given.ring_size) ||
         given.ring_size > (uint64_t)RING_MAX_WORDS * 8)
         return -EINVAL;
@@ -111,43 +103,8 @@ int settings_read(struct settings *settings, const passtrace_options *options)
         while (settings->ring_words * 8 < given.ring_size)
             settings->ring_words *= 2;
     }
-    return set_pattern(settings->file, file);
-}
-
-/* Only characters that are safe in a file name and in a shell. */
-static void append_program(struct path_builder *path)
-{
-    static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-.";
-    const char *name = program_invocation_short_name;
-    name += strspn(name, ".-");
-    if (*name == '\0')
-        name = "program";
-    for (size_t i = 0; name[i] != '\0' && i < 64; i++)
-        append(path, strchr(safe, name[i]) != NULL ? &name[i] : "_", 1);
-}
-
-int settings_trace_path(const struct settings *settings, unsigned attempt, char text[PATH_MAX])
-{
-    const char *base = strrchr(settings->file, '/') + 1;
-    const char *extension = strrchr(base, '.');
-    if (extension == NULL || extension == base)
-        extension = strchr(base, '\0');
-
-    text[0] = '\0';
-    struct path_builder path = {text, 0};
-    for (const char *at = settings->file;; at++) {
-        if (at == extension && attempt > 0)
-            append_number(&path, "-", attempt);
-        if (*at == '\0')
-            break;
-        if (at[0] != '%' || at[1] == '\0' || strchr("pn%", at[1]) == NULL)
-            append(&path, at, 1);
-        else if (*++at == 'p')
-            append_number(&path, "", (unsigned)getpid());
-        else if (*at == 'n')
-            append_program(&path);
-        else
-            append(&path, "%", 1);
-    }
-    return path.size + sizeof RING_SUFFIX < PATH_MAX ? 0 : -ENAMETOOLONG;
+    const char *ring_dir = given.ring_dir != NULL ? given.ring_dir : variable("PASSTRACE_RING_DIR");
+    if (ring_dir != NULL && realpath(ring_dir, settings->ring_dir) == NULL)
+        return -errno;
+    return path_pattern_set(settings->file, file);
 }

@@ -7,8 +7,16 @@
 
 #include <limits.h>
 
+enum {
+    MAX_LABELS_SETTING = 4096
+};
+
 struct settings {
-    char file[PATH_MAX]; /* absolute, with %p and %n still in it; empty: record nothing */
+    char file[PATH_MAX];     /* absolute, with %p and %n still in it; empty: record nothing */
+    char ring_dir[PATH_MAX]; /* empty: beside the trace */
+    char labels[MAX_LABELS_SETTING];
+    uint64_t max_size;     /* 0: no limit */
+    uint64_t dir_max_size; /* 0: no limit */
     bool blocks_when_full;
     bool monotonic_clock;
     uint64_t ring_words; /* 0: by the lane's number */
@@ -18,8 +26,5 @@ struct settings {
 
 /* 0, or -errno if a setting is malformed. `options` may be NULL. */
 int settings_read(struct settings *settings, const passtrace_options *options);
-
-/* The trace's path for this process; `attempt` above 0 numbers it. 0 or -ENAMETOOLONG. */
-int settings_trace_path(const struct settings *settings, unsigned attempt, char path[PATH_MAX]);
 
 #endif

@@ -1,72 +1,64 @@
 #include "writer/trace_file.h"
 
 #include "writer/clock.h"
+#include "writer/path_pattern.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MAX_NAME_ATTEMPTS = 1000000
+struct creation {
+    struct trace_file *trace;
+    struct ring_file *ring;
+    const struct settings *settings;
 };
 
-static int create_pair(struct trace_file *trace, struct ring_file *ring, const char *name)
+bool trace_part_name(char part[NAME_MAX + 1], const char *trace_name, unsigned number)
 {
-    if (strlen(name) > NAME_MAX)
-        return -ENAMETOOLONG;
-    memcpy(trace->name, name, strlen(name) + 1);
-    trace->descriptor = openat(trace->directory, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (trace->descriptor < 0)
-        return -errno;
-    const int error = ring_file_create(ring, trace->directory, name);
-    if (error != 0) {
-        trace_file_remove(trace);
-        close(trace->descriptor);
-    }
-    return error;
+    if (number == 0)
+        return snprintf(part, NAME_MAX + 1, "%s", trace_name) <= NAME_MAX;
+    return snprintf(part, NAME_MAX + 1, "%s.%u", trace_name, number) <= NAME_MAX;
 }
 
-/* A numbered name beside a directory or a device is not what anybody meant. */
-static int refuse_special(int directory, const char *name)
+static int add_file(struct trace_file *trace)
 {
-    struct stat status;
-    if (name[0] == '\0')
-        return -EISDIR;
-    if (fstatat(directory, name, &status, 0) != 0 || S_ISREG(status.st_mode))
-        return 0;
-    return S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
+    char name[NAME_MAX + 1];
+    if (!trace_part_name(name, trace->name, trace->count))
+        return -ENAMETOOLONG;
+    const int descriptor = openat(trace->directory, name, CREATE_NEW, OWNER_ONLY);
+    if (descriptor < 0)
+        return -errno;
+    trace->descriptors[trace->count++] = descriptor;
+    return 0;
+}
+
+static int create_all(void *context, const char *name)
+{
+    const struct creation *creation = context;
+    struct trace_file *trace = creation->trace;
+    memcpy(trace->name, name, strlen(name) + 1);
+    int error = 0;
+    while (error == 0 && trace->count < (trace->file_budget != 0 ? MAX_TRACE_FILES : 1))
+        error = add_file(trace);
+    if (error == 0)
+        error = ring_file_create(creation->ring, trace->directory, name,
+                                 creation->settings->ring_dir, trace->recording_id);
+    if (error != 0)
+        trace_file_remove(trace);
+    return error;
 }
 
 int trace_file_create(struct trace_file *trace, struct ring_file *ring,
                       const struct settings *settings)
 {
-    char path[PATH_MAX];
-    int error = settings_trace_path(settings, 0, path);
-    if (error != 0)
-        return error;
-    char *name = strrchr(path, '/') + 1;
-    const char first = *name;
-    *name = '\0';
-    trace->directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    *name = first;
-    error = trace->directory < 0 ? -errno : refuse_special(trace->directory, name);
-    if (error != 0)
-        return error;
-
     /* The id need only differ between recordings, so the time will do early in a boot. */
     trace->recording_id = (uint64_t)clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
     (void)!getrandom(&trace->recording_id, sizeof trace->recording_id, GRND_NONBLOCK);
-
-    error = create_pair(trace, ring, name);
-    for (unsigned attempt = 1; error == -EEXIST && attempt < MAX_NAME_ATTEMPTS; attempt++) {
-        error = settings_trace_path(settings, attempt, path);
-        if (error == 0)
-            error = create_pair(trace, ring, name);
-    }
-    return error;
+    trace->file_budget = settings->max_size / MAX_TRACE_FILES;
+    return path_pattern_create(settings->file, &trace->directory, create_all,
+                               &(struct creation){trace, ring, settings});
 }
 
 int trace_file_append(struct trace_file *trace, struct chunk_builder *builder)
@@ -74,18 +66,68 @@ int trace_file_append(struct trace_file *trace, struct chunk_builder *builder)
     if (!chunk_seal(builder, trace->recording_id, trace->next_sequence))
         return -ENOMEM;
     const struct buffer *chunk = &builder->sealed;
-    const int error = write_all_at(trace->descriptor, chunk->bytes, chunk->size, trace->size);
+    const int descriptor = trace->descriptors[trace->current];
+    uint64_t *size = &trace->sizes[trace->current];
+    const int error = write_all_at(descriptor, chunk->bytes, chunk->size, *size);
     if (error != 0) {
         /* If even this fails, the next chunk is written over the torn one. */
-        (void)!ftruncate(trace->descriptor, (off_t)trace->size);
+        (void)!ftruncate(descriptor, (off_t)*size);
         return error;
     }
-    trace->size += chunk->size;
+    *size += chunk->size;
     trace->next_sequence++;
+    if (chunk->size > trace->largest_chunk)
+        trace->largest_chunk = chunk->size;
     return 0;
 }
 
-void trace_file_remove(const struct trace_file *trace)
+/* Full once the next chunk and the file's last might not fit. But every file gets new events for
+ * half of its budget, however large its preamble is. */
+bool trace_file_is_full(const struct trace_file *trace)
 {
-    unlinkat(trace->directory, trace->name, 0);
+    const uint64_t size = trace->sizes[trace->current];
+    return trace->file_budget != 0 && size + 2 * trace->largest_chunk > trace->file_budget &&
+           size - trace->preamble_size >= trace->file_budget / 2;
+}
+
+unsigned trace_file_oldest(const struct trace_file *trace)
+{
+    return (trace->current + 1) % trace->count;
+}
+
+void trace_file_reuse_oldest(struct trace_file *trace)
+{
+    trace->current = trace_file_oldest(trace);
+    trace->sizes[trace->current] = 0;
+    trace->largest_chunk = 0;
+    /* If this fails, what is left of the old chunks is reported as damage. */
+    (void)!ftruncate(trace->descriptors[trace->current], 0);
+}
+
+void trace_file_end_preamble(struct trace_file *trace)
+{
+    trace->preamble_size = trace->sizes[trace->current];
+}
+
+static void remove_file(const struct trace_file *trace, unsigned number)
+{
+    char name[NAME_MAX + 1];
+    trace_part_name(name, trace->name, number);
+    unlinkat(trace->directory, name, 0);
+}
+
+void trace_file_remove_unused(const struct trace_file *trace)
+{
+    for (unsigned number = trace->current + 1; number < trace->count; number++) {
+        if (trace->sizes[number] == 0)
+            remove_file(trace, number);
+    }
+}
+
+void trace_file_remove(struct trace_file *trace)
+{
+    for (; trace->count > 0; trace->count--) {
+        remove_file(trace, trace->count - 1);
+        close(trace->descriptors[trace->count - 1]);
+    }
 }

@@ -1,0 +1,75 @@
+/* service COMMAND...: a long-running program, steered by its arguments, in order.
+ *   N              serves N requests, numbered on from the last, inside the span "serve"
+ *   snapshot=FILE  prints what passtrace_snapshot returns
+ *   grow=MIB       allocates and touches that much
+ *   wait           prints "ready" and reads a line
+ *   kill           dies */
+#include <passtrace.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static sem_t idle;
+static void *volatile kept;
+
+static void *sleep_in_a_span(void *unused)
+{
+    passtrace_thread_name("sleeper");
+    passtrace_begin_detail(passtrace_intern("sleep"), "since the start");
+    sem_post(&idle);
+    pause();
+    return unused;
+}
+
+static void serve(long count)
+{
+    static long number;
+    const passtrace_name request = passtrace_intern("request");
+    for (long i = 0; i < count; i++) {
+        char detail[48];
+        number++;
+        snprintf(detail, sizeof detail, "%ld %lx", number,
+                 (unsigned long)number * 0x9E3779B97F4A7C15U);
+        passtrace_begin_detail(request, detail);
+        passtrace_end();
+    }
+}
+
+static void obey(const char *command)
+{
+    if (strncmp(command, "snapshot=", 9) == 0) {
+        printf("%d\n", passtrace_snapshot(command + 9));
+    } else if (strncmp(command, "grow=", 5) == 0) {
+        const size_t size = strtoul(command + 5, NULL, 10) << 20;
+        kept = malloc(size);
+        memset(kept, 1, size);
+    } else if (strcmp(command, "wait") == 0) {
+        puts("ready");
+        fflush(stdout);
+        getchar();
+    } else if (strcmp(command, "kill") == 0) {
+        fflush(stdout);
+        raise(SIGKILL);
+    } else {
+        serve(strtol(command, NULL, 10));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    pthread_t sleeper;
+    if (passtrace_label("version", "old") != 0 || passtrace_start(NULL) != 0 ||
+        passtrace_label("version", "1.2") != 0 || sem_init(&idle, 0, 0) != 0 ||
+        pthread_create(&sleeper, NULL, sleep_in_a_span, NULL) != 0)
+        return 1;
+    sem_wait(&idle);
+    passtrace_begin_detail(passtrace_intern("serve"), "port 80");
+    for (int i = 1; i < argc; i++)
+        obey(argv[i]);
+    passtrace_end();
+    return 0;
+}

@@ -1,0 +1,89 @@
+#include "writer/snapshot.h"
+
+#include "writer/clock.h"
+#include "writer/path_pattern.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+enum {
+    PIECE_BYTES = 512 << 10
+};
+
+static int create(void *context, const char *name)
+{
+    struct snapshot *snapshot = context;
+    memcpy(snapshot->name, name, strlen(name) + 1);
+    snapshot->descriptor = openat(snapshot->directory, name, CREATE_NEW, OWNER_ONLY);
+    return snapshot->descriptor < 0 ? -errno : 0;
+}
+
+void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern)
+{
+    *snapshot = (struct snapshot){
+        .is_active = true, .descriptor = -1, .time = clock_ns(CLOCK_MONOTONIC), .source = *trace};
+    snapshot->error = path_pattern_create(pattern, &snapshot->directory, create, snapshot);
+}
+
+static unsigned file_in_hand(const struct snapshot *snapshot)
+{
+    return (trace_file_oldest(&snapshot->source) + snapshot->files_done) % snapshot->source.count;
+}
+
+static bool has_more(const struct snapshot *snapshot)
+{
+    return snapshot->is_active && snapshot->error == 0 &&
+           snapshot->files_done < snapshot->source.count;
+}
+
+bool snapshot_save_piece(struct snapshot *snapshot)
+{
+    if (!has_more(snapshot))
+        return false;
+    const unsigned number = file_in_hand(snapshot);
+    const uint64_t left = snapshot->source.sizes[number] - (uint64_t)snapshot->copied;
+    if (left == 0) {
+        snapshot->files_done++;
+        snapshot->copied = 0;
+        return true;
+    }
+    const ssize_t copied = sendfile(snapshot->descriptor, snapshot->source.descriptors[number],
+                                    &snapshot->copied, left < PIECE_BYTES ? left : PIECE_BYTES);
+    if (copied <= 0)
+        snapshot->error = copied < 0 ? -errno : -EIO;
+    else
+        snapshot->size += (uint64_t)copied;
+    return true;
+}
+
+/* Files are reused in the order in which they are copied. */
+void snapshot_save_file(struct snapshot *snapshot, unsigned number)
+{
+    while (has_more(snapshot) && file_in_hand(snapshot) == number)
+        snapshot_save_piece(snapshot);
+}
+
+int snapshot_end(struct snapshot *snapshot, struct chunk_builder *builder)
+{
+    chunk_begin(builder, CHUNK_FACTS);
+    chunk_put_ending(builder, snapshot->time, ENDING_RUNNING, -1);
+    int error = snapshot->error;
+    if (error == 0 &&
+        !chunk_seal(builder, snapshot->source.recording_id, snapshot->source.next_sequence))
+        error = -ENOMEM;
+    if (error == 0)
+        error = write_all_at(snapshot->descriptor, builder->sealed.bytes, builder->sealed.size,
+                             snapshot->size);
+    if (snapshot->descriptor >= 0) {
+        if (close(snapshot->descriptor) != 0 && error == 0)
+            error = -errno;
+        if (error != 0)
+            unlinkat(snapshot->directory, snapshot->name, 0);
+    }
+    if (snapshot->directory >= 0)
+        close(snapshot->directory);
+    snapshot->is_active = false;
+    return error;
+}
