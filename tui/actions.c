@@ -94,7 +94,10 @@ static void step_sort_column(struct app *app, bool forward)
     while (column < measure->column_count &&
            measure->columns[column] != app->view->list.order.figure)
         column++;
-    column = (column + (forward ? 1 : measure->column_count)) % (measure->column_count + 1);
+    do {
+        column = (column + (forward ? 1 : measure->column_count)) % (measure->column_count + 1);
+    } while (column < measure->column_count &&
+             !list_has_figure(&app->view->list, measure->columns[column]));
     if (column == measure->column_count)
         app_sort(app, (struct sort_order){.figure = SORT_BY_NAME, .ascending = true});
     else

@@ -2,7 +2,8 @@
 
 #include "tui/busy.h"
 
-static const struct view_type *const view_types[VIEW_COUNT] = {&passes_view, &top_view};
+static const struct view_type *const view_types[MAX_VIEWS] = {&passes_view, &top_view,
+                                                              &processes_view};
 
 static void free_view(struct view *view)
 {
@@ -50,23 +51,58 @@ static bool load_watched(const struct app *app, struct view *view, struct error 
     return view->loaded;
 }
 
+static bool gather_views(struct app *app, struct error *error)
+{
+    for (size_t i = 0; i < MAX_VIEWS; i++) {
+        bool offered = true;
+        if (view_types[i]->offer != NULL && !view_types[i]->offer(app->db, &offered, error))
+            return false;
+        if (offered)
+            app->views[app->view_count++].type = view_types[i];
+    }
+    return true;
+}
+
+static struct view *find_view(struct app *app, const struct view_type *type)
+{
+    for (int i = 0; i < app->view_count; i++) {
+        if (app->views[i].type == type)
+            return &app->views[i];
+    }
+    return NULL;
+}
+
+static bool is_flat(const struct list *list)
+{
+    for (size_t id = 1; id < list->item_count; id++) {
+        if (list->items[id].parent != 0)
+            return false;
+    }
+    return true;
+}
+
 bool app_start(struct app *app, sqlite3 *db, const char *input_name, struct error *error)
 {
     *app = (struct app){.db = db, .input_name = input_name, .measure = measures};
-    for (size_t i = 0; i < VIEW_COUNT; i++)
-        app->views[i].type = view_types[i];
-    if (!banner_load(db, &app->banner, error))
+    struct view *first = app->views;
+    if (!gather_views(app, error) || !banner_load(db, &app->banner, error) ||
+        !load_watched(app, first, error))
         return false;
-    if (!load_watched(app, app->views, error))
-        return false;
-    show(app, app->views, NULL);
+    /* Programs without spans of their own, as in a build, have no tree but that of processes. */
+    struct view *processes = find_view(app, &processes_view);
+    if (processes != NULL && is_flat(&first->list)) {
+        first = processes;
+        if (!load_watched(app, first, error))
+            return false;
+    }
+    show(app, first, NULL);
     return true;
 }
 
 void app_free(struct app *app)
 {
     page_close(&app->page);
-    for (size_t i = 0; i < VIEW_COUNT; i++)
+    for (int i = 0; i < app->view_count; i++)
         free_view(&app->views[i]);
 }
 
@@ -91,17 +127,17 @@ static bool switch_view(struct app *app, struct view *view)
 
 void app_step_view(struct app *app, int step)
 {
-    switch_view(app, &app->views[(app->view - app->views + VIEW_COUNT + step) % VIEW_COUNT]);
+    switch_view(app,
+                &app->views[(app->view - app->views + app->view_count + step) % app->view_count]);
 }
 
 void app_open_selection_in(struct app *app, const struct view_type *type)
 {
     struct view *origin = app->view;
     app->has_selection = true;
-    for (size_t i = 0; i < VIEW_COUNT; i++) {
-        if (view_types[i] == type && switch_view(app, &app->views[i]))
-            app->opened_from = origin;
-    }
+    struct view *target = find_view(app, type);
+    if (target != NULL && switch_view(app, target))
+        app->opened_from = origin;
 }
 
 void app_go_back(struct app *app)

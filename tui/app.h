@@ -7,7 +7,7 @@
 #include "tui/view.h"
 
 enum {
-    VIEW_COUNT = 2
+    MAX_VIEWS = 3
 };
 
 enum typing {
@@ -21,7 +21,8 @@ struct app {
     const char *input_name;
     struct banner banner;
 
-    struct view views[VIEW_COUNT];
+    struct view views[MAX_VIEWS];
+    int view_count; /* of those that this input gets */
     struct view *view;
     struct view *opened_from; /* where going back leads, or NULL */
     const struct measure *measure;

@@ -11,7 +11,7 @@ const struct binding keymap[ACTION_COUNT] = {
     [ACTION_LAST] = {{'G', FUNCTION_KEY(KEY_END)}, .help = "last row"},
 
     [ACTION_OPEN] = {{'\r', '\n', FUNCTION_KEY(KEY_ENTER)},
-                     .help = "fold or unfold; from a ranking, show the row in the tree",
+                     .help = "fold or unfold; in a ranking, show the row in the tree",
                      .heading = "Tree",
                      .label = "open"},
     [ACTION_IN] = {{'l', FUNCTION_KEY(KEY_RIGHT)},

@@ -31,6 +31,11 @@ static item_id next_depth_first(const struct list *list, item_id id, bool descen
     return list->items[id].next_sibling;
 }
 
+bool list_has_figure(const struct list *list, enum figure figure)
+{
+    return list->items[0].cost->figures[figure] != QUERY_UNKNOWN;
+}
+
 item_id list_selected(const struct list *list)
 {
     return list->row_count > 0 ? list->rows[list->cursor] : 0;

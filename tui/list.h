@@ -67,6 +67,9 @@ void list_unfold_all(struct list *list, bool unfolded);
 
 void list_copy_folds(struct list *list, enum folds from, enum folds to);
 
+/* False for a figure that no row has. */
+bool list_has_figure(const struct list *list, enum figure figure);
+
 item_id list_selected(const struct list *list);
 void list_move(struct list *list, ptrdiff_t rows);
 

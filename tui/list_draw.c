@@ -34,8 +34,10 @@ static int column_width(enum figure figure)
     return MAX(heading_and_arrow, READABLE_WIDTH) + 1;
 }
 
-static void fit_columns(struct layout *layout, const struct measure *measure, enum figure sorted)
+static void fit_columns(struct layout *layout, const struct measure *measure,
+                        const struct list *list)
 {
+    enum figure sorted = list->order.figure;
     layout->shared = sorted == measure->self ? measure->self : measure->total;
     layout->bar_width = COLS >= NARROWEST_WITH_BAR ? MIN(COLS / 10, WIDEST_BAR) : 0;
     int room = COLS - 1 - SHARE_WIDTH - 1 - layout->bar_width - 2;
@@ -46,7 +48,8 @@ static void fit_columns(struct layout *layout, const struct measure *measure, en
         int width = column_width(measure->columns[i]);
         if (measure->columns[i] == essential) {
             layout->widths[i] = width;
-        } else if (room - width >= (i < MAIN_COLUMNS ? NAME_ROOM : AMPLE_NAME_ROOM)) {
+        } else if (list_has_figure(list, measure->columns[i]) &&
+                   room - width >= (i < MAIN_COLUMNS ? NAME_ROOM : AMPLE_NAME_ROOM)) {
             layout->widths[i] = width;
             room -= width;
         }
@@ -187,7 +190,7 @@ void list_draw(struct list *list, struct area area, const struct list_look *look
     size_t end_row = MIN(list->top + height, list->row_count);
 
     struct layout layout = {0};
-    fit_columns(&layout, look->measure, list->order.figure);
+    fit_columns(&layout, look->measure, list);
     fit_depths(&layout, list, end_row);
     draw_headings(pen_at_line(area.top), list, &layout, look);
     for (size_t row = list->top; row < end_row; row++)

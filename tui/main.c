@@ -1,43 +1,10 @@
 /* passtrace-tui, which `passtrace tui` starts. */
-#include <getopt.h>
 #include <locale.h>
 #include <stdlib.h>
 
-#include "analyzer/cli/command.h"
+#include "analyzer/command/inputs.h"
 #include "analyzer/support/memory.h"
 #include "tui/app.h"
-#include "tui/loading.h"
-
-static const char usage[] = "usage: passtrace tui INPUT...\n";
-
-static const char description[] =
-    "\nBrowses the pass tree and the rankings of time and allocations in the terminal.\n"
-    "An INPUT is a trace, a directory of traces, a database, or - for standard input.\n\n";
-
-static void parse_options(int argc, char **argv)
-{
-    static const struct option options[] = {
-        {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
-    switch (getopt_long(argc, argv, "h", options, NULL)) {
-    case 'h':
-        fputs(usage, stdout);
-        fputs(description, stdout);
-        page_print_help(stdout);
-        exit(EXIT_DONE);
-    case 'V':
-        puts("passtrace " PASSTRACE_VERSION);
-        exit(EXIT_DONE);
-    case -1:
-        if (optind < argc)
-            return;
-        say("name an INPUT to browse");
-        break;
-    default:
-        break;
-    }
-    fputs(usage, stderr);
-    exit(EXIT_UNUSABLE);
-}
 
 static bool browse(sqlite3 *db, const char *input_name, struct error *error)
 {
@@ -61,18 +28,28 @@ static bool browse(sqlite3 *db, const char *input_name, struct error *error)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
-    parse_options(argc, argv);
-    const char *const *inputs = (const char *const *)argv + optind;
-    int count = argc - optind;
-    char *input_name = count == 1 ? memory_format("%s", inputs[0])
-                                  : memory_format("%s and %d more", inputs[0], count - 1);
-
+    const struct command_syntax syntax = {
+        .name = "tui",
+        .operands = "INPUT...",
+        .description = "Browses the pass tree, the ranking and the tree of processes in the "
+                       "terminal.\n\n" INPUT_HELP,
+        .missing = "tui needs a trace, a directory or a database",
+        .print_more_help = page_print_help,
+    };
+    const struct operands inputs = command_parse(&syntax, argc, argv);
     struct error error;
-    sqlite3 *db = terminal_find(&error) ? loading_open(inputs, (size_t)count, &error) : NULL;
-    bool done = db != NULL && browse(db, input_name, &error);
-    if (!done)
-        say(error.message);
+    if (!terminal_find(&error))
+        return command_fail(&error);
+    /* On the normal screen, so that errors and warnings stay readable afterwards. */
+    sqlite3 *db = inputs_open(inputs, NEED_ROLL_UPS);
+    if (db == NULL)
+        return EXIT_UNUSABLE;
+
+    char *input_name = inputs.count == 1
+                           ? memory_format("%s", inputs.words[0])
+                           : memory_format("%s and %d more", inputs.words[0], inputs.count - 1);
+    bool done = browse(db, input_name, &error);
     sqlite3_close(db);
     free(input_name);
-    return done ? EXIT_DONE : EXIT_UNUSABLE;
+    return done ? EXIT_DONE : command_fail(&error);
 }

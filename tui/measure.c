@@ -29,9 +29,9 @@ const struct measure measures[MEASURE_COUNT] = {
     {
         .title = "allocation count",
         .total = FIGURE_ALLOC_COUNT,
-        .self = FIGURE_ALLOC_COUNT,
-        .columns = {FIGURE_ALLOC_COUNT, FIGURE_ALLOC_BYTES, FIGURE_CALLS},
-        .column_count = 3,
+        .self = FIGURE_SELF_ALLOC_COUNT,
+        .columns = {FIGURE_ALLOC_COUNT, FIGURE_SELF_ALLOC_COUNT, FIGURE_CALLS, FIGURE_ALLOC_BYTES},
+        .column_count = 4,
         .bar_style = STYLE_MEMORY_BAR,
         .advice = allocation_advice,
     },

@@ -15,7 +15,7 @@ enum {
 struct measure {
     const char *title;
     enum figure total;
-    enum figure self; /* the same as `total` where the database has no figure without children */
+    enum figure self;
     enum figure columns[MAX_COLUMNS]; /* a narrow screen loses the last first */
     size_t column_count;
     enum style bar_style;

@@ -29,7 +29,7 @@ static void draw_title(const struct app *app)
         draw_tab(&pen, STYLE_SELECTED, app->page.title);
         return;
     }
-    for (const struct view *view = app->views; view < app->views + VIEW_COUNT; view++) {
+    for (const struct view *view = app->views; view < app->views + app->view_count; view++) {
         bool current = view == app->view;
         char title[32];
         snprintf(title, sizeof title, current ? "[%s]" : " %s ", view->type->title);

@@ -26,6 +26,9 @@ struct view_type {
     const char *title;
     enum scope scope;
 
+    /* Whether this input gets the view at all. NULL if every input does. */
+    bool (*offer)(sqlite3 *db, bool *offered, struct error *error);
+
     /* Sets data, list, name_heading and advice. `release` follows even a failure. */
     bool (*load)(struct view *view, sqlite3 *db, struct error *error);
     void (*release)(void *data);
@@ -44,5 +47,6 @@ struct view_type {
 
 extern const struct view_type passes_view;
 extern const struct view_type top_view;
+extern const struct view_type processes_view;
 
 #endif

@@ -1,5 +1,6 @@
-#include "analyzer/cli/inputs.h"
+#include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
+#include "analyzer/command/inputs.h"
 #include "format/read/reader.h"
 
 #include <assert.h>

@@ -19,6 +19,8 @@ static int64_t whole_of(const struct grid *grid, enum figure figure)
 {
     if (figure == FIGURE_SELF_DUR)
         return grid->whole.figures[FIGURE_TOTAL_DUR];
+    if (figure == FIGURE_SELF_ALLOC_COUNT)
+        return grid->whole.figures[FIGURE_ALLOC_COUNT];
     return grid->whole.figures[figure == FIGURE_SELF_ALLOC_BYTES ? FIGURE_ALLOC_BYTES : figure];
 }
 

@@ -1,4 +1,4 @@
-#include "analyzer/cli/command.h"
+#include "analyzer/cli/commands.h"
 
 #include <locale.h>
 #include <signal.h>

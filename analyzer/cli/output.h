@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CLI_OUTPUT_H
 #define ANALYZER_CLI_OUTPUT_H
 
-#include "analyzer/cli/command.h"
+#include "analyzer/command/command.h"
 #include "analyzer/query/cost.h"
 #include "analyzer/text/table.h"
 

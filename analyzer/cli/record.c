@@ -1,5 +1,5 @@
 /* passtrace record: runs a command with the preload library, a trace per process. */
-#include "analyzer/cli/command.h"
+#include "analyzer/cli/commands.h"
 #include "analyzer/cli/record_environment.h"
 #include "analyzer/cli/record_summary.h"
 #include "analyzer/cli/record_watch.h"

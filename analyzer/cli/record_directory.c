@@ -1,6 +1,6 @@
 #include "analyzer/cli/record_directory.h"
 
-#include "analyzer/cli/command.h"
+#include "analyzer/command/command.h"
 #include "analyzer/support/memory.h"
 #include "format/read/reader.h"
 

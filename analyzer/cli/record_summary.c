@@ -1,6 +1,6 @@
 #include "analyzer/cli/record_summary.h"
 
-#include "analyzer/cli/command.h"
+#include "analyzer/command/command.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/text/safe.h"
 #include "analyzer/text/units.h"
@@ -10,6 +10,10 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+
+enum {
+    LOADER_FAILURE = 127 /* the exit status of ld.so */
+};
 
 /* Whether a terminal gets the text as it is, with nothing spelled out. */
 static bool is_printable(const char *text)
@@ -83,6 +87,11 @@ void record_summarize(struct record_directory *directory, const struct child *ch
     if (fstat(dirfd(directory->stream), &status) == 0 && status.st_nlink == 0) {
         command_say("%s: was removed while %s ran, with the traces in it", directory->name,
                     program);
+    } else if (traces == 0 && WIFEXITED(child->wait_status) &&
+               WEXITSTATUS(child->wait_status) == LOADER_FAILURE) {
+        command_say("%s: nothing was recorded: it exited with status %d, as when a shared library "
+                    "is not found",
+                    program, LOADER_FAILURE);
     } else if (traces == 0) {
         command_say("%s: nothing was recorded: the preload library cannot enter a statically "
                     "linked or setuid program, and needs room in %s and valid PASSTRACE_* settings",

@@ -1,6 +1,6 @@
 #include "analyzer/cli/record_watch.h"
 
-#include "analyzer/cli/command.h"
+#include "analyzer/command/command.h"
 #include "analyzer/support/memory.h"
 #include "format/read/fold.h"
 

@@ -1,4 +1,5 @@
-#include "analyzer/cli/inputs.h"
+#include "analyzer/cli/commands.h"
+#include "analyzer/command/inputs.h"
 #include "analyzer/text/safe.h"
 #include "analyzer/text/units.h"
 #include "format/read/fold.h"

@@ -1,7 +1,8 @@
 #include "analyzer/cli/report.h"
 
-#include "analyzer/cli/inputs.h"
+#include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
+#include "analyzer/command/inputs.h"
 
 enum {
     DEFAULT_DEPTH = 20
@@ -35,6 +36,8 @@ static void print_processes(struct report *report, enum figure sort)
     grid_add(&grid, FIGURE_ALLOC_COUNT, NULL);
     if (report->console.width >= GRID_WIDE || sort == FIGURE_SELF_ALLOC_BYTES)
         grid_add(&grid, FIGURE_SELF_ALLOC_BYTES, NULL);
+    if (sort == FIGURE_SELF_ALLOC_COUNT)
+        grid_add(&grid, sort, NULL);
     if (grid.whole.figures[sort] != QUERY_UNKNOWN)
         call_tree_sort(&report->process_tree, sort, false);
     report_tree(report, &report->process_tree, &grid, "process");

@@ -1,6 +1,7 @@
+#include "analyzer/cli/commands.h"
 #include "analyzer/cli/grid.h"
-#include "analyzer/cli/inputs.h"
 #include "analyzer/cli/output.h"
+#include "analyzer/command/inputs.h"
 #include "analyzer/query/ranking.h"
 #include "analyzer/text/units.h"
 

@@ -6,9 +6,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    STREAM_WAIT_MS = 100 /* between two reports of progress on a silent pipe */
+};
 
 void message_list_free(message_list *messages)
 {
@@ -46,11 +51,17 @@ static void add_file(input_files *files, const char *path, bool named)
                                           named});
 }
 
-static bool copy_stream(int source, const char *name, int spool, struct error *error)
+static bool copy_stream(int source, const char *name, int spool, const struct load_options *options,
+                        struct error *error)
 {
     char buffer[1 << 16];
-    for (;;) {
-        const ssize_t size = read(source, buffer, sizeof buffer);
+    for (uint64_t copied = 0;;) {
+        if (options->progress != NULL && !options->progress(options->context, copied, 0))
+            return error_set(error, "cancelled");
+        const int ready = poll(&(struct pollfd){.fd = source, .events = POLLIN}, 1, STREAM_WAIT_MS);
+        const ssize_t size = ready > 0 ? read(source, buffer, sizeof buffer) : -1;
+        if (ready == 0 || (size < 0 && (errno == EINTR || errno == EAGAIN)))
+            continue;
         if (size <= 0)
             return size == 0 || error_set(error, "%s: %s", name, strerror(errno));
         for (ssize_t done = 0; done < size;) {
@@ -60,11 +71,13 @@ static bool copy_stream(int source, const char *name, int spool, struct error *e
                                  strerror(errno));
             done += put;
         }
+        copied += (uint64_t)size;
     }
 }
 
 /* Readers seek, so a stream is copied to a file first. */
-static bool add_stream(input_files *files, int source, const char *name, struct error *error)
+static bool add_stream(input_files *files, int source, const char *name,
+                       const struct load_options *options, struct error *error)
 {
     if (isatty(source))
         return error_set(error, "%s: is a terminal, not a trace", name);
@@ -73,15 +86,17 @@ static bool add_stream(input_files *files, int source, const char *name, struct 
         return false;
     ARRAY_PUSH(files, (struct input_file){memory_format("/proc/self/fd/%d", spool),
                                           memory_format("%s", name), spool, true});
-    return copy_stream(source, name, spool, error);
+    return copy_stream(source, name, spool, options, error);
 }
 
-static bool add_pipe(input_files *files, const char *path, struct error *error)
+static bool add_pipe(input_files *files, const char *path, const struct load_options *options,
+                     struct error *error)
 {
-    const int source = open(path, O_RDONLY | O_CLOEXEC);
+    /* It is poll() that waits for the first writer, so that the wait can be cancelled. */
+    const int source = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source < 0)
         return error_set(error, "%s: %s", path, strerror(errno));
-    const bool added = add_stream(files, source, path, error);
+    const bool added = add_stream(files, source, path, options, error);
     close(source);
     return added;
 }
@@ -119,31 +134,32 @@ static bool add_directory(input_files *files, const char *path, message_list *pr
     return whole;
 }
 
-static bool add_input(input_files *files, const char *input, message_list *problems,
-                      struct error *error)
+static bool add_input(input_files *files, const char *input, const struct load_options *options,
+                      message_list *problems, struct error *error)
 {
     if (strcmp(input, "-") == 0)
-        return add_stream(files, STDIN_FILENO, "standard input", error);
+        return add_stream(files, STDIN_FILENO, "standard input", options, error);
     struct stat status;
     if (stat(input, &status) != 0)
         return error_set(error, "%s: %s", input, strerror(errno));
     if (S_ISDIR(status.st_mode))
         return add_directory(files, input, problems, error);
     if (S_ISFIFO(status.st_mode))
-        return add_pipe(files, input, error);
+        return add_pipe(files, input, options, error);
     if (!S_ISREG(status.st_mode))
         return error_set(error, "%s: is not a file, a directory or a pipe", input);
     add_file(files, input, true);
     return true;
 }
 
-bool input_files_collect(const char *const *inputs, size_t count, input_files *files,
+bool input_files_collect(const char *const *inputs, size_t count,
+                         const struct load_options *options, input_files *files,
                          message_list *problems, struct error *error)
 {
     if (count == 0)
         return error_set(error, "no input given");
     for (size_t index = 0; index < count; index++)
-        if (!add_input(files, inputs[index], problems, error))
+        if (!add_input(files, inputs[index], options, problems, error))
             return false;
     return true;
 }

@@ -11,7 +11,8 @@ void message_list_free(message_list *messages);
 
 /* Appends each INPUT or, for a directory, the regular files below it in the order of their names.
  * What cannot be read below a directory goes to `problems`. False if an INPUT itself cannot. */
-bool input_files_collect(const char *const *inputs, size_t count, input_files *files,
+bool input_files_collect(const char *const *inputs, size_t count,
+                         const struct load_options *options, input_files *files,
                          message_list *problems, struct error *error);
 
 void input_file_free(struct input_file *file);

@@ -18,7 +18,7 @@ bool load_list_traces(const char *const *inputs, size_t count, const struct load
 {
     *traces = (input_files){0};
     message_list problems = {0};
-    const bool collected = input_files_collect(inputs, count, traces, &problems, error);
+    const bool collected = input_files_collect(inputs, count, options, traces, &problems, error);
     for (size_t index = 0; index < problems.count && options->warn != NULL; index++)
         options->warn(options->context, problems.items[index]);
     message_list_free(&problems);

@@ -155,7 +155,7 @@ sqlite3 *load_open(const char *const *inputs, size_t count, const struct load_op
     occupy_standard_descriptors();
     struct plan plan;
     sqlite3 *db = NULL;
-    if (plan_make(&plan, inputs, count, error))
+    if (plan_make(&plan, inputs, count, options, error))
         db = plan.database != NULL ? open_given_database(plan.database, error)
                                    : open_temporary_database(&plan, options, error);
     plan_free(&plan);
@@ -195,7 +195,7 @@ bool load_import(const char *const *inputs, size_t count, const char *target,
     if (!draft_open(&draft, target, options->replace, error))
         return false;
     struct plan plan;
-    const bool imported = plan_make(&plan, inputs, count, error) &&
+    const bool imported = plan_make(&plan, inputs, count, options, error) &&
                           fill_draft(&draft, &plan, options, error) &&
                           publish_draft(&draft, options, error);
     plan_free(&plan);

@@ -16,7 +16,8 @@ struct load_options {
     bool spans;   /* fill `span` and `mark` too; else only the roll-ups, which is faster */
     bool replace; /* load_import() may replace an existing passtrace database */
 
-    /* Called many times a second with bytes of input; false cancels the load. May be NULL. */
+    /* Called many times a second with bytes of input, of which the total is 0 while a pipe is
+     * read; false cancels the load. May be NULL. */
     bool (*progress)(void *context, uint64_t done, uint64_t total);
     /* One line, without a newline; a few in all, however many files there are. May be NULL. */
     void (*warn)(void *context, const char *message);
@@ -43,7 +44,7 @@ typedef ARRAY(struct input_file) input_files;
 
 /* Lists the files to give to trace_open(): each file named, whatever it holds, and the traces in
  * each directory, without the ring files and parts that those read themselves. Uses only the
- * options' `warn`. False if there is none. Free the list either way. */
+ * options' callbacks. False if there is none. Free the list either way. */
 bool load_list_traces(const char *const *inputs, size_t count, const struct load_options *options,
                       input_files *traces, struct error *error);
 void input_files_free(input_files *files);

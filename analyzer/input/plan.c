@@ -91,10 +91,11 @@ static bool explain_nothing(const struct plan *plan, const char *const *inputs, 
                      count > 1 ? " or the others" : "");
 }
 
-bool plan_make(struct plan *plan, const char *const *inputs, size_t count, struct error *error)
+bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
+               const struct load_options *options, struct error *error)
 {
     *plan = (struct plan){0};
-    if (!input_files_collect(inputs, count, &plan->files, &plan->unusable, error))
+    if (!input_files_collect(inputs, count, options, &plan->files, &plan->unusable, error))
         return false;
     struct map sources_by_identity = {0}; /* to the index plus one */
     for (size_t index = 0; index < plan->files.count; index++)

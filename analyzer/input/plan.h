@@ -24,7 +24,8 @@ struct plan {
 };
 
 /* Free the plan whether this succeeds or not. */
-bool plan_make(struct plan *plan, const char *const *inputs, size_t count, struct error *error);
+bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
+               const struct load_options *options, struct error *error);
 void plan_free(struct plan *plan);
 
 #endif

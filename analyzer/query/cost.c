@@ -9,6 +9,7 @@ const struct figure_info figure_infos[FIGURE_COUNT] = {
     [FIGURE_ALLOC_BYTES] = {"alloc_bytes", "alloc", UNIT_BYTES},
     [FIGURE_ALLOC_COUNT] = {"alloc_count", "allocs", UNIT_COUNT},
     [FIGURE_SELF_ALLOC_BYTES] = {"self_alloc_bytes", "self-alloc", UNIT_BYTES},
+    [FIGURE_SELF_ALLOC_COUNT] = {"self_alloc_count", "self-allocs", UNIT_COUNT},
 };
 
 int64_t figure_add(int64_t a, int64_t b)

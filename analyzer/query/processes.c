@@ -105,6 +105,12 @@ bool processes_load(sqlite3 *db, process_list *processes, struct error *error)
     return loaded;
 }
 
+bool processes_count(sqlite3 *db, int64_t *count, struct error *error)
+{
+    return rows_each(db, "SELECT count(*) FROM process WHERE previous_upid IS NULL",
+                     row_take_number, count, error);
+}
+
 void processes_free(process_list *processes)
 {
     for (size_t i = 0; i < processes->count; i++) {
@@ -144,6 +150,7 @@ static uint32_t merge(struct merger *merger, uint32_t parent, const struct proce
         [FIGURE_ALLOC_BYTES] = process->alloc_bytes,
         [FIGURE_ALLOC_COUNT] = process->alloc_count,
         [FIGURE_SELF_ALLOC_BYTES] = process->alloc_bytes,
+        [FIGURE_SELF_ALLOC_COUNT] = process->alloc_count,
     }};
     cost_add(&merger->nodes.items[node].cost, &cost);
     return node;

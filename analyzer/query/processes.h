@@ -34,6 +34,8 @@ typedef ARRAY(struct process) process_list;
 bool processes_load(sqlite3 *db, process_list *processes, struct error *error);
 void processes_free(process_list *processes);
 
+bool processes_count(sqlite3 *db, int64_t *count, struct error *error);
+
 /* The tree of processes, with siblings that ran the same program merged. `calls` counts processes,
  * the times are their lifetimes, and allocations include descendants unless they are `self`. */
 void processes_tree(const process_list *processes, struct call_tree *tree);

@@ -25,11 +25,6 @@ static void take_row(void *context, sqlite3_stmt *row)
                                           .cost = row_cost(row, 2)});
 }
 
-static void take_count(void *context, sqlite3_stmt *row)
-{
-    *(int64_t *)context = row_number(row, 0);
-}
-
 static void take_outermost(void *context, sqlite3_stmt *row)
 {
     const struct cost cost = row_cost(row, 0);
@@ -49,7 +44,7 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
     *ranking = (struct ranking){.whole = cost_unknown()};
     const bool loaded =
         rows_each(db, select, take_row, &rows, error) &&
-        rows_each(db, count, take_count, &ranking->unlimited_count, error) &&
+        rows_each(db, count, row_take_number, &ranking->unlimited_count, error) &&
         rows_each(db, "SELECT " COST_COLUMNS " FROM call_tree WHERE parent_id IS NULL",
                   take_outermost, &ranking->whole, error);
     free(select);

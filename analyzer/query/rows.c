@@ -25,6 +25,11 @@ int64_t row_number(sqlite3_stmt *row, int column)
                                                            : sqlite3_column_int64(row, column);
 }
 
+void row_take_number(void *context, sqlite3_stmt *row)
+{
+    *(int64_t *)context = row_number(row, 0);
+}
+
 char *row_optional_text(sqlite3_stmt *row, int column)
 {
     return sqlite3_column_type(row, column) == SQLITE_NULL ? NULL : row_text(row, column);

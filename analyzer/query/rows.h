@@ -8,14 +8,18 @@
 #include <sqlite3.h>
 
 /* In the order of enum figure. */
-#define COST_COLUMNS \
-    "calls, total_dur, self_dur, min_dur, max_dur, alloc_bytes, alloc_count, self_alloc_bytes"
+#define COST_COLUMNS                                                                            \
+    "calls, total_dur, self_dur, min_dur, max_dur, alloc_bytes, alloc_count, self_alloc_bytes," \
+    " self_alloc_count"
 
 bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3_stmt *row),
                void *context, struct error *error);
 
 /* QUERY_UNKNOWN for NULL. */
 int64_t row_number(sqlite3_stmt *row, int column);
+
+/* A `take` that stores the first column in the int64_t at `context`. */
+void row_take_number(void *context, sqlite3_stmt *row);
 
 /* Copies, to be freed. The first gives NULL for NULL, and the second "". */
 char *row_optional_text(sqlite3_stmt *row, int column);

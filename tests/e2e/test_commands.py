@@ -101,7 +101,7 @@ class Report(CommandTest):
             db.execute("DROP VIEW call_tree")
             db.execute("CREATE TABLE call_tree(id, parent_id, name, total_dur, self_dur,"
                        " alloc_bytes, alloc_count DEFAULT 0, self_alloc_bytes DEFAULT 0,"
-                       " calls DEFAULT 1, min_dur, max_dur)")
+                       " self_alloc_count DEFAULT 0, calls DEFAULT 1, min_dur, max_dur)")
             db.executemany("INSERT INTO call_tree(id, parent_id, name, total_dur, self_dur,"
                            f" alloc_bytes) VALUES (?, ?, ?, ? * {MS}, ? * {MS}, ?)", paths)
         return "t.db"
@@ -195,6 +195,14 @@ class Top(CommandTest):
         self.assertEqual([(row["name"], row["self_alloc_bytes"]) for row in rows],
                          [("type", 4096), ("parse", 1024), ("compile", 0)])
 
+    def test_by_own_allocation_count(self):
+        name = self.trace(["b outer", "a 900", "b inner", "a 1", "a 1", "a 1", "e", "e"])
+        rows = self.json("top", name, "--sort", "self-allocs")
+        self.assertEqual([(row["name"], row["self_alloc_count"]) for row in rows],
+                         [("inner", 3), ("outer", 1)])
+        self.assertRegex(self.output("top", name, "--sort", "self-allocs"),
+                         r"self-allocs .*\n +3 +75.0% .* inner\n")
+
     def test_by_detail_with_a_limit(self):
         lines = self.output("top", self.trace(), "--by=detail", "-s", "alloc", "-n2").splitlines()
         self.assertRegex(lines[1], r"^5.00 KiB +100% .* compile  main.ml$")
@@ -246,9 +254,13 @@ class Import(CommandTest):
         self.assertEqual(self.value("t.db", "SELECT name FROM span"), "link")
 
     def test_an_interrupt_leaves_nothing(self):
+        def no_alarm():
+            """So that the load must stop by itself, and not when its time is up."""
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+
         process = self.start(harness.PASSTRACE, "import", "-", "-o", "t.db", stdin=subprocess.PIPE,
-                             env={"TMPDIR": self.tmp},
-                             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+                             env={"TMPDIR": self.tmp}, preexec_fn=no_alarm)
         # More than a pipe holds, so the import has begun when this returns.
         process.stdin.write("x" * (1 << 20))
         process.stdin.flush()

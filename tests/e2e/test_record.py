@@ -90,6 +90,14 @@ class Processes(RecordCase):
                                       FROM span WHERE depth > 0 ORDER BY depth"""),
                     [("outer", 1, 8, 3320, 3000), ("inner", 2, 5, 320, 320)])
 
+    def test_a_missing_library_is_explained(self):
+        self.run_command("cc", "-shared", "-xc", "-", "-o", "libgone.so", input="int gone;")
+        self.run_command("cc", "-xc", "-", "-L.", "-lgone", "-o", "needy",
+                         input="extern int gone; int main(void) { return gone; }")
+        (self.tmp / "libgone.so").unlink()
+        result = self.record("./needy", status=127)
+        self.assertRegex(result.stderr, r"nothing was recorded: .* shared library is not found\n$")
+
     def test_a_static_program_is_explained(self):
         self.run_command("cc", "-static", "-xc", "-", "-o", "alone",
                          input="int main(void) { return 5; }")

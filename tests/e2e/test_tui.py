@@ -158,6 +158,12 @@ class Ranking(TuiCase):
         self.assertIn("name↓", self.order(["spill", "schedule"], "I"))
         self.assertIn("alloc↓", self.order(["compile", "parse", "emit"], "s"))
 
+    def test_allocation_counts_rank_without_children(self):
+        self.open()
+        screen = self.order(["emit", "parse", "clone", "lex"], "m", "m", "Tab")
+        self.assertIn("self-allocs↓", screen)
+        self.assertRegex(screen, r"6.[23]% .* 3 +2 +2 +parse")
+
     def test_by_detail(self):
         self.open()
         screen = self.order(["main.src", "util.src"], "m", "Tab", "b")
@@ -174,7 +180,35 @@ class Ranking(TuiCase):
         self.terminal.expect_match(r"\[Top\](?s:.*)^>.* spill *$")
 
 
+class Processes(TuiCase):
+    def test_one_process_gets_no_such_view(self):
+        self.assertNotIn("Processes", self.open())
+
+    @harness.skip_if_sanitized()
+    def test_plain_programs_open_on_their_tree(self):
+        self.passtrace("record", "-o", "t", "--", "sh", "-c",
+                       "/bin/true; /bin/true; timeout 60 /bin/false; :")
+        self.terminal = Terminal(self)
+        self.terminal.run(PASSTRACE, "tui", "t")
+        self.assertNotIn(" self ", self.terminal.expect("[Processes]", "q quit"))
+        self.terminal.type("/false\r")
+        self.terminal.expect("sh › timeout › false")
+        self.terminal.expect_match(r" 2 +true *$")
+        self.terminal.press("s")
+        self.terminal.expect("calls↓")
+        self.terminal.press("Tab")
+        self.terminal.expect_match(r"\[Passes\](?s:.*)^>.* false *$")
+
+
 class Inputs(TuiCase):
+    def test_a_silent_pipe_shows_progress_and_can_be_cancelled(self):
+        os.mkfifo(self.tmp / "pipe")
+        self.terminal = Terminal(self)
+        self.terminal.run(PASSTRACE, "tui", "pipe")
+        self.terminal.expect_match(r"reading 0 B +so far")
+        self.terminal.press("C-c")
+        self.expect_status(128 + signal.SIGINT)
+
     def test_what_is_missing_says_how_to_record_it(self):
         self.open(span("idle"))
         self.terminal.press("m")
@@ -352,7 +386,8 @@ class Help(TuiCase):
         self.select("compile", "Escape")
 
     def test_the_manuals_list_every_key(self):
-        bindings = re.findall(r"(?m)^  (\S.*?)  +(.*)$", self.run_command(TUI, "--help").stdout)
+        _, listing = self.passtrace("tui", "--help").stdout.split("show this help")
+        bindings = re.findall(r"(?m)^  (\S.*?)  +(.*)$", listing)
         self.assertGreater(len(bindings), 20)
         guide = (ROOT / "docs/tui.md").read_text()
         page = (ROOT / "docs/man/passtrace-tui.1").read_text()

@@ -11,18 +11,19 @@
 
 #include <cmocka.h>
 
-#define COST \
-    "calls, total_dur, self_dur, min_dur, max_dur, alloc_bytes, alloc_count, self_alloc_bytes"
+#define COST                                                                                    \
+    "calls, total_dur, self_dur, min_dur, max_dur, alloc_bytes, alloc_count, self_alloc_bytes," \
+    " self_alloc_count"
 
 /* make forks twice, and each child becomes cc. The second cc starts as, which is killed. */
 static const char fixture[] =
     "CREATE TABLE call_tree(id, parent_id, name, " COST ");"
     "INSERT INTO call_tree VALUES"
-    " (10, NULL, 'idle', 1, 5, 5, 5, 5, NULL, NULL, NULL),"
-    " (20, NULL, 'main', 1, 100, 10, 100, 100, 70, 7, 0),"
-    " (30, 20, 'parse', 2, 30, 20, 10, 20, 60, 6, 60),"
-    " (40, 20, 'type', 1, 60, 60, 60, 60, 10, 1, 10),"
-    " (50, 30, 'lex', 4, 10, 10, 1, 4, 0, 0, 0);"
+    " (10, NULL, 'idle', 1, 5, 5, 5, 5, NULL, NULL, NULL, NULL),"
+    " (20, NULL, 'main', 1, 100, 10, 100, 100, 70, 7, 0, 0),"
+    " (30, 20, 'parse', 2, 30, 20, 10, 20, 60, 6, 60, 6),"
+    " (40, 20, 'type', 1, 60, 60, 60, 60, 10, 1, 10, 1),"
+    " (50, 30, 'lex', 4, 10, 10, 1, 4, 0, 0, 0, 0);"
     "CREATE VIEW summary AS SELECT * FROM call_tree;"
     "CREATE VIEW detail_summary AS SELECT *, 'a.c' AS detail FROM call_tree WHERE name = 'parse';"
     "CREATE TABLE process(upid, previous_upid, parent_upid, pid, name, start_ts, end_ts, ending,"

@@ -1,4 +1,4 @@
-#include "analyzer/cli/command.h"
+#include "analyzer/command/command.h"
 
 #include "analyzer/text/safe.h"
 

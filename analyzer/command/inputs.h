@@ -1,8 +1,8 @@
 /* Loads a command's INPUTs, with warnings, progress on a terminal, and a clean Ctrl-C. */
-#ifndef ANALYZER_CLI_INPUTS_H
-#define ANALYZER_CLI_INPUTS_H
+#ifndef ANALYZER_COMMAND_INPUTS_H
+#define ANALYZER_COMMAND_INPUTS_H
 
-#include "analyzer/cli/command.h"
+#include "analyzer/command/command.h"
 #include "analyzer/input/load.h"
 
 #define INPUT_HELP \

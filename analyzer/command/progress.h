@@ -1,6 +1,6 @@
 /* A progress line on standard error: only on a terminal, and only once the work proves long. */
-#ifndef ANALYZER_CLI_PROGRESS_H
-#define ANALYZER_CLI_PROGRESS_H
+#ifndef ANALYZER_COMMAND_PROGRESS_H
+#define ANALYZER_COMMAND_PROGRESS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,6 +13,8 @@ struct progress {
 };
 
 struct progress progress_begin(const char *verb);
+
+/* A total of 0 is one that is not known yet. */
 void progress_show(struct progress *progress, uint64_t done_bytes, uint64_t total_bytes);
 
 /* Call it before anything else is printed. */

@@ -1,5 +1,5 @@
 /* Parses a command's options, and writes its help, from one table. */
-#include "analyzer/cli/command.h"
+#include "analyzer/command/command.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -84,6 +84,10 @@ static void print_help(const struct command_syntax *syntax)
     for (const struct command_option *option = syntax->options; option && option->name; option++)
         print_option(option);
     print_option(&help_option);
+    if (syntax->print_more_help) {
+        putchar('\n');
+        syntax->print_more_help(stdout);
+    }
 }
 
 int command_usage_error(const struct command_syntax *syntax, const char *format, ...)

@@ -1,4 +1,4 @@
-#include "analyzer/cli/progress.h"
+#include "analyzer/command/progress.h"
 
 #include "analyzer/text/units.h"
 
@@ -29,10 +29,13 @@ void progress_show(struct progress *progress, uint64_t done_bytes, uint64_t tota
     if (!progress->enabled || now_ms() < progress->next_time)
         return;
     progress->next_time = now_ms() + REDRAW_DELAY_MS;
+    const int64_t done = (int64_t)done_bytes;
     const int64_t total = (int64_t)total_bytes;
     progress->drawn_width =
-        fprintf(stderr, "\rpasstrace: %s %6s of %-8s", progress->verb,
-                readable_share((int64_t)done_bytes, total).text, readable_size(total).text);
+        total == 0 ? fprintf(stderr, "\rpasstrace: %s %-8s so far   ", progress->verb,
+                             readable_size(done).text)
+                   : fprintf(stderr, "\rpasstrace: %s %6s of %-8s", progress->verb,
+                             readable_share(done, total).text, readable_size(total).text);
     fflush(stderr);
 }
 

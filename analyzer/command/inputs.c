@@ -1,6 +1,6 @@
-#include "analyzer/cli/inputs.h"
+#include "analyzer/command/inputs.h"
 
-#include "analyzer/cli/progress.h"
+#include "analyzer/command/progress.h"
 #include "format/read/reader.h"
 
 #include <signal.h>
@@ -22,7 +22,7 @@ static void stop_now(int number)
     raise(caught_signal);
 }
 
-/* A load that waits on a pipe asks for no progress, so it gets only a second to stop by itself. */
+/* Some steps, such as walking a directory, report no progress: a load gets a second to stop. */
 static void note_signal(int number)
 {
     caught_signal = number;

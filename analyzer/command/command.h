@@ -1,11 +1,12 @@
 /* What every command shares: its description, its options, its help and its exit status. */
-#ifndef ANALYZER_CLI_COMMAND_H
-#define ANALYZER_CLI_COMMAND_H
+#ifndef ANALYZER_COMMAND_COMMAND_H
+#define ANALYZER_COMMAND_COMMAND_H
 
 #include "format/error.h"
 
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum exit_status {
     EXIT_DONE = 0,     /* perhaps with warnings */
@@ -33,13 +34,7 @@ struct command_syntax {
     const struct command_option *options; /* NULL for none */
     const char *missing; /* the usage error when there is no operand; NULL if none is needed */
     bool options_first;  /* the first operand ends the options, as for a command to run */
-};
-
-/* A row of the table in main.c. `run` gets the words from the command's name on. */
-struct command {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *summary;
+    void (*print_more_help)(FILE *out); /* after the options; may be NULL */
 };
 
 struct operands {
@@ -67,15 +62,5 @@ int command_fail(const struct error *error);
 /* `relative` joined to the directory of the running executable, such as
  * "../lib/passtrace/libpasstrace-preload.so". The caller frees it. NULL on error. */
 char *path_beside_executable(const char *relative, struct error *error);
-
-int command_record(int argc, char **argv);
-int command_report(int argc, char **argv);
-int command_top(int argc, char **argv);
-int command_tui(int argc, char **argv);
-int command_sql(int argc, char **argv);
-int command_import(int argc, char **argv);
-int command_check(int argc, char **argv);
-int command_dump(int argc, char **argv);
-int command_recover(int argc, char **argv);
 
 #endif
