@@ -48,8 +48,8 @@ void page_print_help(FILE *out)
             fprintf(out, "%s\n", keymap[action].heading);
         print_binding(out, &keymap[action]);
     }
-    fputs("\nA total includes the passes inside; self does not. A share is of all input:\n"
-          "the row's self while the rows are sorted by that, and otherwise its total.\n",
+    fputs("\nA total includes the passes inside; self does not. A share is of the whole\n"
+          "input: the row's self while the rows are sorted by that, and else its total.\n",
           out);
 }
 
