@@ -18,7 +18,12 @@ bool chunk_builder_init(struct chunk_builder *builder)
     if (builder->workspace == NULL)
         return false;
     builder->compressor = ZSTD_initStaticCCtx(builder->workspace, builder->workspace_size);
-    return builder->compressor != NULL;
+    if (builder->compressor == NULL)
+        return false;
+    /* A static context starts without the default parameters. */
+    ZSTD_CCtx_reset(builder->compressor, ZSTD_reset_parameters);
+    ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+    return true;
 }
 
 void chunk_builder_release(struct chunk_builder *builder)
@@ -64,8 +69,13 @@ static bool compress_part(struct chunk_builder *builder, enum part_id id, struct
     const size_t bound = ZSTD_compressBound(part->size);
     if (!buffer_reserve(sealed, bound))
         return false;
-    const size_t stored = ZSTD_compressCCtx(builder->compressor, sealed->bytes + sealed->size,
-                                            bound, part->bytes, part->size, COMPRESSION_LEVEL);
+    /* Times are noise. Looking for repeats in them costs more than all else and gains little, so
+     * they get zstd's fastest level with its Huffman coding switched back on. */
+    const bool is_noise = id == PART_TIMES;
+    ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_compressionLevel,
+                           is_noise ? ZSTD_minCLevel() : COMPRESSION_LEVEL);
+    const size_t stored = ZSTD_compress2(builder->compressor, sealed->bytes + sealed->size, bound,
+                                         part->bytes, part->size);
     if (ZSTD_isError(stored))
         return false;
     sealed->size += stored;

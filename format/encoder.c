@@ -5,6 +5,10 @@
 /* Past this many bytes of names a chunk ends, or its state goes without further names. */
 static const size_t names_budget = 1 << 20;
 
+enum {
+    NO_PLAIN_OP = UINT8_MAX
+};
+
 void encoder_release(struct encoder *encoder)
 {
     chunk_builder_release(&encoder->builder);
@@ -30,6 +34,9 @@ static uint32_t add_name(struct encoder *encoder, uint32_t name)
     buffer_put_varint(names, size);
     buffer_put(names, text, size);
     encoder->index_of_name[name] = ++encoder->name_count;
+    if (OP_FIRST_NAMED_BEGIN + encoder->name_count < NO_PLAIN_OP)
+        encoder->plain_ops[ring_word(TAG_BEGIN, name, 0)] =
+            (uint8_t) ~(OP_FIRST_NAMED_BEGIN + encoder->name_count);
     return encoder->name_count;
 }
 
@@ -52,6 +59,7 @@ static void put_thread(struct encoder *encoder, const struct lane_thread *thread
         [THREAD_SERIAL] = thread->serial,
         [THREAD_TID] = thread->tid,
         [THREAD_START_TIME] = (int64_t)(thread->start_tick * TICK_NS),
+        [THREAD_IS_NAMED] = thread->named,
     };
     const struct record record = {.kind = RECORD_THREAD_START,
                                   .values = values,
@@ -264,66 +272,104 @@ static bool encode_event(struct encoder *encoder, struct lane_state *lane, struc
     return true;
 }
 
-/* The common run: begins and ends close in time, under names that the chunk has. It does what
- * encode_event() would, with its state in registers, and stops at anything else. */
-static void encode_plain_spans(struct encoder *encoder, struct lane_state *lane,
-                               struct ring_span ring, uint64_t end)
+/* Brings the open spans up to date after a run of begins and ends, from its last event back to
+ * the outermost begin that it left open. That is seldom far. */
+static void reopen_spans(struct lane_state *lane, const uint64_t *words, const uint8_t *times,
+                         uint64_t count, uint32_t lowest)
 {
+    const uint32_t records_end = lane->spans[lowest].records_end;
+    uint64_t tick = lane->tick;
+    uint32_t ended = 0;
+    for (uint32_t depth = lane->depth; depth > lowest; tick -= times[count]) {
+        const uint64_t word = words[--count];
+        if ((word & RING_TAG_MASK) == TAG_END)
+            ended++;
+        else if (ended > 0)
+            ended--;
+        else
+            lane->spans[depth--] = (struct open_span){tick, ring_word_name(word), records_end};
+    }
+}
+
+/* How far the lane's stamp may go on along the current line, and stay within the tick limit. */
+static uint64_t stamps_left(const struct encoder *encoder, const struct lane_state *lane)
+{
+    const struct clock_line *line = &encoder->line;
+    const uint64_t on_line = line->length - (lane->stamp - line->stamp);
+    const uint64_t ticks = encoder->tick_limit - lane->tick;
+    const uint64_t most_ticks = UINT64_MAX >> CLOCK_RATE_BITS;
+    const uint64_t in_time =
+        ((ticks < most_ticks ? ticks : most_ticks) << CLOCK_RATE_BITS) / line->rate;
+    const uint64_t left = on_line < in_time ? on_line : in_time;
+    return left < RING_STAMP_MASK ? left : RING_STAMP_MASK;
+}
+
+/* The common run: begins and ends close in time, under names that the chunk has. It does what
+ * encode_event() would, without a branch on the event's kind, and stops at anything else. */
+static __attribute__((noinline)) void encode_plain_spans(struct encoder *encoder,
+                                                         struct lane_state *lane,
+                                                         struct ring_span ring, uint64_t end)
+{
+    const struct clock_line *line = &encoder->line;
     struct buffer *parts = encoder->builder.parts;
     const uint64_t before_last = ring.mask - (lane->position & ring.mask);
     const uint64_t count =
         end - lane->position <= before_last ? end - lane->position : before_last + 1;
-    if (!buffer_reserve(&parts[PART_OPS], count) || !buffer_reserve(&parts[PART_TIMES], count))
+    const uint64_t line_used = lane->stamp - line->stamp;
+    if (line_used >= line->length || line->rate == 0 ||
+        lane->tick != clock_line_tick(line, lane->stamp) ||
+        !buffer_reserve(&parts[PART_OPS], count) || !buffer_reserve(&parts[PART_TIMES], count))
         return;
 
     const uint64_t *words = &ring.words[lane->position & ring.mask];
     uint8_t *ops = parts[PART_OPS].bytes + parts[PART_OPS].size;
     uint8_t *times = parts[PART_TIMES].bytes + parts[PART_TIMES].size;
-    const struct clock_line line = encoder->line;
-    const uint64_t epoch = lane->stamp & ~RING_STAMP_MASK;
-    const uint64_t tick_limit = encoder->tick_limit;
-    struct open_span *span = &lane->spans[lane->depth];
-    uint64_t last_stamp = lane->stamp;
-    uint64_t last_tick = lane->tick;
+    const uint64_t fraction_mask = ((uint64_t)1 << CLOCK_RATE_BITS) - 1;
+    const uint64_t rate = line->rate;
+    const uint64_t max_step = ((uint64_t)(LONG_TIME - 1) << CLOCK_RATE_BITS) / rate;
+    const uint64_t first = lane->stamp & RING_STAMP_MASK;
+    const uint64_t stop = first + stamps_left(encoder, lane);
+
+    uint64_t last = first;
+    uint64_t fraction = line_used * rate & fraction_mask;
+    uint32_t depth = lane->depth;
+    uint32_t lowest = depth;
     uint64_t done = 0;
     for (; done < count; done++) {
         const uint64_t word = words[done];
-        const uint64_t stamp = epoch | word >> RING_STAMP_SHIFT;
-        const uint64_t tick = clock_line_tick(&line, stamp);
-        if (stamp < last_stamp || stamp - line.stamp >= line.length ||
-            tick - last_tick >= LONG_TIME || tick > tick_limit)
+        const uint64_t stamp = word >> RING_STAMP_SHIFT;
+        const uint8_t op = (uint8_t)~encoder->plain_ops[word & RING_CODE_MASK];
+        const uint32_t next_depth = depth + 2 * (uint32_t)(word & TAG_BEGIN) - 1;
+        if (op == NO_PLAIN_OP || stamp - last > max_step || stamp >= stop || next_depth > MAX_DEPTH)
             break;
-        if ((word & RING_TAG_MASK) == TAG_END && span != lane->spans) {
-            ops[done] = OP_END;
-            span--;
-        } else {
-            const uint32_t name = ring_word_name(word);
-            const uint32_t index = encoder->index_of_name[name];
-            if ((word & RING_TAG_MASK) != TAG_BEGIN ||
-                index - 1 >= UINT8_MAX - OP_FIRST_NAMED_BEGIN || span == &lane->spans[MAX_DEPTH])
-                break;
-            ops[done] = (uint8_t)(OP_FIRST_NAMED_BEGIN + index);
-            span[1] = (struct open_span){tick, name, span->records_end};
-            span++;
-        }
-        times[done] = (uint8_t)(tick - last_tick);
-        last_stamp = stamp;
-        last_tick = tick;
+        fraction += (stamp - last) * rate;
+        ops[done] = op;
+        times[done] = (uint8_t)(fraction >> CLOCK_RATE_BITS);
+        fraction &= fraction_mask;
+        last = stamp;
+        depth = next_depth;
+        lowest = depth < lowest ? depth : lowest;
     }
+
     parts[PART_OPS].size += done;
     parts[PART_TIMES].size += done;
     encoder->builder.header.event_count += (uint32_t)done;
     lane->position += done;
-    lane->stamp = last_stamp;
-    lane->tick = last_tick;
-    lane->depth = (uint32_t)(span - lane->spans);
+    lane->stamp += last - first;
+    lane->tick = clock_line_tick(line, lane->stamp);
+    lane->depth = depth;
+    reopen_spans(lane, words, times, done, lowest);
 }
 
 static void begin_chunk(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane)
 {
     const uint32_t *used = (const uint32_t *)encoder->names_used.bytes;
-    for (uint32_t i = 0; i < encoder->name_count; i++)
+    for (uint32_t i = 0; i < encoder->name_count; i++) {
         encoder->index_of_name[used[i]] = 0;
+        if (i < NO_PLAIN_OP)
+            encoder->plain_ops[ring_word(TAG_BEGIN, used[i], 0)] = 0;
+    }
+    encoder->plain_ops[TAG_END] = (uint8_t)~OP_END;
     buffer_clear(&encoder->names_used);
     encoder->name_count = 0;
     encoder->kinds_used = 0;
@@ -370,7 +416,7 @@ bool encode_lane(struct encoder *encoder, uint32_t lane_number, struct lane_stat
     while (sound && lane->position < end && names->size < names_end) {
         sound = encode_event(encoder, lane, ring, head);
         if (sound && lane->position < end &&
-            (word_at(ring, lane->position) & RING_TAG_MASK) <= TAG_BEGIN)
+            encoder->plain_ops[word_at(ring, lane->position) & RING_CODE_MASK] != 0)
             encode_plain_spans(encoder, lane, ring, end);
     }
     end_chunk(encoder, lane);

@@ -31,6 +31,7 @@ struct encoder {
     int64_t previous_values[RECORD_EVENT_KINDS][RECORD_MAX_VALUES];
     struct record_storage storage;
     uint32_t index_of_name[NAME_UNKNOWN + 1]; /* 0: not in the chunk yet */
+    uint8_t plain_ops[RING_CODE_MASK + 1];    /* by tag and name; inverted, so that 0 is none */
 };
 
 void encoder_release(struct encoder *encoder);

@@ -98,6 +98,7 @@ enum {
     RING_TAG_BITS = 3,
     RING_TAG_MASK = (1 << RING_TAG_BITS) - 1,
     RING_STAMP_SHIFT = 24,
+    RING_CODE_MASK = (1 << RING_STAMP_SHIFT) - 1, /* tag and name */
     RING_CLOCK_WORDS = 2,
     RING_ALLOC_WORDS = 4,
     RING_FREE_WORDS = 2,

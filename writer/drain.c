@@ -95,6 +95,14 @@ static uint64_t published_head(uint32_t number)
     return atomic_load_explicit(&the_recording()->lanes[number].ring->head, memory_order_acquire);
 }
 
+static void rotate_if_full(void)
+{
+    if (!trace_file_is_full(&drain->output.trace))
+        return;
+    output_rotate(&drain->output);
+    drain->next_sweep = 0; /* quiet threads belong in each file too */
+}
+
 /* Writes out the lanes that are filling up or, if `all`, every one. True if it wrote any. */
 static bool sweep(bool all)
 {
@@ -122,7 +130,7 @@ static bool sweep(bool all)
             if (output->lanes[i] == NULL || drain->heads[i] == output->lanes[i]->position)
                 continue;
             output_lane(output, i, drain->heads[i]);
-            output_rotate_if_full(output);
+            rotate_if_full();
             serve_requests();
             more = true;
         }
@@ -152,7 +160,7 @@ static void beat(void)
     for (uint32_t i = 0; i < THREADS_CHECKED_PER_SECOND && i < lane_count(); i++)
         check_thread(drain->next_thread_to_check++ % lane_count());
     output_heartbeat(&drain->output);
-    output_rotate_if_full(&drain->output);
+    rotate_if_full();
     if (drain->settings->dir_max_size != 0 && drain->beats++ % SECONDS_BETWEEN_TRIMS == 0)
         directory_trim(&drain->output.trace, drain->settings);
 }
@@ -201,6 +209,8 @@ static bool work(void)
     const uint64_t anchors = atomic_load(&recording->header->clock.count);
     const bool all = now >= drain->next_sweep || flushes != atomic_load(&recording->flushes_done) ||
                      anchors - drain->anchors_at_sweep >= CLOCK_ANCHORS / 2;
+    if (all)
+        drain->next_sweep = now + SWEEP_NS;
     serve_requests();
     const bool wrote = sweep(all);
     if (now >= drain->next_heartbeat) {
@@ -208,7 +218,6 @@ static bool work(void)
         drain->next_heartbeat = now + NS_PER_SECOND - SWEEP_NS / 2;
     }
     if (all) {
-        drain->next_sweep = now + SWEEP_NS;
         drain->anchors_at_sweep = anchors;
         atomic_store(&recording->flushes_done, flushes);
         bell_ring(&recording->progress);

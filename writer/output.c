@@ -142,10 +142,8 @@ static bool append_ending(struct output *output, enum ending ending, int code)
     return append(output);
 }
 
-void output_rotate_if_full(struct output *output)
+void output_rotate(struct output *output)
 {
-    if (!trace_file_is_full(&output->trace))
-        return;
     append_ending(output, ENDING_RUNNING, -1);
     snapshot_save_file(&output->snapshot, trace_file_oldest(&output->trace));
     trace_file_reuse_oldest(&output->trace);

@@ -33,7 +33,7 @@ void output_heartbeat(struct output *output);
 
 /* In a flight recorder whose current file is full: goes on in the oldest, which then starts with
  * all that makes it readable alone. */
-void output_rotate_if_full(struct output *output);
+void output_rotate(struct output *output);
 
 /* The last chunk, which repeats the process's identity. False if it could not be written. */
 bool output_ending(struct output *output, enum ending ending, int code);

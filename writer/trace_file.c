@@ -112,8 +112,8 @@ void trace_file_end_preamble(struct trace_file *trace)
 static void remove_file(const struct trace_file *trace, unsigned number)
 {
     char name[NAME_MAX + 1];
-    trace_part_name(name, trace->name, number);
-    unlinkat(trace->directory, name, 0);
+    if (trace_part_name(name, trace->name, number))
+        unlinkat(trace->directory, name, 0);
 }
 
 void trace_file_remove_unused(const struct trace_file *trace)

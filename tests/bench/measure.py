@@ -14,6 +14,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PASSTRACE_TEST_BUILD", ROOT / "build")).resolve()
 PASSTRACE = BUILD / "bin/passtrace"
+PRELOAD = BUILD / "lib/passtrace/libpasstrace-preload.so"
 RUNS = 7
 
 
@@ -33,11 +34,13 @@ def scratch() -> "tempfile.TemporaryDirectory[str]":
     return tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD)
 
 
-def run(command: Sequence[object], env: Mapping[str, object] | None = None) -> Cost:
+def run(command: Sequence[object], env: Mapping[str, object] | None = None,
+        quiet: bool = False) -> Cost:
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("PASSTRACE_")}
+    settings = {**inherited, **{k: str(v) for k, v in (env or {}).items()}}
     start = time.perf_counter()
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True,
-                          env={**inherited, **{k: str(v) for k, v in (env or {}).items()}}) as child:
+                          stderr=subprocess.DEVNULL if quiet else None, env=settings) as child:
         assert child.stdout is not None
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
@@ -61,7 +64,7 @@ def query(source: object, sql: str) -> list[dict[str, Any]]:
 
 def expect_spans(trace: object, spans: int) -> None:
     """A figure counts only if nothing was lost."""
-    ranking = json.loads(run([PASSTRACE, "top", "--format", "json", "--limit", "0", trace]).output)
+    ranking = json.loads(run([PASSTRACE, "top", "--format", "json", trace], quiet=True).output)
     found = sum(row["calls"] for row in ranking)
     if found != spans:
         raise SystemExit(f"{trace}: {found} spans, where {spans} were recorded")

@@ -1,28 +1,111 @@
 """What it costs to record."""
 
+import os
+import subprocess
+import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
-from measure import bench_program, expect_spans, figure, heading, medians, run, scratch
+from lttng import private_lttng
+from measure import PRELOAD, bench_program, expect_spans, figure, heading, medians, run, scratch
 
-TIGHT_SPANS = 5_000_000
+SPANS = {"tight": 5_000_000, "mixed": 1_000_000, "long": 100_000_000}
 
 
 def floor() -> list[float]:
     return [float(run([bench_program("floor"), "tight"]).output)]
 
 
-def tight() -> list[float]:
+def not_recording() -> list[float]:
+    return [float(run([bench_program("spans"), "long"]).output.split()[0])]
+
+
+def recorded(workload: str) -> list[float]:
+    """Per span: ns on the thread, ns of all CPU, bytes. Then the peak resident MiB."""
+    spans = SPANS[workload]
     with scratch() as directory:
         trace = Path(directory) / "t.passtrace"
-        cost = run([bench_program("spans"), "tight"],
+        cost = run([bench_program("spans"), workload],
                    {"PASSTRACE_FILE": trace, "PASSTRACE_ON_FULL": "block"})
-        expect_spans(trace, TIGHT_SPANS)
-        return [float(cost.output)]
+        expect_spans(trace, spans)
+        on_thread, resident = map(float, cost.output.split())
+        return [on_thread, cost.cpu * 1e9 / spans, trace.stat().st_size / spans, resident]
 
 
 def spans() -> None:
-    heading("tight: 5 M empty spans")
-    [floor_ns], [span_ns] = medians(floor, tight)
+    heading("Spans, through the shared library, with none lost")
+    [floor_ns], tight, [off_ns] = medians(floor, partial(recorded, "tight"), not_recording)
+    [mixed] = medians(partial(recorded, "mixed"), runs=3)
     figure("floor, per span", floor_ns, "ns")
-    figure("passtrace, per span on the thread", span_ns, "ns")
-    figure("  against the floor", span_ns / floor_ns, "times", 1.15)
+    figure("tight, per span on the thread", tight[0], "ns")
+    figure("  against the floor", tight[0] / floor_ns, "times", 1.15)
+    figure("tight, all CPU per span", tight[1], "ns")
+    figure("  against the floor", tight[1] / floor_ns, "times", 1.6)
+    figure("mixed, size per span", mixed[2], "bytes", 3)
+    figure("a span while not recording", off_ns, "ns", 1)
+
+
+def beside_lttng() -> None:
+    heading("LTTng-UST on the same workloads, with none lost")
+    with private_lttng() as lttng:
+        lttng.record("tight", SPANS["tight"], count=True)
+        [floor_ns], tight = medians(floor, partial(lttng.record, "tight", SPANS["tight"], False),
+                                    runs=3)
+        mixed = lttng.record("mixed", SPANS["mixed"], count=True)
+    figure("tight, on the thread, against the floor", tight[0] / floor_ns, "times")
+    figure("tight, all CPU, against the floor", tight[1] / floor_ns, "times")
+    figure("mixed, size per span", mixed[2], "bytes")
+
+
+def start_and_stop() -> list[float]:
+    with scratch() as directory:
+        return [float(run([bench_program("start_stop")],
+                          {"PASSTRACE_FILE": f"{directory}/t"}).output)]
+
+
+def idle_cpu() -> float:
+    """Microseconds a second, of a process that only sleeps."""
+    seconds = 5
+    with scratch() as directory:
+        def sleep(duration: int) -> float:
+            return run(["sleep", duration], {"LD_PRELOAD": PRELOAD,
+                                             "PASSTRACE_FILE": f"{directory}/t"}).cpu
+        return (sleep(seconds) - sleep(0)) * 1e6 / seconds
+
+
+def footprint() -> None:
+    heading("Footprint")
+    figure("resident, one busy thread, 5 M spans", recorded("tight")[3], "MiB", 16)
+    figure("resident, one busy thread, 100 M spans", recorded("long")[3], "MiB", 16)
+    figure("start plus stop", medians(start_and_stop, runs=101)[0][0], "ms", 2)
+    figure("CPU of an idle process", idle_cpu(), "us/s")
+
+
+def latency(directory: str, settings: dict[str, str]) -> list[float]:
+    """While the disk is kept busy, and the trace's files are written back ten times a second."""
+    with subprocess.Popen([bench_program("event_latency")], stdout=subprocess.PIPE, text=True,
+                          env={**os.environ, **settings}) as child, \
+            open(f"{directory}/load", "wb") as load:
+        assert child.stdout is not None
+        child.stdout.readline()
+        files = [os.open(path, os.O_RDONLY) for path in Path(directory).iterdir()]
+        while child.poll() is None:
+            os.pwrite(load.fileno(), bytes(8 << 20), 0)
+            for descriptor in files:
+                os.fsync(descriptor)
+            time.sleep(0.1)
+        for descriptor in files:
+            os.close(descriptor)
+        return [float(word) for word in child.stdout.read().split()]
+
+
+def writeback() -> None:
+    heading("One event's cost during disk writeback, with two clock reads")
+    for place in ("not recording", "ring beside the trace", "ring on tmpfs"):
+        with scratch() as directory, tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+            percentile, worst = latency(directory, {
+                "PASSTRACE_FILE": f"{directory}/t" if "ring" in place else "",
+                "PASSTRACE_RING_DIR": memory if "tmpfs" in place else ""})
+        figure(f"{place}, 99.99th percentile", percentile, "us")
+        figure(f"{place}, worst", worst, "us")

@@ -7,6 +7,9 @@ import recording
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
     "spans": recording.spans,
+    "lttng": recording.beside_lttng,
+    "footprint": recording.footprint,
+    "writeback": recording.writeback,
 }
 
 if __name__ == "__main__":

@@ -68,16 +68,17 @@ static inline void run_mixed(void)
         mixed_span(&mixed, 1);
 }
 
-/* Runs the workload of that name, and returns the wall time that it took, per span. */
+/* Runs "mixed", "tight" or "long" (tight, 20 times over). Returns the wall time per span. */
 static inline double run_workload(const char *name)
 {
-    const bool is_tight = strcmp(name, "tight") == 0;
+    const bool is_mixed = strcmp(name, "mixed") == 0;
+    const uint32_t tight_spans = strcmp(name, "long") == 0 ? 20 * TIGHT_SPANS : TIGHT_SPANS;
     const int64_t start = clock_ns(CLOCK_MONOTONIC);
-    if (is_tight)
-        run_tight(TIGHT_SPANS);
-    else
+    if (is_mixed)
         run_mixed();
-    return (double)(clock_ns(CLOCK_MONOTONIC) - start) / (is_tight ? TIGHT_SPANS : MIXED_SPANS);
+    else
+        run_tight(tight_spans);
+    return (double)(clock_ns(CLOCK_MONOTONIC) - start) / (is_mixed ? MIXED_SPANS : tight_spans);
 }
 
 #endif
