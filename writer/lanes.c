@@ -90,7 +90,9 @@ struct lane *lanes_claim(uint32_t generation)
 
 void lanes_give_up(struct lane *lane)
 {
-    atomic_store(&lane->owner, 0);
+    /* In a child made without the fork handlers, the slot may be another thread's by now. */
+    pid_t self = gettid();
+    atomic_compare_exchange_strong(&lane->owner, &self, 0);
 }
 
 /* True if the slot is now empty. */

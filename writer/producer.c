@@ -12,6 +12,8 @@
 
 THREAD_LOCAL struct producer producer;
 
+static pid_t forked_process; /* the last child that ran the fork handlers, or 0 */
+
 enum {
     /* Ordinary events leave this much free, so that a thread's exit always fits. */
     RESERVED_WORDS = 64,
@@ -160,8 +162,29 @@ void producer_leave(void)
 
 void producer_forget_after_fork(void)
 {
+    forked_process = getpid();
     producer.lane = NULL;
     producer_leave();
+}
+
+/* A child of vfork runs on its parent's memory. A drain thread that it started, or a lane in its
+ * name, would go with it and leave the parent relying on them. */
+static bool is_process(pid_t process)
+{
+    return process != 0 && process == getpid();
+}
+
+/* With signals held back, since a handler that left by longjmp would leave this half done. */
+static void get_lane(uint32_t generation)
+{
+    sigset_t before;
+    block_outside_signals(&before);
+    struct lane *lane = lanes_claim(generation);
+    if (lane != NULL)
+        take_over(lane);
+    else
+        producer.retry_second = atomic_load(&the_recording()->seconds) + 2;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 /* False if nothing is being recorded. The thread may still be without a ring. */
@@ -169,7 +192,7 @@ static bool attach(void)
 {
     struct recording *recording = the_recording();
     uint32_t generation = current_generation();
-    if (generation == 0)
+    if (generation == 0 && is_process(forked_process))
         generation = lifecycle_start_if_forked();
     if (producer.generation != generation) {
         producer_leave();
@@ -178,13 +201,9 @@ static bool attach(void)
     }
     if (generation == 0)
         return false;
-    if (producer.ring == NULL && producer.retry_second <= atomic_load(&recording->seconds)) {
-        struct lane *lane = lanes_claim(generation);
-        if (lane != NULL)
-            take_over(lane);
-        else
-            producer.retry_second = atomic_load(&recording->seconds) + 2;
-    }
+    if (producer.ring == NULL && producer.retry_second <= atomic_load(&recording->seconds) &&
+        is_process(recording->header->pid))
+        get_lane(generation);
     return true;
 }
 

@@ -35,6 +35,17 @@ void bell_ring(struct bell *bell)
         syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
+void block_outside_signals(sigset_t *before)
+{
+    sigset_t outside;
+    sigfillset(&outside);
+    sigdelset(&outside, SIGSEGV);
+    sigdelset(&outside, SIGBUS);
+    sigdelset(&outside, SIGSYS);
+    sigdelset(&outside, SIGTRAP);
+    pthread_sigmask(SIG_BLOCK, &outside, before);
+}
+
 int start_quiet_thread(pthread_t *thread, void *(*run)(void *))
 {
     sigset_t all;

@@ -3,6 +3,7 @@
 #define WRITER_SYSTEM_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,6 +21,9 @@ struct bell {
 uint32_t bell_count(struct bell *bell);
 void bell_wait(struct bell *bell, uint32_t count, int64_t timeout_ns);
 void bell_ring(struct bell *bell);
+
+/* Leaves those that the thread's own code raises, which would end the process if blocked. */
+void block_outside_signals(sigset_t *before);
 
 /* Starts a thread that takes none of the host's signals. 0 or -errno. */
 int start_quiet_thread(pthread_t *thread, void *(*run)(void *));

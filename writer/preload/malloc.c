@@ -10,13 +10,21 @@
 
 THREAD_LOCAL struct pending_new pending_new;
 
-void record_allocation(const void *block, size_t size)
+DECLARE_NEXT(malloc);
+DECLARE_NEXT(calloc);
+DECLARE_NEXT(aligned_alloc);
+DECLARE_NEXT(memalign);
+DECLARE_NEXT(valloc);
+DECLARE_NEXT(pvalloc);
+DECLARE_NEXT(posix_memalign);
+DECLARE_NEXT(free);
+DECLARE_NEXT(realloc);
+
+static void record_allocation(const void *block, size_t size)
 {
-    if (pending_new.slack != 0) {
-        if (size - pending_new.size <= pending_new.slack)
-            size = pending_new.size;
-        pending_new.recorded = block;
-    }
+    if (pending_new.slack != 0 && size - pending_new.size <= pending_new.slack)
+        size = pending_new.size;
+    pending_new.recorded = block;
     producer_alloc(0, (uintptr_t)block, size, 0);
 }
 

@@ -18,11 +18,17 @@ static inline void *next_definition(void *_Atomic *cache, const char *name)
     return __builtin_expect(found != NULL, 1) ? found : next_definition_slow(cache, name);
 }
 
-#define NEXT(function)                                               \
-    ({                                                               \
-        static void *_Atomic cache;                                  \
-        (__typeof__(&(function)))next_definition(&cache, #function); \
-    })
+#define NEXT(function) ((__typeof__(&(function)))next_definition(&next_##function, #function))
+
+/* Looks it up while loading. Later, dlsym would wipe an error that the host has yet to get from
+ * dlerror, and it is not safe in a signal handler or in a child of vfork. */
+#define DECLARE_NEXT(function)                                     \
+    static void *_Atomic next_##function;                          \
+    __attribute__((constructor)) static void find_##function(void) \
+    {                                                              \
+        next_definition(&next_##function, #function);              \
+    }                                                              \
+    static void find_##function(void)
 
 enum preload_state {
     PRELOAD_UNSTARTED,
@@ -31,6 +37,9 @@ enum preload_state {
 };
 
 extern _Atomic int preload_state;
+
+/* Starts a trace with the settings that preload_start() found. Keeps errno. */
+void preload_begin_recording(void);
 
 /* Whether this call of an allocator is the host's own, and is to be recorded. */
 static inline bool sees_allocations(void)
@@ -53,7 +62,5 @@ struct pending_new {
 };
 
 extern THREAD_LOCAL struct pending_new pending_new;
-
-void record_allocation(const void *block, size_t size);
 
 #endif

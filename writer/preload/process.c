@@ -10,6 +10,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+DECLARE_NEXT(malloc);
+DECLARE_NEXT(free);
+DECLARE_NEXT(pthread_create);
+DECLARE_NEXT(_exit);
+DECLARE_NEXT(quick_exit);
+DECLARE_NEXT(daemon);
+DECLARE_NEXT(execve);
+DECLARE_NEXT(execvpe);
+DECLARE_NEXT(fexecve);
+
 struct thread_start {
     void *(*run)(void *);
     void *argument;
@@ -18,9 +28,7 @@ struct thread_start {
 static void *run_thread(void *copy)
 {
     const struct thread_start start = *(struct thread_start *)copy;
-    inside_writer = true;
-    free(copy);
-    inside_writer = false;
+    NEXT(free)(copy);
     producer_join();
     return start.run(start.argument);
 }
@@ -32,50 +40,21 @@ HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, voi
     if (inside_writer)
         return next(thread, attributes, run, argument);
     preload_start();
-    inside_writer = true;
-    struct thread_start *copy = malloc(sizeof *copy);
-    inside_writer = false;
+    struct thread_start *copy = NEXT(malloc)(sizeof *copy);
     if (copy == NULL)
         return next(thread, attributes, run, argument);
 
     *copy = (struct thread_start){run, argument};
     const int error = next(thread, attributes, run_thread, copy);
-    if (error != 0) {
-        inside_writer = true;
-        free(copy);
-        inside_writer = false;
-    }
+    if (error != 0)
+        NEXT(free)(copy);
     return error;
-}
-
-/* Found while loading, because dlsym is not safe where these are called: in a signal handler, or
- * in a child of vfork. */
-static struct {
-    __typeof__(&execve) execve;
-    __typeof__(&execvpe) execvpe;
-    __typeof__(&fexecve) fexecve;
-    __typeof__(&_exit) exit;
-} next;
-
-__attribute__((constructor)) static void find_next(void)
-{
-    next.execve = NEXT(execve);
-    next.execvpe = NEXT(execvpe);
-    next.fexecve = NEXT(fexecve);
-    next.exit = NEXT(_exit);
-}
-
-static void note_ending(enum ending ending, int code)
-{
-    if (next.exit == NULL)
-        find_next();
-    lifecycle_note_ending(ending, code);
 }
 
 HOOK void _exit(int status)
 {
-    note_ending(ENDING_EXITED, status & 0xFF);
-    next.exit(status);
+    lifecycle_note_ending(ENDING_EXITED, status & 0xFF);
+    NEXT(_exit)(status);
     __builtin_unreachable();
 }
 
@@ -84,28 +63,42 @@ HOOK void _Exit(int status)
     _exit(status);
 }
 
-static int exec_failed(int result)
+static int goes_on(int result)
 {
-    note_ending(ENDING_UNKNOWN, -1);
+    lifecycle_note_ending(ENDING_UNKNOWN, -1);
     return result;
+}
+
+/* These two end in the C library's own _exit, which no hook sees. */
+HOOK void quick_exit(int status)
+{
+    lifecycle_note_ending(ENDING_EXITED, status & 0xFF);
+    NEXT(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+HOOK int daemon(int keep_directory, int keep_descriptors)
+{
+    lifecycle_note_ending(ENDING_EXITED, 0);
+    return goes_on(NEXT(daemon)(keep_directory, keep_descriptors));
 }
 
 HOOK int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    note_ending(ENDING_EXECUTED, -1);
-    return exec_failed(next.execve(path, arguments, environment));
+    lifecycle_note_ending(ENDING_EXECUTED, -1);
+    return goes_on(NEXT(execve)(path, arguments, environment));
 }
 
 HOOK int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    note_ending(ENDING_EXECUTED, -1);
-    return exec_failed(next.execvpe(file, arguments, environment));
+    lifecycle_note_ending(ENDING_EXECUTED, -1);
+    return goes_on(NEXT(execvpe)(file, arguments, environment));
 }
 
 HOOK int fexecve(int descriptor, char *const arguments[], char *const environment[])
 {
-    note_ending(ENDING_EXECUTED, -1);
-    return exec_failed(next.fexecve(descriptor, arguments, environment));
+    lifecycle_note_ending(ENDING_EXECUTED, -1);
+    return goes_on(NEXT(fexecve)(descriptor, arguments, environment));
 }
 
 HOOK int execv(const char *path, char *const arguments[])

@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 _Atomic int preload_state;
+static enum alloc_mode alloc_mode;
+static unsigned process_flags;
 
 void *next_definition_slow(void *_Atomic *cache, const char *name)
 {
@@ -45,6 +47,31 @@ static bool executable_has_own_allocator(void)
            symbol != NULL && symbol->st_shndx != SHN_UNDEF;
 }
 
+/* No call returns this error to the program, so it is said where the loader says its own. */
+static bool read_alloc_mode(enum alloc_mode *mode)
+{
+    const char *setting = secure_getenv("PASSTRACE_ALLOC");
+    *mode = setting != NULL && strcmp(setting, "off") == 0 ? ALLOC_OFF : ALLOC_COUNTS;
+    if (setting == NULL || *setting == '\0' || *mode == ALLOC_OFF || strcmp(setting, "counts") == 0)
+        return true;
+    static const char message[] =
+        "passtrace: PASSTRACE_ALLOC must be counts or off; the preload library records nothing\n";
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    return false;
+}
+
+void preload_begin_recording(void)
+{
+    const int saved_errno = errno;
+    lifecycle_start_preloaded(alloc_mode, process_flags);
+    if (current_generation() != 0) {
+        producer_join();
+        if (alloc_mode != ALLOC_OFF)
+            atomic_store(&preload_state, PRELOAD_COUNTING);
+    }
+    errno = saved_errno;
+}
+
 void preload_start(void)
 {
     int unstarted = PRELOAD_UNSTARTED;
@@ -54,15 +81,10 @@ void preload_start(void)
         return;
     const int saved_errno = errno;
     inside_writer = true;
-    const char *setting = secure_getenv("PASSTRACE_ALLOC");
-    const enum alloc_mode mode =
-        setting != NULL && strcmp(setting, "off") == 0 ? ALLOC_OFF : ALLOC_COUNTS;
-    const bool bypassed = mode != ALLOC_OFF && executable_has_own_allocator();
-    lifecycle_start_preloaded(mode, PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0));
-    if (current_generation() != 0) {
-        producer_join();
-        if (mode != ALLOC_OFF)
-            atomic_store(&preload_state, PRELOAD_COUNTING);
+    if (read_alloc_mode(&alloc_mode)) {
+        const bool bypassed = alloc_mode != ALLOC_OFF && executable_has_own_allocator();
+        process_flags = PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0);
+        preload_begin_recording();
     }
     inside_writer = false;
     errno = saved_errno;

@@ -1,0 +1,189 @@
+/* host_process CASE: what a host may do to its process while it is recorded. */
+#include "tests/programs/host_spans.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum {
+    MANY = 50000, /* spans that lap the smallest ring many times */
+    NOBODY = 65534
+};
+
+static void fork_in_spans(void)
+{
+    PASSTRACE_SCOPE("outer");
+    passtrace_begin(passtrace_intern("inner"));
+    const pid_t child = fork();
+    CHECK(passtrace_depth() == 2);
+    spans(child == 0 ? "child" : "parent", child == 0 ? MANY : 3);
+    passtrace_end();
+    if (child != 0)
+        await_success(child);
+}
+
+static atomic_bool forks_are_done;
+
+static void *intern_and_record(void *unused)
+{
+    for (int i = 0; !atomic_load(&forks_are_done); i = (i + 1) % 20000) {
+        char name[32];
+        snprintf(name, sizeof name, "busy %d", i);
+        spans(name, 1);
+        if (i % 100 == 0)
+            passtrace_flush();
+    }
+    return unused;
+}
+
+static void fork_with_threads(void)
+{
+    const pthread_t threads[] = {start_thread(intern_and_record), start_thread(intern_and_record)};
+    for (int i = 0; i < 20; i++) {
+        const pid_t child = fork();
+        if (child == 0) {
+            spans("child", 5);
+            _exit(passtrace_stop());
+        }
+        await_success(child);
+    }
+    atomic_store(&forks_are_done, true);
+    pthread_join(threads[0], NULL);
+    pthread_join(threads[1], NULL);
+}
+
+static void fork_without_handlers(void)
+{
+    spans("parent", 1);
+    const pid_t child = _Fork();
+    spans(child == 0 ? "child" : "parent", MANY);
+    if (child != 0)
+        await_success(child);
+}
+
+static void mark_in_vfork(void)
+{
+    const passtrace_name name = passtrace_intern("borrowed");
+    /* NOLINTBEGIN(*vfork*,*Vfork*): shells do call malloc here */
+    const pid_t child = vfork();
+    if (child == 0) {
+        passtrace_mark(name);
+        _exit(0);
+    }
+    /* NOLINTEND(*vfork*,*Vfork*) */
+    await_success(child);
+}
+
+/* The vfork child's is the first event: of a forked process, and of a thread. */
+static void vfork_first(void)
+{
+    const pid_t child = fork();
+    mark_in_vfork();
+    spans(child == 0 ? "child" : "parent", MANY);
+    if (child != 0)
+        await_success(child);
+}
+
+static void become_daemon(void)
+{
+    spans("parent", 2);
+    CHECK(daemon(0, 1) == 0);
+    spans("daemon", 3);
+}
+
+static void execute(void)
+{
+    spans("before", 3);
+    execl("/proc/self/exe", "host_process", "exit_at_once", NULL);
+}
+
+static void exit_at_once(void)
+{
+    spans("after", 4);
+    _exit(0);
+}
+
+static void abort_in_span(void)
+{
+    CHECK(setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0);
+    spans("before", 3);
+    PASSTRACE_SCOPE("fatal");
+    abort();
+}
+
+static void *more_spans(void *unused)
+{
+    spans("thread", MANY);
+    return unused;
+}
+
+/* A new thread makes the ring file grow. */
+static void go_on_recording(void)
+{
+    spans("main", MANY);
+    pthread_join(start_thread(more_spans), NULL);
+    CHECK(passtrace_flush() == 0);
+}
+
+static void close_everything(void)
+{
+    closefrom(0);
+    for (int expected = 0; expected < 64; expected++)
+        CHECK(open("mine", O_RDWR | O_CREAT, 0600) == expected);
+    go_on_recording();
+}
+
+static void change_directory(void)
+{
+    CHECK(chdir("elsewhere") == 0);
+    go_on_recording();
+    const pid_t child = fork();
+    if (child == 0)
+        spans("child", 1);
+    else
+        await_success(child);
+}
+
+static void drop_privileges(void)
+{
+    CHECK(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
+    go_on_recording();
+}
+
+static void print_recording(void)
+{
+    printf("%d %d\n", PASSTRACE_RECORDING(), getuid() != geteuid());
+}
+
+/* Far more than fits, as details that do not compress. */
+static void overflow_disk(void)
+{
+    const passtrace_name name = passtrace_intern("noise");
+    uint64_t random = 1;
+    for (int i = 0; i < 20000; i++) {
+        char detail[201] = "";
+        for (size_t at = 0; at + 1 < sizeof detail; at++) {
+            random = random * 6364136223846793005U + 1;
+            detail[at] = (char)('0' + (random >> 58));
+        }
+        passtrace_begin_detail(name, detail);
+        passtrace_end();
+    }
+    pthread_join(start_thread(more_spans), NULL);
+    printf("%d\n", passtrace_stop());
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        CASE(fork_in_spans),    CASE(fork_with_threads), CASE(fork_without_handlers),
+        CASE(vfork_first),      CASE(become_daemon),     CASE(execute),
+        CASE(exit_at_once),     CASE(abort_in_span),     CASE(close_everything),
+        CASE(change_directory), CASE(drop_privileges),   CASE(print_recording),
+        CASE(overflow_disk),
+    };
+    CHECK(passtrace_start(NULL) == 0);
+    return RUN_CASE(argc, argv, cases);
+}
