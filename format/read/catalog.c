@@ -13,6 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    SCAN_ATTEMPTS = 3
+};
+
 static bool fail(struct error *error, const char *path, int cause)
 {
     return error_set(error, "%s: %s", path, strerror(cause));
@@ -29,6 +33,34 @@ static bool measure(struct chunk_file *file, struct error *error)
     return true;
 }
 
+static struct chunk_header first_header(const struct chunk_file *file)
+{
+    struct chunk_header header = {0};
+    read_at(file->descriptor, &header, sizeof header, 0);
+    return header;
+}
+
+/* A running flight recorder may reuse the file during a scan, which then sees damage that is none.
+ * After a few such scans the file is left out, like one that was rotated away. */
+static bool scan_settled(struct catalog *catalog, struct chunk_file *file, const char *where,
+                         struct error *error)
+{
+    const struct problems problems = catalog->problems;
+    const size_t chunk_count = catalog->chunks.count;
+    for (int attempt = 0; attempt < SCAN_ATTEMPTS; attempt++) {
+        const struct chunk_header before = first_header(file);
+        if (!measure(file, error) || !chunk_file_scan(file, &catalog->tools, &catalog->chunks,
+                                                      &catalog->problems, where, error))
+            return false;
+        const struct chunk_header after = first_header(file);
+        if (memcmp(&before, &after, sizeof before) == 0)
+            break;
+        catalog->problems = problems;
+        catalog->chunks.count = chunk_count;
+    }
+    return true;
+}
+
 /* Takes the path. A file that is missing is passed over. */
 static bool scan_file(struct catalog *catalog, char *path, bool is_part, struct error *error)
 {
@@ -41,12 +73,11 @@ static bool scan_file(struct catalog *catalog, char *path, bool is_part, struct 
     }
     struct chunk_file *file = &catalog->files[catalog->file_count++];
     *file = (struct chunk_file){.descriptor = descriptor, .path = path};
-    if (!measure(file, error))
+    if (!scan_settled(catalog, file, is_part ? basename(path) : "", error))
         return false;
     catalog->totals.bytes += file->size;
     catalog->totals.files += file->size > 0;
-    return chunk_file_scan(file, &catalog->tools, &catalog->chunks, &catalog->problems,
-                           is_part ? basename(path) : "", error);
+    return true;
 }
 
 static bool scan_parts(struct catalog *catalog, const struct ring_image *ring, struct error *error)

@@ -39,6 +39,18 @@ static bool append_recovered(const struct catalog *catalog, struct error *error)
     return done || error_set(error, "%s: %s", path, strerror(errno));
 }
 
+/* A flight recorder that was killed as it reused a file leaves the torn chunk there, not after the
+ * newest. The ring file makes up for it. */
+static bool clear_torn_files(const struct catalog *catalog, struct error *error)
+{
+    for (unsigned i = 0; i < catalog->file_count; i++) {
+        const struct chunk_file *file = &catalog->files[i];
+        if (file->whole_size == 0 && file->size > 0 && truncate(file->path, 0) != 0)
+            return error_set(error, "%s: %s", file->path, strerror(errno));
+    }
+    return true;
+}
+
 /* Folding would lose the only copy of whatever a damaged ring file still holds. */
 static bool check_ring(const struct catalog *catalog, struct error *error)
 {
@@ -55,8 +67,11 @@ static bool fold(struct catalog *catalog, struct error *error)
 {
     if (!check_ring(catalog, error))
         return false;
-    if (catalog->recovered.size > 0 && !append_recovered(catalog, error))
+    if (catalog->recovered.size > 0 &&
+        (!clear_torn_files(catalog, error) || !append_recovered(catalog, error)))
         return false;
+    ring_remove_elsewhere(AT_FDCWD, catalog->ring_path,
+                          catalog->chunks.items[0].header.recording_id);
     return unlink(catalog->ring_path) == 0 ||
            error_set(error, "%s: %s", catalog->ring_path, strerror(errno));
 }
