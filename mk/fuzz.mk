@@ -1,0 +1,24 @@
+# `make fuzz` runs each tests/fuzz/NAME_fuzzer.c, from the files in tests/fuzz/NAME_seeds/ if any.
+# What a run learns, and any input that fails, stays beside the fuzzer's binary.
+
+FUZZ_SECONDS ?= 60
+FUZZ ?= $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
+FUZZERS := $(FUZZ:%=$(BUILD)/tests/fuzz/%_fuzzer)
+FUZZ_RUNS := $(FUZZ:%=run-fuzzer-%)
+
+.PHONY: fuzz $(FUZZ_RUNS)
+fuzz:
+	@scripts/need-packages fuzz
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+		SANITIZE=fuzzer-no-link,address,undefined $(FUZZ_RUNS)
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/unit/support/well_formed.c) \
+		$(BUILD)/obj/libanalyzer.a
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+
+$(FUZZ_RUNS): run-fuzzer-%: $(BUILD)/tests/fuzz/%_fuzzer
+	@mkdir -p $<.corpus
+	@$< -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=20 -artifact_prefix=$<. \
+		$<.corpus $(wildcard tests/fuzz/$*_seeds/) >$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
+	@echo "$*: $$(grep DONE $<.log)"

@@ -1,0 +1,37 @@
+# The installed tree has the build tree's layout and names no absolute path, so it can be moved.
+
+MAN_PAGES := $(wildcard docs/man/*.[1-9])
+man_path = share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+INSTALLED_PROGRAMS := $(patsubst $(BUILD)/%,%,$(COMMANDS) $(PRELOAD)) lib/$(SONAME)
+INSTALLED_FILES := $(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so \
+	lib/pkgconfig/passtrace.pc include/passtrace.h $(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
+# Quoted for the shell, but for a leading ~/ that the user's shell left alone.
+ROOT = '$(subst ','\'',$(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(PREFIX)))'
+
+# $(call install_file,mode,source,path under the prefix)
+define install_file
+$(INSTALL) -D -m $(1) $(2) $(ROOT)/$(3)
+
+endef
+
+.PHONY: install uninstall
+install: all
+	$(foreach file,$(INSTALLED_PROGRAMS),$(call install_file,755,$(BUILD)/$(file),$(file)))
+	ln -sf $(SONAME) $(ROOT)/lib/libpasstrace.so
+	$(call install_file,644,$(BUILD)/lib/libpasstrace.a,lib/libpasstrace.a)
+	$(call install_file,644,$(BUILD)/obj/passtrace.pc,lib/pkgconfig/passtrace.pc)
+	$(call install_file,644,writer/passtrace.h,include/passtrace.h)
+	$(foreach page,$(MAN_PAGES),$(call install_file,644,$(page),$(call man_path,$(page))))
+	$(UPDATE_LOADER_CACHE)
+
+uninstall:
+	$(RM) $(foreach file,$(INSTALLED_FILES),$(ROOT)/$(file))
+	[ ! -d $(ROOT)/lib/passtrace ] || rmdir --ignore-fail-on-non-empty $(ROOT)/lib/passtrace
+	$(UPDATE_LOADER_CACHE)
+
+# The loader finds libraries in /usr/local/lib only through its cache.
+UPDATE_LOADER_CACHE = $(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(PREFIX:/=)),-/sbin/ldconfig))
+
+$(BUILD)/obj/passtrace.pc: writer/passtrace.pc.in Makefile
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(VERSION)/' $< >$@

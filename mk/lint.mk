@@ -1,0 +1,32 @@
+# Each tool is a target, and clang-tidy runs per file, so that -j helps and a second run is short.
+
+CODE_FOLDERS := analyzer examples format tests tui writer
+COMPILED_FILES := $(call files,$(CODE_FOLDERS),*.c) $(call files,$(CODE_FOLDERS),*.cpp)
+LINTERS := lint-format lint-tidy lint-python lint-shell
+
+.PHONY: lint format $(LINTERS)
+lint: $(LINTERS)
+
+format:
+	clang-format -i $(COMPILED_FILES) $(call files,$(CODE_FOLDERS),*.h)
+
+lint-format:
+	@clang-format --dry-run --Werror $(COMPILED_FILES) $(call files,$(CODE_FOLDERS),*.h)
+
+# The peers' programs need headers that only `make bench` installs.
+lint-tidy: $(patsubst %,$(BUILD)/obj/%.tidy,$(filter-out tests/bench/peers/%,$(COMPILED_FILES)))
+
+# clang-tidy does not show the compiler's warnings, so clang itself checks the file first.
+LINT_FLAGS = $(ALL_CPPFLAGS) $(if $(filter %.c,$<),$(ALL_CFLAGS),$(ALL_CXXFLAGS))
+$(BUILD)/obj/%.tidy: % .clang-tidy
+	@mkdir -p $(@D)
+	@clang $(LINT_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+lint-python:
+	flake8 $(call files,$(CODE_FOLDERS) scripts,*.py)
+	mypy --cache-dir $(BUILD)/mypy $(call files,$(CODE_FOLDERS) scripts,*.py)
+
+lint-shell:
+	shellcheck .ci/run $(shell grep -rlE '^.!/.*sh$$' scripts)
