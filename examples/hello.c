@@ -6,7 +6,7 @@
 int main(void)
 {
     passtrace_start(NULL); /* records under `passtrace record`, or if PASSTRACE_FILE is set */
-    PASSTRACE_SCOPE("hello");
+    PASSTRACE_SCOPE("count");
     size_t digits = 0;
     for (int number = 0; number < 100000; number++) {
         PASSTRACE_SCOPE("format"); /* a span until the end of the block */
