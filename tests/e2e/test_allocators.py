@@ -1,8 +1,10 @@
 """The preload library, without `record`: what it sees of each allocator, and what it must not."""
 
+import collections
 import os
 
 import harness
+import plain_decoder as plain
 from harness import PRELOAD, ROOT, program
 
 CALLS = program("plain/allocator_calls")
@@ -58,7 +60,17 @@ class AnyAllocator:
         totals = self.totals("trader")
         self.assertEqual([row[:2] for row in totals], [(15000, 5000 * 9000)] * 3)
         self.assertEqual(sum(row[2] for row in totals), 45000)
-        self.assertEqual(self.rows(TRACE, "SELECT * FROM diagnostic"), [])
+        threads = plain.decode(self.tmp / TRACE).threads.values()
+        changes = collections.Counter()
+        for event in (event for thread in threads for event in thread.events):
+            if event.op in (plain.ALLOCATE, plain.FREE):
+                changes[event.address, event.tick] += 1 if event.op == plain.ALLOCATE else -1
+        # In the order of their stamps, no address has two owners, or is freed with none.
+        owners = collections.Counter()
+        for (address, _), change in sorted(changes.items()):
+            owners[address] += change
+            self.assertIn(owners[address], (0, 1))
+        self.assertLess(len(owners), 15000, "addresses were hardly reused")
 
     def test_the_program_s_allocator_does_the_work(self):
         self.assertEqual(self.run_preloaded(self.command, "print_usable_size").stdout,

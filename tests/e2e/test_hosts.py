@@ -8,6 +8,7 @@ import signal
 import unittest
 
 import harness
+import plain_decoder as plain
 from harness import BUILD, ROOT, program
 
 MANY = 50000
@@ -130,9 +131,11 @@ class FullDisks(HostCase):
         calls, diagnostics = self.calls(), self.diagnostics()
         self.assertTrue(0 < calls["noise"] < 20000)
         lost = diagnostics["write_failed"] + diagnostics.get("no_ring", 0)
-        kept = 2 * (calls["noise"] + calls.get("thread", 0))
-        # A lost chunk's count includes the threads' starts and exits.
-        self.assertAlmostEqual(kept + lost, 2 * (20000 + MANY), delta=4)
+        kept = sum(event.op in (plain.BEGIN, plain.BEGIN_RECORD, plain.END)
+                   for thread in plain.decode(self.tmp / TRACE).threads.values()
+                   for event in thread.events)
+        # A lost chunk's count may include the second thread's start and exit.
+        self.assertIn(kept + lost - 2 * (20000 + MANY), (0, 1, 2))
 
     def test_the_file_size_limit(self):
         def limit():
