@@ -19,6 +19,7 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/unit/support/well_
 
 $(FUZZ_RUNS): run-fuzzer-%: $(BUILD)/tests/fuzz/%_fuzzer
 	@mkdir -p $<.corpus
-	@$< -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=20 -artifact_prefix=$<. \
-		$<.corpus $(wildcard tests/fuzz/$*_seeds/) >$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
+	@$< -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -len_control=10 -timeout=20 \
+		-artifact_prefix=$<. $<.corpus $(wildcard tests/fuzz/$*_seeds/) \
+		>$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
 	@echo "$*: $$(grep DONE $<.log)"

@@ -143,7 +143,8 @@ static struct replay check(const char *path, const uint64_t *least, enum ending 
 {
     const struct replay replay = replay_trace(path, first_seed);
     assert_int_equal(replay.ending, ending);
-    if (getenv("PASSTRACE_CLOCK") != NULL && strcmp(getenv("PASSTRACE_CLOCK"), "monotonic") == 0)
+    const char *clock = getenv("PASSTRACE_CLOCK");
+    if (clock != NULL && strcmp(clock, "monotonic") == 0)
         assert_int_equal(replay.process_flags & PROCESS_CYCLE_COUNTER, 0);
     assert_true(!replay.is_rotated || (replay.process_flags & PROCESS_FLIGHT_RECORDER) != 0);
     for (unsigned i = 0; i < REPLAY_THREADS; i++) {
