@@ -14,6 +14,8 @@ static bool load_report(sqlite3 *db, struct report *report, struct error *error)
         return false;
     processes_tree(&report->processes, &report->process_tree);
     return open_spans_load(db, &report->open_spans, error) &&
+           highest_heap_load(db, &report->highest_heap, error) &&
+           report_load_casualties(db, report, error) &&
            diagnostics_load(db, &report->diagnostics, error);
 }
 
@@ -21,6 +23,10 @@ static void free_report(struct report *report)
 {
     call_tree_free(&report->passes);
     call_tree_free(&report->process_tree);
+    for (size_t i = 0; i < report->casualties.count; i++)
+        last_state_free(&report->casualties.items[i].state);
+    ARRAY_FREE(&report->casualties);
+    free(report->highest_heap.name);
     processes_free(&report->processes);
     open_spans_free(&report->open_spans);
     diagnostics_free(&report->diagnostics);
@@ -65,7 +71,7 @@ static void print_passes(const struct report *report, enum figure sort)
 static void print_report(struct report *report, enum figure sort)
 {
     report_header(report);
-    report_open_spans(report);
+    report_casualties(report);
     if (report->processes.count > 1)
         print_processes(report, sort);
     print_passes(report, sort);

@@ -4,8 +4,20 @@
 
 #include "analyzer/cli/grid.h"
 #include "analyzer/query/diagnostics.h"
+#include "analyzer/query/last_state.h"
 #include "analyzer/query/open_spans.h"
 #include "analyzer/query/processes.h"
+
+enum {
+    REPORT_HEAP_WIDTH = 24 /* for a heap's name */
+};
+
+/* A process that died, or is not known to have ended. */
+struct casualty {
+    const struct process *process;
+    bool in_full;
+    struct last_state state; /* loaded only if `in_full` */
+};
 
 struct report {
     struct console console;
@@ -16,12 +28,18 @@ struct report {
     process_list processes;
     open_span_list open_spans;
     diagnostic_list diagnostics;
+    struct holding highest_heap;
+    ARRAY(struct casualty) casualties; /* the newest death first */
 };
 
 void report_header(const struct report *report);
 
-/* What each process that died, or is not known to have ended, was doing. */
-void report_open_spans(const struct report *report);
+bool report_load_casualties(sqlite3 *db, struct report *report, struct error *error);
+
+/* What each casualty was doing, and with how much memory. */
+void report_casualties(const struct report *report);
+void report_last_state(const struct console *console, const struct process *process,
+                       const struct last_state *state);
 
 /* Prints the rows of a tree under a heading, and a note if some are folded. */
 void report_tree(const struct report *report, const struct call_tree *tree, const struct grid *grid,

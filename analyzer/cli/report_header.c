@@ -6,7 +6,6 @@
 #include "analyzer/text/units.h"
 
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -69,14 +68,10 @@ static void print_time(const struct report *report, const struct overview *overv
     print_label(&report->console, "ran");
     fputs(readable_duration(report->process_tree.nodes[0].cost.figures[FIGURE_TOTAL_DUR]).text,
           stdout);
-    const time_t start = overview->first->start_wall_time / 1000000000;
-    struct tm parts;
-    char date[64];
     if (overview->command_count > 1)
         fputs(" in all", stdout);
-    else if (overview->first->start_wall_time >= 0 && gmtime_r(&start, &parts) &&
-             strftime(date, sizeof date, "%F %T UTC", &parts))
-        printf(" from %s", date);
+    else if (overview->first->start_wall_time >= 0)
+        printf(" from %s", readable_date(overview->first->start_wall_time).text);
     if (report->processes.count > 1)
         printf(", %s processes", readable_exact((int64_t)report->processes.count).text);
     if (overview->thread_count > (int64_t)report->processes.count)
@@ -95,6 +90,17 @@ static void print_allocations(const struct report *report, const struct overview
     if (overview->outside_alloc_bytes > 0)
         printf(", %s outside any span", readable_size(overview->outside_alloc_bytes).text);
     putchar('\n');
+}
+
+static void print_live(const struct report *report)
+{
+    if (!report->highest_heap.name)
+        return;
+    print_label(&report->console, "live");
+    printf("%s at peak%s, from ", readable_size(report->highest_heap.bytes).text,
+           report->processes.count > 1 ? " in one process" : "");
+    text_print_fit(stdout, report->highest_heap.name, REPORT_HEAP_WIDTH);
+    puts(report->highest_heap.caveat);
 }
 
 static void print_resident(const struct report *report, const struct overview *overview)
@@ -175,6 +181,7 @@ void report_header(const struct report *report)
         print_command(report, &overview);
         print_time(report, &overview);
         print_allocations(report, &overview);
+        print_live(report);
         print_resident(report, &overview);
         print_ending(report, &overview);
     }

@@ -12,6 +12,8 @@
     "alloc_bytes INT, alloc_count INT, free_count INT, " \
     "outside_alloc_bytes INT, outside_alloc_count INT"
 
+#define LIVE_COLUMNS "peak_bytes INT, peak_count INT, end_bytes INT, end_count INT"
+
 static const char tables[] =
     "CREATE TABLE _name(id INTEGER PRIMARY KEY, text TEXT);"
     "CREATE TABLE _detail(id INTEGER PRIMARY KEY, text TEXT);"
@@ -37,9 +39,16 @@ static const char tables[] =
     "CREATE TABLE _process(upid INTEGER PRIMARY KEY, input_id INT, pid INT, name TEXT,"
     " cmdline TEXT, start_ts INT, end_ts INT, start_wall_time INT, parent_pid INT, host TEXT,"
     " boot_id TEXT, ending TEXT, exit_status INT, signal INT, alloc_mode TEXT, peak_resident INT,"
-    " parent_upid INT, previous_upid INT, " ALLOCATION_COLUMNS ");"
+    " parent_upid INT, previous_upid INT, " ALLOCATION_COLUMNS ","
+    " unmatched_free_count INT, repeated_alloc_count INT, live_coverage TEXT);"
+    "CREATE TABLE _heap(upid INT, name INT, peak_ts INT, " LIVE_COLUMNS ");"
+    "CREATE INDEX _heap_by_process ON _heap(upid);"
+    "CREATE TABLE _heap_path(upid INT, name INT, path_id INT, " LIVE_COLUMNS ");"
+    "CREATE INDEX _heap_path_by_process ON _heap_path(upid);"
+    "CREATE TABLE _heap_point(upid INT, name INT, ts INT, live_bytes INT, peak_bytes INT);"
     "CREATE TABLE _argument(upid INT, position INT, value TEXT);"
     "CREATE TABLE _label(upid INT, key TEXT, value TEXT);"
+    "CREATE INDEX _label_by_process ON _label(upid);"
     "CREATE TABLE _heartbeat(upid INT, ts INT, wall_time INT, resident INT, peak_resident INT,"
     " cgroup_usage INT, cgroup_limit INT);"
     "CREATE INDEX _heartbeat_by_process ON _heartbeat(upid, ts);"

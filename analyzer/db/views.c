@@ -143,7 +143,7 @@ static const struct view_column process[] = {
     {"input_id", NULL, "The `input` that it came from."},
     {"pid", NULL, "The system's id for it."},
     {"name", NULL, "The program's name."},
-    {"cmdline", NULL, "The command line, joined by spaces; `argument` has the words."},
+    {"cmdline", NULL, "The command line, quoted for a shell; `argument` has the words."},
     {"start_ts", NULL, "When its recording began."},
     {"end_ts", NULL, "Its last event, heartbeat or ending."},
     {"start_wall_time", NULL, "`start_ts` in nanoseconds since 1970, UTC."},
@@ -158,6 +158,10 @@ static const struct view_column process[] = {
     {"alloc_mode", NULL, "`counts` or `off` under the preload library; else `explicit`."},
     {"peak_resident", NULL, "The largest resident size that a `heartbeat` saw."},
     ALLOCATION_COLUMNS,
+    {"unmatched_free_count", NULL, "The part of `free_count` whose address was not live."},
+    {"repeated_alloc_count", NULL, "Allocations at a live address; each replaces the older block."},
+    {"live_coverage", NULL,
+     "What its `heap` rows cover: `whole`, `since_fork`, `window` or `lossy`."},
     {0},
 };
 
@@ -183,6 +187,38 @@ static const struct view_column heartbeat[] = {
     {"peak_resident", NULL, "The largest resident size so far."},
     {"cgroup_usage", NULL, "Memory used by the process's cgroup."},
     {"cgroup_limit", NULL, "The cgroup's limit; NULL if it has none."},
+    {0},
+};
+
+static const struct view_column heap[] = {
+    {"upid", NULL, "The `process`."},
+    {"heap", NAME, "The heap's name; `malloc` for the default one."},
+    {"peak_ts", NULL, "When its live bytes first reached their peak."},
+    {"peak_bytes", NULL, "Bytes live at the heap's peak."},
+    {"peak_count", NULL, "Blocks live at the heap's peak."},
+    {"end_bytes", NULL, "Bytes never freed: live when the recording ended."},
+    {"end_count", NULL, "Blocks never freed."},
+    {0},
+};
+
+static const struct view_column heap_path[] = {
+    {"upid", NULL, "The `process`."},
+    {"heap", NAME, "The heap's name; `malloc` for the default one."},
+    {"path_id", NULL,
+     "The row in `call_tree` that allocated them, without children; NULL outside any span."},
+    {"peak_bytes", NULL, "Bytes live at the heap's peak."},
+    {"peak_count", NULL, "Blocks live at the heap's peak."},
+    {"end_bytes", NULL, "Bytes never freed: live when the recording ended."},
+    {"end_count", NULL, "Blocks never freed."},
+    {0},
+};
+
+static const struct view_column heap_timeline[] = {
+    {"upid", NULL, "The `process`."},
+    {"heap", NAME, "The heap's name; `malloc` for the default one."},
+    {"ts", NULL, "The interval's last change."},
+    {"live_bytes", NULL, "Bytes live after it."},
+    {"peak_bytes", NULL, "The most that were live since the row before."},
     {0},
 };
 
@@ -220,6 +256,11 @@ const struct view database_views[] = {
     {"argument", "One row per word of a command line.", "_argument", argument},
     {"label", "One row per label that the user gave a recording.", "_label", label},
     {"heartbeat", "One row per sample of a process's memory.", "_heartbeat", heartbeat},
+    {"heap", "One row per heap of a process.", "_heap", heap},
+    {"heap_path", "One row per call path that held blocks at a heap's peak or at the end.",
+     "_heap_path", heap_path},
+    {"heap_timeline", "One row per interval in which a heap changed.", "_heap_point",
+     heap_timeline},
     {"input", "One row per file that was read.", "_input", input},
     {"diagnostic", "One row per kind of loss or repair in an input; none for a clean one.",
      "_diagnostic", diagnostic},

@@ -1,6 +1,7 @@
 /* passtrace's own traces and ring files. */
 #include "analyzer/input/format.h"
 
+#include "format/chunk.h"
 #include "format/read/reader.h"
 
 #include <assert.h>
@@ -15,15 +16,32 @@ struct feed {
     struct trace_reader *reader;
     struct sink *sink;
     uint32_t upid;
+    uint32_t default_heap;
     ARRAY(struct sink_track *) tracks; /* by the reader's thread */
     ARRAY(uint32_t) names;             /* the sink's by the reader's; 0 until needed */
 };
+
+/* A file too short to sniff is a trace if it starts like one, or if its parts or ring file read. */
+static bool is_stub(const char *path, const struct file_head *head)
+{
+    const uint32_t magic = CHUNK_FRAME_MAGIC;
+    if (head->size >= TRACE_SNIFF_SIZE)
+        return false;
+    if (head->size >= sizeof magic && memcmp(head->bytes, &magic, sizeof magic) == 0)
+        return true;
+    struct error ignored;
+    struct trace_reader *reader = trace_open(path, &ignored);
+    if (reader == NULL)
+        return false;
+    trace_close(reader);
+    return true;
+}
 
 /* By its name too, because the reader can still use a trace whose start is damaged. */
 static bool recognizes(const char *path, const struct file_head *head)
 {
     return trace_sniff(head->bytes, head->size) != TRACE_FILE_FOREIGN ||
-           fnmatch("*.passtrace", path, 0) == 0;
+           fnmatch("*.passtrace", path, 0) == 0 || is_stub(path, head);
 }
 
 static bool probe_trace(const char *path, struct input_probe *probe, struct error *error)
@@ -125,6 +143,8 @@ static uint32_t feed_process(struct sink *sink, const struct trace_process *proc
 
 static void feed_alloc_mode(struct sink *sink, const struct trace_process *process)
 {
+    if ((process->flags & PROCESS_FORKED) != 0)
+        sink_limit_coverage(sink, COVERAGE_SINCE_FORK);
     if (process->alloc_mode != ALLOC_COUNTS)
         return;
     if ((process->flags & PROCESS_OWN_ALLOCATOR) == 0)
@@ -191,6 +211,20 @@ static void feed_record(struct feed *feed, struct sink_track *track,
     }
 }
 
+static void feed_block(struct feed *feed, struct sink_track *track, const struct trace_event *event)
+{
+    const struct sink_block block = {
+        .ts = event->time,
+        .heap = event->name != 0 ? name_of(feed, event) : feed->default_heap,
+        .address = event->address,
+        .size = event->size,
+    };
+    if (event->type == TRACE_ALLOC)
+        sink_alloc(track, &block);
+    else
+        sink_free(track, &block);
+}
+
 static void feed_event(struct feed *feed, const struct trace_event *event)
 {
     if (event->type == TRACE_THREAD_START) {
@@ -213,10 +247,8 @@ static void feed_event(struct feed *feed, const struct trace_event *event)
         feed_record(feed, track, event);
         break;
     case TRACE_ALLOC:
-        sink_alloc(track, event->size);
-        break;
     case TRACE_FREE:
-        sink_free(track);
+        feed_block(feed, track, event);
         break;
     default:
         break;
@@ -241,9 +273,12 @@ static void feed_problems(const struct feed *feed)
 {
     const struct trace_problem *problems = NULL;
     const size_t count = trace_problems(feed->reader, &problems);
-    for (size_t index = 0; index < count; index++)
-        sink_diagnostic(feed->sink, problems[index].kind, problems[index].count,
-                        problems[index].message);
+    for (size_t index = 0; index < count; index++) {
+        const struct trace_problem *problem = &problems[index];
+        sink_diagnostic(feed->sink, problem->kind, problem->count, problem->message);
+        sink_limit_coverage(feed->sink, strcmp(problem->kind, "rotated") == 0 ? COVERAGE_WINDOW
+                                                                              : COVERAGE_LOSSY);
+    }
 }
 
 static bool read_trace(const char *path, struct sink *sink, const struct read_progress *progress,
@@ -252,11 +287,14 @@ static bool read_trace(const char *path, struct sink *sink, const struct read_pr
     struct feed feed = {.reader = trace_open(path, error), .sink = sink};
     if (feed.reader == NULL)
         return false;
+    feed.default_heap = sink_name(sink, "malloc", strlen("malloc"));
     feed.upid = feed_process(sink, trace_process(feed.reader));
     feed_alloc_mode(sink, trace_process(feed.reader));
     if (feed_events(&feed, progress))
         feed_problems(&feed);
     const bool failed = trace_failed(feed.reader, error);
+    if (failed)
+        sink_limit_coverage(sink, COVERAGE_LOSSY);
     ARRAY_FREE(&feed.tracks);
     ARRAY_FREE(&feed.names);
     trace_close(feed.reader);

@@ -19,7 +19,7 @@ __attribute__((format(printf, 2, 3))) static void append(struct banner *banner, 
     va_end(arguments);
 }
 
-/* Names the first process that died or, if none did, the first whose recording is not closed. */
+/* Names the newest death or, if none, the newest process whose recording is not closed. */
 static void describe_endings(struct banner *banner, const process_list *processes)
 {
     const struct process *named = NULL;
@@ -29,7 +29,7 @@ static void describe_endings(struct banner *banner, const process_list *processe
         if (!ending_is_abrupt(process->ending))
             continue;
         count++;
-        if (!named || (process->ending == ENDING_DIED && named->ending != ENDING_DIED))
+        if (!named || process_compare_news(process, named) < 0)
             named = process;
     }
     if (!named)

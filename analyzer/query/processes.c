@@ -105,6 +105,21 @@ bool processes_load(sqlite3 *db, process_list *processes, struct error *error)
     return loaded;
 }
 
+int64_t process_last_seen(const struct process *process)
+{
+    return process->start_wall_time < 0 ? QUERY_UNKNOWN
+                                        : figure_add(process->start_wall_time, process->dur);
+}
+
+int process_compare_news(const struct process *left, const struct process *right)
+{
+    if ((left->ending == ENDING_DIED) != (right->ending == ENDING_DIED))
+        return left->ending == ENDING_DIED ? -1 : 1;
+    if (process_last_seen(left) != process_last_seen(right))
+        return process_last_seen(left) > process_last_seen(right) ? -1 : 1;
+    return (left->upid < right->upid) - (left->upid > right->upid);
+}
+
 bool processes_count(sqlite3 *db, int64_t *count, struct error *error)
 {
     return rows_each(db, "SELECT count(*) FROM process WHERE previous_upid IS NULL",

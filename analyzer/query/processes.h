@@ -34,6 +34,12 @@ typedef ARRAY(struct process) process_list;
 bool processes_load(sqlite3 *db, process_list *processes, struct error *error);
 void processes_free(process_list *processes);
 
+/* When it was last heard of, in nanoseconds since 1970; QUERY_UNKNOWN if not known. */
+int64_t process_last_seen(const struct process *process);
+
+/* Negative if `left` is to be told first: a death before other endings, then the newest. */
+int process_compare_news(const struct process *left, const struct process *right);
+
 bool processes_count(sqlite3 *db, int64_t *count, struct error *error);
 
 /* The tree of processes, with siblings that ran the same program merged. `calls` counts processes,

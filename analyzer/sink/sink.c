@@ -3,6 +3,7 @@
 
 #include "analyzer/support/memory.h"
 #include "analyzer/support/saturate.h"
+#include "analyzer/support/shell.h"
 
 #include <string.h>
 
@@ -50,6 +51,31 @@ void sink_input_begin(struct sink *sink, const struct sink_input *input)
                  cell_known(input->bytes));
 }
 
+static void settle_process(struct sink *sink, uint32_t upid)
+{
+    static const char *const coverage_words[] = {
+        [COVERAGE_WHOLE] = "whole",
+        [COVERAGE_SINCE_FORK] = "since_fork",
+        [COVERAGE_WINDOW] = "window",
+        [COVERAGE_LOSSY] = "lossy",
+    };
+    const struct allocation_totals *totals = &sink->processes.items[upid - 1];
+    STORE_RUN(sink->store,
+              "UPDATE _process SET " ALLOCATION_COLUMNS " = (?, ?, ?, ?, ?),"
+              " unmatched_free_count = ?, repeated_alloc_count = ?, live_coverage = ?"
+              " WHERE upid = ?",
+              ALLOCATION_CELLS(totals), cell_integer(totals->unmatched_frees),
+              cell_integer(totals->repeated_addresses),
+              cell_text(coverage_words[sink->input.coverage]), cell_id(upid));
+    if (totals->unmatched_frees == 0 || sink->input.coverage != COVERAGE_WHOLE)
+        return;
+    char *message = memory_format("releases of an address that was not live: %jd; the block is "
+                                  "older than the recording, or was freed twice",
+                                  (intmax_t)totals->unmatched_frees);
+    sink_diagnostic(sink, "unmatched_free", (uint64_t)totals->unmatched_frees, message);
+    free(message);
+}
+
 /* Rows were written before it was known whether their zeros mean none or not recorded. */
 static void settle_allocations(struct sink *sink)
 {
@@ -63,9 +89,7 @@ static void settle_allocations(struct sink *sink)
     STORE_RUN(sink->store, "UPDATE _track SET has_allocations = 1 WHERE id >= ?",
               cell_id(sink->input.first_track_id));
     for (uint32_t upid = sink->input.first_upid; upid <= sink->processes.count; upid++)
-        STORE_RUN(sink->store,
-                  "UPDATE _process SET " ALLOCATION_COLUMNS " = (?, ?, ?, ?, ?) WHERE upid = ?",
-                  ALLOCATION_CELLS(&sink->processes.items[upid - 1]), cell_id(upid));
+        settle_process(sink, upid);
 }
 
 static void report_overflow(struct sink *sink, const char *kind, uint64_t spans, const char *view)
@@ -84,6 +108,7 @@ void sink_input_end(struct sink *sink)
     while (!LIST_EMPTY(&sink->input.tracks))
         track_abandon(LIST_FIRST(&sink->input.tracks));
     settle_allocations(sink);
+    heaps_finish(&sink->input.heaps, sink->store);
     const struct rollup_overflow overflow =
         rollup_end_input(sink->rollup, sink->input.has_allocations);
     report_overflow(sink, "too_many_paths", overflow.paths, "the call tree");
@@ -96,34 +121,23 @@ void sink_expect_allocations(struct sink *sink)
     sink->input.has_allocations = true;
 }
 
+void sink_limit_coverage(struct sink *sink, enum live_coverage coverage)
+{
+    if (coverage > sink->input.coverage)
+        sink->input.coverage = coverage;
+}
+
 void sink_diagnostic(struct sink *sink, const char *kind, uint64_t count, const char *message)
 {
     STORE_INSERT(sink->store, "_diagnostic", cell_id(sink->input.id), cell_text(kind),
                  cell_integer(saturate(count)), cell_text(message));
 }
 
-static char *join_arguments(const struct sink_process *process)
-{
-    if (process->argument_count == 0)
-        return NULL;
-    size_t size = 0;
-    for (size_t index = 0; index < process->argument_count; index++)
-        size += strlen(process->arguments[index]) + 1;
-    char *line = memory_zeroed(size, 1);
-    char *end = line;
-    for (size_t index = 0; index < process->argument_count; index++) {
-        if (index > 0)
-            *end++ = ' ';
-        end = stpcpy(end, process->arguments[index]);
-    }
-    return line;
-}
-
 uint32_t sink_process(struct sink *sink, const struct sink_process *process)
 {
     ARRAY_PUSH(&sink->processes, (struct allocation_totals){0});
     const uint32_t upid = (uint32_t)sink->processes.count;
-    char *cmdline = join_arguments(process);
+    char *cmdline = shell_join(process->arguments, process->argument_count);
     STORE_INSERT(sink->store, "_process", cell_id(upid), cell_id(sink->input.id),
                  cell_known(process->pid), cell_text(process->name), cell_text(cmdline),
                  cell_known(process->start_ts), cell_known(process->end_ts),

@@ -1,5 +1,6 @@
 /* What every input format feeds. In one pass it nests spans, takes their self cost, rolls them up
- * and writes the database. Its memory follows distinct names, call paths and open spans.
+ * and writes the database. Its memory follows distinct names, call paths, open spans and
+ * live blocks.
  *
  * Inputs come one after another. Text is any bytes, and is copied. */
 #ifndef ANALYZER_SINK_SINK_H
@@ -38,6 +39,18 @@ void sink_input_end(struct sink *sink);
 /* Says that the input records allocations, so that none means 0 and not NULL. The first
  * allocation or release says so too. */
 void sink_expect_allocations(struct sink *sink);
+
+/* `process.live_coverage`, from best to worst. */
+enum live_coverage {
+    COVERAGE_WHOLE,
+    COVERAGE_SINCE_FORK,
+    COVERAGE_WINDOW,
+    COVERAGE_LOSSY,
+};
+
+/* Says that the input lacks some allocations, so that a release of an unknown address is no
+ * surprise. The worst that is said holds. */
+void sink_limit_coverage(struct sink *sink, enum live_coverage coverage);
 
 /* Belongs to the current input or, between inputs, to none. */
 void sink_diagnostic(struct sink *sink, const char *kind, uint64_t count, const char *message);
@@ -105,8 +118,15 @@ void sink_end(struct sink_track *track, int64_t ts, unsigned flags);
 void sink_mark(struct sink_track *track, int64_t ts, uint32_t name);
 void sink_gap(struct sink_track *track, int64_t ts, int64_t dur, int64_t lost_events);
 
-/* Charged to the innermost span, and to the thread. */
-void sink_alloc(struct sink_track *track, uint64_t size);
-void sink_free(struct sink_track *track);
+struct sink_block {
+    int64_t ts;
+    uint32_t heap; /* a name */
+    uint64_t address;
+    uint64_t size; /* not read for a release */
+};
+
+/* Charged to the innermost span, and to the thread. Any thread of the process may free it. */
+void sink_alloc(struct sink_track *track, const struct sink_block *block);
+void sink_free(struct sink_track *track, const struct sink_block *block);
 
 #endif

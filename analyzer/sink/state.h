@@ -2,6 +2,7 @@
 #ifndef ANALYZER_SINK_STATE_H
 #define ANALYZER_SINK_STATE_H
 
+#include "analyzer/sink/heaps.h"
 #include "analyzer/sink/lineage.h"
 #include "analyzer/sink/rollup.h"
 
@@ -14,6 +15,8 @@ struct allocation_totals {
     int64_t frees;
     int64_t outside_bytes;
     int64_t outside_count;
+    int64_t unmatched_frees;
+    int64_t repeated_addresses;
 };
 
 #define ALLOCATION_CELLS(totals)                                                                 \
@@ -38,6 +41,8 @@ struct sink {
         uint32_t first_utid;
         uint32_t first_track_id;
         bool has_allocations;
+        enum live_coverage coverage;
+        struct heaps heaps;
         LIST_HEAD(, sink_track) tracks;
     } input;
 };

@@ -81,6 +81,8 @@ static void add_totals(struct allocation_totals *sum, const struct allocation_to
     sum->count += part->count;
     sum->outside_count += part->outside_count;
     sum->frees += part->frees;
+    sum->unmatched_frees += part->unmatched_frees;
+    sum->repeated_addresses += part->repeated_addresses;
 }
 
 void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished)
@@ -207,18 +209,22 @@ void sink_mark(struct sink_track *track, int64_t ts, uint32_t name)
 
 void sink_gap(struct sink_track *track, int64_t ts, int64_t dur, int64_t lost_events)
 {
+    sink_limit_coverage(track->sink, COVERAGE_LOSSY);
     STORE_INSERT(track->sink->store, "_gap", cell_id(track->id), cell_integer(ts), cell_known(dur),
                  cell_known(lost_events));
 }
 
-void sink_alloc(struct sink_track *track, uint64_t size)
+void sink_alloc(struct sink_track *track, const struct sink_block *block)
 {
     struct allocation_totals *totals = &track->allocations;
     struct open_span *open = innermost(track);
-    const int64_t bytes = saturate(size);
+    const int64_t bytes = saturate(block->size);
     track->sink->input.has_allocations = true;
     saturating_add(&totals->bytes, bytes);
     totals->count++;
+    if (!heaps_alloc(&track->sink->input.heaps, track->thread.upid,
+                     open != NULL ? open->place.path : 0, block))
+        totals->repeated_addresses++;
     if (open != NULL) {
         saturating_add(&open->row.alloc_bytes, bytes);
         open->row.alloc_count++;
@@ -228,8 +234,10 @@ void sink_alloc(struct sink_track *track, uint64_t size)
     }
 }
 
-void sink_free(struct sink_track *track)
+void sink_free(struct sink_track *track, const struct sink_block *block)
 {
     track->sink->input.has_allocations = true;
     track->allocations.frees++;
+    if (!heaps_release(&track->sink->input.heaps, track->thread.upid, block))
+        track->allocations.unmatched_frees++;
 }

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 __attribute__((format(printf, 1, 2))) static struct readable readable(const char *format, ...)
 {
@@ -109,4 +110,14 @@ struct readable readable_figure(enum figure figure, int64_t value)
 const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+struct readable readable_date(int64_t wall_time)
+{
+    struct readable date = {"-"};
+    const time_t seconds = wall_time / 1000000000;
+    struct tm parts;
+    if (wall_time >= 0 && gmtime_r(&seconds, &parts))
+        strftime(date.text, sizeof date.text, "%F %T UTC", &parts);
+    return date;
 }

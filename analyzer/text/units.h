@@ -16,6 +16,9 @@ struct readable readable_count(int64_t count); /* "12", "99,999", "123 k", "4.56
 struct readable readable_exact(int64_t count); /* "1,234,567" */
 struct readable readable_share(int64_t part, int64_t whole); /* "7.5%", "100%"; "-" of nothing */
 
+/* "2024-05-17 03:12:45 UTC", from nanoseconds since 1970. */
+struct readable readable_date(int64_t wall_time);
+
 /* At most READABLE_WIDTH columns for any figure that is not negative. */
 struct readable readable_figure(enum figure figure, int64_t value);
 

@@ -114,6 +114,7 @@ class Report(CommandTest):
         self.assertRegex(header, r"^command    \S*span_script t.passtrace\n"
                                  r"ran        .* from \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC\n"
                                  r"allocated  5.00 KiB in 3 allocations\n"
+                                 r"live       4.00 KiB at peak, from malloc\n"
                                  r"resident   .*iB at peak\n"
                                  r"outcome    stopped recording$")
 
@@ -176,6 +177,7 @@ class Report(CommandTest):
     def test_a_death_shows_the_open_spans(self):
         text = self.output("report", self.trace(["b compile\ta.ml", "b parse", "e", "b type", "k"]))
         self.assertRegex(text, r"span_script \(pid \d+\) died with 2 spans open\n"
+                               r"(  heartbeat .* UTC\n  resident .*\n(  cgroup .*\n)?)?"
                                r"  thread .*\n +\S+ \S+  compile  a.ml\n +\S+ \S+  type\n\n")
 
     @harness.skip_if_sanitized()

@@ -70,7 +70,7 @@ static int load(void **unused)
         } else if (choice < 4 && thread->depth > least_depth) {
             model_end(model, thread, ts);
         } else {
-            sink_alloc(thread->track, (uint64_t)ts);
+            sink_alloc(thread->track, &(struct sink_block){.size = (uint64_t)ts});
             for (int level = 0; level < thread->depth; level++)
                 thread->stack[level].bytes += ts;
         }

@@ -16,16 +16,16 @@ static sqlite3 *load_recursion(bool keep_spans)
     fixture_start(&fixture, keep_spans);
     fixture_input(&fixture, NULL);
     struct sink_track *track = fixture_thread(&fixture, 7);
-    sink_alloc(track, 5000);
+    sink_alloc(track, &(struct sink_block){.size = 5000});
     fixture_begin(&fixture, track, 0, "main", NULL);
     fixture_begin(&fixture, track, 10, "f", "a");
-    sink_alloc(track, 1);
+    sink_alloc(track, &(struct sink_block){.size = 1});
     fixture_begin(&fixture, track, 20, "g", NULL);
-    sink_alloc(track, 10);
+    sink_alloc(track, &(struct sink_block){.size = 10});
     sink_mark(track, 25, sink_name(fixture.sink, "here", 4));
     fixture_begin(&fixture, track, 30, "f", "a");
-    sink_alloc(track, 100);
-    sink_free(track);
+    sink_alloc(track, &(struct sink_block){.size = 100});
+    sink_free(track, &(struct sink_block){.address = 0});
     sink_end(track, 40, 0);
     sink_end(track, 50, SPAN_INEXACT);
     sink_end(track, 60, 0);
@@ -100,7 +100,7 @@ static void allocations_are_null_only_without_data(void **state)
         add_leaf(&fixture, track, 0, names[input][0], NULL);
         add_leaf(&fixture, track, 1, names[input][1], NULL);
         if (input == 1)
-            sink_alloc(track, 8);
+            sink_alloc(track, &(struct sink_block){.size = 8});
     }
     sqlite3 *db = fixture_finish(&fixture);
     assert_rows(db, "SELECT name, alloc_bytes FROM summary ORDER BY name",
@@ -119,8 +119,8 @@ static void absurd_sizes_saturate(void **state)
     fixture_input(&fixture, NULL);
     struct sink_track *track = fixture_thread(&fixture, 1);
     fixture_begin(&fixture, track, 0, "bad\xff", "\xc3");
-    sink_alloc(track, UINT64_MAX);
-    sink_alloc(track, INT64_MAX);
+    sink_alloc(track, &(struct sink_block){.size = UINT64_MAX});
+    sink_alloc(track, &(struct sink_block){.size = INT64_MAX});
     sqlite3 *db = fixture_finish(&fixture);
     assert_rows(db, "SELECT name, detail, alloc_bytes FROM span",
                 "bad\\xff|\\xc3|9223372036854775807");
