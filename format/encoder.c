@@ -59,7 +59,6 @@ static void put_thread(struct encoder *encoder, const struct lane_thread *thread
         [THREAD_SERIAL] = thread->serial,
         [THREAD_TID] = thread->tid,
         [THREAD_START_TIME] = (int64_t)(thread->start_tick * TICK_NS),
-        [THREAD_IS_NAMED] = thread->named,
     };
     const struct record record = {.kind = RECORD_THREAD_START,
                                   .values = values,

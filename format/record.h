@@ -52,8 +52,7 @@ static inline int64_t record_value(const struct record *record, unsigned index, 
 enum thread_value {
     THREAD_SERIAL, /* 1, 2, 3... within the recording: the kernel reuses its ids */
     THREAD_TID,
-    THREAD_START_TIME, /* this and the next only in a chunk's list of threads */
-    THREAD_IS_NAMED,   /* 1 if the program gave the name */
+    THREAD_START_TIME, /* only in a chunk's list of threads */
     THREAD_VALUE_COUNT,
 };
 

@@ -51,7 +51,7 @@ struct ring_checkpoint {
     uint32_t depth;
     uint32_t thread_serial;
     int32_t tid;
-    uint32_t reserved;
+    uint32_t thread_named;
 };
 
 /* Losses that no gap record tells of yet. It holds while `position` equals the head. */

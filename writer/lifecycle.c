@@ -23,6 +23,7 @@ static pid_t forked_from;
 static pthread_key_t exit_key;
 static bool has_hooks;
 static THREAD_LOCAL bool started_here;
+static THREAD_LOCAL pid_t forking_process;
 
 /* What a call changes for its own sake, and gives back to the host. */
 struct visit {
@@ -70,6 +71,12 @@ void lifecycle_watch_thread_exit(void)
     inside_writer = was_inside;
 }
 
+/* In the parent: by the time the child asks, the parent may have exited. */
+static void note_parent(void)
+{
+    forking_process = getpid();
+}
+
 static void forget_parent(void)
 {
     struct recording *recording = the_recording();
@@ -80,7 +87,7 @@ static void forget_parent(void)
     definitions_forget_after_fork();
     producer_forget_after_fork();
     atomic_store(&starts_at_first_event, __atomic_load_n(&passtrace_recording, __ATOMIC_RELAXED));
-    forked_from = getppid();
+    forked_from = forking_process;
     started_here = false;
 }
 
@@ -91,7 +98,7 @@ static int add_hooks(void)
     int error = pthread_key_create(&exit_key, thread_exits);
     if (error != 0)
         return -error;
-    error = pthread_atfork(NULL, NULL, forget_parent);
+    error = pthread_atfork(note_parent, NULL, forget_parent);
     if (error != 0)
         pthread_key_delete(exit_key);
     has_hooks = error == 0;
@@ -228,9 +235,14 @@ static int finish(enum ending ending, int code)
     return error;
 }
 
+int lifecycle_end_recording(void)
+{
+    return finish(ENDING_STOPPED, -1);
+}
+
 int lifecycle_stop(void)
 {
-    return atomic_load(&is_preloaded) ? lifecycle_flush() : finish(ENDING_STOPPED, -1);
+    return atomic_load(&is_preloaded) ? lifecycle_flush() : lifecycle_end_recording();
 }
 
 void lifecycle_exit(int status)

@@ -21,6 +21,9 @@ void preload_start(void);
  * Returns the generation, or 0 if nothing is recorded. */
 uint32_t lifecycle_start_if_forked(void);
 
+/* A stop, even of the preload library's recording. */
+int lifecycle_end_recording(void);
+
 /* `status` is -1 if unknown. */
 void lifecycle_exit(int status);
 void lifecycle_unload(void);

@@ -48,7 +48,11 @@ typedef struct passtrace_options {
 
 #ifndef PASSTRACE_DISABLE
 
+#if __has_attribute(noplt)
+#define PASSTRACE_API __attribute__((visibility("default"), noplt))
+#else
 #define PASSTRACE_API __attribute__((visibility("default")))
+#endif
 
 /* Starts recording; NULL takes every option from the environment. Without a file nothing is
  * recorded and the result is 0. An existing trace is kept: the new one gets a numbered name.
@@ -92,7 +96,7 @@ PASSTRACE_API PASSTRACE_ADDRESS(1) void passtrace_alloc(const void *address, siz
 PASSTRACE_API PASSTRACE_ADDRESS(1) void passtrace_free(const void *address);
 
 /* For the macros below. */
-PASSTRACE_API extern int passtrace_recording;
+extern __attribute__((visibility("default"))) int passtrace_recording;
 PASSTRACE_API unsigned passtrace_scope_begin(passtrace_name *cache, const char *text);
 PASSTRACE_API void passtrace_scope_end(unsigned scope);
 

@@ -175,6 +175,21 @@ static bool is_complete(struct catalog *catalog)
     return complete;
 }
 
+/* Whether the drain wrote chunks that the trace no longer has. A lane without any may have been
+ * rotated away, which the sequence numbers tell. */
+static bool lacks_last_chunks(const struct catalog *catalog, const struct ring_image *ring,
+                              const uint64_t *lane_ends)
+{
+    const bool starts_late =
+        catalog->chunks.count > 0 && catalog->chunks.items[0].header.sequence > 0;
+    bool lacks = false;
+    for (size_t i = 0; i < ring->lanes.count; i++) {
+        const uint64_t end = lane_ends[ring->lanes.items[i].number];
+        lacks = lacks || (end < ring->lanes.items[i].start.position && !(end == 0 && starts_late));
+    }
+    return lacks && !ring->is_alive && ring->header->losses[LOSS_WRITE_FAILED] == 0;
+}
+
 static bool join_ring(struct catalog *catalog, const struct ring_image *ring,
                       const struct fold_witness *witness, struct error *error)
 {
@@ -197,6 +212,7 @@ static bool join_ring(struct catalog *catalog, const struct ring_image *ring,
             lane_ends[header->lane] = header->ring_end;
         recovery.next_sequence = header->sequence + 1;
     }
+    recovery.next_sequence += lacks_last_chunks(catalog, ring, lane_ends);
     if (witness != NULL && witness->pid == ring->header->pid) {
         const int status = witness->wait_status;
         recovery.ending = WIFSIGNALED(status) ? ENDING_DIED : ENDING_EXITED;

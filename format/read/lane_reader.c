@@ -119,7 +119,8 @@ static bool open_step(struct lane_reader *lane, struct lane_context *context)
     if (plan->opens_from_state) {
         struct trace_event span;
         decoder_next_open_span(&lane->decoder, &span);
-        tell(lane, TRACE_BEGIN, TRACE_CARRIED, span.name, span.time);
+        const bool is_lost = strcmp(texts_get(&context->texts, span.name), LOST_SPAN_NAME) == 0;
+        tell(lane, TRACE_BEGIN, is_lost ? TRACE_IN_GAP : TRACE_CARRIED, span.name, span.time);
         lane->event.record = span.record;
     } else {
         const uint32_t lost = texts_number(&context->texts, LOST_SPAN_NAME, strlen(LOST_SPAN_NAME));

@@ -242,7 +242,7 @@ static void note_truncation(const struct trace_process *process, struct catalog 
     }
     if (process->ending == ENDING_UNKNOWN && !is_cut)
         problems_add(&catalog->problems, PROBLEM_TRUNCATED, 1,
-                     "truncated: it has no ending, and its ring file is not beside it");
+                     "truncated: it has no ending, and no usable ring file is beside it");
 }
 
 bool process_facts_read(struct process_facts *facts, struct catalog *catalog, struct texts *texts,

@@ -89,7 +89,8 @@ static void restore(struct lane_state *lane, const struct ring_checkpoint *start
     lane->stamp = start->stamp;
     lane->tick = 0;
     lane->depth = 0;
-    lane->thread = (struct lane_thread){.serial = start->thread_serial, .tid = start->tid};
+    lane->thread = (struct lane_thread){
+        .serial = start->thread_serial, .tid = start->tid, .named = start->thread_named != 0};
     lane_cross_gap(lane, 0, start->thread_serial == 0 ? 0 : start->depth);
 }
 

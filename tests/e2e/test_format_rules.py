@@ -251,6 +251,13 @@ class Recovery(Crafted):
         (self.tmp / "t.ring").write_bytes(
             ring_file(self.LOG, self.ANCHORS, ring, tail, (self.BASE, 0, 1, 42), **options))
 
+    def test_chunks_missing_below_the_tail_are_damage(self):
+        self.write_pair(tail=200)
+        (self.tmp / "t").write_bytes(opening())
+        self.passtrace("check", "t", status=1)
+        self.passtrace("recover", "t")
+        self.passtrace("check", "t", status=1)
+
     def test_events_get_ticks_from_the_anchors(self):
         self.write_pair()
         self.assertEqual(agreement.plain_spans(self.assert_read("abc"))[1:], [

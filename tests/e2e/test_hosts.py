@@ -78,6 +78,7 @@ class Processes(HostCase):
         self.run_case("become_daemon")
         self.assertEqual(self.calls(), {"parent": 2})
         self.assertEqual(self.calls("t-1.passtrace"), {"daemon": 3})
+        self.assertEqual(self.children(), 1)
 
     def test_exec_and_immediate_exit_under_one_pid(self):
         self.run_case("execute", env={"PASSTRACE_FILE": "%p.passtrace"})

@@ -72,6 +72,10 @@ class Calls(harness.TestCase):
         self.run_case("names", status=-9, env={**TRACE, "PASSTRACE_ON_FULL": "block"})
         self.assertEqual(self.calls("t.passtrace"), {f"name number {i}": 1 for i in range(50000)})
 
+    def test_a_thread_s_given_name_outlives_a_kill(self):
+        self.run_case("thread", status=-9)
+        self.assertEqual(self.value("t.passtrace", "SELECT name FROM thread"), "given")
+
     def test_flush_puts_events_in_the_trace_itself(self):
         process = self.start(program("library_calls"), "flush", env=TRACE, stdin=subprocess.PIPE)
         self.assertEqual(process.stdout.readline(), "ready\n")

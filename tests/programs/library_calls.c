@@ -1,6 +1,7 @@
 /* library_calls CASE: one use of the public calls each. Exits 1 if a call answers wrongly. */
 #include <errno.h>
 #include <passtrace.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +84,22 @@ static void many_names(void)
     raise(SIGKILL);
 }
 
+static void *name_and_flush(void *unused)
+{
+    passtrace_thread_name("given");
+    passtrace_flush();
+    return unused;
+}
+
+static void die_after_a_thread(void)
+{
+    pthread_t thread;
+    CHECK(passtrace_start(NULL) == 0);
+    CHECK(pthread_create(&thread, NULL, name_and_flush, NULL) == 0);
+    pthread_join(thread, NULL);
+    raise(SIGKILL);
+}
+
 static void flush_then_wait(void)
 {
     CHECK(passtrace_start(NULL) == 0);
@@ -100,8 +117,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"start", print_start}, {"restart", before_and_after}, {"scopes", scopes},
-        {"options", options},   {"names", many_names},         {"flush", flush_then_wait},
+        {"start", print_start},         {"restart", before_and_after}, {"scopes", scopes},
+        {"options", options},           {"names", many_names},         {"flush", flush_then_wait},
+        {"thread", die_after_a_thread},
     };
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof cases[0]; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {

@@ -18,7 +18,7 @@ static bool end_recording(void)
 {
     if (current_generation() == 0 || the_recording()->header->pid != getpid())
         return false;
-    lifecycle_exit(-1);
+    lifecycle_end_recording();
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,22 +49,29 @@ static bool executable_has_own_allocator(void)
 }
 
 /* No call returns this error to the program, so it is said where the loader says its own. */
+static void complain(const char *cause)
+{
+    char line[256];
+    const int size =
+        snprintf(line, sizeof line, "passtrace: %s; the preload library records nothing\n", cause);
+    (void)!write(STDERR_FILENO, line, (size_t)size);
+}
+
 static bool read_alloc_mode(enum alloc_mode *mode)
 {
     const char *setting = secure_getenv("PASSTRACE_ALLOC");
     *mode = setting != NULL && strcmp(setting, "off") == 0 ? ALLOC_OFF : ALLOC_COUNTS;
     if (setting == NULL || *setting == '\0' || *mode == ALLOC_OFF || strcmp(setting, "counts") == 0)
         return true;
-    static const char message[] =
-        "passtrace: PASSTRACE_ALLOC must be counts or off; the preload library records nothing\n";
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    complain("PASSTRACE_ALLOC must be counts or off");
     return false;
 }
 
 void preload_begin_recording(void)
 {
     const int saved_errno = errno;
-    lifecycle_start_preloaded(alloc_mode, process_flags);
+    if (lifecycle_start_preloaded(alloc_mode, process_flags) == -EINVAL)
+        complain("a PASSTRACE_ variable is malformed");
     if (current_generation() != 0) {
         producer_join();
         if (alloc_mode != ALLOC_OFF)
