@@ -336,6 +336,7 @@ static __attribute__((noinline)) void encode_plain_spans(struct encoder *encoder
     uint64_t done = 0;
     for (; done < count; done++) {
         const uint64_t word = words[done];
+        __builtin_prefetch(&words[done] + 128); /* the words are in another core's cache */
         const uint64_t stamp = word >> RING_STAMP_SHIFT;
         const uint8_t op = (uint8_t)~encoder->plain_ops[word & RING_CODE_MASK];
         const uint32_t next_depth = depth + 2 * (uint32_t)(word & TAG_BEGIN) - 1;

@@ -115,6 +115,8 @@ static bool sweep(bool all)
         const uint64_t position = output->lanes[i]->position;
         const uint64_t head = published_head(i);
         const bool is_due = all || head - position >= the_recording()->lanes[i].capacity / 8;
+        if (head >= LANE_BUSY_WORDS)
+            lane_prefault(&the_recording()->lanes[i]);
         drain->heads[i] = is_due ? head : position;
         any = any || drain->heads[i] != position;
     }

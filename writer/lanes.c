@@ -124,12 +124,23 @@ struct lane *lanes_add(struct ring_file *file, uint32_t generation, uint64_t rin
     if (lane->ring == NULL)
         return NULL;
     lane->ring->capacity = lane->capacity;
+    lane->is_prefaulted = false;
     atomic_store(&recording->header->lane_offsets[number], offset);
     atomic_store(&lane->exiting, false);
     atomic_store(&lane->generation, generation);
     if (number >= atomic_load(&recording->lane_count))
         atomic_store(&recording->lane_count, number + 1);
     return lane;
+}
+
+void lane_prefault(struct lane *lane)
+{
+    if (lane->is_prefaulted)
+        return;
+    /* Reading ahead gives larger pages. Before Linux 5.14 the thread takes the faults itself. */
+    madvise(lane->ring, lane_bytes(lane->capacity), MADV_NORMAL);
+    madvise(lane->ring, lane_bytes(lane->capacity), MADV_POPULATE_WRITE);
+    lane->is_prefaulted = true;
 }
 
 uint32_t lanes_count_free(uint32_t generation)

@@ -19,6 +19,9 @@ void lanes_give_up(struct lane *lane);
 struct lane *lanes_add(struct ring_file *file, uint32_t generation, uint64_t ring_words);
 uint32_t lanes_count_free(uint32_t generation);
 
+/* Takes the first lap's page faults off the lane's thread, once. */
+void lane_prefault(struct lane *lane);
+
 /* True if the lane has no owner, perhaps because this call found the owner gone. */
 bool lane_reap(struct lane *lane);
 

@@ -18,7 +18,6 @@ enum {
     /* Ordinary events leave this much free, so that a thread's exit always fits. */
     RESERVED_WORDS = 64,
     GAP_WORDS = 2 + GAP_DURATION,
-    FIRST_WAKE_WORDS = 4096,
     SIGNAL_FRAME_BYTES = 512, /* no kernel's is smaller */
 };
 
@@ -128,7 +127,7 @@ static void take_over(struct lane *lane)
     producer.stamp = UINT64_MAX; /* forces a clock event */
     producer.next_wake = (producer.head | (lane->capacity / 4 - 1)) + 1;
     if (producer.head == 0)
-        producer.next_wake = FIRST_WAKE_WORDS;
+        producer.next_wake = LANE_BUSY_WORDS;
 
     const uint64_t now = stamp_now(producer.uses_cycles);
     if (atomic_load(&ring->gap.position) == producer.head && atomic_load(&ring->gap.events) > 0)

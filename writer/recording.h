@@ -14,7 +14,12 @@ struct lane {
     _Atomic bool exiting;        /* the owner has run its destructors: worth asking if it is gone */
     struct ring_lane *ring;      /* NULL: the slot is empty */
     uint64_t capacity;
+    bool is_prefaulted;
 };
+
+enum {
+    LANE_BUSY_WORDS = 4096
+}; /* a lane that gets this far is likely to go round */
 
 /* It lives on pages that a fork wipes, so that even a child made without the fork handlers finds
  * nothing being recorded, and leaves its parent's files alone. */
