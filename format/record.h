@@ -22,6 +22,21 @@ enum record_kind {
     RECORD_THREAD_EXIT = 5,  /* text: the name that the kernel has */
     RECORD_GAP = 6,          /* see enum gap_value */
 
+    RECORD_PASS = 7, /* on a begin; see enum pass_value; text: the detail */
+    RECORD_COST = 8, /* on a pass's or a task's end; by enum profile_column, up to retained */
+    RECORD_TASK =
+        9, /* on a begin, named by its purpose; see enum task_value; text: its pass's name */
+    RECORD_HAS_TASKS = 10, /* the innermost pass has made its first task; the pass's serial */
+    RECORD_GC = 11,        /* named by its pool; see enum gc_value; text: the cause */
+    RECORD_SUM = 12,   /* named by its counter; what the innermost span has added since the last */
+    RECORD_PEAK = 13,  /* named by its counter; the innermost span's largest since the last */
+    RECORD_LEVEL = 14, /* named by its counter; the value from now on */
+    RECORD_BULK_ALLOC = 15,   /* named by its heap; bytes, objects */
+    RECORD_BULK_FREE = 16,    /* named by its heap; bytes, taken from the newest in bulk */
+    RECORD_HEAP_RELEASE = 17, /* named by its heap, all of which is freed */
+    RECORD_PROCESS_COST =
+        18, /* so far, like RECORD_COST; abs-top-heap is the mark at the first pass */
+
     /* Facts about the process. */
     RECORD_NAME = 64,     /* ring file only. id; text: the name */
     RECORD_PROCESS = 65,  /* see enum process_value; text: the program */
@@ -32,6 +47,7 @@ enum record_kind {
     RECORD_STATUS = 70,   /* see enum status_value */
     RECORD_LOSSES = 71,   /* running totals, in the order of enum loss_cause */
     RECORD_ENDING = 72,   /* see enum ending_value */
+    RECORD_HEAP = 73,     /* enum heap_flag; text: the heap's name */
 };
 
 struct record {
@@ -62,6 +78,38 @@ enum gap_value {
     GAP_DEPTH,      /* spans open after it */
     GAP_DURATION,   /* not stored: the reader adds it */
     GAP_VALUE_COUNT,
+};
+
+enum pass_value {
+    PASS_SERIAL, /* from 1, unique in the process */
+    PASS_FLAGS,  /* enum pass_flag */
+    PASS_VALUE_COUNT,
+};
+
+enum pass_flag {
+    PASS_ACCUMULATES = 1 << 0,
+};
+
+enum task_value {
+    TASK_SERIAL, /* equal in the runs of one task */
+    TASK_PASS,   /* its pass's serial; 0 if it was made outside any */
+    TASK_VALUE_COUNT,
+};
+
+enum gc_value {
+    GC_START_TIME,
+    GC_DURATION,
+    GC_FLAGS, /* enum gc_flag */
+    GC_VALUE_COUNT,
+};
+
+enum gc_flag {
+    GC_THIS_THREAD = 1 << 0, /* else it stopped every thread */
+};
+
+enum heap_flag {
+    HEAP_FROM_MALLOC =
+        1 << 0, /* its bytes count in a span's own only where malloc is not recorded */
 };
 
 enum process_value {
@@ -115,6 +163,7 @@ enum loss_cause {
     LOSS_TOO_DEEP,
     LOSS_TEXT_CUT,
     LOSS_NAME_REFUSED,
+    LOSS_COUNTER_REFUSED,
     LOSS_CAUSE_COUNT,
 };
 

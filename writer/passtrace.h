@@ -12,6 +12,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,6 +39,96 @@ typedef struct passtrace_options {
     uint64_t max_size; /* PASSTRACE_MAX_SIZE: keep only the newest so many bytes */
     uint64_t dir_max_size; /* PASSTRACE_DIR_MAX_SIZE: remove older traces to stay within this */
 } passtrace_options;
+
+/* Names that need no interning: the usual passes, and the counters of a functional runtime. Each
+ * is what passtrace_intern gives for its lower-case spelling, such as "typing". */
+enum {
+    PASSTRACE_TYPING = 2,
+    PASSTRACE_TRANSL = 3,
+    PASSTRACE_GENERATE = 4,
+    PASSTRACE_CLOSURES_CREATED = 5,
+    PASSTRACE_PAPS_CREATED = 6,       /* partial applications built */
+    PASSTRACE_EXACT_CALLS = 7,        /* of a closure, with all its arguments */
+    PASSTRACE_UNDER_APPLICATIONS = 8, /* with too few */
+    PASSTRACE_OVER_APPLICATIONS = 9,  /* with too many */
+    PASSTRACE_TAIL_CALLS = 10,        /* calls, counted elsewhere too, that reused their frame */
+    PASSTRACE_DIRECT_CALLS = 11,      /* of a function known when compiling */
+    PASSTRACE_BUILTIN_CALLS = 12,
+    PASSTRACE_PEAK_STACK_DEPTH = 13, /* for passtrace_peak; the others are for passtrace_count */
+};
+
+/* A pass's flag: print it in one row with its latest sibling of the same name. */
+enum {
+    PASSTRACE_ACCUMULATE = 1
+};
+
+enum {
+    PASSTRACE_COLUMN_TIME = 1 << 0,
+    PASSTRACE_COLUMN_ALLOC = 1 << 1,
+    PASSTRACE_COLUMN_TOP_HEAP = 1 << 2,
+    PASSTRACE_COLUMN_ABS_TOP_HEAP = 1 << 3,
+    PASSTRACE_COLUMNS_ALL = (1 << 4) - 1, /* OCaml's four */
+    PASSTRACE_COLUMN_CPU = 1 << 4,
+    PASSTRACE_COLUMN_USER = 1 << 5,
+    PASSTRACE_COLUMN_IDLE = 1 << 6,
+    PASSTRACE_COLUMN_GC = 1 << 7,
+    PASSTRACE_COLUMN_RETAINED = 1 << 8,
+    PASSTRACE_COLUMN_TASK_TIME = 1 << 9,
+    PASSTRACE_COLUMN_TASK_CPU = 1 << 10,
+    PASSTRACE_COLUMN_TASK_ALLOC = 1 << 11,
+    PASSTRACE_COLUMNS_FULL = (1 << 12) - 1,
+};
+
+/* What the time column measures. */
+enum {
+    PASSTRACE_TIME_WALL = 0,
+    PASSTRACE_TIME_PROCESS_CPU = 1, /* of all threads and of finished children, as in OCaml */
+};
+
+/* A runtime's own figures. Each arrives as -1, which means unknown; set those that you know. */
+typedef struct passtrace_heap_sample {
+    size_t size;             /* of this struct, as the library knows it */
+    int64_t allocated_bytes; /* so far, freed or not */
+    int64_t heap_bytes;      /* in use now */
+    int64_t top_heap_bytes;  /* the high-water mark; by default the largest heap_bytes seen */
+    int64_t gc_ns;           /* time in collections so far; by default from the reported ones */
+} passtrace_heap_sample;
+
+/* Called at both ends of each pass and task, on its thread. It must not begin a pass itself. */
+typedef void passtrace_probe(passtrace_heap_sample *sample, void *context);
+
+/* Called just before a pass (`before` is 1) and just after it (0), outside its measurements. */
+typedef void passtrace_hook(passtrace_name pass, int before, void *context);
+
+/* Work for a pass. Copy it freely; it is never freed, and its fields are private. */
+typedef struct passtrace_task {
+    uint64_t id;
+    uint64_t pass;
+    passtrace_name purpose;
+    passtrace_name pass_name;
+    uint32_t row;
+    uint32_t resets;
+} passtrace_task;
+
+/* A function and its argument, to be run as a task by passtrace_job_run. */
+typedef struct passtrace_job {
+    passtrace_task task;
+    void *(*function)(void *argument);
+    void *argument;
+} passtrace_job;
+
+/* A collection's flag: it stopped only the calling thread, not the whole process. */
+enum {
+    PASSTRACE_GC_THIS_THREAD = 1
+};
+
+/* An arena or a collected heap. */
+typedef uint32_t passtrace_heap;
+
+/* A heap's flag: its memory comes from malloc, and is not counted again where malloc is seen. */
+enum {
+    PASSTRACE_HEAP_FROM_MALLOC = 1
+};
 
 /* Tells GCC that a block is never read, or it warns about fresh memory being uninitialized. */
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
@@ -95,29 +186,102 @@ PASSTRACE_API void passtrace_unwind(unsigned depth);
 PASSTRACE_API PASSTRACE_ADDRESS(1) void passtrace_alloc(const void *address, size_t size);
 PASSTRACE_API PASSTRACE_ADDRESS(1) void passtrace_free(const void *address);
 
+/* Passes: spans that also measure CPU time and the heap. They work without a trace too. End one
+ * with passtrace_pass_end or passtrace_unwind; either ends the spans left open inside it. */
+PASSTRACE_API void passtrace_pass_begin(passtrace_name name, unsigned flags);
+PASSTRACE_API void passtrace_pass_begin_detail(passtrace_name name, unsigned flags,
+                                               const char *detail);
+PASSTRACE_API void passtrace_pass_end(void);
+
+/* Prints the passes that have ended, as OCaml's -dprofile does. Without a probe the heap's columns
+ * are unknown here, and alloc is what the pass's own thread reported. */
+PASSTRACE_API void passtrace_profile_print(FILE *out, unsigned columns);
+
+/* Forgets them. The trace keeps every call. */
+PASSTRACE_API void passtrace_profile_reset(void);
+
+/* Writes a CSV header now, then a row as each pass, task and collection ends; NULL stops that. */
+PASSTRACE_API void passtrace_profile_stream(FILE *out);
+
+/* For a flag of your own: a list such as "time,alloc" (0 or -EINVAL), and text for --help. */
+PASSTRACE_API int passtrace_columns_parse(const char *list, unsigned *columns);
+PASSTRACE_API const char *passtrace_columns_help(void);
+
+/* Set these three before the first pass. NULL removes a probe or a hook. `passes` has names with
+ * commas between them, or is NULL for all. */
+PASSTRACE_API void passtrace_profile_time(int time);
+PASSTRACE_API void passtrace_profile_probe(passtrace_probe *probe, void *context);
+PASSTRACE_API void passtrace_profile_hook(const char *passes, passtrace_hook *hook, void *context);
+
+/* A probe for glibc's allocator. It walks the free lists, which can take milliseconds. */
+PASSTRACE_API void passtrace_probe_glibc(passtrace_heap_sample *sample, void *unused);
+
+/* Tasks: work done elsewhere for the pass that is open here. One may run in several pieces, on any
+ * threads, also after its pass has ended. */
+PASSTRACE_API passtrace_task passtrace_task_create(const char *purpose);
+PASSTRACE_API void passtrace_task_begin(passtrace_task task);
+PASSTRACE_API void passtrace_task_end(void);
+
+/* Collections, charged to the passes that they interrupt. Times are those of passtrace_now, which
+ * is CLOCK_MONOTONIC in nanoseconds. */
+PASSTRACE_API void passtrace_gc_begin(passtrace_name pool, const char *cause, unsigned flags);
+PASSTRACE_API void passtrace_gc_end(void);
+PASSTRACE_API void passtrace_gc_report(passtrace_name pool, const char *cause, unsigned flags,
+                                       int64_t start, int64_t end);
+PASSTRACE_API int64_t passtrace_now(void);
+
+/* Counters: a sum and a maximum, charged to the innermost span and cheap enough for every
+ * instruction of an interpreter; and a level over time. A name keeps the kind of its first use. */
+PASSTRACE_API void passtrace_count(passtrace_name name, int64_t delta);
+PASSTRACE_API void passtrace_peak(passtrace_name name, int64_t value);
+PASSTRACE_API void passtrace_level(passtrace_name name, int64_t value);
+
+/* The sum or the maximum over all threads, or the last level, since the last reset; else 0.
+ * They work without a trace, and a reset does not change the trace. */
+PASSTRACE_API int64_t passtrace_counter_value(passtrace_name name);
+PASSTRACE_API void passtrace_counters_reset(void);
+
+/* Named heaps. Equal names give one heap, with the flags of the first. */
+PASSTRACE_API passtrace_heap passtrace_heap_create(const char *name, unsigned flags);
+PASSTRACE_API PASSTRACE_ADDRESS(2) void passtrace_heap_alloc(passtrace_heap heap,
+                                                             const void *address, size_t size);
+PASSTRACE_API PASSTRACE_ADDRESS(2) void passtrace_heap_free(passtrace_heap heap,
+                                                            const void *address);
+
+/* For bump allocators: objects without addresses. Freed bytes are taken from the newest. */
+PASSTRACE_API void passtrace_heap_alloc_bulk(passtrace_heap heap, size_t bytes, size_t objects);
+PASSTRACE_API void passtrace_heap_free_bulk(passtrace_heap heap, size_t bytes);
+
+/* Frees all that is in the heap. It can be used again. */
+PASSTRACE_API void passtrace_heap_release(passtrace_heap heap);
+
 /* For the macros below. */
 extern __attribute__((visibility("default"))) int passtrace_recording;
 PASSTRACE_API unsigned passtrace_scope_begin(passtrace_name *cache, const char *text);
+PASSTRACE_API unsigned passtrace_pass_scope_begin(passtrace_name name, unsigned flags);
 PASSTRACE_API void passtrace_scope_end(unsigned scope);
 
-/* Relaxed: only a hint; the library checks again. */
-#define PASSTRACE_RECORDING() (__atomic_load_n(&passtrace_recording, __ATOMIC_RELAXED) != 0)
+/* Bit 0: a trace is being recorded. Bit 1: there are passes, which count allocations without one.
+ * Relaxed: only a hint; the library checks again. */
+#define PASSTRACE_WANTS(bits) \
+    ((__atomic_load_n(&passtrace_recording, __ATOMIC_RELAXED) & (bits)) != 0)
+#define PASSTRACE_RECORDING() PASSTRACE_WANTS(1)
 
-/* While nothing is recorded these cost one test. Arguments are evaluated once either way. */
-#define PASSTRACE_GUARDED(function, parameters, arguments) \
-    static inline void function##_guarded parameters       \
-    {                                                      \
-        if (PASSTRACE_RECORDING())                         \
-            function arguments;                            \
+/* While they are not wanted these cost one test. Arguments are evaluated once either way. */
+#define PASSTRACE_GUARDED(bits, function, parameters, arguments) \
+    static inline void function##_guarded parameters             \
+    {                                                            \
+        if (PASSTRACE_WANTS(bits))                               \
+            function arguments;                                  \
     }
-PASSTRACE_GUARDED(passtrace_begin, (passtrace_name name), (name))
-PASSTRACE_GUARDED(passtrace_begin_detail, (passtrace_name name, const char *text), (name, text))
-PASSTRACE_GUARDED(passtrace_end, (void), ())
-PASSTRACE_GUARDED(passtrace_mark, (passtrace_name name), (name))
+PASSTRACE_GUARDED(1, passtrace_begin, (passtrace_name name), (name))
+PASSTRACE_GUARDED(1, passtrace_begin_detail, (passtrace_name name, const char *text), (name, text))
+PASSTRACE_GUARDED(1, passtrace_end, (void), ())
+PASSTRACE_GUARDED(1, passtrace_mark, (passtrace_name name), (name))
 PASSTRACE_ADDRESS(1)
-PASSTRACE_GUARDED(passtrace_alloc, (const void *address, size_t size), (address, size))
+PASSTRACE_GUARDED(3, passtrace_alloc, (const void *address, size_t size), (address, size))
 PASSTRACE_ADDRESS(1)
-PASSTRACE_GUARDED(passtrace_free, (const void *address), (address))
+PASSTRACE_GUARDED(1, passtrace_free, (const void *address), (address))
 #define passtrace_begin(...) passtrace_begin_guarded(__VA_ARGS__)
 #define passtrace_begin_detail(...) passtrace_begin_detail_guarded(__VA_ARGS__)
 #define passtrace_end() passtrace_end_guarded()
@@ -139,6 +303,26 @@ static inline void passtrace_scope_cleanup(const unsigned *scope)
     __attribute__((cleanup(passtrace_scope_cleanup), unused)) \
     const unsigned passtrace_scope_##number =                 \
         PASSTRACE_RECORDING() ? passtrace_scope_begin(&passtrace_name_##number, "" literal) : 0
+
+/* A pass from here to the end of the block. */
+#define PASSTRACE_PASS(name, flags) PASSTRACE_PASS_NUMBERED(name, flags, __COUNTER__)
+#define PASSTRACE_PASS_NUMBERED(name, flags, number) PASSTRACE_PASS_DECLARE(name, flags, number)
+#define PASSTRACE_PASS_DECLARE(name, flags, number)           \
+    __attribute__((cleanup(passtrace_scope_cleanup), unused)) \
+    const unsigned passtrace_scope_##number = passtrace_pass_scope_begin(name, flags)
+
+/* A literal's name, interned the first time. Acquire and release pair with each other, so that the
+ * name is defined before another thread uses it. */
+#define PASSTRACE_NAME(literal)                                                               \
+    __extension__({                                                                           \
+        static passtrace_name passtrace_cache;                                                \
+        passtrace_name passtrace_known = __atomic_load_n(&passtrace_cache, __ATOMIC_ACQUIRE); \
+        if (passtrace_known == 0) {                                                           \
+            passtrace_known = passtrace_intern("" literal);                                   \
+            __atomic_store_n(&passtrace_cache, passtrace_known, __ATOMIC_RELEASE);            \
+        }                                                                                     \
+        passtrace_known;                                                                      \
+    })
 
 #else /* PASSTRACE_DISABLE */
 
@@ -172,10 +356,105 @@ PASSTRACE_NOTHING(passtrace_alloc,
                   (const void *address PASSTRACE_UNUSED, size_t size PASSTRACE_UNUSED))
 PASSTRACE_ADDRESS(1)
 PASSTRACE_NOTHING(passtrace_free, (const void *address PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_pass_begin,
+                  (passtrace_name name PASSTRACE_UNUSED, unsigned flags PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_pass_begin_detail,
+                  (passtrace_name name PASSTRACE_UNUSED, unsigned flags PASSTRACE_UNUSED,
+                   const char *detail PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_pass_end, (void))
+PASSTRACE_NOTHING(passtrace_profile_print,
+                  (FILE * out PASSTRACE_UNUSED, unsigned columns PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_profile_reset, (void))
+PASSTRACE_NOTHING(passtrace_profile_stream, (FILE * out PASSTRACE_UNUSED))
+static inline int passtrace_columns_parse(const char *list PASSTRACE_UNUSED, unsigned *columns)
+{
+    *columns = 0;
+    return 0;
+}
+static inline const char *passtrace_columns_help(void)
+{
+    return "";
+}
+PASSTRACE_NOTHING(passtrace_profile_time, (int time PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_profile_probe,
+                  (passtrace_probe * probe PASSTRACE_UNUSED, void *context PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_profile_hook,
+                  (const char *passes PASSTRACE_UNUSED, passtrace_hook *hook PASSTRACE_UNUSED,
+                   void *context PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_probe_glibc,
+                  (passtrace_heap_sample * sample PASSTRACE_UNUSED, void *unused PASSTRACE_UNUSED))
+static inline passtrace_task passtrace_task_create(const char *purpose PASSTRACE_UNUSED)
+{
+    const passtrace_task none = {0, 0, 0, 0, 0, 0};
+    return none;
+}
+PASSTRACE_NOTHING(passtrace_task_begin, (passtrace_task task PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_task_end, (void))
+PASSTRACE_NOTHING(passtrace_gc_begin,
+                  (passtrace_name pool PASSTRACE_UNUSED, const char *cause PASSTRACE_UNUSED,
+                   unsigned flags PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_gc_end, (void))
+PASSTRACE_NOTHING(passtrace_gc_report,
+                  (passtrace_name pool PASSTRACE_UNUSED, const char *cause PASSTRACE_UNUSED,
+                   unsigned flags PASSTRACE_UNUSED, int64_t start PASSTRACE_UNUSED,
+                   int64_t end PASSTRACE_UNUSED))
+PASSTRACE_ZERO(int64_t, passtrace_now, (void))
+PASSTRACE_NOTHING(passtrace_count,
+                  (passtrace_name name PASSTRACE_UNUSED, int64_t delta PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_peak,
+                  (passtrace_name name PASSTRACE_UNUSED, int64_t value PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_level,
+                  (passtrace_name name PASSTRACE_UNUSED, int64_t value PASSTRACE_UNUSED))
+PASSTRACE_ZERO(int64_t, passtrace_counter_value, (passtrace_name name PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_counters_reset, (void))
+PASSTRACE_ZERO(passtrace_heap, passtrace_heap_create,
+               (const char *name PASSTRACE_UNUSED, unsigned flags PASSTRACE_UNUSED))
+PASSTRACE_ADDRESS(2)
+PASSTRACE_NOTHING(passtrace_heap_alloc,
+                  (passtrace_heap heap PASSTRACE_UNUSED, const void *address PASSTRACE_UNUSED,
+                   size_t size PASSTRACE_UNUSED))
+PASSTRACE_ADDRESS(2)
+PASSTRACE_NOTHING(passtrace_heap_free,
+                  (passtrace_heap heap PASSTRACE_UNUSED, const void *address PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_heap_alloc_bulk,
+                  (passtrace_heap heap PASSTRACE_UNUSED, size_t bytes PASSTRACE_UNUSED,
+                   size_t objects PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_heap_free_bulk,
+                  (passtrace_heap heap PASSTRACE_UNUSED, size_t bytes PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_heap_release, (passtrace_heap heap PASSTRACE_UNUSED))
+#define PASSTRACE_PASS(name, flags) passtrace_pass_begin(name, flags)
+#define PASSTRACE_NAME(literal) passtrace_intern("" literal)
 #define PASSTRACE_RECORDING() 0
 #define PASSTRACE_SCOPE(literal) ((void)"" literal)
 
 #endif /* PASSTRACE_DISABLE */
+
+/* Calls the function as a pass, and returns what it returns. An exception ends the pass too. */
+static inline void *passtrace_record_call(passtrace_name name, unsigned flags,
+                                          void *(*function)(void *), void *argument)
+{
+    PASSTRACE_PASS(name, flags);
+    return function(argument);
+}
+
+/* A job for the pass that is open here. Keep it until it has run. */
+static inline passtrace_job passtrace_job_create(const char *purpose, void *(*function)(void *),
+                                                 void *argument)
+{
+    const passtrace_job job = {passtrace_task_create(purpose), function, argument};
+    return job;
+}
+
+/* Hand this, with the job's address, to a pool or to pthread_create. The function may free the job.
+ */
+static inline void *passtrace_job_run(void *address)
+{
+    const passtrace_job job = *(const passtrace_job *)address;
+    passtrace_task_begin(job.task);
+    void *const result = job.function(job.argument);
+    passtrace_task_end();
+    return result;
+}
 
 #ifdef __cplusplus
 }

@@ -13,6 +13,7 @@ static const char *const kinds[PROBLEM_KIND_COUNT] = {
     [LOSS_TOO_DEEP] = "too_deep",
     [LOSS_TEXT_CUT] = "text_cut",
     [LOSS_NAME_REFUSED] = "name_refused",
+    [LOSS_COUNTER_REFUSED] = "counter_refused",
     [PROBLEM_ROTATED] = "rotated",
     [PROBLEM_UNKNOWN_NAME] = "unknown_name",
     [PROBLEM_UNKNOWN_CHUNK] = "unknown_chunk",
@@ -56,6 +57,8 @@ void problems_add_loss(struct problems *problems, enum loss_cause cause, uint64_
         [LOSS_TOO_DEEP] = "spans left out because they were nested over 65535 deep",
         [LOSS_TEXT_CUT] = "texts cut to 16384 bytes",
         [LOSS_NAME_REFUSED] = "names not kept because the name table was full",
+        [LOSS_COUNTER_REFUSED] = "counts ignored because there were over 512 counters, or one name "
+                                 "was used as two kinds",
     };
     if (count > 0)
         problems_add(problems, (enum problem_kind)cause, count, "%s: %" PRIu64, causes[cause],

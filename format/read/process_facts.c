@@ -78,6 +78,14 @@ static bool take_label(struct gatherer *gatherer, const struct record *record)
     return facts->labels.count == MAX_LABELS || LIST_ADD(facts->labels, label);
 }
 
+/* A heap may be listed more than once. */
+static bool take_heap(struct gatherer *gatherer, const struct record *record)
+{
+    const struct trace_heap heap = {texts_number(gatherer->texts, record->text, record->text_size),
+                                    (unsigned)record_value(record, 0, 0)};
+    return LIST_ADD(gatherer->facts->heaps, heap);
+}
+
 static bool take_thread(struct gatherer *gatherer, const struct record *record)
 {
     struct process_facts *facts = gatherer->facts;
@@ -136,6 +144,8 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         return take_argument(gatherer, record);
     case RECORD_LABEL:
         return take_label(gatherer, record);
+    case RECORD_HEAP:
+        return take_heap(gatherer, record);
     case RECORD_STATUS:
         return take_status(facts, record);
     case RECORD_THREAD_START:
@@ -271,6 +281,8 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     process->argument_count = facts->arguments.count;
     process->labels = facts->labels.items;
     process->label_count = facts->labels.count;
+    process->heaps = facts->heaps.items;
+    process->heap_count = facts->heaps.count;
     process->statuses = facts->statuses.items;
     process->status_count = facts->statuses.count;
 
@@ -285,6 +297,7 @@ void process_facts_release(struct process_facts *facts)
 {
     free(facts->arguments.items);
     free(facts->labels.items);
+    free(facts->heaps.items);
     free(facts->statuses.items);
     free(facts->threads.items);
 }

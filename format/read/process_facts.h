@@ -18,6 +18,7 @@ struct process_facts {
     uint64_t losses[LOSS_CAUSE_COUNT];
     LIST(const char *) arguments;
     LIST(struct trace_label) labels;
+    LIST(struct trace_heap) heaps;
     LIST(struct trace_status) statuses;
     LIST(struct thread_facts) threads; /* by serial */
 };

@@ -34,6 +34,11 @@ struct trace_label {
     const char *value;
 };
 
+struct trace_heap {
+    uint32_t name;
+    unsigned flags; /* enum heap_flag */
+};
+
 /* The writer's heartbeat. Sizes are bytes; -1 where unknown or without limit. */
 struct trace_status {
     int64_t time;
@@ -63,6 +68,8 @@ struct trace_process {
     size_t argument_count;
     const struct trace_label *labels;
     size_t label_count;
+    const struct trace_heap *heaps; /* the named ones; one may be listed more than once */
+    size_t heap_count;
     const struct trace_status *statuses; /* in time order */
     size_t status_count;
 };
@@ -70,9 +77,9 @@ struct trace_process {
 enum trace_event_type {
     TRACE_THREAD_START, /* name: the thread's last known name; tid */
     TRACE_THREAD_END,
-    TRACE_BEGIN,  /* name; record: RECORD_NONE, or RECORD_DETAIL with the detail as its text */
-    TRACE_END,    /* closes the thread's innermost span; has no name */
-    TRACE_RECORD, /* name, record: RECORD_MARK, RECORD_GAP (at its start) or a kind to skip */
+    TRACE_BEGIN,  /* name; record: none, RECORD_DETAIL, RECORD_PASS or RECORD_TASK */
+    TRACE_END,    /* closes the thread's innermost span; no name; record: none or RECORD_COST */
+    TRACE_RECORD, /* name, record: any other event's kind. RECORD_GAP comes at the gap's start */
     TRACE_ALLOC,  /* name: the heap, 0 for the default one; address, size, stack (0: none) */
     TRACE_FREE,   /* name: the heap; address */
 };
