@@ -423,8 +423,8 @@ bool encode_lane(struct encoder *encoder, uint32_t lane_number, struct lane_stat
     return sound;
 }
 
-bool encode_open_gap(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
-                     const struct ring_open_gap *gap)
+static void put_open_gap(struct encoder *encoder, struct lane_state *lane,
+                         const struct ring_open_gap *gap)
 {
     /* Acquire: pairs with the release store in note_gap() of writer/producer.c. */
     const uint64_t position = atomic_load_explicit(&gap->position, memory_order_acquire);
@@ -434,11 +434,28 @@ bool encode_open_gap(struct encoder *encoder, uint32_t lane_number, struct lane_
         [GAP_DEPTH] = atomic_load_explicit(&gap->depth, memory_order_relaxed),
     };
     const struct record record = {.kind = RECORD_GAP, .values = values, .value_count = 3};
-    if (position != lane->position || values[GAP_EVENTS] == 0 ||
-        !record_is_sound(lane, TAG_RECORD, &record))
+    if (position == lane->position && values[GAP_EVENTS] != 0 &&
+        record_is_sound(lane, TAG_RECORD, &record))
+        put_record_event(encoder, lane, TAG_RECORD, 0, lane->tick, &record);
+}
+
+bool encode_remainder(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
+                      const struct lane_remainder *remainder)
+{
+    if (lane->thread.serial == 0)
         return false;
     begin_chunk(encoder, lane_number, lane);
-    put_record_event(encoder, lane, TAG_RECORD, 0, lane->tick, &record);
+    put_open_gap(encoder, lane, remainder->gap);
+    for (uint64_t i = 0; i < remainder->cell_count; i++) {
+        const struct ring_cell *cell = &remainder->cells[i];
+        const int64_t value = cell->value;
+        const struct record record = {.kind = cell->kind == RECORD_PEAK ? RECORD_PEAK : RECORD_SUM,
+                                      .values = &value,
+                                      .value_count = 1};
+        put_record_event(encoder, lane, TAG_RECORD, cell->name & NAME_UNKNOWN, lane->tick, &record);
+    }
+    if (encoder->builder.header.event_count == 0)
+        return false;
     lane->position++; /* as if it had a word, so that it is never taken twice */
     end_chunk(encoder, lane);
     return true;

@@ -42,8 +42,15 @@ void encoder_release(struct encoder *encoder);
 bool encode_lane(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
                  struct ring_span ring, uint64_t head, uint64_t max_words);
 
-/* Builds a chunk that tells of the gap in which the lane ends. False if it ends in none. */
-bool encode_open_gap(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
-                     const struct ring_open_gap *gap);
+/* What a lane's thread leaves beside its events. */
+struct lane_remainder {
+    const struct ring_open_gap *gap;
+    const struct ring_cell *cells;
+    uint64_t cell_count;
+};
+
+/* Builds a chunk of the gap in which the lane ends, and of its cells. False if it has neither. */
+bool encode_remainder(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
+                      const struct lane_remainder *remainder);
 
 #endif

@@ -18,6 +18,7 @@
 enum {
     RING_LOG_SEGMENTS = 16,
     RING_LOSS_SLOTS = 16,
+    RING_MAX_CELLS = 512,
     RING_MIN_WORDS = 1 << 13,
     RING_MAX_WORDS = 1 << 27,
 };
@@ -70,7 +71,10 @@ struct ring_lane {
     _Atomic uint64_t head; /* the producer has published all below this */
     _Atomic uint64_t dropped;
     struct ring_open_gap gap;
-    uint64_t reserved_producer[11];
+    _Atomic uint64_t cell_count;
+    _Atomic uint64_t
+        cells_emptied_at; /* if not 0: the cells are events once the head passes this */
+    uint64_t reserved_producer[9];
 
     _Atomic uint64_t tail; /* the drain is done with all below this */
     struct ring_checkpoint checkpoints[2];
@@ -81,6 +85,29 @@ struct ring_lane {
 _Static_assert(offsetof(struct ring_lane, head) == 128, "as in the spec");
 _Static_assert(offsetof(struct ring_lane, tail) == 256, "as in the spec");
 _Static_assert(sizeof(struct ring_lane) == 512, "as in the spec");
+
+/* What a counter has gained since the last begin or end. The cells follow a lane's words. */
+struct ring_cell {
+    _Atomic int64_t value;
+    _Atomic uint32_t name;
+    _Atomic uint32_t kind; /* RECORD_SUM or RECORD_PEAK */
+};
+
+static inline size_t ring_lane_bytes(uint64_t capacity)
+{
+    return sizeof(struct ring_lane) + capacity * 8 + RING_MAX_CELLS * sizeof(struct ring_cell);
+}
+
+/* How many cells hold something that no event below the head does. */
+static inline uint64_t ring_cells_in_use(const struct ring_lane *lane)
+{
+    /* Sequentially consistent: pairs with the stores in writer/producer.c that fill and empty them.
+     */
+    const uint64_t emptied_at = atomic_load(&lane->cells_emptied_at);
+    const uint64_t count = atomic_load(&lane->cell_count);
+    const bool are_events = emptied_at != 0 && atomic_load(&lane->head) > emptied_at;
+    return are_events || count > RING_MAX_CELLS ? 0 : count;
+}
 
 /* An event's first word: 3 bits of tag, 21 of name, and the low 40 of the clock's stamp. */
 enum ring_tag {

@@ -1,13 +1,19 @@
-/* The public functions. Parentheses keep the header's macros from expanding their names. */
+/* The table of calls, and the public functions for recordings and spans. Parentheses keep the
+ * header's macros from expanding their names. */
 #include "writer/api.h"
 
 #include "writer/labels.h"
 #include "writer/lifecycle.h"
 #include "writer/names.h"
 #include "writer/producer.h"
+#include "writer/profile/collections.h"
+#include "writer/profile/counters.h"
+#include "writer/profile/heaps.h"
+#include "writer/profile/hooks.h"
+#include "writer/profile/ledger.h"
+#include "writer/profile/passes.h"
 
 #include <errno.h>
-#include <string.h>
 
 int passtrace_recording;
 
@@ -36,12 +42,9 @@ static void begin_detail(passtrace_name name, const char *detail)
         begin(name);
         return;
     }
-    const uint32_t size = (uint32_t)strnlen(detail, RECORD_MAX_TEXT);
-    const struct record record = {
-        .kind = RECORD_DETAIL, .cut = detail[size] != '\0', .text = detail, .text_size = size};
+    struct record record = {.kind = RECORD_DETAIL};
+    record_set_text(&record, detail);
     producer_emit(&(struct event){.tag = TAG_BEGIN_RECORD, .name = name, .record = &record});
-    if (record.cut)
-        count_loss(LOSS_TEXT_CUT, 1);
 }
 
 static void end(void)
@@ -64,7 +67,7 @@ static unsigned depth(void)
 static void alloc(const void *address, size_t size)
 {
     if (address != NULL)
-        producer_alloc(0, (uintptr_t)address, size, 0);
+        producer_alloc((uintptr_t)address, size, 0);
 }
 
 static void release(const void *address)
@@ -89,13 +92,33 @@ const struct api own_api = {
     .free = release,
     .snapshot = lifecycle_snapshot,
     .label = labels_set,
+    .unwind = unwind_to,
+    .pass_begin = pass_begin,
+    .pass_end = pass_end,
+    .profile_print = ledger_print,
+    .profile_reset = ledger_reset,
+    .profile_stream = ledger_stream,
+    .profile_time = sample_set_time,
+    .profile_probe = sample_set_probe,
+    .profile_hook = hooks_set,
+    .task_create = task_create,
+    .task_begin = task_begin,
+    .task_end = task_end,
+    .gc_begin = gc_begin,
+    .gc_end = gc_end,
+    .gc_report = gc_report,
+    .count = counter_count,
+    .peak = counter_peak,
+    .level = counter_level,
+    .counter_value = counter_value,
+    .counters_reset = counters_reset,
+    .heap_create = heap_create,
+    .heap_alloc = heap_alloc,
+    .heap_free = heap_free,
+    .heap_alloc_bulk = heap_alloc_bulk,
+    .heap_free_bulk = heap_free_bulk,
+    .heap_release = heap_release,
 };
-
-static const struct api *api(void)
-{
-    const struct api *forward = forward_api();
-    return forward != NULL ? forward : &own_api;
-}
 
 int passtrace_start(const passtrace_options *options)
 {
@@ -173,8 +196,7 @@ unsigned passtrace_depth(void)
 
 void passtrace_unwind(unsigned target)
 {
-    for (unsigned open = passtrace_depth(); open > target; open--)
-        (passtrace_end)();
+    api()->unwind(target);
 }
 
 void(passtrace_alloc)(const void *address, size_t size)

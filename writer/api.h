@@ -21,6 +21,33 @@ struct api {
     void (*free)(const void *address);
     int (*snapshot)(const char *file);
     int (*label)(const char *key, const char *value);
+    void (*unwind)(unsigned depth);
+    void (*pass_begin)(passtrace_name name, unsigned flags, const char *detail);
+    void (*pass_end)(void);
+    void (*profile_print)(FILE *out, unsigned columns);
+    void (*profile_reset)(void);
+    void (*profile_stream)(FILE *out);
+    void (*profile_time)(int time);
+    void (*profile_probe)(passtrace_probe *probe, void *context);
+    void (*profile_hook)(const char *passes, passtrace_hook *hook, void *context);
+    passtrace_task (*task_create)(const char *purpose);
+    void (*task_begin)(passtrace_task task);
+    void (*task_end)(void);
+    void (*gc_begin)(passtrace_name pool, const char *cause, unsigned flags);
+    void (*gc_end)(void);
+    void (*gc_report)(passtrace_name pool, const char *cause, unsigned flags, int64_t start,
+                      int64_t end);
+    void (*count)(passtrace_name name, int64_t delta);
+    void (*peak)(passtrace_name name, int64_t value);
+    void (*level)(passtrace_name name, int64_t value);
+    int64_t (*counter_value)(passtrace_name name);
+    void (*counters_reset)(void);
+    passtrace_heap (*heap_create)(const char *name, unsigned flags);
+    void (*heap_alloc)(passtrace_heap heap, const void *address, size_t size);
+    void (*heap_free)(passtrace_heap heap, const void *address);
+    void (*heap_alloc_bulk)(passtrace_heap heap, size_t bytes, size_t objects);
+    void (*heap_free_bulk)(passtrace_heap heap, size_t bytes);
+    void (*heap_release)(passtrace_heap heap);
 };
 
 /* NULL if the preload library records nothing, which leaves the program to record by itself. */
@@ -32,5 +59,11 @@ extern const struct api own_api;
 
 /* The preloaded copy's table if calls should go there, else NULL. From writer/link/. */
 const struct api *forward_api(void);
+
+static inline const struct api *api(void)
+{
+    const struct api *forward = forward_api();
+    return forward != NULL ? forward : &own_api;
+}
 
 #endif

@@ -261,7 +261,7 @@ static void close_files(void)
     for (uint32_t i = 0; i < lane_count(); i++) {
         check_thread(i);
         if (drain->output.lanes[i] != NULL)
-            output_open_gap(&drain->output, i);
+            output_remainder(&drain->output, i);
     }
     const bool ended = output_ending(&drain->output, drain->ending, drain->ending_code);
     lanes_retire();

@@ -8,11 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static size_t lane_bytes(uint64_t capacity)
-{
-    return sizeof(struct ring_lane) + capacity * 8;
-}
-
 /* The first threads are usually the busy ones; a crowd of threads gets small rings. */
 static uint64_t default_ring_words(uint32_t number)
 {
@@ -99,7 +94,7 @@ void lanes_give_up(struct lane *lane)
 static bool clear_if_unused(struct lane *lane)
 {
     if (lane->ring != NULL && atomic_load(&lane->generation) == 0 && lane_reap(lane)) {
-        munmap(lane->ring, lane_bytes(lane->capacity));
+        munmap(lane->ring, ring_lane_bytes(lane->capacity));
         lane->ring = NULL;
     }
     return lane->ring == NULL;
@@ -120,7 +115,7 @@ struct lane *lanes_add(struct ring_file *file, uint32_t generation, uint64_t rin
     struct lane *lane = &recording->lanes[number];
     uint64_t offset = 0;
     lane->capacity = ring_words != 0 ? ring_words : default_ring_words(in_service);
-    lane->ring = ring_file_extend(file, lane_bytes(lane->capacity), &offset);
+    lane->ring = ring_file_extend(file, ring_lane_bytes(lane->capacity), &offset);
     if (lane->ring == NULL)
         return NULL;
     lane->ring->capacity = lane->capacity;
@@ -138,8 +133,8 @@ void lane_prefault(struct lane *lane)
     if (lane->is_prefaulted)
         return;
     /* Reading ahead gives larger pages. Before Linux 5.14 the thread takes the faults itself. */
-    madvise(lane->ring, lane_bytes(lane->capacity), MADV_NORMAL);
-    madvise(lane->ring, lane_bytes(lane->capacity), MADV_POPULATE_WRITE);
+    madvise(lane->ring, ring_lane_bytes(lane->capacity), MADV_NORMAL);
+    madvise(lane->ring, ring_lane_bytes(lane->capacity), MADV_POPULATE_WRITE);
     lane->is_prefaulted = true;
 }
 
@@ -162,6 +157,6 @@ void lanes_retire(void)
         struct lane *lane = &recording->lanes[i];
         const bool was_in_service = atomic_exchange(&lane->generation, 0) != 0;
         if (!clear_if_unused(lane) && was_in_service)
-            detach_from_file(lane->ring, lane_bytes(lane->capacity));
+            detach_from_file(lane->ring, ring_lane_bytes(lane->capacity));
     }
 }

@@ -8,6 +8,7 @@
 #include "writer/names.h"
 #include "writer/path_pattern.h"
 #include "writer/producer.h"
+#include "writer/profile/heaps.h"
 
 #include <errno.h>
 #include <string.h>
@@ -52,7 +53,11 @@ static void leave(const struct visit *visit)
 
 static void set_recording_flag(bool on)
 {
-    __atomic_store_n(&passtrace_recording, on, __ATOMIC_RELAXED); /* only a hint */
+    /* Relaxed: only a hint. */
+    if (on)
+        __atomic_fetch_or(&passtrace_recording, WANTS_EVENTS, __ATOMIC_RELAXED);
+    else
+        __atomic_fetch_and(&passtrace_recording, ~WANTS_EVENTS, __ATOMIC_RELAXED);
 }
 
 static void thread_exits(void *unused)
@@ -86,7 +91,7 @@ static void forget_parent(void)
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     definitions_forget_after_fork();
     producer_forget_after_fork();
-    atomic_store(&starts_at_first_event, __atomic_load_n(&passtrace_recording, __ATOMIC_RELAXED));
+    atomic_store(&starts_at_first_event, PASSTRACE_RECORDING());
     forked_from = forking_process;
     started_here = false;
 }
@@ -121,6 +126,7 @@ static int start_locked(pid_t parent)
         definitions_open();
         facts_define(&settings, parent, start_time);
         labels_define_all(settings.labels);
+        heaps_define_all();
         names_define_all();
         /* Release: pairs with the acquire load in current_generation(). */
         atomic_store_explicit(&the_recording()->generation, generation, memory_order_release);
@@ -161,6 +167,11 @@ __attribute__((weak)) void preload_start(void)
 bool lifecycle_is_preloaded(void)
 {
     return atomic_load(&is_preloaded);
+}
+
+bool lifecycle_sees_malloc(void)
+{
+    return atomic_load(&is_preloaded) && settings.alloc_mode != ALLOC_OFF;
 }
 
 int lifecycle_start(const passtrace_options *options)

@@ -12,6 +12,7 @@ int lifecycle_snapshot(const char *file);
 /* The preload library's start. The program's own start then joins it, and its stop only flushes. */
 int lifecycle_start_preloaded(enum alloc_mode mode, unsigned process_flags);
 bool lifecycle_is_preloaded(void);
+bool lifecycle_sees_malloc(void);
 
 /* Makes that start, unless it was made. It comes at the first allocation or call, since other
  * libraries' constructors run before ours. Does nothing outside the preload library. */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    FIRST_NAME = NAME_LOST + 1,
+    FIRST_NAME = 64, /* those below are for the constants of passtrace.h */
     BLOCK_NAMES = 4096,
     TEXT_BLOCK_BYTES = 256 << 10,
     MAX_TEXT_BLOCKS = 1024,
@@ -25,6 +25,21 @@ struct name {
 struct name_index {
     uint32_t mask;
     _Atomic uint32_t slots[];
+};
+
+static const char *const constants[FIRST_NAME] = {
+    [PASSTRACE_TYPING] = "typing",
+    [PASSTRACE_TRANSL] = "transl",
+    [PASSTRACE_GENERATE] = "generate",
+    [PASSTRACE_CLOSURES_CREATED] = "closures_created",
+    [PASSTRACE_PAPS_CREATED] = "paps_created",
+    [PASSTRACE_EXACT_CALLS] = "exact_calls",
+    [PASSTRACE_UNDER_APPLICATIONS] = "under_applications",
+    [PASSTRACE_OVER_APPLICATIONS] = "over_applications",
+    [PASSTRACE_TAIL_CALLS] = "tail_calls",
+    [PASSTRACE_DIRECT_CALLS] = "direct_calls",
+    [PASSTRACE_BUILTIN_CALLS] = "builtin_calls",
+    [PASSTRACE_PEAK_STACK_DEPTH] = "peak_stack_depth",
 };
 
 static struct name *blocks[NAME_UNKNOWN / BLOCK_NAMES + 1];
@@ -109,13 +124,11 @@ static const char *copy_text(const char *text, uint32_t size)
 static void define(uint32_t id)
 {
     const int64_t value = id;
-    const struct record record = {.kind = RECORD_NAME,
-                                  .values = &value,
-                                  .value_count = 1,
-                                  .text = name_at(id)->text,
-                                  .text_size = name_at(id)->size};
+    struct record record = {.kind = RECORD_NAME, .values = &value, .value_count = 1};
+    record.text = names_lookup(NULL, id, &record.text_size);
     /* If the ring file is full, the drain still has the name; recovery reports its absence. */
-    definitions_append(&record);
+    if (record.text != NULL)
+        definitions_append(&record);
 }
 
 static uint32_t insert(struct name name)
@@ -147,6 +160,10 @@ uint32_t names_intern(const char *text)
         count_loss(LOSS_TEXT_CUT, 1);
     name.hash = hash_of(text, name.size);
     uint32_t id = find(&name);
+    for (uint32_t constant = 0; id == 0 && constant < FIRST_NAME; constant++) {
+        if (constants[constant] != NULL && strcmp(constants[constant], text) == 0)
+            id = constant;
+    }
     if (id == 0 && definitions_lock()) {
         id = find(&name);
         if (id == 0)
@@ -162,8 +179,12 @@ uint32_t names_intern(const char *text)
 const char *names_lookup(const void *unused, uint32_t name, uint32_t *size)
 {
     (void)unused;
+    if (name < FIRST_NAME) {
+        *size = constants[name] != NULL ? (uint32_t)strlen(constants[name]) : 0;
+        return constants[name];
+    }
     /* Acquire: pairs with the release store in insert(). */
-    if (name < FIRST_NAME || name >= atomic_load_explicit(&next_name, memory_order_acquire))
+    if (name >= atomic_load_explicit(&next_name, memory_order_acquire))
         return NULL;
     *size = name_at(name)->size;
     return name_at(name)->text;
@@ -173,6 +194,6 @@ void names_define_all(void)
 {
     const uint32_t end =
         atomic_load_explicit(&next_name, memory_order_relaxed); /* under the lock */
-    for (uint32_t id = FIRST_NAME; id < end; id++)
+    for (uint32_t id = 0; id < end; id++)
         define(id);
 }

@@ -71,10 +71,15 @@ void output_lane(struct output *output, uint32_t number, uint64_t head)
     lane_release(state, lane->ring);
 }
 
-void output_open_gap(struct output *output, uint32_t number)
+void output_remainder(struct output *output, uint32_t number)
 {
-    const struct ring_lane *ring = the_recording()->lanes[number].ring;
-    if (encode_open_gap(&output->encoder, number, output->lanes[number], &ring->gap))
+    const struct lane *lane = &the_recording()->lanes[number];
+    struct lane_state *state = output->lanes[number];
+    /* A thread that is still running may have gone on: its cells are then of later spans. */
+    const bool is_at_head = atomic_load(&lane->ring->head) == state->position;
+    const struct lane_remainder remainder = {&lane->ring->gap, lane_cells(lane),
+                                             is_at_head ? ring_cells_in_use(lane->ring) : 0};
+    if (encode_remainder(&output->encoder, number, state, &remainder))
         append(output);
 }
 

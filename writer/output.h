@@ -26,7 +26,7 @@ void output_release(struct output *output);
 /* One chunk of the lane's events below `head`; with none, of its state. Whether or not the write
  * works, the events leave the ring, so that no thread blocks for ever on a full disk. */
 void output_lane(struct output *output, uint32_t number, uint64_t head);
-void output_open_gap(struct output *output, uint32_t number);
+void output_remainder(struct output *output, uint32_t number);
 
 void output_new_facts(struct output *output);
 void output_heartbeat(struct output *output);

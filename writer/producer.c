@@ -17,6 +17,7 @@ static pid_t forked_process; /* the last child that ran the fork handlers, or 0 
 enum {
     /* Ordinary events leave this much free, so that a thread's exit always fits. */
     RESERVED_WORDS = 64,
+    CELL_WORDS = 3,
     GAP_WORDS = 2 + GAP_DURATION,
     SIGNAL_FRAME_BYTES = 512, /* no kernel's is smaller */
 };
@@ -35,8 +36,8 @@ static uint64_t event_words(const struct event *event)
     return event->tag == TAG_FREE ? RING_FREE_WORDS : 1;
 }
 
-/* There must be room for the event and for a clock event before it. */
-static void put_event(const struct event *event, uint64_t stamp)
+/* Writes an event, but does not publish it. There must be room for a clock event before it too. */
+static void stage_event(const struct event *event, uint64_t stamp)
 {
     const struct ring_span ring = {producer.ring->words, producer.mask};
     uint64_t at = producer.head;
@@ -51,7 +52,37 @@ static void put_event(const struct event *event, uint64_t stamp)
         for (uint64_t i = 0; i + 1 < event_words(event); i++)
             ring.words[at++ & ring.mask] = event->operands[i];
     }
-    producer_publish(at, stamp);
+    producer.head = at;
+    producer.stamp = stamp;
+}
+
+static void put_event(const struct event *event, uint64_t stamp)
+{
+    stage_event(event, stamp);
+    producer_publish(producer.head, stamp);
+}
+
+/* Turns the cells into events. A kill at any point leaves each count in exactly one of the two. */
+static void empty_cells(uint64_t stamp)
+{
+    struct ring_lane *ring = producer.ring;
+    const struct ring_cell *cells = lane_cells(producer.lane);
+    if (producer.cell_count == 0)
+        return;
+    /* Release, all: pairs with ring_cells_in_use(), and keeps these steps in order. */
+    atomic_store_explicit(&ring->cells_emptied_at, producer.head, memory_order_release);
+    for (uint32_t i = 0; i < producer.cell_count; i++) {
+        const int64_t value = cells[i].value;
+        const struct record record = {
+            .kind = (uint8_t)cells[i].kind, .values = &value, .value_count = 1};
+        stage_event(&(struct event){.tag = TAG_RECORD, .name = cells[i].name, .record = &record},
+                    stamp);
+    }
+    producer_publish(producer.head, stamp);
+    atomic_store_explicit(&ring->cell_count, 0, memory_order_release);
+    atomic_store_explicit(&ring->cells_emptied_at, 0, memory_order_release);
+    producer.cell_count = 0;
+    producer.cell_epoch++;
 }
 
 static void put_record(const struct record *record, uint64_t stamp)
@@ -94,7 +125,7 @@ static void note_gap(uint32_t depth_before)
     atomic_store_explicit(&ring->gap.events, producer.dropped, memory_order_relaxed);
     atomic_store_explicit(&ring->gap.kept_depth, producer.kept_depth, memory_order_relaxed);
     atomic_store_explicit(&ring->gap.depth, recorded_depth(), memory_order_relaxed);
-    /* Release: pairs with the acquire load in encode_open_gap(). */
+    /* Release: pairs with the acquire load in put_open_gap() of format/encoder.c. */
     atomic_store_explicit(&ring->gap.position, producer.head, memory_order_release);
 }
 
@@ -133,6 +164,9 @@ static void take_over(struct lane *lane)
     if (atomic_load(&ring->gap.position) == producer.head && atomic_load(&ring->gap.events) > 0)
         put_gap(atomic_load(&ring->gap.events), atomic_load(&ring->gap.kept_depth),
                 atomic_load(&ring->gap.depth), now);
+    producer.cell_count = (uint32_t)ring_cells_in_use(ring);
+    empty_cells(now);
+    producer.cell_epoch++;
     const int64_t values[] = {
         [THREAD_SERIAL] = atomic_fetch_add(&recording->last_thread_serial, 1) + 1,
         [THREAD_TID] = gettid(),
@@ -156,6 +190,8 @@ void producer_leave(void)
     producer.inherited += producer.depth;
     producer.depth = 0;
     producer.dropped = 0;
+    producer.cell_count = 0;
+    producer.cell_epoch++;
     producer.retry_second = 0;
 }
 
@@ -281,7 +317,9 @@ static bool is_out_of_range(const struct event *event)
 static void write_or_drop(const struct event *event)
 {
     const bool is_exit = event->record != NULL && event->record->kind == RECORD_THREAD_EXIT;
-    const uint64_t most = event_words(event) + GAP_WORDS + (uint64_t)2 * RING_CLOCK_WORDS;
+    const bool changes_span = opens(event) || closes(event);
+    const uint64_t most = event_words(event) + GAP_WORDS + (uint64_t)2 * RING_CLOCK_WORDS +
+                          (changes_span ? CELL_WORDS * producer.cell_count : 0);
     const uint32_t depth_before = recorded_depth();
     const bool has_room = find_room(is_exit ? most : most + RESERVED_WORDS);
     if (has_room) {
@@ -289,6 +327,8 @@ static void write_or_drop(const struct event *event)
             cycles_fence();
         const uint64_t stamp = event->stamp != 0 ? event->stamp : stamp_now(producer.uses_cycles);
         close_gap(stamp);
+        if (changes_span)
+            empty_cells(stamp);
         put_event(event, stamp);
         plan_ahead();
     }
@@ -314,6 +354,11 @@ static void recover_from_abandoned_event(void)
         return;
     producer.head = atomic_load(&producer.ring->head);
     producer.stamp = UINT64_MAX;
+    producer.cell_count = (uint32_t)ring_cells_in_use(producer.ring);
+    if (producer.cell_count == 0)
+        producer.cell_epoch++;
+    atomic_store(&producer.ring->cell_count, producer.cell_count);
+    atomic_store(&producer.ring->cells_emptied_at, 0);
     note_gap(recorded_depth());
 }
 
@@ -356,6 +401,44 @@ void producer_join(void)
         producer_set_busy(0);
     }
     errno = saved_errno;
+}
+
+static _Atomic int64_t *fill_cell(enum record_kind kind, uint32_t name, int64_t value)
+{
+    if (producer.ring == NULL || producer.cell_count == RING_MAX_CELLS) {
+        count_loss(LOSS_NO_RING, 1);
+        return NULL;
+    }
+    struct ring_cell *cell = &lane_cells(producer.lane)[producer.cell_count];
+    atomic_store_explicit(&cell->value, value, memory_order_relaxed);
+    atomic_store_explicit(&cell->name, name, memory_order_relaxed);
+    atomic_store_explicit(&cell->kind, kind, memory_order_relaxed);
+    /* Release: pairs with ring_cells_in_use(), and covers the stores above. */
+    atomic_store_explicit(&producer.ring->cell_count, ++producer.cell_count, memory_order_release);
+    return &cell->value;
+}
+
+_Atomic int64_t *producer_take_cell(enum record_kind kind, uint32_t name, int64_t value)
+{
+    const int saved_errno = errno;
+    _Atomic int64_t *cell = NULL;
+    if (enter(STACK_FRAME())) {
+        cell = attach() ? fill_cell(kind, name, value) : NULL;
+        producer_set_busy(0);
+    } else {
+        count_loss(LOSS_INTERRUPTED, 1);
+    }
+    errno = saved_errno;
+    return cell;
+}
+
+void record_set_text(struct record *record, const char *text)
+{
+    record->text = text != NULL ? text : "";
+    record->text_size = (uint32_t)strnlen(record->text, RECORD_MAX_TEXT);
+    record->cut = record->text[record->text_size] != '\0';
+    if (record->cut)
+        count_loss(LOSS_TEXT_CUT, 1);
 }
 
 void producer_name_thread(uint32_t name)

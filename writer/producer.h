@@ -14,7 +14,10 @@ struct producer {
     uint64_t stamp; /* of the last event */
     struct ring_lane *ring;
     uint32_t generation;
-    uint32_t depth; /* open spans, dropped and too deep ones included */
+    uint32_t depth;      /* open spans, dropped and too deep ones included */
+    uint32_t cell_count; /* while there are any, a begin or an end is not the common case */
+    uint64_t cell_epoch; /* changes whenever the cells are no longer this thread's to add to */
+    uint64_t allocated;  /* bytes, for passes */
 
     bool uses_cycles;
     bool has_exited;
@@ -40,6 +43,12 @@ struct event {
 /* Writes any event, or drops and counts it. Keeps errno. */
 void producer_emit(const struct event *event);
 void producer_emit_plain(enum ring_tag tag, uint32_t name);
+
+/* A cell that starts at `value`, valid until `cell_epoch` changes; NULL if there is no ring. */
+_Atomic int64_t *producer_take_cell(enum record_kind kind, uint32_t name, int64_t value);
+
+/* Cuts a text that is too long, and counts that. NULL is empty. */
+void record_set_text(struct record *record, const char *text);
 
 void producer_name_thread(uint32_t name);
 
@@ -92,7 +101,7 @@ static inline uint64_t *producer_word(uint64_t index)
 static inline __attribute__((always_inline)) bool producer_try_span(enum ring_tag tag,
                                                                     uint32_t name)
 {
-    if (__builtin_expect(producer.busy != 0 || producer.limit == 0, 0))
+    if (__builtin_expect((producer.busy | producer.cell_count) != 0 || producer.limit == 0, 0))
         return false;
     producer_set_busy(STACK_FRAME());
     const uint64_t stamp = cycles_now();
@@ -135,11 +144,18 @@ static inline __attribute__((always_inline)) bool producer_try_block(enum ring_t
     return is_common;
 }
 
-static inline void producer_alloc(uint32_t heap, uint64_t address, uint64_t size, uint32_t stack)
+static inline void producer_heap_alloc(uint32_t heap, uint64_t address, uint64_t size,
+                                       uint32_t stack)
 {
     if (!producer_try_block(TAG_ALLOC, heap, address, size, stack))
         producer_emit(
             &(struct event){.tag = TAG_ALLOC, .name = heap, .operands = {address, size, stack}});
+}
+
+static inline void producer_alloc(uint64_t address, uint64_t size, uint32_t stack)
+{
+    producer.allocated += size;
+    producer_heap_alloc(0, address, size, stack);
 }
 
 static inline void producer_free(uint32_t heap, uint64_t address)

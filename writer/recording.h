@@ -21,6 +21,17 @@ enum {
     LANE_BUSY_WORDS = 4096
 }; /* a lane that gets this far is likely to go round */
 
+static inline struct ring_cell *lane_cells(const struct lane *lane)
+{
+    return (struct ring_cell *)&lane->ring->words[lane->capacity];
+}
+
+/* The bits of passtrace_recording. */
+enum {
+    WANTS_EVENTS = 1 << 0,
+    WANTS_ALLOCATIONS = 1 << 1
+};
+
 /* It lives on pages that a fork wipes, so that even a child made without the fork handlers finds
  * nothing being recorded, and leaves its parent's files alone. */
 struct recording {

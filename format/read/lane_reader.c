@@ -245,6 +245,9 @@ static enum verdict follow_record(struct lane_reader *lane, const struct lane_co
                  lane->thread_exited ? lane->time : lane->event.time);
         return HANDLED;
     }
+    /* So are its last counts. */
+    if (lane->thread_exited && (record->kind == RECORD_SUM || record->kind == RECORD_PEAK))
+        lane->event.time = lane->time;
     if (record->kind == RECORD_THREAD_EXIT) {
         lane->thread_exited = true;
         lane->time = lane->event.time > lane->time ? lane->event.time : lane->time;

@@ -77,13 +77,19 @@ static bool copy_lane_once(struct ring_source *source, uint64_t offset, struct l
         !holds(source, offset + sizeof lane, lane.capacity * 8) ||
         lane.head - lane.tail > source->budget / 8)
         return false;
-    uint64_t *words = malloc((lane.head - lane.tail) * 8 + 1);
+    const uint64_t cell_count = ring_cells_in_use(&lane);
+    uint64_t *words =
+        malloc((lane.head - lane.tail) * 8 + cell_count * sizeof(struct ring_cell) + 1);
     source->failed = source->failed || words == NULL;
 
     /* A live drain may have moved on meanwhile. What it left behind may have been written over,
      * but is in the trace. */
-    const bool copied = words != NULL && copy_words(source, offset, &lane, words) &&
-                        copy(source, &later, sizeof later, offset);
+    struct ring_cell *cells =
+        words == NULL ? NULL : (struct ring_cell *)(words + (lane.head - lane.tail));
+    const bool copied =
+        words != NULL && copy_words(source, offset, &lane, words) &&
+        copy(source, cells, cell_count * sizeof *cells, offset + sizeof lane + lane.capacity * 8) &&
+        copy(source, &later, sizeof later, offset);
     const struct ring_checkpoint *start = copied ? checkpoint_at_tail(&later) : NULL;
     if (start == NULL || later.tail < lane.tail) {
         free(words);
@@ -96,6 +102,8 @@ static bool copy_lane_once(struct ring_source *source, uint64_t offset, struct l
     image->head = head;
     image->dropped = lane.dropped;
     image->words = words;
+    image->cells = cells;
+    image->cell_count = later.head == lane.head ? cell_count : 0;
     memcpy(&image->gap, &lane.gap, sizeof lane.gap);
     memcpy(&image->start, start, sizeof *start);
     return true;

@@ -12,7 +12,9 @@ struct lane_image {
     uint64_t dropped;
     struct ring_open_gap gap;
     struct ring_checkpoint start;
-    uint64_t *words; /* from the start's position to the head */
+    uint64_t cell_count;
+    struct ring_cell *cells; /* in the same block as the words */
+    uint64_t *words;         /* from the start's position to the head */
 };
 
 struct ring_image {

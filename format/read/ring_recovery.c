@@ -142,7 +142,9 @@ static bool recover_lane(struct recoverer *recoverer, const struct lane_image *i
     struct ring_open_gap gap;
     memcpy(&gap, &image->gap, sizeof gap);
     gap.position -= base;
-    return !encode_open_gap(encoder, image->number, lane, &gap) || write_events(recoverer, base);
+    const struct lane_remainder remainder = {&gap, image->cells, image->cell_count};
+    return !encode_remainder(encoder, image->number, lane, &remainder) ||
+           write_events(recoverer, base);
 }
 
 static bool write_ending(struct recoverer *recoverer)

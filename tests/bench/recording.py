@@ -109,3 +109,22 @@ def writeback() -> None:
                 "PASSTRACE_RING_DIR": memory if "tmpfs" in place else ""})
         figure(f"{place}, 99.99th percentile", percentile, "us")
         figure(f"{place}, worst", worst, "us")
+
+
+def profiled() -> list[float]:
+    with scratch() as directory:
+        trace = f"{directory}/t"
+        cost = run([bench_program("profiler")],
+                   {"PASSTRACE_FILE": trace, "PASSTRACE_ON_FULL": "block"})
+        expect_spans(trace, 205_000)
+        return [float(word) for word in cost.output.split()]
+
+
+def profiler() -> None:
+    heading("Passes and counters, while recording")
+    [[pass_ns, lone_ns, floor_ns, count_ns, peak_ns]] = medians(profiled, runs=5)
+    figure("a pass, right after another", pass_ns, "ns", 1000)
+    figure("a pass, with 15 us of work in it and before it", lone_ns, "ns", 1000)
+    figure("  against its two system calls alone", lone_ns / floor_ns, "times")
+    figure("a count", count_ns, "ns", 3)
+    figure("a peak", peak_ns, "ns", 3)

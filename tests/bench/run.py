@@ -10,6 +10,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "lttng": recording.beside_lttng,
     "footprint": recording.footprint,
     "writeback": recording.writeback,
+    "profiler": recording.profiler,
 }
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 /* What is particular to libpasstrace.a. */
 #include "writer/api.h"
 #include "writer/lifecycle.h"
+#include "writer/recording.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,7 +20,8 @@ __attribute__((constructor(101))) static void choose(void)
     /* An older preload library lacks some of our calls: it is then left to record alone. */
     const bool forwards = preloaded != NULL && preloaded->size >= sizeof *preloaded;
     if (forwards)
-        __atomic_store_n(&passtrace_recording, 1, __ATOMIC_RELAXED); /* only a hint */
+        __atomic_store_n(&passtrace_recording, WANTS_EVENTS | WANTS_ALLOCATIONS,
+                         __ATOMIC_RELAXED); /* only a hint */
     /* Relaxed, here and below: both tables are constant. */
     atomic_store_explicit(&chosen, forwards ? preloaded : &own_api, memory_order_relaxed);
     errno = saved_errno;

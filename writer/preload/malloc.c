@@ -25,7 +25,7 @@ static void record_allocation(const void *block, size_t size)
     if (pending_new.slack != 0 && size - pending_new.size <= pending_new.slack)
         size = pending_new.size;
     pending_new.recorded = block;
-    producer_alloc(0, (uintptr_t)block, size, 0);
+    producer_alloc((uintptr_t)block, size, 0);
 }
 
 /* Hides the allocator's calls to itself until allocated() or the like. */

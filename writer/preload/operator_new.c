@@ -106,7 +106,7 @@ static void *hook_new(new_function *next, size_t size, size_t alignment, uintptr
     void *block = next(size, second, third);
     pending_new.slack = 0;
     if (block != NULL && block != pending_new.recorded)
-        producer_alloc(0, (uintptr_t)block, size, 0);
+        producer_alloc((uintptr_t)block, size, 0);
     pending_new.recorded = block; /* for the operator that called this one */
     return block;
 }
