@@ -99,6 +99,10 @@ enum {
     LONG_TIME = 255
 }; /* in PART_TIMES: the rest of the delta is in PART_LONG_TIMES */
 
+enum {
+    SNAPSHOT_MARK = 1
+}; /* the lane of a snapshot's first chunk, which is of facts */
+
 #define LOST_SPAN_NAME "(lost)"
 
 static inline bool gap_is_sound(int64_t kept_depth, int64_t depth)

@@ -1,199 +1,169 @@
+/* A scan costs one stat for each file. Only a trace that might be removed is opened. */
 #include "writer/directory_budget.h"
 
+#include "format/buffer.h"
+#include "format/ring.h"
 #include "writer/clock.h"
+#include "writer/old_trace.h"
 #include "writer/path_pattern.h"
 
 #include <dirent.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum ring_state {
-    NO_RING,
-    ALIVE,
-    DIED,
-    ENDED
+enum {
+    MAX_SPARED = 64
 };
 
-struct old_trace {
-    uint64_t recording_id;
-    uint64_t bytes;
+struct entry {
     int64_t changed;
-    enum ring_state ring;
-    bool spared;
-    char name[NAME_MAX + 1];
+    char name[NAME_MAX + 1]; /* of the trace */
 };
 
-static bool read_start(int directory, const char *name, void *start, size_t size, bool *is_locked)
-{
-    const int descriptor = openat(directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    const bool whole = pread(descriptor, start, size, 0) == (ssize_t)size;
-    if (is_locked != NULL)
-        *is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0;
-    close(descriptor);
-    return whole;
-}
-
-static bool id_of_trace(int directory, const char *name, uint64_t *id)
-{
-    struct chunk_header header;
-    if (!read_start(directory, name, &header, sizeof header, NULL) ||
-        memcmp(header.signature, CHUNK_SIGNATURE, sizeof header.signature) != 0)
-        return false;
-    *id = header.recording_id;
-    return true;
-}
-
-static bool ring_name(char ring[NAME_MAX + 1], const struct old_trace *trace)
-{
-    return snprintf(ring, NAME_MAX + 1, "%s" RING_SUFFIX, trace->name) <= NAME_MAX;
-}
-
-/* The first fields of struct ring_header. */
-struct ring_start {
-    uint64_t magic;
-    uint32_t version;
-    int32_t pid;
-    uint64_t recording_id;
-    int32_t ending;
+struct survey {
+    int directory;
+    const char *own_name;
+    const char *pattern;
+    void (*breathe)(void);
+    uint64_t bytes;
+    struct buffer traces;
+    struct buffer rings;
+    unsigned spared_count;
+    struct entry spared[MAX_SPARED];
 };
-_Static_assert(offsetof(struct ring_start, ending) == offsetof(struct ring_header, ending), "");
 
-/* True if the ring file gives the recording's id. */
-static bool inspect_ring(int directory, struct old_trace *trace)
+/* The length of the trace's name in the name of its ring file or part; else 0. */
+static size_t companion_stem(const char *name)
 {
-    char name[NAME_MAX + 1];
-    struct stat status;
-    if (!ring_name(name, trace) || fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return false;
-    trace->bytes += (uint64_t)status.st_blocks * 512;
-    struct ring_start start = {0};
-    bool is_locked = false;
-    read_start(directory, name, &start, sizeof start, &is_locked);
-    trace->recording_id = start.recording_id;
-    if (is_locked)
-        trace->ring = ALIVE;
-    else
-        trace->ring = start.ending == ENDING_UNKNOWN ? DIED : ENDED;
-    return start.magic == RING_MAGIC;
-}
-
-/* Only regular files of ours, that are empty or have this recording's id, are ever removed. */
-static bool find_part(int directory, const struct old_trace *trace, unsigned number,
-                      char name[NAME_MAX + 1], struct stat *status)
-{
-    uint64_t id = 0;
-    return trace_part_name(name, trace->name, number) &&
-           fstatat(directory, name, status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status->st_mode) &&
-           status->st_uid == geteuid() &&
-           (status->st_size == 0 ||
-            (id_of_trace(directory, name, &id) && id == trace->recording_id));
-}
-
-static bool inspect(int directory, struct old_trace *trace)
-{
-    const bool has_ring = inspect_ring(directory, trace);
-    if (!id_of_trace(directory, trace->name, &trace->recording_id) && !has_ring)
-        return false;
-    for (unsigned number = 0; number < MAX_TRACE_FILES; number++) {
-        char name[NAME_MAX + 1];
-        struct stat status;
-        if (!find_part(directory, trace, number, name, &status)) {
-            if (number == 0)
-                return false;
-            continue;
-        }
-        const int64_t changed = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
-        trace->bytes += (uint64_t)status.st_blocks * 512;
-        trace->changed = changed > trace->changed ? changed : trace->changed;
-    }
-    return true;
-}
-
-/* The trace itself goes last, so that an interrupted removal is finished the next time. */
-static void remove_trace(int directory, const struct old_trace *trace)
-{
-    char name[NAME_MAX + 1];
-    if (trace->ring != NO_RING && ring_name(name, trace)) {
-        ring_remove_elsewhere(directory, name, trace->recording_id);
-        unlinkat(directory, name, 0);
-    }
-    for (unsigned number = MAX_TRACE_FILES; number > 0; number--) {
-        struct stat status;
-        if (find_part(directory, trace, number - 1, name, &status))
-            unlinkat(directory, name, 0);
-    }
-}
-
-/* A pattern without an extension matches its traces' parts too. */
-static bool is_part_of_match(const char *pattern, const char *name)
-{
-    char stem[NAME_MAX + 1];
     const char *dot = strrchr(name, '.');
-    if (dot == NULL || dot[1] < '1' || dot[1] >= '0' + MAX_TRACE_FILES || dot[2] != '\0')
-        return false;
-    snprintf(stem, sizeof stem, "%.*s", (int)(dot - name), name);
-    return path_pattern_matches(pattern, stem);
+    if (dot == NULL)
+        return 0;
+    const bool is_part = dot[1] >= '1' && dot[1] < '0' + MAX_TRACE_FILES && dot[2] == '\0';
+    return is_part || strcmp(dot, RING_SUFFIX) == 0 ? (size_t)(dot - name) : 0;
+}
+
+static void note_file(struct survey *survey, const char *name)
+{
+    struct entry entry = {0};
+    memcpy(entry.name, name, companion_stem(name));
+    const bool is_companion =
+        entry.name[0] != '\0' && path_pattern_matches(survey->pattern, entry.name);
+    if (!is_companion)
+        memcpy(entry.name, name, strnlen(name, NAME_MAX));
+    struct stat status;
+    if ((!is_companion && !path_pattern_matches(survey->pattern, name)) ||
+        strcmp(entry.name, survey->own_name) == 0 ||
+        (fstatat(survey->directory, name, &status, 0) != 0 &&
+         fstatat(survey->directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0))
+        return;
+    survey->bytes += (uint64_t)status.st_blocks * 512;
+    entry.changed = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+    if (!is_companion)
+        buffer_put(&survey->traces, &entry, sizeof entry);
+    else if (strcmp(name + strlen(entry.name), RING_SUFFIX) == 0)
+        buffer_put(&survey->rings, &entry, sizeof entry);
+}
+
+static void pause_for_others(const struct survey *survey)
+{
+    if (survey->breathe != NULL)
+        survey->breathe();
 }
 
 /* By getdents64, since opendir would call the host's malloc. */
-static void list_traces(const struct trace_file *own, const char *pattern, struct buffer *list)
+static void list_files(struct survey *survey)
 {
-    const int listing = openat(own->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int listing = openat(survey->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (listing < 0)
         return;
-    _Alignas(struct dirent64) char entries[16384];
+    _Alignas(struct dirent64) char entries[4096];
     for (ssize_t size; (size = getdents64(listing, entries, sizeof entries)) > 0;) {
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-            const char *name = entries + at + offsetof(struct dirent64, d_name);
-            at += entry->d_reclen;
-            struct old_trace trace = {0};
-            if (!path_pattern_matches(pattern, name) || is_part_of_match(pattern, name) ||
-                !trace_part_name(trace.name, name, 0))
-                continue;
-            /* That leaves out this recording's snapshots too. */
-            if (inspect(own->directory, &trace) && trace.recording_id != own->recording_id)
-                buffer_put(list, &trace, sizeof trace);
-        }
+        for (ssize_t at = 0; at < size; at += ((const struct dirent64 *)(entries + at))->d_reclen)
+            note_file(survey, entries + at + offsetof(struct dirent64, d_name));
+        pause_for_others(survey);
     }
     close(listing);
 }
 
-void directory_trim(const struct trace_file *trace, const struct settings *settings)
+/* Names that differ only in their numbers are of one program. */
+static bool is_same_program(const char *a, const char *b)
 {
-    struct buffer list = {0};
-    list_traces(trace, settings->file, &list);
-    struct old_trace *traces = (struct old_trace *)list.bytes;
-    const size_t count = list.failed ? 0 : list.size / sizeof *traces;
-
-    uint64_t total = settings->max_size;
-    struct old_trace *last_crash = NULL;
-    for (size_t i = 0; i < count; i++) {
-        total += traces[i].bytes;
-        traces[i].spared = traces[i].ring == ALIVE;
-        if (traces[i].ring == DIED &&
-            (last_crash == NULL || traces[i].changed > last_crash->changed))
-            last_crash = &traces[i];
+    static const char numbering[] = "0123456789-";
+    for (;; a++, b++) {
+        a += strspn(a, numbering);
+        b += strspn(b, numbering);
+        if (*a != *b || *a == '\0')
+            return *a == *b;
     }
-    if (last_crash != NULL)
-        last_crash->spared = true;
+}
 
-    while (total > settings->dir_max_size) {
-        struct old_trace *oldest = NULL;
-        for (size_t i = 0; i < count; i++) {
-            if (!traces[i].spared && (oldest == NULL || traces[i].changed < oldest->changed))
-                oldest = &traces[i];
-        }
-        if (oldest == NULL)
+/* A ring file is last changed about when its process dies. */
+static void spare_latest_crashes(struct survey *survey)
+{
+    const struct entry *rings = (const struct entry *)survey->rings.bytes;
+    for (size_t i = 0; i < survey->rings.size / sizeof *rings; i++) {
+        unsigned slot = 0;
+        while (slot < survey->spared_count &&
+               !is_same_program(survey->spared[slot].name, rings[i].name))
+            slot++;
+        if (slot == MAX_SPARED ||
+            (slot < survey->spared_count && survey->spared[slot].changed >= rings[i].changed) ||
+            old_trace_inspect(survey->directory, rings[i].name) != OLD_TRACE_DIED)
+            continue;
+        survey->spared[slot] = rings[i];
+        survey->spared_count += slot == survey->spared_count;
+        pause_for_others(survey);
+    }
+}
+
+static bool is_spared(const struct survey *survey, const char *name)
+{
+    for (unsigned i = 0; i < survey->spared_count; i++) {
+        if (strcmp(survey->spared[i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A heap with the oldest on top; qsort would call malloc too. */
+static void sift_down(struct entry *heap, size_t count, size_t at)
+{
+    for (size_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && heap[child + 1].changed < heap[child].changed;
+        if (heap[at].changed <= heap[child].changed)
             break;
-        remove_trace(trace->directory, oldest);
-        oldest->spared = true;
-        total -= oldest->bytes;
+        const struct entry parent = heap[at];
+        heap[at] = heap[child];
+        heap[child] = parent;
     }
-    buffer_release(&list);
+}
+
+static void remove_oldest(struct survey *survey, uint64_t excess)
+{
+    struct entry *heap = (struct entry *)survey->traces.bytes;
+    size_t count = survey->traces.size / sizeof *heap;
+    for (size_t i = count / 2; i > 0; i--)
+        sift_down(heap, count, i - 1);
+    for (uint64_t freed = 0; freed < excess && count > 0; sift_down(heap, count, 0)) {
+        if (!is_spared(survey, heap[0].name) &&
+            old_trace_inspect(survey->directory, heap[0].name) != OLD_TRACE_KEPT)
+            freed += old_trace_remove(survey->directory, heap[0].name);
+        heap[0] = heap[--count];
+        pause_for_others(survey);
+    }
+}
+
+void directory_trim(int directory, const char *own_name, const struct settings *settings,
+                    void (*breathe)(void))
+{
+    struct survey survey = {directory, own_name, settings->file, breathe,
+                            .bytes = settings->max_size};
+    list_files(&survey);
+    if (survey.bytes > settings->dir_max_size && !survey.rings.failed) {
+        spare_latest_crashes(&survey);
+        remove_oldest(&survey, survey.bytes - settings->dir_max_size);
+    }
+    buffer_release(&survey.traces);
+    buffer_release(&survey.rings);
 }

@@ -2,10 +2,12 @@
 #ifndef WRITER_DIRECTORY_BUDGET_H
 #define WRITER_DIRECTORY_BUDGET_H
 
-#include "writer/trace_file.h"
+#include "writer/settings.h"
 
-/* Removes the oldest recordings until the rest fit beside this one at its largest. It spares those
- * that are being written, and the newest whose process died. For the drain thread. */
-void directory_trim(const struct trace_file *trace, const struct settings *settings);
+/* Removes the oldest recordings until the rest fit beside the one called `own_name` (which may not
+ * exist yet) at its largest. It calls `breathe`, unless NULL, between files. For the drain thread.
+ */
+void directory_trim(int directory, const char *own_name, const struct settings *settings,
+                    void (*breathe)(void));
 
 #endif

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 enum {
     SWEEP_NS = 500 * NS_PER_MS, /* the longest that an event waits in its ring */
@@ -23,6 +24,7 @@ enum {
 struct drain {
     const struct settings *settings;
     uint32_t generation;
+    pid_t process;
     pthread_t thread;
     _Atomic int result; /* of the start, or of a snapshot */
     const char *_Atomic snapshot_pattern;
@@ -156,6 +158,12 @@ static void check_thread(uint32_t number)
         output_lane(&drain->output, number, state->position);
 }
 
+static void keep_up(void)
+{
+    serve_requests();
+    sweep(false);
+}
+
 static void beat(void)
 {
     atomic_fetch_add(&the_recording()->seconds, 1);
@@ -163,8 +171,9 @@ static void beat(void)
         check_thread(drain->next_thread_to_check++ % lane_count());
     output_heartbeat(&drain->output);
     rotate_if_full();
-    if (drain->settings->dir_max_size != 0 && drain->beats++ % SECONDS_BETWEEN_TRIMS == 0)
-        directory_trim(&drain->output.trace, drain->settings);
+    if (drain->settings->dir_max_size != 0 && ++drain->beats % SECONDS_BETWEEN_TRIMS == 0)
+        directory_trim(drain->output.trace.directory, drain->output.trace.name, drain->settings,
+                       keep_up);
 }
 
 static void answer(int result)
@@ -193,11 +202,11 @@ static bool work_on_snapshot(void)
     if (pattern != NULL) {
         sweep(true);
         output_heartbeat(output);
-        snapshot_begin(&output->snapshot, &output->trace, pattern);
+        snapshot_begin(&output->snapshot, &output->trace, pattern, &output->encoder.builder);
     }
     if (!output->snapshot.is_active || snapshot_save_piece(&output->snapshot))
         return output->snapshot.is_active;
-    answer(snapshot_end(&output->snapshot, &output->encoder.builder));
+    answer(snapshot_end(&output->snapshot));
     return false;
 }
 
@@ -256,8 +265,6 @@ static int open_files(void)
 static void close_files(void)
 {
     sweep(true);
-    if (drain->settings->dir_max_size != 0 && drain->beats == 0)
-        directory_trim(&drain->output.trace, drain->settings);
     for (uint32_t i = 0; i < lane_count(); i++) {
         check_thread(i);
         if (drain->output.lanes[i] != NULL)
@@ -297,6 +304,7 @@ static void *run(void *unused)
         bell_wait(&recording->work, count, hurry ? KEEPER_CHECK_NS : idle);
     }
     close_files();
+    answer(0);
     return unused;
 }
 
@@ -310,9 +318,11 @@ static void release(void)
 int drain_start(const struct settings *settings, uint32_t generation)
 {
     struct recording *recording = the_recording();
+    drain_join();
     drain = pages_map(sizeof *drain);
     if (drain == NULL)
         return -ENOMEM;
+    drain->process = getpid();
     drain->settings = settings;
     drain->generation = generation;
     atomic_store(&drain->result, PENDING);
@@ -358,11 +368,18 @@ int drain_stop(enum ending ending, int code)
     struct recording *recording = the_recording();
     drain->ending = ending;
     drain->ending_code = code;
+    atomic_store(&drain->result, PENDING);
     atomic_store(&drain->stopping, true);
     bell_ring(&recording->work);
-    pthread_join(drain->thread, NULL);
-    bell_ring(&recording->progress);
+    await_answer();
     bell_ring(&recording->keeper);
-    release();
     return atomic_load(&recording->write_error);
+}
+
+void drain_join(void)
+{
+    if (drain != NULL && drain->process == getpid() && atomic_load(&drain->stopping)) {
+        pthread_join(drain->thread, NULL);
+        release();
+    }
 }

@@ -12,6 +12,9 @@ int drain_start(const struct settings *settings, uint32_t generation);
 int drain_flush(void);
 int drain_stop(enum ending ending, int code);
 
+/* After a stop: lets go of the thread. Unlike the stop, this is not safe in a signal handler. */
+void drain_join(void);
+
 /* Returns once the snapshot is whole. 0 or -errno. */
 int drain_snapshot(const char *pattern);
 

@@ -221,7 +221,7 @@ int lifecycle_snapshot(const char *file)
     return error;
 }
 
-static int finish(enum ending ending, int code)
+static int finish(enum ending ending, int code, bool joins)
 {
     struct visit visit;
     if (!enter(&visit))
@@ -238,6 +238,8 @@ static int finish(enum ending ending, int code)
         if (producer.busy == 0)
             producer_leave();
         error = drain_stop(ending, code);
+        if (joins)
+            drain_join();
         started_here = false;
     } else if (has_hooks) {
         set_recording_flag(false);
@@ -248,7 +250,7 @@ static int finish(enum ending ending, int code)
 
 int lifecycle_end_recording(void)
 {
-    return finish(ENDING_STOPPED, -1);
+    return finish(ENDING_STOPPED, -1, true);
 }
 
 int lifecycle_stop(void)
@@ -258,12 +260,12 @@ int lifecycle_stop(void)
 
 void lifecycle_exit(int status)
 {
-    finish(ENDING_EXITED, status);
+    finish(ENDING_EXITED, status, true);
 }
 
 void lifecycle_unload(void)
 {
-    finish(ENDING_EXITED, -1);
+    finish(ENDING_EXITED, -1, true);
     keeper_wait();
     if (has_hooks)
         pthread_key_delete(exit_key);
@@ -280,4 +282,14 @@ void lifecycle_note_ending(enum ending ending, int code)
     header->ending_code = code;
     /* Release: pairs with whoever reads the ring file, so that the time and code are there. */
     atomic_store_explicit(&header->ending, (int32_t)ending, memory_order_release);
+}
+
+bool lifecycle_end_abruptly(enum ending ending, int code)
+{
+    lifecycle_note_ending(ending, code);
+    if (current_generation() == 0 || the_recording()->header->pid != getpid() || inside_writer ||
+        producer.busy != 0)
+        return false;
+    finish(ending, code, false);
+    return current_generation() == 0;
 }

@@ -32,6 +32,10 @@ void lifecycle_unload(void);
 /* Leaves word in the ring file of an ending that skips the clean stop. Safe in a signal handler. */
 void lifecycle_note_ending(enum ending ending, int code);
 
+/* Does that, and then also stops, so that no ring file is left, unless it has interrupted the
+ * writer's own code. True if it stopped. */
+bool lifecycle_end_abruptly(enum ending ending, int code);
+
 void lifecycle_watch_thread_exit(void);
 
 #endif

@@ -39,7 +39,10 @@ static void count_unwritten(uint64_t events)
 
 static bool append(struct output *output)
 {
-    const int error = trace_file_append(&output->trace, &output->encoder.builder);
+    int error = trace_file_append(&output->trace, &output->encoder.builder);
+    while ((error == -ENOSPC || error == -EDQUOT) && !output->snapshot.is_active &&
+           trace_file_give_up_oldest(&output->trace))
+        error = trace_file_append(&output->trace, &output->encoder.builder);
     if (error != 0) {
         int none = 0;
         atomic_compare_exchange_strong(&the_recording()->write_error, &none, error);

@@ -110,10 +110,10 @@ void detach_from_file(void *mapping, size_t size)
 void ring_file_close(struct ring_file *file, bool keep)
 {
     struct recording *recording = the_recording();
+    if (!keep)
+        unlink_if_same(file->directory, file->name, file->descriptor);
     if (!keep && file->elsewhere[0] != '\0')
         unlink(file->elsewhere);
-    if (!keep)
-        unlinkat(file->directory, file->name, 0);
     for (uint32_t i = atomic_exchange(&recording->log_segments_mapped, 0); i > 0; i--)
         munmap(recording->log_segments[i - 1], log_segment_words(i - 1) * 8);
     if (recording->header != NULL)

@@ -20,11 +20,25 @@ static int create(void *context, const char *name)
     return snapshot->descriptor < 0 ? -errno : 0;
 }
 
-void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern)
+/* The ending has the last number but comes first, where it marks the file as a snapshot. */
+static int write_ending(const struct snapshot *snapshot, struct chunk_builder *builder)
 {
-    *snapshot = (struct snapshot){
-        .is_active = true, .descriptor = -1, .time = clock_ns(CLOCK_MONOTONIC), .source = *trace};
+    chunk_begin(builder, CHUNK_FACTS);
+    builder->header.lane = SNAPSHOT_MARK;
+    chunk_put_ending(builder, clock_ns(CLOCK_MONOTONIC), ENDING_RUNNING, -1);
+    if (!chunk_seal(builder, snapshot->source.recording_id, snapshot->source.next_sequence))
+        return -ENOMEM;
+    lseek(snapshot->descriptor, (off_t)builder->sealed.size, SEEK_SET);
+    return write_all_at(snapshot->descriptor, builder->sealed.bytes, builder->sealed.size, 0);
+}
+
+void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern,
+                    struct chunk_builder *builder)
+{
+    *snapshot = (struct snapshot){.is_active = true, .descriptor = -1, .source = *trace};
     snapshot->error = path_pattern_create(pattern, &snapshot->directory, create, snapshot);
+    if (snapshot->error == 0)
+        snapshot->error = write_ending(snapshot, builder);
 }
 
 static unsigned file_in_hand(const struct snapshot *snapshot)
@@ -53,8 +67,6 @@ bool snapshot_save_piece(struct snapshot *snapshot)
                                     &snapshot->copied, left < PIECE_BYTES ? left : PIECE_BYTES);
     if (copied <= 0)
         snapshot->error = copied < 0 ? -errno : -EIO;
-    else
-        snapshot->size += (uint64_t)copied;
     return true;
 }
 
@@ -65,17 +77,9 @@ void snapshot_save_file(struct snapshot *snapshot, unsigned number)
         snapshot_save_piece(snapshot);
 }
 
-int snapshot_end(struct snapshot *snapshot, struct chunk_builder *builder)
+int snapshot_end(struct snapshot *snapshot)
 {
-    chunk_begin(builder, CHUNK_FACTS);
-    chunk_put_ending(builder, snapshot->time, ENDING_RUNNING, -1);
     int error = snapshot->error;
-    if (error == 0 &&
-        !chunk_seal(builder, snapshot->source.recording_id, snapshot->source.next_sequence))
-        error = -ENOMEM;
-    if (error == 0)
-        error = write_all_at(snapshot->descriptor, builder->sealed.bytes, builder->sealed.size,
-                             snapshot->size);
     if (snapshot->descriptor >= 0) {
         if (close(snapshot->descriptor) != 0 && error == 0)
             error = -errno;

@@ -10,14 +10,13 @@ struct snapshot {
     int directory;
     int descriptor;
     char name[NAME_MAX + 1];
-    int64_t time;
     struct trace_file source; /* as it was */
     unsigned files_done;
     off_t copied; /* of the file in hand */
-    uint64_t size;
 };
 
-void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern);
+void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern,
+                    struct chunk_builder *builder);
 
 /* False once there is nothing more to copy. */
 bool snapshot_save_piece(struct snapshot *snapshot);
@@ -26,6 +25,6 @@ bool snapshot_save_piece(struct snapshot *snapshot);
 void snapshot_save_file(struct snapshot *snapshot, unsigned number);
 
 /* 0, or -errno with the copy removed. */
-int snapshot_end(struct snapshot *snapshot, struct chunk_builder *builder);
+int snapshot_end(struct snapshot *snapshot);
 
 #endif

@@ -8,6 +8,7 @@
 #include <linux/close_range.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -89,6 +90,15 @@ size_t read_text_file(int directory, const char *path, char *text, size_t capaci
     if (descriptor >= 0)
         close(descriptor);
     return size;
+}
+
+void unlink_if_same(int directory, const char *name, int descriptor)
+{
+    struct stat named;
+    struct stat held;
+    if (fstatat(directory, name, &named, 0) == 0 && fstat(descriptor, &held) == 0 &&
+        named.st_dev == held.st_dev && named.st_ino == held.st_ino)
+        unlinkat(directory, name, 0);
 }
 
 int write_all_at(int descriptor, const void *bytes, size_t size, uint64_t offset)

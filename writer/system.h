@@ -37,6 +37,9 @@ int leave_host_descriptors(void);
 size_t read_text_file(int directory, const char *path, char *text, size_t capacity);
 size_t read_text(int descriptor, char *text, size_t capacity);
 
+/* Does nothing if the name has since gone to another file. */
+void unlink_if_same(int directory, const char *name, int descriptor);
+
 /* 0 or -errno. */
 int write_all_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
 

@@ -1,6 +1,7 @@
 #include "writer/trace_file.h"
 
 #include "writer/clock.h"
+#include "writer/directory_budget.h"
 #include "writer/path_pattern.h"
 
 #include <errno.h>
@@ -31,6 +32,9 @@ static int add_file(struct trace_file *trace)
     if (descriptor < 0)
         return -errno;
     trace->descriptors[trace->count++] = descriptor;
+    /* Tells a directory's budget that we are alive, even where our ring file cannot be seen. */
+    if (trace->count == 1)
+        fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
     return 0;
 }
 
@@ -38,6 +42,9 @@ static int create_all(void *context, const char *name)
 {
     const struct creation *creation = context;
     struct trace_file *trace = creation->trace;
+    /* First, so that neither a full disk nor a crash right after the start gets in its way. */
+    if (creation->settings->dir_max_size != 0 && trace->name[0] == '\0')
+        directory_trim(trace->directory, "", creation->settings, NULL);
     memcpy(trace->name, name, strlen(name) + 1);
     int error = 0;
     while (error == 0 && trace->count < (trace->file_budget != 0 ? MAX_TRACE_FILES : 1))
@@ -104,6 +111,19 @@ void trace_file_reuse_oldest(struct trace_file *trace)
     (void)!ftruncate(trace->descriptors[trace->current], 0);
 }
 
+bool trace_file_give_up_oldest(struct trace_file *trace)
+{
+    /* The current file and the one before it stay, in case the room goes to somebody else. */
+    for (unsigned age = trace->count - 1; age >= 2; age--) {
+        const unsigned number = (trace->current + trace->count - age) % trace->count;
+        if (trace->sizes[number] > 0) {
+            trace->sizes[number] = 0;
+            return ftruncate(trace->descriptors[number], 0) == 0;
+        }
+    }
+    return false;
+}
+
 void trace_file_end_preamble(struct trace_file *trace)
 {
     trace->preamble_size = trace->sizes[trace->current];
@@ -113,7 +133,7 @@ static void remove_file(const struct trace_file *trace, unsigned number)
 {
     char name[NAME_MAX + 1];
     if (trace_part_name(name, trace->name, number))
-        unlinkat(trace->directory, name, 0);
+        unlink_if_same(trace->directory, name, trace->descriptors[number]);
 }
 
 void trace_file_remove_unused(const struct trace_file *trace)

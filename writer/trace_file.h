@@ -34,6 +34,9 @@ bool trace_file_is_full(const struct trace_file *trace);
 unsigned trace_file_oldest(const struct trace_file *trace);
 void trace_file_reuse_oldest(struct trace_file *trace);
 
+/* Makes room on a full disk. False if there is no old file to empty. */
+bool trace_file_give_up_oldest(struct trace_file *trace);
+
 /* What is in the current file so far only repeats what an older one said. */
 void trace_file_end_preamble(struct trace_file *trace);
 

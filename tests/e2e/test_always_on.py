@@ -77,6 +77,32 @@ class FlightRecorder(ServiceCase):
         self.assertEqual(os.listdir(self.tmp), ["t.passtrace"])
         self.assertEqual(self.rows(".", "SELECT * FROM diagnostic"), [])
 
+    def test_a_stop_leaves_the_files_that_took_its_names(self):
+        first = self.start_waiting("5")
+        for file in self.tmp.iterdir():
+            file.unlink()
+        self.start_waiting("5")
+        names = sorted(os.listdir(self.tmp))
+        self.finish(first, input="\n")
+        self.assertEqual(sorted(os.listdir(self.tmp)), names)
+
+    @harness.skip_if_sanitized()
+    def test_shells_leave_no_ring_files(self):
+        self.run_command("sh", "-c", "true | cat; env true; exec true",
+                         env={"LD_PRELOAD": harness.PRELOAD, "PASSTRACE_FILE": "%p.passtrace"})
+        self.assertEqual(list(self.tmp.glob("*.ring")), [])
+        self.assertEqual(self.rows(".", "SELECT DISTINCT ending FROM process ORDER BY 1"),
+                         [("executed",), ("exited",)])
+
+    def test_on_a_full_disk_the_oldest_events_make_room(self):
+        (self.tmp / "small").mkdir()
+        script = 'mount -t tmpfs -o size=1M none small && cd small && "$0" 200000 && cp * ..'
+        if self.run_command("unshare", "-rm", "true", status=None).returncode != 0:
+            self.skipTest("no private mounts")
+        self.run_command("unshare", "-rm", "sh", "-c", script, program("service"),
+                         env={**SETTINGS, "PASSTRACE_MAX_SIZE": "1M"})
+        self.assertEqual(self.window("t.passtrace")[1], 200000)
+
     def test_a_budget_too_small_to_hold_anything_is_refused(self):
         self.run_command(program("service"), env={**SETTINGS, "PASSTRACE_MAX_SIZE": "64"}, status=1)
 
@@ -119,6 +145,35 @@ class DirectoryBudget(ServiceCase):
         self.assertLessEqual({"other", "second crash", "5"}, self.runs())
         self.assertEqual(self.runs() & {"first crash", "0", "1"}, set())
         self.assertEqual((self.tmp / "t-99.passtrace").read_text(), "not a trace")
+
+    def test_snapshots_and_another_program_s_crash_are_spared(self):
+        settings = {"PASSTRACE_FILE": "%n-%p.passtrace", "PASSTRACE_DIR_MAX_SIZE": "1M"}
+        os.symlink(program("service"), self.tmp / "other")
+        self.run_command("./other", "5", "kill", env={**SETTINGS, **settings}, status=-9)
+        self.serve("5", "snapshot=slow-1.passtrace", **settings)
+        for _ in range(4):
+            self.serve("50000", "kill", **settings)
+        self.assertEqual(len(list(self.tmp.glob("other-*.ring"))), 1)
+        self.assertEqual(self.window("slow-1.passtrace"), (1, 5))
+
+    def test_a_quick_crash_loop_with_rings_elsewhere_stays_within_it(self):
+        (self.tmp / "rings").mkdir()
+        for _ in range(20):
+            self.serve("kill", PASSTRACE_DIR_MAX_SIZE="1M", PASSTRACE_RING_DIR="rings")
+        sizes = [ring.stat().st_size for ring in (self.tmp / "rings").iterdir()]
+        self.assertLessEqual(sum(sizes), (1 << 20) + max(sizes))
+
+    def test_what_a_kill_during_the_start_leaves_is_removed(self):
+        (self.tmp / "t-7.passtrace").touch()
+        (self.tmp / "t-7.passtrace.ring").write_bytes(bytes(2 << 20))
+        self.serve("5", PASSTRACE_DIR_MAX_SIZE="1M")
+        self.assertEqual(os.listdir(self.tmp), ["t.passtrace"])
+
+    def test_a_running_process_whose_ring_cannot_be_seen_is_spared(self):
+        self.start_waiting("200000", PASSTRACE_FILE="t-9.passtrace")
+        (self.tmp / "t-9.passtrace.ring").unlink()
+        self.serve("5", PASSTRACE_DIR_MAX_SIZE="256K")
+        self.assertTrue((self.tmp / "t-9.passtrace").exists())
 
     def test_a_running_process_is_spared(self):
         self.start_waiting("50000", PASSTRACE_LABELS="run=running")

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 DECLARE_NEXT(malloc);
@@ -53,7 +54,7 @@ HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, voi
 
 HOOK void _exit(int status)
 {
-    lifecycle_note_ending(ENDING_EXITED, status & 0xFF);
+    lifecycle_end_abruptly(ENDING_EXITED, status & 0xFF);
     NEXT(_exit)(status);
     __builtin_unreachable();
 }
@@ -83,16 +84,43 @@ HOOK int daemon(int keep_directory, int keep_descriptors)
     return goes_on(NEXT(daemon)(keep_directory, keep_descriptors));
 }
 
-HOOK int execve(const char *path, char *const arguments[], char *const environment[])
+static bool is_on_path(const char *file)
+{
+    if (strchr(file, '/') != NULL)
+        return access(file, X_OK) == 0;
+    for (const char *folder = getenv("PATH"); folder != NULL; folder = strchr(folder, ':')) {
+        char path[PATH_MAX];
+        folder += *folder == ':';
+        const size_t size = strcspn(folder, ":");
+        if (size + strlen(file) + 2 > sizeof path)
+            continue;
+        stpcpy(stpcpy(mempcpy(path, folder, size), "/"), file);
+        if (access(path, X_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The trace ends first if the call looks like working. Should it fail after all, another begins. */
+static int exec_with(__typeof__(&execve) exec, bool is_likely, const char *file,
+                     char *const arguments[], char *const environment[])
 {
     lifecycle_note_ending(ENDING_EXECUTED, -1);
-    return goes_on(NEXT(execve)(path, arguments, environment));
+    const bool ended = is_likely && lifecycle_end_abruptly(ENDING_EXECUTED, -1);
+    const int result = exec(file, arguments, environment);
+    if (ended)
+        preload_begin_recording();
+    return goes_on(result);
+}
+
+HOOK int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    return exec_with(NEXT(execve), access(path, X_OK) == 0, path, arguments, environment);
 }
 
 HOOK int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    lifecycle_note_ending(ENDING_EXECUTED, -1);
-    return goes_on(NEXT(execvpe)(file, arguments, environment));
+    return exec_with(NEXT(execvpe), is_on_path(file), file, arguments, environment);
 }
 
 HOOK int fexecve(int descriptor, char *const arguments[], char *const environment[])
