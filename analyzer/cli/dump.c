@@ -31,13 +31,24 @@ static void put_event_word(struct table *table, const struct trace_event *event)
         [TRACE_ALLOC] = "alloc",
         [TRACE_FREE] = "free",
     };
+    static const char *const record_words[RECORD_EVENT_KINDS] = {
+        [RECORD_MARK] = "mark",
+        [RECORD_GAP] = "gap",
+        [RECORD_HAS_TASKS] = "has_tasks",
+        [RECORD_GC] = "gc",
+        [RECORD_SUM] = "sum",
+        [RECORD_PEAK] = "peak",
+        [RECORD_LEVEL] = "level",
+        [RECORD_BULK_ALLOC] = "bulk_alloc",
+        [RECORD_BULK_FREE] = "bulk_free",
+        [RECORD_HEAP_RELEASE] = "heap_release",
+        [RECORD_PROCESS_COST] = "process_cost",
+    };
     char other[16];
     if (event->type != TRACE_RECORD)
         table_text(table, words[event->type]);
-    else if (event->record.kind == RECORD_MARK)
-        table_text(table, "mark");
-    else if (event->record.kind == RECORD_GAP)
-        table_text(table, "gap");
+    else if (event->record.kind < RECORD_EVENT_KINDS && record_words[event->record.kind])
+        table_text(table, record_words[event->record.kind]);
     else
         table_bytes(table, other,
                     (size_t)snprintf(other, sizeof other, "record_%d", event->record.kind));
@@ -72,6 +83,7 @@ static void put_flags(struct table *table, unsigned flags, const struct record *
         {flags & TRACE_MAIN_THREAD, "main"},      {flags & TRACE_THREAD_SPAN, "thread"},
         {flags & TRACE_CARRIED, "carried"},       {flags & TRACE_IN_GAP, "inexact"},
         {flags & TRACE_UNFINISHED, "unfinished"}, {record->cut, "cut"},
+        {record->kind == RECORD_PASS, "pass"},    {record->kind == RECORD_TASK, "task"},
     };
     char text[64];
     size_t used = 0;
@@ -93,7 +105,8 @@ static void print_event(struct dump *dump, const struct trace_event *event)
     uint32_t name = event->name;
     if (event->type == TRACE_END)
         name = thread->open_names.items[--thread->open_names.count];
-    const bool has_record = event->type == TRACE_BEGIN || event->type == TRACE_RECORD;
+    const bool has_record =
+        event->type == TRACE_BEGIN || event->type == TRACE_END || event->type == TRACE_RECORD;
     const struct record *record = has_record && event->record.kind ? &event->record : &no_record;
     const int64_t pid = trace_process(dump->reader)->pid;
 

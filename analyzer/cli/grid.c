@@ -1,5 +1,6 @@
 #include "analyzer/cli/grid.h"
 
+#include "analyzer/text/safe.h"
 #include "analyzer/text/units.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@ enum {
     GAP = 2,
     SHARE_WIDTH = 5,
     BAR_WIDTH = 10,
+    MIN_NAME_WIDTH = 12,
 };
 
 static const int unit_widths[] = {[UNIT_COUNT] = 6, [UNIT_NANOSECONDS] = 7, [UNIT_BYTES] = 8};
@@ -26,7 +28,7 @@ static int64_t whole_of(const struct grid *grid, enum figure figure)
 
 void grid_add(struct grid *grid, enum figure figure, const char *heading)
 {
-    if (grid->whole.figures[figure] == QUERY_UNKNOWN)
+    if (figure == FIGURE_COUNTER || grid->whole.figures[figure] == QUERY_UNKNOWN)
         return;
     for (size_t i = 0; i < grid->count; i++)
         if (grid->columns[i].form == GRID_FIGURE && grid->columns[i].figure == figure)
@@ -41,8 +43,8 @@ void grid_add(struct grid *grid, enum figure figure, const char *heading)
 
 void grid_add_share(struct grid *grid, enum figure figure)
 {
-    const bool adds_up =
-        figure != FIGURE_CALLS && figure != FIGURE_MIN_DUR && figure != FIGURE_MAX_DUR;
+    const bool adds_up = figure != FIGURE_CALLS && figure != FIGURE_MIN_DUR &&
+                         figure != FIGURE_MAX_DUR && figure != FIGURE_COUNTER;
     if (!adds_up || whole_of(grid, figure) == QUERY_UNKNOWN)
         return;
     grid->columns[grid->count++] = (struct grid_column){GRID_SHARE, figure, "share", SHARE_WIDTH};
@@ -50,11 +52,40 @@ void grid_add_share(struct grid *grid, enum figure figure)
         grid->columns[grid->count++] = (struct grid_column){GRID_BAR, figure, "", BAR_WIDTH};
 }
 
+static int counter_width(const struct counter *counter)
+{
+    const int heading_width = (int)text_width(counter->name);
+    return heading_width > unit_widths[counter->unit] ? heading_width : unit_widths[counter->unit];
+}
+
+void grid_print_outside(const struct grid *grid)
+{
+    const char *before = "Outside any span: ";
+    bool any = false;
+    for (size_t i = 0; i < grid_counter_count(grid); i++) {
+        const struct counter *counter = grid->counters->shown.items[i];
+        if (counter->outside == QUERY_UNKNOWN)
+            continue;
+        fputs(any ? ", " : before, stdout);
+        text_print(stdout, counter->name);
+        printf(" %s", readable_count(counter->outside).text);
+        any = true;
+    }
+    if (any)
+        puts(".");
+}
+
 void grid_print_heading(const struct grid *grid, const char *name_heading)
 {
     console_style(grid->console, STYLE_HEADING);
     for (size_t i = 0; i < grid->count; i++)
         printf("%*s%*s", grid->columns[i].width, grid->columns[i].heading, GAP, "");
+    for (size_t i = 0; i < grid_counter_count(grid); i++) {
+        const struct counter *counter = grid->counters->shown.items[i];
+        printf("%*s", counter_width(counter) - (int)text_width(counter->name), "");
+        text_print(stdout, counter->name);
+        printf("%*s", GAP, "");
+    }
     fputs(name_heading, stdout);
     console_style(grid->console, STYLE_PLAIN);
     putchar('\n');
@@ -72,7 +103,7 @@ static void print_bar(const struct console *console, int64_t part, int64_t whole
     }
 }
 
-size_t grid_print_figures(const struct grid *grid, const struct cost *cost)
+size_t grid_print_figures(const struct grid *grid, const struct cost *cost, const int64_t *counts)
 {
     size_t used = 0;
     for (size_t i = 0; i < grid->count; i++) {
@@ -88,5 +119,11 @@ size_t grid_print_figures(const struct grid *grid, const struct cost *cost)
         printf("%*s", GAP, "");
         used += (size_t)column->width + GAP;
     }
-    return used;
+    for (size_t i = 0; i < grid_counter_count(grid); i++) {
+        const struct counter *counter = grid->counters->shown.items[i];
+        used += (size_t)printf("%*s%*s", counter_width(counter),
+                               readable_in(counter->unit, counts[i]).text, GAP, "");
+    }
+    /* Counters that fill the line make it wrap, and must not squeeze the name out. */
+    return grid_counter_count(grid) > 0 && used + MIN_NAME_WIDTH > grid->console->width ? 0 : used;
 }

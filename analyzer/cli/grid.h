@@ -3,7 +3,7 @@
 #define ANALYZER_CLI_GRID_H
 
 #include "analyzer/cli/console.h"
-#include "analyzer/query/cost.h"
+#include "analyzer/cli/counter_columns.h"
 
 enum {
     GRID_WIDE = 100
@@ -27,6 +27,7 @@ struct grid {
     struct cost whole;
     struct grid_column columns[FIGURE_COUNT + 2];
     size_t count;
+    const struct counter_columns *counters; /* after the other columns; may be NULL */
 };
 
 /* Adds a column, unless the grid has it or the input does not give it. NULL: the usual heading. */
@@ -35,9 +36,17 @@ void grid_add(struct grid *grid, enum figure figure, const char *heading);
 /* Adds the share of the whole in the measure of `figure`: time, bytes or allocations. */
 void grid_add_share(struct grid *grid, enum figure figure);
 
+/* A note of what the counters counted outside any span, if anything. */
+void grid_print_outside(const struct grid *grid);
+
 void grid_print_heading(const struct grid *grid, const char *name_heading);
 
-/* Returns the column at which the name goes. */
-size_t grid_print_figures(const struct grid *grid, const struct cost *cost);
+/* `counts` has a value for each counter. Returns the column at which the name goes. */
+size_t grid_print_figures(const struct grid *grid, const struct cost *cost, const int64_t *counts);
+
+static inline size_t grid_counter_count(const struct grid *grid)
+{
+    return grid->counters ? grid->counters->shown.count : 0;
+}
 
 #endif

@@ -16,38 +16,36 @@ struct command_option format_option(int *format)
     };
 }
 
-struct command_option sort_option(int *figure, const char *help)
-{
-    static const char *words[FIGURE_COUNT + 1];
-    for (int i = 0; i < FIGURE_COUNT; i++)
-        words[i] = figure_infos[i].heading;
-    return (struct command_option){
-        .name = "sort", .letter = 's', .help = help, .choice = figure, .choices = words};
-}
-
 enum figure usable_sort(enum figure wanted, const struct cost *whole)
 {
-    if (whole->figures[wanted] != QUERY_UNKNOWN || whole->figures[FIGURE_CALLS] == QUERY_UNKNOWN)
+    if (wanted == FIGURE_COUNTER || whole->figures[wanted] != QUERY_UNKNOWN ||
+        whole->figures[FIGURE_CALLS] == QUERY_UNKNOWN)
         return wanted;
     command_say("the input has no '%s' figures, so rows are sorted by total time",
                 figure_infos[wanted].heading);
     return FIGURE_TOTAL_DUR;
 }
 
-struct table *cost_table_begin(enum table_format format, const char *const *columns, size_t count)
+struct table *cost_table_begin(enum table_format format, const char *const *columns, size_t count,
+                               const struct counter_columns *counters)
 {
     ARRAY(const char *) all = {0};
     for (size_t i = 0; i < count; i++)
         ARRAY_PUSH(&all, columns[i]);
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         ARRAY_PUSH(&all, figure_infos[figure].column);
+    for (size_t i = 0; i < counters->shown.count; i++)
+        ARRAY_PUSH(&all, counters->shown.items[i]->name);
     struct table *table = table_begin(stdout, format, all.items, all.count);
     ARRAY_FREE(&all);
     return table;
 }
 
-void cost_table_figures(struct table *table, const struct cost *cost)
+void cost_table_figures(struct table *table, const struct cost *cost,
+                        const struct counter_columns *counters, size_t row)
 {
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         table_figure(table, cost->figures[figure]);
+    for (size_t i = 0; i < counters->shown.count; i++)
+        table_figure(table, counter_columns_row(counters, row)[i]);
 }

@@ -2,21 +2,19 @@
 #ifndef ANALYZER_CLI_OUTPUT_H
 #define ANALYZER_CLI_OUTPUT_H
 
-#include "analyzer/command/command.h"
-#include "analyzer/query/cost.h"
+#include "analyzer/cli/counter_columns.h"
 #include "analyzer/text/table.h"
 
 /* Stores an enum table_format. */
 struct command_option format_option(int *format);
 
-/* Stores an enum figure. */
-struct command_option sort_option(int *figure, const char *help);
-
 /* `wanted`, or with a warning total time if the spans, which cost `whole`, do not give it. */
 enum figure usable_sort(enum figure wanted, const struct cost *whole);
 
-/* A table on standard output with these columns and then one for each figure. */
-struct table *cost_table_begin(enum table_format format, const char *const *columns, size_t count);
-void cost_table_figures(struct table *table, const struct cost *cost);
+/* A table on standard output with these columns and then one for each figure and counter. */
+struct table *cost_table_begin(enum table_format format, const char *const *columns, size_t count,
+                               const struct counter_columns *counters);
+void cost_table_figures(struct table *table, const struct cost *cost,
+                        const struct counter_columns *counters, size_t row);
 
 #endif

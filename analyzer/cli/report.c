@@ -3,9 +3,11 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/command/inputs.h"
+#include "format/profile_tree.h"
 
 enum {
-    DEFAULT_DEPTH = 20
+    DEFAULT_DEPTH = 20,
+    NO_FORMAT = -1,
 };
 
 static bool load_report(sqlite3 *db, struct report *report, struct error *error)
@@ -15,13 +17,17 @@ static bool load_report(sqlite3 *db, struct report *report, struct error *error)
     processes_tree(&report->processes, &report->process_tree);
     return open_spans_load(db, &report->open_spans, error) &&
            highest_heap_load(db, &report->highest_heap, error) &&
-           report_load_casualties(db, report, error) &&
+           report_load_measured(db, report, error) && report_load_casualties(db, report, error) &&
            diagnostics_load(db, &report->diagnostics, error);
 }
 
 static void free_report(struct report *report)
 {
     call_tree_free(&report->passes);
+    call_tree_free(&report->measured);
+    counter_columns_free(&report->counters);
+    counter_columns_free(&report->measures);
+    heap_peaks_free(&report->heap_peaks);
     call_tree_free(&report->process_tree);
     for (size_t i = 0; i < report->casualties.count; i++)
         last_state_free(&report->casualties.items[i].state);
@@ -55,17 +61,22 @@ static void print_passes(const struct report *report, enum figure sort)
         puts("\nNo spans were recorded.");
         return;
     }
-    struct grid grid = {.console = &report->console, .whole = report->passes.nodes[0].cost};
+    struct grid grid = {.console = &report->console,
+                        .whole = report->passes.nodes[0].cost,
+                        .counters = &report->counters};
     grid_add(&grid, sort, NULL);
     grid_add_share(&grid, sort);
     grid_add(&grid, FIGURE_TOTAL_DUR, NULL);
     grid_add(&grid, FIGURE_SELF_DUR, NULL);
     grid_add(&grid, FIGURE_CALLS, NULL);
-    grid_add(&grid, FIGURE_ALLOC_BYTES, NULL);
-    grid_add(&grid, FIGURE_ALLOC_COUNT, NULL);
-    if (report->console.width >= GRID_WIDE + 20)
-        grid_add(&grid, FIGURE_SELF_ALLOC_BYTES, NULL);
+    if (report->counters.shown.count == 0) {
+        grid_add(&grid, FIGURE_ALLOC_BYTES, NULL);
+        grid_add(&grid, FIGURE_ALLOC_COUNT, NULL);
+        if (report->console.width >= GRID_WIDE + 20)
+            grid_add(&grid, FIGURE_SELF_ALLOC_BYTES, NULL);
+    }
     report_tree(report, &report->passes, &grid, "pass");
+    grid_print_outside(&grid);
 }
 
 static void print_report(struct report *report, enum figure sort)
@@ -75,35 +86,88 @@ static void print_report(struct report *report, enum figure sort)
     if (report->processes.count > 1)
         print_processes(report, sort);
     print_passes(report, sort);
+    report_measured(report);
 }
 
-static void print_rows(const struct call_tree *tree, enum table_format format, int64_t max_depth)
+static void print_rows(const struct report *report, enum table_format format)
 {
+    const struct call_tree *tree = &report->passes;
     static const char *const columns[] = {"id", "parent_id", "depth", "name"};
-    struct table *table = cost_table_begin(format, columns, COUNT_OF(columns));
+    struct table *table = cost_table_begin(format, columns, COUNT_OF(columns), &report->counters);
     for (uint32_t index = tree->nodes[0].first_child; index;) {
         const struct call_node *node = &tree->nodes[index];
         table_integer(table, node->id);
         table_figure(table, tree->nodes[node->parent].id);
         table_integer(table, node->depth);
         table_text(table, node->name);
-        cost_table_figures(table, &node->cost);
-        index = call_tree_next(tree, index, node->depth + 1 != max_depth);
+        cost_table_figures(table, &node->cost, &report->counters, index);
+        index = call_tree_next(tree, index, node->depth + 1 != report->max_depth);
     }
     table_end(table);
+}
+
+struct request {
+    int format; /* enum table_format, or NO_FORMAT */
+    const char *sort;
+    const char *counters;
+    const char *columns;
+    bool stream;
+};
+
+static bool report_spans(sqlite3 *db, struct report *report, const struct request *request,
+                         struct error *error)
+{
+    const bool for_people = request->format == TABLE_ALIGNED || request->format == NO_FORMAT;
+    if (report->max_depth < 0)
+        report->max_depth = for_people && !report->all ? DEFAULT_DEPTH : 0;
+    enum figure sort = FIGURE_TOTAL_DUR;
+    if (!counter_columns_choose(db, &report->counters, request->counters, request->sort, &sort,
+                                error) ||
+        !call_tree_load(db, &report->passes, error) ||
+        !counter_columns_fill_tree(db, &report->counters, &report->passes, error) ||
+        (for_people && !load_report(db, report, error)))
+        return false;
+    sort = usable_sort(sort, &report->passes.nodes[0].cost);
+    call_tree_sort(&report->passes, sort, false);
+    if (for_people)
+        print_report(report, sort);
+    else
+        print_rows(report, (enum table_format)request->format);
+    return true;
+}
+
+/* NULL if the options go together. */
+static const char *conflict_in(const struct report *report, const struct request *request)
+{
+    const bool shapes_tree =
+        report->all || report->max_depth >= 0 || request->sort || request->counters;
+    const bool is_table = request->format == NO_FORMAT || request->format == TABLE_ALIGNED;
+    if (request->columns && (shapes_tree || request->stream || !is_table))
+        return "--columns has a layout of its own and takes no other option; for rows, use "
+               "--stream";
+    return request->stream && shapes_tree ? "--stream takes no other option than --format" : NULL;
+}
+
+static void print_columns_help(FILE *out)
+{
+    fputs(profile_columns_help, out);
 }
 
 int command_report(int argc, char **argv)
 {
     struct report report = {.console = console_detect(), .max_depth = -1};
-    int format = TABLE_ALIGNED;
-    int sort = FIGURE_TOTAL_DUR;
+    struct request request = {.format = NO_FORMAT};
     const struct command_option options[] = {
         {"all", 'a', .flag = &report.all, .help = "show every row, however small or deep"},
         {"depth", 'd', "N", .number = &report.max_depth,
          .help = "show N levels of each tree; 0 for all (default: 20 in a table, else all)"},
-        sort_option(&sort, "put the largest first by this column (default: total)"),
-        format_option(&format),
+        sort_option(&request.sort, "put the largest first by " SORT_NAMES " (default: total)"),
+        counters_option(&request.counters),
+        {"columns", 0, "LIST", .text = &request.columns,
+         .help = "print only the passes, as the program itself does; see below"},
+        {"stream", 0, .flag = &request.stream,
+         .help = "print only a row per pass, task and collection, as CSV by default"},
+        format_option(&request.format),
         {0},
     };
     const struct command_syntax syntax = {
@@ -115,26 +179,32 @@ int command_report(int argc, char **argv)
             "spans that were open. CSV and JSON give the whole pass tree.\n\n" INPUT_HELP,
         .options = options,
         .missing = "report needs a trace, a directory or a database",
+        .print_more_help = print_columns_help,
     };
-    sqlite3 *db = inputs_open(command_parse(&syntax, argc, argv), NEED_ROLL_UPS);
+    const struct operands inputs = command_parse(&syntax, argc, argv);
+    unsigned columns = 0;
+    if (request.columns && !profile_columns_parse(request.columns, &columns)) {
+        command_say("--columns does not know all of '%s'", request.columns);
+        print_columns_help(stderr);
+        return EXIT_UNUSABLE;
+    }
+    if (conflict_in(&report, &request))
+        return command_usage_error(&syntax, "%s", conflict_in(&report, &request));
+    sqlite3 *db = inputs_open(inputs, NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
-    const bool for_people = format == TABLE_ALIGNED;
-    if (report.max_depth < 0)
-        report.max_depth = for_people && !report.all ? DEFAULT_DEPTH : 0;
 
     struct error error;
-    const bool loaded = call_tree_load(db, &report.passes, &error) &&
-                        (!for_people || load_report(db, &report, &error));
+    bool done;
+    if (request.columns)
+        done = report_profiles(db, columns, &error);
+    else if (request.stream)
+        done = report_stream(
+            db, request.format == NO_FORMAT ? TABLE_CSV : (enum table_format)request.format,
+            &error);
+    else
+        done = report_spans(db, &report, &request, &error);
     sqlite3_close(db);
-    if (loaded) {
-        const enum figure figure = usable_sort((enum figure)sort, &report.passes.nodes[0].cost);
-        call_tree_sort(&report.passes, figure, false);
-        if (for_people)
-            print_report(&report, figure);
-        else
-            print_rows(&report.passes, (enum table_format)format, report.max_depth);
-    }
     free_report(&report);
-    return loaded ? EXIT_DONE : command_fail(&error);
+    return done ? EXIT_DONE : command_fail(&error);
 }

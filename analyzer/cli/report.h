@@ -4,9 +4,11 @@
 
 #include "analyzer/cli/grid.h"
 #include "analyzer/query/diagnostics.h"
+#include "analyzer/query/heap_peaks.h"
 #include "analyzer/query/last_state.h"
 #include "analyzer/query/open_spans.h"
 #include "analyzer/query/processes.h"
+#include "analyzer/text/table.h"
 
 enum {
     REPORT_HEAP_WIDTH = 24 /* for a heap's name */
@@ -24,6 +26,10 @@ struct report {
     bool all;          /* fold nothing for being small or one of many */
     int64_t max_depth; /* the levels of a tree to show; 0 for all */
     struct call_tree passes;
+    struct counter_columns counters; /* of `passes` */
+    struct call_tree measured;       /* only the spans of kind pass */
+    struct counter_columns measures; /* of `measured` */
+    heap_peak_list heap_peaks;
     struct call_tree process_tree;
     process_list processes;
     open_span_list open_spans;
@@ -40,6 +46,15 @@ bool report_load_casualties(sqlite3 *db, struct report *report, struct error *er
 void report_casualties(const struct report *report);
 void report_last_state(const struct console *console, const struct process *process,
                        const struct last_state *state);
+
+bool report_load_measured(sqlite3 *db, struct report *report, struct error *error);
+
+/* Where the passes' time went, beside their tasks', and each heap's peak. */
+void report_measured(const struct report *report);
+
+/* In place of the report: what passtrace_profile_print() and passtrace_profile_stream() give. */
+bool report_profiles(sqlite3 *db, unsigned columns, struct error *error);
+bool report_stream(sqlite3 *db, enum table_format format, struct error *error);
 
 /* Prints the rows of a tree under a heading, and a note if some are folded. */
 void report_tree(const struct report *report, const struct call_tree *tree, const struct grid *grid,

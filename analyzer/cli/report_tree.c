@@ -35,8 +35,8 @@ struct drawing {
 
 static bool matters(const struct drawing *drawing, const struct cost *cost, int divisor)
 {
-    static const enum figure measures[] = {FIGURE_TOTAL_DUR, FIGURE_ALLOC_BYTES,
-                                           FIGURE_ALLOC_COUNT};
+    static const enum figure measures[] = {FIGURE_TOTAL_DUR, FIGURE_ALLOC_BYTES, FIGURE_ALLOC_COUNT,
+                                           FIGURE_COUNTER};
     if (drawing->report->all || drawing->tree->count - 1 <= SMALL_TREE)
         return true;
     for (size_t i = 0; i < COUNT_OF(measures); i++) {
@@ -117,10 +117,28 @@ static size_t print_branch(struct drawing *drawing, size_t column, uint32_t dept
 static void print_node(struct drawing *drawing, uint32_t index)
 {
     const struct call_node *node = &drawing->tree->nodes[index];
-    size_t column = grid_print_figures(drawing->grid, &node->cost);
+    const struct counter_columns *counters = drawing->grid->counters;
+    size_t column = grid_print_figures(drawing->grid, &node->cost,
+                                       counters ? counter_columns_row(counters, index) : NULL);
     column = print_branch(drawing, column, node->depth, drawing->rows[index].has_sibling_below);
     console_name(&drawing->report->console, column, node->name, NULL);
     drawing->shown_count++;
+}
+
+/* To be freed. */
+static int64_t *folded_counts(const struct drawing *drawing, uint32_t parent)
+{
+    const struct call_node *nodes = drawing->tree->nodes;
+    const struct counter_columns *counters = drawing->grid->counters;
+    int64_t *sums = memory_zeroed(grid_counter_count(drawing->grid) + 1, sizeof *sums);
+    for (size_t i = 0; i < grid_counter_count(drawing->grid); i++) {
+        sums[i] = QUERY_UNKNOWN;
+        for (uint32_t child = nodes[parent].first_child; child; child = nodes[child].next_sibling)
+            if (!drawing->rows[child].shown)
+                sums[i] = counter_add(counters->shown.items[i], sums[i],
+                                      counter_columns_row(counters, child)[i]);
+    }
+    return sums;
 }
 
 static void print_folded(struct drawing *drawing, uint32_t parent)
@@ -130,7 +148,9 @@ static void print_folded(struct drawing *drawing, uint32_t parent)
         return;
     const struct cost cost = folded_cost(drawing, parent);
     const uint32_t depth = parent ? drawing->tree->nodes[parent].depth + 1 : 0;
-    print_branch(drawing, grid_print_figures(drawing->grid, &cost), depth, false);
+    int64_t *counts = folded_counts(drawing, parent);
+    print_branch(drawing, grid_print_figures(drawing->grid, &cost, counts), depth, false);
+    free(counts);
     console_note(&drawing->report->console, "(%s more)", readable_exact(count).text);
 }
 

@@ -14,6 +14,29 @@
 
 #define LIVE_COLUMNS "peak_bytes INT, peak_count INT, end_bytes INT, end_count INT"
 
+/* In the order of enum profile_column. */
+#define MEASURED_COLUMNS                                                           \
+    "time_dur INT, alloc_bytes INT, top_heap INT, abs_top_heap INT, cpu_dur INT, " \
+    "user_dur INT, idle_dur INT, gc_dur INT, retained_heap INT"
+
+static const char profiler_tables[] =
+    /* Passes and tasks. `pass_id` is the pass around a pass, or the one that made a task; the
+     * `seen` columns are from recorded allocations. */
+    "CREATE TABLE _work(id INTEGER PRIMARY KEY, is_task INT, upid INT, utid INT, track INT,"
+    " path INT, name INT, detail INT, ts INT, dur INT, shape INT, serial INT, accumulates INT,"
+    " recursion INT, pass_id INT, pass_serial INT, pass_name INT, seen_alloc INT, seen_growth INT,"
+    " seen_peak INT, seen_live INT, " MEASURED_COLUMNS ");"
+    "CREATE INDEX _pass_by_serial ON _work(upid, serial) WHERE NOT is_task;"
+    "CREATE TABLE _process_cost(upid INTEGER PRIMARY KEY, " MEASURED_COLUMNS ");"
+    "CREATE TABLE _gc(id INTEGER PRIMARY KEY, upid INT, utid INT, pass_id INT, pool INT,"
+    " cause INT, ts INT, dur INT, this_thread INT);"
+    "CREATE TABLE _path_counter(path_id INT, counter INT, kind INT, value INT);"
+    "CREATE TABLE _name_counter(name INT, counter INT, kind INT, value INT);"
+    "CREATE TABLE _detail_counter(name INT, detail INT, counter INT, kind INT, value INT);"
+    "CREATE TABLE _level_track(id INTEGER PRIMARY KEY, upid INT, name INT);"
+    "CREATE TABLE _level(id INTEGER PRIMARY KEY, track_id INT, ts INT, value INT);"
+    "CREATE TABLE _heap_alloc(upid INT, heap INT, path_id INT, bytes INT, count INT);";
+
 static const char tables[] =
     "CREATE TABLE _name(id INTEGER PRIMARY KEY, text TEXT);"
     "CREATE TABLE _detail(id INTEGER PRIMARY KEY, text TEXT);"
@@ -74,9 +97,11 @@ static void append_view(sqlite3_str *sql, const struct view *view)
 int schema_create(sqlite3 *db)
 {
     sqlite3_str *sql = sqlite3_str_new(db);
-    sqlite3_str_appendf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
-                        SCHEMA_APPLICATION_ID, SCHEMA_VERSION, tables);
+    sqlite3_str_appendf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s",
+                        SCHEMA_APPLICATION_ID, SCHEMA_VERSION, tables, profiler_tables);
     for (const struct view *view = database_views; view->name != NULL; view++)
+        append_view(sql, view);
+    for (const struct view *view = profiler_views; view->name != NULL; view++)
         append_view(sql, view);
     char *text = sqlite3_str_finish(sql);
     const int result = text != NULL ? sqlite3_exec(db, text, NULL, NULL, NULL) : SQLITE_NOMEM;

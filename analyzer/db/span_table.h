@@ -9,6 +9,8 @@
 enum span_kind {
     SPAN_PLAIN = 0,
     SPAN_THREAD = 1,
+    SPAN_PASS = 2,
+    SPAN_TASK = 3,
 };
 
 enum span_flag {

@@ -145,3 +145,11 @@ void store_add_module(struct store *store, const char *name, const sqlite3_modul
     if (!store->failed)
         check(store, sqlite3_create_module(store->db, name, module, context));
 }
+
+void store_add_function(struct store *store, const char *name, int argument_count,
+                        void (*function)(sqlite3_context *, int, sqlite3_value **), void *context)
+{
+    if (!store->failed)
+        check(store, sqlite3_create_function(store->db, name, argument_count, SQLITE_UTF8, context,
+                                             function, NULL, NULL));
+}

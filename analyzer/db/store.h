@@ -68,4 +68,8 @@ void store_run(struct store *store, const char *sql, const struct cell *cells, s
 void store_add_module(struct store *store, const char *name, const sqlite3_module *module,
                       void *context);
 
+/* Lets statements call a function. */
+void store_add_function(struct store *store, const char *name, int argument_count,
+                        void (*function)(sqlite3_context *, int, sqlite3_value **), void *context);
+
 #endif

@@ -1,16 +1,14 @@
 #include "analyzer/db/views.h"
 
-#include <stddef.h>
+#include "analyzer/db/view_sql.h"
 
-/* Look-ups are subqueries, not joins: SQLite then runs only those whose column a query uses. */
-#define NAME "(SELECT text FROM _name WHERE id = r.name)"
-#define DETAIL "(SELECT text FROM _detail WHERE id = r.detail)"
-#define OF_TRACK(expression) "(SELECT " expression " FROM _track WHERE id = r.track)"
-#define IF_ALLOCATIONS(expression) OF_TRACK("CASE WHEN has_allocations THEN " expression " END")
+#include <stddef.h>
 
 /* `shape` is packed by span_shape(). */
 #define DEPTH "r.shape >> 5"
-#define KIND "CASE r.shape >> 2 & 7 WHEN 0 THEN 'span' WHEN 1 THEN 'thread' END"
+#define KIND                                                        \
+    "CASE r.shape >> 2 & 7 WHEN 0 THEN 'span' WHEN 1 THEN 'thread'" \
+    " WHEN 2 THEN 'pass' WHEN 3 THEN 'task' END"
 
 /* clang-format off */
 #define COST_COLUMNS \
@@ -36,7 +34,8 @@ static const struct view_column span[] = {
     {"id", NULL, "Identifies the span."},
     {"parent_id", NULL, "The enclosing span; NULL for a root."},
     {"depth", DEPTH, "Number of enclosing spans."},
-    {"kind", KIND, "`span`, or `thread` for the root that stands for a thread's life."},
+    {"kind", KIND,
+     "`span`, `pass`, `task`, or `thread` for the root that stands for a thread's life."},
     {"input_id", OF_TRACK("input_id"), "The `input` that it came from."},
     {"track_id", "r.track", "The timeline on which it nests."},
     {"utid", OF_TRACK("utid"), "Its `thread`."},

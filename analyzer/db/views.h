@@ -16,7 +16,8 @@ struct view {
     const struct view_column *columns; /* up to one without a name */
 };
 
-/* Up to one without a name. */
+/* Each up to one without a name. */
 extern const struct view database_views[];
+extern const struct view profiler_views[]; /* passes, tasks, collections and counters */
 
 #endif

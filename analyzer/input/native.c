@@ -1,6 +1,8 @@
 /* passtrace's own traces and ring files. */
 #include "analyzer/input/format.h"
 
+#include "analyzer/input/native_process.h"
+#include "analyzer/support/saturate.h"
 #include "format/chunk.h"
 #include "format/read/reader.h"
 
@@ -59,111 +61,34 @@ static bool probe_trace(const char *path, struct input_probe *probe, struct erro
     return true;
 }
 
-static const char *ending_word(enum ending ending)
+static uint32_t name_of(struct feed *feed, uint32_t name)
 {
-    switch (ending) {
-    case ENDING_STOPPED:
-        return "stopped";
-    case ENDING_EXITED:
-        return "exited";
-    case ENDING_EXECUTED:
-        return "executed";
-    case ENDING_DIED:
-        return "died";
-    case ENDING_RUNNING:
-        return "running";
-    case ENDING_UNKNOWN:
-        break;
+    ARRAY_RESERVE(&feed->names, (size_t)name + 1);
+    uint32_t *known = &feed->names.items[name];
+    if (*known == 0) {
+        const char *text = trace_name(feed->reader, name);
+        *known = sink_name(feed->sink, text, strlen(text));
     }
-    return "unknown";
+    return *known;
 }
 
-static const char *alloc_mode_word(enum alloc_mode mode)
+static void feed_alloc_mode(struct feed *feed, const struct trace_process *process)
 {
-    switch (mode) {
-    case ALLOC_EXPLICIT:
-        return "explicit";
-    case ALLOC_OFF:
-        return "off";
-    case ALLOC_COUNTS:
-        return "counts";
-    }
-    return NULL;
-}
-
-static int64_t peak_resident(const struct trace_process *process)
-{
-    int64_t peak = -1;
-    for (size_t index = 0; index < process->status_count; index++) {
-        const struct trace_status *status = &process->statuses[index];
-        if (status->peak_resident > peak)
-            peak = status->peak_resident;
-        if (status->resident > peak)
-            peak = status->resident;
-    }
-    return peak;
-}
-
-static uint32_t feed_process(struct sink *sink, const struct trace_process *process)
-{
-    const struct sink_process row = {
-        .pid = process->pid,
-        .parent_pid = process->parent_pid,
-        .start_ts = process->start_time,
-        .end_ts = process->last_time,
-        .start_wall_time = process->start_wall_time,
-        .exit_status = process->ending == ENDING_EXITED ? process->exit_code : -1,
-        .signal = process->ending == ENDING_DIED ? process->exit_code : -1,
-        .peak_resident = peak_resident(process),
-        .name = process->program,
-        .host = process->host,
-        .boot_id = process->boot_id,
-        .ending = ending_word(process->ending),
-        .alloc_mode = alloc_mode_word(process->alloc_mode),
-        .arguments = process->arguments,
-        .argument_count = process->argument_count,
-    };
-    const uint32_t upid = sink_process(sink, &row);
-    for (size_t index = 0; index < process->label_count; index++)
-        sink_label(sink, upid, process->labels[index].key, process->labels[index].value);
-    for (size_t index = 0; index < process->status_count; index++) {
-        const struct trace_status *status = &process->statuses[index];
-        const struct sink_heartbeat heartbeat = {
-            .ts = status->time,
-            .wall_time = status->wall_time,
-            .resident = status->resident,
-            .peak_resident = status->peak_resident,
-            .cgroup_usage = status->cgroup_usage,
-            .cgroup_limit = status->cgroup_limit,
-        };
-        sink_heartbeat(sink, upid, &heartbeat);
-    }
-    return upid;
-}
-
-static void feed_alloc_mode(struct sink *sink, const struct trace_process *process)
-{
+    struct sink *sink = feed->sink;
     if ((process->flags & PROCESS_FORKED) != 0)
         sink_limit_coverage(sink, COVERAGE_SINCE_FORK);
     if (process->alloc_mode != ALLOC_COUNTS)
         return;
-    if ((process->flags & PROCESS_OWN_ALLOCATOR) == 0)
-        sink_expect_allocations(sink);
-    else
+    if ((process->flags & PROCESS_OWN_ALLOCATOR) != 0) {
         sink_diagnostic(sink, "own_allocator", 1,
                         "the program has its own malloc, whose calls cannot be seen; "
                         "link the allocator as a shared library");
-}
-
-static uint32_t name_of(struct feed *feed, const struct trace_event *event)
-{
-    ARRAY_RESERVE(&feed->names, (size_t)event->name + 1);
-    uint32_t *name = &feed->names.items[event->name];
-    if (*name == 0) {
-        const char *text = trace_name(feed->reader, event->name);
-        *name = sink_name(feed->sink, text, strlen(text));
+        return;
     }
-    return *name;
+    sink_expect_allocations(sink);
+    for (size_t index = 0; index < process->heap_count; index++)
+        if ((process->heaps[index].flags & HEAP_FROM_MALLOC) != 0)
+            sink_inner_heap(sink, feed->upid, name_of(feed, process->heaps[index].name));
 }
 
 static unsigned span_flags(const struct trace_event *event)
@@ -184,30 +109,123 @@ static void feed_thread_start(struct feed *feed, const struct trace_event *event
     ARRAY_PUSH(&feed->tracks, sink_thread_begin(feed->sink, &thread));
 }
 
+/* 0 if the record has no text. */
+static uint32_t text_as_name(const struct feed *feed, const struct record *record)
+{
+    return record->text_size > 0 ? sink_name(feed->sink, record->text, record->text_size) : 0;
+}
+
 static void feed_begin(struct feed *feed, struct sink_track *track, const struct trace_event *event)
 {
+    const struct record *record = &event->record;
     struct sink_span span = {
         .ts = event->time,
-        .name = name_of(feed, event),
+        .name = name_of(feed, event->name),
         .kind = (event->flags & TRACE_THREAD_SPAN) != 0 ? SPAN_THREAD : SPAN_PLAIN,
         .flags = span_flags(event),
     };
-    if (event->record.kind == RECORD_DETAIL) {
-        span.detail = event->record.text_size > 0 ? event->record.text : "";
-        span.detail_size = event->record.text_size;
+    if (record->kind == RECORD_DETAIL || (record->kind == RECORD_PASS && record->text_size > 0)) {
+        span.detail = record->text_size > 0 ? record->text : "";
+        span.detail_size = record->text_size;
     }
-    sink_begin(track, &span);
+    if (record->kind == RECORD_PASS)
+        sink_pass_begin(
+            track, span,
+            (struct sink_pass){record_value(record, PASS_SERIAL, 0),
+                               (record_value(record, PASS_FLAGS, 0) & PASS_ACCUMULATES) != 0});
+    else if (record->kind == RECORD_TASK)
+        sink_task_begin(track, span,
+                        (struct sink_task){record_value(record, TASK_SERIAL, 0),
+                                           record_value(record, TASK_PASS, 0),
+                                           text_as_name(feed, record)});
+    else
+        sink_begin(track, &span);
+}
+
+static struct profile_cost cost_of(const struct record *record)
+{
+    struct profile_cost cost = profile_cost_unknown();
+    for (unsigned column = 0; column <= PROFILE_RETAINED; column++)
+        cost.of[column] = record_value(record, column, -1);
+    return cost;
+}
+
+static void feed_end(struct sink_track *track, const struct trace_event *event)
+{
+    if (event->record.kind == RECORD_COST) {
+        const struct profile_cost cost = cost_of(&event->record);
+        sink_cost(track, &cost);
+    }
+    sink_end(track, event->time, span_flags(event));
+}
+
+static uint32_t heap_of(struct feed *feed, const struct trace_event *event)
+{
+    return event->name != 0 ? name_of(feed, event->name) : feed->default_heap;
+}
+
+static void feed_bulk(struct feed *feed, struct sink_track *track, const struct trace_event *event)
+{
+    const struct sink_block block = {.ts = event->time,
+                                     .heap = heap_of(feed, event),
+                                     .size = (uint64_t)record_value(&event->record, 0, 0)};
+    if (event->record.kind == RECORD_BULK_ALLOC)
+        sink_alloc_bulk(track, &block, saturate((uint64_t)record_value(&event->record, 1, 0)));
+    else
+        sink_free_bulk(track, &block);
+}
+
+static void feed_collection(struct feed *feed, struct sink_track *track,
+                            const struct trace_event *event)
+{
+    const struct record *record = &event->record;
+    const struct sink_collection collection = {
+        .ts = record_value(record, GC_START_TIME, -1),
+        .dur = record_value(record, GC_DURATION, -1),
+        .pool = name_of(feed, event->name),
+        .cause = text_as_name(feed, record),
+        .this_thread = (record_value(record, GC_FLAGS, 0) & GC_THIS_THREAD) != 0,
+    };
+    sink_collection(track, &collection);
 }
 
 static void feed_record(struct feed *feed, struct sink_track *track,
                         const struct trace_event *event)
 {
     const struct record *record = &event->record;
-    if (record->kind == RECORD_MARK) {
-        sink_mark(track, event->time, name_of(feed, event));
-    } else if (record->kind == RECORD_GAP) {
+    switch (record->kind) {
+    case RECORD_MARK:
+        sink_mark(track, event->time, name_of(feed, event->name));
+        break;
+    case RECORD_GAP:
         sink_gap(track, event->time, record_value(record, GAP_DURATION, -1),
                  record_value(record, GAP_EVENTS, -1));
+        break;
+    case RECORD_GC:
+        feed_collection(feed, track, event);
+        break;
+    case RECORD_SUM:
+    case RECORD_PEAK:
+        sink_count(track, name_of(feed, event->name),
+                   record->kind == RECORD_SUM ? SINK_SUM : SINK_PEAK, record_value(record, 0, 0));
+        break;
+    case RECORD_LEVEL:
+        sink_level(track, event->time, name_of(feed, event->name), record_value(record, 0, 0));
+        break;
+    case RECORD_BULK_ALLOC:
+    case RECORD_BULK_FREE:
+        feed_bulk(feed, track, event);
+        break;
+    case RECORD_HEAP_RELEASE:
+        sink_release_heap(track, event->time, heap_of(feed, event));
+        break;
+    case RECORD_PROCESS_COST: {
+        const struct profile_cost cost = cost_of(record);
+        sink_process_cost(feed->sink, feed->upid, &cost);
+        break;
+    }
+    default:
+        break;
     }
 }
 
@@ -215,7 +233,7 @@ static void feed_block(struct feed *feed, struct sink_track *track, const struct
 {
     const struct sink_block block = {
         .ts = event->time,
-        .heap = event->name != 0 ? name_of(feed, event) : feed->default_heap,
+        .heap = heap_of(feed, event),
         .address = event->address,
         .size = event->size,
     };
@@ -241,7 +259,7 @@ static void feed_event(struct feed *feed, const struct trace_event *event)
         feed_begin(feed, track, event);
         break;
     case TRACE_END:
-        sink_end(track, event->time, span_flags(event));
+        feed_end(track, event);
         break;
     case TRACE_RECORD:
         feed_record(feed, track, event);
@@ -288,8 +306,8 @@ static bool read_trace(const char *path, struct sink *sink, const struct read_pr
     if (feed.reader == NULL)
         return false;
     feed.default_heap = sink_name(sink, "malloc", strlen("malloc"));
-    feed.upid = feed_process(sink, trace_process(feed.reader));
-    feed_alloc_mode(sink, trace_process(feed.reader));
+    feed.upid = native_feed_process(sink, trace_process(feed.reader));
+    feed_alloc_mode(&feed, trace_process(feed.reader));
     if (feed_events(&feed, progress))
         feed_problems(&feed);
     const bool failed = trace_failed(feed.reader, error);

@@ -29,14 +29,12 @@ static void take_node(void *context, sqlite3_stmt *row)
     ARRAY_PUSH(&loader->nodes, node);
 }
 
-bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error)
+/* A path's id is greater than its parent's, so in that order parents come first. */
+static bool load(sqlite3 *db, const char *sql, struct call_tree *tree, struct error *error)
 {
     struct loader loader = {0};
     ARRAY_PUSH(&loader.nodes, call_tree_root());
-    /* A path's id is greater than its parent's, so parents come first. */
-    const bool loaded =
-        rows_each(db, "SELECT id, parent_id, name, " COST_COLUMNS " FROM call_tree ORDER BY id",
-                  take_node, &loader, error);
+    const bool loaded = rows_each(db, sql, take_node, &loader, error);
     map_free(&loader.nodes_by_id);
     *tree = (struct call_tree){.nodes = loader.nodes.items, .count = loader.nodes.count};
     if (loaded)
@@ -44,6 +42,25 @@ bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error)
     else
         call_tree_free(tree);
     return loaded;
+}
+
+bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error)
+{
+    return load(db, "SELECT id, parent_id, name, " COST_COLUMNS " FROM call_tree ORDER BY id", tree,
+                error);
+}
+
+bool call_tree_load_passes(sqlite3 *db, struct call_tree *tree, struct error *error)
+{
+    /* clang-format off */
+    return load(db,
+                "SELECT p.path_id, min(o.path_id), (SELECT name FROM call_tree WHERE id = p.path_id),"
+                " count(*), " KNOWN_SUM("p.dur") ", NULL, min(p.dur), max(p.dur), "
+                KNOWN_SUM("p.alloc_bytes") ", NULL, NULL, NULL"
+                " FROM pass p LEFT JOIN pass o ON o.id = p.parent_id"
+                " WHERE o.path_id IS NOT p.path_id GROUP BY 1 ORDER BY 1",
+                tree, error);
+    /* clang-format on */
 }
 
 struct call_node call_tree_root(void)

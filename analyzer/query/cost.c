@@ -1,6 +1,6 @@
 #include "analyzer/query/cost.h"
 
-const struct figure_info figure_infos[FIGURE_COUNT] = {
+const struct figure_info figure_infos[FIGURE_SLOTS] = {
     [FIGURE_CALLS] = {"calls", "calls", UNIT_COUNT},
     [FIGURE_TOTAL_DUR] = {"total_dur", "total", UNIT_NANOSECONDS},
     [FIGURE_SELF_DUR] = {"self_dur", "self", UNIT_NANOSECONDS},
@@ -10,6 +10,7 @@ const struct figure_info figure_infos[FIGURE_COUNT] = {
     [FIGURE_ALLOC_COUNT] = {"alloc_count", "allocs", UNIT_COUNT},
     [FIGURE_SELF_ALLOC_BYTES] = {"self_alloc_bytes", "self-alloc", UNIT_BYTES},
     [FIGURE_SELF_ALLOC_COUNT] = {"self_alloc_count", "self-allocs", UNIT_COUNT},
+    [FIGURE_COUNTER] = {"counter", "counter", UNIT_COUNT},
 };
 
 int64_t figure_add(int64_t a, int64_t b)
@@ -17,13 +18,15 @@ int64_t figure_add(int64_t a, int64_t b)
     if (a == QUERY_UNKNOWN || b == QUERY_UNKNOWN)
         return a == QUERY_UNKNOWN ? b : a;
     int64_t sum;
-    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+    if (__builtin_add_overflow(a, b, &sum) || sum == QUERY_UNKNOWN)
+        return a > 0 ? INT64_MAX : -INT64_MAX;
+    return sum;
 }
 
 struct cost cost_unknown(void)
 {
     struct cost cost;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+    for (int figure = 0; figure < FIGURE_SLOTS; figure++)
         cost.figures[figure] = QUERY_UNKNOWN;
     return cost;
 }

@@ -19,10 +19,13 @@ enum figure {
     FIGURE_SELF_ALLOC_BYTES,
     FIGURE_SELF_ALLOC_COUNT,
     FIGURE_COUNT,
+    /* No column of the roll-ups: unknown until query/counters.h puts a counter's value here. */
+    FIGURE_COUNTER = FIGURE_COUNT,
+    FIGURE_SLOTS,
 };
 
 struct cost {
-    int64_t figures[FIGURE_COUNT];
+    int64_t figures[FIGURE_SLOTS];
 };
 
 enum figure_unit {
@@ -37,9 +40,9 @@ struct figure_info {
     enum figure_unit unit;
 };
 
-extern const struct figure_info figure_infos[FIGURE_COUNT];
+extern const struct figure_info figure_infos[FIGURE_SLOTS];
 
-/* The sum of what is known; unknown only if both are. Stops at INT64_MAX. */
+/* The sum of what is known; unknown only if both are. Stops at INT64_MAX or its negative. */
 int64_t figure_add(int64_t a, int64_t b);
 
 /* As a comparison for qsort(). */

@@ -56,12 +56,17 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
     return loaded;
 }
 
+void ranking_cut(struct ranking *ranking, size_t limit)
+{
+    for (; ranking->count > limit; ranking->count--) {
+        free(ranking->rows[ranking->count - 1].name);
+        free(ranking->rows[ranking->count - 1].detail);
+    }
+}
+
 void ranking_free(struct ranking *ranking)
 {
-    for (size_t i = 0; i < ranking->count; i++) {
-        free(ranking->rows[i].name);
-        free(ranking->rows[i].detail);
-    }
+    ranking_cut(ranking, 0);
     free(ranking->rows);
     *ranking = (struct ranking){0};
 }

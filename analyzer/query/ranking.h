@@ -36,6 +36,9 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
                   struct error *error);
 void ranking_free(struct ranking *ranking);
 
+/* Keeps the first `limit` rows. */
+void ranking_cut(struct ranking *ranking, size_t limit);
+
 /* Reorders the loaded rows, largest first unless `ascending`; ties go by name. */
 void ranking_sort(struct ranking *ranking, enum figure figure, bool ascending);
 

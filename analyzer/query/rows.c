@@ -43,7 +43,7 @@ char *row_text(sqlite3_stmt *row, int column)
 
 struct cost row_cost(sqlite3_stmt *row, int first_column)
 {
-    struct cost cost;
+    struct cost cost = cost_unknown();
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         cost.figures[figure] = row_number(row, first_column + figure);
     return cost;

@@ -12,6 +12,9 @@
     "calls, total_dur, self_dur, min_dur, max_dur, alloc_bytes, alloc_count, self_alloc_bytes," \
     " self_alloc_count"
 
+/* Unlike sum(), it stops at the largest integer. NULL if every value is. */
+#define KNOWN_SUM(column) "CASE WHEN count(" column ") THEN CAST(total(" column ") AS INT) END"
+
 bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3_stmt *row),
                void *context, struct error *error);
 

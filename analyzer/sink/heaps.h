@@ -10,13 +10,38 @@ struct heaps {
     ARRAY(struct heap *) all;
     struct map by_process_and_name; /* to the index plus one */
     struct heap *latest;
+    ARRAY(struct heap_usage *) usages;
+    struct map usage_by_process; /* to the index plus one */
 };
 
+/* Made on first use. */
+struct heap *heaps_find(struct heaps *heaps, uint32_t upid, uint32_t name);
+
+/* An inner heap's bytes are counted in another heap too. */
+void heap_make_inner(struct heap *heap);
+bool heap_is_inner(const struct heap *heap);
+
 /* `path` owns the block; 0 outside any span. False if it replaced a live one at that address. */
-bool heaps_alloc(struct heaps *heaps, uint32_t upid, uint32_t path, const struct sink_block *block);
+bool heap_alloc(struct heap *heap, uint32_t path, const struct sink_block *block);
+void heap_alloc_bulk(struct heap *heap, uint32_t path, const struct sink_block *block,
+                     int64_t objects);
 
 /* False, and nothing changes, if the address is not live. */
-bool heaps_release(struct heaps *heaps, uint32_t upid, const struct sink_block *block);
+bool heap_free(struct heap *heap, const struct sink_block *block);
+
+/* Gives the number of objects that went. False if fewer bytes were live in bulk. */
+bool heap_free_bulk(struct heap *heap, const struct sink_block *block, int64_t *objects);
+
+/* Returns the number of blocks and objects that went. */
+int64_t heap_release(struct heap *heap, int64_t ts);
+
+/* Of all a process's heaps but the inner ones, together. */
+struct heap_usage {
+    int64_t live_bytes;
+    int64_t peak_bytes;
+};
+
+struct heap_usage heaps_usage(struct heaps *heaps, uint32_t upid);
 
 /* Writes the rows and empties the set. */
 void heaps_finish(struct heaps *heaps, struct store *store);

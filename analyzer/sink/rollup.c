@@ -154,6 +154,12 @@ int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *pla
     return rollup->last_loose_detail;
 }
 
+void rollup_detail_row(const struct rollup *rollup, uint32_t row, uint32_t *name, uint32_t *detail)
+{
+    *name = rollup->detail_rows.items[row - 1].name;
+    *detail = rollup->detail_rows.items[row - 1].detail;
+}
+
 /* Only once the last input to add here has ended. */
 static bool has_allocations(const struct rollup *rollup, const struct sums *sums)
 {
@@ -175,13 +181,13 @@ static void add(const struct rollup *rollup, struct sums *sums, const struct spa
     saturating_add(&sums->cost.self_dur, cost->self_dur);
     if (outermost)
         saturating_add(&sums->cost.dur, cost->dur);
-    if (cost->alloc_count == 0)
+    if (cost->alloc_count == 0 && cost->alloc_bytes == 0)
         return;
     saturating_add(&sums->cost.self_alloc_bytes, cost->self_alloc_bytes);
-    sums->cost.self_alloc_count += cost->self_alloc_count;
+    saturating_add(&sums->cost.self_alloc_count, cost->self_alloc_count);
     if (outermost) {
         saturating_add(&sums->cost.alloc_bytes, cost->alloc_bytes);
-        sums->cost.alloc_count += cost->alloc_count;
+        saturating_add(&sums->cost.alloc_count, cost->alloc_count);
     }
 }
 

@@ -58,6 +58,9 @@ void rollup_leave(struct rollup *rollup, uint32_t track, struct rollup_place *pl
 /* The id of an open span's detail, or 0, for a row that refers to it. Call it once a span. */
 int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *place);
 
+/* The ids of the name and of the detail that a place's `detail_row` stands for. */
+void rollup_detail_row(const struct rollup *rollup, uint32_t row, uint32_t *name, uint32_t *detail);
+
 /* Only at its end is it known whether an input has allocation data. */
 struct rollup_overflow rollup_end_input(struct rollup *rollup, bool has_allocations);
 

@@ -20,6 +20,7 @@ struct sink *sink_create(struct store *store, bool keep_spans)
     sink->store = store;
     sink->spans = keep_spans ? span_table_create(store) : NULL;
     sink->rollup = rollup_create(store);
+    work_prepare(sink);
     return sink;
 }
 
@@ -27,7 +28,9 @@ void sink_finish(struct sink *sink)
 {
     if (sink->spans != NULL)
         span_table_finish(sink->spans);
+    counters_finish(&sink->counters, sink->rollup, sink->store);
     rollup_finish(sink->rollup);
+    work_fill_rollups(sink->store);
     lineage_finish(&sink->lineage, sink->store);
     ARRAY_FREE(&sink->processes);
     free(sink);
@@ -45,6 +48,7 @@ void sink_input_begin(struct sink *sink, const struct sink_input *input)
         .first_upid = (uint32_t)sink->processes.count + 1,
         .first_utid = sink->last_utid + 1,
         .first_track_id = sink->last_track_id + 1,
+        .first_span_id = sink->last_span_id + 1,
     };
     STORE_INSERT(sink->store, "_input", cell_id(sink->input.id), cell_integer(FIRST_RUN),
                  cell_text(input->path), cell_text(input->format), cell_text(input->clock),
@@ -108,6 +112,8 @@ void sink_input_end(struct sink *sink)
     while (!LIST_EMPTY(&sink->input.tracks))
         track_abandon(LIST_FIRST(&sink->input.tracks));
     settle_allocations(sink);
+    work_settle(sink);
+    map_free(&sink->input.level_tracks);
     heaps_finish(&sink->input.heaps, sink->store);
     const struct rollup_overflow overflow =
         rollup_end_input(sink->rollup, sink->input.has_allocations);

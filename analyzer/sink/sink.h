@@ -1,6 +1,6 @@
 /* What every input format feeds. In one pass it nests spans, takes their self cost, rolls them up
- * and writes the database. Its memory follows distinct names, call paths, open spans and
- * live blocks.
+ * and writes the database. Its memory follows distinct names, call paths, open spans,
+ * live blocks and one input's collections.
  *
  * Inputs come one after another. Text is any bytes, and is copied. */
 #ifndef ANALYZER_SINK_SINK_H
@@ -8,6 +8,7 @@
 
 #include "analyzer/db/span_table.h"
 #include "analyzer/db/store.h"
+#include "format/profile_tree.h"
 
 struct sink;
 
@@ -15,7 +16,8 @@ struct sink;
  * end has a begin. Each thread has one. */
 struct sink_track;
 
-/* Without `keep_spans` only the roll-ups and the unfinished spans are stored. */
+/* Without `keep_spans` there are no marks or levels, and of the spans only the roll-ups, the
+ * passes, the tasks and the unfinished. */
 struct sink *sink_create(struct store *store, bool keep_spans);
 
 /* Writes the roll-ups, links the processes and frees the sink. */
@@ -115,6 +117,48 @@ void sink_begin(struct sink_track *track, const struct sink_span *span);
 /* Ends the innermost span, adding `flags` (enum span_flag) to those of its begin. */
 void sink_end(struct sink_track *track, int64_t ts, unsigned flags);
 
+/* These two begin a span of their kind. `serial` is the input's own number for a pass, unique in
+ * its process, or 0. A task may come before or after the pass that it names. */
+struct sink_pass {
+    int64_t serial;
+    bool accumulates;
+};
+
+struct sink_task {
+    int64_t serial; /* equal in the runs of one task */
+    int64_t pass_serial;
+    uint32_t pass_name; /* 0 for none */
+};
+
+void sink_pass_begin(struct sink_track *track, struct sink_span span, struct sink_pass pass);
+void sink_task_begin(struct sink_track *track, struct sink_span span, struct sink_task task);
+
+/* What the program measured, up to PROFILE_RETAINED: of the innermost span if that is a pass or a
+ * task, and of a process so far. The last one holds. */
+void sink_cost(struct sink_track *track, const struct profile_cost *cost);
+void sink_process_cost(struct sink *sink, uint32_t upid, const struct profile_cost *cost);
+
+struct sink_collection {
+    int64_t ts; /* may lie before the track's latest event */
+    int64_t dur;
+    uint32_t pool;    /* a name */
+    uint32_t cause;   /* a name, or 0 */
+    bool this_thread; /* else it stopped the whole process */
+};
+
+void sink_collection(struct sink_track *track, const struct sink_collection *collection);
+
+/* The `kind` column of the views spells these. */
+enum sink_counter_kind {
+    SINK_SUM = 0,
+    SINK_PEAK = 1,
+};
+
+/* Charged to the innermost span, or to none. */
+void sink_count(struct sink_track *track, uint32_t name, enum sink_counter_kind kind,
+                int64_t value);
+void sink_level(struct sink_track *track, int64_t ts, uint32_t name, int64_t value);
+
 void sink_mark(struct sink_track *track, int64_t ts, uint32_t name);
 void sink_gap(struct sink_track *track, int64_t ts, int64_t dur, int64_t lost_events);
 
@@ -128,5 +172,16 @@ struct sink_block {
 /* Charged to the innermost span, and to the thread. Any thread of the process may free it. */
 void sink_alloc(struct sink_track *track, const struct sink_block *block);
 void sink_free(struct sink_track *track, const struct sink_block *block);
+
+/* The same without addresses: a release takes `size` bytes from the newest in bulk. */
+void sink_alloc_bulk(struct sink_track *track, const struct sink_block *block, int64_t objects);
+void sink_free_bulk(struct sink_track *track, const struct sink_block *block);
+
+/* Frees all that is in the heap. */
+void sink_release_heap(struct sink_track *track, int64_t ts, uint32_t heap);
+
+/* Says, before its first block, that a heap is carved out of another that is recorded. Its bytes
+ * then count only in the views by heap. */
+void sink_inner_heap(struct sink *sink, uint32_t upid, uint32_t heap);
 
 #endif

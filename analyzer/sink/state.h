@@ -2,8 +2,10 @@
 #ifndef ANALYZER_SINK_STATE_H
 #define ANALYZER_SINK_STATE_H
 
+#include "analyzer/sink/counters.h"
 #include "analyzer/sink/heaps.h"
 #include "analyzer/sink/lineage.h"
+#include "analyzer/sink/pauses.h"
 #include "analyzer/sink/rollup.h"
 
 #include <sys/queue.h>
@@ -28,6 +30,7 @@ struct sink {
     struct span_table *spans; /* NULL if they are not kept */
     struct rollup *rollup;
     struct lineage lineage;
+    struct counters counters;
     ARRAY(struct allocation_totals) processes; /* by upid minus one */
     int64_t last_span_id;
     uint32_t last_track_id;
@@ -40,12 +43,63 @@ struct sink {
         uint32_t first_upid;
         uint32_t first_utid;
         uint32_t first_track_id;
+        int64_t first_span_id;
         bool has_allocations;
         enum live_coverage coverage;
         struct heaps heaps;
+        struct pauses pauses;
+        struct map level_tracks; /* by upid and name */
         LIST_HEAD(, sink_track) tracks;
     } input;
 };
+
+struct open_span {
+    int64_t id;
+    int64_t child_alloc_count;
+    int64_t pass_id;   /* of this span or the nearest around it that is a pass; else 0 */
+    struct work *work; /* NULL unless it is a pass or a task */
+    struct span_row row;
+    struct rollup_place place;
+};
+
+struct block {
+    int64_t first_id; /* 0 while empty */
+    int64_t first_ts;
+    int64_t last_id;
+    int64_t last_ts;
+};
+
+struct sink_track {
+    struct sink *sink;
+    LIST_ENTRY(sink_track) link;
+    uint32_t id;
+    ARRAY(struct open_span) stack;
+    int64_t last_root_id;
+    int64_t last_ts;
+    struct block block;
+
+    uint32_t utid;
+    struct sink_thread thread;
+    char *thread_name;
+    struct allocation_totals allocations;
+};
+
+static inline struct open_span *innermost(const struct sink_track *track)
+{
+    return track->stack.count > 0 ? ARRAY_LAST(&track->stack) : NULL;
+}
+
+/* Writes the row of a pass or a task that has just left the stack, and frees `open->work`. */
+void work_end(struct sink_track *track, const struct open_span *open);
+
+/* Once, before any input. */
+void work_prepare(struct sink *sink);
+
+/* At an input's end: gives tasks their passes, and both their time in collections. */
+void work_settle(struct sink *sink);
+
+/* Once the roll-ups are written: gives a probe's bytes to the rows that have no others. */
+void work_fill_rollups(struct store *store);
 
 /* Ends a thread that its input left open. */
 void track_abandon(struct sink_track *track);

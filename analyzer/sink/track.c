@@ -9,35 +9,6 @@ enum {
     BLOCK_IDS = 16384
 };
 
-struct open_span {
-    int64_t id;
-    int64_t child_alloc_count;
-    struct span_row row;
-    struct rollup_place place;
-};
-
-struct block {
-    int64_t first_id; /* 0 while empty */
-    int64_t first_ts;
-    int64_t last_id;
-    int64_t last_ts;
-};
-
-struct sink_track {
-    struct sink *sink;
-    LIST_ENTRY(sink_track) link;
-    uint32_t id;
-    ARRAY(struct open_span) stack;
-    int64_t last_root_id;
-    int64_t last_ts;
-    struct block block;
-
-    uint32_t utid;
-    struct sink_thread thread;
-    char *thread_name;
-    struct allocation_totals allocations;
-};
-
 struct sink_track *sink_thread_begin(struct sink *sink, const struct sink_thread *thread)
 {
     struct sink_track *track = memory_zeroed(1, sizeof *track);
@@ -78,9 +49,9 @@ static void add_totals(struct allocation_totals *sum, const struct allocation_to
 {
     saturating_add(&sum->bytes, part->bytes);
     saturating_add(&sum->outside_bytes, part->outside_bytes);
-    sum->count += part->count;
-    sum->outside_count += part->outside_count;
-    sum->frees += part->frees;
+    saturating_add(&sum->count, part->count);
+    saturating_add(&sum->outside_count, part->outside_count);
+    saturating_add(&sum->frees, part->frees);
     sum->unmatched_frees += part->unmatched_frees;
     sum->repeated_addresses += part->repeated_addresses;
 }
@@ -105,11 +76,6 @@ void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished)
 void track_abandon(struct sink_track *track)
 {
     sink_thread_end(track, track->last_ts, true);
-}
-
-static struct open_span *innermost(const struct sink_track *track)
-{
-    return track->stack.count > 0 ? ARRAY_LAST(&track->stack) : NULL;
 }
 
 /* Makes `id` the latest child of `parent`, or the latest root. Returns the distance back to the
@@ -137,6 +103,8 @@ void sink_begin(struct sink_track *track, const struct sink_span *span)
     rollup_enter(sink->rollup, track->id, depth > 0 ? parent->place.path : 0, span, &open->place);
     open->id = ++sink->last_span_id;
     open->child_alloc_count = 0;
+    open->pass_id = parent != NULL ? parent->pass_id : 0;
+    open->work = NULL;
     open->row = (struct span_row){
         .parent_id = parent != NULL ? parent->id : 0,
         .previous = link_sibling(track, parent, open->id),
@@ -171,8 +139,8 @@ static void charge_parent(struct open_span *parent, const struct span_row *child
     saturating_add(&parent->row.child_dur, child->dur);
     saturating_add(&parent->row.child_alloc_bytes, child->alloc_bytes);
     saturating_add(&parent->row.alloc_bytes, child->alloc_bytes);
-    parent->row.alloc_count += child->alloc_count;
-    parent->child_alloc_count += child->alloc_count;
+    saturating_add(&parent->row.alloc_count, child->alloc_count);
+    saturating_add(&parent->child_alloc_count, child->alloc_count);
 }
 
 void sink_end(struct sink_track *track, int64_t ts, unsigned flags)
@@ -183,8 +151,10 @@ void sink_end(struct sink_track *track, int64_t ts, unsigned flags)
     row->shape |= flags;
     row->dur = saturating_distance(row->ts, ts);
     track->last_ts = ts;
-    if (sink->spans != NULL || (flags & SPAN_UNFINISHED) != 0)
+    if (sink->spans != NULL || (flags & SPAN_UNFINISHED) != 0 || open->work != NULL)
         write_span(sink, open);
+    if (open->work != NULL)
+        work_end(track, open);
     const struct span_cost cost = {
         .dur = row->dur,
         .self_dur = saturating_distance(row->child_dur, row->dur),
@@ -214,30 +184,23 @@ void sink_gap(struct sink_track *track, int64_t ts, int64_t dur, int64_t lost_ev
                  cell_known(lost_events));
 }
 
-void sink_alloc(struct sink_track *track, const struct sink_block *block)
+void sink_count(struct sink_track *track, uint32_t name, enum sink_counter_kind kind, int64_t value)
 {
-    struct allocation_totals *totals = &track->allocations;
-    struct open_span *open = innermost(track);
-    const int64_t bytes = saturate(block->size);
-    track->sink->input.has_allocations = true;
-    saturating_add(&totals->bytes, bytes);
-    totals->count++;
-    if (!heaps_alloc(&track->sink->input.heaps, track->thread.upid,
-                     open != NULL ? open->place.path : 0, block))
-        totals->repeated_addresses++;
-    if (open != NULL) {
-        saturating_add(&open->row.alloc_bytes, bytes);
-        open->row.alloc_count++;
-    } else {
-        saturating_add(&totals->outside_bytes, bytes);
-        totals->outside_count++;
-    }
+    static const struct rollup_place outside;
+    const struct open_span *open = innermost(track);
+    counters_add(&track->sink->counters, open != NULL ? &open->place : &outside, name, kind, value);
 }
 
-void sink_free(struct sink_track *track, const struct sink_block *block)
+void sink_level(struct sink_track *track, int64_t ts, uint32_t name, int64_t value)
 {
-    track->sink->input.has_allocations = true;
-    track->allocations.frees++;
-    if (!heaps_release(&track->sink->input.heaps, track->thread.upid, block))
-        track->allocations.unmatched_frees++;
+    struct sink *sink = track->sink;
+    if (sink->spans == NULL)
+        return;
+    const uint64_t key = map_pair(track->thread.upid, name);
+    if (map_add(&sink->input.level_tracks, key, sink->last_track_id + 1))
+        STORE_INSERT(sink->store, "_level_track", cell_id(++sink->last_track_id),
+                     cell_id(track->thread.upid), cell_id(name));
+    STORE_INSERT(sink->store, "_level", cell_id(0),
+                 cell_id((int64_t)map_get(&sink->input.level_tracks, key)), cell_integer(ts),
+                 cell_integer(value));
 }

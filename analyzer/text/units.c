@@ -96,7 +96,12 @@ struct readable readable_share(int64_t part, int64_t whole)
 
 struct readable readable_figure(enum figure figure, int64_t value)
 {
-    switch (figure_infos[figure].unit) {
+    return readable_in(figure_infos[figure].unit, value);
+}
+
+struct readable readable_in(enum figure_unit unit, int64_t value)
+{
+    switch (unit) {
     case UNIT_NANOSECONDS:
         return readable_duration(value);
     case UNIT_BYTES:

@@ -21,6 +21,7 @@ struct readable readable_date(int64_t wall_time);
 
 /* At most READABLE_WIDTH columns for any figure that is not negative. */
 struct readable readable_figure(enum figure figure, int64_t value);
+struct readable readable_in(enum figure_unit unit, int64_t value);
 
 enum {
     READABLE_WIDTH = 8

@@ -1,0 +1,12 @@
+/* Expressions that the views share. */
+#ifndef ANALYZER_DB_VIEW_SQL_H
+#define ANALYZER_DB_VIEW_SQL_H
+
+/* Look-ups are subqueries, not joins: SQLite then runs only those whose column a query uses. */
+#define NAME_IN(column) "(SELECT text FROM _name WHERE id = r." column ")"
+#define NAME NAME_IN("name")
+#define DETAIL "(SELECT text FROM _detail WHERE id = r.detail)"
+#define OF_TRACK(expression) "(SELECT " expression " FROM _track WHERE id = r.track)"
+#define IF_ALLOCATIONS(expression) OF_TRACK("CASE WHEN has_allocations THEN " expression " END")
+
+#endif

@@ -1,0 +1,11 @@
+/* The facts about a native trace's process. */
+#ifndef ANALYZER_INPUT_NATIVE_PROCESS_H
+#define ANALYZER_INPUT_NATIVE_PROCESS_H
+
+#include "analyzer/sink/sink.h"
+#include "format/read/reader.h"
+
+/* With its labels and heartbeats. Returns the upid. */
+uint32_t native_feed_process(struct sink *sink, const struct trace_process *process);
+
+#endif

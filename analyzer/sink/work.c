@@ -1,0 +1,179 @@
+/* Passes, tasks, and the collections that interrupt them. */
+#include "analyzer/sink/state.h"
+
+#include "analyzer/support/memory.h"
+#include "analyzer/support/saturate.h"
+
+struct work {
+    bool is_task;
+    bool accumulates;
+    int64_t serial;
+    int64_t pass_serial; /* a task's */
+    uint32_t pass_name;  /* a task's */
+    int64_t outer_pass_id;
+    int64_t peak_before;
+    struct profile_cost cost;
+};
+
+#define COST_CELLS(cost)                                                                        \
+    cell_known((cost)->of[PROFILE_TIME]), cell_known((cost)->of[PROFILE_ALLOC]),                \
+        cell_known((cost)->of[PROFILE_TOP_HEAP]), cell_known((cost)->of[PROFILE_ABS_TOP_HEAP]), \
+        cell_known((cost)->of[PROFILE_CPU]), cell_known((cost)->of[PROFILE_USER]),              \
+        cell_known((cost)->of[PROFILE_IDLE]), cell_known((cost)->of[PROFILE_GC]),               \
+        cell_known((cost)->of[PROFILE_RETAINED])
+
+static void begin(struct sink_track *track, struct sink_span span, struct work work)
+{
+    span.kind = work.is_task ? SPAN_TASK : SPAN_PASS;
+    sink_begin(track, &span);
+    struct open_span *open = ARRAY_LAST(&track->stack);
+    work.outer_pass_id = open->pass_id;
+    work.peak_before = heaps_usage(&track->sink->input.heaps, track->thread.upid).peak_bytes;
+    work.cost = profile_cost_unknown();
+    open->work = memory_zeroed(1, sizeof work);
+    *open->work = work;
+    if (!work.is_task)
+        open->pass_id = open->id;
+}
+
+void sink_pass_begin(struct sink_track *track, struct sink_span span, struct sink_pass pass)
+{
+    begin(track, span, (struct work){.accumulates = pass.accumulates, .serial = pass.serial});
+}
+
+void sink_task_begin(struct sink_track *track, struct sink_span span, struct sink_task task)
+{
+    begin(track, span,
+          (struct work){.is_task = true,
+                        .serial = task.serial,
+                        .pass_serial = task.pass_serial,
+                        .pass_name = task.pass_name});
+}
+
+void sink_cost(struct sink_track *track, const struct profile_cost *cost)
+{
+    const struct open_span *open = innermost(track);
+    if (open != NULL && open->work != NULL)
+        open->work->cost = *cost;
+}
+
+void sink_process_cost(struct sink *sink, uint32_t upid, const struct profile_cost *cost)
+{
+    STORE_RUN(sink->store, "REPLACE INTO _process_cost VALUES (?, ?,?,?,?,?,?,?,?,?)",
+              cell_id(upid), COST_CELLS(cost));
+}
+
+/* `pass.recursion` */
+static int64_t recursion_of(const struct rollup_place *place)
+{
+    if (place->outermost_in_name)
+        return 0;
+    return place->detail_row != 0 && !place->outermost_in_detail ? 2 : 1;
+}
+
+void work_end(struct sink_track *track, const struct open_span *open)
+{
+    const struct work *work = open->work;
+    const struct span_row *row = &open->row;
+    const struct heap_usage usage = heaps_usage(&track->sink->input.heaps, track->thread.upid);
+    STORE_INSERT(track->sink->store, "_work", cell_id(open->id), cell_integer(work->is_task),
+                 cell_id(track->thread.upid), cell_id(track->utid), cell_id(track->id),
+                 cell_id(row->path), cell_id(row->name), cell_id(row->detail), cell_known(row->ts),
+                 cell_integer(row->dur), cell_integer(row->shape), cell_id(work->serial),
+                 cell_integer(work->accumulates), cell_integer(recursion_of(&open->place)),
+                 cell_id(work->is_task ? 0 : work->outer_pass_id), cell_id(work->pass_serial),
+                 cell_id(work->pass_name), cell_integer(row->alloc_bytes),
+                 cell_integer(usage.peak_bytes - work->peak_before), cell_integer(usage.peak_bytes),
+                 cell_integer(usage.live_bytes), COST_CELLS(&work->cost));
+    free(open->work);
+}
+
+static struct pause stretch_of(uint32_t upid, uint32_t utid, int64_t ts, int64_t dur)
+{
+    struct pause stretch = {.upid = upid, .utid = utid, .start = ts, .end = ts};
+    saturating_add(&stretch.end, dur);
+    return stretch;
+}
+
+void sink_collection(struct sink_track *track, const struct sink_collection *collection)
+{
+    struct sink *sink = track->sink;
+    const struct open_span *open = innermost(track);
+    STORE_INSERT(sink->store, "_gc", cell_id(0), cell_id(track->thread.upid), cell_id(track->utid),
+                 cell_id(open != NULL ? open->pass_id : 0), cell_id(collection->pool),
+                 cell_id(collection->cause), cell_known(collection->ts),
+                 cell_known(collection->dur), cell_integer(collection->this_thread));
+    if (collection->ts >= 0 && collection->dur >= 0)
+        ARRAY_PUSH(&sink->input.pauses.all,
+                   stretch_of(track->thread.upid, collection->this_thread ? track->utid : 0,
+                              collection->ts, collection->dur));
+}
+
+/* paused(upid, utid, ts, dur) in SQL. */
+static void paused(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    const int64_t dur =
+        pauses_during(sqlite3_user_data(context),
+                      stretch_of((uint32_t)sqlite3_value_int64(values[0]),
+                                 (uint32_t)sqlite3_value_int64(values[1]),
+                                 sqlite3_value_int64(values[2]), sqlite3_value_int64(values[3])));
+    if (dur >= 0)
+        sqlite3_result_int64(context, dur);
+}
+
+void work_prepare(struct sink *sink)
+{
+    store_add_function(sink->store, "paused", 4, paused, &sink->input.pauses);
+}
+
+void work_settle(struct sink *sink)
+{
+    STORE_RUN(sink->store,
+              "UPDATE _work AS t SET pass_id = (SELECT id FROM _work"
+              " WHERE NOT is_task AND upid = t.upid AND serial = t.pass_serial)"
+              " WHERE id >= ? AND is_task",
+              cell_id(sink->input.first_span_id));
+    if (sink->input.pauses.all.count == 0)
+        return;
+    pauses_merge(&sink->input.pauses);
+    STORE_RUN(sink->store,
+              "UPDATE _work SET gc_dur = paused(upid, utid, ts, dur)"
+              " WHERE id >= ? AND gc_dur IS NULL AND ts IS NOT NULL",
+              cell_id(sink->input.first_span_id));
+    STORE_RUN(sink->store,
+              "UPDATE _process_cost SET gc_dur = paused(upid, 0, 0, ?)"
+              " WHERE upid >= ? AND gc_dur IS NULL",
+              cell_integer(INT64_MAX), cell_id(sink->input.first_upid));
+    ARRAY_FREE(&sink->input.pauses.all);
+}
+
+#define PROBED(key, condition)                                            \
+    "SELECT " key ", CAST(total(alloc_bytes) AS INT) AS bytes FROM _work" \
+    " WHERE NOT is_task AND alloc_bytes IS NOT NULL AND " condition " GROUP BY " key
+
+void work_fill_rollups(struct store *store)
+{
+    static const char *const updates[] = {
+        "UPDATE _summary AS r SET alloc_bytes = bytes FROM (" PROBED(
+            "name", "recursion = 0") ") p"
+                                     " WHERE r.name = p.name AND r.alloc_bytes IS NULL",
+        "UPDATE _detail_summary AS r SET alloc_bytes = bytes"
+        " FROM (" PROBED("name, detail", "recursion < 2") ") p"
+                                                          " WHERE r.name = p.name AND r.detail = "
+                                                          "p.detail AND r.alloc_bytes IS NULL",
+        "UPDATE _path AS r SET alloc_bytes = bytes FROM (" PROBED(
+            "path", "1") ") p"
+                         " WHERE r.id = p.path AND r.alloc_bytes IS NULL",
+        /* The spans around the outermost passes. */
+        "WITH RECURSIVE up(id, bytes) AS (" PROBED(
+            "path",
+            "pass_id IS NULL") " UNION ALL SELECT parent_id, bytes FROM up JOIN _path USING (id))"
+                               " UPDATE _path AS r SET alloc_bytes = bytes"
+                               " FROM (SELECT id, CAST(total(bytes) AS INT) AS bytes FROM up GROUP "
+                               "BY id) p"
+                               " WHERE r.id = p.id AND r.alloc_bytes IS NULL",
+    };
+    for (size_t index = 0; index < COUNT_OF(updates); index++)
+        store_run(store, updates[index], NULL, 0);
+}
