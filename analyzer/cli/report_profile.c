@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    MAX_HEAPS = 10
+    MAX_HEAPS = 10,
+    FEW_MEASURES = 3, /* more leave a narrow page no room for the bytes */
 };
 
 bool report_load_measured(sqlite3 *db, struct report *report, struct error *error)
@@ -28,7 +29,8 @@ static void print_passes(const struct report *report)
     struct grid grid = {.console = &report->console,
                         .whole = report->measured.nodes[0].cost,
                         .counters = &report->measures};
-    grid_add(&grid, FIGURE_ALLOC_BYTES, NULL);
+    if (report->console.width >= GRID_WIDE || report->measures.shown.count <= FEW_MEASURES)
+        grid_add(&grid, FIGURE_ALLOC_BYTES, NULL);
     grid_add(&grid, FIGURE_TOTAL_DUR, "wall");
     report_tree(report, &report->measured, &grid, "measured pass");
 }

@@ -5,6 +5,9 @@
 #include <stddef.h>
 
 #define MEASURED_OR_SEEN(measured, seen) "coalesce(r." measured ", " IF_ALLOCATIONS("r." seen) ")"
+
+/* The program reads its clocks a moment outside the span. */
+#define WITHIN_DUR(column) "min(r." column ", r.dur)"
 #define IDLE "max(r.dur - r.cpu_dur, 0)"
 
 /* Unlike sum(), it stops at the largest integer. */
@@ -18,8 +21,9 @@
     {"ts", NULL, "When it began."}, \
     {"dur", NULL, "Wall time, with children."}, \
     {"unfinished", "r.shape & 1", "1 if it never ended; the program then measured nothing."}, \
-    {"cpu_dur", NULL, "CPU time of its own thread."}, \
-    {"user_dur", NULL, "The part of `cpu_dur` in user mode, in the kernel's coarse ticks."}, \
+    {"cpu_dur", WITHIN_DUR("cpu_dur"), "CPU time of its own thread; at most `dur`."}, \
+    {"user_dur", WITHIN_DUR("user_dur"), \
+     "The part of `cpu_dur` in user mode, in the kernel's coarse ticks."}, \
     {"idle_dur", IDLE, "`dur` less `cpu_dur`."}, \
     {"gc_dur", NULL, "Time in collections; NULL if the process tells of none."}, \
     {"alloc_bytes", MEASURED_OR_SEEN("alloc_bytes", "seen_alloc"), \

@@ -177,7 +177,7 @@ struct ranking_filler {
     const struct counter *counter;
     struct ranking_row *rows;
     struct intern_table keys;
-    ARRAY(size_t) rows_by_key;
+    size_t *rows_by_key;
 };
 
 static char *key_of(const char *name, const char *detail)
@@ -195,23 +195,22 @@ static void take_rank_value(void *context, sqlite3_stmt *row)
     const uint32_t id = intern_find(&filler->keys, key, strlen(key));
     free(key);
     if (id != 0)
-        charge(filler->counter, &filler->rows[filler->rows_by_key.items[id]].cost,
-               row_number(row, 0));
+        charge(filler->counter, &filler->rows[filler->rows_by_key[id]].cost, row_number(row, 0));
 }
 
 bool counter_fill_ranking(sqlite3 *db, const struct counter *counter, enum ranking_key by,
                           struct ranking *ranking, struct error *error)
 {
     struct ranking_filler filler = {.counter = counter, .rows = ranking->rows};
-    ARRAY_RESERVE(&filler.rows_by_key, ranking->count + 1);
+    filler.rows_by_key = memory_zeroed(ranking->count + 1, sizeof *filler.rows_by_key);
     for (size_t i = 0; i < ranking->count; i++) {
         char *key = key_of(ranking->rows[i].name, ranking->rows[i].detail);
-        filler.rows_by_key.items[intern(&filler.keys, key, strlen(key))] = i;
+        filler.rows_by_key[intern(&filler.keys, key, strlen(key))] = i;
         free(key);
         clear(counter, &ranking->rows[i].cost);
     }
     const bool loaded = each_value(db, counter, &by_rank[by], take_rank_value, &filler, error);
     intern_free(&filler.keys);
-    ARRAY_FREE(&filler.rows_by_key);
+    free(filler.rows_by_key);
     return loaded;
 }

@@ -1,0 +1,72 @@
+"""What `report` and `top` show of passes, counters and heaps, on the example compiler."""
+
+import csv
+import io
+import json
+
+import harness
+
+CURRY = harness.BUILD / "examples/curry"
+DEMO = harness.ROOT / "examples/curry/programs/demo.curry"
+
+
+class Reports(harness.TestCase):
+    def record(self, *flags, file="t"):
+        return self.run_command(CURRY, *flags, DEMO, env={"PASSTRACE_FILE": file})
+
+    def output(self, *arguments):
+        return self.passtrace(*arguments, env={"COLUMNS": 80}).stdout
+
+    def test_passes_and_heaps_fit_a_narrow_page(self):
+        self.record()
+        text = self.output("report", "t")
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+        passes, heaps = text.split("\n\n")[-2:]
+        self.assertRegex(passes, r"^ +wall +cpu +idle +gc +task-time +task-cpu +measured pass\n")
+        self.assertRegex(passes, r"s +[├└] generate\n")
+        self.assertRegex(passes, r"- +[├└] typing\n")
+        self.assertRegex(heaps, r"MiB +0 B +syntax +[\d.]+% infer\n")
+
+    def test_rows_are_sorted_by_a_counter(self):
+        self.record()
+        rows = json.loads(self.output("top", "t", "-s", "tail_calls", "-n", "3", "-f", "json"))
+        self.assertEqual([(row["name"], row["tail_calls"]) for row in rows], self.rows(
+            "t", "SELECT span_name, value FROM span_counter WHERE counter = 'tail_calls'"
+                 " ORDER BY value DESC LIMIT 3"))
+        first = json.loads(self.output("report", "t", "-s", "tail_calls", "-c", "cpu", "-f", "json"))[0]
+        self.assertEqual([(first["name"], first["cpu"], first["tail_calls"])], self.rows(
+            "t", "SELECT name, cpu_dur, tail_calls FROM pass, closure_stats"
+                 " WHERE name = 'run' AND span_name IS NULL"))
+
+    def test_an_unknown_name_lists_the_known(self):
+        self.record()
+        for command, option, known in [("top", "--sort", "self-alloc, .*tail_calls, .*cpu"),
+                                       ("report", "--counters", "all, .*tail_calls"),
+                                       ("report", "--columns", "abs-top-heap")]:
+            result = self.passtrace(command, "t", option, "nothing", status=2)
+            self.assertEqual(result.stdout, "")
+            self.assertRegex(result.stderr, f"(?s)'nothing'.*{known}")
+
+    def test_a_database_gives_each_process_its_table(self):
+        tables = []
+        for file in "ab":
+            self.record(file=file)
+            tables.append(self.output("report", file, "--columns", "full"))
+        self.passtrace("import", "b", "a", "-o", "t.db")
+        pids = self.rows("t.db", "SELECT pid FROM process ORDER BY start_ts")
+        self.assertEqual(self.output("report", "t.db", "--columns", "full"), "\n".join(
+            f"curry (pid {pid}):\n{table}" for (pid,), table in zip(pids, tables, strict=True)))
+
+    def test_the_stream_has_a_row_for_everything(self):
+        self.record()
+        rows = list(csv.DictReader(io.StringIO(self.output("report", "t", "--stream"))))
+        self.assertEqual(",".join(rows[0]), "kind,name,detail,pass,tid,start,wall,cpu,user,idle,"
+                                            "gc,alloc,top_heap,retained")
+        for kind in ("pass", "task", "gc"):
+            self.assertEqual(sorted(int(row["start"]) for row in rows if row["kind"] == kind),
+                             [ts for ts, in self.rows("t", f"SELECT ts FROM {kind} ORDER BY ts")])
+        self.assertEqual({row["pass"] for row in rows if row["kind"] == "task"}, {"generate"})
+
+
+if __name__ == "__main__":
+    harness.main()
