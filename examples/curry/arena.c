@@ -1,6 +1,7 @@
 #include "arena.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,17 +21,22 @@ typedef struct ArenaBlock {
     alignas(ALIGNMENT) char bytes[];
 } ArenaBlock;
 
+static _Thread_local size_t bytes_taken_here;
+static atomic_size_t bytes_held;
+
 static void add_block(Arena *arena, size_t needed)
 {
     size_t size = arena->newest == NULL ? FIRST_BLOCK_SIZE : USUAL_BLOCK_SIZE;
     if (size < needed)
         size = needed;
-    /* No passtrace_alloc here: `passtrace record` sees calloc, and would count the block twice. */
     ArenaBlock *block = calloc(1, sizeof(ArenaBlock) + size);
     if (block == NULL) {
         fputs("curry: out of memory\n", stderr);
         exit(EXIT_FAILURE);
     }
+    passtrace_heap_alloc(arena->heap, block->bytes, size);
+    bytes_taken_here += size;
+    bytes_held += size;
     block->older = arena->newest;
     block->size = size;
     arena->newest = block;
@@ -66,6 +72,17 @@ void arena_release(Arena *arena)
     while (arena->newest != NULL) {
         ArenaBlock *block = arena->newest;
         arena->newest = block->older;
+        bytes_held -= block->size;
         free(block);
     }
+}
+
+size_t arena_bytes_taken_here(void)
+{
+    return bytes_taken_here;
+}
+
+size_t arena_bytes_held(void)
+{
+    return bytes_held;
 }

@@ -2,16 +2,22 @@
 #ifndef CURRY_ARENA_H
 #define CURRY_ARENA_H
 
+#include <passtrace.h>
 #include <stddef.h>
 
 typedef struct Arena {
     struct ArenaBlock *newest;
+    passtrace_heap heap; /* where its blocks show in a trace; arenas may share one */
 } Arena;
 
 /* Zeroed. Exits if the system has no memory left. */
 __attribute__((returns_nonnull)) void *arena_allocate(Arena *arena, size_t size);
 char *arena_text(Arena *arena, const char *text, size_t length);
 void arena_release(Arena *arena);
+
+/* Bytes in blocks: all that the calling thread has taken, and what all arenas hold now. */
+size_t arena_bytes_taken_here(void);
+size_t arena_bytes_held(void);
 
 #define NEW(arena, type) ((type *)arena_allocate(arena, sizeof(type)))
 

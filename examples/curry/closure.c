@@ -146,7 +146,7 @@ static void convert(Converter *converter, Expr *expr)
 
 void convert_closures(Program *program)
 {
-    PASSTRACE_SCOPE("closures");
+    PASSTRACE_PASS(PASSTRACE_TRANSL, 0);
     const passtrace_name span = passtrace_intern("convert");
     for (size_t i = 0; i < program->definitions.count; i++) {
         Definition *definition = &program->definitions.items[i];

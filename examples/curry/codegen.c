@@ -1,5 +1,6 @@
 /* Bytecode generation. It cannot fail, and it writes only to the Function at hand and to that
  * function's own arena, so functions do not depend on each other's code. */
+#include "pool.h"
 #include "program.h"
 
 #include <passtrace.h>
@@ -175,20 +176,27 @@ static void emit_expr(Emitter *emitter, const Expr *expr, Context context)
         emit_pop(emitter, expr, OP_RETURN, 0);
 }
 
-static void generate_function(Function *function)
+static void *generate_function(void *address)
 {
-    Emitter emitter = {.function = function};
-    emit_expr(&emitter, function->body, IN_TAIL);
+    Emitter emitter = {.function = address};
+    passtrace_begin_detail(PASSTRACE_NAME("emit"), emitter.function->name);
+    emit_expr(&emitter, emitter.function->body, IN_TAIL);
+    passtrace_end();
+    return NULL;
 }
 
+/* A job made here is charged to this pass, on whichever thread it runs. */
 void generate_code(Program *program)
 {
-    PASSTRACE_SCOPE("generate");
-    const passtrace_name span = passtrace_intern("emit");
-    for (size_t i = 0; i < program->functions.count; i++) {
+    PASSTRACE_PASS(PASSTRACE_GENERATE, 0);
+    const size_t count = program->functions.count;
+    passtrace_job *jobs = arena_allocate(&program->arena, count * sizeof *jobs);
+    Work *work = arena_allocate(&program->arena, count * sizeof *work);
+    for (size_t i = 0; i < count; i++) {
         Function *function = program->functions.items[i];
-        passtrace_begin_detail(span, function->name);
-        generate_function(function);
-        passtrace_end();
+        function->code_arena.heap = program->code_heap;
+        jobs[i] = passtrace_job_create("function", generate_function, function);
+        work[i] = (Work){passtrace_job_run, &jobs[i]};
     }
+    pool_run(work, count);
 }

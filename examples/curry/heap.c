@@ -10,14 +10,25 @@ enum {
     SPACE_PER_SCANNED_BYTE = 3
 };
 
-/* Spaces come from mmap, which `passtrace record` does not see, so they are reported by hand:
- * an allocation after it is made, and a release before. */
+Heap heap_create(void)
+{
+    return (Heap){.traced = passtrace_heap_create("values", 0)};
+}
+
+/* An event for each object would cost more than the object, so they are reported in bulk. */
+void heap_report(Heap *heap)
+{
+    if (heap->unreported_objects > 0)
+        passtrace_heap_alloc_bulk(heap->traced, heap->unreported_bytes, heap->unreported_objects);
+    heap->unreported_bytes = 0;
+    heap->unreported_objects = 0;
+}
+
 static bool map_space(Space *space, size_t size)
 {
     void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return false;
-    passtrace_alloc(start, size);
     *space = (Space){.start = start, .size = size};
     return true;
 }
@@ -26,7 +37,6 @@ static void unmap_space(Space *space)
 {
     if (space->start == NULL)
         return;
-    passtrace_free(space->start);
     munmap(space->start, space->size);
     *space = (Space){0};
 }
@@ -50,7 +60,8 @@ static void move_values(Space *to, Value *values, size_t count)
 /* Cheney's algorithm: the copies are themselves the queue of objects still to scan. */
 static void collect(Heap *heap, Value *roots, size_t root_count)
 {
-    PASSTRACE_SCOPE("collect");
+    heap_report(heap);
+    passtrace_gc_begin(PASSTRACE_NAME("values"), "space is full", 0);
     Space to = heap->spare;
     to.used = 0;
     move_values(&to, roots, root_count);
@@ -59,10 +70,13 @@ static void collect(Heap *heap, Value *roots, size_t root_count)
         move_values(&to, object->fields, object->field_count);
         scanned += object_size(object->field_count);
     }
+    passtrace_heap_free_bulk(heap->traced, heap->current.used - to.used);
     heap->spare = heap->current;
     heap->current = to;
     heap->statistics.collections++;
     heap->statistics.copied_bytes += to.used;
+    passtrace_gc_end();
+    passtrace_level(PASSTRACE_NAME("surviving_bytes"), (int64_t)to.used);
 }
 
 static bool grow_space(Heap *heap, Space *space)
@@ -98,6 +112,8 @@ bool heap_make_room(Heap *heap, size_t needed, Value *roots, size_t root_count)
 
 void heap_release(Heap *heap)
 {
+    heap_report(heap);
+    passtrace_heap_release(heap->traced);
     unmap_space(&heap->current);
     unmap_space(&heap->spare);
 }

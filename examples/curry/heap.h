@@ -4,6 +4,7 @@
 
 #include "value.h"
 
+#include <passtrace.h>
 #include <stddef.h>
 
 enum {
@@ -28,7 +29,15 @@ typedef struct Heap {
     Space spare;
     size_t wanted_size; /* of a space */
     HeapStatistics statistics;
+    passtrace_heap traced;
+    size_t unreported_bytes;
+    size_t unreported_objects;
 } Heap;
+
+Heap heap_create(void);
+
+/* Charges the objects made since the last call to the innermost span. */
+void heap_report(Heap *heap);
 
 /* Makes room for `needed` bytes, moving all that the roots reach. False if memory has run out. */
 bool heap_make_room(Heap *heap, size_t needed, Value *roots, size_t root_count);
@@ -55,6 +64,8 @@ static inline Object *heap_allocate(Heap *heap, ObjectKind kind, size_t field_co
         !heap_make_room(heap, size, roots, root_count))
         return NULL;
     heap->statistics.allocated_bytes += size;
+    heap->unreported_bytes += size;
+    heap->unreported_objects++;
     Object *object = space_take(&heap->current, size);
     object->kind = kind;
     object->field_count = (uint32_t)field_count;

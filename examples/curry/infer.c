@@ -215,7 +215,7 @@ static Type *infer(Typer *typer, Expr *expr)
 
 void infer_types(Program *program, bool print_types)
 {
-    PASSTRACE_SCOPE("typing");
+    PASSTRACE_PASS(PASSTRACE_TYPING, 0);
     /* Interned once, outside the loop. The detail tells the definitions apart. */
     const passtrace_name span = passtrace_intern("infer");
     Typer typer = {.arena = &program->arena};

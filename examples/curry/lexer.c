@@ -112,7 +112,7 @@ static Token lex_token(Lexer *lexer)
 
 const Token *lex(Program *program, const char *path, const char *source, size_t length)
 {
-    passtrace_begin_detail(passtrace_intern("lex"), path);
+    passtrace_pass_begin_detail(PASSTRACE_NAME("lex"), PASSTRACE_ACCUMULATE, path);
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     Lexer lexer = {.program = program, .at = {path, 1}, .next = source};
     if (strncmp(source, byte_order_mark, strlen(byte_order_mark)) == 0)
@@ -128,6 +128,6 @@ const Token *lex(Program *program, const char *path, const char *source, size_t 
         skip_blanks_and_comments(&lexer);
     }
     APPEND(&program->arena, tokens, end);
-    passtrace_end();
+    passtrace_pass_end();
     return tokens.items;
 }

@@ -26,7 +26,7 @@ typedef struct Loader {
 static const char *read_file(const char *path, Position wanted_at, size_t *length)
 {
     static char source[MAX_FILE_SIZE + 1];
-    passtrace_begin_detail(passtrace_intern("read"), path);
+    passtrace_pass_begin_detail(PASSTRACE_NAME("read"), PASSTRACE_ACCUMULATE, path);
     FILE *file = fopen(path, "rb");
     if (file == NULL)
         fail_at(wanted_at, "cannot open %s: %s", path, strerror(errno));
@@ -38,7 +38,7 @@ static const char *read_file(const char *path, Position wanted_at, size_t *lengt
     if (*length > MAX_FILE_SIZE)
         fail_at(wanted_at, "%s is larger than %d bytes", path, MAX_FILE_SIZE);
     source[*length] = '\0';
-    passtrace_end();
+    passtrace_pass_end();
     return source;
 }
 
@@ -109,7 +109,7 @@ static void define_builtin(Program *program, size_t index, Position at)
 
 void load_program(Program *program, const char *path)
 {
-    PASSTRACE_SCOPE("load");
+    PASSTRACE_PASS(PASSTRACE_NAME("load"), 0);
     for (size_t i = 0; i < builtin_count; i++)
         define_builtin(program, i, (Position){.path = path});
     Loader loader = {.program = program};

@@ -326,7 +326,7 @@ static Expr *parse_sequence(Parser *parser)
 
 Module parse(Program *program, const char *path, const Token *tokens)
 {
-    passtrace_begin_detail(passtrace_intern("parse"), path);
+    passtrace_pass_begin_detail(PASSTRACE_NAME("parse"), PASSTRACE_ACCUMULATE, path);
     Parser parser = {.program = program, .path = path, .next = tokens};
     Module module = {0};
     while (take(&parser, "import")) {
@@ -338,6 +338,6 @@ Module parse(Program *program, const char *path, const Token *tokens)
         expect(&parser, "let");
         APPEND(&program->arena, module.definitions, parse_binding(&parser));
     }
-    passtrace_end();
+    passtrace_pass_end();
     return module;
 }

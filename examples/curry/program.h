@@ -100,6 +100,7 @@ typedef struct Definition {
 
 typedef struct Program {
     Arena arena;
+    passtrace_heap code_heap; /* of every function's code_arena */
     SymbolTable symbols;
     LIST(const char *) strings;
     LIST(Definition) definitions;
@@ -121,6 +122,7 @@ Expr *expr_new(Program *program, ExprKind kind, Position at);
 void expr_add_child(Program *program, Expr *parent, Expr *child);
 __attribute__((noreturn)) void fail_too_deep(Position at);
 const char *binder_label(const Binder *binder);
+Program program_create(void);
 void program_release(Program *program);
 
 #endif

@@ -78,6 +78,7 @@ static void make_closure(Machine *vm, const Function *function)
 {
     Object *closure = pack(vm, OBJECT_CLOSURE, 1, function->captures.count);
     closure->fields[0] = value_of((int64_t)function->index);
+    passtrace_count(PASSTRACE_CLOSURES_CREATED, 1);
 }
 
 static inline void push_frame(Machine *vm)
@@ -85,6 +86,7 @@ static inline void push_frame(Machine *vm)
     if (vm->depth == MAX_CALL_DEPTH)
         fail_at(position(vm), "stack overflow: more than %d nested calls", MAX_CALL_DEPTH);
     frames[vm->depth++] = (Frame){vm->function, vm->next, vm->slots, 0};
+    passtrace_peak(PASSTRACE_PEAK_STACK_DEPTH, (int64_t)vm->depth);
 }
 
 /* Moves the top `count` values down over the running function's arguments and locals. */
@@ -133,13 +135,17 @@ static inline void apply(Machine *vm, size_t count)
     const Function *function =
         vm->program->functions.items[integer_of(vm->top[-1].object->fields[0])];
 
-    if (count == function->arity) { /* an exact call */
+    if (count == function->arity) {
+        passtrace_count(PASSTRACE_EXACT_CALLS, 1);
         frame->extra_arguments = 0;
         enter_function(vm, function);
-    } else if (count > function->arity) { /* over-application: the result takes the rest */
+    } else if (count > function->arity) { /* the result takes the rest */
+        passtrace_count(PASSTRACE_OVER_APPLICATIONS, 1);
         frame->extra_arguments = count - function->arity;
         enter_function(vm, function);
-    } else { /* under-application: nothing runs yet */
+    } else { /* nothing runs yet */
+        passtrace_count(PASSTRACE_UNDER_APPLICATIONS, 1);
+        passtrace_count(PASSTRACE_PAPS_CREATED, 1);
         pack(vm, OBJECT_PARTIAL, 0, count + 1);
         resume_caller(vm);
     }
@@ -148,12 +154,14 @@ static inline void apply(Machine *vm, size_t count)
 /* Every tail call, of a known function or not. */
 static inline void reuse_frame(Machine *vm, size_t argument_count)
 {
+    passtrace_count(PASSTRACE_TAIL_CALLS, 1);
     leave_function(vm, argument_count + 1);
 }
 
 /* The compiler has already compared the arguments with the arity. */
 static inline void call_direct(Machine *vm, const Function *function, bool is_tail)
 {
+    passtrace_count(PASSTRACE_DIRECT_CALLS, 1);
     if (is_tail)
         reuse_frame(vm, function->arity);
     else
@@ -172,6 +180,7 @@ static inline void call_unknown(Machine *vm, size_t argument_count, bool is_tail
 
 static void call_builtin(Machine *vm, const Builtin *builtin)
 {
+    passtrace_count(PASSTRACE_BUILTIN_CALLS, 1);
     vm->top[-1] = builtin->call(vm->program, position(vm), vm->top[-1]);
 }
 
@@ -310,7 +319,7 @@ static void evaluate(const Program *program, Heap *heap, size_t index)
 
 void run_program(const Program *program, Heap *heap)
 {
-    PASSTRACE_SCOPE("run");
+    PASSTRACE_PASS(PASSTRACE_NAME("run"), 0);
     for (size_t i = 0; i < program->definitions.count; i++) {
         const Definition *definition = &program->definitions.items[i];
         /* A name, unlike a detail, gets its own row in the tree. Defining a function is no work,
@@ -319,6 +328,7 @@ void run_program(const Program *program, Heap *heap)
             definition->value->kind == EXPR_FUN ? "(function)" : binder_label(definition->binder);
         passtrace_begin_detail(passtrace_intern(name), definition->value->at.path);
         evaluate(program, heap, i);
+        heap_report(heap);
         passtrace_end();
     }
 }

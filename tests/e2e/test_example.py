@@ -126,8 +126,10 @@ class Language(CurryCase):
         result = self.curry("""import prelude
             let kept = map (fun n -> ([n, n], add n, fun () -> n)) (range 1 500)
             let rec churn n =
-              if n = 0 then 0 else let mine = [n] in length (range 1 2000) + churn (n - 1) + sum mine
-            let total entry = let (list, partial, closure) = entry in partial (sum list) + closure ()
+              if n = 0 then 0 else let mine = [n] in
+              length (range 1 2000) + churn (n - 1) + sum mine
+            let total entry = let (list, partial, closure) = entry in
+              partial (sum list) + closure ()
             let () = show "churned" (churn 300); show "kept" (sum (map total kept))""", "-dheap")
         self.assertEqual(result.stdout, f"churned: {300 * 2000 + sum(range(301))}\n"
                                         f"kept: {4 * sum(range(501))}\n")
@@ -141,7 +143,8 @@ class Errors(CurryCase):
     def test_syntax(self):
         self.assert_errors({
             "\nlet x = 1 ? 2": "a.curry:2: unexpected character '?'",
-            "let x = \0": "a.curry:1: unexpected byte 0x00; outside strings and comments, use ASCII",
+            "let x = \0":
+                "a.curry:1: unexpected byte 0x00; outside strings and comments, use ASCII",
             'let x = "a': "a.curry:1: string has no closing quote",
             'let x = "\\': 'a.curry:1: unknown escape in string; use \\n, \\\\ or \\"',
             "let x = 12ab": "a.curry:1: malformed integer 12ab",
@@ -198,7 +201,55 @@ class Errors(CurryCase):
         self.assert_values({"(" * 990 + "1" + ")" * 990: 1, "1" + " + 1" * 990: 991})
 
     def test_usage(self):
-        self.assertIn("usage: curry", self.run_command(CURRY, "-x", status=2).stderr)
+        for flag in ("-x", "-dprofile=time,size"):
+            usage = self.run_command(CURRY, flag, "a.curry", status=2).stderr
+            self.assertRegex(usage, r"(?s)^usage: curry.*abs-top-heap")
+
+
+class Profiles(CurryCase):
+    def test_nine_counters_of_a_small_program(self):
+        (self.tmp / "a.curry").write_text("""
+            # Each of the five builtins is a closure, and each definition runs in a frame.
+            let add x y = x + y                       # closure 6
+            let adder x = fun y -> x + y              # closure 7
+            let twice f x = f (f x)                   # closure 8
+            let rec depth n = if n = 0 then 0 else 1 + depth (n - 1)    # closure 9
+
+            # A tail call with too few arguments, which builds a partial application.
+            let inc = add 1
+            # A direct tail call of twice, which makes two exact calls, the outer one a tail call.
+            let seven = twice inc 5
+            # A tail call with too many arguments. adder makes closure 10; that gets an exact call.
+            let nine = adder 2 seven
+            # Four direct calls, of depth 3 to depth 0, on top of the definition's frame; a builtin.
+            let () = print_int (nine + depth 3)""")
+        expected = dict(closures_created=10, paps_created=1, exact_calls=2 + 1,
+                        under_applications=1, over_applications=1, tail_calls=1 + 2 + 1,
+                        direct_calls=1 + 4, builtin_calls=1, peak_stack_depth=1 + 4)
+        for trace in (None, "t"):
+            result = self.run_command(CURRY, "-dcounters", "a.curry", env={"PASSTRACE_FILE": trace})
+            self.assertEqual(result.stdout, "12")
+            printed = map(str.split, result.stderr.splitlines())
+            self.assertEqual({name: int(value) for name, value in printed}, expected)
+        stats = {row.pop("span_name"): row
+                 for row in self.query("t", "SELECT * FROM closure_stats")}
+        self.assertEqual(stats[None], {**expected, "total_calls": 3 + 1 + 1 + 5 + 1})
+        self.assertEqual({name: value for name, value in stats["seven"].items() if value},
+                         dict(direct_calls=1, exact_calls=2, tail_calls=2, peak_stack_depth=2,
+                              total_calls=3))
+
+    def test_dprofile_needs_no_trace(self):
+        result = self.run_command(CURRY, "-dprofile=alloc", PROGRAMS / "towers.curry")
+        self.assertRegex(result.stderr, r"(?s)^ *[\d.]+MB compile\n.*\n   *[\d.]+MB typing\n")
+        self.assertEqual(list(self.tmp.iterdir()), [])
+
+    def test_dprofile_and_report_print_one_tree(self):
+        for trace, flag, columns in (("t", "-dprofile", "all"), ("u", "-dprofile=full", "full")):
+            result = self.run_command(CURRY, flag, PROGRAMS / "primes.curry",
+                                      env={"PASSTRACE_FILE": trace})
+            self.assertIn(" run\n", result.stderr)
+            self.assertEqual(self.passtrace("report", "--columns", columns, trace).stdout,
+                             result.stderr)
 
 
 class Traces(CurryCase):
@@ -214,16 +265,24 @@ class Traces(CurryCase):
         self.assertLessEqual({
             ("compile", "load"), ("load", "read"), ("load", "lex"), ("load", "parse"),
             ("compile", "typing"), ("typing", "infer"),
-            ("compile", "closures"), ("closures", "convert"),
-            ("compile", "generate"), ("generate", "emit"),
-            ("run", "primes"), ("primes", "collect"),
+            ("compile", "transl"), ("transl", "convert"),
+            ("compile", "generate"), ("function", "emit"), ("run", "primes"),
         }, set(edges))
         self.assertEqual(self.details("parse"), [str(source), str(PROGRAMS / "prelude.curry")])
         self.assertEqual(self.details("infer")[-2:], ["primes_up_to", "primes"])
-        collections, _, _, mapped = map(int, re.findall(r"\d+", result.stderr))
-        self.assertEqual(len(self.details("collect")), collections)
-        self.assertGreaterEqual(
-            self.value("t", "SELECT alloc_bytes FROM summary WHERE name = 'run'"), mapped)
+        collections, allocated, _, mapped = map(int, re.findall(r"\d+", result.stderr))
+        self.assertEqual(self.rows("t", "SELECT pool, cause FROM gc"),
+                         [("values", "space is full")] * collections)
+        self.assertEqual(
+            self.rows("t", "SELECT alloc_bytes, top_heap, gc_dur > 0 FROM pass WHERE name = 'run'"),
+            [(allocated, mapped, 1)])
+        heaps = dict(self.rows("t", "SELECT heap, sum(alloc_bytes) FROM span_heap GROUP BY heap"))
+        self.assertEqual((set(heaps), heaps["values"]),
+                         ({"syntax", "bytecode", "values"}, allocated))
+        self.assertEqual(self.rows("t", """
+            SELECT pass_name, count(*), sum(alloc_bytes) FROM task
+            WHERE utid != (SELECT utid FROM span WHERE name = 'run') GROUP BY pass_name"""),
+                         [("generate", len(self.details("emit")), heaps["bytecode"])])
         self.assertEqual(self.rows("t", "SELECT * FROM diagnostic"), [])
 
     def test_an_error_leaves_no_span_open(self):
@@ -244,7 +303,8 @@ class Traces(CurryCase):
         result = self.passtrace("record", "-o", "t", "--", HELLO)
         self.assertIn(f"{sum(len(str(n)) for n in range(100000))} digits\n", result.stdout)
         self.assertEqual(
-            self.rows("t", "SELECT calls, alloc_count, alloc_bytes FROM summary WHERE name = 'format'"),
+            self.rows("t",
+                      "SELECT calls, alloc_count, alloc_bytes FROM summary WHERE name = 'format'"),
             [(100000, 100000, 1600000)])
 
 
