@@ -24,7 +24,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # format/*.c runs inside traced programs; format/read/ only in the tools.
 ENCODER_OBJECTS := $(call objects,$(wildcard format/*.c))
-WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(wildcard writer/*.c writer/profile/*.c))
+WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(wildcard writer/*.c writer/profile/*.c writer/stacks/*.c))
 PRELOAD_OBJECTS := $(call objects,$(wildcard writer/preload/*.c))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))

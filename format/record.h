@@ -2,6 +2,7 @@
 #ifndef FORMAT_RECORD_H
 #define FORMAT_RECORD_H
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -36,18 +37,25 @@ enum record_kind {
     RECORD_HEAP_RELEASE = 17, /* named by its heap, all of which is freed */
     RECORD_PROCESS_COST =
         18, /* so far, like RECORD_COST; abs-top-heap is the mark at the first pass */
+    RECORD_SAMPLE =
+        19, /* a block that stands for others, named by its heap; see enum sample_value */
 
     /* Facts about the process. */
-    RECORD_NAME = 64,     /* ring file only. id; text: the name */
-    RECORD_PROCESS = 65,  /* see enum process_value; text: the program */
-    RECORD_HOST = 66,     /* text: the host's name */
-    RECORD_BOOT = 67,     /* text: the kernel's boot id */
-    RECORD_ARGUMENT = 68, /* index; text: one word of the command line */
-    RECORD_LABEL = 69,    /* length of the key; text: the key, then the value */
-    RECORD_STATUS = 70,   /* see enum status_value */
-    RECORD_LOSSES = 71,   /* running totals, in the order of enum loss_cause */
-    RECORD_ENDING = 72,   /* see enum ending_value */
-    RECORD_HEAP = 73,     /* enum heap_flag; text: the heap's name */
+    RECORD_NAME = 64,         /* ring file only. id; text: the name */
+    RECORD_PROCESS = 65,      /* see enum process_value; text: the program */
+    RECORD_HOST = 66,         /* text: the host's name */
+    RECORD_BOOT = 67,         /* text: the kernel's boot id */
+    RECORD_ARGUMENT = 68,     /* index; text: one word of the command line */
+    RECORD_LABEL = 69,        /* length of the key; text: the key, then the value */
+    RECORD_STATUS = 70,       /* see enum status_value */
+    RECORD_LOSSES = 71,       /* running totals, in the order of enum loss_cause */
+    RECORD_ENDING = 72,       /* see enum ending_value */
+    RECORD_HEAP = 73,         /* enum heap_flag; text: the heap's name */
+    RECORD_MODULE = 74,       /* see enum module_value; text: the build id, then the path */
+    RECORD_FRAME = 75,        /* see enum frame_value */
+    RECORD_SOURCE_FRAME = 76, /* see enum source_value; text: the function, then the file */
+    RECORD_STACKS = 77,       /* see enum stacks_value; text: varints */
+    RECORD_LIVE_SAMPLE = 78,  /* from before this file; see enum sample_value; text: its heap */
 };
 
 struct record {
@@ -112,6 +120,51 @@ enum heap_flag {
         1 << 0, /* its bytes count in a span's own only where malloc is not recorded */
 };
 
+enum sample_value {
+    SAMPLE_ADDRESS, /* 0 if its release will not be told */
+    SAMPLE_BYTES,
+    SAMPLE_OBJECTS,
+    SAMPLE_STACK,
+    SAMPLE_VALUE_COUNT,
+};
+
+enum module_value {
+    MODULE_ID,
+    MODULE_BIAS,
+    MODULE_BUILD_ID_SIZE,
+    MODULE_VALUE_COUNT,
+};
+
+enum frame_value {
+    FRAME_ID,
+    FRAME_MODULE,
+    FRAME_OFFSET,
+    FRAME_VALUE_COUNT,
+};
+
+enum source_value {
+    SOURCE_ID,
+    SOURCE_LINE,
+    SOURCE_FUNCTION_SIZE,
+    SOURCE_VALUE_COUNT,
+};
+
+enum stacks_value {
+    STACKS_FIRST,
+    STACKS_COUNT,
+    STACKS_VALUE_COUNT,
+};
+
+/* Every id is below its limit. */
+enum {
+    MAX_MODULE_IDS = 1 << 14,
+    MAX_FRAME_IDS = 1 << 21,
+    MAX_STACK_IDS = 1 << 23,
+};
+
+/* The name of a traced function's span: its module's id and its offset there. */
+#define FUNCTION_NAME_FORMAT "\001%" PRIu32 "+%" PRIx64
+
 enum process_value {
     PROCESS_PID,
     PROCESS_PARENT_PID,
@@ -135,6 +188,8 @@ enum alloc_mode {
     ALLOC_EXPLICIT = 0, /* no preload library: only what the program reports */
     ALLOC_OFF = 1,
     ALLOC_COUNTS = 2,
+    ALLOC_SAMPLED = 3,
+    ALLOC_STACKS = 4,
 };
 
 enum ending_value {
@@ -164,6 +219,8 @@ enum loss_cause {
     LOSS_TEXT_CUT,
     LOSS_NAME_REFUSED,
     LOSS_COUNTER_REFUSED,
+    LOSS_STACK_CUT,
+    LOSS_CALLS_TOO_DEEP,
     LOSS_CAUSE_COUNT,
 };
 

@@ -12,6 +12,7 @@
 #include "writer/profile/hooks.h"
 #include "writer/profile/ledger.h"
 #include "writer/profile/passes.h"
+#include "writer/stacks/samples.h"
 
 #include <errno.h>
 
@@ -118,6 +119,8 @@ const struct api own_api = {
     .heap_alloc_bulk = heap_alloc_bulk,
     .heap_free_bulk = heap_free_bulk,
     .heap_release = heap_release,
+    .heap_sample_alloc = heap_sample,
+    .heap_sample_free = heap_sample_free,
 };
 
 int passtrace_start(const passtrace_options *options)

@@ -48,6 +48,8 @@ struct api {
     void (*heap_alloc_bulk)(passtrace_heap heap, size_t bytes, size_t objects);
     void (*heap_free_bulk)(passtrace_heap heap, size_t bytes);
     void (*heap_release)(passtrace_heap heap);
+    void (*heap_sample_alloc)(passtrace_heap heap, const passtrace_sample *sample);
+    void (*heap_sample_free)(passtrace_heap heap, const void *address);
 };
 
 /* NULL if the preload library records nothing, which leaves the program to record by itself. */

@@ -9,6 +9,8 @@
 #include "writer/path_pattern.h"
 #include "writer/producer.h"
 #include "writer/profile/heaps.h"
+#include "writer/stacks/samples.h"
+#include "writer/stacks/table.h"
 
 #include <errno.h>
 #include <string.h>
@@ -90,6 +92,7 @@ static void forget_parent(void)
         memset(recording, 0, sizeof *recording);
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     definitions_forget_after_fork();
+    samples_forget_after_fork();
     producer_forget_after_fork();
     atomic_store(&starts_at_first_event, PASSTRACE_RECORDING());
     forked_from = forking_process;
@@ -110,6 +113,17 @@ static int add_hooks(void)
     return -error;
 }
 
+__attribute__((weak)) void preload_define_all(void)
+{
+}
+
+/* Each file of a flight recorder repeats the stacks, at about 2 bytes each, in half of its room. */
+static uint32_t stack_limit(void)
+{
+    const uint64_t affordable = settings.max_size / MAX_TRACE_FILES / 4;
+    return affordable != 0 && affordable < MAX_STACK_IDS ? (uint32_t)affordable : MAX_STACK_IDS;
+}
+
 static int start_locked(pid_t parent)
 {
     int error = recording_prepare();
@@ -128,6 +142,9 @@ static int start_locked(pid_t parent)
         labels_define_all(settings.labels);
         heaps_define_all();
         names_define_all();
+        preload_define_all();
+        stacks_begin(stack_limit());
+        samples_begin();
         /* Release: pairs with the acquire load in current_generation(). */
         atomic_store_explicit(&the_recording()->generation, generation, memory_order_release);
         set_recording_flag(true);

@@ -18,6 +18,9 @@ bool lifecycle_sees_malloc(void);
  * libraries' constructors run before ours. Does nothing outside the preload library. */
 void preload_start(void);
 
+/* With the definitions' lock held: tells a new recording of the modules. Likewise. */
+void preload_define_all(void);
+
 /* A forked child starts its own recording at its first event, since most children only exec.
  * Returns the generation, or 0 if nothing is recorded. */
 uint32_t lifecycle_start_if_forked(void);

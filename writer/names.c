@@ -106,7 +106,7 @@ static struct name_index *grow_index(uint32_t id)
     return index;
 }
 
-static const char *copy_text(const char *text, uint32_t size)
+const char *names_keep_text(const char *text, uint32_t size)
 {
     if (text_block == NULL || size > text_left) {
         char *block = text_blocks < MAX_TEXT_BLOCKS ? pages_map(TEXT_BLOCK_BYTES) : NULL;
@@ -140,7 +140,7 @@ static uint32_t insert(struct name name)
     if (*block == NULL)
         *block = pages_map(BLOCK_NAMES * sizeof name);
     struct name_index *index = *block == NULL ? NULL : grow_index(id);
-    name.text = index == NULL ? NULL : copy_text(name.text, name.size);
+    name.text = index == NULL ? NULL : names_keep_text(name.text, name.size);
     if (name.text == NULL)
         return 0;
     *name_at(id) = name;
@@ -174,6 +174,16 @@ uint32_t names_intern(const char *text)
         return id;
     count_loss(LOSS_NAME_REFUSED, 1);
     return NAME_UNKNOWN;
+}
+
+uint32_t names_intern_locked(const char *text)
+{
+    const uint32_t size = (uint32_t)strlen(text);
+    const struct name name = {text, size, hash_of(text, size)};
+    const uint32_t known = find(&name);
+    const uint32_t id = known != 0 ? known : insert(name);
+    count_loss(LOSS_NAME_REFUSED, id == 0);
+    return id != 0 ? id : NAME_UNKNOWN;
 }
 
 const char *names_lookup(const void *unused, uint32_t name, uint32_t *size)

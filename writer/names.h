@@ -11,5 +11,9 @@ const char *names_lookup(const void *unused, uint32_t name, uint32_t *size);
 
 /* With the definitions' lock held. */
 void names_define_all(void);
+uint32_t names_intern_locked(const char *text);
+
+/* With that lock held too: a copy that lasts, or NULL. */
+const char *names_keep_text(const char *text, uint32_t size);
 
 #endif

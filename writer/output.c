@@ -2,8 +2,10 @@
 
 #include "writer/clock.h"
 #include "writer/names.h"
+#include "writer/stacks/samples.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 int output_open(struct output *output, const struct settings *settings)
@@ -86,18 +88,80 @@ void output_remainder(struct output *output, uint32_t number)
         append(output);
 }
 
+/* Stacks are most of the facts, and compress far better as few long records. */
+static void put_stacks(struct output *output)
+{
+    struct stack_batch *batch = &output->batch;
+    if (batch->size > 0)
+        buffer_put_record(&output->encoder.builder.parts[PART_FACTS],
+                          &(struct record){RECORD_STACKS, STACKS_VALUE_COUNT, false, batch->size,
+                                           batch->values, batch->text});
+    batch->size = 0;
+}
+
+static void batch_stacks(struct output *output, const struct record *record)
+{
+    struct stack_batch *batch = &output->batch;
+    if (record->text_size > sizeof batch->text - batch->size)
+        put_stacks(output);
+    if (batch->size == 0) {
+        batch->values[STACKS_FIRST] = record->values[STACKS_FIRST];
+        batch->values[STACKS_COUNT] = 0;
+    }
+    memcpy(batch->text + batch->size, record->text, record->text_size);
+    batch->size += record->text_size;
+    batch->values[STACKS_COUNT] += record->values[STACKS_COUNT];
+}
+
 /* Adds facts from the log to the chunk being built. False if more remain than it should hold. */
 static bool put_facts(struct output *output, struct definitions_cursor *cursor)
 {
     struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
     struct record record;
-    while (facts->size < FACTS_PER_CHUNK_BYTES) {
-        if (!definitions_next(cursor, &record, &output->encoder.storage))
-            return true;
-        if (record.kind != RECORD_NAME)
+    bool done = false;
+    while (!done && facts->size < FACTS_PER_CHUNK_BYTES) {
+        done = !definitions_next(cursor, &record, &output->encoder.storage);
+        if (!done && record.kind == RECORD_STACKS)
+            batch_stacks(output, &record);
+        else if (!done && record.kind != RECORD_NAME)
             buffer_put_record(facts, &record);
     }
-    return false;
+    put_stacks(output);
+    return done;
+}
+
+/* The log's first facts, which say who the process is. */
+static void put_identity(struct output *output)
+{
+    struct definitions_cursor cursor = {0};
+    struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
+    struct record record;
+    while (facts->size < FACTS_PER_CHUNK_BYTES &&
+           definitions_next(&cursor, &record, &output->encoder.storage) &&
+           record.kind != RECORD_STACKS) {
+        if (record.kind != RECORD_NAME && record.kind != RECORD_FRAME &&
+            record.kind != RECORD_SOURCE_FRAME)
+            buffer_put_record(facts, &record);
+    }
+}
+
+static void append_live_samples(struct output *output)
+{
+    struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
+    uint32_t cursor = 0;
+    for (bool more = true; more;) {
+        chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+        struct sampled_block block;
+        while (facts->size < FACTS_PER_CHUNK_BYTES && (more = samples_next(&cursor, &block))) {
+            struct record record = {.kind = RECORD_LIVE_SAMPLE,
+                                    .values = block.values,
+                                    .value_count = SAMPLE_VALUE_COUNT};
+            record.text = names_lookup(NULL, block.heap, &record.text_size);
+            buffer_put_record(facts, &record);
+        }
+        if (facts->size > 0)
+            append(output);
+    }
 }
 
 void output_new_facts(struct output *output)
@@ -144,7 +208,7 @@ void output_heartbeat(struct output *output)
 static bool append_ending(struct output *output, enum ending ending, int code)
 {
     chunk_begin(&output->encoder.builder, CHUNK_FACTS);
-    put_facts(output, &(struct definitions_cursor){0});
+    put_identity(output);
     put_heartbeat(output);
     chunk_put_ending(&output->encoder.builder, clock_ns(CLOCK_MONOTONIC), ending, code);
     return append(output);
@@ -158,6 +222,8 @@ void output_rotate(struct output *output)
 
     output->defined = (struct definitions_cursor){0};
     output_new_facts(output);
+    append_live_samples(output);
+    output_new_facts(output); /* the stacks of the newest of those */
     const struct recording *recording = the_recording();
     for (uint32_t i = 0; i < atomic_load(&recording->lane_count); i++) {
         const struct lane_state *state = output->lanes[i];

@@ -8,6 +8,12 @@
 #include "writer/snapshot.h"
 #include "writer/trace_file.h"
 
+struct stack_batch {
+    int64_t values[STACKS_VALUE_COUNT];
+    uint32_t size;
+    char text[RECORD_MAX_TEXT];
+};
+
 /* Large: put it on fresh pages. */
 struct output {
     struct trace_file trace;
@@ -16,6 +22,7 @@ struct output {
     struct probes probes;
     struct definitions_cursor defined;   /* the facts before this are in the trace */
     struct lane_state *lanes[MAX_LANES]; /* NULL where this recording has no lane */
+    struct stack_batch batch;
     struct encoder encoder;
 };
 

@@ -130,6 +130,26 @@ enum {
     PASSTRACE_HEAP_FROM_MALLOC = 1
 };
 
+/* A place in a runtime's own source. */
+typedef struct passtrace_frame {
+    passtrace_name function;
+    passtrace_name file; /* 0: unknown */
+    uint32_t line;       /* 0: unknown */
+} passtrace_frame;
+
+/* One block that a runtime has sampled, and all the allocation that it stands for. */
+typedef struct passtrace_sample {
+    size_t size;         /* sizeof(passtrace_sample) */
+    const void *address; /* anything unique among live samples; NULL if its release is not told */
+    uint64_t bytes;
+    uint64_t objects;
+    const passtrace_frame *frames; /* its call stack, innermost first */
+    size_t frame_count;
+} passtrace_sample;
+
+/* Under -finstrument-functions these are not to be spans themselves. */
+#define PASSTRACE_INLINE static inline __attribute__((no_instrument_function))
+
 /* Tells GCC that a block is never read, or it warns about fresh memory being uninitialized. */
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
 #define PASSTRACE_ADDRESS(position) __attribute__((access(none, position)))
@@ -255,6 +275,11 @@ PASSTRACE_API void passtrace_heap_free_bulk(passtrace_heap heap, size_t bytes);
 /* Frees all that is in the heap. It can be used again. */
 PASSTRACE_API void passtrace_heap_release(passtrace_heap heap);
 
+/* For a runtime that samples its heap: reports show these by function, as estimates. */
+PASSTRACE_API void passtrace_heap_sample_alloc(passtrace_heap heap, const passtrace_sample *sample);
+PASSTRACE_API PASSTRACE_ADDRESS(2) void passtrace_heap_sample_free(passtrace_heap heap,
+                                                                   const void *address);
+
 /* For the macros below. */
 extern __attribute__((visibility("default"))) int passtrace_recording;
 PASSTRACE_API unsigned passtrace_scope_begin(passtrace_name *cache, const char *text);
@@ -269,7 +294,7 @@ PASSTRACE_API void passtrace_scope_end(unsigned scope);
 
 /* While they are not wanted these cost one test. Arguments are evaluated once either way. */
 #define PASSTRACE_GUARDED(bits, function, parameters, arguments) \
-    static inline void function##_guarded parameters             \
+    PASSTRACE_INLINE void function##_guarded parameters          \
     {                                                            \
         if (PASSTRACE_WANTS(bits))                               \
             function arguments;                                  \
@@ -289,7 +314,7 @@ PASSTRACE_GUARDED(1, passtrace_free, (const void *address), (address))
 #define passtrace_alloc(...) passtrace_alloc_guarded(__VA_ARGS__)
 #define passtrace_free(...) passtrace_free_guarded(__VA_ARGS__)
 
-static inline void passtrace_scope_cleanup(const unsigned *scope)
+PASSTRACE_INLINE void passtrace_scope_cleanup(const unsigned *scope)
 {
     if (*scope != 0)
         passtrace_scope_end(*scope);
@@ -328,11 +353,11 @@ static inline void passtrace_scope_cleanup(const unsigned *scope)
 
 #define PASSTRACE_UNUSED __attribute__((unused))
 #define PASSTRACE_NOTHING(function, parameters) \
-    static inline void function parameters      \
+    PASSTRACE_INLINE void function parameters   \
     {                                           \
     }
 #define PASSTRACE_ZERO(type, function, parameters) \
-    static inline type function parameters         \
+    PASSTRACE_INLINE type function parameters      \
     {                                              \
         return 0;                                  \
     }
@@ -366,12 +391,12 @@ PASSTRACE_NOTHING(passtrace_profile_print,
                   (FILE * out PASSTRACE_UNUSED, unsigned columns PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_profile_reset, (void))
 PASSTRACE_NOTHING(passtrace_profile_stream, (FILE * out PASSTRACE_UNUSED))
-static inline int passtrace_columns_parse(const char *list PASSTRACE_UNUSED, unsigned *columns)
+PASSTRACE_INLINE int passtrace_columns_parse(const char *list PASSTRACE_UNUSED, unsigned *columns)
 {
     *columns = 0;
     return 0;
 }
-static inline const char *passtrace_columns_help(void)
+PASSTRACE_INLINE const char *passtrace_columns_help(void)
 {
     return "";
 }
@@ -383,7 +408,7 @@ PASSTRACE_NOTHING(passtrace_profile_hook,
                    void *context PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_probe_glibc,
                   (passtrace_heap_sample * sample PASSTRACE_UNUSED, void *unused PASSTRACE_UNUSED))
-static inline passtrace_task passtrace_task_create(const char *purpose PASSTRACE_UNUSED)
+PASSTRACE_INLINE passtrace_task passtrace_task_create(const char *purpose PASSTRACE_UNUSED)
 {
     const passtrace_task none = {0, 0, 0, 0, 0, 0};
     return none;
@@ -422,6 +447,11 @@ PASSTRACE_NOTHING(passtrace_heap_alloc_bulk,
 PASSTRACE_NOTHING(passtrace_heap_free_bulk,
                   (passtrace_heap heap PASSTRACE_UNUSED, size_t bytes PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_heap_release, (passtrace_heap heap PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_heap_sample_alloc, (passtrace_heap heap PASSTRACE_UNUSED,
+                                                const passtrace_sample *sample PASSTRACE_UNUSED))
+PASSTRACE_ADDRESS(2)
+PASSTRACE_NOTHING(passtrace_heap_sample_free,
+                  (passtrace_heap heap PASSTRACE_UNUSED, const void *address PASSTRACE_UNUSED))
 #define PASSTRACE_PASS(name, flags) passtrace_pass_begin(name, flags)
 #define PASSTRACE_NAME(literal) passtrace_intern("" literal)
 #define PASSTRACE_RECORDING() 0
@@ -430,16 +460,16 @@ PASSTRACE_NOTHING(passtrace_heap_release, (passtrace_heap heap PASSTRACE_UNUSED)
 #endif /* PASSTRACE_DISABLE */
 
 /* Calls the function as a pass, and returns what it returns. An exception ends the pass too. */
-static inline void *passtrace_record_call(passtrace_name name, unsigned flags,
-                                          void *(*function)(void *), void *argument)
+PASSTRACE_INLINE void *passtrace_record_call(passtrace_name name, unsigned flags,
+                                             void *(*function)(void *), void *argument)
 {
     PASSTRACE_PASS(name, flags);
     return function(argument);
 }
 
 /* A job for the pass that is open here. Keep it until it has run. */
-static inline passtrace_job passtrace_job_create(const char *purpose, void *(*function)(void *),
-                                                 void *argument)
+PASSTRACE_INLINE passtrace_job passtrace_job_create(const char *purpose, void *(*function)(void *),
+                                                    void *argument)
 {
     const passtrace_job job = {passtrace_task_create(purpose), function, argument};
     return job;
@@ -447,7 +477,7 @@ static inline passtrace_job passtrace_job_create(const char *purpose, void *(*fu
 
 /* Hand this, with the job's address, to a pool or to pthread_create. The function may free the job.
  */
-static inline void *passtrace_job_run(void *address)
+PASSTRACE_INLINE void *passtrace_job_run(void *address)
 {
     const passtrace_job job = *(const passtrace_job *)address;
     passtrace_task_begin(job.task);

@@ -19,8 +19,7 @@ static const char *variable(const char *name)
     return value != NULL && *value != '\0' ? value : NULL;
 }
 
-/* Bytes, with an optional K, M or G for powers of 1024. Leaves a size that is already set. */
-static bool read_size(const char *name, uint64_t *size)
+bool settings_read_size(const char *name, uint64_t *size)
 {
     const char *text = variable(name);
     if (text == NULL || *size != 0)
@@ -68,8 +67,8 @@ static bool read_labels(char labels[MAX_LABELS_SETTING])
 
 static bool read_budgets(struct settings *settings, passtrace_options *given)
 {
-    if (!read_size("PASSTRACE_MAX_SIZE", &given->max_size) ||
-        !read_size("PASSTRACE_DIR_MAX_SIZE", &given->dir_max_size))
+    if (!settings_read_size("PASSTRACE_MAX_SIZE", &given->max_size) ||
+        !settings_read_size("PASSTRACE_DIR_MAX_SIZE", &given->dir_max_size))
         return false;
     settings->dir_max_size = given->dir_max_size;
     settings->max_size = given->max_size != 0 ? given->max_size : given->dir_max_size / 4;
@@ -95,7 +94,7 @@ int settings_read(struct settings *settings, const passtrace_options *options)
          !read_choice("PASSTRACE_ON_FULL", "drop", "block", &settings->blocks_when_full)) ||
         !read_choice("PASSTRACE_CLOCK", "auto", "monotonic", &settings->monotonic_clock) ||
         !read_budgets(settings, &given) || !read_labels(settings->labels) ||
-        !read_size("PASSTRACE_RING_SIZE", &given.ring_size) ||
+        !settings_read_size("PASSTRACE_RING_SIZE", &given.ring_size) ||
         given.ring_size > (uint64_t)RING_MAX_WORDS * 8)
         return -EINVAL;
     if (given.ring_size != 0) {

@@ -27,4 +27,8 @@ struct settings {
 /* 0, or -errno if a setting is malformed. `options` may be NULL. */
 int settings_read(struct settings *settings, const passtrace_options *options);
 
+/* A variable's number, with an optional K, M or G for powers of 1024. It leaves a size that is set
+ * already, or if the variable is not. False if it is malformed. */
+bool settings_read_size(const char *name, uint64_t *size);
+
 #endif

@@ -14,6 +14,8 @@ static const char *const kinds[PROBLEM_KIND_COUNT] = {
     [LOSS_TEXT_CUT] = "text_cut",
     [LOSS_NAME_REFUSED] = "name_refused",
     [LOSS_COUNTER_REFUSED] = "counter_refused",
+    [LOSS_STACK_CUT] = "stack_cut",
+    [LOSS_CALLS_TOO_DEEP] = "calls_too_deep",
     [PROBLEM_ROTATED] = "rotated",
     [PROBLEM_UNKNOWN_NAME] = "unknown_name",
     [PROBLEM_UNKNOWN_CHUNK] = "unknown_chunk",
@@ -57,6 +59,10 @@ void problems_add_loss(struct problems *problems, enum loss_cause cause, uint64_
         [LOSS_TOO_DEEP] = "spans left out because they were nested over 65535 deep",
         [LOSS_TEXT_CUT] = "texts cut to 16384 bytes",
         [LOSS_NAME_REFUSED] = "names not kept because the name table was full",
+        [LOSS_STACK_CUT] =
+            "allocations with only their innermost frames, because the table of stacks was full",
+        [LOSS_CALLS_TOO_DEEP] = "calls left out, with all beneath them, because they were deeper "
+                                "than PASSTRACE_FUNCTION_DEPTH",
         [LOSS_COUNTER_REFUSED] = "counts ignored because there were over 512 counters, or one name "
                                  "was used as two kinds",
     };

@@ -137,6 +137,8 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         }
         return true;
     case RECORD_ENDING:
+        /* Only the oldest file's list of live samples adds to the events. */
+        facts->code.has_live_samples = true;
         if (gatherer->in_last_chunk)
             take_ending(process, record);
         return true;
@@ -151,7 +153,7 @@ static bool take(struct gatherer *gatherer, const struct record *record)
     case RECORD_THREAD_START:
         return take_thread(gatherer, record);
     default:
-        return true;
+        return code_facts_take(&facts->code, gatherer->texts, record);
     }
 }
 
@@ -283,6 +285,7 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     process->label_count = facts->labels.count;
     process->heaps = facts->heaps.items;
     process->heap_count = facts->heaps.count;
+    code_facts_publish(&facts->code, process);
     process->statuses = facts->statuses.items;
     process->status_count = facts->statuses.count;
 
@@ -298,6 +301,7 @@ void process_facts_release(struct process_facts *facts)
     free(facts->arguments.items);
     free(facts->labels.items);
     free(facts->heaps.items);
+    code_facts_release(&facts->code);
     free(facts->statuses.items);
     free(facts->threads.items);
 }

@@ -3,7 +3,7 @@
 #define FORMAT_READ_PROCESS_FACTS_H
 
 #include "format/read/catalog.h"
-#include "format/read/texts.h"
+#include "format/read/code_facts.h"
 
 struct thread_facts {
     uint32_t serial;
@@ -20,6 +20,7 @@ struct process_facts {
     LIST(struct trace_label) labels;
     LIST(struct trace_heap) heaps;
     LIST(struct trace_status) statuses;
+    struct code_facts code;
     LIST(struct thread_facts) threads; /* by serial */
 };
 

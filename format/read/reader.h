@@ -49,6 +49,37 @@ struct trace_status {
     int64_t cgroup_limit;
 };
 
+/* An executable or a library. One that was loaded twice is two modules. */
+struct trace_module {
+    const char *path; /* NULL if the trace lacks this module */
+    const uint8_t *build_id;
+    size_t build_id_size;
+    uint64_t bias; /* what the loader added to the file's addresses */
+};
+
+/* A return address, or a place in a runtime's source. With neither, the trace lacks the frame. */
+struct trace_frame {
+    uint32_t module;      /* 0: none, and the offset is an address */
+    uint64_t offset;      /* an address in the module's file; its call ends just before */
+    const char *function; /* else NULL */
+    const char *file;     /* empty if unknown */
+    uint32_t line;
+};
+
+/* A frame and its caller's stack, whose id is lower. Frame 0 stands for callers that were left out,
+ * or that the trace lacks. */
+struct trace_stack {
+    uint32_t caller;
+    uint32_t frame;
+};
+
+/* A sample that was allocated before the kept events, and was live when they began. Its own event
+ * may follow all the same. */
+struct trace_live_sample {
+    uint32_t heap; /* a name */
+    int64_t values[SAMPLE_VALUE_COUNT];
+};
+
 /* Numbers are -1 and strings NULL where the trace does not give them. */
 struct trace_process {
     uint64_t recording_id; /* random; equal in copies, parts and snapshots of one recording */
@@ -72,6 +103,17 @@ struct trace_process {
     size_t heap_count;
     const struct trace_status *statuses; /* in time order */
     size_t status_count;
+
+    /* Each by id; 0 is none. An event's stack, or any other id, may be past the end after damage.
+     */
+    const struct trace_module *modules;
+    size_t module_count;
+    const struct trace_frame *frames;
+    size_t frame_count;
+    const struct trace_stack *stacks;
+    size_t stack_count;
+    const struct trace_live_sample *live_samples;
+    size_t live_sample_count;
 };
 
 enum trace_event_type {
@@ -142,6 +184,9 @@ bool trace_failed(const struct trace_reader *reader, struct error *error);
 
 /* Terminated, and valid until trace_close(). Name 0 is "". */
 const char *trace_name(const struct trace_reader *reader, uint32_t name);
+
+/* Whether a span's name is that of a traced function, and if so where the function starts. */
+bool trace_name_is_function(const char *name, uint32_t *module, uint64_t *offset);
 
 /* Complete once trace_next() has returned NULL. */
 size_t trace_problems(const struct trace_reader *reader, const struct trace_problem **problems);

@@ -2,7 +2,7 @@
  * call only: a release before the real call, an acquisition after it. */
 #include "writer/preload/preload.h"
 
-#include "writer/producer.h"
+#include "writer/preload/allocations.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -25,7 +25,7 @@ static void record_allocation(const void *block, size_t size)
     if (pending_new.slack != 0 && size - pending_new.size <= pending_new.slack)
         size = pending_new.size;
     pending_new.recorded = block;
-    producer_alloc((uintptr_t)block, size, 0);
+    record_block(block, size);
 }
 
 /* Hides the allocator's calls to itself until allocated() or the like. */
@@ -111,7 +111,7 @@ HOOK void free(void *block)
         return;
     const bool seen = enter();
     if (seen)
-        producer_free(0, (uintptr_t)block);
+        record_release(block);
     next(block);
     if (seen)
         inside_writer = false;
@@ -127,6 +127,10 @@ HOOK void *realloc(void *block, size_t size)
     if (!seen || block == NULL)
         return allocated(seen, next(block, size), size);
 
+    struct sampled_block sample;
+    const bool is_sample = preload_settings.alloc_mode == ALLOC_SAMPLED;
+    if (is_sample && !sample_take(0, (uintptr_t)block, &sample))
+        return allocated(seen, next(block, size), size);
     if (producer.ring == NULL)
         producer_join();
     const struct event release = {
@@ -134,6 +138,8 @@ HOOK void *realloc(void *block, size_t size)
     void *moved = next(block, size);
     if (moved != NULL || size == 0)
         producer_emit(&release);
+    else if (is_sample)
+        sample_put_back(&sample);
     return allocated(seen, moved, size);
 }
 

@@ -2,7 +2,7 @@
  * which never reach malloc. Exceptions pass through these frames, which have nothing to undo. */
 #include "writer/preload/preload.h"
 
-#include "writer/producer.h"
+#include "writer/preload/allocations.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -105,8 +105,11 @@ static void *hook_new(new_function *next, size_t size, size_t alignment, uintptr
     pending_new = (struct pending_new){.size = size, .slack = alignment};
     void *block = next(size, second, third);
     pending_new.slack = 0;
-    if (block != NULL && block != pending_new.recorded)
-        producer_alloc((uintptr_t)block, size, 0);
+    if (block != NULL && block != pending_new.recorded) {
+        inside_writer = true;
+        record_block(block, size);
+        inside_writer = false;
+    }
     pending_new.recorded = block; /* for the operator that called this one */
     return block;
 }
@@ -116,7 +119,7 @@ static void hook_delete(delete_function *next, void *block, uintptr_t second, ui
     const bool seen = block != NULL && sees_allocations();
     if (seen) {
         inside_writer = true;
-        producer_free(0, (uintptr_t)block);
+        record_release(block);
     }
     next(block, second, third);
     if (seen)

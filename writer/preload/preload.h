@@ -38,6 +38,13 @@ enum preload_state {
 
 extern _Atomic int preload_state;
 
+/* Set once, before anything is recorded. */
+extern struct preload_settings {
+    enum alloc_mode alloc_mode;
+    uint64_t sample_bytes;
+    uint64_t function_depth;
+} preload_settings;
+
 /* Starts a trace with the settings that preload_start() found. Keeps errno. */
 void preload_begin_recording(void);
 

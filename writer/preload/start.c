@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 _Atomic int preload_state;
-static enum alloc_mode alloc_mode;
+struct preload_settings preload_settings;
 static unsigned process_flags;
 
 void *next_definition_slow(void *_Atomic *cache, const char *name)
@@ -57,24 +57,53 @@ static void complain(const char *cause)
     (void)!write(STDERR_FILENO, line, (size_t)size);
 }
 
-static bool read_alloc_mode(enum alloc_mode *mode)
+static bool read_alloc_mode(void)
 {
+    static const char *const modes[] = {[ALLOC_OFF] = "off",
+                                        [ALLOC_COUNTS] = "counts",
+                                        [ALLOC_SAMPLED] = "sampled",
+                                        [ALLOC_STACKS] = "stacks"};
     const char *setting = secure_getenv("PASSTRACE_ALLOC");
-    *mode = setting != NULL && strcmp(setting, "off") == 0 ? ALLOC_OFF : ALLOC_COUNTS;
-    if (setting == NULL || *setting == '\0' || *mode == ALLOC_OFF || strcmp(setting, "counts") == 0)
-        return true;
-    complain("PASSTRACE_ALLOC must be counts or off");
+    for (enum alloc_mode mode = ALLOC_OFF; mode <= ALLOC_STACKS; mode++) {
+        preload_settings.alloc_mode = mode;
+        if (setting == NULL || *setting == '\0' ? mode == ALLOC_SAMPLED
+                                                : strcmp(setting, modes[mode]) == 0)
+            return true;
+    }
+    complain("PASSTRACE_ALLOC must be off, counts, sampled or stacks");
     return false;
+}
+
+static bool read_number(const char *name, uint64_t *number, uint64_t usual, uint64_t least,
+                        uint64_t most)
+{
+    const char *text = secure_getenv(name);
+    *number = text == NULL || *text == '\0' ? usual : 0;
+    if (settings_read_size(name, number) && least <= *number && *number <= most)
+        return true;
+    char cause[128];
+    snprintf(cause, sizeof cause, "%s must be from %" PRIu64 " to %" PRIu64, name, least, most);
+    complain(cause);
+    return false;
+}
+
+static bool read_settings(void)
+{
+    return read_alloc_mode() &&
+           read_number("PASSTRACE_SAMPLE_BYTES", &preload_settings.sample_bytes, 256 << 10, 1,
+                       1 << 30) &&
+           read_number("PASSTRACE_FUNCTION_DEPTH", &preload_settings.function_depth, 128, 0,
+                       MAX_DEPTH / 2);
 }
 
 void preload_begin_recording(void)
 {
     const int saved_errno = errno;
-    if (lifecycle_start_preloaded(alloc_mode, process_flags) == -EINVAL)
+    if (lifecycle_start_preloaded(preload_settings.alloc_mode, process_flags) == -EINVAL)
         complain("a PASSTRACE_ variable is malformed");
     if (current_generation() != 0) {
         producer_join();
-        if (alloc_mode != ALLOC_OFF)
+        if (preload_settings.alloc_mode != ALLOC_OFF)
             atomic_store(&preload_state, PRELOAD_COUNTING);
     }
     errno = saved_errno;
@@ -89,8 +118,9 @@ void preload_start(void)
         return;
     const int saved_errno = errno;
     inside_writer = true;
-    if (read_alloc_mode(&alloc_mode)) {
-        const bool bypassed = alloc_mode != ALLOC_OFF && executable_has_own_allocator();
+    if (read_settings()) {
+        const bool bypassed =
+            preload_settings.alloc_mode != ALLOC_OFF && executable_has_own_allocator();
         process_flags = PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0);
         preload_begin_recording();
     }

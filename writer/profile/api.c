@@ -172,3 +172,13 @@ void passtrace_heap_release(passtrace_heap heap)
 {
     api()->heap_release(heap);
 }
+
+void passtrace_heap_sample_alloc(passtrace_heap heap, const passtrace_sample *sample)
+{
+    api()->heap_sample_alloc(heap, sample);
+}
+
+void passtrace_heap_sample_free(passtrace_heap heap, const void *address)
+{
+    api()->heap_sample_free(heap, address);
+}

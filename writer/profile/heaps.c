@@ -15,7 +15,7 @@ enum {
 static passtrace_heap heaps[MAX_HEAPS];
 static unsigned heap_count;
 
-static uint32_t name_of(passtrace_heap heap)
+uint32_t heap_name(passtrace_heap heap)
 {
     return heap & ~FROM_MALLOC_BIT;
 }
@@ -24,7 +24,7 @@ static void define(passtrace_heap heap)
 {
     const int64_t flags = (heap & FROM_MALLOC_BIT) != 0 ? HEAP_FROM_MALLOC : 0;
     struct record record = {.kind = RECORD_HEAP, .values = &flags, .value_count = 1};
-    record.text = names_lookup(NULL, name_of(heap), &record.text_size);
+    record.text = names_lookup(NULL, heap_name(heap), &record.text_size);
     definitions_append(&record);
 }
 
@@ -38,12 +38,12 @@ void heaps_define_all(void)
 static passtrace_heap enter(passtrace_heap heap)
 {
     for (unsigned i = 0; i < heap_count; i++) {
-        if (name_of(heaps[i]) == name_of(heap))
+        if (heap_name(heaps[i]) == heap_name(heap))
             return heaps[i];
     }
     if (heap_count == MAX_HEAPS) {
         count_loss(LOSS_NAME_REFUSED, 1);
-        return name_of(heap);
+        return heap_name(heap);
     }
     heaps[heap_count++] = heap;
     define(heap);
@@ -73,7 +73,8 @@ static void emit(passtrace_heap heap, enum record_kind kind, const int64_t *valu
 {
     const struct record record = {.kind = (uint8_t)kind, .values = values, .value_count = count};
     if (PASSTRACE_RECORDING())
-        producer_emit(&(struct event){.tag = TAG_RECORD, .name = name_of(heap), .record = &record});
+        producer_emit(
+            &(struct event){.tag = TAG_RECORD, .name = heap_name(heap), .record = &record});
 }
 
 void heap_alloc(passtrace_heap heap, const void *address, size_t size)
@@ -82,13 +83,13 @@ void heap_alloc(passtrace_heap heap, const void *address, size_t size)
         return;
     count_for_passes(heap, size);
     if (PASSTRACE_RECORDING())
-        producer_heap_alloc(name_of(heap), (uintptr_t)address, size, 0);
+        producer_heap_alloc(heap_name(heap), (uintptr_t)address, size, 0);
 }
 
 void heap_free(passtrace_heap heap, const void *address)
 {
     if (address != NULL && PASSTRACE_RECORDING())
-        producer_free(name_of(heap), (uintptr_t)address);
+        producer_free(heap_name(heap), (uintptr_t)address);
 }
 
 void heap_alloc_bulk(passtrace_heap heap, size_t bytes, size_t objects)

@@ -5,6 +5,7 @@
 #include "writer/passtrace.h"
 
 passtrace_heap heap_create(const char *name, unsigned flags);
+uint32_t heap_name(passtrace_heap heap);
 void heap_alloc(passtrace_heap heap, const void *address, size_t size);
 void heap_free(passtrace_heap heap, const void *address);
 void heap_alloc_bulk(passtrace_heap heap, size_t bytes, size_t objects);

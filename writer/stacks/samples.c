@@ -1,0 +1,158 @@
+#include "writer/stacks/samples.h"
+
+#include "format/buffer.h"
+#include "writer/producer.h"
+#include "writer/profile/heaps.h"
+#include "writer/stacks/table.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct entry {
+    struct sampled_block block;
+    uint32_t next; /* in its slot, or among the unused */
+    bool is_live;
+};
+
+_Atomic uint32_t sample_slots[1 << SAMPLE_SLOT_BITS];
+
+/* Its holders wait for nothing else, so the drain thread may take it. */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static struct buffer entries; /* numbered from 1 */
+static uint32_t first_unused;
+
+static struct entry *entry_at(uint32_t number)
+{
+    return (struct entry *)entries.bytes + (number - 1);
+}
+
+static uint32_t entry_count(void)
+{
+    return (uint32_t)(entries.size / sizeof(struct entry));
+}
+
+static bool remember(const struct sampled_block *block)
+{
+    if (pthread_mutex_lock(&lock) != 0)
+        return false;
+    uint32_t number = first_unused;
+    if (number != 0) {
+        first_unused = entry_at(number)->next;
+    } else if (buffer_reserve(&entries, sizeof(struct entry))) {
+        entries.size += sizeof(struct entry);
+        number = entry_count();
+    }
+    if (number != 0) {
+        _Atomic uint32_t *slot = sample_slot((uint64_t)block->values[SAMPLE_ADDRESS]);
+        *entry_at(number) = (struct entry){*block, atomic_load(slot), true};
+        atomic_store(slot, number);
+    }
+    pthread_mutex_unlock(&lock);
+    return number != 0;
+}
+
+void sample_put_back(const struct sampled_block *block)
+{
+    remember(block);
+}
+
+/* Remembered first: a file that begins in between then lists the block and has its event too,
+ * which a reader can tell, rather than neither. */
+void sample_record(uint32_t heap, uint64_t address, uint64_t bytes, uint64_t objects,
+                   uint32_t stack)
+{
+    const struct sampled_block block = {heap,
+                                        {[SAMPLE_ADDRESS] = (int64_t)address,
+                                         [SAMPLE_BYTES] = (int64_t)bytes,
+                                         [SAMPLE_OBJECTS] = (int64_t)objects,
+                                         [SAMPLE_STACK] = stack}};
+    const struct record record = {
+        .kind = RECORD_SAMPLE, .values = block.values, .value_count = SAMPLE_VALUE_COUNT};
+    if (address == 0 || remember(&block))
+        producer_emit(&(struct event){.tag = TAG_RECORD, .name = heap, .record = &record});
+    else
+        count_loss(LOSS_NO_RING, 1);
+}
+
+bool sample_take(uint32_t heap, uint64_t address, struct sampled_block *block)
+{
+    if (!may_be_sampled(address) || pthread_mutex_lock(&lock) != 0)
+        return false;
+    struct entry *before = NULL;
+    uint32_t number = atomic_load(sample_slot(address));
+    for (; number != 0; number = before->next) {
+        struct entry *entry = entry_at(number);
+        if (entry->block.heap == heap && (uint64_t)entry->block.values[SAMPLE_ADDRESS] == address) {
+            if (before != NULL)
+                before->next = entry->next;
+            else
+                atomic_store(sample_slot(address), entry->next);
+            *block = entry->block;
+            *entry = (struct entry){.next = first_unused};
+            first_unused = number;
+            break;
+        }
+        before = entry;
+    }
+    pthread_mutex_unlock(&lock);
+    return number != 0;
+}
+
+bool samples_next(uint32_t *cursor, struct sampled_block *block)
+{
+    pthread_mutex_lock(&lock);
+    bool found = false;
+    while (!found && *cursor < entry_count()) {
+        found = entry_at(++*cursor)->is_live;
+        *block = entry_at(*cursor)->block;
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+/* The blocks' stacks were of the last recording. */
+void samples_begin(void)
+{
+    pthread_mutex_lock(&lock);
+    if (entries.capacity > 0)
+        memset(sample_slots, 0, sizeof sample_slots);
+    entries.size = 0;
+    first_unused = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Another thread may have been in the middle of anything. */
+void samples_forget_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    if (entries.capacity > 0)
+        memset(sample_slots, 0, sizeof sample_slots);
+    entries = (struct buffer){0};
+    first_unused = 0;
+}
+
+void heap_sample(passtrace_heap heap, const passtrace_sample *sample)
+{
+    if (sample == NULL || sample->size < sizeof *sample || !PASSTRACE_RECORDING())
+        return;
+    const int saved_errno = errno;
+    producer_join(); /* a forked child's recording, and so its stacks, begin here */
+    uint32_t frames[MAX_STACK_FRAMES];
+    const uint32_t count =
+        sample->frame_count < MAX_STACK_FRAMES ? (uint32_t)sample->frame_count : MAX_STACK_FRAMES;
+    for (uint32_t i = 0; i < count; i++)
+        frames[i] = frame_of_source(&sample->frames[i]);
+    uint32_t stack = stack_extend(0, frames, count, NULL);
+    if (stack == 0 && count > 0)
+        stack = stack_of_innermost(frames, count);
+    sample_record(heap_name(heap), (uintptr_t)sample->address, sample->bytes, sample->objects,
+                  stack);
+    errno = saved_errno;
+}
+
+void heap_sample_free(passtrace_heap heap, const void *address)
+{
+    struct sampled_block block;
+    if (sample_take(heap_name(heap), (uintptr_t)address, &block))
+        producer_free(heap_name(heap), (uintptr_t)address);
+}
