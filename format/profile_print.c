@@ -99,11 +99,18 @@ static struct profile_cost own_cost(const struct layout *layout, uint32_t parent
 
 typedef void row_visitor(struct layout *layout, const struct row *row);
 
+static int64_t first_mark(const struct layout *layout)
+{
+    return layout->printing->first_top_heap > 0 ? layout->printing->first_top_heap : 0;
+}
+
 /* Returns the high-water mark after the row. */
 static int64_t visit_row(struct layout *layout, row_visitor *visit, struct row row)
 {
     const int64_t growth = row.cost.of[PROFILE_TOP_HEAP];
-    const int64_t mark = sum_or_max(row.mark_before, growth > 0 ? growth : 0);
+    /* The process's own growth includes the heap that the first mark has counted already. */
+    const int64_t counted = row.node == NULL && row.depth == 0 ? first_mark(layout) : 0;
+    const int64_t mark = sum_or_max(row.mark_before, growth > counted ? growth - counted : 0);
     row.cost.of[PROFILE_ABS_TOP_HEAP] = growth < 0 ? -1 : mark;
     visit(layout, &row);
     return mark;
@@ -115,7 +122,7 @@ static int64_t visit_row(struct layout *layout, row_visitor *visit, struct row r
 static void walk(struct layout *layout, row_visitor *visit, int64_t *marks)
 {
     const struct profile_node *nodes = layout->nodes;
-    int64_t mark = layout->printing->first_top_heap > 0 ? layout->printing->first_top_heap : 0;
+    int64_t mark = first_mark(layout);
     uint32_t parent = PROFILE_ROOT;
     unsigned depth = 0;
     for (uint32_t at = nodes[PROFILE_ROOT].first_child;;) {

@@ -28,6 +28,10 @@ static const char *alloc_mode_word(enum alloc_mode mode)
         return "off";
     case ALLOC_COUNTS:
         return "counts";
+    case ALLOC_SAMPLED:
+        return "sampled";
+    case ALLOC_STACKS:
+        return "stacks";
     }
     return NULL;
 }

@@ -45,7 +45,7 @@ class Trees(PassCase):
                           "    16.0B ----- ---- transl",
                           "     300B  166B 466B other",
                           "  1.00B 1.00B 467B other",
-                          "7.00B 7.00B 474B other")
+                          "7.00B  107B 474B other")
         self.assertEqual(self.passes("alloc_bytes, top_heap, abs_top_heap, retained_heap"), [
             ("file", 517, 367, 467, 467), ("typing", 200, 200, 301, 301),
             ("generate", 316, 166, 467, 467), ("transl", 16, 0, 301, 167)])

@@ -29,6 +29,8 @@ static struct frame *new_frame(void)
     /* Relaxed: only a hint. */
     if (!PASSTRACE_WANTS(WANTS_ALLOCATIONS))
         __atomic_fetch_or(&passtrace_recording, WANTS_ALLOCATIONS, __ATOMIC_RELAXED);
+    if (producer.ring == NULL && PASSTRACE_RECORDING())
+        producer_join(); /* now, so that waiting for a ring is not measured */
     struct thread_profile *profile = thread_profile();
     if (profile == NULL)
         return NULL;

@@ -168,7 +168,7 @@ struct profile_cost sample_process_cost(void)
 {
     struct sample now;
     sample_end(&now);
-    const struct sample start = {.wall = loaded_at, .heap.top_heap_bytes = LOAD(first_top_heap)};
+    const struct sample start = {.wall = loaded_at};
     return sample_cost(&start, &now);
 }
 
