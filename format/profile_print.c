@@ -67,9 +67,15 @@ struct row {
     int64_t mark_before;
 };
 
+struct row_state {
+    struct profile_cost cost;
+    int64_t mark_after;
+};
+
 struct layout {
     const struct profile_printing *printing;
     const struct profile_node *nodes;
+    struct row_state *states; /* one for each node */
     bool has_titles;
     int64_t largest[PROFILE_COLUMNS];
     int width[PROFILE_COLUMNS];
@@ -80,15 +86,32 @@ static int64_t sum_or_max(int64_t a, int64_t b)
     return a > INT64_MAX - b ? INT64_MAX : a + b;
 }
 
+/* A pass that has not ended has no cost yet, but has cost at least what its children did. They
+ * come after it in the array. */
+static void complete_costs(struct layout *layout, size_t count)
+{
+    for (size_t at = 0; at < count; at++)
+        layout->states[at].cost = layout->nodes[at].cost;
+    for (size_t at = count - 1; at > PROFILE_ROOT; at--) {
+        const uint32_t parent = layout->nodes[at].parent;
+        for (int column = 0; column < PROFILE_RETAINED; column++) {
+            const int64_t part = layout->states[at].cost.of[column];
+            int64_t *sum = &layout->states[parent].cost.of[column];
+            if (layout->nodes[parent].cost.of[column] < 0 && part >= 0)
+                *sum = sum_or_max(*sum > 0 ? *sum : 0, part);
+        }
+    }
+}
+
 /* What a row's children leave of its cost. */
 static struct profile_cost own_cost(const struct layout *layout, uint32_t parent)
 {
-    struct profile_cost own = layout->nodes[parent].cost;
+    struct profile_cost own = layout->states[parent].cost;
     if (parent == PROFILE_ROOT)
         own = layout->printing->total;
     for (uint32_t at = layout->nodes[parent].first_child; at != 0; at = layout->nodes[at].next) {
         for (int column = 0; column < PROFILE_COLUMNS; column++) {
-            const int64_t part = layout->nodes[at].cost.of[column];
+            const int64_t part = layout->states[at].cost.of[column];
             if (own.of[column] >= 0 && part >= 0)
                 own.of[column] = own.of[column] > part ? own.of[column] - part : 0;
         }
@@ -117,10 +140,10 @@ static int64_t visit_row(struct layout *layout, row_visitor *visit, struct row r
 }
 
 /* Depth first, without recursion. A first child starts from its parent's mark, and a sibling from
- * the mark after the one before it; `marks` keeps that for each row while its children are walked.
- */
-static void walk(struct layout *layout, row_visitor *visit, int64_t *marks)
+ * the mark after the one before it. */
+static void walk(struct layout *layout, row_visitor *visit)
 {
+    struct row_state *states = layout->states;
     const struct profile_node *nodes = layout->nodes;
     int64_t mark = first_mark(layout);
     uint32_t parent = PROFILE_ROOT;
@@ -130,19 +153,20 @@ static void walk(struct layout *layout, row_visitor *visit, int64_t *marks)
             visit_row(layout, visit, (struct row){NULL, depth, own_cost(layout, parent), mark});
             if (parent == PROFILE_ROOT)
                 return;
-            mark = marks[parent];
+            mark = states[parent].mark_after;
             at = nodes[parent].next;
             parent = nodes[parent].parent;
             depth--;
             continue;
         }
-        marks[at] = visit_row(layout, visit, (struct row){&nodes[at], depth, nodes[at].cost, mark});
+        states[at].mark_after =
+            visit_row(layout, visit, (struct row){&nodes[at], depth, states[at].cost, mark});
         if (nodes[at].first_child != 0) {
             parent = at;
             at = nodes[at].first_child;
             depth++;
         } else {
-            mark = marks[at];
+            mark = states[at].mark_after;
             at = nodes[at].next;
         }
     }
@@ -246,9 +270,12 @@ static void print_row(struct layout *layout, const struct row *row)
         fprintf(out, "%s ", text);
     }
     repeat(out, ' ', layout->has_titles ? 2 * row->depth : 0);
-    if (row->node != NULL)
-        print_name(layout->printing, row->node->name);
-    fputs(row->node != NULL ? "\n" : "other\n", out);
+    if (row->node == NULL) {
+        fputs("other\n", out);
+        return;
+    }
+    print_name(layout->printing, row->node->name);
+    fputs(row->node->cost.of[PROFILE_TIME] < 0 ? " (at least)\n" : "\n", out);
 }
 
 static void print_titles(struct layout *layout)
@@ -271,21 +298,22 @@ void profile_tree_print(const struct profile_tree *tree, const struct profile_pr
         .nodes = tree->nodes.size > 0 ? profile_nodes(tree) : &no_passes,
         .has_titles = (printing->columns & ((1U << PROFILE_COLUMNS) - 1)) > OCAML_COLUMNS,
     };
-    const size_t marks_size = (tree->nodes.size / sizeof no_passes + 1) * sizeof(int64_t);
-    int64_t *marks = pages_map(marks_size);
-    if (marks == NULL) {
+    const size_t count = tree->nodes.size > 0 ? tree->nodes.size / sizeof no_passes : 1;
+    layout.states = pages_map(count * sizeof *layout.states);
+    if (layout.states == NULL) {
         fputs("(no memory to print the passes)\n", printing->out);
         return;
     }
     for (int column = 0; column < PROFILE_COLUMNS; column++)
         layout.width[column] = 1;
-    walk(&layout, find_largest, marks);
-    walk(&layout, find_widths, marks);
+    complete_costs(&layout, count);
+    walk(&layout, find_largest);
+    walk(&layout, find_widths);
     if (layout.has_titles)
         print_titles(&layout);
-    walk(&layout, print_row, marks);
+    walk(&layout, print_row);
     if (tree->calls_left_out > 0 && printing->columns != 0)
         fprintf(printing->out, "(%" PRIu64 " calls have no row, and count as other)\n",
                 tree->calls_left_out);
-    pages_unmap(marks, marks_size);
+    pages_unmap(layout.states, count * sizeof *layout.states);
 }

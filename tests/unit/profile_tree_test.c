@@ -181,6 +181,26 @@ static void accumulating_reopens_the_latest_sibling(void **state)
                                                                   "0.002s other\n");
 }
 
+/* As when the table is printed from inside a pass, or after a kill. */
+static void an_open_pass_costs_at_least_what_its_children_did(void **state)
+{
+    (void)state;
+    const struct call calls[] = {
+        {0, "compile", -1, -1, -1, false},
+        {1, "parse", MS(50), 300, 0, false},
+        {1, "generate", -1, 500, -1, false},
+        {2, "select", MS(7), 200, 0, false},
+    };
+    const struct profile profile = {calls, COUNT(calls), {.time = MS(60), .alloc = 900}, 0};
+    assert_string_equal(printed(&profile, PASSTRACE_COLUMN_TIME | PASSTRACE_COLUMN_ALLOC),
+                        "0.057s 800B compile (at least)\n"
+                        "  0.050s 300B parse\n"
+                        "  0.007s 500B generate (at least)\n"
+                        "    0.007s 200B select\n"
+                        "    ------ 300B other\n"
+                        "0.003s 100B other\n");
+}
+
 static void background_work_stands_beside_its_pass(void **state)
 {
     (void)state;
@@ -237,6 +257,7 @@ int main(void)
         cmocka_unit_test(times_round_and_are_padded_with_zeros),
         cmocka_unit_test(sizes_share_a_unit_and_are_cut),
         cmocka_unit_test(accumulating_reopens_the_latest_sibling),
+        cmocka_unit_test(an_open_pass_costs_at_least_what_its_children_did),
         cmocka_unit_test(background_work_stands_beside_its_pass),
         cmocka_unit_test(column_lists_are_parsed),
     };
