@@ -3,7 +3,7 @@
 #define ANALYZER_SYMBOLS_DEMANGLE_H
 
 enum {
-    DEMANGLE_MAX_SYMBOL = 16 * 1024, /* bytes; a longer symbol stays as it is */
+    DEMANGLE_MAX_SYMBOL = 16 * 1024, /* bytes; a longer one stays, as does C++ beyond 1,024 */
     DEMANGLE_MAX_NAME = 64 * 1024,   /* as does one whose name would be longer than this */
 };
 
@@ -11,7 +11,13 @@ enum {
  * a mangled one. Hashes and stamps are dropped, so that names agree between builds. */
 char *demangle(const char *symbol);
 
-/* The same without parameters or return type: "ns::f". */
-char *demangle_bare(const char *symbol);
+enum name_detail {
+    NAME_FULL,
+    NAME_BARE, /* without parameters or return type: "ns::f" */
+};
+
+/* The source function that a symbol of any language is code of, to be freed: "f" for "f.cold" and
+ * "f.isra.0" too. Never NULL. */
+char *demangle_function(const char *symbol, enum name_detail detail);
 
 #endif

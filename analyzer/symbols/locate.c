@@ -1,0 +1,247 @@
+#include "analyzer/symbols/locate.h"
+
+#include "analyzer/support/array.h"
+#include "analyzer/support/memory.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef ARRAY(char *) path_list;
+
+struct elf_file {
+    int descriptor;
+    Elf *elf; /* NULL if there is no such file */
+};
+
+static void paths_free(path_list *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        free(paths->items[i]);
+    ARRAY_FREE(paths);
+}
+
+static char *build_id_of(Elf *elf)
+{
+    const void *bytes = NULL;
+    const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+    char *text = memory_zeroed(size > 0 ? (size_t)size + 1 : 1, 2);
+    for (ssize_t i = 0; i < size; i++)
+        snprintf(text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+    return text;
+}
+
+char *locate_build_id(int descriptor)
+{
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    char *build_id = build_id_of(elf);
+    elf_end(elf);
+    return build_id;
+}
+
+static void file_close(struct elf_file *file)
+{
+    elf_end(file->elf);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    *file = (struct elf_file){.descriptor = -1};
+}
+
+static bool file_check(struct elf_file *file, const char *path, const char *build_id,
+                       struct error *error)
+{
+    struct stat status;
+    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
+        return error_set(error, "%s: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, "%s: not a regular file", path);
+    file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    if (elf_kind(file->elf) != ELF_K_ELF)
+        return error_set(error, "%s: not an ELF executable, library or object", path);
+    char *found = build_id_of(file->elf);
+    const bool same = !*build_id || strcmp(found, build_id) == 0;
+    if (!same)
+        error_set(error, "%s: not the binary that was traced: its build id is %s, not %s", path,
+                  *found ? found : "missing", build_id);
+    free(found);
+    return same;
+}
+
+static struct elf_file file_open(const char *path, const char *build_id, struct error *error)
+{
+    /* A trace can name any path, and a pipe there must not block. */
+    struct elf_file file = {.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+    if (!file_check(&file, path, build_id, error))
+        file_close(&file);
+    return file;
+}
+
+static bool has_dwarf(Elf *elf)
+{
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && (strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0))
+            return true;
+    }
+    return false;
+}
+
+/* The CRC-32 of a debug link, which is all that ties a debug file to a binary with no build id. */
+static uint32_t link_checksum(Elf *elf)
+{
+    uint32_t table[256];
+    for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
+        table[byte] = byte;
+        for (int bit = 0; bit < 8; bit++)
+            table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
+    }
+    size_t size = 0;
+    const uint8_t *bytes = (const uint8_t *)elf_rawfile(elf, &size);
+    uint32_t checksum = UINT32_MAX;
+    for (size_t i = 0; i < size; i++)
+        checksum = table[(checksum ^ bytes[i]) & 0xff] ^ checksum >> 8;
+    return ~checksum;
+}
+
+static path_list search_roots(const char *search_path)
+{
+    path_list roots = {0};
+    for (const char *rest = search_path ? search_path : ""; *rest; rest += *rest == ':') {
+        const size_t size = strcspn(rest, ":");
+        if (size)
+            ARRAY_PUSH(&roots, memory_copy_text(rest, size));
+        rest += size;
+    }
+    return roots;
+}
+
+/* The search path comes first: without a build id, it is the user's word on which file is meant.
+ * The error is that of the recorded path, unless only another place has a file. */
+static struct elf_file find_binary(const char *path, const char *build_id, const path_list *roots,
+                                   char **found_path, struct error *error)
+{
+    path_list places = {0};
+    for (size_t i = 0; i < roots->count; i++) {
+        ARRAY_PUSH(&places, memory_format("%s/%s", roots->items[i], path + (*path == '/')));
+        ARRAY_PUSH(&places, memory_format("%s/%s", roots->items[i], basename(path)));
+    }
+    ARRAY_PUSH(&places, memory_format("%s", path));
+    struct elf_file file = {.descriptor = -1};
+    bool any_exists = false;
+    for (size_t i = 0; i < places.count && !file.elf; i++) {
+        const bool exists = access(places.items[i], F_OK) == 0;
+        if (exists || !any_exists)
+            file = file_open(places.items[i], build_id, error);
+        any_exists |= exists;
+        if (file.elf)
+            *found_path = realpath(places.items[i], NULL);
+    }
+    paths_free(&places);
+    return file;
+}
+
+static path_list debug_places(const char *path, const char *link, const char *build_id,
+                              const path_list *roots)
+{
+    path_list places = {0};
+    const int directory = (int)(basename(path) - path);
+    for (size_t i = 0; i <= roots->count; i++) {
+        const char *root = i < roots->count ? roots->items[i] : "";
+        if (strlen(build_id) > 2) {
+            const char *const id = build_id;
+            ARRAY_PUSH(&places,
+                       memory_format("%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, id, id + 2));
+            if (*root)
+                ARRAY_PUSH(&places, memory_format("%s/.build-id/%.2s/%s.debug", root, id, id + 2));
+        }
+        ARRAY_PUSH(&places, memory_format("%s/usr/lib/debug%.*s%s", root, directory, path, link));
+        if (*root)
+            ARRAY_PUSH(&places, memory_format("%s/%s", root, link));
+    }
+    ARRAY_PUSH(&places, memory_format("%.*s%s", directory, path, link));
+    ARRAY_PUSH(&places, memory_format("%.*s.debug/%s", directory, path, link));
+    return places;
+}
+
+static struct elf_file find_debug_file(Elf *binary, const char *path, const char *build_id,
+                                       const path_list *roots)
+{
+    struct elf_file file = {.descriptor = -1};
+    GElf_Word checksum = 0;
+    const char *link = binary ? dwelf_elf_gnu_debuglink(binary, &checksum) : NULL;
+    if (!link && !*build_id)
+        return file;
+    char *name = link ? memory_format("%s", link) : memory_format("%s.debug", basename(path));
+    path_list places = debug_places(path, name, build_id, roots);
+    for (size_t i = 0; i < places.count && !file.elf; i++) {
+        struct error ignored;
+        file = file_open(places.items[i], build_id, &ignored);
+        if (!has_dwarf(file.elf) || (!*build_id && link_checksum(file.elf) != checksum))
+            file_close(&file);
+    }
+    paths_free(&places);
+    free(name);
+    return file;
+}
+
+/* The only use of libdw's standard search, which ends at the servers in DEBUGINFOD_URLS. */
+static struct elf_file download_debug_file(const char *build_id)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo};
+    struct elf_file file = {.descriptor = -1};
+    const size_t size = strlen(build_id) / 2;
+    uint8_t *bytes = memory_zeroed(size + 1, 1);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] =
+            (uint8_t)strtol((const char[]){build_id[2 * i], build_id[2 * i + 1], 0}, NULL, 16);
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = session ? dwfl_report_module(session, build_id, 0, 1) : NULL;
+    if (module && dwfl_module_report_build_id(module, bytes, size, 0) == 0) {
+        char *name = NULL;
+        struct error ignored;
+        file.descriptor =
+            dwfl_standard_find_debuginfo(module, NULL, build_id, 0, NULL, NULL, 0, &name);
+        if (!file_check(&file, build_id, build_id, &ignored))
+            file_close(&file);
+        free(name);
+    }
+    dwfl_end(session);
+    free(bytes);
+    return file;
+}
+
+int locate_module(const char *path, const char *build_id, const struct resolver_options *options,
+                  struct error *error)
+{
+    elf_version(EV_CURRENT);
+    path_list roots = search_roots(options->search_path);
+    char *found_path = NULL;
+    struct elf_file file = find_binary(path, build_id, &roots, &found_path, error);
+    if (!has_dwarf(file.elf)) {
+        char *id = file.elf ? build_id_of(file.elf) : memory_format("%s", build_id);
+        struct elf_file debug =
+            find_debug_file(file.elf, found_path ? found_path : path, id, &roots);
+        if (!debug.elf && options->debuginfod && *id)
+            debug = download_debug_file(id);
+        if (debug.elf) {
+            file_close(&file);
+            file = debug;
+        }
+        free(id);
+    }
+    elf_end(file.elf);
+    free(found_path);
+    paths_free(&roots);
+    return file.descriptor;
+}

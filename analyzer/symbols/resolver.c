@@ -1,0 +1,320 @@
+#include "analyzer/symbols/resolver.h"
+
+#include "analyzer/support/memory.h"
+#include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/functions.h"
+#include "analyzer/symbols/locate.h"
+#include "analyzer/symbols/ranges.h"
+
+#include <elfutils/libdwfl.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Where an unlinked object is laid out: not at 0, which stands for discarded code. */
+enum {
+    OBJECT_BASE = 0x10000
+};
+
+struct resolver_module {
+    struct resolver *resolver;
+    const char *path;
+    const char *build_id;
+    const char *problem;
+    bool opened;
+    bool is_ocaml;
+    Dwfl *session;
+    Dwfl_Module *image; /* NULL if there is a problem */
+    ARRAY(struct function_symbol) functions;
+    range_set code;   /* to functions, from 1 */
+    struct map names; /* ids of readable names, by symbol */
+    bool dwarf_loaded;
+    struct debug_info *debug_info; /* NULL if there is none */
+    Dwarf_Addr dwarf_bias;
+};
+
+struct resolver {
+    struct resolver_options options;
+    struct intern_table texts;
+    ARRAY(struct resolver_module *) modules;
+    struct map module_numbers; /* by the ids of path and build id */
+    frame_list frames;
+};
+
+static uint32_t text_id(struct resolver *resolver, const char *text)
+{
+    return intern(&resolver->texts, text, strlen(text));
+}
+
+static const char *keep(struct resolver *resolver, const char *text)
+{
+    return intern_text(&resolver->texts, text_id(resolver, text));
+}
+
+static const char *take(struct resolver *resolver, char *text)
+{
+    const char *kept = keep(resolver, text);
+    free(text);
+    return kept;
+}
+
+struct resolver *resolver_new(struct resolver_options options)
+{
+    struct resolver *resolver = memory_zeroed(1, sizeof *resolver);
+    resolver->options = options;
+    if (options.search_path)
+        resolver->options.search_path = keep(resolver, options.search_path);
+    return resolver;
+}
+
+void resolver_free(struct resolver *resolver)
+{
+    if (!resolver)
+        return;
+    for (size_t i = 0; i < resolver->modules.count; i++) {
+        struct resolver_module *module = resolver->modules.items[i];
+        debug_info_free(module->debug_info);
+        dwfl_end(module->session);
+        ARRAY_FREE(&module->functions);
+        ARRAY_FREE(&module->code);
+        map_free(&module->names);
+        free(module);
+    }
+    ARRAY_FREE(&resolver->modules);
+    ARRAY_FREE(&resolver->frames);
+    map_free(&resolver->module_numbers);
+    intern_free(&resolver->texts);
+    free(resolver);
+}
+
+struct resolver_module *resolver_module(struct resolver *resolver, const char *path,
+                                        const char *build_id)
+{
+    if (!build_id)
+        build_id = "";
+    const uint64_t key = map_pair(text_id(resolver, path), text_id(resolver, build_id));
+    if (map_add(&resolver->module_numbers, key, resolver->modules.count + 1)) {
+        struct resolver_module *module = memory_zeroed(1, sizeof *module);
+        module->resolver = resolver;
+        module->path = keep(resolver, path);
+        module->build_id = keep(resolver, build_id);
+        ARRAY_PUSH(&resolver->modules, module);
+    }
+    return resolver->modules.items[map_get(&resolver->module_numbers, key) - 1];
+}
+
+static const char *section_name(Elf *elf, size_t index)
+{
+    size_t names;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &names) != 0 || !gelf_getshdr(elf_getscn(elf, index), &header))
+        return NULL;
+    return elf_strptr(elf, names, header.sh_name);
+}
+
+/* Of the names of one function, the last is used: so "malloc" must follow "__libc_malloc". */
+static int most_public_last(const void *left, const void *right)
+{
+    const struct function_symbol *a = left;
+    const struct function_symbol *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    const size_t a_private = strspn(a->symbol, "_");
+    const size_t b_private = strspn(b->symbol, "_");
+    if (a_private != b_private)
+        return a_private > b_private ? -1 : 1;
+    const size_t a_size = strlen(a->symbol);
+    const size_t b_size = strlen(b->symbol);
+    if (a_size != b_size)
+        return a_size > b_size ? -1 : 1;
+    return strcmp(b->symbol, a->symbol);
+}
+
+static void read_functions(struct resolver_module *module)
+{
+    const int count = dwfl_module_getsymtab(module->image);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        GElf_Word section;
+        GElf_Ehdr header;
+        Elf *elf;
+        const char *name =
+            dwfl_module_getsym_info(module->image, i, &symbol, &address, &section, &elf, NULL);
+        if (!name || !*name || section == SHN_UNDEF)
+            continue;
+        module->is_ocaml |= strcmp(name, "caml_program") == 0;
+        const int type = GELF_ST_TYPE(symbol.st_info);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !symbol.st_size)
+            continue;
+        if (strchr(name, '@'))
+            name = take(module->resolver, memory_copy_text(name, strcspn(name, "@")));
+        const bool unlinked = gelf_getehdr(elf, &header) && header.e_type == ET_REL;
+        ARRAY_PUSH(&module->functions,
+                   (struct function_symbol){.symbol = name,
+                                            .address = address,
+                                            .size = symbol.st_size,
+                                            .section = unlinked ? section_name(elf, section) : NULL,
+                                            .file_address = symbol.st_value});
+    }
+    if (module->functions.count)
+        qsort(module->functions.items, module->functions.count, sizeof *module->functions.items,
+              most_public_last);
+    for (size_t i = 0; i < module->functions.count; i++) {
+        const struct function_symbol *function = &module->functions.items[i];
+        ARRAY_PUSH(&module->code, (struct range){.start = function->address,
+                                                 .end = function->address + function->size,
+                                                 .value = i + 1});
+    }
+    ranges_sort(&module->code);
+}
+
+/* locate_module() has searched already, and libdw's own search would go to the network. */
+static int find_nothing(Dwfl_Module *image, void **context, const char *name, Dwarf_Addr base,
+                        const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    (void)image, (void)context, (void)name, (void)base;
+    (void)path, (void)link, (void)checksum, (void)found;
+    errno = 0;
+    return -1;
+}
+
+static bool is_unlinked(int descriptor)
+{
+    GElf_Ehdr header;
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    const bool unlinked = gelf_getehdr(elf, &header) && header.e_type == ET_REL;
+    elf_end(elf);
+    return unlinked;
+}
+
+static bool load_image(struct resolver_module *module, struct error *error)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
+                                             .section_address = dwfl_offline_section_address};
+    const int descriptor =
+        locate_module(module->path, module->build_id, &module->resolver->options, error);
+    if (descriptor < 0)
+        return false;
+    module->build_id = take(module->resolver, locate_build_id(descriptor));
+    module->session = dwfl_begin(&callbacks);
+    if (module->session)
+        module->image = dwfl_report_elf(module->session, module->path, module->path, descriptor,
+                                        is_unlinked(descriptor) ? OBJECT_BASE : 0, true);
+    if (!module->image) {
+        close(descriptor);
+        return error_set(error, "%s: %s", module->path, dwfl_errmsg(-1));
+    }
+    dwfl_report_end(module->session, NULL, NULL);
+    read_functions(module);
+    return true;
+}
+
+static void open_module(struct resolver_module *module)
+{
+    struct error error;
+    if (!module->opened && !load_image(module, &error))
+        module->problem = keep(module->resolver, error.message);
+    module->opened = true;
+}
+
+const char *resolver_problem(struct resolver_module *module)
+{
+    open_module(module);
+    return module->problem;
+}
+
+bool resolver_is_ocaml(struct resolver_module *module)
+{
+    open_module(module);
+    return module->is_ocaml;
+}
+
+const char *module_path(const struct resolver_module *module)
+{
+    return module->path;
+}
+
+const char *module_build_id(struct resolver_module *module)
+{
+    open_module(module);
+    return module->build_id;
+}
+
+struct function_symbols module_functions(struct resolver_module *module)
+{
+    open_module(module);
+    return (struct function_symbols){module->functions.items, module->functions.count};
+}
+
+const struct function_symbol *module_function_at(struct resolver_module *module, uint64_t address)
+{
+    open_module(module);
+    const size_t number = ranges_find(&module->code, address);
+    return number ? &module->functions.items[number - 1] : NULL;
+}
+
+static const char *readable_name(struct resolver_module *module, const char *symbol)
+{
+    uint32_t id = (uint32_t)map_get(&module->names, (uintptr_t)symbol);
+    if (!id) {
+        char *name = demangle_function(symbol, NAME_FULL);
+        id = text_id(module->resolver, name);
+        free(name);
+        map_add(&module->names, (uintptr_t)symbol, id);
+    }
+    return intern_text(&module->resolver->texts, id);
+}
+
+static struct source_frames frames_at(struct resolver_module *module, uint64_t address,
+                                      uint64_t shown_offset)
+{
+    const struct function_symbol *function = module_function_at(module, address);
+    if (module->image && !module->dwarf_loaded) {
+        Dwarf *dwarf = dwfl_module_getdwarf(module->image, &module->dwarf_bias);
+        module->debug_info = dwarf ? debug_info_new(dwarf, &module->resolver->texts) : NULL;
+        module->dwarf_loaded = true;
+    }
+    frame_list *frames = &module->resolver->frames;
+    frames->count = 0;
+    if (module->debug_info)
+        debug_info_frames(module->debug_info, address - module->dwarf_bias, frames);
+    else
+        ARRAY_PUSH(frames, (struct source_frame){0});
+
+    struct source_frame *outermost = ARRAY_LAST(frames);
+    if (function) {
+        outermost->symbol = function->symbol;
+        outermost->function = readable_name(module, function->symbol);
+    } else if (!outermost->function) {
+        outermost->function = take(
+            module->resolver, memory_format("%s+0x%" PRIx64, basename(module->path), shown_offset));
+    }
+    return (struct source_frames){frames->items, frames->count};
+}
+
+struct source_frames resolver_call_frames(struct resolver_module *module, uint64_t offset)
+{
+    return frames_at(module, offset - 1, offset);
+}
+
+struct source_frames resolver_frames(struct resolver_module *module, uint64_t offset)
+{
+    return frames_at(module, offset, offset);
+}
+
+struct source_frame module_function_start(struct resolver_module *module,
+                                          const struct function_symbol *function)
+{
+    const struct source_frames frames = resolver_frames(module, function->address);
+    struct source_frame start = frames.items[frames.count - 1];
+    const uint32_t declared =
+        module->debug_info
+            ? debug_info_declared_line(module->debug_info, function->address - module->dwarf_bias)
+            : 0;
+    if (declared)
+        start.line = declared;
+    return start;
+}
