@@ -69,6 +69,9 @@ enum part_id {
     PART_SIZES = 11,
     PART_ADDRESSES = 12,
     PART_STACKS = 13,
+    PART_SITES = 14,
+    PART_PLACES = 15,
+    PART_RELEASED = 16,
     PART_COUNT,
 };
 
@@ -92,6 +95,13 @@ enum op {
     OP_END_RECORD = 4,
     OP_ALLOC = 5,
     OP_FREE = 6,
+    /* The short forms, for the default heap. */
+    OP_ALLOC_NEWEST = 7,
+    OP_ALLOC_REUSED = 8,
+    OP_ALLOC_FRESH = 9,
+    OP_FREE_RECENT = 10,
+    OP_FREE_NEXT = 11,
+    OP_FREE_OLD = 12,
     OP_FIRST_NAMED_BEGIN = 16, /* from here on: a begin, with the name's index in the op */
 };
 

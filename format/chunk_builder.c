@@ -69,9 +69,9 @@ static bool compress_part(struct chunk_builder *builder, enum part_id id, struct
     const size_t bound = ZSTD_compressBound(part->size);
     if (!buffer_reserve(sealed, bound))
         return false;
-    /* Times are noise. Looking for repeats in them costs more than all else and gains little, so
-     * they get zstd's fastest level with its Huffman coding switched back on. */
-    const bool is_noise = id == PART_TIMES;
+    /* The times of spans are noise. Looking for repeats in them costs more than all else and gains
+     * little, so they get zstd's fastest level with its Huffman coding switched back on. */
+    const bool is_noise = id == PART_TIMES && builder->parts[PART_SITES].size == 0;
     ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_compressionLevel,
                            is_noise ? ZSTD_minCLevel() : COMPRESSION_LEVEL);
     const size_t stored = ZSTD_compress2(builder->compressor, sealed->bytes + sealed->size, bound,

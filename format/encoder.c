@@ -6,7 +6,8 @@
 static const size_t names_budget = 1 << 20;
 
 enum {
-    NO_PLAIN_OP = UINT8_MAX
+    NO_PLAIN_OP = UINT8_MAX,
+    COARSE_TICKS = 100000 / TICK_NS,
 };
 
 void encoder_release(struct encoder *encoder)
@@ -14,6 +15,7 @@ void encoder_release(struct encoder *encoder)
     chunk_builder_release(&encoder->builder);
     buffer_release(&encoder->names_used);
     buffer_release(&encoder->scratch);
+    model_release(&encoder->blocks.model);
 }
 
 static uint32_t add_name(struct encoder *encoder, uint32_t name)
@@ -203,6 +205,28 @@ static void put_record_event(struct encoder *encoder, struct lane_state *lane, e
     }
 }
 
+/* `site` means nothing for a release. */
+static void put_block(struct encoder *encoder, struct lane_state *lane, enum ring_tag tag,
+                      uint32_t heap, uint64_t tick, uint64_t address, struct model_site site)
+{
+    struct buffer *parts = encoder->builder.parts;
+    enum op op = (enum op)tag;
+    if (heap == 0 && tag == TAG_ALLOC)
+        op = block_encode_alloc(&encoder->blocks, parts, address, site);
+    else if (heap == 0)
+        op = block_encode_free(&encoder->blocks, parts, address);
+    const bool is_soon = encoder->is_only_lane && tick - lane->tick < COARSE_TICKS;
+    put_op(encoder, lane, op, is_soon ? lane->tick : tick);
+    if (op != OP_ALLOC && op != OP_FREE)
+        return;
+    put_name(encoder, heap);
+    put_address(encoder, address);
+    if (op == OP_ALLOC) {
+        buffer_put_varint(&parts[PART_SIZES], site.size);
+        buffer_put_varint(&parts[PART_STACKS], site.stack);
+    }
+}
+
 static uint64_t word_at(struct ring_span ring, uint64_t position)
 {
     return ring.words[position & ring.mask];
@@ -257,14 +281,8 @@ static bool encode_event(struct encoder *encoder, struct lane_state *lane, struc
         put_op(encoder, lane, OP_END, tick);
         lane->depth--;
     } else {
-        put_op(encoder, lane, tag, tick);
-        put_name(encoder, name);
-        put_address(encoder, word_at(ring, at + 1));
-        if (tag == TAG_ALLOC) {
-            buffer_put_varint(&encoder->builder.parts[PART_SIZES], word_at(ring, at + 2));
-            buffer_put_varint(&encoder->builder.parts[PART_STACKS],
-                              (uint32_t)word_at(ring, at + 3));
-        }
+        const struct model_site site = {word_at(ring, next - 2), (uint32_t)word_at(ring, next - 1)};
+        put_block(encoder, lane, tag, name, tick, word_at(ring, at + 1), site);
     }
     lane->stamp = stamp;
     lane->position = next;
@@ -374,6 +392,7 @@ static void begin_chunk(struct encoder *encoder, uint32_t lane_number, struct la
     encoder->name_count = 0;
     encoder->kinds_used = 0;
     encoder->address = 0;
+    model_clear(&encoder->blocks.model);
     encoder->line = (struct clock_line){0};
 
     chunk_begin(&encoder->builder, CHUNK_EVENTS);
@@ -386,6 +405,7 @@ static void begin_chunk(struct encoder *encoder, uint32_t lane_number, struct la
 static void end_chunk(struct encoder *encoder, const struct lane_state *lane)
 {
     put_thread(encoder, &lane->thread);
+    encoder->builder.parts[PART_SITES].failed |= model_failed(&encoder->blocks.model);
     encoder->builder.header.ring_end = lane->position;
     encoder->builder.header.last_tick = lane->tick;
 }

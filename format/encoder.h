@@ -2,6 +2,7 @@
 #ifndef FORMAT_ENCODER_H
 #define FORMAT_ENCODER_H
 
+#include "format/block_encoder.h"
 #include "format/chunk_builder.h"
 #include "format/lane_state.h"
 
@@ -12,18 +13,22 @@ enum {
 /* A name's text, or NULL if it has none. */
 typedef const char *name_lookup(const void *context, uint32_t name, uint32_t *size);
 
-/* Large: put it on fresh pages, then set the first four fields and init the builder. */
+/* Large: put it on fresh pages, then set the fields before the builder, and init that. */
 struct encoder {
     name_lookup *lookup;
     const void *lookup_context;
     const struct clock_map *clock;
     uint64_t tick_limit; /* no event is later, whatever its stamp says */
+    /* With no other thread to be in order with, allocations get their times to 0.1 ms only: exact
+     * ones would be most of their size. */
+    bool is_only_lane;
 
     struct chunk_builder builder;
 
     /* Of the chunk being made. */
     struct clock_line line;
     uint64_t address;
+    struct block_encoder blocks;
     uint32_t name_count;
     struct buffer names_used;
     struct buffer scratch;

@@ -35,6 +35,7 @@ struct drain {
     int64_t next_sweep;
     int64_t next_heartbeat;
     uint64_t anchors_at_sweep;
+    uint32_t lanes_added;
     uint32_t beats;
     uint32_t next_thread_to_check;
     uint64_t heads[MAX_LANES];
@@ -68,6 +69,7 @@ static int add_lane(void)
         return -error;
     }
     drain->output.lanes[lane - the_recording()->lanes] = state;
+    drain->output.encoder.is_only_lane = drain->lanes_added++ == 0;
     return 0;
 }
 
@@ -105,6 +107,13 @@ static void rotate_if_full(void)
     drain->next_sweep = 0; /* quiet threads belong in each file too */
 }
 
+/* Small chunks compress badly, so a few events wait for more. */
+static bool is_due(uint32_t number, bool all)
+{
+    const uint64_t waiting = drain->heads[number] - drain->output.lanes[number]->position;
+    return all ? waiting > 0 : waiting >= the_recording()->lanes[number].capacity / 8;
+}
+
 /* Writes out the lanes that are filling up or, if `all`, every one. True if it wrote any. */
 static bool sweep(bool all)
 {
@@ -112,15 +121,14 @@ static bool sweep(bool all)
     const uint32_t count = lane_count();
     bool any = false;
     for (uint32_t i = 0; i < count; i++) {
+        drain->heads[i] = 0; /* for a lane that is added during this sweep */
         if (output->lanes[i] == NULL)
             continue;
-        const uint64_t position = output->lanes[i]->position;
         const uint64_t head = published_head(i);
-        const bool is_due = all || head - position >= the_recording()->lanes[i].capacity / 8;
         if (head >= LANE_BUSY_WORDS)
             lane_prefault(&the_recording()->lanes[i]);
-        drain->heads[i] = is_due ? head : position;
-        any = any || drain->heads[i] != position;
+        drain->heads[i] = head;
+        any = any || is_due(i, all);
     }
     /* After the heads were read, so that every stamp below them lies between two anchors. */
     if (any || all)
@@ -131,7 +139,7 @@ static bool sweep(bool all)
     for (bool more = any; more;) {
         more = false;
         for (uint32_t i = 0; i < count; i++) {
-            if (output->lanes[i] == NULL || drain->heads[i] == output->lanes[i]->position)
+            if (output->lanes[i] == NULL || !is_due(i, all))
                 continue;
             output_lane(output, i, drain->heads[i]);
             rotate_if_full();

@@ -53,6 +53,7 @@ bool decoder_start(struct decoder *decoder, const struct chunk_header *header, s
     decoder->first_tick = decoder->tick = header->first_tick;
     decoder->last_tick = header->last_tick;
     decoder->address = 0;
+    model_clear(&decoder->blocks);
     decoder->kinds_used = 0;
     const struct cursor *ops = part(decoder, PART_OPS);
     const struct cursor *times = part(decoder, PART_TIMES);
@@ -129,7 +130,8 @@ static bool read_operands(struct decoder *decoder, uint8_t op, struct trace_even
         event->type = TRACE_FREE;
         return read_name(decoder, event) && read_address(decoder, event);
     default:
-        return false;
+        return op <= OP_FREE_OLD &&
+               block_decode(&decoder->blocks, decoder->loaded.parts, op, event);
     }
 }
 
@@ -161,5 +163,6 @@ void decoder_release(struct decoder *decoder)
     free(decoder->loaded.bytes.items);
     free(decoder->names.items);
     free(decoder->values);
+    model_release(&decoder->blocks);
     *decoder = (struct decoder){0};
 }

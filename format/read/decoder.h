@@ -2,6 +2,7 @@
 #ifndef FORMAT_READ_DECODER_H
 #define FORMAT_READ_DECODER_H
 
+#include "format/read/block_decoder.h"
 #include "format/read/chunk_file.h"
 #include "format/read/texts.h"
 
@@ -13,6 +14,7 @@ struct decoder {
     uint64_t last_tick;
     uint64_t tick;
     uint64_t address;
+    struct block_model blocks;
 
     /* The lane as the chunk starts; its open spans follow from decoder_next_open_span(). */
     uint32_t thread_serial;

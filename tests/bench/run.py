@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+import allocations
 import recording
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
@@ -11,6 +12,8 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "footprint": recording.footprint,
     "writeback": recording.writeback,
     "profiler": recording.profiler,
+    "heaptrack": allocations.beside_heaptrack,
+    "uftrace": allocations.function_tracing,
 }
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from plain_blocks import ShortForms
+
 MAGIC = 0x184D2A5B
 SIGNATURE = b"passtrc\n"
 MIB = 1 << 20
@@ -208,6 +210,7 @@ class Event(NamedTuple):
     record: Record = Record(0)
     address: int | None = None
     size: int | None = None
+    stack: int = 0
 
 
 class OpenSpan(NamedTuple):
@@ -254,23 +257,30 @@ def read_events(chunk: Chunk, runs: list[Run]) -> None:
 
     last_values: dict[tuple[int, int], int] = {}
     last_address = 0
+    short = ShortForms(sizes, addresses, stacks, *map(chunk.part, range(14, 17)))
     for op, step in zip(ops.data, times.data):
         tick += step + (long_times.varint() if step == 255 else 0)
         need(tick <= header.last_tick, "an event is after the last tick")
         if op >= 16:
             op, name = BEGIN, name_at(op - 16)
         else:
-            need(op <= FREE, "an unknown op")
-            name = None if op in (END, END_RECORD) else name_at(references.varint())
-        record, address, size = Record(0), None, None
+            need(op <= 12, "an unknown op")
+            name = name_at(references.varint()) if op not in (END, END_RECORD) and op < 7 else None
+        record, address, size, stack = Record(0), None, None, 0
         if op in (RECORD, BEGIN_RECORD, END_RECORD):
             record = values.record(texts, last_values)
             need(1 <= record.kind <= 63, "not an event's kind")
         if op in (ALLOCATE, FREE):
             address = last_address = addresses.difference(last_address)
         if op == ALLOCATE:
-            size = sizes.varint()
-            stacks.varint()
+            size, stack = sizes.varint(), stacks.varint()
+        try:
+            if op in (7, 8, 9):
+                op, (address, size, stack) = ALLOCATE, short.allocate(op)
+            elif op in (10, 11, 12):
+                op, address = FREE, short.free(op)
+        except LookupError:
+            need(False, "no such block")
 
         depth += (op in (BEGIN, BEGIN_RECORD)) - (op in (END, END_RECORD))
         if op == RECORD and record.kind == THREAD:
@@ -280,7 +290,7 @@ def read_events(chunk: Chunk, runs: list[Run]) -> None:
             depth = record.values[2]
         need(serial != 0, "an event has no thread")
         need(0 <= depth <= 65535, "too few or too many open spans")
-        run.events.append(Event(op, tick, name, record, address, size))
+        run.events.append(Event(op, tick, name, record, address, size, stack))
 
 
 # Reading a lane
@@ -450,8 +460,7 @@ class Ring:
             if tag in (RECORD, BEGIN_RECORD, END_RECORD):
                 event = event._replace(record=self.record(words))
             elif tag == ALLOCATE:
-                event = event._replace(address=word(), size=word())
-                word()
+                event = event._replace(address=word(), size=word(), stack=word())
             elif tag == FREE:
                 event = event._replace(address=word())
             yield offset, event

@@ -15,6 +15,7 @@ enum {
 };
 
 struct code_table *_Atomic code_table;
+_Atomic uint32_t code_unloads;
 
 static const struct code *enter(struct code_table *table, uint64_t key, const struct code *known)
 {
@@ -95,4 +96,5 @@ void code_cache_forget(uint64_t start, uint64_t end)
         if ((atomic_load(&table->slots[i].key) & ~FUNCTION_KEY) - start < end - start)
             atomic_store(&table->slots[i].key, FORGOTTEN);
     }
+    atomic_fetch_add(&code_unloads, 1);
 }

@@ -26,6 +26,9 @@ struct code_table {
 
 extern struct code_table *_Atomic code_table;
 
+/* Changes when entries are forgotten, so that copies of them can be. */
+extern _Atomic uint32_t code_unloads;
+
 static inline uint64_t code_hash(uint64_t key)
 {
     return key * 0x9E3779B97F4A7C15U >> 40;

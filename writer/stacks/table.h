@@ -18,7 +18,7 @@ uint32_t frame_of_source(const passtrace_frame *place);
 
 /* Extends the stack `caller` by the frames, which are given innermost first, and returns the
  * result. `stacks`, unless NULL, gets the stack that ends at each frame. If the tree is full, it
- * fills in no stacks, and returns 0. */
+ * returns 0. */
 uint32_t stack_extend(uint32_t caller, const uint32_t *frames, uint32_t count, uint32_t *stacks);
 
 /* For when the tree is full: the stack of the innermost few frames alone, or 0. */

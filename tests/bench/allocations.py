@@ -1,0 +1,96 @@
+"""Allocation stacks beside heaptrack, and function tracing beside uftrace."""
+
+import os
+import re
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from measure import PASSTRACE, ROOT, figure, heading, medians, query, run, scratch
+
+COMPARED_FUNCTIONS = 10
+
+
+def job(directory: str) -> list[object]:
+    return ["clang++", "-O1", "-c", ROOT / "tests/bench/peers/regex.cpp", "-o", f"{directory}/o"]
+
+
+def untraced(directory: str) -> list[float]:
+    return [run(job(directory)).wall]
+
+
+def heaptrack(directory: str) -> list[float]:
+    cost = run(["heaptrack", "-o", f"{directory}/heaptrack", *job(directory)], quiet=True)
+    return [cost.wall, os.path.getsize(f"{directory}/heaptrack.zst")]
+
+
+def recorded(directory: str, mode: str) -> list[float]:
+    """All of `record`, with the naming of functions, which heaptrack's time includes too."""
+    traces = Path(directory) / mode
+    cost = run([PASSTRACE, "record", "-o", traces, "--replace", "--alloc", mode, "--",
+                *job(directory)], quiet=True)
+    return [cost.wall, sum(file.stat().st_size for file in traces.iterdir())]
+
+
+def bare_name(function: str) -> str:
+    return re.split(r"[<(]", function)[0].split()[-1]
+
+
+def agreement(directory: str) -> float:
+    """Of heaptrack's busiest named functions, the largest difference in percent to our count."""
+    listing = run(["heaptrack_print", "-f", f"{directory}/heaptrack.zst", "--print-peaks=0",
+                   "--print-temporary=0", "--peak-limit=100000", "--sub-peak-limit=0"]).output
+    theirs: Counter[str] = Counter()
+    for calls, function in re.findall(r"^(\d+) calls to allocation .* from\n(.+)", listing, re.M):
+        if not re.match(r"0x|\?\?|<unres", function):
+            theirs[bare_name(function)] += int(calls)
+    ours: Counter[str] = Counter()
+    for row in query(f"{directory}/stacks", "SELECT function, self_alloc_count FROM function_alloc"):
+        ours[bare_name(row["function"])] += row["self_alloc_count"]
+    differences = []
+    for name, calls in theirs.most_common(COMPARED_FUNCTIONS):
+        print(f"    {calls:9} {ours[name]:9}  {name}")
+        differences.append(100 * abs(ours[name] - calls) / calls)
+    return max(differences)
+
+
+def beside_heaptrack() -> None:
+    heading("clang++ -O1 on a file that uses <regex>, beside heaptrack")
+    with scratch() as directory:
+        [plain], peer, stacks, sampled = medians(
+            partial(untraced, directory), partial(heaptrack, directory),
+            partial(recorded, directory, "stacks"), partial(recorded, directory, "sampled"), runs=5)
+        [[count]] = [row.values() for row in query(f"{directory}/stacks",
+                                                   "SELECT sum(alloc_count) FROM process")]
+        figure("untraced", plain, "s")
+        figure("heaptrack adds", 100 * (peer[0] / plain - 1), "%")
+        figure("stacks adds", 100 * (stacks[0] / plain - 1), "%")
+        figure("  against what heaptrack adds", (stacks[0] - plain) / (peer[0] - plain), "times", 0.5)
+        figure("sampled adds", 100 * (sampled[0] / plain - 1), "%", 5)
+        figure("heaptrack, size per allocation", peer[1] / count, "bytes")
+        figure("stacks, size per allocation", stacks[1] / count, "bytes", round(peer[1] / count, 2))
+        print("  calls by heaptrack's top functions, and by our count:")
+        figure("  largest difference", agreement(directory), "%", 2)
+
+
+def function_tracing() -> None:
+    heading("A span for each call of fib(32), beside uftrace")
+    with scratch() as directory:
+        for name, flag in (("ours", "-finstrument-functions"), ("theirs", "-pg")):
+            run(["gcc", "-O2", "-fno-optimize-sibling-calls", flag, "-D_GNU_SOURCE", f"-I{ROOT}",
+                 ROOT / "tests/bench/fib.c", "-o", f"{directory}/{name}"])
+
+        def per_call(*command: object) -> list[float]:
+            return [float(word) for word in run(command, quiet=True).output.split()]
+
+        [calls, ours], [_, theirs] = medians(
+            partial(per_call, PASSTRACE, "record", "-o", f"{directory}/t", "--replace", "--",
+                    f"{directory}/ours"),
+            partial(per_call, "uftrace", "record", "--no-libcall", "--no-event", "-d",
+                    f"{directory}/u", f"{directory}/theirs"), runs=5)
+        if query(f"{directory}/t", "SELECT calls FROM summary WHERE name = 'fib'") != [
+                {"calls": calls}]:
+            raise SystemExit("calls of fib were lost")
+    figure("uftrace, per call", theirs, "ns")
+    figure("passtrace, per call", ours, "ns")
+    figure("  against uftrace", ours / theirs, "times", 0.5)

@@ -1,0 +1,103 @@
+/* Allocates under frames of every shape. For each block it prints the size and the return addresses
+ * that glibc's backtrace, and so libgcc's unwinder, finds above the allocating function. */
+#include <execinfo.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define FRAME __attribute__((noinline))
+
+enum {
+    FIRST_SIZE = 100000,
+    MAX_FRAMES = 1024
+};
+static void *volatile kept;
+static volatile size_t unknown = 40;
+
+static FRAME void allocate(void)
+{
+    static size_t size = FIRST_SIZE;
+    static void *addresses[MAX_FRAMES];
+    kept = malloc(++size);
+    free(kept);
+    const int count = backtrace(addresses, MAX_FRAMES);
+    printf("%zu", size);
+    for (int i = 1; i < count; i++)
+        printf(" %p", addresses[i]);
+    putchar('\n');
+}
+
+static void go(unsigned path);
+
+static FRAME void plain(unsigned path)
+{
+    go(path);
+    kept = NULL;
+}
+
+/* As large as plain(), so that only the return address tells the two apart. */
+static FRAME void twin(unsigned path)
+{
+    go(path);
+    kept = (void *)1;
+}
+
+static FRAME void variable_size(unsigned path)
+{
+    kept = __builtin_alloca(unknown * (path % 7 + 1));
+    go(path);
+    kept = NULL;
+}
+
+static FRAME void realigned(unsigned path)
+{
+    _Alignas(128) char aligned[200];
+    kept = aligned;
+    kept = __builtin_alloca(unknown);
+    go(path);
+    kept = NULL;
+}
+
+/* Each pair of bits chooses the next frame. */
+static FRAME void go(unsigned path)
+{
+    static void (*const shapes[])(unsigned) = {plain, twin, variable_size, realigned};
+    if (path == 0)
+        allocate();
+    else
+        shapes[path % 4](path / 4);
+    kept = NULL;
+}
+
+static FRAME void recurse(int depth)
+{
+    if (depth == 0)
+        allocate();
+    else
+        recurse(depth - 1);
+    kept = NULL;
+}
+
+static int compare(const void *a, const void *b)
+{
+    allocate();
+    return *(const char *)a - *(const char *)b;
+}
+
+static void *run(void *unused)
+{
+    for (unsigned path = 0; path < 600; path++)
+        go(path * 2654435761U >> 20);
+    for (int depth = 490; depth < 530; depth++)
+        recurse(depth % 2 == 0 ? depth : 1020 - depth);
+    char letters[] = "passtrace";
+    qsort(letters, sizeof letters, 1, compare);
+    return unused;
+}
+
+int main(void)
+{
+    pthread_t thread;
+    run(NULL);
+    return pthread_create(&thread, NULL, run, NULL) != 0 || pthread_join(thread, NULL) != 0;
+}
