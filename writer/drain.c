@@ -210,7 +210,7 @@ static bool work_on_snapshot(void)
     if (pattern != NULL) {
         sweep(true);
         output_heartbeat(output);
-        snapshot_begin(&output->snapshot, &output->trace, pattern, &output->encoder.builder);
+        output_begin_snapshot(output, pattern);
     }
     if (!output->snapshot.is_active || snapshot_save_piece(&output->snapshot))
         return output->snapshot.is_active;

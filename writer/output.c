@@ -76,16 +76,41 @@ void output_lane(struct output *output, uint32_t number, uint64_t head)
     lane_release(state, lane->ring);
 }
 
-void output_remainder(struct output *output, uint32_t number)
+static bool encode_lane_remainder(struct output *output, uint32_t number,
+                                  const struct ring_open_gap *gap)
 {
     const struct lane *lane = &the_recording()->lanes[number];
     struct lane_state *state = output->lanes[number];
     /* A thread that is still running may have gone on: its cells are then of later spans. */
     const bool is_at_head = atomic_load(&lane->ring->head) == state->position;
-    const struct lane_remainder remainder = {&lane->ring->gap, lane_cells(lane),
+    const struct lane_remainder remainder = {gap, lane_cells(lane),
                                              is_at_head ? ring_cells_in_use(lane->ring) : 0};
-    if (encode_remainder(&output->encoder, number, state, &remainder))
+    return encode_remainder(&output->encoder, number, state, &remainder);
+}
+
+void output_remainder(struct output *output, uint32_t number)
+{
+    if (encode_lane_remainder(output, number, &the_recording()->lanes[number].ring->gap))
         append(output);
+}
+
+/* The counts of open spans are in no chunk yet, so the snapshot gets chunks of its own for them. */
+void output_begin_snapshot(struct output *output, const char *pattern)
+{
+    static const struct ring_open_gap no_gap;
+    struct chunk_builder *builder = &output->encoder.builder;
+    struct trace_file source = output->trace;
+    struct buffer counts = {0};
+    for (uint32_t i = 0; i < atomic_load(&the_recording()->lane_count); i++) {
+        if (output->lanes[i] == NULL || !encode_lane_remainder(output, i, &no_gap))
+            continue;
+        output->lanes[i]->position = builder->header.ring_begin;
+        if (atomic_load(&the_recording()->lanes[i].ring->head) == builder->header.ring_begin &&
+            chunk_seal(builder, source.recording_id, source.next_sequence++))
+            buffer_put(&counts, builder->sealed.bytes, builder->sealed.size);
+    }
+    snapshot_begin(&output->snapshot, &source, pattern, builder, &counts);
+    buffer_release(&counts);
 }
 
 /* Stacks are most of the facts, and compress far better as few long records. */

@@ -35,6 +35,8 @@ void output_release(struct output *output);
 void output_lane(struct output *output, uint32_t number, uint64_t head);
 void output_remainder(struct output *output, uint32_t number);
 
+void output_begin_snapshot(struct output *output, const char *pattern);
+
 void output_new_facts(struct output *output);
 void output_heartbeat(struct output *output);
 

@@ -481,9 +481,11 @@ PASSTRACE_INLINE void *passtrace_job_run(void *address)
 {
     const passtrace_job job = *(const passtrace_job *)address;
     passtrace_task_begin(job.task);
-    void *const result = job.function(job.argument);
-    passtrace_task_end();
-    return result;
+#ifndef PASSTRACE_DISABLE
+    __attribute__((cleanup(passtrace_scope_cleanup), unused)) const unsigned scope =
+        passtrace_depth();
+#endif
+    return job.function(job.argument);
 }
 
 #ifdef __cplusplus

@@ -21,24 +21,28 @@ static int create(void *context, const char *name)
 }
 
 /* The ending has the last number but comes first, where it marks the file as a snapshot. */
-static int write_ending(const struct snapshot *snapshot, struct chunk_builder *builder)
+static int write_start(const struct snapshot *snapshot, struct chunk_builder *builder,
+                       const struct buffer *extra_chunks)
 {
     chunk_begin(builder, CHUNK_FACTS);
     builder->header.lane = SNAPSHOT_MARK;
     chunk_put_ending(builder, clock_ns(CLOCK_MONOTONIC), ENDING_RUNNING, -1);
     if (!chunk_seal(builder, snapshot->source.recording_id, snapshot->source.next_sequence))
         return -ENOMEM;
+    buffer_put(&builder->sealed, extra_chunks->bytes, extra_chunks->size);
+    if (builder->sealed.failed || extra_chunks->failed)
+        return -ENOMEM;
     lseek(snapshot->descriptor, (off_t)builder->sealed.size, SEEK_SET);
     return write_all_at(snapshot->descriptor, builder->sealed.bytes, builder->sealed.size, 0);
 }
 
 void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern,
-                    struct chunk_builder *builder)
+                    struct chunk_builder *builder, const struct buffer *extra_chunks)
 {
     *snapshot = (struct snapshot){.is_active = true, .descriptor = -1, .source = *trace};
     snapshot->error = path_pattern_create(pattern, &snapshot->directory, create, snapshot);
     if (snapshot->error == 0)
-        snapshot->error = write_ending(snapshot, builder);
+        snapshot->error = write_start(snapshot, builder, extra_chunks);
 }
 
 static unsigned file_in_hand(const struct snapshot *snapshot)

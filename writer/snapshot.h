@@ -16,7 +16,7 @@ struct snapshot {
 };
 
 void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern,
-                    struct chunk_builder *builder);
+                    struct chunk_builder *builder, const struct buffer *extra_chunks);
 
 /* False once there is nothing more to copy. */
 bool snapshot_save_piece(struct snapshot *snapshot);

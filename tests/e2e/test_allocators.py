@@ -20,7 +20,8 @@ class PreloadCase(harness.TestCase):
     def run_preloaded(self, *command, env=None, **options):
         for old in self.tmp.glob("*.passtrace*"):
             old.unlink()
-        settings = {"LD_PRELOAD": self.preload, "PASSTRACE_FILE": TRACE, **(env or {})}
+        settings = {"LD_PRELOAD": self.preload, "PASSTRACE_FILE": TRACE,
+                    "PASSTRACE_ALLOC": "stacks", **(env or {})}
         return self.run_command(*command, env=settings, **options)
 
     def totals(self, thread="case"):
@@ -156,7 +157,7 @@ class Settings(PreloadCase):
 
     def test_a_malformed_alloc_mode_is_refused(self):
         result = self.run_preloaded(CALLS, "functions", env={"PASSTRACE_ALLOC": "of"})
-        self.assertRegex(result.stderr, r"^passtrace: PASSTRACE_ALLOC must be counts or off.*\n$")
+        self.assertRegex(result.stderr, r"^passtrace: PASSTRACE_ALLOC must be off, counts.*\n$")
         self.assertEqual(os.listdir(self.tmp), [])
 
     def test_quick_exit_is_no_death(self):

@@ -118,6 +118,9 @@ class Snapshots(ServiceCase):
     def test_without_a_budget_it_holds_everything(self):
         self.serve("100000", "snapshot=s", "5", PASSTRACE_MAX_SIZE=None)
         self.assertEqual(self.window("s"), (1, 100000))
+        self.assertEqual([self.value(name, "SELECT value FROM span_counter")
+                          for name in ("s", "t.passtrace")], [100000, 100005])
+        self.passtrace("check", "s", "t.passtrace")
 
     def test_without_a_recording(self):
         self.assertEqual(self.serve("snapshot=s", PASSTRACE_FILE=None).stdout, f"{-errno.ENODATA}\n")

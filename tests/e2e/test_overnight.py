@@ -41,7 +41,8 @@ class Preloaded(harness.TestCase):
     def start_hog(self, mebibytes, prefix=()):
         """dd fills one buffer of that size, then waits for ever on our pipe."""
         process = self.start(
-            *prefix, "env", f"LD_PRELOAD={harness.PRELOAD}", "PASSTRACE_FILE=logs/hog.passtrace",
+            *prefix, "env", f"LD_PRELOAD={harness.PRELOAD}", "PASSTRACE_ALLOC=counts",
+            "PASSTRACE_FILE=logs/hog.passtrace",
             "PASSTRACE_MAX_SIZE=1M", "PASSTRACE_RING_SIZE=64K", "dd", "if=/dev/zero",
             f"bs={mebibytes}M")
         self.assertEqual(process.stdout.read(1), "\0")
@@ -111,7 +112,8 @@ class Morning(harness.TestCase):
     @harness.skip_if_sanitized()
     def test_live_bytes_of_a_window_say_so_and_name_their_path(self):
         self.run_command(program("service"), "100000", "grow=12", "kill", status=-9,
-                         env={**RECORDER, "LD_PRELOAD": harness.PRELOAD})
+                         env={**RECORDER, "LD_PRELOAD": harness.PRELOAD,
+                              "PASSTRACE_ALLOC": "counts"})
         report = self.passtrace("report", "t").stdout
         self.assertIn("12.0 MiB at peak, from malloc, of the kept window only\n", report)
         self.assertRegex(report, r"of the kept window only\n +12.0 MiB  service > serve\n")

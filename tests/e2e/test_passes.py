@@ -62,7 +62,8 @@ class Trees(PassCase):
         self.run_command(harness.program("pass_exceptions"), env={"PASSTRACE_FILE": "t"})
         self.assertEqual(self.nesting(), [
             (0, "outer", "pass"), (1, "call", "pass"), (2, "scope", "pass"),
-            (3, "never ended", "pass"), (1, "caught", "pass")])
+            (3, "never ended", "pass"), (1, "caught", "pass"), (1, "job", "task"),
+            (1, "after the job", "pass")])
 
     def test_accumulating_merges_rows_and_the_trace_keeps_every_call(self):
         self.assert_table("accumulate", "alloc", "200B merged", "101B apart", "102B apart")

@@ -10,7 +10,7 @@ class Unwinding(harness.TestCase):
         lines = self.run_command(harness.program("plain/odd_stacks"), env={
             "LD_PRELOAD": harness.PRELOAD, "PASSTRACE_FILE": "t", "PASSTRACE_ALLOC": "stacks",
             "PASSTRACE_ON_FULL": "block"}).stdout.splitlines()
-        recording = plain.read(self.tmp / "t")
+        recording = plain.decode(self.tmp / "t")
         self.assertEqual(recording.problems, [])
         stacks = stacks_of(recording.facts, plain.Column)
         found = {event.size: stacks[event.stack] for thread in recording.threads.values()

@@ -19,4 +19,11 @@ int main()
     } catch (int) {
         PASSTRACE_PASS(PASSTRACE_NAME("caught"), 0);
     }
+    passtrace_job job = passtrace_job_create(
+        "job", [](void *) -> void * { throw 2; }, nullptr);
+    try {
+        passtrace_job_run(&job);
+    } catch (int) {
+        PASSTRACE_PASS(PASSTRACE_NAME("after the job"), 0);
+    }
 }

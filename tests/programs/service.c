@@ -37,6 +37,7 @@ static void serve(long count)
         passtrace_begin_detail(request, detail);
         passtrace_end();
     }
+    passtrace_count(passtrace_intern("served"), count);
 }
 
 static void obey(const char *command)

@@ -25,10 +25,15 @@ void gc_report(passtrace_name pool, const char *cause, unsigned flags, int64_t s
     errno = saved_errno;
 }
 
-/* A collection inside another, such as a major one that a minor one sets off, is part of it. */
+/* A collection inside another, such as a major one that a minor one sets off, is part of it. But
+ * one of the same pool means that the other was left by longjmp, and will never end. */
 void gc_begin(passtrace_name pool, const char *cause, unsigned flags)
 {
     struct thread_profile *profile = thread_profile();
+    if (profile != NULL && profile->gc_depth > 0 && profile->gc_pool == pool) {
+        count_loss(LOSS_UNMATCHED_END, 1);
+        profile->gc_depth = 0;
+    }
     if (profile == NULL || profile->gc_depth++ > 0)
         return;
     struct record text = {0};

@@ -87,10 +87,20 @@ static THREAD_LOCAL struct {
     int64_t cpu;
     int64_t system_read_at;
     int64_t system;
+    int64_t cpu_before_fork; /* a child's clock starts again, inside its parent's passes */
+    int64_t system_before_fork;
 } kernel;
 
-void sample_forget_after_fork(void)
+void sample_before_fork(void)
 {
+    kernel.cpu_read_at = 0;
+    kernel.cpu = kernel.cpu_before_fork + clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+void sample_after_fork(void)
+{
+    kernel.cpu_before_fork = kernel.cpu;
+    kernel.system_before_fork = kernel.system;
     kernel.cpu_read_at = kernel.system_read_at = 0;
 }
 
@@ -102,13 +112,13 @@ static void sample_clocks(struct sample *sample)
     sample->wall = clock_ns(CLOCK_MONOTONIC);
     if (sample->wall - kernel.cpu_read_at > CPU_FRESH_NS) {
         kernel.cpu_read_at = sample->wall;
-        kernel.cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        kernel.cpu = kernel.cpu_before_fork + clock_ns(CLOCK_THREAD_CPUTIME_ID);
     }
     struct rusage thread;
     if (sample->wall - kernel.system_read_at > SYSTEM_FRESH_NS &&
         getrusage(RUSAGE_THREAD, &thread) == 0) {
         kernel.system_read_at = sample->wall;
-        kernel.system = timeval_ns(thread.ru_stime);
+        kernel.system = kernel.system_before_fork + timeval_ns(thread.ru_stime);
     }
     sample->cpu = kernel.cpu + (sample->wall - kernel.cpu_read_at);
     sample->user = sample->cpu > kernel.system ? sample->cpu - kernel.system : 0;

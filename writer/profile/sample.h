@@ -28,7 +28,10 @@ struct profile_cost sample_process_cost(void);
 int64_t sample_first_top_heap(void);
 void sample_forget_first(void);
 
-void sample_forget_after_fork(void);
+/* The second is for the child. */
+void sample_before_fork(void);
+void sample_after_fork(void);
+
 void sample_set_time(int time);
 void sample_set_probe(passtrace_probe *probe, void *context);
 

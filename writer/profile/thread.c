@@ -16,6 +16,7 @@ static struct thread_profile *next_to_check;
 
 static void lock_for_fork(void)
 {
+    sample_before_fork();
     pthread_mutex_lock(&lock);
 }
 
@@ -28,7 +29,7 @@ static void unlock_in_child(void)
 {
     if (own_profile != NULL)
         own_profile->tid = gettid();
-    sample_forget_after_fork();
+    sample_after_fork();
     profile_unlock();
 }
 
