@@ -3,7 +3,7 @@
 MAN_PAGES := $(wildcard docs/man/*.[1-9])
 man_path = share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 INSTALLED_PROGRAMS := $(patsubst $(BUILD)/%,%,$(COMMANDS) $(PRELOAD)) lib/$(SONAME)
-INSTALLED_FILES := $(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so \
+INSTALLED_FILES := $(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so $(OCAML_PACKAGE) \
 	lib/pkgconfig/passtrace.pc include/passtrace.h $(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
 # Quoted for the shell, but for a leading ~/ that the user's shell left alone.
 ROOT = '$(subst ','\'',$(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(PREFIX)))'
@@ -22,6 +22,7 @@ install: all
 	$(call install_file,644,$(BUILD)/obj/passtrace.pc,lib/pkgconfig/passtrace.pc)
 	$(call install_file,644,writer/passtrace.h,include/passtrace.h)
 	$(foreach page,$(MAN_PAGES),$(call install_file,644,$(page),$(call man_path,$(page))))
+	$(foreach file,$(OCAML_BUILT),$(call install_file,644,$(BUILD)/$(file),$(file)))
 	$(UPDATE_LOADER_CACHE)
 
 uninstall:
