@@ -127,12 +127,13 @@ int path_pattern_create(const char *pattern, int *directory, file_creator *creat
     return error;
 }
 
+/* A number may come at `extension`, once. */
 static bool matches_from(const char *pattern, const char *extension, const char *name)
 {
     static const char digits[] = "0123456789";
     for (;; pattern++, name++) {
         if (pattern == extension && name[0] == '-' && strspn(name + 1, digits) > 0 &&
-            matches_from(pattern, NULL, name + 1 + strspn(name + 1, digits)))
+            matches_from(pattern, pattern - 1, name + 1 + strspn(name + 1, digits)))
             return true;
         if (is_placeholder(pattern) && *++pattern != '%')
             break;

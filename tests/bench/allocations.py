@@ -45,7 +45,8 @@ def agreement(directory: str) -> float:
         if not re.match(r"0x|\?\?|<unres", function):
             theirs[bare_name(function)] += int(calls)
     ours: Counter[str] = Counter()
-    for row in query(f"{directory}/stacks", "SELECT function, self_alloc_count FROM function_alloc"):
+    for row in query(f"{directory}/stacks",
+                     "SELECT function, self_alloc_count FROM function_alloc"):
         ours[bare_name(row["function"])] += row["self_alloc_count"]
     differences = []
     for name, calls in theirs.most_common(COMPARED_FUNCTIONS):
@@ -65,7 +66,8 @@ def beside_heaptrack() -> None:
         figure("untraced", plain, "s")
         figure("heaptrack adds", 100 * (peer[0] / plain - 1), "%")
         figure("stacks adds", 100 * (stacks[0] / plain - 1), "%")
-        figure("  against what heaptrack adds", (stacks[0] - plain) / (peer[0] - plain), "times", 0.5)
+        figure("  against what heaptrack adds", (stacks[0] - plain) / (peer[0] - plain),
+               "times", 0.5)
         figure("sampled adds", 100 * (sampled[0] / plain - 1), "%", 5)
         figure("heaptrack, size per allocation", peer[1] / count, "bytes")
         figure("stacks, size per allocation", stacks[1] / count, "bytes", round(peer[1] / count, 2))

@@ -492,7 +492,8 @@ class Ring:
             run.events.append(Event(RECORD, tick, None, Record(GAP, tuple(gap))))
         cells, emptied_at = struct.unpack_from("<QQ", self.data, start + 168)
         if written <= head and not 0 < emptied_at < head:
-            for at in range(start + 512 + 8 * capacity, start + 512 + 8 * capacity + 16 * cells, 16):
+            first = start + 512 + 8 * capacity
+            for at in range(first, first + 16 * cells, 16):
                 value, name, kind = struct.unpack_from("<qII", self.data, at)
                 run.events.append(Event(RECORD, tick, self.names.get(name), Record(kind, (value,))))
 

@@ -123,7 +123,8 @@ class Snapshots(ServiceCase):
         self.passtrace("check", "s", "t.passtrace")
 
     def test_without_a_recording(self):
-        self.assertEqual(self.serve("snapshot=s", PASSTRACE_FILE=None).stdout, f"{-errno.ENODATA}\n")
+        self.assertEqual(self.serve("snapshot=s", PASSTRACE_FILE=None).stdout,
+                         f"{-errno.ENODATA}\n")
 
 
 class DirectoryBudget(ServiceCase):

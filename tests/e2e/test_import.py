@@ -48,7 +48,8 @@ class Contents(ImportCase):
 
     def test_four_threads_give_exact_totals(self):
         db = self.import_threads()
-        totals = [("inner", 40000, 400000, 40000, 400000), ("outer", 40000, 4400000, 80000, 4000000)]
+        totals = [("inner", 40000, 400000, 40000, 400000),
+                  ("outer", 40000, 4400000, 80000, 4000000)]
         self.assertEqual(self.stock(db, "SELECT name, calls, alloc_bytes, alloc_count,"
                                         " self_alloc_bytes FROM summary ORDER BY 1"), totals)
         self.assertEqual(self.stock(db, "SELECT name, count(*), sum(alloc_bytes), sum(alloc_count),"

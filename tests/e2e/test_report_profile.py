@@ -33,7 +33,8 @@ class Reports(harness.TestCase):
         self.assertEqual([(row["name"], row["tail_calls"]) for row in rows], self.rows(
             "t", "SELECT span_name, value FROM span_counter WHERE counter = 'tail_calls'"
                  " ORDER BY value DESC LIMIT 3"))
-        first = json.loads(self.output("report", "t", "-s", "tail_calls", "-c", "cpu", "-f", "json"))[0]
+        first = json.loads(self.output("report", "t", "-s", "tail_calls", "-c", "cpu",
+                                       "-f", "json"))[0]
         self.assertEqual([(first["name"], first["cpu"], first["tail_calls"])], self.rows(
             "t", "SELECT name, cpu_dur, tail_calls FROM pass, closure_stats"
                  " WHERE name = 'run' AND span_name IS NULL"))
