@@ -15,7 +15,7 @@ TCMALLOC = "libtcmalloc_minimal.so.4"
 
 class PreloadCase(harness.TestCase):
     command = CALLS
-    preload = PRELOAD
+    preload = str(PRELOAD)
 
     def run_preloaded(self, *command, env=None, **options):
         for old in self.tmp.glob("*.passtrace*"):
