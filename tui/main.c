@@ -28,11 +28,13 @@ static bool browse(sqlite3 *db, const char *input_name, struct error *error)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    const struct command_option options[] = {SYMBOL_OPTIONS, {0}};
     const struct command_syntax syntax = {
         .name = "tui",
         .operands = "INPUT...",
         .description = "Browses the pass tree, the ranking and the tree of processes in the "
                        "terminal.\n\n" INPUT_HELP,
+        .options = options,
         .missing = "tui needs a trace, a directory or a database",
         .print_more_help = page_print_help,
     };

@@ -7,9 +7,13 @@ int command_import(int argc, char **argv)
 {
     const char *target = NULL;
     bool replace = false;
+    bool allocations = false;
     const struct command_option options[] = {
         {"output", 'o', "DB", .text = &target, .help = "the database to write"},
         {"replace", .flag = &replace, .help = "replace DB if it is a passtrace database"},
+        {"allocations", .flag = &allocations,
+         .help = "add a row per allocation, with its lifetime"},
+        SYMBOL_OPTIONS,
         {0},
     };
     const struct command_syntax syntax = {
@@ -27,5 +31,7 @@ int command_import(int argc, char **argv)
         return command_usage_error(&syntax, "import needs -o DB, the database to write");
     if (strcmp(target, "-") == 0)
         return command_usage_error(&syntax, "a database cannot go to standard output; name a file");
-    return inputs_import(inputs, target, replace) ? EXIT_DONE : EXIT_UNUSABLE;
+    return inputs_import(inputs, allocations ? NEED_ALLOCATIONS : NEED_SPANS, target, replace)
+               ? EXIT_DONE
+               : EXIT_UNUSABLE;
 }

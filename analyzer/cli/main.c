@@ -9,10 +9,11 @@
 static const struct command commands[] = {
     {"record", command_record, "run a command, and record it and its children"},
     {"report", command_report, "show the pass tree: where the time and the memory went"},
-    {"top", command_top, "rank names or details by cost"},
+    {"top", command_top, "rank names, details or allocating code by cost"},
     {"tui", command_tui, "browse in the terminal"},
     {"sql", command_sql, "run a SQL query"},
     {"import", command_import, "load traces into a SQLite database"},
+    {"symbolize", command_symbolize, "save the names of traces' functions beside them"},
     {"check", command_check, "verify traces"},
     {"dump", command_dump, "print a trace's events, one to a line"},
     {"recover", command_recover, "fold leftover ring files into their traces"},

@@ -3,6 +3,7 @@
 #include "analyzer/cli/record_environment.h"
 #include "analyzer/cli/record_summary.h"
 #include "analyzer/cli/record_watch.h"
+#include "analyzer/cli/symbolize.h"
 #include "analyzer/support/memory.h"
 
 #include <errno.h>
@@ -17,8 +18,10 @@ enum {
 enum {
     ALLOC_CHOICE_OFF,
     ALLOC_CHOICE_COUNTS,
+    ALLOC_CHOICE_SAMPLED,
+    ALLOC_CHOICE_STACKS,
 };
-static const char *const alloc_choices[] = {"off", "counts", NULL};
+static const char *const alloc_choices[] = {"off", "counts", "sampled", "stacks", NULL};
 
 struct request {
     const char *directory;
@@ -43,6 +46,21 @@ static bool open_directory(struct record_directory *directory, const struct requ
     return opened;
 }
 
+static void save_names(struct record_directory *directory)
+{
+    ARRAY(char *) traces = {0};
+    enum record_file kind;
+    for (const char *name; (name = record_directory_next(directory, &kind));)
+        if (kind == RECORD_FILE_TRACE)
+            ARRAY_PUSH(&traces, memory_format("%s/%s", directory->path, name));
+    if (traces.count > 0)
+        symbolize_directory(directory->path, traces.items, traces.count,
+                            (struct resolver_options){0}, false);
+    for (size_t index = 0; index < traces.count; index++)
+        free(traces.items[index]);
+    ARRAY_FREE(&traces);
+}
+
 /* The exit status if the command cannot be started; else EXIT_DONE, once it has ended. */
 static int run(const struct request *request, struct record_directory *directory,
                struct child *child)
@@ -60,6 +78,7 @@ static int run(const struct request *request, struct record_directory *directory
     if (request->replace)
         record_directory_remove_earlier(directory);
     record_watch(directory, child);
+    save_names(directory);
     record_summarize(directory, child, program);
     return EXIT_DONE;
 }
@@ -81,7 +100,7 @@ static int record(const struct request *request)
 
 int command_record(int argc, char **argv)
 {
-    struct request request = {.alloc_choice = ALLOC_CHOICE_COUNTS};
+    struct request request = {.alloc_choice = ALLOC_CHOICE_STACKS};
     const struct command_option options[] = {
         {.name = "output",
          .letter = 'o',
@@ -89,7 +108,7 @@ int command_record(int argc, char **argv)
          .help = "where the traces go (default: a new directory, passtrace-CMD)",
          .text = &request.directory},
         {.name = "alloc",
-         .help = "what to record of allocations (default: counts)",
+         .help = "what to record of allocations (default: stacks)",
          .choice = &request.alloc_choice,
          .choices = alloc_choices},
         {.name = "append", .help = "add to the traces in DIR", .flag = &request.append},

@@ -1,6 +1,7 @@
 #include "analyzer/cli/record_directory.h"
 
 #include "analyzer/command/command.h"
+#include "analyzer/input/symbols_file.h"
 #include "analyzer/support/memory.h"
 #include "format/read/reader.h"
 
@@ -130,6 +131,9 @@ void record_directory_remove_earlier(struct record_directory *directory)
     }
     intern_free(&directory->earlier);
     directory->earlier = kept;
+    struct error error;
+    if (!symbols_file_remove(directory->path, &error))
+        command_fail(&error);
 }
 
 void record_directory_close(struct record_directory *directory, bool in_use)

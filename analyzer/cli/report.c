@@ -1,5 +1,6 @@
 #include "analyzer/cli/report.h"
 
+#include "analyzer/cli/code_table.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/command/inputs.h"
@@ -133,7 +134,7 @@ static bool report_spans(sqlite3 *db, struct report *report, const struct reques
         print_report(report, sort);
     else
         print_rows(report, (enum table_format)request->format);
-    return true;
+    return !for_people || code_table_report(db, &report->console, error);
 }
 
 /* NULL if the options go together. */
@@ -168,6 +169,7 @@ int command_report(int argc, char **argv)
         {"stream", 0, .flag = &request.stream,
          .help = "print only a row per pass, task and collection, as CSV by default"},
         format_option(&request.format),
+        SYMBOL_OPTIONS,
         {0},
     };
     const struct command_syntax syntax = {

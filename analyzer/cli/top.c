@@ -1,3 +1,4 @@
+#include "analyzer/cli/code_table.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/grid.h"
 #include "analyzer/cli/output.h"
@@ -6,7 +7,9 @@
 #include "analyzer/text/units.h"
 
 enum {
-    DEFAULT_LIMIT = 20
+    DEFAULT_LIMIT = 20,
+    DEFAULT_STACK_LIMIT = 5,
+    FIRST_CODE_KEY = RANK_BY_DETAIL + 1, /* in --by, enum code_key follows enum ranking_key */
 };
 
 static void add_further_figures(struct grid *grid, bool by_detail)
@@ -93,22 +96,45 @@ static bool load_by_figure(sqlite3 *db, struct ranking_request *request, struct 
     return ranking_load(db, request, ranking, error);
 }
 
+static int top_code(struct operands inputs, struct code_request request, enum table_format format)
+{
+    const bool by_stack = request.by == CODE_BY_STACK;
+    if (request.limit < 0)
+        request.limit = format != TABLE_ALIGNED ? 0
+                        : by_stack              ? DEFAULT_STACK_LIMIT
+                                                : DEFAULT_LIMIT;
+    sqlite3 *db = inputs_open(inputs, by_stack ? NEED_STACKS : NEED_ROLL_UPS);
+    if (!db)
+        return EXIT_UNUSABLE;
+    struct error error;
+    const bool printed = code_table_print(db, &request, format, &error);
+    sqlite3_close(db);
+    return printed ? EXIT_DONE : command_fail(&error);
+}
+
 int command_top(int argc, char **argv)
 {
-    static const char *const keys[] = {[RANK_BY_NAME] = "name", [RANK_BY_DETAIL] = "detail", NULL};
+    static const char *const keys[] = {"name", "detail", "function", "line", "stack", NULL};
     int by = RANK_BY_NAME;
     const char *sort_name = NULL;
     const char *counter_names = NULL;
     int format = TABLE_ALIGNED;
     int64_t limit = -1;
+    bool skip_standard = false;
     const struct command_option options[] = {
         {"by", 'b', .choice = &by, .choices = keys,
-         .help = "a row per name (default), or per name and detail"},
-        sort_option(&sort_name, "put the largest first by " SORT_NAMES " (default: self)"),
+         .help = "a row per name (default), per name and detail, or per function, line or stack "
+                 "that allocates"},
+        sort_option(&sort_name,
+                    "put the largest first by " SORT_NAMES
+                    " (default: self); code by " CODE_SORT_NAMES " (default: self-alloc)"),
         counters_option(&counter_names),
         {"limit", 'n', "N", .number = &limit,
-         .help = "show N rows; 0 for all (default: 20 in a table, else all)"},
+         .help = "show N rows; 0 for all (default: 20 in a table, or 5 stacks; else all)"},
+        {"skip-std", 0, .flag = &skip_standard,
+         .help = "charge the standard library's allocations to its callers"},
         format_option(&format),
+        SYMBOL_OPTIONS,
         {0},
     };
     const struct command_syntax syntax = {
@@ -120,7 +146,20 @@ int command_top(int argc, char **argv)
         .options = options,
         .missing = "top needs a trace, a directory or a database",
     };
-    sqlite3 *db = inputs_open(command_parse(&syntax, argc, argv), NEED_ROLL_UPS);
+    const struct operands inputs = command_parse(&syntax, argc, argv);
+    if (by >= FIRST_CODE_KEY) {
+        struct code_request code = {(enum code_key)(by - FIRST_CODE_KEY), CODE_SELF_BYTES, limit,
+                                    skip_standard};
+        if (counter_names)
+            return command_usage_error(&syntax, "--counters needs --by name or detail");
+        if (sort_name && !code_sort_parse(sort_name, &code.sort))
+            return command_usage_error(&syntax, "--by %s sorts by " CODE_SORT_NAMES ", not '%s'",
+                                       keys[by], sort_name);
+        return top_code(inputs, code, (enum table_format)format);
+    }
+    if (skip_standard)
+        return command_usage_error(&syntax, "--skip-std needs --by function, line or stack");
+    sqlite3 *db = inputs_open(inputs, NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
     if (limit < 0)
@@ -130,16 +169,20 @@ int command_top(int argc, char **argv)
     struct counter_columns counters = {0};
     struct ranking ranking = {0};
     struct error error;
-    const bool loaded =
+    bool loaded =
         counter_columns_choose(db, &counters, counter_names, sort_name, &request.sort, &error) &&
         (counters.sort ? load_by_counter(db, &request, counters.sort, &ranking, &error)
                        : load_by_figure(db, &request, &ranking, &error)) &&
         counter_columns_fill_ranking(db, &counters, request.by, &ranking, &error);
-    sqlite3_close(db);
     if (loaded && format == TABLE_ALIGNED)
         print_for_people(&ranking, &request, &counters);
     else if (loaded)
         print_rows(&ranking, by == RANK_BY_DETAIL, (enum table_format)format, &counters);
+    if (loaded && format == TABLE_ALIGNED) {
+        const struct console console = console_detect();
+        loaded = code_table_note_estimates(db, &console, &error);
+    }
+    sqlite3_close(db);
     ranking_free(&ranking);
     counter_columns_free(&counters);
     return loaded ? EXIT_DONE : command_fail(&error);

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+struct resolver_options inputs_symbol_options;
+
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t caught_signal;
 
@@ -44,11 +46,16 @@ static void on_warning(void *context, const char *message)
 }
 
 /* A stop signal cancels the load, which cleans up after itself. A second one does not wait. */
-static void loading_begin(struct loading *loading)
+static void loading_begin(struct loading *loading, enum inputs_need need)
 {
     loading->progress = progress_begin("reading");
-    loading->options = (struct load_options){
-        .progress = on_progress, .warn = on_warning, .context = &loading->progress};
+    loading->options = (struct load_options){.spans = need >= NEED_SPANS,
+                                             .stacks = need >= NEED_STACKS,
+                                             .allocations = need >= NEED_ALLOCATIONS,
+                                             .symbols = inputs_symbol_options,
+                                             .progress = on_progress,
+                                             .warn = on_warning,
+                                             .context = &loading->progress};
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         sigaction(stop_signals[i], NULL, &loading->saved[i]);
@@ -72,20 +79,18 @@ sqlite3 *inputs_open(struct operands inputs, enum inputs_need need)
 {
     struct loading loading;
     struct error error;
-    loading_begin(&loading);
-    loading.options.spans = need == NEED_SPANS;
+    loading_begin(&loading, need);
     sqlite3 *db = load_open((const char *const *)inputs.words, (size_t)inputs.count,
                             &loading.options, &error);
     loading_end(&loading, db != NULL, &error);
     return db;
 }
 
-bool inputs_import(struct operands inputs, const char *target, bool replace)
+bool inputs_import(struct operands inputs, enum inputs_need need, const char *target, bool replace)
 {
     struct loading loading;
     struct error error;
-    loading_begin(&loading);
-    loading.options.spans = true;
+    loading_begin(&loading, need);
     loading.options.replace = replace;
     const bool imported = load_import((const char *const *)inputs.words, (size_t)inputs.count,
                                       target, &loading.options, &error);

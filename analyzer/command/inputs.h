@@ -10,12 +10,25 @@
 
 enum inputs_need {
     NEED_ROLL_UPS,
-    NEED_SPANS,
+    NEED_STACKS,
+    NEED_SPANS,       /* and stacks */
+    NEED_ALLOCATIONS, /* and both */
 };
+
+/* Where binaries are looked for: what the rows of SYMBOL_OPTIONS set, and every load uses. */
+extern struct resolver_options inputs_symbol_options;
+
+/* clang-format off */
+#define SYMBOL_OPTIONS \
+    {"symbol-path", 0, "DIRS", .text = &inputs_symbol_options.search_path, \
+     .help = "also look for binaries and debug files here; colons separate directories"}, \
+    {"debuginfod", 0, .flag = &inputs_symbol_options.debuginfod, \
+     .help = "also ask the servers in DEBUGINFOD_URLS"}
+/* clang-format on */
 
 /* Each of these says why it failed. */
 sqlite3 *inputs_open(struct operands inputs, enum inputs_need need);
-bool inputs_import(struct operands inputs, const char *target, bool replace);
+bool inputs_import(struct operands inputs, enum inputs_need need, const char *target, bool replace);
 bool inputs_list_traces(struct operands inputs, input_files *traces);
 
 /* Opens a listed trace, with errors that give the name by which the user knows it. */

@@ -165,9 +165,9 @@ static const struct view_column counter[] = {
     {0},
 };
 
-#define HEAP_ROWS                                          \
-    "(SELECT name, heap, " SUM("bytes") " AS bytes, " SUM( \
-        "count") " AS count FROM _heap_alloc"              \
+#define HEAP_ROWS                                                          \
+    "(SELECT name, heap, " SUM("bytes") " AS bytes, " SUM(                 \
+        "count") " AS count, max(estimated) AS estimated FROM _heap_alloc" \
                  " LEFT JOIN _path ON id = path_id GROUP BY name, heap)"
 
 static const struct view_column span_heap[] = {
@@ -175,6 +175,7 @@ static const struct view_column span_heap[] = {
     {"heap", NAME_IN("heap"), "The heap's name; `malloc` for the default one."},
     {"alloc_bytes", "r.bytes", "Bytes allocated, without children."},
     {"alloc_count", "r.count", "Blocks and objects allocated, without children."},
+    {"estimated", NULL, "1 if the figures come from samples."},
     {0},
 };
 

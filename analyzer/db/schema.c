@@ -12,7 +12,12 @@
     "alloc_bytes INT, alloc_count INT, free_count INT, " \
     "outside_alloc_bytes INT, outside_alloc_count INT"
 
-#define LIVE_COLUMNS "peak_bytes INT, peak_count INT, end_bytes INT, end_count INT"
+#define LIVE_COLUMNS "peak_bytes INT, peak_count INT, end_bytes INT, end_count INT, estimated INT"
+
+/* In the order of enum tally_figure. */
+#define TALLY_COLUMNS(prefix)                                                  \
+    prefix "bytes INT, " prefix "count INT, " prefix "peak_bytes INT, " prefix \
+           "leaked_bytes INT, " prefix "leaked_count INT, " prefix "short_lived INT"
 
 /* In the order of enum profile_column. */
 #define MEASURED_COLUMNS                                                           \
@@ -35,7 +40,26 @@ static const char profiler_tables[] =
     "CREATE TABLE _detail_counter(name INT, detail INT, counter INT, kind INT, value INT);"
     "CREATE TABLE _level_track(id INTEGER PRIMARY KEY, upid INT, name INT);"
     "CREATE TABLE _level(id INTEGER PRIMARY KEY, track_id INT, ts INT, value INT);"
-    "CREATE TABLE _heap_alloc(upid INT, heap INT, path_id INT, bytes INT, count INT);";
+    "CREATE TABLE _heap_alloc(upid INT, heap INT, path_id INT, estimated INT, " TALLY_COLUMNS(
+        "") ");";
+
+/* clang-format off */
+static const char code_tables[] =
+    "CREATE TABLE _code_text(id INTEGER PRIMARY KEY, text TEXT);"
+    "CREATE TABLE _module(id INTEGER PRIMARY KEY, path TEXT, build_id TEXT);"
+    "CREATE TABLE _module_load(upid INT, module INT, bias INT);"
+    "CREATE TABLE _frame(id INT, position INT, function INT, file INT, line INT, inlined INT,"
+    " module INT, address INT, is_allocator INT, is_standard INT, PRIMARY KEY (id, position))"
+    " WITHOUT ROWID;"
+    "CREATE TABLE _stack(id INTEGER PRIMARY KEY, caller_id INT, frame_id INT);"
+    "CREATE TABLE _stack_alloc(stack_id INT, upid INT, heap INT, path_id INT, estimated INT, "
+    TALLY_COLUMNS("") ");"
+    "CREATE TABLE _call_alloc(frame INT, heap INT, estimated INT, bytes INT, count INT);"
+    "CREATE TABLE _code_alloc(kind INT, function INT, file INT, line INT, heap INT, estimated INT, "
+    TALLY_COLUMNS("total_") ", " TALLY_COLUMNS("") ", " TALLY_COLUMNS("own_") ");"
+    "CREATE TABLE _allocation(id INTEGER PRIMARY KEY, utid INT, span_id INT, stack_id INT,"
+    " heap INT, estimated INT, address INT, bytes INT, objects INT, ts INT, free_ts INT);";
+/* clang-format on */
 
 static const char tables[] =
     "CREATE TABLE _name(id INTEGER PRIMARY KEY, text TEXT);"
@@ -68,7 +92,8 @@ static const char tables[] =
     "CREATE INDEX _heap_by_process ON _heap(upid);"
     "CREATE TABLE _heap_path(upid INT, name INT, path_id INT, " LIVE_COLUMNS ");"
     "CREATE INDEX _heap_path_by_process ON _heap_path(upid);"
-    "CREATE TABLE _heap_point(upid INT, name INT, ts INT, live_bytes INT, peak_bytes INT);"
+    "CREATE TABLE _heap_point(upid INT, name INT, ts INT, live_bytes INT, peak_bytes INT,"
+    " estimated INT);"
     "CREATE TABLE _argument(upid INT, position INT, value TEXT);"
     "CREATE TABLE _label(upid INT, key TEXT, value TEXT);"
     "CREATE INDEX _label_by_process ON _label(upid);"
@@ -97,11 +122,14 @@ static void append_view(sqlite3_str *sql, const struct view *view)
 int schema_create(sqlite3 *db)
 {
     sqlite3_str *sql = sqlite3_str_new(db);
-    sqlite3_str_appendf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s",
-                        SCHEMA_APPLICATION_ID, SCHEMA_VERSION, tables, profiler_tables);
+    sqlite3_str_appendf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s %s",
+                        SCHEMA_APPLICATION_ID, SCHEMA_VERSION, tables, profiler_tables,
+                        code_tables);
     for (const struct view *view = database_views; view->name != NULL; view++)
         append_view(sql, view);
     for (const struct view *view = profiler_views; view->name != NULL; view++)
+        append_view(sql, view);
+    for (const struct view *view = code_views; view->name != NULL; view++)
         append_view(sql, view);
     char *text = sqlite3_str_finish(sql);
     const int result = text != NULL ? sqlite3_exec(db, text, NULL, NULL, NULL) : SQLITE_NOMEM;

@@ -154,13 +154,16 @@ static const struct view_column process[] = {
     {"ending", NULL, "`exited`, `stopped`, `executed`, `died`, `running` or `unknown`."},
     {"exit_status", NULL, "Its status, if it `exited` and that is known."},
     {"signal", NULL, "The signal's number, if it `died` and that is known."},
-    {"alloc_mode", NULL, "`counts` or `off` under the preload library; else `explicit`."},
+    {"alloc_mode", NULL,
+     "`stacks`, `sampled`, `counts` or `off` under the preload library; else `explicit`."},
     {"peak_resident", NULL, "The largest resident size that a `heartbeat` saw."},
     ALLOCATION_COLUMNS,
     {"unmatched_free_count", NULL, "The part of `free_count` whose address was not live."},
     {"repeated_alloc_count", NULL, "Allocations at a live address; each replaces the older block."},
     {"live_coverage", NULL,
      "What its `heap` rows cover: `whole`, `since_fork`, `window` or `lossy`."},
+    {"estimated", "(SELECT max(estimated) FROM _heap WHERE upid = r.upid)",
+     "1 if a `heap` is sampled: its spans' and threads' allocations are then estimates."},
     {0},
 };
 
@@ -192,11 +195,12 @@ static const struct view_column heartbeat[] = {
 static const struct view_column heap[] = {
     {"upid", NULL, "The `process`."},
     {"heap", NAME, "The heap's name; `malloc` for the default one."},
-    {"peak_ts", NULL, "When its live bytes first reached their peak."},
+    {"peak_ts", NULL, "When its live bytes first reached their peak; NULL if none was ever live."},
     {"peak_bytes", NULL, "Bytes live at the heap's peak."},
     {"peak_count", NULL, "Blocks live at the heap's peak."},
     {"end_bytes", NULL, "Bytes never freed: live when the recording ended."},
     {"end_count", NULL, "Blocks never freed."},
+    {"estimated", NULL, "1 if the figures come from samples."},
     {0},
 };
 
@@ -209,6 +213,7 @@ static const struct view_column heap_path[] = {
     {"peak_count", NULL, "Blocks live at the heap's peak."},
     {"end_bytes", NULL, "Bytes never freed: live when the recording ended."},
     {"end_count", NULL, "Blocks never freed."},
+    {"estimated", NULL, "1 if the figures come from samples."},
     {0},
 };
 
@@ -218,6 +223,7 @@ static const struct view_column heap_timeline[] = {
     {"ts", NULL, "The interval's last change."},
     {"live_bytes", NULL, "Bytes live after it."},
     {"peak_bytes", NULL, "The most that were live since the row before."},
+    {"estimated", NULL, "1 if the figures come from samples."},
     {0},
 };
 

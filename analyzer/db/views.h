@@ -19,5 +19,6 @@ struct view {
 /* Each up to one without a name. */
 extern const struct view database_views[];
 extern const struct view profiler_views[]; /* passes, tasks, collections and counters */
+extern const struct view code_views[];     /* functions, lines and stacks that allocate */
 
 #endif

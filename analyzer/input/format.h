@@ -19,6 +19,8 @@ struct input_probe {
     const char *clock; /* the column of `input` */
 };
 
+struct symbols;
+
 struct read_progress {
     /* To be called every few milliseconds with this file's bytes so far. False: stop reading. */
     bool (*report)(void *context, uint64_t bytes_read);
@@ -34,8 +36,8 @@ struct input_format {
     /* False if the file is of no use. */
     bool (*probe)(const char *path, struct input_probe *probe, struct error *error);
     /* Feeds the sink's current input. False if an error stopped it early. */
-    bool (*read)(const char *path, struct sink *sink, const struct read_progress *progress,
-                 struct error *error);
+    bool (*read)(const char *path, struct sink *sink, struct symbols *symbols,
+                 const struct read_progress *progress, struct error *error);
 };
 
 extern const struct input_format native_format;

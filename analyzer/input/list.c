@@ -1,15 +1,17 @@
 /* Lists native traces for the commands that work on the files themselves. */
 #include "analyzer/input/files.h"
 #include "analyzer/input/format.h"
+#include "analyzer/input/symbols_file.h"
 
 /* One that cannot be read is listed if its name suits, so that opening it reports the cause. */
 static bool is_listed(const struct input_file *file)
 {
-    if (file->named)
-        return true;
     struct file_head head = {0};
     struct error ignored;
     file_head_read(file->path, &head, &ignored);
+    /* A shell's `*` names the saved names too, which is no mistake. */
+    if (file->named)
+        return !symbols_file_sniff(head.bytes, head.size);
     return native_format.recognizes(file->path, &head) && !native_format.is_companion(file->path);
 }
 

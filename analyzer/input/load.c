@@ -3,6 +3,7 @@
 #include "analyzer/db/database.h"
 #include "analyzer/db/draft.h"
 #include "analyzer/input/plan.h"
+#include "analyzer/input/symbols.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/support/scratch.h"
 
@@ -16,6 +17,7 @@ struct build {
     const struct load_options *options;
     struct store *store;
     struct sink *sink;
+    struct symbols symbols;
     uint64_t bytes_done; /* of the sources before the current one */
     uint64_t bytes_total;
     bool cancelled;
@@ -45,7 +47,7 @@ static void read_source(struct build *build, const struct source *source)
     const struct read_progress progress = {keep_going, build};
     struct error error;
     sink_input_begin(build->sink, &input);
-    if (!source->format->read(source->file->path, build->sink, &progress, &error))
+    if (!source->format->read(source->file->path, build->sink, &build->symbols, &progress, &error))
         sink_diagnostic(build->sink, "read_failed", 1, input_file_cause(source->file, &error));
     sink_input_end(build->sink);
     build->bytes_done += source->probe.bytes;
@@ -73,12 +75,18 @@ static bool build_database(const struct plan *plan, int descriptor, const char *
 {
     struct build build = {.options = options, .store = store_begin(descriptor, name)};
     build.sink = sink_create(build.store, options->spans);
+    build.symbols.options = options->symbols;
+    if (options->stacks)
+        sink_keep_stacks(build.sink);
+    if (options->allocations)
+        sink_keep_allocations(build.sink);
     for (size_t index = 0; index < plan->sources.count; index++)
         build.bytes_total += plan->sources.items[index].probe.bytes;
     for (size_t index = 0; index < plan->sources.count && keep_going(&build, 0); index++)
         read_source(&build, &plan->sources.items[index]);
     note_files_left_out(build.sink, plan);
     sink_finish(build.sink);
+    symbols_free(&build.symbols);
     keep_going(&build, 0);
     if (!build.cancelled)
         return store_commit(build.store, error);
@@ -127,7 +135,7 @@ static sqlite3 *open_given_database(const struct input_file *file, struct error 
 /* Roll-ups alone are small, and so need no writable disk. */
 static int open_temporary(const struct load_options *options, struct error *error)
 {
-    if (options->spans)
+    if (options->spans || options->stacks)
         return scratch_open(error);
     const int descriptor = memfd_create("passtrace", MFD_CLOEXEC);
     if (descriptor < 0)
@@ -141,7 +149,7 @@ static sqlite3 *open_temporary_database(const struct plan *plan, const struct lo
     const int descriptor = open_temporary(options, error);
     if (descriptor < 0)
         return NULL;
-    const char *name = options->spans ? scratch_directory() : "memory";
+    const char *name = options->spans || options->stacks ? scratch_directory() : "memory";
     sqlite3 *db = build_database(plan, descriptor, name, options, error)
                       ? database_open_descriptor(descriptor, name, error)
                       : NULL;

@@ -7,13 +7,17 @@
 #define ANALYZER_INPUT_LOAD_H
 
 #include "analyzer/support/array.h"
+#include "analyzer/symbols/resolver.h"
 #include "format/error.h"
 
 #include <sqlite3.h>
 #include <stdint.h>
 
 struct load_options {
-    bool spans;   /* fill `span` and `mark` too; else only the roll-ups, which is faster */
+    bool spans;       /* fill `span` and `mark` too; else only the roll-ups, which is faster */
+    bool stacks;      /* fill `stack` and `stack_alloc` too */
+    bool allocations; /* and `allocation` */
+    struct resolver_options symbols;
     bool replace; /* load_import() may replace an existing passtrace database */
 
     /* Called many times a second with bytes of input, of which the total is 0 while a pipe is

@@ -1,6 +1,7 @@
 /* passtrace's own traces and ring files. */
 #include "analyzer/input/format.h"
 
+#include "analyzer/input/native_code.h"
 #include "analyzer/input/native_process.h"
 #include "analyzer/support/saturate.h"
 #include "format/chunk.h"
@@ -17,6 +18,7 @@ enum {
 struct feed {
     struct trace_reader *reader;
     struct sink *sink;
+    struct native_code code;
     uint32_t upid;
     uint32_t default_heap;
     ARRAY(struct sink_track *) tracks; /* by the reader's thread */
@@ -65,10 +67,8 @@ static uint32_t name_of(struct feed *feed, uint32_t name)
 {
     ARRAY_RESERVE(&feed->names, (size_t)name + 1);
     uint32_t *known = &feed->names.items[name];
-    if (*known == 0) {
-        const char *text = trace_name(feed->reader, name);
-        *known = sink_name(feed->sink, text, strlen(text));
-    }
+    if (*known == 0)
+        *known = native_code_name(&feed->code, trace_name(feed->reader, name));
     return *known;
 }
 
@@ -77,7 +77,7 @@ static void feed_alloc_mode(struct feed *feed, const struct trace_process *proce
     struct sink *sink = feed->sink;
     if ((process->flags & PROCESS_FORKED) != 0)
         sink_limit_coverage(sink, COVERAGE_SINCE_FORK);
-    if (process->alloc_mode != ALLOC_COUNTS)
+    if (process->alloc_mode < ALLOC_COUNTS)
         return;
     if ((process->flags & PROCESS_OWN_ALLOCATOR) != 0) {
         sink_diagnostic(sink, "own_allocator", 1,
@@ -175,6 +175,35 @@ static void feed_bulk(struct feed *feed, struct sink_track *track, const struct 
         sink_free_bulk(track, &block);
 }
 
+/* `track` is NULL for a sample from before the events. */
+static void feed_sample(struct feed *feed, struct sink_track *track, struct sink_block block,
+                        const struct record *record)
+{
+    block.address = (uint64_t)record_value(record, SAMPLE_ADDRESS, 0);
+    block.size = (uint64_t)record_value(record, SAMPLE_BYTES, 0);
+    const struct sink_origin origin = {
+        .stack = native_code_stack(&feed->code, (uint64_t)record_value(record, SAMPLE_STACK, 0)),
+        .is_sample = true,
+        .objects = saturate((uint64_t)record_value(record, SAMPLE_OBJECTS, 1)),
+    };
+    if (track != NULL)
+        sink_alloc_from(track, &block, &origin);
+    else
+        sink_earlier_sample(feed->sink, feed->upid, &block, &origin);
+}
+
+static void feed_live_samples(struct feed *feed, const struct trace_process *process)
+{
+    for (size_t index = 0; index < process->live_sample_count; index++) {
+        const struct trace_live_sample *sample = &process->live_samples[index];
+        const struct sink_block block = {.ts = process->start_time,
+                                         .heap = sample->heap != 0 ? name_of(feed, sample->heap)
+                                                                   : feed->default_heap};
+        feed_sample(feed, NULL, block,
+                    &(struct record){.value_count = SAMPLE_VALUE_COUNT, .values = sample->values});
+    }
+}
+
 static void feed_collection(struct feed *feed, struct sink_track *track,
                             const struct trace_event *event)
 {
@@ -216,6 +245,10 @@ static void feed_record(struct feed *feed, struct sink_track *track,
     case RECORD_BULK_FREE:
         feed_bulk(feed, track, event);
         break;
+    case RECORD_SAMPLE:
+        feed_sample(feed, track,
+                    (struct sink_block){.ts = event->time, .heap = heap_of(feed, event)}, record);
+        break;
     case RECORD_HEAP_RELEASE:
         sink_release_heap(track, event->time, heap_of(feed, event));
         break;
@@ -238,7 +271,9 @@ static void feed_block(struct feed *feed, struct sink_track *track, const struct
         .size = event->size,
     };
     if (event->type == TRACE_ALLOC)
-        sink_alloc(track, &block);
+        sink_alloc_from(track, &block,
+                        &(struct sink_origin){.stack = native_code_stack(&feed->code, event->stack),
+                                              .objects = 1});
     else
         sink_free(track, &block);
 }
@@ -294,25 +329,33 @@ static void feed_problems(const struct feed *feed)
     for (size_t index = 0; index < count; index++) {
         const struct trace_problem *problem = &problems[index];
         sink_diagnostic(feed->sink, problem->kind, problem->count, problem->message);
+        /* These two lose callers and spans, but no block. */
+        if (strcmp(problem->kind, "stack_cut") == 0 || strcmp(problem->kind, "calls_too_deep") == 0)
+            continue;
         sink_limit_coverage(feed->sink, strcmp(problem->kind, "rotated") == 0 ? COVERAGE_WINDOW
                                                                               : COVERAGE_LOSSY);
     }
 }
 
-static bool read_trace(const char *path, struct sink *sink, const struct read_progress *progress,
-                       struct error *error)
+static bool read_trace(const char *path, struct sink *sink, struct symbols *symbols,
+                       const struct read_progress *progress, struct error *error)
 {
     struct feed feed = {.reader = trace_open(path, error), .sink = sink};
     if (feed.reader == NULL)
         return false;
     feed.default_heap = sink_name(sink, "malloc", strlen("malloc"));
     feed.upid = native_feed_process(sink, trace_process(feed.reader));
+    feed.code = (struct native_code){
+        .sink = sink, .symbols = symbols, .process = trace_process(feed.reader)};
+    native_code_begin(&feed.code, path, feed.upid);
     feed_alloc_mode(&feed, trace_process(feed.reader));
+    feed_live_samples(&feed, trace_process(feed.reader));
     if (feed_events(&feed, progress))
         feed_problems(&feed);
     const bool failed = trace_failed(feed.reader, error);
     if (failed)
         sink_limit_coverage(sink, COVERAGE_LOSSY);
+    native_code_end(&feed.code);
     ARRAY_FREE(&feed.tracks);
     ARRAY_FREE(&feed.names);
     trace_close(feed.reader);

@@ -1,6 +1,7 @@
 #include "analyzer/input/plan.h"
 
 #include "analyzer/db/database.h"
+#include "analyzer/input/symbols_file.h"
 #include "analyzer/support/map.h"
 #include "analyzer/support/memory.h"
 
@@ -67,6 +68,8 @@ static void consider(struct plan *plan, struct map *sources_by_identity,
             plan->database = file;
         return;
     }
+    if (symbols_file_sniff(head.bytes, head.size))
+        return;
     struct source source = {.file = file, .format = input_format_of(file->path, &head)};
     if (source.format == NULL)
         leave_out(plan, file, &head);

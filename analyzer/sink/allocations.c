@@ -30,24 +30,68 @@ static void count_frees(struct sink_track *track, const struct heap *heap, int64
         saturating_add(&track->allocations.frees, count);
 }
 
-void sink_alloc(struct sink_track *track, const struct sink_block *block)
+/* `track` is NULL for a block from before the events. Returns the row's id, or 0. */
+static int64_t add_row(struct sink *sink, const struct sink_track *track,
+                       const struct sink_block *block, const struct sink_origin *origin)
+{
+    if (!sink->keeps_allocations)
+        return 0;
+    const struct open_span *open = track != NULL ? innermost(track) : NULL;
+    STORE_INSERT(sink->store, "_allocation", cell_id(++sink->last_allocation_id),
+                 cell_id(track != NULL ? track->utid : 0), cell_id(open != NULL ? open->id : 0),
+                 cell_id(code_keep_stack(&sink->code, origin->stack)), cell_id(block->heap),
+                 cell_integer(origin->is_sample),
+                 cell_if(block->address != 0 || !origin->is_sample, (int64_t)block->address),
+                 cell_integer(saturate(block->size)), cell_integer(origin->objects),
+                 cell_if(track != NULL, block->ts));
+    return sink->last_allocation_id;
+}
+
+void sink_alloc_from(struct sink_track *track, const struct sink_block *block,
+                     const struct sink_origin *origin)
 {
     struct heap *heap = heap_of(track, block->heap);
-    if (!heap_alloc(heap, charge(track, heap, saturate(block->size), 1), block))
+    const struct heap_entry entry = {
+        .path = charge(track, heap, saturate(block->size), origin->objects),
+        .origin = *origin,
+        .row = add_row(track->sink, track, block, origin),
+    };
+    if (!heap_alloc(heap, block, &entry))
         track->allocations.repeated_addresses++;
+    track->newest_heap = heap;
+    track->newest_address = block->address;
+}
+
+void sink_alloc(struct sink_track *track, const struct sink_block *block)
+{
+    sink_alloc_from(track, block, &(struct sink_origin){.objects = 1});
+}
+
+void sink_earlier_sample(struct sink *sink, uint32_t upid, const struct sink_block *block,
+                         const struct sink_origin *origin)
+{
+    const struct heap_entry entry = {
+        .origin = *origin, .row = add_row(sink, NULL, block, origin), .is_earlier = true};
+    sink->input.has_allocations = true;
+    heap_alloc(heaps_find(&sink->input.heaps, upid, block->heap), block, &entry);
 }
 
 void sink_free(struct sink_track *track, const struct sink_block *block)
 {
     struct heap *heap = heap_of(track, block->heap);
-    count_frees(track, heap, 1);
-    if (!heap_free(heap, block))
+    const bool is_newest = track->newest_heap == heap && track->newest_address == block->address;
+    if (is_newest)
+        track->newest_heap = NULL;
+    int64_t objects = 1;
+    if (!heap_free(heap, block, is_newest, &objects))
         track->allocations.unmatched_frees++;
+    count_frees(track, heap, objects);
 }
 
 void sink_alloc_bulk(struct sink_track *track, const struct sink_block *block, int64_t objects)
 {
     struct heap *heap = heap_of(track, block->heap);
+    track->newest_heap = NULL;
     heap_alloc_bulk(heap, charge(track, heap, saturate(block->size), objects), block, objects);
 }
 

@@ -1,6 +1,6 @@
 #include "analyzer/sink/heaps.h"
 
-#include "analyzer/sink/blocks.h"
+#include "analyzer/sink/heap_state.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/support/saturate.h"
 
@@ -9,49 +9,6 @@ enum {
     MAX_POINTS = 1000,
     FIRST_INTERVAL_BITS = 20,
     MANY_RUNS = 65536,
-};
-
-struct amount {
-    int64_t bytes;
-    int64_t count;
-};
-
-/* An owner notes its share of a peak only when it next changes, so a new peak costs nothing. */
-struct owner {
-    uint32_t path;
-    uint64_t noted_peak; /* the number of the peak that `at_peak` is for */
-    struct amount live;
-    struct amount at_peak;
-    struct amount allocated;
-};
-
-/* Bytes in bulk that one owner allocated in a row. */
-struct run {
-    uint32_t owner;
-    struct amount amount;
-};
-
-/* An interval in which the heap changed. */
-struct point {
-    int64_t ts; /* of its last change */
-    int64_t bytes;
-    int64_t peak_bytes;
-};
-
-struct heap {
-    uint32_t upid;
-    uint32_t name;
-    struct heap_usage *usage; /* its process's; NULL for an inner heap */
-    struct block_table blocks;
-    ARRAY(struct run) runs;     /* the newest last */
-    ARRAY(struct owner) owners; /* by a block's owner minus one */
-    struct map owners_by_path;
-    struct amount live;
-    struct amount at_peak;
-    int64_t peak_ts;
-    uint64_t peak_number; /* 0 before the first allocation */
-    ARRAY(struct point) points;
-    unsigned interval_bits;
 };
 
 static struct heap_usage *usage_of(struct heaps *heaps, uint32_t upid)
@@ -84,6 +41,7 @@ struct heap *heaps_find(struct heaps *heaps, uint32_t upid, uint32_t name)
     if (map_add(&heaps->by_process_and_name, key, heaps->all.count + 1)) {
         struct heap *heap = memory_zeroed(1, sizeof *heap);
         *heap = (struct heap){.upid = upid, .name = name, .interval_bits = FIRST_INTERVAL_BITS};
+        heap->store = heaps->store;
         heap->usage = usage_of(heaps, upid);
         ARRAY_PUSH(&heaps->all, heap);
     }
@@ -91,22 +49,15 @@ struct heap *heaps_find(struct heaps *heaps, uint32_t upid, uint32_t name)
     return heaps->latest;
 }
 
-static uint32_t owner_of(struct heap *heap, uint32_t path)
+static uint32_t owner_of(struct heap *heap, uint32_t path, uint32_t stack)
 {
-    const uint64_t known = map_get(&heap->owners_by_path, path);
+    const uint64_t known = map_get(&heap->owners_by_path_and_stack, map_pair(path, stack));
     if (known != 0)
         return (uint32_t)known;
-    ARRAY_PUSH(&heap->owners, (struct owner){.path = path});
-    map_add(&heap->owners_by_path, path, heap->owners.count);
+    ARRAY_PUSH(&heap->owners, (struct owner){.path = path, .stack = stack});
+    map_add(&heap->owners_by_path_and_stack, map_pair(path, stack), heap->owners.count);
+    heap->has_stacks |= stack != 0;
     return (uint32_t)heap->owners.count;
-}
-
-static void note_peak(const struct heap *heap, struct owner *owner)
-{
-    if (owner->noted_peak != heap->peak_number) {
-        owner->noted_peak = heap->peak_number;
-        owner->at_peak = owner->live;
-    }
 }
 
 /* False if `next` lies in a later interval. */
@@ -153,12 +104,17 @@ static int64_t smaller(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-/* Returns the amount, less what would pass the largest sum. */
-static struct amount give(struct heap *heap, uint32_t owner_id, struct amount amount, int64_t ts)
+static void count_allocated(struct heap *heap, uint32_t owner_id, struct amount amount)
 {
     struct owner *owner = &heap->owners.items[owner_id - 1];
     saturating_add(&owner->allocated.bytes, amount.bytes);
     saturating_add(&owner->allocated.count, amount.count);
+}
+
+/* Returns the amount, less what would pass the largest sum. */
+static struct amount give(struct heap *heap, uint32_t owner_id, struct amount amount, int64_t ts)
+{
+    struct owner *owner = &heap->owners.items[owner_id - 1];
     amount.bytes = smaller(amount.bytes, INT64_MAX - heap->live.bytes);
     amount.count = smaller(amount.count, INT64_MAX - heap->live.count);
     note_peak(heap, owner);
@@ -192,29 +148,73 @@ static void take(struct heap *heap, uint32_t owner_id, struct amount amount)
         heap->usage->live_bytes -= smaller(amount.bytes, heap->usage->live_bytes);
 }
 
-static void take_block(struct heap *heap, const struct live_block *block)
+/* 0 if the key is absent. */
+static uint64_t take_value(struct map *map, uint64_t key)
 {
-    take(heap, block->owner, (struct amount){block->size, 1});
+    const uint64_t value = map->count > 0 ? map_get(map, key) : 0;
+    if (value != 0)
+        map_remove(map, key);
+    return value;
 }
 
-bool heap_alloc(struct heap *heap, uint32_t path, const struct sink_block *block)
+/* Returns the number of objects that it stood for. `ts` is -1 if its release was not seen. */
+static int64_t take_block(struct heap *heap, const struct live_block *block, int64_t ts)
 {
+    const uint64_t weight = take_value(&heap->weights, block->address);
+    const int64_t objects = weight != 0 ? (int64_t)(weight - 1) : 1;
+    const int64_t row = (int64_t)take_value(&heap->rows, block->address);
+    take_value(&heap->earlier_stacks, block->address);
+    if (row != 0)
+        STORE_RUN(heap->store, "UPDATE _allocation SET free_ts = ? WHERE id = ?", cell_known(ts),
+                  cell_id(row));
+    take(heap, block->owner, (struct amount){block->size, objects});
+    return objects;
+}
+
+/* True if the new block is the earlier one itself, whose event was kept after all. */
+static bool replace_block(struct heap *heap, const struct live_block *old, uint32_t stack)
+{
+    const bool is_same = map_get(&heap->earlier_stacks, old->address) == (uint64_t)stack + 1;
+    if (is_same && heap->rows.count > 0)
+        STORE_RUN(heap->store, "DELETE FROM _allocation WHERE id = ?",
+                  cell_id((int64_t)take_value(&heap->rows, old->address)));
+    take_block(heap, old, -1);
+    return is_same;
+}
+
+bool heap_alloc(struct heap *heap, const struct sink_block *block, const struct heap_entry *entry)
+{
+    const struct sink_origin *origin = &entry->origin;
+    const uint32_t owner = owner_of(heap, entry->path, origin->stack);
+    const struct amount amount = {saturate(block->size), origin->objects};
+    heap->estimated |= origin->is_sample;
+    if (!entry->is_earlier)
+        count_allocated(heap, owner, amount);
+    if (origin->is_sample && block->address == 0)
+        return true;
+
     struct live_block *slot = blocks_claim(&heap->blocks, block->address);
-    const bool is_new = slot->owner == 0;
-    if (!is_new)
-        take_block(heap, slot);
-    slot->owner = owner_of(heap, path);
-    slot->size =
-        give(heap, slot->owner, (struct amount){saturate(block->size), 1}, block->ts).bytes;
-    return is_new;
+    const bool is_expected = slot->owner == 0 || replace_block(heap, slot, origin->stack);
+    const struct amount given = give(heap, owner, amount, block->ts);
+    slot->owner = owner;
+    slot->size = given.bytes;
+    if (given.count != 1)
+        map_add(&heap->weights, block->address, (uint64_t)given.count + 1);
+    if (entry->is_earlier)
+        map_add(&heap->earlier_stacks, block->address, (uint64_t)origin->stack + 1);
+    if (entry->row != 0)
+        map_add(&heap->rows, block->address, (uint64_t)entry->row);
+    return is_expected;
 }
 
-bool heap_free(struct heap *heap, const struct sink_block *block)
+bool heap_free(struct heap *heap, const struct sink_block *block, bool short_lived,
+               int64_t *objects)
 {
     struct live_block taken;
     if (!blocks_take(&heap->blocks, block->address, &taken))
         return false;
-    take_block(heap, &taken);
+    heap->owners.items[taken.owner - 1].short_lived += short_lived;
+    *objects = take_block(heap, &taken, block->ts);
     plot(heap, block->ts);
     return true;
 }
@@ -230,8 +230,10 @@ static bool joins(const struct heap *heap, const struct run *last, const struct 
 void heap_alloc_bulk(struct heap *heap, uint32_t path, const struct sink_block *block,
                      int64_t objects)
 {
-    struct run run = {.owner = owner_of(heap, path)};
-    run.amount = give(heap, run.owner, (struct amount){saturate(block->size), objects}, block->ts);
+    const struct amount amount = {saturate(block->size), objects};
+    struct run run = {.owner = owner_of(heap, path, 0)};
+    count_allocated(heap, run.owner, amount);
+    run.amount = give(heap, run.owner, amount, block->ts);
     if (heap->runs.count > 0 && joins(heap, ARRAY_LAST(&heap->runs), &run)) {
         saturating_add(&ARRAY_LAST(&heap->runs)->amount.bytes, run.amount.bytes);
         saturating_add(&ARRAY_LAST(&heap->runs)->amount.count, run.amount.count);
@@ -266,7 +268,7 @@ int64_t heap_release(struct heap *heap, int64_t ts)
     const int64_t count = heap->live.count;
     for (size_t at = 0; at < heap->blocks.capacity; at++)
         if (heap->blocks.slots[at].owner != 0)
-            take_block(heap, &heap->blocks.slots[at]);
+            take_block(heap, &heap->blocks.slots[at], ts);
     blocks_free(&heap->blocks);
     for (; heap->runs.count > 0; heap->runs.count--)
         take(heap, ARRAY_LAST(&heap->runs)->owner, ARRAY_LAST(&heap->runs)->amount);
@@ -274,42 +276,17 @@ int64_t heap_release(struct heap *heap, int64_t ts)
     return count;
 }
 
-static bool is_empty(struct amount amount)
-{
-    return amount.bytes == 0 && amount.count == 0;
-}
-
-#define HEAP_CELLS(heap) cell_id((heap)->upid), cell_id((heap)->name)
-#define AMOUNT_CELLS(amount) cell_integer((amount).bytes), cell_integer((amount).count)
-
-static void write_heap(struct heap *heap, struct store *store)
-{
-    STORE_INSERT(store, "_heap", HEAP_CELLS(heap), cell_integer(heap->peak_ts),
-                 AMOUNT_CELLS(heap->at_peak), AMOUNT_CELLS(heap->live));
-    for (size_t index = 0; index < heap->owners.count; index++) {
-        struct owner *owner = &heap->owners.items[index];
-        note_peak(heap, owner);
-        STORE_INSERT(store, "_heap_alloc", HEAP_CELLS(heap), cell_id(owner->path),
-                     AMOUNT_CELLS(owner->allocated));
-        if (!is_empty(owner->at_peak) || !is_empty(owner->live))
-            STORE_INSERT(store, "_heap_path", HEAP_CELLS(heap), cell_id(owner->path),
-                         AMOUNT_CELLS(owner->at_peak), AMOUNT_CELLS(owner->live));
-    }
-    for (size_t index = 0; index < heap->points.count; index++) {
-        const struct point *point = &heap->points.items[index];
-        STORE_INSERT(store, "_heap_point", HEAP_CELLS(heap), cell_integer(point->ts),
-                     cell_integer(point->bytes), cell_integer(point->peak_bytes));
-    }
-}
-
-void heaps_finish(struct heaps *heaps, struct store *store)
+void heaps_finish(struct heaps *heaps, struct code *code)
 {
     for (size_t index = 0; index < heaps->all.count; index++) {
         struct heap *heap = heaps->all.items[index];
-        if (heap->peak_number > 0)
-            write_heap(heap, store);
         blocks_free(&heap->blocks);
-        map_free(&heap->owners_by_path);
+        map_free(&heap->owners_by_path_and_stack);
+        map_free(&heap->weights);
+        map_free(&heap->earlier_stacks);
+        map_free(&heap->rows);
+        if (heap->owners.count > 0)
+            heap_write(heap, code);
         ARRAY_FREE(&heap->owners);
         ARRAY_FREE(&heap->points);
         ARRAY_FREE(&heap->runs);

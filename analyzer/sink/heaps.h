@@ -1,12 +1,13 @@
-/* What is live in the current input's heaps: over time, at the peak and at the end. A zeroed set
- * is empty. */
+/* What is live in the current input's heaps: over time, at the peak and at the end. A set that
+ * is zeroed but for its store is empty. */
 #ifndef ANALYZER_SINK_HEAPS_H
 #define ANALYZER_SINK_HEAPS_H
 
-#include "analyzer/sink/sink.h"
+#include "analyzer/sink/code.h"
 #include "analyzer/support/map.h"
 
 struct heaps {
+    struct store *store;
     ARRAY(struct heap *) all;
     struct map by_process_and_name; /* to the index plus one */
     struct heap *latest;
@@ -21,13 +22,21 @@ struct heap *heaps_find(struct heaps *heaps, uint32_t upid, uint32_t name);
 void heap_make_inner(struct heap *heap);
 bool heap_is_inner(const struct heap *heap);
 
-/* `path` owns the block; 0 outside any span. False if it replaced a live one at that address. */
-bool heap_alloc(struct heap *heap, uint32_t path, const struct sink_block *block);
+struct heap_entry {
+    uint32_t path; /* owns the block; 0 outside any span */
+    struct sink_origin origin;
+    int64_t row;     /* in `_allocation`, or 0 */
+    bool is_earlier; /* made before the input's events */
+};
+
+/* False if it replaced another live block at that address. */
+bool heap_alloc(struct heap *heap, const struct sink_block *block, const struct heap_entry *entry);
 void heap_alloc_bulk(struct heap *heap, uint32_t path, const struct sink_block *block,
                      int64_t objects);
 
-/* False, and nothing changes, if the address is not live. */
-bool heap_free(struct heap *heap, const struct sink_block *block);
+/* Gives the number of objects that went. False, and nothing changes, if the address is not live. */
+bool heap_free(struct heap *heap, const struct sink_block *block, bool short_lived,
+               int64_t *objects);
 
 /* Gives the number of objects that went. False if fewer bytes were live in bulk. */
 bool heap_free_bulk(struct heap *heap, const struct sink_block *block, int64_t *objects);
@@ -44,6 +53,6 @@ struct heap_usage {
 struct heap_usage heaps_usage(struct heaps *heaps, uint32_t upid);
 
 /* Writes the rows and empties the set. */
-void heaps_finish(struct heaps *heaps, struct store *store);
+void heaps_finish(struct heaps *heaps, struct code *code);
 
 #endif

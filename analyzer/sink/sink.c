@@ -20,8 +20,19 @@ struct sink *sink_create(struct store *store, bool keep_spans)
     sink->store = store;
     sink->spans = keep_spans ? span_table_create(store) : NULL;
     sink->rollup = rollup_create(store);
+    sink->code.store = store;
     work_prepare(sink);
     return sink;
+}
+
+void sink_keep_stacks(struct sink *sink)
+{
+    sink->code.keeps_stacks = true;
+}
+
+void sink_keep_allocations(struct sink *sink)
+{
+    sink->keeps_allocations = true;
 }
 
 void sink_finish(struct sink *sink)
@@ -31,6 +42,8 @@ void sink_finish(struct sink *sink)
     counters_finish(&sink->counters, sink->rollup, sink->store);
     rollup_finish(sink->rollup);
     work_fill_rollups(sink->store);
+    code_write_rows(&sink->code);
+    code_free(&sink->code);
     lineage_finish(&sink->lineage, sink->store);
     ARRAY_FREE(&sink->processes);
     free(sink);
@@ -49,6 +62,7 @@ void sink_input_begin(struct sink *sink, const struct sink_input *input)
         .first_utid = sink->last_utid + 1,
         .first_track_id = sink->last_track_id + 1,
         .first_span_id = sink->last_span_id + 1,
+        .heaps = {.store = sink->store},
     };
     STORE_INSERT(sink->store, "_input", cell_id(sink->input.id), cell_integer(FIRST_RUN),
                  cell_text(input->path), cell_text(input->format), cell_text(input->clock),
@@ -114,7 +128,8 @@ void sink_input_end(struct sink *sink)
     settle_allocations(sink);
     work_settle(sink);
     map_free(&sink->input.level_tracks);
-    heaps_finish(&sink->input.heaps, sink->store);
+    heaps_finish(&sink->input.heaps, &sink->code);
+    sink->code.stacks.count = 0;
     const struct rollup_overflow overflow =
         rollup_end_input(sink->rollup, sink->input.has_allocations);
     report_overflow(sink, "too_many_paths", overflow.paths, "the call tree");

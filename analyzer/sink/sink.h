@@ -8,6 +8,7 @@
 
 #include "analyzer/db/span_table.h"
 #include "analyzer/db/store.h"
+#include "analyzer/symbols/resolver.h"
 #include "format/profile_tree.h"
 
 struct sink;
@@ -19,6 +20,10 @@ struct sink_track;
 /* Without `keep_spans` there are no marks or levels, and of the spans only the roll-ups, the
  * passes, the tasks and the unfinished. */
 struct sink *sink_create(struct store *store, bool keep_spans);
+
+/* Before any input: asks for the rows of `stack` and `stack_alloc`, and of `allocation`. */
+void sink_keep_stacks(struct sink *sink);
+void sink_keep_allocations(struct sink *sink);
 
 /* Writes the roll-ups, links the processes and frees the sink. */
 void sink_finish(struct sink *sink);
@@ -162,6 +167,25 @@ void sink_level(struct sink_track *track, int64_t ts, uint32_t name, int64_t val
 void sink_mark(struct sink_track *track, int64_t ts, uint32_t name);
 void sink_gap(struct sink_track *track, int64_t ts, int64_t dur, int64_t lost_events);
 
+/* The same id for the same arguments. `build_id` is empty if there is none. */
+uint32_t sink_module(struct sink *sink, const char *path, const char *build_id, uint32_t edition);
+void sink_module_load(struct sink *sink, uint32_t upid, uint32_t module, uint64_t bias);
+
+/* A return address in a module or, with module 0, one place in a source. */
+struct sink_frame {
+    uint32_t module;
+    const char *module_path;
+    uint64_t address;
+    struct source_frames sources;
+};
+
+/* The id, never 0, which holds for every input. */
+uint32_t sink_frame(struct sink *sink, const struct sink_frame *frame);
+
+/* Defines the input's next stack; they count from 1. The caller is an earlier one, or 0. Frame 0
+ * stands for unknown callers. */
+void sink_stack(struct sink *sink, uint32_t caller, uint32_t frame);
+
 struct sink_block {
     int64_t ts;
     uint32_t heap; /* a name */
@@ -172,6 +196,21 @@ struct sink_block {
 /* Charged to the innermost span, and to the thread. Any thread of the process may free it. */
 void sink_alloc(struct sink_track *track, const struct sink_block *block);
 void sink_free(struct sink_track *track, const struct sink_block *block);
+
+/* What else is known of an allocation. A sample's size is that of all that it stands for; at
+ * address 0 it is never live. */
+struct sink_origin {
+    uint32_t stack; /* 0 for none */
+    bool is_sample;
+    int64_t objects;
+};
+
+void sink_alloc_from(struct sink_track *track, const struct sink_block *block,
+                     const struct sink_origin *origin);
+
+/* A sample from before the input's events: it is live, but counts as no allocation. */
+void sink_earlier_sample(struct sink *sink, uint32_t upid, const struct sink_block *block,
+                         const struct sink_origin *origin);
 
 /* The same without addresses: a release takes `size` bytes from the newest in bulk. */
 void sink_alloc_bulk(struct sink_track *track, const struct sink_block *block, int64_t objects);

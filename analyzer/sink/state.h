@@ -31,6 +31,9 @@ struct sink {
     struct rollup *rollup;
     struct lineage lineage;
     struct counters counters;
+    struct code code;
+    bool keeps_allocations;
+    int64_t last_allocation_id;
     ARRAY(struct allocation_totals) processes; /* by upid minus one */
     int64_t last_span_id;
     uint32_t last_track_id;
@@ -82,6 +85,8 @@ struct sink_track {
     struct sink_thread thread;
     char *thread_name;
     struct allocation_totals allocations;
+    const struct heap *newest_heap; /* of its latest allocation; NULL once that is freed */
+    uint64_t newest_address;
 };
 
 static inline struct open_span *innermost(const struct sink_track *track)

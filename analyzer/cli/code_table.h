@@ -1,0 +1,24 @@
+/* Rankings of allocating code, as `top` and `report` print them. */
+#ifndef ANALYZER_CLI_CODE_TABLE_H
+#define ANALYZER_CLI_CODE_TABLE_H
+
+#include "analyzer/cli/console.h"
+#include "analyzer/query/code_ranking.h"
+#include "analyzer/text/table.h"
+
+#define CODE_SORT_NAMES "self-alloc, self-allocs, alloc, allocs, peak, leaked, leaks or short-lived"
+
+/* False if the word is none of CODE_SORT_NAMES. */
+bool code_sort_parse(const char *word, enum code_figure *sort);
+
+/* Loads and prints a ranking: all of `top` for functions, lines and stacks. */
+bool code_table_print(sqlite3 *db, const struct code_request *request, enum table_format format,
+                      struct error *error);
+
+/* The section of `report`: who allocated most and, after a death, who held most. */
+bool code_table_report(sqlite3 *db, const struct console *console, struct error *error);
+
+/* A note, if some of the input's figures are estimates. */
+bool code_table_note_estimates(sqlite3 *db, const struct console *console, struct error *error);
+
+#endif

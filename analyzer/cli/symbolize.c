@@ -1,0 +1,154 @@
+#include "analyzer/cli/symbolize.h"
+
+#include "analyzer/cli/commands.h"
+#include "analyzer/command/inputs.h"
+#include "analyzer/input/symbols_file.h"
+#include "analyzer/support/memory.h"
+#include "analyzer/text/units.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+struct naming {
+    struct symbols *symbols;
+    const struct trace_process *process;
+    struct named_module **modules; /* by the trace's id; NULL until needed */
+};
+
+static void name_point(const struct naming *naming, uint32_t id, enum code_point kind,
+                       uint64_t offset)
+{
+    if (id >= naming->process->module_count)
+        return;
+    if (naming->modules[id] == NULL)
+        naming->modules[id] = symbols_traced_module(naming->symbols, naming->process, id);
+    const char *problem = NULL;
+    if (naming->modules[id] != NULL)
+        symbols_find(naming->symbols, naming->modules[id], kind, offset, &problem);
+}
+
+/* Only the events tell which functions were traced. */
+static void name_traced_functions(const struct naming *naming, struct trace_reader *reader)
+{
+    struct map seen = {0};
+    for (const struct trace_event *event; (event = trace_next(reader)) != NULL;) {
+        uint32_t module = 0;
+        uint64_t offset = 0;
+        if (event->type == TRACE_BEGIN && map_add(&seen, event->name, 1) &&
+            trace_name_is_function(trace_name(reader, event->name), &module, &offset))
+            name_point(naming, module, POINT_ENTRY, offset);
+    }
+    map_free(&seen);
+}
+
+static bool name_trace(struct symbols *symbols, const char *path, struct error *error)
+{
+    struct trace_reader *reader = trace_open(path, error);
+    if (reader == NULL)
+        return false;
+    const struct trace_process *process = trace_process(reader);
+    const struct naming naming = {
+        symbols, process,
+        (struct named_module **)memory_zeroed(process->module_count + 1, sizeof(void *))};
+    for (size_t id = 1; id < process->frame_count; id++)
+        name_point(&naming, process->frames[id].module, POINT_CALL, process->frames[id].offset);
+    if (process->module_count > 1)
+        name_traced_functions(&naming, reader);
+    free((void *)naming.modules);
+    const bool failed = trace_failed(reader, error);
+    trace_close(reader);
+    return !failed;
+}
+
+static void say_outcome(const struct symbols *symbols, const char *directory)
+{
+    int64_t saved = 0;
+    for (size_t index = 0; index < symbols->modules.count; index++) {
+        const struct named_module *module = symbols->modules.items[index];
+        if (module->binary != NULL && resolver_problem(module->binary) != NULL)
+            command_say("%s", resolver_problem(module->binary));
+        for (size_t point = 0; point < module->points.count; point++)
+            saved += !module->points.items[point].is_guess;
+    }
+    if (symbols->modules.count == 0)
+        command_say("%s: no stacks or traced functions to name", directory);
+    else
+        command_say("%s/" SYMBOLS_FILE_NAME " names %s place%s in the code", directory,
+                    readable_exact(saved).text, plural(saved));
+}
+
+bool symbolize_directory(const char *directory, char *const *traces, size_t count,
+                         struct resolver_options options, bool verbose)
+{
+    /* Runs that share the directory take turns, so that each keeps the others' names. */
+    const int lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+    struct symbols symbols = {.options = options};
+    struct error error;
+    bool saved = symbols_enter(&symbols, directory, &error);
+    size_t unread = 0;
+    for (size_t index = 0; saved && index < count; index++) {
+        if (!name_trace(&symbols, traces[index], &error) && verbose) {
+            command_fail(&error);
+            unread++;
+        }
+    }
+    saved = saved && symbols_file_write(&symbols, directory, &error);
+    if (!saved)
+        command_fail(&error);
+    else if (verbose && unread < count)
+        say_outcome(&symbols, directory);
+    symbols_free(&symbols);
+    if (lock >= 0)
+        close(lock);
+    return saved && unread < count;
+}
+
+/* Takes the traces from `*next` on that share a directory. */
+static bool symbolize_neighbours(const input_files *traces, size_t *next)
+{
+    if (traces->items[*next].spool >= 0) {
+        command_say("%s: a stream has no directory to save names in",
+                    traces->items[(*next)++].name);
+        return false;
+    }
+    char *directory = symbols_directory_of(traces->items[*next].path);
+    ARRAY(char *) paths = {0};
+    for (bool same = true; same && *next < traces->count; *next += same) {
+        char *its = symbols_directory_of(traces->items[*next].path);
+        same = strcmp(its, directory) == 0;
+        if (same)
+            ARRAY_PUSH(&paths, traces->items[*next].path);
+        free(its);
+    }
+    const bool saved =
+        symbolize_directory(directory, paths.items, paths.count, inputs_symbol_options, true);
+    ARRAY_FREE(&paths);
+    free(directory);
+    return saved;
+}
+
+int command_symbolize(int argc, char **argv)
+{
+    const struct command_option options[] = {SYMBOL_OPTIONS, {0}};
+    const struct command_syntax syntax = {
+        .name = "symbolize",
+        .operands = "TRACE...",
+        .description = "Saves the function, file and line of each address in the traces to "
+                       "" SYMBOLS_FILE_NAME " beside them, so that the binaries can be rebuilt or "
+                       "left behind. Names that are saved already stay.",
+        .options = options,
+        .missing = "symbolize needs a trace or a directory",
+    };
+    input_files traces;
+    if (!inputs_list_traces(command_parse(&syntax, argc, argv), &traces))
+        return EXIT_UNUSABLE;
+    bool saved = true;
+    for (size_t next = 0; next < traces.count;)
+        saved &= symbolize_neighbours(&traces, &next);
+    input_files_free(&traces);
+    return saved ? EXIT_DONE : EXIT_UNUSABLE;
+}

@@ -1,0 +1,12 @@
+/* Saves the names of traces' code beside them, so that they outlive the binaries. */
+#ifndef ANALYZER_CLI_SYMBOLIZE_H
+#define ANALYZER_CLI_SYMBOLIZE_H
+
+#include "analyzer/symbols/resolver.h"
+
+/* The traces are in `directory`. Says what fails; false if the names could not be saved. With
+ * `verbose`, also says which traces and binaries could not be read. */
+bool symbolize_directory(const char *directory, char *const *traces, size_t count,
+                         struct resolver_options options, bool verbose);
+
+#endif

@@ -1,0 +1,212 @@
+#include "analyzer/input/symbols_file.h"
+
+#include "analyzer/input/format.h"
+#include "analyzer/support/memory.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAGIC "passtrace symbols "
+#define FIRST_LINE MAGIC "1\n"
+
+enum module_field {
+    FIELD_BUILD_ID = 1,
+    FIELD_RUNTIME,
+    FIELD_PATH,
+    MODULE_FIELDS,
+};
+
+enum frame_field {
+    FIELD_OFFSET = 1,
+    FIELD_INLINED,
+    FIELD_LINE,
+    FIELD_FILE,
+    FIELD_FUNCTION,
+    FRAME_FIELDS,
+};
+
+static const char *const point_words[POINT_KINDS] = {"call", "entry"};
+
+struct reading {
+    struct symbols *symbols;
+    struct named_module *module;
+    size_t first_frame; /* of the point that is being read */
+};
+
+bool symbols_file_sniff(const void *start, size_t size)
+{
+    return size >= strlen(MAGIC) && memcmp(start, MAGIC, strlen(MAGIC)) == 0;
+}
+
+static char *unescape(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from != '\0'; from++) {
+        if (*from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2])) {
+            *to++ = (char)strtoul((const char[]){from[1], from[2], '\0'}, NULL, 16);
+            from += 2;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+    return text;
+}
+
+static bool parse_number(const char *text, int base, uint64_t *number)
+{
+    char *end = NULL;
+    *number = strtoull(text, &end, base);
+    return end != text && *end == '\0';
+}
+
+static bool read_frame(struct reading *reading, enum code_point kind, char *const *fields)
+{
+    uint64_t offset = 0;
+    uint64_t line = 0;
+    if (reading->module == NULL || !parse_number(fields[FIELD_OFFSET], 16, &offset) ||
+        !parse_number(fields[FIELD_LINE], 10, &line))
+        return false;
+    const char *file = fields[FIELD_FILE];
+    const struct source_frame frame = {
+        .function = symbols_text(reading->symbols, fields[FIELD_FUNCTION]),
+        .file = *file != '\0' ? symbols_text(reading->symbols, file) : NULL,
+        .line = (uint32_t)line,
+        .inlined = strcmp(fields[FIELD_INLINED], "1") == 0,
+    };
+    ARRAY_PUSH(&reading->module->frames, frame);
+    if (!frame.inlined) {
+        symbols_add_point(
+            reading->module,
+            (struct named_point){.kind = kind, .offset = offset, .first = reading->first_frame});
+        reading->first_frame = reading->module->frames.count;
+    }
+    return true;
+}
+
+static bool read_line(struct reading *reading, char *line)
+{
+    char *end = strchr(line, '\n');
+    if (end == NULL)
+        return false;
+    *end = '\0';
+    char *fields[FRAME_FIELDS] = {line};
+    size_t count = 0;
+    while (line != NULL && count < FRAME_FIELDS)
+        fields[count++] = unescape(strsep(&line, "\t"));
+    for (int kind = 0; kind < POINT_KINDS; kind++)
+        if (count == FRAME_FIELDS && strcmp(fields[0], point_words[kind]) == 0)
+            return read_frame(reading, (enum code_point)kind, fields);
+    if (count < MODULE_FIELDS || strcmp(fields[0], "module") != 0)
+        return false;
+    reading->module = symbols_module(reading->symbols, fields[FIELD_PATH], fields[FIELD_BUILD_ID]);
+    reading->module->is_ocaml |= strcmp(fields[FIELD_RUNTIME], "ocaml") == 0;
+    reading->first_frame = reading->module->frames.count;
+    return true;
+}
+
+static bool read_lines(struct symbols *symbols, FILE *in, const char *path, struct error *error)
+{
+    char first[sizeof FIRST_LINE];
+    if (fgets(first, sizeof first, in) == NULL || strcmp(first, FIRST_LINE) != 0)
+        return error_set(error, "%s: not saved names of version 1", path);
+    struct reading reading = {.symbols = symbols};
+    char *line = NULL;
+    size_t capacity = 0;
+    bool good = true;
+    for (size_t number = 2; good && getline(&line, &capacity, in) >= 0; number++)
+        good = read_line(&reading, line) ||
+               error_set(error, "%s:%zu: the saved names are damaged from here on", path, number);
+    free(line);
+    return good && (!ferror(in) || error_set(error, "%s: %s", path, strerror(errno)));
+}
+
+bool symbols_file_read(struct symbols *symbols, const char *directory, struct error *error)
+{
+    char *path = memory_format("%s/" SYMBOLS_FILE_NAME, directory);
+    FILE *in = fopen(path, "re");
+    const bool read = in != NULL
+                          ? read_lines(symbols, in, path, error)
+                          : errno == ENOENT || error_set(error, "%s: %s", path, strerror(errno));
+    if (in != NULL)
+        fclose(in);
+    free(path);
+    return read;
+}
+
+static void write_field(FILE *out, const char *text)
+{
+    fputc('\t', out);
+    while (text != NULL && *text != '\0') {
+        text += fwrite(text, 1, strcspn(text, "%\t\n"), out);
+        if (*text != '\0')
+            fprintf(out, "%%%02X", (unsigned char)*text++);
+    }
+}
+
+static void write_module(FILE *out, const struct named_module *module)
+{
+    fprintf(out, "module\t%s\t%s", module->build_id, module->is_ocaml ? "ocaml" : "");
+    write_field(out, module->path);
+    fputc('\n', out);
+    for (size_t index = 0; index < module->points.count; index++) {
+        const struct named_point *point = &module->points.items[index];
+        for (size_t depth = 0; depth < point->count && !point->is_guess; depth++) {
+            const struct source_frame *frame = &module->frames.items[point->first + depth];
+            fprintf(out, "%s\t%" PRIx64 "\t%d\t%" PRIu32, point_words[point->kind], point->offset,
+                    depth + 1 < point->count, frame->line);
+            write_field(out, frame->file);
+            write_field(out, frame->function);
+            fputc('\n', out);
+        }
+    }
+}
+
+/* Completes the name. Like a trace, the file is for its owner alone. */
+static bool write_modules(const struct symbols *symbols, char *path)
+{
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    FILE *out = fdopen(descriptor, "w");
+    if (out == NULL) {
+        close(descriptor);
+        return false;
+    }
+    fputs(FIRST_LINE, out);
+    for (size_t index = 0; index < symbols->modules.count; index++)
+        write_module(out, symbols->modules.items[index]);
+    const bool written = !ferror(out);
+    return fclose(out) == 0 && written;
+}
+
+bool symbols_file_write(const struct symbols *symbols, const char *directory, struct error *error)
+{
+    if (symbols->modules.count == 0)
+        return true;
+    char *path = memory_format("%s/" SYMBOLS_FILE_NAME, directory);
+    char *draft = memory_format("%s.XXXXXX", path);
+    const bool written = write_modules(symbols, draft) && rename(draft, path) == 0;
+    if (!written) {
+        error_set(error, "%s: cannot save the names: %s", path, strerror(errno));
+        unlink(draft);
+    }
+    free(draft);
+    free(path);
+    return written;
+}
+
+bool symbols_file_remove(const char *directory, struct error *error)
+{
+    char *path = memory_format("%s/" SYMBOLS_FILE_NAME, directory);
+    struct file_head head;
+    const bool done = !file_head_read(path, &head, error) ||
+                      !symbols_file_sniff(head.bytes, head.size) || unlink(path) == 0 ||
+                      error_set(error, "%s: cannot remove: %s", path, strerror(errno));
+    free(path);
+    return done;
+}

@@ -1,0 +1,69 @@
+/* What heaps.c, which follows a heap, shares with heap_rows.c, which writes it. */
+#ifndef ANALYZER_SINK_HEAP_STATE_H
+#define ANALYZER_SINK_HEAP_STATE_H
+
+#include "analyzer/sink/blocks.h"
+#include "analyzer/sink/heaps.h"
+
+struct amount {
+    int64_t bytes;
+    int64_t count;
+};
+
+/* An owner notes its share of a peak only when it next changes, so a new peak costs nothing. */
+struct owner {
+    uint32_t path;
+    uint32_t stack;
+    uint64_t noted_peak; /* the number of the peak that `at_peak` is for */
+    struct amount live;
+    struct amount at_peak;
+    struct amount allocated;
+    int64_t short_lived;
+};
+
+/* Bytes in bulk that one owner allocated in a row. */
+struct run {
+    uint32_t owner;
+    struct amount amount;
+};
+
+/* An interval in which the heap changed. */
+struct point {
+    int64_t ts; /* of its last change */
+    int64_t bytes;
+    int64_t peak_bytes;
+};
+
+struct heap {
+    uint32_t upid;
+    uint32_t name;
+    struct heap_usage *usage; /* its process's; NULL for an inner heap */
+    struct block_table blocks;
+    ARRAY(struct run) runs;     /* the newest last */
+    ARRAY(struct owner) owners; /* by a block's owner minus one */
+    struct map owners_by_path_and_stack;
+    struct map weights;        /* by address: a live sample's objects, plus one */
+    struct map earlier_stacks; /* by address: the stack, plus one, of a block from before */
+    struct map rows;           /* by address: a live block's id in `_allocation` */
+    struct store *store;
+    bool estimated;
+    bool has_stacks;
+    struct amount live;
+    struct amount at_peak;
+    int64_t peak_ts;
+    uint64_t peak_number; /* 0 before the first allocation */
+    ARRAY(struct point) points;
+    unsigned interval_bits;
+};
+
+static inline void note_peak(const struct heap *heap, struct owner *owner)
+{
+    if (owner->noted_peak != heap->peak_number) {
+        owner->noted_peak = heap->peak_number;
+        owner->at_peak = owner->live;
+    }
+}
+
+void heap_write(struct heap *heap, struct code *code);
+
+#endif
