@@ -2,7 +2,7 @@
 
 static const char allocation_advice[] =
     "This input has no allocations. To get them, record with\n\n"
-    "    passtrace record --alloc counts -- COMMAND\n\n"
+    "    passtrace record --alloc stacks -- COMMAND\n\n"
     "or call passtrace_alloc() from the program's own allocator.";
 
 const struct measure measures[MEASURE_COUNT] = {

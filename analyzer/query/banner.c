@@ -1,5 +1,6 @@
 #include "analyzer/query/banner.h"
 
+#include "analyzer/query/code_ranking.h"
 #include "analyzer/query/diagnostics.h"
 #include "analyzer/query/ending.h"
 #include "analyzer/query/processes.h"
@@ -58,11 +59,16 @@ bool banner_load(sqlite3 *db, struct banner *banner, struct error *error)
 {
     process_list processes = {0};
     diagnostic_list diagnostics = {0};
+    struct allocation_facts facts = {0};
     banner->text[0] = '\0';
-    const bool loaded =
-        processes_load(db, &processes, error) && diagnostics_load(db, &diagnostics, error);
+    const bool loaded = processes_load(db, &processes, error) &&
+                        diagnostics_load(db, &diagnostics, error) &&
+                        allocation_facts_load(db, &facts, error);
     describe_endings(banner, &processes);
     describe_losses(banner, &diagnostics);
+    if (facts.estimated)
+        append(banner, "%sallocation figures are estimates from samples",
+               banner->text[0] ? "; " : "");
     processes_free(&processes);
     diagnostics_free(&diagnostics);
     return loaded;

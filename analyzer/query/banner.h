@@ -8,7 +8,7 @@
 
 struct banner {
     /* Such as "cc1 (pid 41) was killed by SIGKILL with 3 spans open", then any loss. Empty when
-     * no process died and nothing was lost or repaired. May hold any bytes of a name. */
+     * no process died and nothing was lost, repaired or estimated. May hold any bytes of a name. */
     char text[512];
 };
 

@@ -15,7 +15,8 @@ import harness
 
 COMPILE = ["b compile\tmain.ml", "b parse\ta.ml", "a 1000", "e", "b parse\tb.ml", "a 24", "e",
            "b type", "a 4096", "e", "e"]
-COMMANDS = ["record", "report", "top", "tui", "sql", "import", "check", "dump", "recover"]
+COMMANDS = ["record", "report", "top", "tui", "sql", "import", "symbolize",
+            "check", "dump", "recover"]
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
 MS = 1_000_000
 
@@ -68,7 +69,10 @@ class Usage(CommandTest):
             (["report", "--all=1", "t"], "--all takes no value"),
             (["top", "t", "--limit"], "--limit needs a value"),
             (["top", "t", "-n", "-1"], "--limit takes a whole number, 0 or more, not '-1'"),
-            (["top", "t", "--by", "file"], "--by takes one of name, detail, not 'file'"),
+            (["top", "t", "--by", "line", "--sort", "calls"], "--by line sorts by self-alloc"),
+            (["top", "t", "--skip-std"], "--skip-std needs --by function"),
+            (["top", "t", "--by", "file"],
+             "--by takes one of name, detail, function, line, stack, not 'file'"),
             (["import", "t"], "import needs -o DB"),
             (["sql", "t"], "sql needs an input and a query"),
             (["sql", "t", "SELECT", "1"], "quote the query"),
@@ -107,7 +111,8 @@ class Report(CommandTest):
         return "t.db"
 
     def tree(self, *arguments, **options):
-        return self.output("report", *arguments, **options).split("\n\n")[-1].splitlines()
+        before_hint = self.output("report", *arguments, **options).split("\nNo stacks: ")[0]
+        return before_hint.split("\n\n")[-1].splitlines()
 
     def test_the_header(self):
         header = self.output("report", self.trace()).split("\n\n")[0]
@@ -184,7 +189,7 @@ class Report(CommandTest):
     def test_like_processes_merge(self):
         self.passtrace("record", "-o", "t", "--", "sh", "-c",
                        "/bin/true; /bin/true; /bin/true; /bin/false; exit 3", status=3)
-        header, processes, _ = self.output("report", "t").split("\n\n")
+        header, processes, *_ = self.output("report", "t").split("\n\n")
         self.assertIn("5 processes", header)
         self.assertIn("exited with status 3", header)
         counts = {line.split()[-1]: line.split()[4] for line in processes.splitlines()[1:]}

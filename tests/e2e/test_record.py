@@ -18,7 +18,8 @@ class RecordCase(harness.TestCase):
         return self.passtrace("record", "-o", "t", *options, "--", *command, **more)
 
     def files(self, pattern="*", directory="t"):
-        return sorted(path.name for path in (self.tmp / directory).glob(pattern))
+        return sorted(path.name for path in (self.tmp / directory).glob(pattern)
+                      if path.name != "passtrace.symbols")
 
 
 class Processes(RecordCase):

@@ -212,7 +212,7 @@ class Inputs(TuiCase):
     def test_what_is_missing_says_how_to_record_it(self):
         self.open(span("idle"))
         self.terminal.press("m")
-        self.terminal.expect("no allocations", "passtrace record --alloc counts")
+        self.terminal.expect("no allocations", "passtrace record --alloc stacks")
         self.terminal.press("Tab", "b")
         self.terminal.expect("passtrace_begin_detail()")
 

@@ -136,7 +136,9 @@ static void bulk_goes_newest_first_and_each_byte_counts_once(void **state)
                 " JOIN call_tree ON id = path_id ORDER BY 1, 2",
                 "arena|first|70|0|0 / arena|second|30|5|1 / bump|first|1000|800|8 /"
                 " bump|second|500|0|0");
-    assert_rows(db, "SELECT * FROM span_heap WHERE heap = 'arena' ORDER BY 1",
+    assert_rows(db,
+                "SELECT span_name, heap, alloc_bytes, alloc_count FROM span_heap"
+                " WHERE heap = 'arena' ORDER BY 1",
                 "first|arena|70|1 / second|arena|35|4");
     assert_rows(db, "SELECT alloc_bytes, alloc_count, repeated_alloc_count FROM process",
                 "1500|11|0");

@@ -43,6 +43,7 @@ static const char fixture[] =
     "INSERT INTO unfinished_span VALUES (1, 1, 2, 'span', 'emit', NULL, 2),"
     " (1, 1, 1, 'span', 'assemble', 'a.s', 8), (1, 1, 0, 'thread', 'as', NULL, 10);"
     "CREATE TABLE input(id, path);"
+    "CREATE TABLE heap(upid, estimated);"
     "CREATE TABLE diagnostic(input_id, kind, count, message);";
 
 static struct error error;
@@ -160,6 +161,8 @@ static void the_banner_tells_of_death_and_loss(void **state)
     assert_banner(*state, "");
     run(*state, "INSERT INTO diagnostic VALUES (1, 'ring_full', 3, '3 events were lost')");
     assert_banner(*state, "3 events were lost");
+    run(*state, "INSERT INTO heap VALUES (1, 1)");
+    assert_banner(*state, "3 events were lost; allocation figures are estimates from samples");
 }
 
 static void a_missing_view_is_an_error(void **state)
