@@ -125,23 +125,23 @@ static path_list search_roots(const char *search_path)
     return roots;
 }
 
-/* The search path comes first: without a build id, it is the user's word on which file is meant.
- * The error is that of the recorded path, unless only another place has a file. */
+/* The error is that of the first place that has a file, else of the recorded path. */
 static struct elf_file find_binary(const char *path, const char *build_id, const path_list *roots,
                                    char **found_path, struct error *error)
 {
     path_list places = {0};
+    ARRAY_PUSH(&places, memory_format("%s", path));
     for (size_t i = 0; i < roots->count; i++) {
         ARRAY_PUSH(&places, memory_format("%s/%s", roots->items[i], path + (*path == '/')));
         ARRAY_PUSH(&places, memory_format("%s/%s", roots->items[i], basename(path)));
     }
-    ARRAY_PUSH(&places, memory_format("%s", path));
     struct elf_file file = {.descriptor = -1};
     bool any_exists = false;
     for (size_t i = 0; i < places.count && !file.elf; i++) {
         const bool exists = access(places.items[i], F_OK) == 0;
-        if (exists || !any_exists)
-            file = file_open(places.items[i], build_id, error);
+        struct error later;
+        const bool explains = i == 0 || (exists && !any_exists);
+        file = file_open(places.items[i], build_id, explains ? error : &later);
         any_exists |= exists;
         if (file.elf)
             *found_path = realpath(places.items[i], NULL);

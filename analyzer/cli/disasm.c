@@ -1,0 +1,126 @@
+#include "analyzer/cli/commands.h"
+#include "analyzer/command/inputs.h"
+#include "analyzer/disasm/find.h"
+#include "analyzer/disasm/listing.h"
+#include "analyzer/text/safe.h"
+#include "analyzer/text/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void print_heading(FILE *out, struct resolver_module *module,
+                          const struct function_symbol *function)
+{
+    const struct source_frame start = module_function_start(module, function);
+    text_print(out, start.function);
+    if (start.file) {
+        fputs("  ", out);
+        text_print(out, start.file);
+        fprintf(out, ":%" PRIu32, start.line);
+    }
+    fputs("  ", out);
+    text_print(out, function->symbol);
+    fprintf(out, "  0x%" PRIx64 "\n", function->file_address);
+}
+
+static void print_row(const struct listing_row *row)
+{
+    if (row->is_source) {
+        text_print(stdout, basename(row->file));
+        printf(":%" PRIu32 "%s", row->line, *row->text ? "  " : "");
+    } else {
+        printf("  %8" PRIx64 "  ", row->address);
+    }
+    text_print(stdout, row->text);
+    if (row->alloc_count || row->alloc_bytes)
+        printf("  <- %s%s in %s allocation%s", row->estimated ? "about " : "",
+               readable_size(row->alloc_bytes).text, readable_exact(row->alloc_count).text,
+               plural(row->alloc_count));
+    putchar('\n');
+}
+
+static bool print_function(struct resolver_module *module, const struct function_symbol *function,
+                           sqlite3 *db, struct error *error)
+{
+    listing rows = {0};
+    const struct function_symbol *cold = disasm_cold_part(module, function);
+    const bool listed = listing_add(&rows, module, function, error) &&
+                        (!cold || listing_add(&rows, module, cold, error)) &&
+                        (!db || listing_annotate(&rows, module, db, error));
+    if (listed) {
+        print_heading(stdout, module, function);
+        for (size_t i = 0; i < rows.count; i++)
+            print_row(&rows.items[i]);
+        if (!module_function_start(module, function).file)
+            command_say("%s has no source lines for it; build with -g", module_path(module));
+    }
+    listing_free(&rows);
+    return listed;
+}
+
+static int print_functions(struct resolver_module *module, const function_list *found,
+                           const char *trace)
+{
+    char *inputs[] = {(char *)trace, NULL};
+    sqlite3 *db = trace ? inputs_open((struct operands){inputs, 1}, NEED_ROLL_UPS) : NULL;
+    int status = trace && !db ? EXIT_UNUSABLE : EXIT_DONE;
+    for (size_t i = 0; i < found->count && status == EXIT_DONE; i++) {
+        struct error error;
+        if (i)
+            putchar('\n');
+        if (!print_function(module, found->items[i], db, &error))
+            status = command_fail(&error);
+    }
+    sqlite3_close(db);
+    return status;
+}
+
+static int disassemble(struct resolver_module *module, const char *wanted, bool all,
+                       const char *trace)
+{
+    int status = EXIT_UNUSABLE;
+    function_list found = disasm_find(module, wanted);
+    if (resolver_problem(module)) {
+        command_say("%s", resolver_problem(module));
+    } else if (!found.count) {
+        command_say("%s: no function is named %s; it may have been inlined or stripped",
+                    module_path(module), wanted);
+    } else if (found.count > 1 && !all) {
+        command_say("%zu functions match %s; give the symbol or the address of one, or --all",
+                    found.count, wanted);
+        for (size_t i = 0; i < found.count; i++)
+            print_heading(stderr, module, found.items[i]);
+    } else {
+        status = print_functions(module, &found, trace);
+    }
+    ARRAY_FREE(&found);
+    return status;
+}
+
+int command_disasm(int argc, char **argv)
+{
+    const char *trace = NULL;
+    bool all = false;
+    const struct command_option options[] = {
+        {"trace", 0, "INPUT", .text = &trace, .help = "mark each call with what it allocated"},
+        {"all", 0, .flag = &all, .help = "show every function that matches"},
+        SYMBOL_OPTIONS,
+        {0},
+    };
+    const struct command_syntax syntax = {
+        .name = "disasm",
+        .operands = "BINARY FUNCTION",
+        .description = "Shows a function's machine code between its source lines. FUNCTION is a "
+                       "source name, the end of one, a symbol, or an address that starts with "
+                       "0x.\n\n" INPUT_HELP,
+        .options = options,
+    };
+    const struct operands operands = command_parse(&syntax, argc, argv);
+    if (operands.count != 2)
+        return command_usage_error(&syntax, "disasm needs a binary and one function");
+    struct resolver *resolver = resolver_new(inputs_symbol_options);
+    const int status = disassemble(resolver_module(resolver, operands.words[0], NULL),
+                                   operands.words[1], all, trace);
+    resolver_free(resolver);
+    return status;
+}

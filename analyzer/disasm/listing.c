@@ -1,0 +1,152 @@
+#include "analyzer/disasm/listing.h"
+
+#include "analyzer/disasm/targets.h"
+#include "analyzer/query/rows.h"
+#include "analyzer/support/intern.h"
+#include "analyzer/support/memory.h"
+#include "analyzer/support/saturate.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_SOURCE_SIZE = 256 << 20
+};
+
+typedef ARRAY(char *) source_file;
+
+struct sources {
+    struct intern_table paths;
+    ARRAY(source_file) files; /* by the path's id */
+};
+
+static source_file read_source(const char *path)
+{
+    source_file lines = {0};
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
+        status.st_size > MAX_SOURCE_SIZE)
+        return lines;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return lines;
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
+        const char *start = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+        start += strspn(start, " \t");
+        for (char *tab = line; (tab = strchr(tab, '\t'));)
+            *tab = ' ';
+        ARRAY_PUSH(&lines, memory_copy_text(start, strcspn(start, "\r\n")));
+    }
+    free(line);
+    fclose(file);
+    return lines;
+}
+
+static const char *source_line(struct sources *sources, const char *path, uint32_t line)
+{
+    const uint32_t id = intern(&sources->paths, path, strlen(path));
+    if (id > sources->files.count)
+        ARRAY_PUSH(&sources->files, read_source(path));
+    const source_file *lines = &sources->files.items[id - 1];
+    return line <= lines->count ? lines->items[line - 1] : "";
+}
+
+static void sources_free(struct sources *sources)
+{
+    for (size_t i = 0; i < sources->files.count; i++) {
+        for (size_t line = 0; line < sources->files.items[i].count; line++)
+            free(sources->files.items[i].items[line]);
+        ARRAY_FREE(&sources->files.items[i]);
+    }
+    ARRAY_FREE(&sources->files);
+    intern_free(&sources->paths);
+}
+
+bool listing_add(listing *rows, struct resolver_module *module,
+                 const struct function_symbol *function, struct error *error)
+{
+    instruction_list code = {0};
+    const bool decoded = objdump_function(module_path(module), function, &code, error);
+    struct sources sources = {0};
+    struct source_frame shown = {0};
+    for (size_t i = 0; decoded && i < code.count; i++) {
+        const struct instruction *instruction = &code.items[i];
+        const uint64_t address = function->address + instruction->address - function->file_address;
+        const struct source_frame place = resolver_frames(module, address).items[0];
+        struct listing_row row = {.file = place.file, .line = place.line};
+        if (place.file && place.line &&
+            (place.line != shown.line || !shown.file || strcmp(place.file, shown.file) != 0)) {
+            struct listing_row source = row;
+            source.is_source = true;
+            source.text = memory_format("%s", source_line(&sources, place.file, place.line));
+            ARRAY_PUSH(rows, source);
+            shown = place;
+        }
+        row.address = instruction->address;
+        row.end = instruction->end;
+        row.text = instruction_readable(module, function, instruction);
+        ARRAY_PUSH(rows, row);
+    }
+    sources_free(&sources);
+    instructions_free(&code);
+    return decoded;
+}
+
+struct annotation {
+    listing *rows;
+    struct map rows_by_end; /* from 1 */
+    const char *build_id;
+    const char *name;
+    bool found_build;
+    bool found_name;
+};
+
+static void take_call_site(void *context, sqlite3_stmt *site)
+{
+    struct annotation *annotation = context;
+    char *path = row_text(site, 0);
+    char *build_id = row_text(site, 1);
+    const bool same_name = strcmp(basename(path), annotation->name) == 0;
+    const bool same_build = strcmp(build_id, annotation->build_id) == 0 && (*build_id || same_name);
+    free(path);
+    free(build_id);
+    annotation->found_name |= same_name;
+    annotation->found_build |= same_build;
+    const uint64_t number = map_get(&annotation->rows_by_end, (uint64_t)row_number(site, 2));
+    if (!same_build || !number)
+        return;
+    struct listing_row *row = &annotation->rows->items[number - 1];
+    saturating_add(&row->alloc_bytes, sqlite3_column_int64(site, 3));
+    saturating_add(&row->alloc_count, sqlite3_column_int64(site, 4));
+    row->estimated |= sqlite3_column_int(site, 5) != 0;
+}
+
+bool listing_annotate(listing *rows, struct resolver_module *module, sqlite3 *db,
+                      struct error *error)
+{
+    const char *path = module_path(module);
+    struct annotation annotation = {
+        .rows = rows, .build_id = module_build_id(module), .name = basename(path)};
+    for (size_t i = 0; i < rows->count; i++)
+        if (!rows->items[i].is_source)
+            map_add(&annotation.rows_by_end, rows->items[i].end, i + 1);
+    const bool read = rows_each(db,
+                                "SELECT module, build_id, address, alloc_bytes, alloc_count,"
+                                " estimated FROM call_site_alloc",
+                                take_call_site, &annotation, error);
+    map_free(&annotation.rows_by_end);
+    if (!read || annotation.found_build)
+        return read;
+    if (annotation.found_name)
+        return error_set(error, "%s: not the binary that was traced: its build id differs", path);
+    return error_set(error, "%s: no allocation stack in the trace passes through it", path);
+}
+
+void listing_free(listing *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        free(rows->items[i].text);
+    ARRAY_FREE(rows);
+}
