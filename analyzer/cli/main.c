@@ -14,6 +14,8 @@ static const struct command commands[] = {
     {"sql", command_sql, "run a SQL query"},
     {"import", command_import, "load traces into a SQLite database"},
     {"symbolize", command_symbolize, "save the names of traces' functions beside them"},
+    {"demangle", command_demangle, "turn compiled names in any text into source names"},
+    {"disasm", command_disasm, "show a function's machine code between its source lines"},
     {"check", command_check, "verify traces"},
     {"dump", command_dump, "print a trace's events, one to a line"},
     {"recover", command_recover, "fold leftover ring files into their traces"},
