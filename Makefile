@@ -29,7 +29,7 @@ PRELOAD_OBJECTS := $(call objects,$(wildcard writer/preload/*.c))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))
 TUI_OBJECTS := $(call objects,$(call sources,tui))
-ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lzstd -lm
+ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lyajl -lz -lzstd -lm
 
 COMMANDS := $(BUILD)/bin/passtrace $(BUILD)/bin/passtrace-tui
 PRELOAD := $(BUILD)/lib/passtrace/libpasstrace-preload.so

@@ -126,8 +126,7 @@ static inline __attribute__((always_inline)) bool producer_try_block(enum ring_t
     if (__builtin_expect(producer.busy != 0 || producer.limit == 0, 0))
         return false;
     producer_set_busy(STACK_FRAME());
-    if (tag == TAG_ALLOC)
-        cycles_fence();
+    cycles_fence();
     const uint64_t stamp = cycles_now();
     const uint64_t words = tag == TAG_ALLOC ? RING_ALLOC_WORDS : RING_FREE_WORDS;
     const bool is_common = producer_can_write(words, stamp);

@@ -1,0 +1,116 @@
+#include "analyzer/input/stream.h"
+
+#include "analyzer/support/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+enum {
+    BUFFER_SIZE = 1 << 17
+};
+
+/* zlib reads gzip and passes all else through; zstd then reads from that, if it is zstd. */
+struct stream {
+    char *path;
+    gzFile file;
+    ZSTD_DStream *zstd;
+    bool in_frame;
+    const char *cause;
+    ZSTD_inBuffer input;
+    char bytes[BUFFER_SIZE];
+};
+
+static size_t read_stored(struct stream *stream, void *buffer, size_t size)
+{
+    const size_t got = gzfread(buffer, 1, size, stream->file);
+    int code = Z_OK;
+    gzerror(stream->file, &code);
+    if (got < size && code != Z_OK)
+        stream->cause = code == Z_ERRNO       ? strerror(errno)
+                        : code == Z_BUF_ERROR ? "the gzip data is cut short"
+                                              : "the gzip data is damaged";
+    return got;
+}
+
+static void refill(struct stream *stream, size_t size)
+{
+    stream->input = (ZSTD_inBuffer){stream->bytes, read_stored(stream, stream->bytes, size), 0};
+}
+
+struct stream *stream_open(const char *path, struct error *error)
+{
+    gzFile file = gzopen(path, "rbe");
+    if (file == NULL) {
+        error_set(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct stream *stream = memory_resize(NULL, 1, sizeof *stream);
+    memset(stream, 0, offsetof(struct stream, bytes));
+    stream->path = memory_format("%s", path);
+    stream->file = file;
+
+    uint32_t magic = 0;
+    refill(stream, sizeof magic);
+    memcpy(&magic, stream->bytes, stream->input.size);
+    if (magic == ZSTD_MAGICNUMBER ||
+        (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START) {
+        stream->zstd = ZSTD_createDStream();
+        stream->cause = stream->zstd == NULL ? strerror(ENOMEM) : stream->cause;
+    }
+    return stream;
+}
+
+static size_t read_zstd(struct stream *stream, void *buffer, size_t size)
+{
+    ZSTD_outBuffer output = {buffer, size, 0};
+    while (output.pos < size && stream->cause == NULL) {
+        if (stream->input.pos == stream->input.size)
+            refill(stream, sizeof stream->bytes);
+        const size_t before = output.pos;
+        const bool at_end = stream->input.size == 0;
+        if (at_end && !stream->in_frame)
+            break;
+        const size_t hint = ZSTD_decompressStream(stream->zstd, &output, &stream->input);
+        stream->in_frame = hint != 0;
+        if (ZSTD_isError(hint))
+            stream->cause = ZSTD_getErrorName(hint);
+        else if (at_end && stream->in_frame && output.pos == before)
+            stream->cause = "the zstd data is cut short";
+    }
+    return output.pos;
+}
+
+size_t stream_read(struct stream *stream, void *buffer, size_t size)
+{
+    if (stream->zstd != NULL)
+        return read_zstd(stream, buffer, size);
+    const size_t waiting = stream->input.size - stream->input.pos;
+    const size_t first = waiting < size ? waiting : size;
+    memcpy(buffer, stream->bytes + stream->input.pos, first);
+    stream->input.pos += first;
+    return stream->cause != NULL
+               ? first
+               : first + read_stored(stream, (char *)buffer + first, size - first);
+}
+
+uint64_t stream_position(const struct stream *stream)
+{
+    const z_off_t offset = gzoffset(stream->file);
+    return offset > 0 ? (uint64_t)offset : 0;
+}
+
+bool stream_close(struct stream *stream, struct error *error)
+{
+    const bool sound =
+        stream->cause == NULL || error_set(error, "%s: near byte %" PRIu64 ": %s", stream->path,
+                                           stream_position(stream), stream->cause);
+    ZSTD_freeDStream(stream->zstd);
+    gzclose(stream->file);
+    free(stream->path);
+    free(stream);
+    return sound;
+}
