@@ -323,8 +323,8 @@ static void write_or_drop(const struct event *event)
     const uint32_t depth_before = recorded_depth();
     const bool has_room = find_room(is_exit ? most : most + RESERVED_WORDS);
     if (has_room) {
-        if (event->tag == TAG_ALLOC)
-            cycles_fence();
+        if (event->tag == TAG_ALLOC || event->tag == TAG_FREE || event->tag == TAG_RECORD)
+            cycles_fence(); /* see producer_try_block() */
         const uint64_t stamp = event->stamp != 0 ? event->stamp : stamp_now(producer.uses_cycles);
         close_gap(stamp);
         if (changes_span)

@@ -116,8 +116,8 @@ static inline __attribute__((always_inline)) bool producer_try_span(enum ring_ta
     return is_common;
 }
 
-/* An acquisition is stamped after all that came before it, so that it follows the release of the
- * same address on another thread. */
+/* A block's event is stamped after all that came before it, so that it follows the other thread's
+ * event from which this one got the block or its address. */
 static inline __attribute__((always_inline)) bool producer_try_block(enum ring_tag tag,
                                                                      uint32_t heap,
                                                                      uint64_t address,

@@ -42,7 +42,8 @@ def agreement(directory: str) -> float:
                    "--print-temporary=0", "--peak-limit=100000", "--sub-peak-limit=0"]).output
     theirs: Counter[str] = Counter()
     for calls, function in re.findall(r"^(\d+) calls to allocation .* from\n(.+)", listing, re.M):
-        if not re.match(r"0x|\?\?|<unres", function):
+        # We charge the callers of operator new, where heaptrack knows only its plainest form.
+        if not re.match(r"0x|\?\?|<unres|operator new", function):
             theirs[bare_name(function)] += int(calls)
     ours: Counter[str] = Counter()
     for row in query(f"{directory}/stacks",

@@ -133,6 +133,7 @@ HOOK void *realloc(void *block, size_t size)
         return allocated(seen, next(block, size), size);
     if (producer.ring == NULL)
         producer_join();
+    cycles_fence(); /* see producer_try_block() */
     const struct event release = {
         .tag = TAG_FREE, .stamp = stamp_now(producer.uses_cycles), .operands = {(uintptr_t)block}};
     void *moved = next(block, size);
