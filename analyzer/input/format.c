@@ -1,5 +1,7 @@
 #include "analyzer/input/format.h"
 
+#include "analyzer/input/stream.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -25,8 +27,18 @@ bool file_head_read(const char *path, struct file_head *head, struct error *erro
 
 const struct input_format *input_format_of(const char *path, const struct file_head *head)
 {
-    for (size_t index = 0; index < COUNT_OF(formats); index++)
-        if (formats[index]->recognizes(path, head))
+    /* A native trace is itself zstd frames. */
+    if (native_format.recognizes(path, head))
+        return &native_format;
+    struct error ignored;
+    struct stream *stream = stream_open(path, &ignored);
+    if (stream == NULL)
+        return NULL;
+    struct file_head plain;
+    plain.size = stream_read(stream, plain.bytes, sizeof plain.bytes);
+    stream_close(stream, &ignored);
+    for (size_t index = 1; index < COUNT_OF(formats); index++)
+        if (formats[index]->recognizes(path, &plain))
             return formats[index];
     return NULL;
 }

@@ -5,9 +5,9 @@
 #include "analyzer/sink/sink.h"
 #include "format/error.h"
 
-/* The first bytes of a file. */
+/* The first bytes of a file. Every format but the native one sees them decompressed. */
 struct file_head {
-    char bytes[512];
+    char bytes[8192];
     size_t size;
 };
 
