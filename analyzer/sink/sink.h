@@ -13,6 +13,9 @@
 
 struct sink;
 
+/* For a time, a pid or a tid that the input does not give, since any other may be negative. */
+#define SINK_UNKNOWN INT64_MIN
+
 /* A timeline on which spans nest. The caller keeps it well formed: its times never fall, and each
  * end has a begin. Each thread has one. */
 struct sink_track;
@@ -92,25 +95,57 @@ struct sink_heartbeat {
 
 /* Returns the upid. */
 uint32_t sink_process(struct sink *sink, const struct sink_process *process);
+
+/* A process in another tool's profile. Numbers are SINK_UNKNOWN and the name NULL where not
+ * given. */
+struct sink_foreign_process {
+    int64_t pid;
+    int64_t start_ts;
+    int64_t end_ts;
+    int64_t start_wall_time;
+    const char *name;
+};
+
+uint32_t sink_foreign_process(struct sink *sink, const struct sink_foreign_process *process);
+
 void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value);
 void sink_heartbeat(struct sink *sink, uint32_t upid, const struct sink_heartbeat *heartbeat);
 
 struct sink_thread {
     uint32_t upid;
-    int64_t tid;
-    int64_t start_ts;
+    int64_t tid;      /* or SINK_UNKNOWN */
+    int64_t start_ts; /* or SINK_UNKNOWN */
     const char *name;
     bool is_main;
 };
 
 struct sink_track *sink_thread_begin(struct sink *sink, const struct sink_thread *thread);
 
-/* Ends the open spans as unfinished, and frees the track. */
+/* Ends the open spans as unfinished, and frees the track. `ts` may be SINK_UNKNOWN if none is
+ * open. */
 void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished);
 
+/* A process and its only thread, of which nothing is known but the program's name, or NULL. */
+struct sink_track *sink_untimed_thread_begin(struct sink *sink, const char *program);
+uint32_t sink_track_upid(const struct sink_track *track);
+
+/* Tracks that are no thread; `name` may be NULL. They take no allocations.
+ *
+ * A side track holds what does not nest in its thread's tree: spans that partly overlap others, or
+ * a group of totals that divides the same time again. An async track belongs to a process or, with
+ * upid 0, to the input. Both count under their names, but in no grand total. A lane is one of
+ * several that run jobs in parallel, and counts like a thread. */
+struct sink_track *sink_side_track_begin(struct sink_track *thread, const char *name);
+struct sink_track *sink_async_track_begin(struct sink *sink, uint32_t upid, const char *name);
+struct sink_track *sink_lane_begin(struct sink *sink, uint32_t upid, const char *name);
+
+/* As sink_thread_end(), for those three. The input's end does it for any that remain. */
+void sink_track_end(struct sink_track *track, int64_t ts);
+
 struct sink_span {
-    int64_t ts;
+    int64_t ts; /* SINK_UNKNOWN for a totals-only row, which sink_total_end() must end */
     uint32_t name;
+    uint32_t category; /* a name, or 0 */
     enum span_kind kind;
     unsigned flags;     /* enum span_flag */
     const char *detail; /* NULL for none */
@@ -121,6 +156,56 @@ void sink_begin(struct sink_track *track, const struct sink_span *span);
 
 /* Ends the innermost span, adding `flags` (enum span_flag) to those of its begin. */
 void sink_end(struct sink_track *track, int64_t ts, unsigned flags);
+
+/* The figures of a totals-only row. One that is negative is not given: a self figure is then the
+ * row's less its children's, and at least 0. On a side track the self figures are 0, so that they
+ * add up to the whole over all rows. */
+struct sink_total {
+    int64_t dur;
+    int64_t self_dur;
+    int64_t alloc_bytes;
+    int64_t self_alloc_bytes;
+    bool sums_children; /* a heading: what it does not give is the sum of its children */
+};
+
+/* Ends the innermost span, which any of the begins opened with no `ts`. Its counters, arguments
+ * and sink_cost() come before. */
+void sink_total_end(struct sink_track *track, const struct sink_total *total);
+
+/* The tool's own sum for a name, such as clang's `Total` rows. It is in `stated_total` alone.
+ * `calls` is negative if not given. */
+void sink_stated_total(struct sink *sink, uint32_t upid, uint32_t name, int64_t calls, int64_t dur);
+
+/* The `value_type` column of `args` spells these. */
+enum sink_arg_type {
+    SINK_ARG_NULL = 0,
+    SINK_ARG_INT = 1,
+    SINK_ARG_REAL = 2,
+    SINK_ARG_STRING = 3,
+    SINK_ARG_BOOL = 4,
+};
+
+struct sink_arg {
+    uint32_t key;      /* a name, such as `args.list[0].x` */
+    uint32_t flat_key; /* a name: the same without indexes, `args.list.x` */
+    enum sink_arg_type type;
+    int64_t integer; /* also of a bool */
+    double real;
+    const char *text;
+    size_t text_size;
+};
+
+/* Adds to the innermost span, at any time before its end. Of equal keys the last holds. */
+void sink_args(struct sink_track *track, const struct sink_arg *args, size_t count);
+
+/* A mark with a category and arguments; `kind`, `flags` and `detail` are not read. Returns its id
+ * in `slice`. */
+int64_t sink_instant(struct sink_track *track, const struct sink_span *instant,
+                     const struct sink_arg *args, size_t count);
+
+/* The id in `slice` of the innermost span, or 0. It stays good after the span's end. */
+int64_t sink_innermost_id(const struct sink_track *track);
+void sink_flow(struct sink *sink, int64_t from_id, int64_t to_id);
 
 /* These two begin a span of their kind. `serial` is the input's own number for a pass, unique in
  * its process, or 0. A task may come before or after the pass that it names. */
@@ -163,6 +248,7 @@ enum sink_counter_kind {
 void sink_count(struct sink_track *track, uint32_t name, enum sink_counter_kind kind,
                 int64_t value);
 void sink_level(struct sink_track *track, int64_t ts, uint32_t name, int64_t value);
+void sink_real_level(struct sink *sink, uint32_t upid, int64_t ts, uint32_t name, double value);
 
 void sink_mark(struct sink_track *track, int64_t ts, uint32_t name);
 void sink_gap(struct sink_track *track, int64_t ts, int64_t dur, int64_t lost_events);
