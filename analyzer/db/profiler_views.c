@@ -150,21 +150,6 @@ static const struct view_column closure_stats[] = {
     {0},
 };
 
-static const struct view_column counter_track[] = {
-    {"id", NULL, "Identifies the track."},
-    {"upid", NULL, "Its `process`."},
-    {"name", NAME, "The level's name."},
-    {0},
-};
-
-static const struct view_column counter[] = {
-    {"id", NULL, "Identifies the change."},
-    {"track_id", NULL, "Its `counter_track`."},
-    {"ts", NULL, "When it changed."},
-    {"value", NULL, "The level from then on."},
-    {0},
-};
-
 #define HEAP_ROWS                                                          \
     "(SELECT name, heap, " SUM("bytes") " AS bytes, " SUM(                 \
         "count") " AS count, max(estimated) AS estimated FROM _heap_alloc" \
@@ -195,8 +180,6 @@ const struct view profiler_views[] = {
      "One row per span name with a functional runtime's counters, without children, and one "
      "overall.",
      CLOSURE_ROWS, closure_stats},
-    {"counter_track", "One row per level of a process.", "_level_track", counter_track},
-    {"counter", "One row per change of a level.", "_level", counter},
     {"span_heap", "One row per span name and heap.", HEAP_ROWS, span_heap},
     {0},
 };

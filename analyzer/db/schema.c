@@ -75,12 +75,18 @@ static const char tables[] =
     " name INT, ts INT, shape INT, detail INT, dur INT);"
     "CREATE TABLE _summary(name INTEGER PRIMARY KEY, " COST_COLUMNS ");"
     "CREATE TABLE _detail_summary(name INT, detail INT, " COST_COLUMNS ");"
-    "CREATE TABLE _path(id INTEGER PRIMARY KEY, parent_id INT, depth INT, name INT, " COST_COLUMNS
-    ");"
+    "CREATE TABLE _path(id INTEGER PRIMARY KEY, parent_id INT, depth INT, name INT,"
+    " overlaps INT, " COST_COLUMNS ");"
     "CREATE INDEX _path_by_parent ON _path(parent_id);"
-    "CREATE TABLE _mark(id INTEGER PRIMARY KEY, span_id INT, track INT, name INT, ts INT);"
+    "CREATE TABLE _mark(id INTEGER PRIMARY KEY, span_id INT, track INT, name INT, ts INT,"
+    " shape INT, arg_set INT);"
+    "CREATE TABLE _arg(arg_set INT, key INT, flat_key INT, type INT, value,"
+    " PRIMARY KEY (arg_set, key)) WITHOUT ROWID;"
+    "CREATE TABLE _flow(id INTEGER PRIMARY KEY, slice_out INT, slice_in INT);"
+    "CREATE TABLE _stated_total(input_id INT, upid INT, name INT, calls INT, dur INT);"
     "CREATE TABLE _gap(track INT, ts INT, dur INT, lost_events INT);"
-    "CREATE TABLE _track(id INTEGER PRIMARY KEY, input_id INT, utid INT, has_allocations INT);"
+    "CREATE TABLE _track(id INTEGER PRIMARY KEY, input_id INT, utid INT, upid INT, kind INT,"
+    " name TEXT, parent_id INT, has_allocations INT);"
     "CREATE TABLE _thread(utid INTEGER PRIMARY KEY, upid INT, tid INT, name TEXT, start_ts INT,"
     " end_ts INT, is_main_thread INT, unfinished INT, " ALLOCATION_COLUMNS ");"
     "CREATE TABLE _process(upid INTEGER PRIMARY KEY, input_id INT, pid INT, name TEXT,"
@@ -129,7 +135,11 @@ int schema_create(sqlite3 *db)
         append_view(sql, view);
     for (const struct view *view = profiler_views; view->name != NULL; view++)
         append_view(sql, view);
+    for (const struct view *view = perfetto_views; view->name != NULL; view++)
+        append_view(sql, view);
     for (const struct view *view = code_views; view->name != NULL; view++)
+        append_view(sql, view);
+    for (const struct view *view = build_views; view->name != NULL; view++)
         append_view(sql, view);
     char *text = sqlite3_str_finish(sql);
     const int result = text != NULL ? sqlite3_exec(db, text, NULL, NULL, NULL) : SQLITE_NOMEM;

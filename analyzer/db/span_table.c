@@ -100,7 +100,7 @@ static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, in
     const char *row = (const char *)&cursor->table->waiting[cursor->position % WAITING_ROWS];
     int64_t value;
     memcpy(&value, row + (size_t)column * sizeof value, sizeof value);
-    if (value != 0 || column != PARENT_COLUMN)
+    if (value != INT64_MIN && (value != 0 || column != PARENT_COLUMN))
         sqlite3_result_int64(context, value);
     return SQLITE_OK;
 }
@@ -154,10 +154,10 @@ void span_table_end(struct span_table *table, int64_t id, const struct span_row 
         return;
     }
     STORE_RUN(table->store, "UPDATE _span SET (" END_COLUMNS ") = (?,?,?,?,?,?,?,?) WHERE id = ?",
-              cell_integer(row->shape), cell_integer(row->detail), cell_integer(row->dur),
-              cell_integer(row->child_dur), cell_integer(row->last_child),
-              cell_integer(row->alloc_bytes), cell_integer(row->alloc_count),
-              cell_integer(row->child_alloc_bytes), cell_id(id));
+              cell_integer(row->shape), cell_integer(row->detail), cell_signed(row->dur),
+              cell_signed(row->child_dur), cell_integer(row->last_child),
+              cell_signed(row->alloc_bytes), cell_signed(row->alloc_count),
+              cell_signed(row->child_alloc_bytes), cell_id(id));
 }
 
 void span_table_finish(struct span_table *table)

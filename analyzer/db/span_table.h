@@ -18,13 +18,14 @@ enum span_flag {
     SPAN_INEXACT = 1 << 1,
 };
 
-/* One column for three small facts, since an insert costs by the column. */
-static inline int64_t span_shape(size_t depth, enum span_kind kind, unsigned flags)
+/* One column for four small facts, since an insert costs by the column. */
+static inline int64_t span_shape(uint32_t category, size_t depth, enum span_kind kind,
+                                 unsigned flags)
 {
-    return (int64_t)(depth << 5 | (unsigned)kind << 2 | flags);
+    return (int64_t)((uint64_t)category << 33 | depth << 5 | (unsigned)kind << 2 | flags);
 }
 
-/* The columns of `_span` after its id, in order. Ids are 0 for none. */
+/* The columns of `_span` after its id, in order. Ids are 0 for none, and INT64_MIN is NULL. */
 struct span_row {
     int64_t parent_id;
     int64_t previous; /* distance back to the previous sibling */
@@ -40,7 +41,7 @@ struct span_row {
     int64_t child_dur;
     int64_t last_child; /* distance forward */
     int64_t alloc_bytes;
-    int64_t alloc_count;
+    int64_t alloc_count; /* or minus the id of its arguments: no format has both */
     int64_t child_alloc_bytes;
 };
 

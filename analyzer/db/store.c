@@ -88,6 +88,8 @@ static int bind_cell(sqlite3_stmt *statement, int position, const struct cell *c
 {
     if (cell->is_integer)
         return sqlite3_bind_int64(statement, position, cell->integer);
+    if (cell->is_real)
+        return sqlite3_bind_double(statement, position, cell->real);
     if (cell->text == NULL)
         return sqlite3_bind_null(statement, position);
     return sqlite3_bind_text(statement, position, utf8_clean_copy(cell->text, strlen(cell->text)),

@@ -11,8 +11,12 @@
 
 struct cell {
     bool is_integer;
-    int64_t integer;
-    const char *text; /* any bytes, stored as valid UTF-8; NULL if neither */
+    bool is_real;
+    union {
+        int64_t integer;
+        double real;
+    };
+    const char *text; /* any bytes, stored as valid UTF-8; NULL for no text */
 };
 
 static inline struct cell cell_if(bool given, int64_t value)
@@ -29,6 +33,17 @@ static inline struct cell cell_integer(int64_t value)
 static inline struct cell cell_known(int64_t value)
 {
     return cell_if(value >= 0, value);
+}
+
+/* NULL if INT64_MIN, for what may be negative. */
+static inline struct cell cell_signed(int64_t value)
+{
+    return cell_if(value != INT64_MIN, value);
+}
+
+static inline struct cell cell_real(double value)
+{
+    return (struct cell){.is_real = true, .real = value};
 }
 
 /* NULL if 0. */

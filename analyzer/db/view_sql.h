@@ -9,4 +9,9 @@
 #define OF_TRACK(expression) "(SELECT " expression " FROM _track WHERE id = r.track)"
 #define IF_ALLOCATIONS(expression) OF_TRACK("CASE WHEN has_allocations THEN " expression " END")
 
+/* `shape` is packed by span_shape(). */
+#define DEPTH "r.shape >> 5 & 0xfffffff"
+#define CATEGORY NAME_IN("shape >> 33")
+#define ARG_SET "CASE WHEN r.alloc_count < 0 THEN -r.alloc_count END"
+
 #endif

@@ -5,7 +5,6 @@
 #include <stddef.h>
 
 /* `shape` is packed by span_shape(). */
-#define DEPTH "r.shape >> 5"
 #define KIND                                                        \
     "CASE r.shape >> 2 & 7 WHEN 0 THEN 'span' WHEN 1 THEN 'thread'" \
     " WHEN 2 THEN 'pass' WHEN 3 THEN 'task' END"
@@ -38,22 +37,25 @@ static const struct view_column span[] = {
      "`span`, `pass`, `task`, or `thread` for the root that stands for a thread's life."},
     {"input_id", OF_TRACK("input_id"), "The `input` that it came from."},
     {"track_id", "r.track", "The timeline on which it nests."},
-    {"utid", OF_TRACK("utid"), "Its `thread`."},
+    {"utid", OF_TRACK("utid"), "Its `thread`; NULL on an async track or a lane."},
     {"name", NAME, "What ran."},
     {"detail", DETAIL, "What it ran on, such as a file; NULL if not given."},
-    {"ts", NULL, "When it began."},
+    {"ts", NULL, "When it began; NULL if the input gives only totals."},
     {"dur", NULL, "Time with children."},
     {"self_dur", "r.dur - r.child_dur", "Time without children."},
     {"unfinished", "r.shape & 1", "1 if it never ended; it then runs to the last event."},
     {"inexact", "r.shape >> 1 & 1", "1 if its begin or end was lost; a `gap`'s edge stands in."},
     {"alloc_bytes", IF_ALLOCATIONS("r.alloc_bytes"), "Bytes allocated, with children."},
-    {"alloc_count", IF_ALLOCATIONS("r.alloc_count"), "Allocations, with children."},
+    {"alloc_count", IF_ALLOCATIONS("CASE WHEN r.alloc_count >= 0 THEN r.alloc_count END"),
+     "Allocations, with children."},
     {"self_alloc_bytes", IF_ALLOCATIONS("r.alloc_bytes - r.child_alloc_bytes"),
      "Bytes allocated, without children."},
     {"path_id", "r.path", "Its row in `call_tree`."},
     {"last_child_id", "r.id + nullif(r.last_child, 0)", "Its latest child; NULL for a leaf."},
     {"previous_id", "r.id - nullif(r.previous, 0)",
      "The span before it with the same parent and track; NULL for the first."},
+    {"category", CATEGORY, "The input's category for it; NULL if not given."},
+    {"arg_set_id", ARG_SET, "Its rows in `args`; NULL if it has none."},
     {0},
 };
 
@@ -73,7 +75,7 @@ static const struct view_column unfinished_span[] = {
     {"depth", DEPTH, "Number of enclosing spans."},
     {"kind", KIND, "As in `span`."},
     {"input_id", OF_TRACK("input_id"), "The `input` that it came from."},
-    {"upid", OF_TRACK("(SELECT upid FROM _thread WHERE utid = _track.utid)"), "Its `process`."},
+    {"upid", OF_TRACK("upid"), "Its `process`."},
     {"utid", OF_TRACK("utid"), "Its `thread`."},
     {"name", NAME, "What ran."},
     {"detail", DETAIL, "What it ran on; NULL if not given."},
@@ -102,6 +104,16 @@ static const struct view_column call_tree[] = {
     {"depth", NULL, "Number of paths above it."},
     {"name", NAME, "The last name of the path, or `(other)` past the limit."},
     COST_COLUMNS,
+    {"overlaps", NULL, "1 on side and async tracks, whose time other paths count too."},
+    {0},
+};
+
+static const struct view_column stated_total[] = {
+    {"input_id", NULL, "The `input` that it came from."},
+    {"upid", NULL, "Its `process`."},
+    {"name", NAME, "The spans' name."},
+    {"calls", NULL, "How many the tool counted; NULL if not given."},
+    {"dur", NULL, "Their time, with those too short for the tool to write."},
     {0},
 };
 
@@ -151,7 +163,9 @@ static const struct view_column process[] = {
     {"previous_upid", NULL, "The program that it replaced by `exec`; else NULL."},
     {"host", NULL, "The machine's name."},
     {"boot_id", NULL, "The machine's boot; times compare only within one."},
-    {"ending", NULL, "`exited`, `stopped`, `executed`, `died`, `running` or `unknown`."},
+    {"ending", NULL,
+     "`exited`, `stopped`, `executed`, `died`, `running` or `unknown`; NULL in another tool's "
+     "profile."},
     {"exit_status", NULL, "Its status, if it `exited` and that is known."},
     {"signal", NULL, "The signal's number, if it `died` and that is known."},
     {"alloc_mode", NULL,
@@ -231,8 +245,8 @@ static const struct view_column input[] = {
     {"id", NULL, "Identifies the input."},
     {"run", NULL, "Inputs that were imported together share this number, from 1."},
     {"path", NULL, "The file, as it was named or found."},
-    {"format", NULL, "`passtrace` for a trace or a ring file."},
-    {"clock", NULL, "What its durations measure: `wall`."},
+    {"format", NULL, "`passtrace` for a trace or a ring file; else the format's name."},
+    {"clock", NULL, "What its durations measure: `wall` or `cpu`."},
     {"bytes", NULL, "Its size, with its rotated parts."},
     {0},
 };
@@ -254,6 +268,9 @@ const struct view database_views[] = {
     {"detail_summary", "One row per name and detail, over the spans that have a detail.",
      "_detail_summary", detail_summary},
     {"call_tree", "One row per call path, over all threads and inputs.", "_path", call_tree},
+    {"stated_total",
+     "One row per sum that a tool gives beside its spans, such as clang's `Total` rows.",
+     "_stated_total", stated_total},
     {"mark", "One row per point in time that the program marked.", "_mark", mark},
     {"gap", "One row per stretch in which a thread's events were lost.", "_gap", gap},
     {"thread", "One row per thread.", "_thread", thread},

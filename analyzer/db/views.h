@@ -19,6 +19,8 @@ struct view {
 /* Each up to one without a name. */
 extern const struct view database_views[];
 extern const struct view profiler_views[]; /* passes, tasks, collections and counters */
+extern const struct view perfetto_views[]; /* under the names that Perfetto's users know */
 extern const struct view code_views[];     /* functions, lines and stacks that allocate */
+extern const struct view build_views[];    /* the files, headers and passes of a whole build */
 
 #endif

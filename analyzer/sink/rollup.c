@@ -17,6 +17,7 @@ struct sums {
     int64_t min_dur;
     int64_t max_dur;
     struct span_cost cost;
+    bool has_times;
     uint32_t last_input;  /* the latest to add here, from 0 */
     bool has_allocations; /* true of an input before that one */
 };
@@ -26,6 +27,7 @@ struct path {
     uint32_t parent;
     uint32_t depth;
     uint32_t name;
+    bool overlaps;
 };
 
 struct detail_row {
@@ -70,10 +72,21 @@ uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size)
     return name;
 }
 
+static const struct path *path_above(const struct rollup *rollup, uint32_t parent)
+{
+    return parent != 0 && parent != ROLLUP_OVERLAPPING ? &rollup->paths.items[parent - 1] : NULL;
+}
+
 static uint32_t add_path(struct rollup *rollup, uint32_t parent, uint32_t name)
 {
-    const uint32_t depth = parent != 0 ? rollup->paths.items[parent - 1].depth + 1 : 0;
-    ARRAY_PUSH(&rollup->paths, (struct path){.parent = parent, .depth = depth, .name = name});
+    const struct path *above = path_above(rollup, parent);
+    const struct path path = {
+        .parent = above != NULL ? parent : 0,
+        .depth = above != NULL ? above->depth + 1 : 0,
+        .name = name,
+        .overlaps = above != NULL ? above->overlaps : parent == ROLLUP_OVERLAPPING,
+    };
+    ARRAY_PUSH(&rollup->paths, path);
     map_add(&rollup->path_ids, map_pair(parent, name), rollup->paths.count);
     return (uint32_t)rollup->paths.count;
 }
@@ -86,7 +99,8 @@ static uint32_t find_path(struct rollup *rollup, uint32_t parent, uint32_t name)
     if (rollup->paths.count < ROLLUP_MAX_PATHS)
         return add_path(rollup, parent, name);
     rollup->overflow.paths++;
-    if (parent != 0 && rollup->paths.items[parent - 1].name == FOLDED_NAME)
+    const struct path *above = path_above(rollup, parent);
+    if (above != NULL && above->name == FOLDED_NAME)
         return parent;
     const uint32_t folded = (uint32_t)map_get(&rollup->path_ids, map_pair(parent, FOLDED_NAME));
     return folded != 0 ? folded : add_path(rollup, parent, FOLDED_NAME);
@@ -166,6 +180,18 @@ static bool has_allocations(const struct rollup *rollup, const struct sums *sums
     return sums->has_allocations || rollup->input_has_allocations.items[sums->last_input];
 }
 
+static void add_times(struct sums *sums, const struct span_cost *cost, bool outermost)
+{
+    if (!sums->has_times || cost->dur < sums->min_dur)
+        sums->min_dur = cost->dur;
+    sums->has_times = true;
+    if (cost->dur > sums->max_dur)
+        sums->max_dur = cost->dur;
+    saturating_add(&sums->cost.self_dur, cost->self_dur);
+    if (outermost)
+        saturating_add(&sums->cost.dur, cost->dur);
+}
+
 static void add(const struct rollup *rollup, struct sums *sums, const struct span_cost *cost,
                 bool outermost)
 {
@@ -174,13 +200,10 @@ static void add(const struct rollup *rollup, struct sums *sums, const struct spa
         sums->has_allocations = sums->calls > 0 && has_allocations(rollup, sums);
         sums->last_input = input;
     }
-    if (sums->calls++ == 0 || cost->dur < sums->min_dur)
-        sums->min_dur = cost->dur;
-    if (cost->dur > sums->max_dur)
-        sums->max_dur = cost->dur;
-    saturating_add(&sums->cost.self_dur, cost->self_dur);
-    if (outermost)
-        saturating_add(&sums->cost.dur, cost->dur);
+    sums->calls++;
+    sums->cost.gives_bytes |= cost->gives_bytes;
+    if (cost->dur != SINK_UNKNOWN)
+        add_times(sums, cost, outermost);
     if (cost->alloc_count == 0 && cost->alloc_bytes == 0)
         return;
     saturating_add(&sums->cost.self_alloc_bytes, cost->self_alloc_bytes);
@@ -216,7 +239,7 @@ struct rollup_overflow rollup_end_input(struct rollup *rollup, bool has_allocati
 }
 
 enum {
-    MAX_KEY_CELLS = 4,
+    MAX_KEY_CELLS = 5,
     SUM_CELLS = 9
 };
 
@@ -226,13 +249,13 @@ static void write_sums(const struct rollup *rollup, const struct sums *sums, con
     const bool given = has_allocations(rollup, sums);
     const struct cell values[SUM_CELLS] = {
         cell_integer(sums->calls),
-        cell_integer(sums->cost.dur),
-        cell_integer(sums->cost.self_dur),
-        cell_integer(sums->min_dur),
-        cell_integer(sums->max_dur),
-        cell_if(given, sums->cost.alloc_bytes),
+        cell_if(sums->has_times, sums->cost.dur),
+        cell_if(sums->has_times, sums->cost.self_dur),
+        cell_if(sums->has_times, sums->min_dur),
+        cell_if(sums->has_times, sums->max_dur),
+        cell_if(given || sums->cost.gives_bytes, sums->cost.alloc_bytes),
         cell_if(given, sums->cost.alloc_count),
-        cell_if(given, sums->cost.self_alloc_bytes),
+        cell_if(given || sums->cost.gives_bytes, sums->cost.self_alloc_bytes),
         cell_if(given, sums->cost.self_alloc_count),
     };
     struct cell cells[MAX_KEY_CELLS + SUM_CELLS];
@@ -253,7 +276,8 @@ static void write_rows(struct rollup *rollup)
         const struct path *path = &rollup->paths.items[id - 1];
         write_sums(rollup, &path->sums, "_path",
                    STORE_CELLS(cell_id(id), cell_id(path->parent), cell_integer(path->depth),
-                               cell_id(path->name == FOLDED_NAME ? other_name : path->name)));
+                               cell_id(path->name == FOLDED_NAME ? other_name : path->name),
+                               cell_integer(path->overlaps)));
     }
     for (size_t index = 0; index < rollup->detail_rows.count; index++) {
         const struct detail_row *row = &rollup->detail_rows.items[index];

@@ -26,7 +26,8 @@ struct rollup_place {
 };
 
 struct span_cost {
-    int64_t dur;
+    bool gives_bytes; /* a totals-only row, with bytes but no counts */
+    int64_t dur;      /* or SINK_UNKNOWN */
     int64_t self_dur;
     int64_t alloc_bytes;
     int64_t alloc_count;
@@ -49,7 +50,10 @@ void rollup_finish(struct rollup *rollup);
 
 uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size);
 
-/* `parent_path` is 0 for a root. */
+/* Stands above the roots of side and async tracks, so that their paths stay apart. */
+#define ROLLUP_OVERLAPPING UINT32_MAX
+
+/* `parent_path` is 0 or ROLLUP_OVERLAPPING for a root. */
 void rollup_enter(struct rollup *rollup, uint32_t track, uint32_t parent_path,
                   const struct sink_span *span, struct rollup_place *place);
 void rollup_leave(struct rollup *rollup, uint32_t track, struct rollup_place *place,

@@ -1,4 +1,4 @@
-/* Inputs and processes; track.c has threads and spans. */
+/* Inputs and processes; track.c has threads, and span.c spans. */
 #include "analyzer/sink/state.h"
 
 #include "analyzer/support/memory.h"
@@ -45,6 +45,7 @@ void sink_finish(struct sink *sink)
     code_write_rows(&sink->code);
     code_free(&sink->code);
     lineage_finish(&sink->lineage, sink->store);
+    intern_free(&sink->arg_sets.recent);
     ARRAY_FREE(&sink->processes);
     free(sink);
 }
@@ -171,6 +172,19 @@ uint32_t sink_process(struct sink *sink, const struct sink_process *process)
         STORE_INSERT(sink->store, "_argument", cell_id(upid), cell_integer((int64_t)index),
                      cell_text(process->arguments[index]));
     lineage_add(&sink->lineage, upid, process);
+    return upid;
+}
+
+uint32_t sink_foreign_process(struct sink *sink, const struct sink_foreign_process *process)
+{
+    ARRAY_PUSH(&sink->processes, (struct allocation_totals){0});
+    const uint32_t upid = (uint32_t)sink->processes.count;
+    STORE_RUN(sink->store,
+              "INSERT INTO _process(upid, input_id, pid, name, start_ts, end_ts, start_wall_time)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?)",
+              cell_id(upid), cell_id(sink->input.id), cell_signed(process->pid),
+              cell_text(process->name), cell_signed(process->start_ts),
+              cell_signed(process->end_ts), cell_signed(process->start_wall_time));
     return upid;
 }
 

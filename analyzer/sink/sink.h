@@ -20,8 +20,8 @@ struct sink;
  * end has a begin. Each thread has one. */
 struct sink_track;
 
-/* Without `keep_spans` there are no marks or levels, and of the spans only the roll-ups, the
- * passes, the tasks and the unfinished. */
+/* Without `keep_spans` there are no marks, levels, arguments or flows, and of the spans only the
+ * roll-ups, the passes, the tasks and the unfinished. */
 struct sink *sink_create(struct store *store, bool keep_spans);
 
 /* Before any input: asks for the rows of `stack` and `stack_alloc`, and of `allocation`. */

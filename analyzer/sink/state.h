@@ -2,6 +2,7 @@
 #ifndef ANALYZER_SINK_STATE_H
 #define ANALYZER_SINK_STATE_H
 
+#include "analyzer/sink/args.h"
 #include "analyzer/sink/counters.h"
 #include "analyzer/sink/heaps.h"
 #include "analyzer/sink/lineage.h"
@@ -35,7 +36,9 @@ struct sink {
     bool keeps_allocations;
     int64_t last_allocation_id;
     ARRAY(struct allocation_totals) processes; /* by upid minus one */
+    struct arg_sets arg_sets;
     int64_t last_span_id;
+    int64_t mark_count;
     uint32_t last_track_id;
     uint32_t last_utid;
     uint32_t last_input_id;
@@ -61,6 +64,9 @@ struct open_span {
     int64_t child_alloc_count;
     int64_t pass_id;   /* of this span or the nearest around it that is a pass; else 0 */
     struct work *work; /* NULL unless it is a pass or a task */
+    size_t args_start; /* in its track's `args` */
+    bool child_gives_dur;
+    bool child_gives_bytes;
     struct span_row row;
     struct rollup_place place;
 };
@@ -72,17 +78,28 @@ struct block {
     int64_t last_ts;
 };
 
+/* The `type` column of `track` spells these. */
+enum track_kind {
+    TRACK_THREAD = 0,
+    TRACK_SIDE = 1,
+    TRACK_ASYNC = 2,
+    TRACK_LANE = 3,
+};
+
 struct sink_track {
     struct sink *sink;
     LIST_ENTRY(sink_track) link;
     uint32_t id;
+    enum track_kind kind;
     ARRAY(struct open_span) stack;
+    packed_args args; /* of the open spans, outermost first */
+    bool gives_bytes; /* in totals-only rows */
     int64_t last_root_id;
     int64_t last_ts;
     struct block block;
 
-    uint32_t utid;
-    struct sink_thread thread;
+    uint32_t utid;             /* 0 on async tracks and lanes */
+    struct sink_thread thread; /* only `upid` unless it is a thread's own track */
     char *thread_name;
     struct allocation_totals allocations;
     const struct heap *newest_heap; /* of its latest allocation; NULL once that is freed */
@@ -93,6 +110,12 @@ static inline struct open_span *innermost(const struct sink_track *track)
 {
     return track->stack.count > 0 ? ARRAY_LAST(&track->stack) : NULL;
 }
+
+/* Adds a span that begins to the track's index by time. */
+void track_extend_block(struct sink_track *track, int64_t id, int64_t ts);
+
+/* Writes the rows of a span that has just left the stack, and rolls it up. */
+void span_retire(struct sink_track *track, struct open_span *open, const struct span_cost *cost);
 
 /* Writes the row of a pass or a task that has just left the stack, and frees `open->work`. */
 void work_end(struct sink_track *track, const struct open_span *open);
@@ -106,7 +129,7 @@ void work_settle(struct sink *sink);
 /* Once the roll-ups are written: gives a probe's bytes to the rows that have no others. */
 void work_fill_rollups(struct store *store);
 
-/* Ends a thread that its input left open. */
+/* Ends a track that its input left open. */
 void track_abandon(struct sink_track *track);
 
 #endif

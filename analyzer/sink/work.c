@@ -75,16 +75,18 @@ void work_end(struct sink_track *track, const struct open_span *open)
 {
     const struct work *work = open->work;
     const struct span_row *row = &open->row;
+    const bool is_timed = row->ts != SINK_UNKNOWN;
     const struct heap_usage usage = heaps_usage(&track->sink->input.heaps, track->thread.upid);
     STORE_INSERT(track->sink->store, "_work", cell_id(open->id), cell_integer(work->is_task),
                  cell_id(track->thread.upid), cell_id(track->utid), cell_id(track->id),
-                 cell_id(row->path), cell_id(row->name), cell_id(row->detail), cell_known(row->ts),
-                 cell_integer(row->dur), cell_integer(row->shape), cell_id(work->serial),
+                 cell_id(row->path), cell_id(row->name), cell_id(row->detail), cell_signed(row->ts),
+                 cell_signed(row->dur), cell_integer(row->shape), cell_id(work->serial),
                  cell_integer(work->accumulates), cell_integer(recursion_of(&open->place)),
                  cell_id(work->is_task ? 0 : work->outer_pass_id), cell_id(work->pass_serial),
-                 cell_id(work->pass_name), cell_integer(row->alloc_bytes),
-                 cell_integer(usage.peak_bytes - work->peak_before), cell_integer(usage.peak_bytes),
-                 cell_integer(usage.live_bytes), COST_CELLS(&work->cost));
+                 cell_id(work->pass_name), cell_signed(row->alloc_bytes),
+                 cell_if(is_timed, usage.peak_bytes - work->peak_before),
+                 cell_if(is_timed, usage.peak_bytes), cell_if(is_timed, usage.live_bytes),
+                 COST_CELLS(&work->cost));
     free(open->work);
 }
 
