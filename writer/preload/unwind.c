@@ -2,6 +2,7 @@
 
 #include "format/buffer.h"
 #include "writer/preload/code_cache.h"
+#include "writer/preload/stack_memory.h"
 #include "writer/producer.h"
 #include "writer/stacks/table.h"
 
@@ -27,6 +28,7 @@ struct step {
 struct walker {
     uint32_t generation;
     uint32_t unloads;
+    struct stack_memory memory;
     uint32_t first; /* the innermost step; the outermost is the array's last */
     struct step last[MAX_STACK_FRAMES];
 
@@ -44,11 +46,6 @@ struct registers {
     uint64_t fp;
 };
 
-static uint64_t word_at(uint64_t address)
-{
-    return *(const uint64_t *)address;
-}
-
 static uint64_t without_signature(uint64_t address)
 {
 #if defined(__aarch64__)
@@ -61,29 +58,32 @@ static uint64_t without_signature(uint64_t address)
 }
 
 /* False at the outermost frame, and wherever the stack does not look like one. */
-static inline bool step_out(struct registers *at, const struct unwind_rule *rule)
+static inline bool step_out(struct stack_memory *memory, struct registers *at,
+                            const struct unwind_rule *rule)
 {
     uint64_t caller_sp = at->sp + (uint64_t)rule->offset;
     if (__builtin_expect(rule->base != BASE_SP, 0)) {
         if (rule->base == BASE_UNKNOWN || at->fp - at->sp > MAX_FRAME_BYTES)
             return false;
         caller_sp = at->fp + (uint64_t)rule->offset;
-        if (rule->base == BASE_STORED_AT_FP)
-            caller_sp = word_at(caller_sp);
+        if (rule->base == BASE_STORED_AT_FP && !stack_memory_read(memory, caller_sp, &caller_sp))
+            return false;
     }
     if (caller_sp - at->sp - 1 > MAX_FRAME_BYTES)
         return false;
-    if (rule->fp_at != 0)
-        at->fp =
-            word_at(rule->base == BASE_STORED_AT_FP ? at->fp : caller_sp + (uint64_t)rule->fp_at);
-    at->pc = without_signature(word_at(caller_sp + (uint64_t)rule->return_at));
+    const uint64_t fp_at =
+        rule->base == BASE_STORED_AT_FP ? at->fp : caller_sp + (uint64_t)rule->fp_at;
+    if ((rule->fp_at != 0 && !stack_memory_read(memory, fp_at, &at->fp)) ||
+        !stack_memory_read(memory, caller_sp + (uint64_t)rule->return_at, &at->pc))
+        return false;
+    at->pc = without_signature(at->pc);
     at->sp = caller_sp;
     return at->pc - LOWEST_CODE < FUNCTION_KEY - LOWEST_CODE;
 }
 
 /* Steps out along the last stack from its step `from`, while the two agree. Returns the first step
  * that differs, which is past the end if none does. Sets `*ended` if the stack ends before that. */
-static uint32_t retrace(const struct walker *walker, uint32_t from, struct registers *registers,
+static uint32_t retrace(struct walker *walker, uint32_t from, struct registers *registers,
                         bool *ended)
 {
     struct registers at = *registers;
@@ -91,7 +91,7 @@ static uint32_t retrace(const struct walker *walker, uint32_t from, struct regis
     bool goes_on = true;
     while (goes_on && index < MAX_STACK_FRAMES && walker->last[index].pc == at.pc &&
            walker->last[index].sp == at.sp)
-        goes_on = step_out(&at, &walker->last[index++].rule);
+        goes_on = step_out(&walker->memory, &at, &walker->last[index++].rule);
     *registers = at;
     *ended = !goes_on;
     return index;
@@ -118,7 +118,7 @@ static uint32_t walk(struct walker *walker, struct registers at, uint32_t *share
                 break;
             walker->walked[count++] =
                 (struct step){at.pc, at.sp, code->rule, code->id, 0, code->is_ours};
-            ended = !step_out(&at, &code->rule);
+            ended = !step_out(&walker->memory, &at, &code->rule);
         }
         for (; old < end && count < MAX_STACK_FRAMES; old++)
             walker->walked[count++] = walker->last[old];
@@ -194,11 +194,12 @@ __attribute__((noinline)) uint32_t current_stack(void)
     const struct registers caller = {
         .pc = without_signature((uintptr_t)__builtin_return_address(0)),
         .sp = (uintptr_t)__builtin_dwarf_cfa(),
-        .fp = word_at((uintptr_t)__builtin_frame_address(0)),
+        .fp = *(const uint64_t *)__builtin_frame_address(0),
     };
     struct walker *walker = own_walker();
     uint32_t stack = 0;
     if (walker != NULL) {
+        stack_memory_enter(&walker->memory, caller.sp);
         uint32_t shared = 0;
         const uint32_t count = walk(walker, caller, &shared);
         stack = intern(walker, count, shared);
