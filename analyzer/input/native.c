@@ -72,6 +72,16 @@ static uint32_t name_of(struct feed *feed, uint32_t name)
     return *known;
 }
 
+static void feed_heap(struct feed *feed, const struct trace_heap *heap)
+{
+    if ((heap->flags & HEAP_FROM_MALLOC) != 0) {
+        sink_inner_heap(feed->sink, feed->upid, name_of(feed, heap->name));
+    } else if (strcmp(trace_name(feed->reader, heap->name), "ocaml") == 0) {
+        feed->code.ocaml.heap = sink_name(feed->sink, "ocaml runtime", strlen("ocaml runtime"));
+        sink_inner_heap(feed->sink, feed->upid, feed->code.ocaml.heap);
+    }
+}
+
 static void feed_alloc_mode(struct feed *feed, const struct trace_process *process)
 {
     struct sink *sink = feed->sink;
@@ -87,8 +97,7 @@ static void feed_alloc_mode(struct feed *feed, const struct trace_process *proce
     }
     sink_expect_allocations(sink);
     for (size_t index = 0; index < process->heap_count; index++)
-        if ((process->heaps[index].flags & HEAP_FROM_MALLOC) != 0)
-            sink_inner_heap(sink, feed->upid, name_of(feed, process->heaps[index].name));
+        feed_heap(feed, &process->heaps[index]);
 }
 
 static unsigned span_flags(const struct trace_event *event)
@@ -181,11 +190,13 @@ static void feed_sample(struct feed *feed, struct sink_track *track, struct sink
 {
     block.address = (uint64_t)record_value(record, SAMPLE_ADDRESS, 0);
     block.size = (uint64_t)record_value(record, SAMPLE_BYTES, 0);
-    const struct sink_origin origin = {
+    struct sink_origin origin = {
         .stack = native_code_stack(&feed->code, (uint64_t)record_value(record, SAMPLE_STACK, 0)),
         .is_sample = true,
         .objects = saturate((uint64_t)record_value(record, SAMPLE_OBJECTS, 1)),
     };
+    if (block.heap == feed->default_heap)
+        ocaml_runtime_claim_alloc(&feed->code.ocaml, &block, &origin);
     if (track != NULL)
         sink_alloc_from(track, &block, &origin);
     else
@@ -264,18 +275,23 @@ static void feed_record(struct feed *feed, struct sink_track *track,
 
 static void feed_block(struct feed *feed, struct sink_track *track, const struct trace_event *event)
 {
-    const struct sink_block block = {
+    struct sink_block block = {
         .ts = event->time,
         .heap = heap_of(feed, event),
         .address = event->address,
         .size = event->size,
     };
-    if (event->type == TRACE_ALLOC)
-        sink_alloc_from(track, &block,
-                        &(struct sink_origin){.stack = native_code_stack(&feed->code, event->stack),
-                                              .objects = 1});
-    else
+    if (event->type == TRACE_ALLOC) {
+        struct sink_origin origin = {.stack = native_code_stack(&feed->code, event->stack),
+                                     .objects = 1};
+        if (block.heap == feed->default_heap)
+            ocaml_runtime_claim_alloc(&feed->code.ocaml, &block, &origin);
+        sink_alloc_from(track, &block, &origin);
+    } else {
+        if (block.heap == feed->default_heap)
+            ocaml_runtime_claim_free(&feed->code.ocaml, &block);
         sink_free(track, &block);
+    }
 }
 
 static void feed_event(struct feed *feed, const struct trace_event *event)

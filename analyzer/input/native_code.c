@@ -17,8 +17,9 @@ static struct traced_module *module_of(const struct native_code *code, uint32_t 
 }
 
 /* 0 if the trace lacks the frame. */
-static uint32_t feed_frame(const struct native_code *code, const struct trace_frame *frame)
+static uint32_t feed_frame(struct native_code *code, uint32_t traced_id)
 {
+    const struct trace_frame *frame = &code->process->frames[traced_id];
     struct traced_module *module = module_of(code, frame->module);
     if (module != NULL) {
         const struct sink_frame call = {
@@ -28,6 +29,7 @@ static uint32_t feed_frame(const struct native_code *code, const struct trace_fr
             .sources = symbols_find(code->symbols, module->named, POINT_CALL, frame->offset,
                                     &module->problem),
         };
+        ocaml_runtime_note_frame(&code->ocaml, traced_id, call.sources);
         return sink_frame(code->sink, &call);
     }
     if (frame->function == NULL && frame->offset == 0)
@@ -43,16 +45,17 @@ static uint32_t feed_frame(const struct native_code *code, const struct trace_fr
     return id;
 }
 
-static void feed_stacks(const struct native_code *code)
+static void feed_stacks(struct native_code *code)
 {
     const struct trace_process *process = code->process;
     uint32_t *frames = memory_zeroed(process->frame_count + 1, sizeof *frames);
     for (size_t id = 1; id < process->frame_count; id++)
-        frames[id] = feed_frame(code, &process->frames[id]);
+        frames[id] = feed_frame(code, (uint32_t)id);
     for (size_t id = 1; id < process->stack_count; id++) {
         const struct trace_stack *stack = &process->stacks[id];
         sink_stack(code->sink, stack->caller,
                    stack->frame < process->frame_count ? frames[stack->frame] : 0);
+        ocaml_runtime_note_stack(&code->ocaml, (uint32_t)id, stack->caller, stack->frame);
     }
     free(frames);
 }
@@ -117,4 +120,5 @@ void native_code_end(struct native_code *code)
                         "an OCaml program, whose own heap malloc does not see; to record it, link "
                         "the passtrace package and call Passtrace.start (): see docs/ocaml.md");
     free(code->modules);
+    ocaml_runtime_free(&code->ocaml);
 }

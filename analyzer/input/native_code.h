@@ -2,6 +2,7 @@
 #ifndef ANALYZER_INPUT_NATIVE_CODE_H
 #define ANALYZER_INPUT_NATIVE_CODE_H
 
+#include "analyzer/input/ocaml_runtime.h"
 #include "analyzer/input/symbols.h"
 #include "analyzer/sink/sink.h"
 
@@ -10,6 +11,7 @@ struct native_code {
     struct symbols *symbols;
     const struct trace_process *process;
     struct traced_module *modules; /* by the trace's id */
+    struct ocaml_runtime ocaml;
 };
 
 /* The sink's stacks get the trace's ids. */

@@ -72,6 +72,18 @@ class Functions(OCamlCase):
         self.assertEqual(functions["Lifetimes.churn"]["leaked_bytes"], 0)
         self.assert_near(sum(row["self_alloc_bytes"] for row in functions.values()), 256 * MB)
 
+    def test_the_memory_that_holds_the_heap_is_not_counted_again(self):
+        program = self.compile("lifetimes")
+        for mode in "stacks", "sampled":
+            with self.subTest(mode):
+                self.passtrace("record", "-o", mode, "--alloc", mode, program)
+                for total in ("SELECT sum(alloc_bytes) FROM thread",
+                              "SELECT sum(self_alloc_bytes) FROM function_alloc"):
+                    self.assert_near(self.value(mode, total), 3 * 128 * MB)
+                self.assertEqual(self.rows(mode, "SELECT * FROM diagnostic"), [])
+                stacks = self.passtrace("top", mode, "--by", "stack", "-n", "0").stdout
+                self.assertNotIn("caml_set_minor_heap", stacks)
+
     def test_bytecode_on_its_own(self):
         self.assertEqual(self.complaints(self.compile("passes", compiler="ocamlc")), "")
         self.assert_near(self.functions()["Passes.allocate"]["self_alloc_bytes"], 113 * MIB)
