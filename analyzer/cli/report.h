@@ -4,6 +4,7 @@
 
 #include "analyzer/cli/grid.h"
 #include "analyzer/query/diagnostics.h"
+#include "analyzer/query/foreign_inputs.h"
 #include "analyzer/query/heap_peaks.h"
 #include "analyzer/query/last_state.h"
 #include "analyzer/query/open_spans.h"
@@ -31,6 +32,7 @@ struct report {
     struct counter_columns measures; /* of `measured` */
     heap_peak_list heap_peaks;
     struct call_tree process_tree;
+    struct foreign_inputs foreign;
     process_list processes;
     open_span_list open_spans;
     diagnostic_list diagnostics;
@@ -55,6 +57,10 @@ void report_measured(const struct report *report);
 /* In place of the report: what passtrace_profile_print() and passtrace_profile_stream() give. */
 bool report_profiles(sqlite3 *db, unsigned columns, struct error *error);
 bool report_stream(sqlite3 *db, enum table_format format, struct error *error);
+
+/* In place of the report: a whole build. A negative `limit` stands for the format's default. */
+bool report_build(sqlite3 *db, const struct console *console, enum table_format format,
+                  int64_t limit, struct error *error);
 
 /* Prints the rows of a tree under a heading, and a note if some are folded. */
 void report_tree(const struct report *report, const struct call_tree *tree, const struct grid *grid,

@@ -158,12 +158,40 @@ static void print_ending(const struct report *report, const struct overview *ove
     putchar('\n');
 }
 
+static void print_foreign(const struct report *report)
+{
+    const struct foreign_inputs *foreign = &report->foreign;
+    const struct console *console = &report->console;
+    char more[64] = "";
+    if (foreign->count > 1)
+        snprintf(more, sizeof more, "  (and %s more)", readable_exact(foreign->count - 1).text);
+    print_label(console, "input");
+    console_text(console, LABEL_WIDTH + strlen(more),
+                 foreign->first_path ? foreign->first_path : "");
+    puts(more);
+    print_label(console, "format");
+    text_print(stdout, foreign->formats);
+    putchar('\n');
+    const int64_t *whole = report->passes.nodes[0].cost.figures;
+    if (report->processes.count == 0 && whole[FIGURE_TOTAL_DUR] != QUERY_UNKNOWN) {
+        print_label(console, "total");
+        fputs(readable_duration(whole[FIGURE_TOTAL_DUR]).text, stdout);
+        if (whole[FIGURE_ALLOC_BYTES] != QUERY_UNKNOWN)
+            printf(", %s allocated", readable_size(whole[FIGURE_ALLOC_BYTES]).text);
+        putchar('\n');
+    }
+    if (foreign->clock_note) {
+        print_label(console, "clock");
+        puts(foreign->clock_note);
+    }
+}
+
 static void print_diagnostic(const struct report *report, const struct diagnostic *diagnostic)
 {
     console_style(&report->console, STYLE_ALERT);
     printf("%-*s", LABEL_WIDTH, "warning");
     console_style(&report->console, STYLE_PLAIN);
-    if (diagnostic->path && report->processes.count > 1) {
+    if (diagnostic->path && (int64_t)report->processes.count + report->foreign.count > 1) {
         text_print(stdout, diagnostic->path);
         fputs(": ", stdout);
     }
@@ -185,6 +213,8 @@ void report_header(const struct report *report)
         print_resident(report, &overview);
         print_ending(report, &overview);
     }
+    if (report->foreign.count > 0)
+        print_foreign(report);
     /* On a terminal the same warnings stand just above; a saved report must carry its own. */
     if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
         return;

@@ -71,7 +71,8 @@ void report_measured(const struct report *report)
 {
     const bool has_passes = report->measured.count > 1;
     const heap_peak_list *peaks = &report->heap_peaks;
-    if (has_passes)
+    /* With nothing but time and bytes, another tool's passes would repeat the tree above. */
+    if (has_passes && (report->processes.count > 0 || report->measures.shown.count > 0))
         print_passes(report);
     /* The header has the peak of a lone malloc. */
     if (peaks->count > 1 ||

@@ -29,6 +29,7 @@ struct drawing {
     struct row *rows;                  /* by node */
     bool continues_at[MAX_INDENT + 1]; /* by depth: a line runs on down */
     size_t shown_count;
+    bool reached_overlaps;
     bool cut_by_depth;
     bool cut_by_size;
 };
@@ -50,11 +51,11 @@ static bool matters(const struct drawing *drawing, const struct cost *cost, int 
 static struct cost folded_cost(const struct drawing *drawing, uint32_t parent)
 {
     const struct call_node *nodes = drawing->tree->nodes;
-    struct cost sum = cost_unknown();
+    struct whole sum = whole_unknown();
     for (uint32_t child = nodes[parent].first_child; child; child = nodes[child].next_sibling)
         if (!drawing->rows[child].shown)
-            cost_add(&sum, &nodes[child].cost);
-    return sum;
+            whole_add(&sum, &nodes[child].cost, nodes[child].overlaps);
+    return whole_cost(&sum);
 }
 
 static void choose_children(struct drawing *drawing, uint32_t parent)
@@ -118,6 +119,10 @@ static void print_node(struct drawing *drawing, uint32_t index)
 {
     const struct call_node *node = &drawing->tree->nodes[index];
     const struct counter_columns *counters = drawing->grid->counters;
+    if (node->overlaps && !drawing->reached_overlaps && drawing->shown_count > 0)
+        console_note(&drawing->report->console,
+                     "These overlap the rows above, and are no part of their total:");
+    drawing->reached_overlaps |= node->overlaps;
     size_t column = grid_print_figures(drawing->grid, &node->cost,
                                        counters ? counter_columns_row(counters, index) : NULL);
     column = print_branch(drawing, column, node->depth, drawing->rows[index].has_sibling_below);

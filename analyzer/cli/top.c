@@ -3,6 +3,7 @@
 #include "analyzer/cli/grid.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/command/inputs.h"
+#include "analyzer/query/foreign_inputs.h"
 #include "analyzer/query/ranking.h"
 #include "analyzer/text/units.h"
 
@@ -53,6 +54,16 @@ static void print_for_people(const struct ranking *ranking, const struct ranking
         console_note(&console, "%s more row%s: --limit 0 shows every row.",
                      readable_exact(hidden).text, plural(hidden));
     grid_print_outside(&grid);
+}
+
+static bool note_clock(sqlite3 *db, const struct console *console, struct error *error)
+{
+    struct foreign_inputs foreign;
+    const bool loaded = foreign_inputs_load(db, &foreign, error);
+    if (foreign.clock_note)
+        console_note(console, "Note: %s.", foreign.clock_note);
+    foreign_inputs_free(&foreign);
+    return loaded;
 }
 
 static void print_rows(const struct ranking *ranking, bool by_detail, enum table_format format,
@@ -180,7 +191,8 @@ int command_top(int argc, char **argv)
         print_rows(&ranking, by == RANK_BY_DETAIL, (enum table_format)format, &counters);
     if (loaded && format == TABLE_ALIGNED) {
         const struct console console = console_detect();
-        loaded = code_table_note_estimates(db, &console, &error);
+        loaded =
+            code_table_note_estimates(db, &console, &error) && note_clock(db, &console, &error);
     }
     sqlite3_close(db);
     ranking_free(&ranking);

@@ -3,6 +3,7 @@
 #include "analyzer/query/code_ranking.h"
 #include "analyzer/query/diagnostics.h"
 #include "analyzer/query/ending.h"
+#include "analyzer/query/foreign_inputs.h"
 #include "analyzer/query/processes.h"
 
 #include <inttypes.h>
@@ -60,15 +61,19 @@ bool banner_load(sqlite3 *db, struct banner *banner, struct error *error)
     process_list processes = {0};
     diagnostic_list diagnostics = {0};
     struct allocation_facts facts = {0};
+    struct foreign_inputs foreign = {0};
     banner->text[0] = '\0';
-    const bool loaded = processes_load(db, &processes, error) &&
-                        diagnostics_load(db, &diagnostics, error) &&
-                        allocation_facts_load(db, &facts, error);
+    const bool loaded =
+        processes_load(db, &processes, error) && diagnostics_load(db, &diagnostics, error) &&
+        allocation_facts_load(db, &facts, error) && foreign_inputs_load(db, &foreign, error);
     describe_endings(banner, &processes);
     describe_losses(banner, &diagnostics);
     if (facts.estimated)
         append(banner, "%sallocation figures are estimates from samples",
                banner->text[0] ? "; " : "");
+    if (foreign.clock_note)
+        append(banner, "%s%s", banner->text[0] ? "; " : "", foreign.clock_note);
+    foreign_inputs_free(&foreign);
     processes_free(&processes);
     diagnostics_free(&diagnostics);
     return loaded;

@@ -10,6 +10,7 @@
 struct loader {
     ARRAY(struct call_node) nodes;
     struct map nodes_by_id;
+    struct whole whole;
 };
 
 static void take_node(void *context, sqlite3_stmt *row)
@@ -20,11 +21,12 @@ static void take_node(void *context, sqlite3_stmt *row)
         .parent = (uint32_t)map_get(&loader->nodes_by_id, (uint64_t)row_number(row, 1)),
         .name = row_text(row, 2),
         .cost = row_cost(row, 3),
+        .overlaps = row_number(row, 3 + FIGURE_COUNT) == 1,
     };
     if (node.parent)
         node.depth = loader->nodes.items[node.parent].depth + 1;
     else
-        cost_add(&loader->nodes.items[0].cost, &node.cost);
+        whole_add(&loader->whole, &node.cost, node.overlaps);
     map_add(&loader->nodes_by_id, (uint64_t)node.id, loader->nodes.count);
     ARRAY_PUSH(&loader->nodes, node);
 }
@@ -32,9 +34,10 @@ static void take_node(void *context, sqlite3_stmt *row)
 /* A path's id is greater than its parent's, so in that order parents come first. */
 static bool load(sqlite3 *db, const char *sql, struct call_tree *tree, struct error *error)
 {
-    struct loader loader = {0};
+    struct loader loader = {.whole = whole_unknown()};
     ARRAY_PUSH(&loader.nodes, call_tree_root());
     const bool loaded = rows_each(db, sql, take_node, &loader, error);
+    loader.nodes.items[0].cost = whole_cost(&loader.whole);
     map_free(&loader.nodes_by_id);
     *tree = (struct call_tree){.nodes = loader.nodes.items, .count = loader.nodes.count};
     if (loaded)
@@ -46,8 +49,9 @@ static bool load(sqlite3 *db, const char *sql, struct call_tree *tree, struct er
 
 bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error)
 {
-    return load(db, "SELECT id, parent_id, name, " COST_COLUMNS " FROM call_tree ORDER BY id", tree,
-                error);
+    return load(db,
+                "SELECT id, parent_id, name, " COST_COLUMNS ", overlaps FROM call_tree ORDER BY id",
+                tree, error);
 }
 
 bool call_tree_load_passes(sqlite3 *db, struct call_tree *tree, struct error *error)
@@ -56,7 +60,8 @@ bool call_tree_load_passes(sqlite3 *db, struct call_tree *tree, struct error *er
     return load(db,
                 "SELECT p.path_id, min(o.path_id), (SELECT name FROM call_tree WHERE id = p.path_id),"
                 " count(*), " KNOWN_SUM("p.dur") ", NULL, min(p.dur), max(p.dur), "
-                KNOWN_SUM("p.alloc_bytes") ", NULL, NULL, NULL"
+                KNOWN_SUM("p.alloc_bytes") ", NULL, NULL, NULL,"
+                " (SELECT overlaps FROM call_tree WHERE id = p.path_id)"
                 " FROM pass p LEFT JOIN pass o ON o.id = p.parent_id"
                 " WHERE o.path_id IS NOT p.path_id GROUP BY 1 ORDER BY 1",
                 tree, error);
@@ -90,6 +95,8 @@ static int compare_nodes(const void *left, const void *right, void *context)
     const struct call_node *b = &order->nodes[*(const uint32_t *)right];
     if (a->parent != b->parent)
         return a->parent < b->parent ? -1 : 1;
+    if (a->overlaps != b->overlaps)
+        return a->overlaps ? 1 : -1;
     const int result = figure_order(a->cost.figures[order->figure], b->cost.figures[order->figure],
                                     order->ascending);
     return result ? result : strcmp(a->name, b->name);

@@ -13,13 +13,15 @@ struct call_node {
     int64_t id; /* call_tree.id */
     char *name; /* any bytes */
     struct cost cost;
+    bool overlaps;  /* other nodes count its time too */
     uint32_t depth; /* 0 for the root's children */
     uint32_t parent;
     uint32_t first_child;
     uint32_t next_sibling;
 };
 
-/* nodes[0] is a nameless root that holds the sums of the outermost spans. Nodes never move. */
+/* nodes[0] is a nameless root that holds the sums of the outermost spans, less those that overlap.
+ * Nodes never move. */
 struct call_tree {
     struct call_node *nodes;
     size_t count;
@@ -35,7 +37,8 @@ void call_tree_free(struct call_tree *tree);
 /* nodes[0] for whoever builds a tree. Given each node's parent, call_tree_sort() links the rest. */
 struct call_node call_tree_root(void);
 
-/* Relinks all siblings, largest first unless `ascending`; ties go by name. */
+/* Relinks all siblings, largest first unless `ascending`; ties go by name, and those that overlap
+ * come last. */
 void call_tree_sort(struct call_tree *tree, enum figure figure, bool ascending);
 
 /* The node after `node` in a depth-first walk, which skips its children unless `descend`.

@@ -48,6 +48,25 @@ void cost_add(struct cost *sum, const struct cost *part)
     }
 }
 
+struct whole whole_unknown(void)
+{
+    return (struct whole){cost_unknown(), cost_unknown()};
+}
+
+void whole_add(struct whole *whole, const struct cost *root, bool overlaps)
+{
+    cost_add(overlaps ? &whole->overlapping : &whole->apart, root);
+}
+
+struct cost whole_cost(const struct whole *whole)
+{
+    struct cost cost = whole->apart;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        if (cost.figures[figure] == QUERY_UNKNOWN)
+            cost.figures[figure] = whole->overlapping.figures[figure];
+    return cost;
+}
+
 int figure_order(int64_t a, int64_t b, bool ascending)
 {
     const int order = (a > b) - (a < b);

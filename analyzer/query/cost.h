@@ -53,4 +53,14 @@ struct cost cost_unknown(void);
 /* Adds the cost of spans that are neither inside nor around those already in `sum`. */
 void cost_add(struct cost *sum, const struct cost *part);
 
+/* Sums the outermost spans. Those that overlap others give only the figures that no other has. */
+struct whole {
+    struct cost apart;
+    struct cost overlapping;
+};
+
+struct whole whole_unknown(void);
+void whole_add(struct whole *whole, const struct cost *root, bool overlaps);
+struct cost whole_cost(const struct whole *whole);
+
 #endif

@@ -16,7 +16,7 @@ static const char select_programs[] =
     " LEFT JOIN (SELECT upid, count(*) AS threads FROM thread GROUP BY upid) USING (upid)"
     " LEFT JOIN (SELECT upid, count(*) AS open_spans FROM unfinished_span"
     "   WHERE kind != 'thread' GROUP BY upid) USING (upid)"
-    " ORDER BY boot_id, start_ts, upid";
+    " WHERE ending IS NOT NULL ORDER BY boot_id, start_ts, upid";
 
 enum column {
     COLUMN_UPID,
@@ -122,8 +122,9 @@ int process_compare_news(const struct process *left, const struct process *right
 
 bool processes_count(sqlite3 *db, int64_t *count, struct error *error)
 {
-    return rows_each(db, "SELECT count(*) FROM process WHERE previous_upid IS NULL",
-                     row_take_number, count, error);
+    return rows_each(
+        db, "SELECT count(*) FROM process WHERE previous_upid IS NULL AND ending IS NOT NULL",
+        row_take_number, count, error);
 }
 
 void processes_free(process_list *processes)

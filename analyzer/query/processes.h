@@ -1,5 +1,6 @@
 /* The recorded processes, as the system sees them: the programs that replaced one another by
- * `exec` are one process here, though each is a row of the `process` view. */
+ * `exec` are one process here, though each is a row of the `process` view. Those in other
+ * tools' profiles are left out. */
 #ifndef ANALYZER_QUERY_PROCESSES_H
 #define ANALYZER_QUERY_PROCESSES_H
 

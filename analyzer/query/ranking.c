@@ -28,7 +28,7 @@ static void take_row(void *context, sqlite3_stmt *row)
 static void take_outermost(void *context, sqlite3_stmt *row)
 {
     const struct cost cost = row_cost(row, 0);
-    cost_add(context, &cost);
+    whole_add(context, &cost, row_number(row, FIGURE_COUNT) == 1);
 }
 
 bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ranking *ranking,
@@ -41,12 +41,14 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
                                  request->limit ? request->limit : -1);
     char *count = memory_format("SELECT count(*) FROM %s", source->view);
     ranking_rows rows = {0};
-    *ranking = (struct ranking){.whole = cost_unknown()};
+    struct whole whole = whole_unknown();
+    *ranking = (struct ranking){0};
     const bool loaded =
         rows_each(db, select, take_row, &rows, error) &&
         rows_each(db, count, row_take_number, &ranking->unlimited_count, error) &&
-        rows_each(db, "SELECT " COST_COLUMNS " FROM call_tree WHERE parent_id IS NULL",
-                  take_outermost, &ranking->whole, error);
+        rows_each(db, "SELECT " COST_COLUMNS ", overlaps FROM call_tree WHERE parent_id IS NULL",
+                  take_outermost, &whole, error);
+    ranking->whole = whole_cost(&whole);
     free(select);
     free(count);
     ranking->rows = rows.items;
