@@ -16,7 +16,8 @@ static bool load_report(sqlite3 *db, struct report *report, struct error *error)
     if (!processes_load(db, &report->processes, error))
         return false;
     processes_tree(&report->processes, &report->process_tree);
-    return open_spans_load(db, &report->open_spans, error) &&
+    return foreign_inputs_load(db, &report->foreign, error) &&
+           open_spans_load(db, &report->open_spans, error) &&
            highest_heap_load(db, &report->highest_heap, error) &&
            report_load_measured(db, report, error) && report_load_casualties(db, report, error) &&
            diagnostics_load(db, &report->diagnostics, error);
@@ -34,6 +35,7 @@ static void free_report(struct report *report)
         last_state_free(&report->casualties.items[i].state);
     ARRAY_FREE(&report->casualties);
     free(report->highest_heap.name);
+    foreign_inputs_free(&report->foreign);
     processes_free(&report->processes);
     open_spans_free(&report->open_spans);
     diagnostics_free(&report->diagnostics);
@@ -113,6 +115,8 @@ struct request {
     const char *counters;
     const char *columns;
     bool stream;
+    bool build;
+    int64_t limit; /* negative if not given */
 };
 
 static bool report_spans(sqlite3 *db, struct report *report, const struct request *request,
@@ -143,6 +147,10 @@ static const char *conflict_in(const struct report *report, const struct request
     const bool shapes_tree =
         report->all || report->max_depth >= 0 || request->sort || request->counters;
     const bool is_table = request->format == NO_FORMAT || request->format == TABLE_ALIGNED;
+    if (request->build && (shapes_tree || request->columns || request->stream))
+        return "--build takes no other options than --limit and --format";
+    if (!request->build && request->limit >= 0)
+        return "--limit goes with --build; to shorten the tree, use --depth";
     if (request->columns && (shapes_tree || request->stream || !is_table))
         return "--columns has a layout of its own and takes no other option; for rows, use "
                "--stream";
@@ -157,7 +165,7 @@ static void print_columns_help(FILE *out)
 int command_report(int argc, char **argv)
 {
     struct report report = {.console = console_detect(), .max_depth = -1};
-    struct request request = {.format = NO_FORMAT};
+    struct request request = {.format = NO_FORMAT, .limit = -1};
     const struct command_option options[] = {
         {"all", 'a', .flag = &report.all, .help = "show every row, however small or deep"},
         {"depth", 'd', "N", .number = &report.max_depth,
@@ -168,6 +176,11 @@ int command_report(int argc, char **argv)
          .help = "print only the passes, as the program itself does; see below"},
         {"stream", 0, .flag = &request.stream,
          .help = "print only a row per pass, task and collection, as CSV by default"},
+        {"build", 'b', .flag = &request.build,
+         .help = "rank a whole build's files, headers, templates, functions, passes and jobs"},
+        {"limit", 'n', "N", .number = &request.limit,
+         .help = "with --build, show N rows of each list; 0 for all (default: 10 in a table, "
+                 "else all)"},
         format_option(&request.format),
         SYMBOL_OPTIONS,
         {0},
@@ -192,7 +205,7 @@ int command_report(int argc, char **argv)
     }
     if (conflict_in(&report, &request))
         return command_usage_error(&syntax, "%s", conflict_in(&report, &request));
-    sqlite3 *db = inputs_open(inputs, NEED_ROLL_UPS);
+    sqlite3 *db = inputs_open(inputs, request.build ? NEED_SPANS : NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
 
@@ -200,6 +213,11 @@ int command_report(int argc, char **argv)
     bool done;
     if (request.columns)
         done = report_profiles(db, columns, &error);
+    else if (request.build)
+        done = report_build(db, &report.console,
+                            request.format == NO_FORMAT ? TABLE_ALIGNED
+                                                        : (enum table_format)request.format,
+                            request.limit, &error);
     else if (request.stream)
         done = report_stream(
             db, request.format == NO_FORMAT ? TABLE_CSV : (enum table_format)request.format,

@@ -41,6 +41,10 @@
     " SELECT done || CASE WHEN depth THEN '' ELSE rest END FROM step" \
     " WHERE NOT instr(rest, '>')) END"
 
+/* Without the +, SQLite expects a few rows, and joins them by a scan in place of an index. */
+#define DETAILS_WHERE(condition) \
+    " FROM _detail WHERE +id IN (SELECT detail FROM _span WHERE " condition ")"
+
 #define FILE_ROWS \
     "(SELECT input_id, " TOTAL("frontend") " AS frontend_dur, " TOTAL("backend") " AS backend_dur" \
     " FROM (SELECT track," \
@@ -50,18 +54,27 @@
     " CROSS JOIN _track ON _track.id = track GROUP BY input_id)"
 
 /* A header's extension starts with h or i, or it has none. */
+#define IS_HEADER(path) \
+    "(SELECT NOT instr(base, '.') OR substr(base, length(rtrim(base, replace(base, '.', ''))) + 1)" \
+    " GLOB '[hiHI]*' FROM (SELECT " BASE_NAME(FORWARD(path)) " AS base))"
 #define HEADER_NAMES \
-    "source AS MATERIALIZED (SELECT id AS detail, " PLAIN_PATH " AS path FROM _detail" \
-    " WHERE id IN (SELECT detail FROM _span WHERE " IS_SOURCE "))," \
-    " header AS MATERIALIZED (SELECT detail, path FROM" \
-    " (SELECT *, " BASE_NAME("path") " AS base FROM source) WHERE NOT instr(base, '.') OR" \
-    " substr(base, length(rtrim(base, replace(base, '.', ''))) + 1) GLOB '[hiHI]*')"
+    "source AS MATERIALIZED (SELECT id AS detail, " PLAIN_PATH " AS path, " IS_HEADER("text") \
+    " AS is_header" DETAILS_WHERE(IS_SOURCE) ")"
+#define IS_DIRECT \
+    "NOT coalesce((SELECT detail FROM _span p WHERE p.id = s.parent_id AND p.name = s.name)" \
+    " IN (SELECT detail FROM source WHERE is_header), 0)"
 
 #define INCLUDE_ROWS \
-    "(WITH " HEADER_NAMES " SELECT s.id, s.parent_id, s.track, s.dur, header.path AS header," \
-    " NOT EXISTS (SELECT 1 FROM _span p WHERE p.id = s.parent_id AND p.name = s.name" \
-    " AND +p.detail IN (SELECT detail FROM header)) AS direct" \
-    " FROM _span s CROSS JOIN header USING (detail) WHERE s." IS_SOURCE ")"
+    "(WITH " HEADER_NAMES " SELECT s.id, s.parent_id, s.track, s.dur, source.path AS header, " \
+    IS_DIRECT " AS direct FROM _span s CROSS JOIN source USING (detail)" \
+    " WHERE s." IS_SOURCE " AND is_header)"
+
+#define HEADER_ROWS \
+    "(WITH " HEADER_NAMES " SELECT source.path AS header, sum(count) AS count," \
+    " sum(direct) AS direct_count, " TOTAL("dur") " AS total_dur FROM" \
+    " (SELECT detail, count(*) AS count, sum(direct) AS direct, " TOTAL("dur") " AS dur FROM" \
+    " (SELECT detail, dur, " IS_DIRECT " AS direct FROM _span s WHERE " IS_SOURCE ")" \
+    " GROUP BY detail) CROSS JOIN source USING (detail) WHERE is_header GROUP BY header)"
 
 #define VIA \
     "(WITH RECURSIVE up(id, chain, level) AS (SELECT r.parent_id, NULL, 0 UNION ALL" \
@@ -78,15 +91,14 @@
  * earlier one ends after it begins. */
 #define TEMPLATE_SET_ROWS \
     "(WITH member AS MATERIALIZED (SELECT id AS detail, " WITHOUT_ARGUMENTS " AS family" \
-    " FROM _detail WHERE id IN (SELECT detail FROM _span WHERE " IS_TEMPLATE "))," \
+    DETAILS_WHERE(IS_TEMPLATE) ")," \
     " numbered AS MATERIALIZED (SELECT detail, min(detail) OVER (PARTITION BY family) AS first" \
     " FROM member)," \
     " sums AS MATERIALIZED (SELECT first, count(*) AS count, " TOTAL("dur") " AS total_dur FROM" \
-    " (SELECT first, dur, ts + dur AS end_ts, max(ts + dur) OVER" \
-    " (PARTITION BY first, track ORDER BY id ROWS UNBOUNDED PRECEDING) AS latest_end," \
-    " lag(ts + dur) OVER (PARTITION BY first, track ORDER BY id ROWS UNBOUNDED PRECEDING)" \
-    " AS previous_end FROM _span CROSS JOIN numbered USING (detail) WHERE " IS_TEMPLATE ")" \
-    " WHERE end_ts = latest_end AND previous_end IS NOT end_ts GROUP BY first)" \
+    " (SELECT first, ts, dur, max(ts + dur) OVER (PARTITION BY first, track ORDER BY id" \
+    " ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS earlier_end" \
+    " FROM _span CROSS JOIN numbered USING (detail) WHERE " IS_TEMPLATE ")" \
+    " WHERE earlier_end IS NULL OR earlier_end <= ts GROUP BY first)" \
     " SELECT family, count, total_dur FROM sums CROSS JOIN member ON detail = first)"
 
 #define MODULE \
@@ -238,9 +250,7 @@ const struct view build_views[] = {
      TOTAL("backend_dur") " AS backend_dur FROM build_file GROUP BY NULL)", build_total},
     {"build_file", "One row per clang trace.", FILE_ROWS, build_file},
     {"build_include", "One row per inclusion of a header.", INCLUDE_ROWS, build_include},
-    {"build_header", "One row per header.",
-     "(SELECT header, count(*) AS count, sum(direct) AS direct_count, " TOTAL("dur")
-     " AS total_dur FROM build_include GROUP BY header)", build_header},
+    {"build_header", "One row per header.", HEADER_ROWS, build_header},
     {"build_header_chain", "One row per header and chain of includes that led to it.",
      "(SELECT header, via, count(*) AS count, " TOTAL("dur") " AS total_dur FROM build_include"
      " GROUP BY header, via)", build_header_chain},
