@@ -164,25 +164,33 @@ static void print_rows(const struct code_ranking *ranking, bool stacks, enum tab
     table_end(table);
 }
 
-bool code_table_print(sqlite3 *db, const struct code_request *request, enum table_format format,
-                      struct error *error)
+bool code_table_print(sqlite3 *db, struct code_request request, bool sort_is_given,
+                      enum table_format format, struct error *error)
 {
     const struct console console = console_detect();
     struct allocation_facts facts = {0};
+    if (!allocation_facts_load(db, &facts, error))
+        return false;
+    /* A leak may have killed it, and may be older than the events that were kept. */
+    const bool sorts_by_death = facts.died && !sort_is_given;
+    if (sorts_by_death)
+        request.sort = CODE_LEAKED_BYTES;
     struct code_ranking ranking;
-    const bool loaded =
-        code_ranking_load(db, request, &ranking, error) && allocation_facts_load(db, &facts, error);
+    const bool loaded = code_ranking_load(db, &request, &ranking, error);
     if (loaded && format != TABLE_ALIGNED) {
-        print_rows(&ranking, request->by == CODE_BY_STACK, format);
+        print_rows(&ranking, request.by == CODE_BY_STACK, format);
     } else if (loaded && ranking.rows.count == 0) {
         puts("No allocation has a stack; " STACKS_HINT);
     } else if (loaded) {
-        print_page((struct page){.console = &console, .request = request, .facts = &facts},
+        print_page((struct page){.console = &console, .request = &request, .facts = &facts},
                    &ranking);
         const int64_t hidden = ranking.unlimited_count - (int64_t)ranking.rows.count;
         if (hidden > 0)
             console_note(&console, "%s more row%s: --limit 0 shows every row.",
                          readable_exact(hidden).text, plural(hidden));
+        if (sorts_by_death)
+            console_note(&console, "Sorted by live at death, as a process died: see also "
+                                   "--sort self-alloc.");
         if (facts.estimated)
             console_note(&console, "~ marks an estimate from samples.");
     }

@@ -12,8 +12,8 @@
 bool code_sort_parse(const char *word, enum code_figure *sort);
 
 /* Loads and prints a ranking: all of `top` for functions, lines and stacks. */
-bool code_table_print(sqlite3 *db, const struct code_request *request, enum table_format format,
-                      struct error *error);
+bool code_table_print(sqlite3 *db, struct code_request request, bool sort_is_given,
+                      enum table_format format, struct error *error);
 
 /* The section of `report`: who allocated most and, after a death, who held most. */
 bool code_table_report(sqlite3 *db, const struct console *console, struct error *error);

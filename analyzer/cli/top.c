@@ -107,7 +107,8 @@ static bool load_by_figure(sqlite3 *db, struct ranking_request *request, struct 
     return ranking_load(db, request, ranking, error);
 }
 
-static int top_code(struct operands inputs, struct code_request request, enum table_format format)
+static int top_code(struct operands inputs, struct code_request request, bool sort_is_given,
+                    enum table_format format)
 {
     const bool by_stack = request.by == CODE_BY_STACK;
     if (request.limit < 0)
@@ -118,7 +119,7 @@ static int top_code(struct operands inputs, struct code_request request, enum ta
     if (!db)
         return EXIT_UNUSABLE;
     struct error error;
-    const bool printed = code_table_print(db, &request, format, &error);
+    const bool printed = code_table_print(db, request, sort_is_given, format, &error);
     sqlite3_close(db);
     return printed ? EXIT_DONE : command_fail(&error);
 }
@@ -136,9 +137,9 @@ int command_top(int argc, char **argv)
         {"by", 'b', .choice = &by, .choices = keys,
          .help = "a row per name (default), per name and detail, or per function, line or stack "
                  "that allocates"},
-        sort_option(&sort_name,
-                    "put the largest first by " SORT_NAMES
-                    " (default: self); code by " CODE_SORT_NAMES " (default: self-alloc)"),
+        sort_option(&sort_name, "put the largest first by " SORT_NAMES
+                                " (default: self); code by " CODE_SORT_NAMES
+                                " (default: self-alloc, or leaked if a process died)"),
         counters_option(&counter_names),
         {"limit", 'n', "N", .number = &limit,
          .help = "show N rows; 0 for all (default: 20 in a table, or 5 stacks; else all)"},
@@ -166,7 +167,7 @@ int command_top(int argc, char **argv)
         if (sort_name && !code_sort_parse(sort_name, &code.sort))
             return command_usage_error(&syntax, "--by %s sorts by " CODE_SORT_NAMES ", not '%s'",
                                        keys[by], sort_name);
-        return top_code(inputs, code, (enum table_format)format);
+        return top_code(inputs, code, sort_name != NULL, (enum table_format)format);
     }
     if (skip_standard)
         return command_usage_error(&syntax, "--skip-std needs --by function, line or stack");
