@@ -67,10 +67,12 @@ static void say_outcome(const struct symbols *symbols, const char *directory)
     int64_t saved = 0;
     for (size_t index = 0; index < symbols->modules.count; index++) {
         const struct named_module *module = symbols->modules.items[index];
-        if (module->binary != NULL && resolver_problem(module->binary) != NULL)
-            command_say("%s", resolver_problem(module->binary));
+        size_t named = 0;
         for (size_t point = 0; point < module->points.count; point++)
-            saved += !module->points.items[point].is_guess;
+            named += !module->points.items[point].is_guess;
+        if (named < module->points.count)
+            command_say("%s", resolver_problem(module->binary));
+        saved += (int64_t)named;
     }
     if (symbols->modules.count == 0)
         command_say("%s: no stacks or traced functions to name", directory);
@@ -89,6 +91,8 @@ bool symbolize_directory(const char *directory, char *const *traces, size_t coun
     struct symbols symbols = {.options = options};
     struct error error;
     bool saved = symbols_enter(&symbols, directory, &error);
+    for (size_t index = 0; saved && verbose && index < symbols.modules.count; index++)
+        symbols_improve(&symbols, symbols.modules.items[index]);
     size_t unread = 0;
     for (size_t index = 0; saved && index < count; index++) {
         if (!name_trace(&symbols, traces[index], &error) && verbose) {
@@ -139,7 +143,8 @@ int command_symbolize(int argc, char **argv)
         .operands = "TRACE...",
         .description = "Saves the function, file and line of each address in the traces to "
                        "" SYMBOLS_FILE_NAME " beside them, so that the binaries can be rebuilt or "
-                       "left behind. Names that are saved already stay.",
+                       "left behind. Names that are saved already stay, unless debug files now "
+                       "give better ones.",
         .options = options,
         .missing = "symbolize needs a trace or a directory",
     };

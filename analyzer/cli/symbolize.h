@@ -5,7 +5,8 @@
 #include "analyzer/symbols/resolver.h"
 
 /* The traces are in `directory`. Says what fails; false if the names could not be saved. With
- * `verbose`, also says which traces and binaries could not be read. */
+ * `verbose`, also improves the saved names, and says which traces and binaries could not be read.
+ */
 bool symbolize_directory(const char *directory, char *const *traces, size_t count,
                          struct resolver_options options, bool verbose);
 

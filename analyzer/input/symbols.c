@@ -90,8 +90,8 @@ void symbols_add_point(struct named_module *module, struct named_point point)
     }
 }
 
-static void resolve(struct symbols *symbols, struct named_module *module, enum code_point kind,
-                    uint64_t offset)
+static struct source_frames ask_binary(struct symbols *symbols, struct named_module *module,
+                                       enum code_point kind, uint64_t offset)
 {
     if (symbols->resolver == NULL)
         symbols->resolver = resolver_new(symbols->options);
@@ -99,16 +99,39 @@ static void resolve(struct symbols *symbols, struct named_module *module, enum c
         module->binary = resolver_module(symbols->resolver, module->path, module->build_id);
         module->is_ocaml |= resolver_is_ocaml(module->binary);
     }
-    const struct named_point point = {.kind = kind,
-                                      .offset = offset,
-                                      .first = module->frames.count,
-                                      .is_guess = resolver_problem(module->binary) != NULL};
-    const struct source_frames frames = kind == POINT_CALL
-                                            ? resolver_call_frames(module->binary, offset)
-                                            : resolver_frames(module->binary, offset);
+    return kind == POINT_CALL ? resolver_call_frames(module->binary, offset)
+                              : resolver_frames(module->binary, offset);
+}
+
+static void give_frames(struct named_module *module, struct named_point *point,
+                        struct source_frames frames)
+{
+    point->first = module->frames.count;
+    point->count = frames.count;
     for (size_t index = 0; index < frames.count; index++)
         ARRAY_PUSH(&module->frames, frames.items[index]);
+}
+
+static void resolve(struct symbols *symbols, struct named_module *module, enum code_point kind,
+                    uint64_t offset)
+{
+    struct named_point point = {.kind = kind, .offset = offset};
+    give_frames(module, &point, ask_binary(symbols, module, kind, offset));
+    point.is_guess = resolver_problem(module->binary) != NULL;
     symbols_add_point(module, point);
+}
+
+void symbols_improve(struct symbols *symbols, struct named_module *module)
+{
+    /* Without a build id, the file that is there now may be another build. */
+    for (size_t index = 0; *module->build_id != '\0' && index < module->points.count; index++) {
+        struct named_point *point = &module->points.items[index];
+        if (module->frames.items[point->first].file != NULL)
+            continue;
+        const struct source_frames now = ask_binary(symbols, module, point->kind, point->offset);
+        if (now.items[0].file != NULL || now.items[now.count - 1].symbol != NULL)
+            give_frames(module, point, now);
+    }
 }
 
 struct source_frames symbols_find(struct symbols *symbols, struct named_module *module,

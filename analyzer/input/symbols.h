@@ -64,6 +64,9 @@ struct named_module *symbols_traced_module(struct symbols *symbols,
 /* Gives a point the frames from `first` on, unless it has better ones. */
 void symbols_add_point(struct named_module *module, struct named_point point);
 
+/* Asks the binary again about the places that have no source file, and takes what it now knows. */
+void symbols_improve(struct symbols *symbols, struct named_module *module);
+
 /* Valid until the next look-up. Sets `*problem` if the names are guesses, and else leaves it. */
 struct source_frames symbols_find(struct symbols *symbols, struct named_module *module,
                                   enum code_point kind, uint64_t offset, const char **problem);

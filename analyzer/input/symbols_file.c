@@ -1,6 +1,7 @@
 #include "analyzer/input/symbols_file.h"
 
 #include "analyzer/input/format.h"
+#include "analyzer/input/stream.h"
 #include "analyzer/support/memory.h"
 
 #include <ctype.h>
@@ -9,9 +10,17 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #define MAGIC "passtrace symbols "
 #define FIRST_LINE MAGIC "1\n"
+
+enum {
+    COMPRESSION_LEVEL = 9
+};
+
+/* A frame that zstd skips, so that the file can be told without decompressing it. */
+static const char label[] = "\x50\x2A\x4D\x18\x11\0\0\0passtrace symbols";
 
 enum module_field {
     FIELD_BUILD_ID = 1,
@@ -39,7 +48,8 @@ struct reading {
 
 bool symbols_file_sniff(const void *start, size_t size)
 {
-    return size >= strlen(MAGIC) && memcmp(start, MAGIC, strlen(MAGIC)) == 0;
+    return (size >= sizeof label - 1 && memcmp(start, label, sizeof label - 1) == 0) ||
+           (size >= strlen(MAGIC) && memcmp(start, MAGIC, strlen(MAGIC)) == 0);
 }
 
 static char *unescape(char *text)
@@ -122,18 +132,32 @@ static bool read_lines(struct symbols *symbols, FILE *in, const char *path, stru
         good = read_line(&reading, line) ||
                error_set(error, "%s:%zu: the saved names are damaged from here on", path, number);
     free(line);
-    return good && (!ferror(in) || error_set(error, "%s: %s", path, strerror(errno)));
+    return good;
+}
+
+static ssize_t read_stream(void *stream, char *buffer, size_t size)
+{
+    return (ssize_t)stream_read(stream, buffer, size);
+}
+
+static bool read_file(struct symbols *symbols, const char *path, struct error *error)
+{
+    struct stream *stream = stream_open(path, error);
+    if (stream == NULL)
+        return false;
+    FILE *in = fopencookie(stream, "r", (cookie_io_functions_t){.read = read_stream});
+    const bool read = in != NULL ? read_lines(symbols, in, path, error)
+                                 : error_set(error, "%s: %s", path, strerror(errno));
+    if (in != NULL)
+        fclose(in);
+    return stream_close(stream, error) && read;
 }
 
 bool symbols_file_read(struct symbols *symbols, const char *directory, struct error *error)
 {
     char *path = memory_format("%s/" SYMBOLS_FILE_NAME, directory);
-    FILE *in = fopen(path, "re");
-    const bool read = in != NULL
-                          ? read_lines(symbols, in, path, error)
-                          : errno == ENOENT || error_set(error, "%s: %s", path, strerror(errno));
-    if (in != NULL)
-        fclose(in);
+    const bool read =
+        (access(path, F_OK) != 0 && errno == ENOENT) || read_file(symbols, path, error);
     free(path);
     return read;
 }
@@ -166,6 +190,40 @@ static void write_module(FILE *out, const struct named_module *module)
     }
 }
 
+static bool write_compressed(FILE *out, const char *text, size_t size)
+{
+    const size_t room = ZSTD_compressBound(size);
+    void *frame = memory_resize(NULL, room, 1);
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    bool written = false;
+    if (zstd != NULL) {
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+        const size_t used = ZSTD_compress2(zstd, frame, room, text, size);
+        written = !ZSTD_isError(used) && fwrite(label, sizeof label - 1, 1, out) == 1 &&
+                  fwrite(frame, used, 1, out) == 1;
+    }
+    ZSTD_freeCCtx(zstd);
+    free(frame);
+    return written;
+}
+
+static bool write_names(FILE *out, const struct symbols *symbols)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *lines = open_memstream(&text, &size);
+    if (lines == NULL)
+        return false;
+    fputs(FIRST_LINE, lines);
+    for (size_t index = 0; index < symbols->modules.count; index++)
+        write_module(lines, symbols->modules.items[index]);
+    const bool whole = !ferror(lines);
+    const bool written = fclose(lines) == 0 && whole && write_compressed(out, text, size);
+    free(text);
+    return written;
+}
+
 /* Completes the name. Like a trace, the file is for its owner alone. */
 static bool write_modules(const struct symbols *symbols, char *path)
 {
@@ -177,10 +235,7 @@ static bool write_modules(const struct symbols *symbols, char *path)
         close(descriptor);
         return false;
     }
-    fputs(FIRST_LINE, out);
-    for (size_t index = 0; index < symbols->modules.count; index++)
-        write_module(out, symbols->modules.items[index]);
-    const bool written = !ferror(out);
+    const bool written = write_names(out, symbols);
     return fclose(out) == 0 && written;
 }
 

@@ -165,8 +165,12 @@ static path_list debug_places(const char *path, const char *link, const char *bu
                 ARRAY_PUSH(&places, memory_format("%s/.build-id/%.2s/%s.debug", root, id, id + 2));
         }
         ARRAY_PUSH(&places, memory_format("%s/usr/lib/debug%.*s%s", root, directory, path, link));
-        if (*root)
+        if (*root) {
             ARRAY_PUSH(&places, memory_format("%s/%s", root, link));
+            /* A copy from before the binary was stripped. */
+            ARRAY_PUSH(&places, memory_format("%s/%s", root, path + (*path == '/')));
+            ARRAY_PUSH(&places, memory_format("%s/%s", root, basename(path)));
+        }
     }
     ARRAY_PUSH(&places, memory_format("%.*s%s", directory, path, link));
     ARRAY_PUSH(&places, memory_format("%.*s.debug/%s", directory, path, link));

@@ -2,6 +2,7 @@
 programs' sources."""
 
 import json
+import platform
 import re
 import shutil
 import signal
@@ -52,6 +53,22 @@ int main(void) {
     early_leak();
     while (access("enough", F_OK) != 0) churn();
     raise(SIGKILL);
+}
+"""
+
+# The switch has no unwind rules of its own, and the new stack ends at a page that cannot be read.
+COROUTINE = """
+#include <stdlib.h>
+#include <sys/mman.h>
+static void task(void) { free(malloc(44)); }
+int main(void) {
+    char *stack = mmap(0, 2 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(stack + (1 << 16), 1 << 16, PROT_NONE);
+    free(malloc(55));
+    __asm__ volatile("mov %%rsp, %%rbx; mov %0, %%rsp; call *%1; mov %%rbx, %%rsp"
+                     : : "r"(stack + (1 << 16)), "r"(task)
+                     : "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "memory");
+    free(malloc(55));
 }
 """
 
@@ -144,11 +161,27 @@ class KnownProgram(Case):
         self.passtrace("symbolize", "--symbol-path", "old", "t")
         self.assertIn("churn", self.self_bytes())
 
+    def test_symbolize_improves_names_and_never_worsens_them(self):
+        (self.tmp / "debug").mkdir()
+        shutil.copy(self.tmp / "main", self.tmp / "debug")
+        self.run_command("strip", "main")
+        self.record()
+        self.assertRegex(self.top()[0]["function"], r"^main\+0x")
+        self.passtrace("symbolize", "--symbol-path", "debug", "t")
+        self.assertEqual(self.self_bytes()["churn"], 100_000)
+        self.build(KNOWN.replace("churn", "other"), "-O1")
+        self.assertEqual(len(self.passtrace("symbolize", "t").stderr.splitlines()), 1)
+        self.assertEqual(self.self_bytes()["churn"], 100_000)
+
     def test_damaged_names_are_reported_and_replace_removes_them(self):
         self.record()
-        with open(self.tmp / "t/passtrace.symbols", "a") as names:
-            names.write("call\t12")
-        self.assertRegex(self.passtrace("top", "t").stderr, r"passtrace.symbols:\d+: .*damaged")
+        names = self.tmp / "t/passtrace.symbols"
+        saved = names.read_bytes()
+        self.assertEqual(saved[:29], b"\x50\x2a\x4d\x18\x11\0\0\0passtrace symbols\x28\xb5\x2f\xfd")
+        names.write_text("passtrace symbols 1\ncall\t12")
+        self.assertRegex(self.passtrace("top", "t").stderr, r"passtrace.symbols:2: .*damaged")
+        names.write_bytes(saved[:-10])
+        self.assertRegex(self.passtrace("top", "t").stderr, r"passtrace.symbols: .*cut short")
         self.passtrace("record", "-o", "t", "--replace", "--alloc", "counts", "--", "./main")
         self.assertFalse((self.tmp / "t/passtrace.symbols").exists())
         self.assertIn("--alloc stacks", self.passtrace("report", "t").stdout)
@@ -198,6 +231,12 @@ class Languages(Case):
 
 
 class Lifetimes(Case):
+    @unittest.skipUnless(platform.machine() == "x86_64", "the switch is written for x86-64")
+    def test_a_stack_that_was_switched_by_hand(self):
+        self.build(COROUTINE, "-O1", "-fno-builtin")
+        self.record()
+        self.assertEqual(self.self_bytes(), {"main": 110, "task": 44})
+
     def test_a_second_library_at_the_same_address(self):
         for name, size in ("first", 111), ("other", 222):
             self.build(PLUGIN, "-shared", "-fPIC", "-fno-builtin", f"-DNAME={name}",
@@ -220,7 +259,10 @@ class Lifetimes(Case):
         harness.wait_for(lambda: self.rows("t", window) == [("window", 0)])
         (self.tmp / "enough").touch()
         self.finish(recorder, -signal.SIGKILL)
-        first = self.top("--sort", "leaked")[0]
+        self.assertEqual(self.top("--sort", "self-alloc")[0]["function"], "churn")
+        self.assertIn("Sorted by live at death",
+                      self.passtrace("top", "t", "--by", "function").stdout)
+        first = self.top()[0]
         self.assertEqual((first["function"], first["self_alloc_bytes"]), ("early_leak", 0))
         self.assertAlmostEqual(first["leaked_bytes"] / 100e6, 1, delta=0.05)
         report = self.passtrace("report", "t").stdout
