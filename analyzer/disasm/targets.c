@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <libiberty/safe-ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The symbol may end in a version or in "@plt". */
