@@ -105,7 +105,8 @@ class Report(CommandTest):
             db.execute("DROP VIEW call_tree")
             db.execute("CREATE TABLE call_tree(id, parent_id, name, total_dur, self_dur,"
                        " alloc_bytes, alloc_count DEFAULT 0, self_alloc_bytes DEFAULT 0,"
-                       " self_alloc_count DEFAULT 0, calls DEFAULT 1, min_dur, max_dur)")
+                       " self_alloc_count DEFAULT 0, calls DEFAULT 1, min_dur, max_dur,"
+                       " overlaps DEFAULT 0)")
             db.executemany("INSERT INTO call_tree(id, parent_id, name, total_dur, self_dur,"
                            f" alloc_bytes) VALUES (?, ?, ?, ? * {MS}, ? * {MS}, ?)", paths)
         return "t.db"

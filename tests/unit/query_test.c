@@ -24,6 +24,7 @@ static const char fixture[] =
     " (30, 20, 'parse', 2, 30, 20, 10, 20, 60, 6, 60, 6),"
     " (40, 20, 'type', 1, 60, 60, 60, 60, 10, 1, 10, 1),"
     " (50, 30, 'lex', 4, 10, 10, 1, 4, 0, 0, 0, 0);"
+    "ALTER TABLE call_tree ADD overlaps DEFAULT 0;"
     "CREATE VIEW summary AS SELECT * FROM call_tree;"
     "CREATE VIEW detail_summary AS SELECT *, 'a.c' AS detail FROM call_tree WHERE name = 'parse';"
     "CREATE TABLE process(upid, previous_upid, parent_upid, pid, name, start_ts, end_ts, ending,"
@@ -42,7 +43,7 @@ static const char fixture[] =
     "CREATE TABLE unfinished_span(upid, utid, depth, kind, name, detail, dur);"
     "INSERT INTO unfinished_span VALUES (1, 1, 2, 'span', 'emit', NULL, 2),"
     " (1, 1, 1, 'span', 'assemble', 'a.s', 8), (1, 1, 0, 'thread', 'as', NULL, 10);"
-    "CREATE TABLE input(id, path);"
+    "CREATE TABLE input(id, path, format, clock);"
     "CREATE TABLE heap(upid, estimated);"
     "CREATE TABLE diagnostic(input_id, kind, count, message);";
 
@@ -163,6 +164,8 @@ static void the_banner_tells_of_death_and_loss(void **state)
     assert_banner(*state, "3 events were lost");
     run(*state, "INSERT INTO heap VALUES (1, 1)");
     assert_banner(*state, "3 events were lost; allocation figures are estimates from samples");
+    run(*state, "DELETE FROM heap; INSERT INTO input VALUES (1, 'log', 'ocaml', 'cpu')");
+    assert_banner(*state, "3 events were lost; times are CPU time, not wall time");
 }
 
 static void a_missing_view_is_an_error(void **state)
