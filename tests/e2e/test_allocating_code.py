@@ -23,7 +23,7 @@ int main() { for (int i = 0; i < 10; i++) try { shop::fill(); } catch (int) { sh
 
 RUST = """
 #[inline(never)] fn build() -> Vec<u64> { Vec::with_capacity(100_000) }
-fn main() { for _ in 0..3 { std::hint::black_box(build()); } }
+fn main() { for _ in 0..3 { unsafe { std::ptr::read_volatile(&build().capacity()); } } }
 """
 
 PLUGIN_HOST = """
@@ -51,7 +51,7 @@ static void early_leak(void) { for (int i = 0; i < 1000; i++) malloc(100000); }
 static void churn(void) { for (int i = 0; i < 1000; i++) free(malloc(10000 + i)); }
 int main(void) {
     early_leak();
-    while (access("enough", F_OK) != 0) churn();
+    for (int i = 0; i < 2000; i++) churn();
     raise(SIGKILL);
 }
 """
@@ -255,10 +255,8 @@ class Lifetimes(Case):
                                              "PASSTRACE_SAMPLE_BYTES": 1024})
         window = "SELECT live_coverage, sum(self_alloc_bytes) FROM process, function_alloc " \
                  "WHERE function = 'early_leak'"
-        harness.wait_for(lambda: any(self.tmp.glob("t/*.passtrace.[0-9]*")))
-        harness.wait_for(lambda: self.rows("t", window) == [("window", 0)])
-        (self.tmp / "enough").touch()
         self.finish(recorder, -signal.SIGKILL)
+        self.assertEqual(self.rows("t", window), [("window", 0)])
         self.assertEqual(self.top("--sort", "self-alloc")[0]["function"], "churn")
         self.assertIn("Sorted by live at death",
                       self.passtrace("top", "t", "--by", "function").stdout)

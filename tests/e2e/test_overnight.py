@@ -94,7 +94,7 @@ class Preloaded(harness.TestCase):
 
 class Morning(harness.TestCase):
     def kill_service(self, *commands):
-        self.run_command(program("service"), *commands, "kill", env=RECORDER, status=-9)
+        self.run_command(program("service"), *commands, "flush", "kill", env=RECORDER, status=-9)
 
     def test_usage_near_the_limit_is_called_so(self):
         self.kill_service("1")

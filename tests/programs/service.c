@@ -3,6 +3,7 @@
  *   snapshot=FILE  prints what passtrace_snapshot returns
  *   grow=MIB       allocates and touches that much
  *   wait           prints "ready" and reads a line
+ *   flush          flushes, after which there has been a heartbeat
  *   kill           dies */
 #include <passtrace.h>
 #include <pthread.h>
@@ -52,6 +53,8 @@ static void obey(const char *command)
         puts("ready");
         fflush(stdout);
         getchar();
+    } else if (strcmp(command, "flush") == 0) {
+        passtrace_flush();
     } else if (strcmp(command, "kill") == 0) {
         fflush(stdout);
         raise(SIGKILL);
