@@ -15,7 +15,11 @@ void tree_fill(struct list *list, const struct call_tree *tree)
     for (size_t i = 0; i < tree->count; i++) {
         const struct call_node *node = &tree->nodes[i];
         list->items[i] = (struct item){
-            .name = node->name, .cost = &node->cost, .parent = node->parent, .depth = node->depth};
+            .name = node->name,
+            .detail = node->overlaps && node->parent == 0 ? "(overlaps others)" : NULL,
+            .cost = &node->cost,
+            .parent = node->parent,
+            .depth = node->depth};
     }
 }
 
