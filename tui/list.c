@@ -97,6 +97,11 @@ static int compare_items(const void *left, const void *right, void *context)
         return list->order.ascending ? compare_names(a, b) : compare_names(b, a);
     int order = figure_order(a->cost->figures[list->order.figure],
                              b->cost->figures[list->order.figure], list->order.ascending);
+    /* Totals that overlap others have no self time to rank them by. */
+    if (order == 0 && list->order.figure == FIGURE_SELF_DUR &&
+        a->cost->figures[FIGURE_SELF_DUR] == 0)
+        order = figure_order(a->cost->figures[FIGURE_TOTAL_DUR], b->cost->figures[FIGURE_TOTAL_DUR],
+                             list->order.ascending);
     return order != 0 ? order : compare_names(a, b);
 }
 

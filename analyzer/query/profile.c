@@ -108,8 +108,9 @@ bool profiles_each(sqlite3 *db, void (*take)(void *context, const struct profile
 {
     static const char rows[] =
         "SELECT w.* FROM ("
-        "SELECT upid, 0 AS kind, pid AS id, NULL, name, NULL, coalesce(m.time_dur, end_ts - "
-        "start_ts),"
+        "SELECT upid, 0 AS kind, pid AS id, NULL,"
+        " CASE WHEN coalesce(pid, ending) IS NULL THEN (SELECT path FROM input WHERE id = input_id)"
+        " ELSE name END, NULL, coalesce(m.time_dur, end_ts - start_ts),"
         " CASE WHEN m.upid THEN m.alloc_bytes ELSE p.alloc_bytes END, " AFTER_ALLOC
         " FROM process p LEFT JOIN process_measurement m USING (upid)"
         " UNION ALL SELECT upid, 1, id, parent_id, name, accumulates, m.time_dur, m.alloc_bytes,"
