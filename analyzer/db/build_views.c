@@ -69,11 +69,12 @@
     IS_DIRECT " AS direct FROM _span s CROSS JOIN source USING (detail)" \
     " WHERE s." IS_SOURCE " AND is_header)"
 
+/* The LIMIT has parents looked up before the sort, while their pages are at hand. */
 #define HEADER_ROWS \
     "(WITH " HEADER_NAMES " SELECT source.path AS header, sum(count) AS count," \
     " sum(direct) AS direct_count, " TOTAL("dur") " AS total_dur FROM" \
     " (SELECT detail, count(*) AS count, sum(direct) AS direct, " TOTAL("dur") " AS dur FROM" \
-    " (SELECT detail, dur, " IS_DIRECT " AS direct FROM _span s WHERE " IS_SOURCE ")" \
+    " (SELECT detail, dur, " IS_DIRECT " AS direct FROM _span s WHERE " IS_SOURCE " LIMIT -1)" \
     " GROUP BY detail) CROSS JOIN source USING (detail) WHERE is_header GROUP BY header)"
 
 #define VIA \
@@ -124,10 +125,13 @@
     " SELECT family, sum(count) AS count, " TOTAL("dur") " AS total_dur FROM member" \
     " WHERE family != text GROUP BY family)"
 
+#define TRACKS_OF(format) \
+    "(SELECT t.id FROM _track t JOIN _input i ON i.id = t.input_id WHERE format = '" format "')"
+
 /* OCaml names a root after its source file. */
 #define IS_FILE(pass) \
-    "(" pass ".pass_id IS NULL AND (SELECT text GLOB '?*.[a-z]*' AND text NOT GLOB '*[ )]'" \
-    " FROM _name WHERE id = " pass ".name))"
+    "(" pass ".pass_id IS NULL AND " pass ".track IN " TRACKS_OF("ocaml") \
+    " AND (SELECT instr(text, '.') FROM _name WHERE id = " pass ".name))"
 #define PASS_FILE \
     "coalesce((WITH RECURSIVE up(id, file) AS (SELECT r.id, NULL UNION ALL" \
     " SELECT w.pass_id, coalesce((SELECT text FROM _detail WHERE id = w.detail)," \
@@ -138,13 +142,11 @@
     "(SELECT name, parent, file, count(*) AS count, " TOTAL("dur") " AS total_dur FROM" \
     " (SELECT name, dur, " PASS_FILE " AS file, (SELECT name FROM _work p" \
     " WHERE p.id = r.pass_id AND NOT " IS_FILE("p") ") AS parent FROM _work r" \
-    " WHERE NOT is_task AND NOT coalesce(recursion, 0) AND NOT " IS_FILE("r") ")" \
+    " WHERE NOT is_task AND dur IS NOT NULL AND NOT coalesce(recursion, 0)" \
+    " AND track NOT IN " TRACKS_OF("ninja") " AND NOT " IS_FILE("r") ")" \
     " GROUP BY name, parent, file)"
 
-#define JOB_ROWS \
-    "(SELECT * FROM _span WHERE EXISTS (SELECT 1 FROM _input WHERE format GLOB 'ninja*') AND" \
-    " track IN (SELECT t.id FROM _track t JOIN _input i ON i.id = t.input_id" \
-    " WHERE format GLOB 'ninja*'))"
+#define JOB_ROWS "(SELECT * FROM _span WHERE track IN " TRACKS_OF("ninja") ")"
 /* clang-format on */
 
 static const struct view_column build_total[] = {

@@ -7,11 +7,11 @@
 
 /* Each gives the fields of struct build_row. */
 static const char *const rankings[BUILD_SECTIONS] = {
-    [BUILD_FRONTEND] = "file, NULL, NULL, NULL, frontend_dur, NULL FROM build_file"
-                       " WHERE frontend_dur",
+    [BUILD_FRONTEND] =
+        "file, NULL, NULL, NULL, frontend_dur, NULL FROM build_file WHERE frontend_dur",
     [BUILD_BACKEND] = "file, NULL, NULL, NULL, backend_dur, NULL FROM build_file WHERE backend_dur",
-    [BUILD_HEADER] = "header, NULL, NULL, count, total_dur, NULL FROM build_header"
-                     " WHERE direct_count",
+    [BUILD_HEADER] =
+        "header, NULL, NULL, count, total_dur, NULL FROM build_header WHERE direct_count",
     [BUILD_TEMPLATE] = "template, NULL, NULL, count, total_dur, NULL FROM build_template",
     [BUILD_TEMPLATE_SET] = "template, NULL, NULL, count, total_dur, NULL FROM build_template_set",
     [BUILD_FUNCTION] = "function, NULL, file, NULL, total_dur, NULL FROM build_function",
