@@ -123,7 +123,7 @@
     " (SELECT function AS text, count(*) AS count, " TOTAL("total_dur") " AS dur" \
     " FROM build_function GROUP BY function))" \
     " SELECT family, sum(count) AS count, " TOTAL("dur") " AS total_dur FROM member" \
-    " WHERE family != text GROUP BY family)"
+    " WHERE instr(text, '<') GROUP BY family)"
 
 #define TRACKS_OF(format) \
     "(SELECT t.id FROM _track t JOIN _input i ON i.id = t.input_id WHERE format = '" format "')"
