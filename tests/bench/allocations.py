@@ -6,7 +6,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from measure import PASSTRACE, ROOT, figure, heading, medians, query, run, scratch
+from measure import PASSTRACE, PRELOAD, ROOT, figure, heading, medians, query, run, scratch
 
 COMPARED_FUNCTIONS = 10
 
@@ -30,6 +30,11 @@ def recorded(directory: str, mode: str) -> list[float]:
     cost = run([PASSTRACE, "record", "-o", traces, "--replace", "--alloc", mode, "--",
                 *job(directory)], quiet=True)
     return [cost.wall, sum(file.stat().st_size for file in traces.iterdir())]
+
+
+def preloaded(directory: str) -> list[float]:
+    """Sampling as it is used in production, without `record`."""
+    return [run(job(directory), {"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": f"{directory}/p"}).wall]
 
 
 def bare_name(function: str) -> str:
@@ -59,9 +64,11 @@ def agreement(directory: str) -> float:
 def beside_heaptrack() -> None:
     heading("clang++ -O1 on a file that uses <regex>, beside heaptrack")
     with scratch() as directory:
-        [plain], peer, stacks, sampled = medians(
-            partial(untraced, directory), partial(heaptrack, directory),
-            partial(recorded, directory, "stacks"), partial(recorded, directory, "sampled"), runs=5)
+        # The fastest runs: a 5% difference is lost in the medians of a shared machine.
+        [plain], [sampled], named, stacks, peer = medians(
+            partial(untraced, directory), partial(preloaded, directory),
+            partial(recorded, directory, "sampled"), partial(recorded, directory, "stacks"),
+            partial(heaptrack, directory), pick=min)
         [[count]] = [row.values() for row in query(f"{directory}/stacks",
                                                    "SELECT sum(alloc_count) FROM process")]
         figure("untraced", plain, "s")
@@ -69,7 +76,8 @@ def beside_heaptrack() -> None:
         figure("stacks adds", 100 * (stacks[0] / plain - 1), "%")
         figure("  against what heaptrack adds", (stacks[0] - plain) / (peer[0] - plain),
                "times", 0.5)
-        figure("sampled adds", 100 * (sampled[0] / plain - 1), "%", 5)
+        figure("sampled adds", 100 * (sampled / plain - 1), "%", 5)
+        figure("  under record, which also names the functions", 100 * (named[0] / plain - 1), "%")
         figure("heaptrack, size per allocation", peer[1] / count, "bytes")
         figure("stacks, size per allocation", stacks[1] / count, "bytes", round(peer[1] / count, 2))
         print("  calls by heaptrack's top functions, and by our count:")

@@ -50,10 +50,11 @@ def run(command: Sequence[object], env: Mapping[str, object] | None = None,
     return Cost(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
 
 
-def medians(*trials: Callable[[], Sequence[float]], runs: int = RUNS) -> list[list[float]]:
+def medians(*trials: Callable[[], Sequence[float]], runs: int = RUNS,
+            pick: Callable[[Sequence[float]], float] = statistics.median) -> list[list[float]]:
     """Each trial's median figures. The trials take turns, so that drift hits them alike."""
     rounds = [[trial() for trial in trials] for _ in range(runs)]
-    return [[statistics.median(figure) for figure in zip(*results)] for results in zip(*rounds)]
+    return [[pick(figure) for figure in zip(*results)] for results in zip(*rounds)]
 
 
 def query(source: object, sql: str) -> list[dict[str, Any]]:

@@ -25,11 +25,17 @@ static inline void record_block(const void *block, size_t size)
         sample_allocation(block, size);
 }
 
+/* Nearly every release, when sampling. The allocator's calls beneath it are then no samples either.
+ */
+static inline bool release_is_ignored(const void *block)
+{
+    return preload_settings.alloc_mode == ALLOC_SAMPLED && !may_be_sampled((uintptr_t)block);
+}
+
 static inline void record_release(const void *block)
 {
     struct sampled_block unused;
-    if (preload_settings.alloc_mode != ALLOC_SAMPLED ||
-        (may_be_sampled((uintptr_t)block) && sample_take(0, (uintptr_t)block, &unused)))
+    if (preload_settings.alloc_mode != ALLOC_SAMPLED || sample_take(0, (uintptr_t)block, &unused))
         producer_free(0, (uintptr_t)block);
 }
 

@@ -104,17 +104,25 @@ HOOK int posix_memalign(void **block, size_t alignment, size_t size)
     return error;
 }
 
-HOOK void free(void *block)
+static __attribute__((noinline)) void record_free(void (*next)(void *), void *block)
 {
-    void (*next)(void *) = NEXT(free);
-    if (block == NULL || next == NULL)
-        return;
     const bool seen = enter();
     if (seen)
         record_release(block);
     next(block);
     if (seen)
         inside_writer = false;
+}
+
+HOOK void free(void *block)
+{
+    void (*next)(void *) = NEXT(free);
+    if (block == NULL || next == NULL)
+        return;
+    if (release_is_ignored(block))
+        next(block);
+    else
+        record_free(next, block);
 }
 
 /* The release is stamped before the call, but recorded only once the call has worked. */

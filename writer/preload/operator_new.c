@@ -91,7 +91,7 @@ static void *find_in_private_scope(size_t number, const void *caller)
     return found;
 }
 
-static void *next_operator(size_t number, const void *caller)
+static inline __attribute__((always_inline)) void *next_operator(size_t number, const void *caller)
 {
     void *next = next_definition(&next_operators[number], symbols[number]);
     return next != NULL ? next : find_in_private_scope(number, caller);
@@ -114,7 +114,8 @@ static void *hook_new(new_function *next, size_t size, size_t alignment, uintptr
     return block;
 }
 
-static void hook_delete(delete_function *next, void *block, uintptr_t second, uintptr_t third)
+static __attribute__((noinline)) void record_delete(delete_function *next, void *block,
+                                                    uintptr_t second, uintptr_t third)
 {
     const bool seen = block != NULL && sees_allocations();
     if (seen) {
@@ -124,6 +125,15 @@ static void hook_delete(delete_function *next, void *block, uintptr_t second, ui
     next(block, second, third);
     if (seen)
         inside_writer = false;
+}
+
+static inline void hook_delete(delete_function *next, void *block, uintptr_t second,
+                               uintptr_t third)
+{
+    if (release_is_ignored(block))
+        next(block, second, third);
+    else
+        record_delete(next, block, second, third);
 }
 
 #define NEW(function, symbol, alignment)                                                         \

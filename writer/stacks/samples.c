@@ -14,7 +14,8 @@ struct entry {
     bool is_live;
 };
 
-_Atomic uint32_t sample_slots[1 << SAMPLE_SLOT_BITS];
+_Atomic uint64_t sample_filter[(1 << SAMPLE_SLOT_BITS) / 8 / 64];
+static uint32_t slots[1 << SAMPLE_SLOT_BITS];
 
 /* Its holders wait for nothing else, so the drain thread may take it. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
@@ -31,6 +32,28 @@ static uint32_t entry_count(void)
     return (uint32_t)(entries.size / sizeof(struct entry));
 }
 
+static void set_slot(uint32_t slot, uint32_t number)
+{
+    static const uint32_t empty[8];
+    const uint32_t bit = slot / 8;
+    /* The bit first, so that forget_all() finds the slot even after a fork in between. */
+    atomic_fetch_or(&sample_filter[bit / 64], (uint64_t)1 << bit % 64);
+    slots[slot] = number;
+    if (memcmp(&slots[(size_t)bit * 8], empty, sizeof empty) == 0)
+        atomic_fetch_and(&sample_filter[bit / 64], ~((uint64_t)1 << bit % 64));
+}
+
+static void forget_all(void)
+{
+    for (size_t word = 0; word < sizeof sample_filter / sizeof sample_filter[0]; word++) {
+        for (uint64_t bits = atomic_load(&sample_filter[word]); bits != 0; bits &= bits - 1)
+            memset(&slots[(word * 64 + (size_t)__builtin_ctzll(bits)) * 8], 0, 8 * sizeof slots[0]);
+        atomic_store(&sample_filter[word], 0);
+    }
+    entries.size = 0;
+    first_unused = 0;
+}
+
 static bool remember(const struct sampled_block *block)
 {
     if (pthread_mutex_lock(&lock) != 0)
@@ -43,9 +66,9 @@ static bool remember(const struct sampled_block *block)
         number = entry_count();
     }
     if (number != 0) {
-        _Atomic uint32_t *slot = sample_slot((uint64_t)block->values[SAMPLE_ADDRESS]);
-        *entry_at(number) = (struct entry){*block, atomic_load(slot), true};
-        atomic_store(slot, number);
+        const uint32_t slot = sample_slot_number((uint64_t)block->values[SAMPLE_ADDRESS]);
+        *entry_at(number) = (struct entry){*block, slots[slot], true};
+        set_slot(slot, number);
     }
     pthread_mutex_unlock(&lock);
     return number != 0;
@@ -79,14 +102,14 @@ bool sample_take(uint32_t heap, uint64_t address, struct sampled_block *block)
     if (!may_be_sampled(address) || pthread_mutex_lock(&lock) != 0)
         return false;
     struct entry *before = NULL;
-    uint32_t number = atomic_load(sample_slot(address));
+    uint32_t number = slots[sample_slot_number(address)];
     for (; number != 0; number = before->next) {
         struct entry *entry = entry_at(number);
         if (entry->block.heap == heap && (uint64_t)entry->block.values[SAMPLE_ADDRESS] == address) {
             if (before != NULL)
                 before->next = entry->next;
             else
-                atomic_store(sample_slot(address), entry->next);
+                set_slot(sample_slot_number(address), entry->next);
             *block = entry->block;
             *entry = (struct entry){.next = first_unused};
             first_unused = number;
@@ -114,10 +137,7 @@ bool samples_next(uint32_t *cursor, struct sampled_block *block)
 void samples_begin(void)
 {
     pthread_mutex_lock(&lock);
-    if (entries.capacity > 0)
-        memset(sample_slots, 0, sizeof sample_slots);
-    entries.size = 0;
-    first_unused = 0;
+    forget_all();
     pthread_mutex_unlock(&lock);
 }
 
@@ -125,10 +145,8 @@ void samples_begin(void)
 void samples_forget_after_fork(void)
 {
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-    if (entries.capacity > 0)
-        memset(sample_slots, 0, sizeof sample_slots);
+    forget_all();
     entries = (struct buffer){0};
-    first_unused = 0;
 }
 
 void heap_sample(passtrace_heap heap, const passtrace_sample *sample)

@@ -20,17 +20,22 @@ void sample_record(uint32_t heap, uint64_t address, uint64_t bytes, uint64_t obj
 enum {
     SAMPLE_SLOT_BITS = 18
 };
-extern _Atomic uint32_t sample_slots[1 << SAMPLE_SLOT_BITS];
 
-static inline _Atomic uint32_t *sample_slot(uint64_t address)
+static inline uint32_t sample_slot_number(uint64_t address)
 {
-    return &sample_slots[address * 0x9E3779B97F4A7C15U >> (64 - SAMPLE_SLOT_BITS)];
+    return (uint32_t)(address * 0x9E3779B97F4A7C15U >> (64 - SAMPLE_SLOT_BITS));
 }
+
+/* A bit for each eight slots, set if any has a block. Every free reads it, so it is small enough
+ * to stay in the cache. */
+extern _Atomic uint64_t sample_filter[(1 << SAMPLE_SLOT_BITS) / 8 / 64];
 
 /* Relaxed: whoever frees a block has got it, in an ordered way, from the thread that sampled it. */
 static inline bool may_be_sampled(uint64_t address)
 {
-    return atomic_load_explicit(sample_slot(address), memory_order_relaxed) != 0;
+    const uint32_t bit = sample_slot_number(address) / 8;
+    return (atomic_load_explicit(&sample_filter[bit / 64], memory_order_relaxed) >> bit % 64 & 1) !=
+           0;
 }
 
 /* Forgets the block, and gives what was known of it. False if it is no sample. */
