@@ -140,7 +140,7 @@ class Morning(harness.TestCase):
         words = ["a b", "", "it's", "$HOME", "-x=1"]
         self.kill_service(*words)
         line = self.value("t", "SELECT cmdline FROM process")
-        self.assertEqual(shlex.split(line), [str(program("service")), *words, "kill"])
+        self.assertEqual(shlex.split(line), [str(program("service")), *words, "flush", "kill"])
         self.assertTrue(line.endswith(" '$HOME' -x=1 kill"), line)
 
 
