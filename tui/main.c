@@ -28,7 +28,7 @@ static bool browse(sqlite3 *db, const char *input_name, struct error *error)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
-    const struct command_option options[] = {SYMBOL_OPTIONS, {0}};
+    const struct command_option options[] = {INPUT_OPTIONS, {0}};
     const struct command_syntax syntax = {
         .name = "tui",
         .operands = "INPUT...",

@@ -13,7 +13,7 @@ int command_import(int argc, char **argv)
         {"replace", .flag = &replace, .help = "replace DB if it is a passtrace database"},
         {"allocations", .flag = &allocations,
          .help = "add a row per allocation, with its lifetime"},
-        SYMBOL_OPTIONS,
+        INPUT_OPTIONS,
         {0},
     };
     const struct command_syntax syntax = {

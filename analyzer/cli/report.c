@@ -182,7 +182,7 @@ int command_report(int argc, char **argv)
          .help = "with --build, show N rows of each list; 0 for all (default: 10 in a table, "
                  "else all)"},
         format_option(&request.format),
-        SYMBOL_OPTIONS,
+        INPUT_OPTIONS,
         {0},
     };
     const struct command_syntax syntax = {

@@ -170,7 +170,7 @@ static int run_query(sqlite3 *db, const char *query, enum table_format format)
 int command_sql(int argc, char **argv)
 {
     int format = TABLE_ALIGNED;
-    const struct command_option options[] = {format_option(&format), SYMBOL_OPTIONS, {0}};
+    const struct command_option options[] = {format_option(&format), INPUT_OPTIONS, {0}};
     const struct command_syntax syntax = {
         .name = "sql",
         .operands = "INPUT QUERY",

@@ -146,7 +146,7 @@ int command_top(int argc, char **argv)
         {"skip-std", 0, .flag = &skip_standard,
          .help = "charge the standard library's allocations to its callers"},
         format_option(&format),
-        SYMBOL_OPTIONS,
+        INPUT_OPTIONS,
         {0},
     };
     const struct command_syntax syntax = {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 struct resolver_options inputs_symbol_options;
+const char *inputs_format;
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t caught_signal;
@@ -53,6 +54,7 @@ static void loading_begin(struct loading *loading, enum inputs_need need)
                                              .stacks = need >= NEED_STACKS,
                                              .allocations = need >= NEED_ALLOCATIONS,
                                              .symbols = inputs_symbol_options,
+                                             .format = inputs_format,
                                              .progress = on_progress,
                                              .warn = on_warning,
                                              .context = &loading->progress};

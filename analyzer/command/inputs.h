@@ -5,8 +5,9 @@
 #include "analyzer/command/command.h"
 #include "analyzer/input/load.h"
 
-#define INPUT_HELP \
-    "An INPUT is a trace, a directory of traces, a database, or - for standard input."
+#define INPUT_HELP                                                                          \
+    "An INPUT is a trace, a compiler's profile, a directory of them, a database, or - for " \
+    "standard input."
 
 enum inputs_need {
     NEED_ROLL_UPS,
@@ -18,12 +19,20 @@ enum inputs_need {
 /* Where binaries are looked for: what the rows of SYMBOL_OPTIONS set, and every load uses. */
 extern struct resolver_options inputs_symbol_options;
 
+/* What --input-format sets. */
+extern const char *inputs_format;
+
 /* clang-format off */
 #define SYMBOL_OPTIONS \
     {"symbol-path", 0, "DIRS", .text = &inputs_symbol_options.search_path, \
      .help = "also look for binaries and debug files here; colons separate directories"}, \
     {"debuginfod", 0, .flag = &inputs_symbol_options.debuginfod, \
      .help = "also ask the servers in DEBUGINFOD_URLS"}
+#define INPUT_OPTIONS \
+    {"input-format", 0, "NAME", .text = &inputs_format, \
+     .help = "read only this format: passtrace, chrome, ocaml, scalac, scalac-console, gcc, " \
+             "clang, rustc, ghc or ninja (default: told by content)"}, \
+    SYMBOL_OPTIONS
 /* clang-format on */
 
 /* Each of these says why it failed. */

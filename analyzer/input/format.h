@@ -3,6 +3,7 @@
 #define ANALYZER_INPUT_FORMAT_H
 
 #include "analyzer/sink/sink.h"
+#include "analyzer/support/array.h"
 #include "format/error.h"
 
 /* The first bytes of a file. Every format but the native one sees them decompressed. */
@@ -30,8 +31,10 @@ struct read_progress {
 /* Errors start with the path. */
 struct input_format {
     const char *name;
+    /* A format has one of these two: it is told by its head, or by a line anywhere in a log. */
     bool (*recognizes)(const char *path, const struct file_head *head);
-    /* True for a file that is read as a part of another. */
+    bool (*is_sign_line)(const char *line);
+    /* True for a file that is read as a part of another. May be NULL. */
     bool (*is_companion)(const char *path);
     /* False if the file is of no use. */
     bool (*probe)(const char *path, struct input_probe *probe, struct error *error);
@@ -41,10 +44,33 @@ struct input_format {
 };
 
 extern const struct input_format native_format;
+extern const struct input_format chrome_format;
+extern const struct input_format ocaml_format;
+extern const struct input_format scalac_csv_format;
+extern const struct input_format scalac_console_format;
+extern const struct input_format gcc_format;
+extern const struct input_format clang_format;
+extern const struct input_format rustc_format;
+extern const struct input_format ghc_format;
+extern const struct input_format ninja_format;
 
 bool file_head_read(const char *path, struct file_head *head, struct error *error);
 
-/* NULL if no format recognizes the file. */
-const struct input_format *input_format_of(const char *path, const struct file_head *head);
+/* NULL, with the names in the error, if there is none of that name. */
+const struct input_format *input_format_named(const char *name, struct error *error);
+
+struct format_search {
+    const char *path;
+    const struct file_head *head;
+    bool named;                        /* given as an INPUT, not found in a directory */
+    const struct input_format *wanted; /* NULL for any */
+};
+
+typedef ARRAY(const struct input_format *) format_list;
+
+/* Appends the formats to read a file as: a log may hold several compilers' profiles. False if it
+ * found none and could not read the whole file. */
+bool input_formats_find(const struct format_search *search, format_list *found,
+                        struct error *error);
 
 #endif

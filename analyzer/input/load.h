@@ -1,8 +1,9 @@
 /* Turns the INPUTs of a command line into a database (spec/sql.md).
  *
- * An INPUT is a trace, a ring file, a directory (searched recursively), `-` or a database, told
- * apart by content. A database must be the only INPUT. An INPUT that does not exist is an error;
- * a file that cannot be used is a warning, unless no file can. Messages may hold any bytes. */
+ * An INPUT is a trace, a ring file, a compiler's profile, a directory (searched recursively), `-`
+ * or a database, told apart by content. A database must be the only INPUT. An INPUT that does not
+ * exist is an error; a file that cannot be used is a warning, unless no file can. Messages may hold
+ * any bytes. */
 #ifndef ANALYZER_INPUT_LOAD_H
 #define ANALYZER_INPUT_LOAD_H
 
@@ -18,7 +19,8 @@ struct load_options {
     bool stacks;      /* fill `stack` and `stack_alloc` too */
     bool allocations; /* and `allocation` */
     struct resolver_options symbols;
-    bool replace; /* load_import() may replace an existing passtrace database */
+    const char *format; /* the only one to read, by name; NULL tells each file's by content */
+    bool replace;       /* load_import() may replace an existing passtrace database */
 
     /* Called many times a second with bytes of input, of which the total is 0 while a pipe is
      * read; false cancels the load. May be NULL. */

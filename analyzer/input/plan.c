@@ -5,6 +5,8 @@
 #include "analyzer/support/map.h"
 #include "analyzer/support/memory.h"
 
+#include <string.h>
+
 static void reject(struct plan *plan, const struct input_file *file, const char *cause)
 {
     ARRAY_PUSH(&plan->unusable, memory_format("%s: %s", file->name, cause));
@@ -18,8 +20,11 @@ static void leave_out(struct plan *plan, const struct input_file *file,
             plan->first_skipped = file;
     } else if (head->size == 0) {
         reject(plan, file, "the file is empty");
+    } else if (plan->wanted != NULL) {
+        ARRAY_PUSH(&plan->unusable, memory_format("%s: no line of it is in the format %s",
+                                                  file->name, plan->wanted->name));
     } else if (database_sniff(head->bytes, head->size) == DATABASE_NONE) {
-        reject(plan, file, "not a passtrace trace or database");
+        reject(plan, file, "not a passtrace trace or database, and holds no compiler's profile");
     } else {
         reject(plan, file,
                head->size < DATABASE_SNIFF_SIZE ? "the database is truncated"
@@ -29,7 +34,7 @@ static void leave_out(struct plan *plan, const struct input_file *file,
 
 static bool is_companion(const struct source *source)
 {
-    return source->format->is_companion(source->file->path);
+    return source->format->is_companion != NULL && source->format->is_companion(source->file->path);
 }
 
 /* Of a recording's copies, keeps the one with most events. */
@@ -70,15 +75,53 @@ static void consider(struct plan *plan, struct map *sources_by_identity,
     }
     if (symbols_file_sniff(head.bytes, head.size))
         return;
-    struct source source = {.file = file, .format = input_format_of(file->path, &head)};
-    if (source.format == NULL)
-        leave_out(plan, file, &head);
-    else if (!file->named && is_companion(&source))
-        return;
-    else if (source.format->probe(file->path, &source.probe, &error))
-        add_source(plan, sources_by_identity, source);
-    else
+    const struct format_search search = {file->path, &head, file->named, plan->wanted};
+    format_list formats = {0};
+    if (!input_formats_find(&search, &formats, &error))
         reject(plan, file, input_file_cause(file, &error));
+    else if (formats.count == 0)
+        leave_out(plan, file, &head);
+    for (size_t index = 0; index < formats.count; index++) {
+        struct source source = {.file = file, .format = formats.items[index]};
+        if (!file->named && is_companion(&source))
+            continue;
+        if (source.format->probe(file->path, &source.probe, &error))
+            add_source(plan, sources_by_identity, source);
+        else
+            reject(plan, file, input_file_cause(file, &error));
+    }
+    ARRAY_FREE(&formats);
+}
+
+/* True for a ninja log that was found beside or above the profiles of its own jobs. */
+static bool repeats_profiles(const struct plan *plan, const struct source *log)
+{
+    if (log->format != &ninja_format || log->file->named)
+        return false;
+    const char *path = log->file->path;
+    const size_t directory_size = (size_t)(strrchr(path, '/') + 1 - path);
+    for (size_t index = 0; index < plan->sources.count; index++) {
+        const struct source *other = &plan->sources.items[index];
+        if (other->format != &ninja_format && strncmp(other->file->path, path, directory_size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void leave_out_repeated_jobs(struct plan *plan)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < plan->sources.count; index++) {
+        const struct source source = plan->sources.items[index];
+        if (repeats_profiles(plan, &source))
+            ARRAY_PUSH(&plan->duplicates,
+                       memory_format("%s: left out, since its jobs would count the profiles' time "
+                                     "again; name it to read it",
+                                     source.file->name));
+        else
+            plan->sources.items[kept++] = source;
+    }
+    plan->sources.count = kept;
 }
 
 static bool explain_nothing(const struct plan *plan, const char *const *inputs, size_t count,
@@ -98,12 +141,18 @@ bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
                const struct load_options *options, struct error *error)
 {
     *plan = (struct plan){0};
+    if (options->format != NULL) {
+        plan->wanted = input_format_named(options->format, error);
+        if (plan->wanted == NULL)
+            return false;
+    }
     if (!input_files_collect(inputs, count, options, &plan->files, &plan->unusable, error))
         return false;
     struct map sources_by_identity = {0}; /* to the index plus one */
     for (size_t index = 0; index < plan->files.count; index++)
         consider(plan, &sources_by_identity, &plan->files.items[index]);
     map_free(&sources_by_identity);
+    leave_out_repeated_jobs(plan);
     if (plan->database != NULL)
         return count == 1 || error_set(error, "%s: a database cannot be read with other inputs",
                                        plan->database->name);

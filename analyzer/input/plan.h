@@ -14,6 +14,7 @@ struct source {
 /* Has either a database or at least one source. */
 struct plan {
     input_files files;
+    const struct input_format *wanted; /* NULL for any */
     const struct input_file *database;
     ARRAY(struct source) sources;
 
