@@ -117,7 +117,7 @@ bool input_formats_find(const struct format_search *search, format_list *found, 
         ARRAY_PUSH(found, format);
         return true;
     }
-    const bool may_be_log = search->named ? search->wanted != NULL || lines_are_text(&plain)
-                                          : lines_are_text(&plain) && !is_source_file(search->path);
+    const bool may_be_log =
+        search->named || (lines_are_text(&plain) && !is_source_file(search->path));
     return may_be_log ? find_in_lines(search, found, error) : is_sound;
 }

@@ -31,6 +31,22 @@ static void remove_escapes(char *line)
     *to = '\0';
 }
 
+/* Text copied from a web page has these for blanks. */
+static void replace_no_break_spaces(char *line)
+{
+    static const char space[] = "\xc2\xa0";
+    char *to = strstr(line, space);
+    if (to == NULL)
+        return;
+    for (const char *from = to; *from != '\0'; to++) {
+        if (scan_text(&from, space))
+            *to = ' ';
+        else
+            *to = *from++;
+    }
+    *to = '\0';
+}
+
 /* In a shape, 9 stands for any digit. */
 static bool scan_shape(const char **at, const char *shape)
 {
@@ -80,6 +96,7 @@ char *without_decoration(char *line)
     if (starts_with(line, byte_order_mark))
         line += strlen(byte_order_mark);
     remove_escapes(line);
+    replace_no_break_spaces(line);
     line = after_prefix(after_prefix(line, scan_timestamp), scan_build_step);
     trim_end(line);
     return line;

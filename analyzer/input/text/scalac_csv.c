@@ -169,6 +169,9 @@ static void parse_line(struct table *table, char *line)
         add_row(table, SCALAC_BACKGROUND);
     else if (is_tag(tag, "GC"))
         add_row(table, SCALAC_COLLECTION);
+    else if (table->fields.count == table->phases.width ||
+             table->fields.count == table->collections.width)
+        text_fault(table->input, TEXT_BAD_ROW, "its first field is not main, background or GC");
 }
 
 static void parse(struct text_input *input)

@@ -1,0 +1,160 @@
+"""Compilers' text profiles. Expected figures are read off the fixtures' text."""
+
+import csv
+import gzip
+import re
+import shutil
+import unittest
+
+import harness
+
+FIXTURES = harness.ROOT / "tests/fixtures/text"
+SAMPLES = harness.ROOT.parent / "shared/profiles"
+SPANS = "SELECT name, detail, depth, ts, dur, self_dur, alloc_bytes FROM span ORDER BY id"
+MS = 1_000_000
+
+
+def before_lines(prefix):
+    return lambda text: "".join(prefix + line for line in text.splitlines(True)).encode()
+
+
+SAVED_AS = {
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "web page": lambda text: text.replace(" ", "\xa0").encode(),
+    "nul": before_lines("\0"),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "colour": before_lines("\x1b[1;32m\x1b[K"),
+    "github": before_lines("2024-05-06T07:08:09.1234567Z "),
+    "jenkins": before_lines("[2024-05-06T07:08:09.123Z] "),
+    "docker": before_lines("#12 3.456 "),
+    "long log": lambda text: ("cc -c a.c\n" * 20000 + text + "make: done\n").encode(),
+}
+
+
+class TextProfiles(harness.TestCase):
+    def write(self, name, data):
+        path = self.tmp / name
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return path
+
+    def test_files_as_people_save_them(self):
+        for fixture in FIXTURES.iterdir():
+            clean = self.rows(fixture, SPANS)
+            self.assertTrue(clean)
+            for way, save in SAVED_AS.items():
+                with self.subTest(fixture=fixture.name, way=way):
+                    saved = self.write("saved", save(fixture.read_text()))
+                    self.assertEqual(self.rows(saved, SPANS), clean)
+
+    def test_ocaml_other_is_self_cost(self):
+        self.assertEqual(
+            self.rows(FIXTURES / "ocaml.txt", "SELECT name, depth, ts, dur, self_dur, "
+                      "self_alloc_bytes FROM span WHERE name IN ('generate', 'other')"),
+            [("generate", 1, None, 4 * MS, MS, round(0.67 * 2**20))])
+
+    def test_overlapping_groups_count_once(self):
+        for name, whole in (("gcc", 20 * MS), ("clang", 15_800_000), ("rustc", 1942 * MS)):
+            self.assertEqual(
+                self.value(FIXTURES / f"{name}.txt", "SELECT sum(self_dur) FROM summary"), whole)
+
+    def test_ghc_module_is_the_detail(self):
+        self.assertEqual(self.rows(FIXTURES / "ghc.txt", SPANS)[0],
+                         ("Parser", "Tree", 0, None, 381000, 381000, 448664))
+
+    def test_scalac_runs_tasks_and_collections(self):
+        self.assertEqual(self.rows(FIXTURES / "scalac.csv", """SELECT
+            (SELECT count(*) FROM process) a, (SELECT count(*) FROM task) b, count(*), sum(dur)
+            FROM gc"""), [(2, 1, 15, 264 * MS)])
+
+    def test_scalac_from_a_spreadsheet(self):
+        text = (FIXTURES / "scalac.csv").read_text()
+        quoted = "".join(";".join(f'"{field}"' for field in line.split(",")) + ";;\n"
+                         for line in text.splitlines())
+        self.assertEqual(self.rows(self.write("a.csv", quoted), SPANS),
+                         self.rows(FIXTURES / "scalac.csv", SPANS))
+        retagged = self.write("c.csv", text.replace("\nmain,", "\nmain.,"))
+        self.assertIn("first field is not main", self.passtrace("report", retagged).stderr)
+        rounded = self.write("b.csv", text.replace("986640296116", "9.8664E+11"))
+        self.assertIn("line 4: row left out: startNs is '9.8664E+11'",
+                      self.passtrace("report", rounded).stderr)
+
+    def test_ninja_last_build_in_any_order(self):
+        header, *lines = (FIXTURES / "ninja.txt").read_text().splitlines(True)
+        jobs = "SELECT name, ts / 1000000, dur / 1000000 FROM span ORDER BY name"
+        for order in (lines, lines[::-1]):
+            self.assertEqual(self.rows(self.write("log", header + "".join(order)), jobs),
+                             [("obj/ring.o", 0, 43), ("obj/sieve.o", 0, 51), ("prog", 52, 13)])
+        first = self.write("log", header + "".join(lines[:6]))
+        self.assertEqual(self.rows(first, "SELECT count(*), count(DISTINCT track_id) FROM span"),
+                         [(5, 2)])
+
+    def test_directory(self):
+        shutil.copy(FIXTURES / "ninja.txt", self.tmp / ".ninja_log")
+        self.write("a.c", "int a;\n")
+        self.write("a.o", b"\x7fELF\0")
+        self.write("bad.gz", gzip.compress(b"words\n" * 99)[:-9])
+        formats = "SELECT format FROM input"
+        self.assertEqual(self.rows(self.tmp, formats), [("ninja",)])
+        shutil.copy(FIXTURES / "gcc.txt", self.tmp)
+        self.assertEqual(self.rows(self.tmp, formats), [("gcc",)])
+        said = self.passtrace("report", self.tmp).stderr
+        for words in ("skipped 2 files", ".ninja_log: left out", "gzip data is cut short"):
+            self.assertIn(words, said)
+
+    def test_two_compilers_in_a_pipe(self):
+        log = (FIXTURES / "ocaml.txt").read_text() + (FIXTURES / "gcc.txt").read_text()
+
+        def formats(*options):
+            return self.passtrace("sql", "--format=csv", *options, "-", "SELECT format FROM input",
+                                  input=log).stdout.split()[1:]
+
+        self.assertEqual(formats(), ["ocaml", "gcc"])
+        self.assertEqual(formats("--input-format=gcc"), ["gcc"])
+        self.assertIn("no line of it is in the format ghc", self.passtrace(
+            "report", "--input-format=ghc", "-", input=log, status=2).stderr)
+
+    def test_faults_name_their_line(self):
+        text = (FIXTURES / "gcc.txt").read_text()
+        for changed, words in ((text.replace("0.01 ( 50", "0,01 ( 50"), "line 4: row left out"),
+                               (text[:text.index(" TOTAL")], "line 9: the report ends without"),
+                               ("x" * 65537 + text, "line 1: not read: longer than 65536")):
+            self.assertIn(words, self.passtrace("report", self.write("log", changed)).stderr)
+
+    @unittest.skipUnless(SAMPLES.is_dir(), "the collection of real samples is absent")
+    def test_real_samples(self):
+        answers = [path for pattern in ("ocaml-[45]*", "scalac-*", "gcc", "clang-time-report",
+                                        "rustc", "ghc", "ninja")
+                   for path in SAMPLES.glob(f"{pattern}/*.expect.tsv") if ".json." not in path.name]
+        self.assertTrue(answers)
+        for answer in answers:
+            with self.subTest(str(answer)):
+                self.check_sample(answer.with_name(answer.name[:-len(".expect.tsv")]),
+                                  answer.read_text())
+
+    def check_sample(self, sample, answer):
+        expected = {row["name"]: row for row in csv.DictReader(
+            (line for line in answer.splitlines() if not line.startswith("#")), delimiter="\t")}
+        if sample.suffix == ".ninja_log":
+            jobs = self.rows(sample, "SELECT name, dur FROM span")
+            self.assertEqual(len(jobs), 5 if sample.stem == "clean" else 3)
+            self.assertEqual(jobs, [(name, int(expected[name]["last_ns"])) for name, _ in jobs])
+            return
+        # `pass` caps CPU time at wall time, which gcc's coarse ticks exceed; `_work` has it as read.
+        found = {row["name"]: row for row in self.query(sample, """SELECT name, count(*) count,
+            sum(dur) total_ns, sum(alloc_bytes) alloc_bytes, sum(stored_cpu) cpu_ns
+            FROM pass JOIN (SELECT id, cpu_dur stored_cpu FROM _work) USING (id) GROUP BY name""")}
+        others = int(expected.pop("other", {"count": 0})["count"])
+        if others or not sample.parent.name.startswith("ocaml"):
+            self.assertEqual(sum(row["count"] for row in found.values()) + others,
+                             int(re.search(r"# rows=(\d+)", answer)[1]))
+        for name, row in expected.items():
+            for column in ("count", "total_ns", "alloc_bytes", "cpu_ns"):
+                if row.get(column):
+                    self.assertEqual(found[name][column], int(row[column]), (name, column))
+        self.assertEqual(self.rows(sample, "SELECT message FROM diagnostic"), [])
+
+
+if __name__ == "__main__":
+    harness.main()
