@@ -163,7 +163,7 @@ static void feed_lanes(struct text_input *input, job_list *jobs)
     const uint32_t upid = sink_foreign_process(input->sink, &process);
     ARRAY(struct sink_track *) lanes = {0};
     ARRAY(size_t) idle = {0};
-    ARRAY_RESERVE(&lanes, ends.count);
+    ARRAY_RESERVE(&lanes, 1);
     for (size_t index = 0, ended = 0; index < jobs->count;) {
         struct job *job = &jobs->items[index];
         for (; ends.items[ended].end <= job->start && ends.items[ended].place < index; ended++)
