@@ -10,8 +10,8 @@
 
 /* The first to recognize a file's head reads it alone. */
 static const struct input_format *const formats[] = {
-    &native_format, &ocaml_format, &scalac_csv_format, &scalac_console_format, &gcc_format,
-    &clang_format,  &rustc_format, &ghc_format,        &ninja_format,
+    &native_format, &chrome_format, &ocaml_format, &scalac_csv_format, &scalac_console_format,
+    &gcc_format,    &clang_format,  &rustc_format, &ghc_format,        &ninja_format,
 };
 
 bool file_head_read(const char *path, struct file_head *head, struct error *error)

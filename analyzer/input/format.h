@@ -20,7 +20,9 @@ struct input_probe {
     const char *clock; /* the column of `input` */
 };
 
+struct parsed_input;
 struct symbols;
+struct workers;
 
 struct read_progress {
     /* To be called every few milliseconds with this file's bytes so far. False: stop reading. */
@@ -40,6 +42,13 @@ struct input_format {
     bool (*probe)(const char *path, struct input_probe *probe, struct error *error);
     /* Feeds the sink's current input. False if an error stopped it early. */
     bool (*read)(const char *path, struct sink *sink, struct symbols *symbols,
+                 const struct read_progress *progress, struct error *error);
+
+    /* A format has `read`, or these two. Any thread may parse; `workers` and `progress` are NULL
+     * if it is a worker itself. Feeding frees the result, and does no more if `sink` is NULL. */
+    struct parsed_input *(*parse)(const char *path, struct workers *workers,
+                                  const struct read_progress *progress);
+    bool (*feed)(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
                  const struct read_progress *progress, struct error *error);
 };
 

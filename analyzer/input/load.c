@@ -3,6 +3,7 @@
 #include "analyzer/db/database.h"
 #include "analyzer/db/draft.h"
 #include "analyzer/input/plan.h"
+#include "analyzer/input/read_ahead.h"
 #include "analyzer/input/symbols.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/support/scratch.h"
@@ -18,6 +19,7 @@ struct build {
     struct store *store;
     struct sink *sink;
     struct symbols symbols;
+    struct read_ahead *ahead;
     uint64_t bytes_done; /* of the sources before the current one */
     uint64_t bytes_total;
     bool cancelled;
@@ -36,18 +38,25 @@ static bool keep_going(void *context, uint64_t bytes_read)
     return !build->cancelled && !store_failed(build->store);
 }
 
-static void read_source(struct build *build, const struct source *source)
+static void read_source(struct build *build, const struct plan *plan, size_t index)
 {
+    const struct source *source = &plan->sources.items[index];
+    const struct input_format *format = source->format;
     const struct sink_input input = {
         .path = source->file->name,
-        .format = source->format->name,
+        .format = format->name,
         .clock = source->probe.clock,
         .bytes = (int64_t)source->probe.bytes,
     };
     const struct read_progress progress = {keep_going, build};
     struct error error;
     sink_input_begin(build->sink, &input);
-    if (!source->format->read(source->file->path, build->sink, &build->symbols, &progress, &error))
+    const bool is_whole =
+        format->read != NULL
+            ? format->read(source->file->path, build->sink, &build->symbols, &progress, &error)
+            : format->feed(read_ahead_take(build->ahead, index, &progress), source->probe.bytes,
+                           build->sink, &progress, &error);
+    if (!is_whole)
         sink_diagnostic(build->sink, "read_failed", 1, input_file_cause(source->file, &error));
     sink_input_end(build->sink);
     build->bytes_done += source->probe.bytes;
@@ -82,8 +91,10 @@ static bool build_database(const struct plan *plan, int descriptor, const char *
         sink_keep_allocations(build.sink);
     for (size_t index = 0; index < plan->sources.count; index++)
         build.bytes_total += plan->sources.items[index].probe.bytes;
+    build.ahead = read_ahead_create(plan);
     for (size_t index = 0; index < plan->sources.count && keep_going(&build, 0); index++)
-        read_source(&build, &plan->sources.items[index]);
+        read_source(&build, plan, index);
+    read_ahead_free(build.ahead);
     note_files_left_out(build.sink, plan);
     sink_finish(build.sink);
     symbols_free(&build.symbols);
