@@ -23,6 +23,7 @@ class Cost:
     output: str
     wall: float
     cpu: float
+    resident: int  # at its peak; at least that of this script
 
 
 def bench_program(name: str) -> Path:
@@ -47,7 +48,8 @@ def run(command: Sequence[object], env: Mapping[str, object] | None = None,
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != 0:
         raise SystemExit(f"{command}: exit status {child.returncode}")
-    return Cost(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+    return Cost(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime,
+                usage.ru_maxrss << 10)
 
 
 def medians(*trials: Callable[[], Sequence[float]], runs: int = RUNS,

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 import allocations
+import importing
 import recording
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
@@ -14,6 +15,8 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "profiler": recording.profiler,
     "heaptrack": allocations.beside_heaptrack,
     "uftrace": allocations.function_tracing,
+    "json": importing.big_json,
+    "directory": importing.clang_directory,
 }
 
 if __name__ == "__main__":

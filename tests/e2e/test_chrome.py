@@ -56,7 +56,8 @@ class Syntax(Case):
         for name in (b"raw \x01", b'a "quote'):
             self.assertEqual(self.slices(b"[%s,%s,%s]" % (A, A.replace(b'"a"', b'"%s"' % name), B)),
                              BOTH)
-            self.assertIn(f"byte {len(A) + 2}:", self.value("t.json", "SELECT message FROM diagnostic"))
+            self.assertIn(f"byte {len(A) + 2}:",
+                          self.value("t.json", "SELECT message FROM diagnostic"))
 
     def test_compressed(self):
         halves = b"[" + A, b"," + B + b"]"
@@ -96,8 +97,9 @@ class Nesting(Case):
             [(0, "outer", 40000, 40000 * 7000), (1, "inner", 40000, 40000 * 3000)])
 
     def test_equal_starts(self):
-        self.assertEqual(self.slices([span("short", 1, 1), span("long", 1, 5), span("before", 0, 1)]),
-                         [(0, 1000, 0, "before"), (1000, 5000, 0, "long"), (1000, 1000, 1, "short")])
+        self.assertEqual(
+            self.slices([span("short", 1, 1), span("long", 1, 5), span("before", 0, 1)]),
+            [(0, 1000, 0, "before"), (1000, 5000, 0, "long"), (1000, 1000, 1, "short")])
 
     def test_of_equal_spans_the_earlier_is_the_parent_but_for_llvm(self):
         twins = [span("first", 0, 1), span("second", 0, 1)]
@@ -113,8 +115,9 @@ class Nesting(Case):
             [(1000, 0, 0, "empty"), (2000, 1000, 0, "x"), (4000, -1, 0, "open"),
              (5000, 1000, 1, "pair")])
         self.assertEqual(self.problems(), {"unmatched_end": 1})
-        self.assertEqual(self.rows("t.json", "SELECT key, int_value, real_value FROM args ORDER BY 1"),
-                         [("args.a", 1, None), ("args.b", None, 2.5)])
+        self.assertEqual(
+            self.rows("t.json", "SELECT key, int_value, real_value FROM args ORDER BY 1"),
+            [("args.a", 1, None), ("args.b", None, 2.5)])
 
     def test_a_partial_overlap_goes_to_a_side_track(self):
         self.assertEqual(self.slices([span("a", 0, 4), span("b", 2, 4)]),
@@ -123,8 +126,9 @@ class Nesting(Case):
 
     def test_ids_of_any_kind_stay_apart(self):
         ids = [0, 1, -1, 2**32 + 1, "main", "GC"]
-        self.assertEqual(self.slices([span("a", 0, 1, pid=pid, tid=tid) for pid in ids for tid in ids]),
-                         [(0, 1000, 0, "a")] * 36)
+        self.assertEqual(
+            self.slices([span("a", 0, 1, pid=pid, tid=tid) for pid in ids for tid in ids]),
+            [(0, 1000, 0, "a")] * 36)
 
     def test_async_spans_pair_by_category_and_id(self):
         local, shared = {"id2": {"local": 1}}, {"id2": {"global": 1}}
@@ -144,11 +148,11 @@ class Contents(Case):
                     event("C", 3, "heap", args={"used": 1.5}),
                     event("M", 0, "thread_name", tid=2, args={"name": "worker"}),
                     event("M", 0, "process_name", args={"name": "server"})])
-        self.assertEqual(self.rows("t.json", """
+        flows = self.rows("t.json", """
             SELECT a.name AS sender, a.detail, b.name AS receiver, t.name AS thread, p.name
             FROM flow JOIN span a ON a.id = slice_out JOIN span b ON b.id = slice_in
-            JOIN thread t ON t.utid = b.utid JOIN process p USING (upid)"""),
-            [("send", "ns::f(int)", "receive", "worker", "server")])
+            JOIN thread t ON t.utid = b.utid JOIN process p USING (upid)""")
+        self.assertEqual(flows, [("send", "ns::f(int)", "receive", "worker", "server")])
         self.assertEqual(self.rows("t.json", """SELECT name, ts, value FROM counter
                                                 JOIN counter_track t ON t.id = track_id"""),
                          [("heap used", 3000, 1.5)])
@@ -174,6 +178,7 @@ class Samples(Case):
         "end-non-top-of-stack": "spans that partly overlap both keep their true times",
         "unbalanced-name": "likewise",
         "out-of-order-unbalanced-name": "likewise",
+        "zero-duration-events": "a span that never ends outlasts its parent, so it moves aside",
     }
 
     def test_real_profiles(self):
@@ -195,10 +200,14 @@ class Samples(Case):
         for answer in answers:
             name = answer.name[:-len(".slices.csv")]
             with self.subTest(name):
-                expected = [(int(ts), int(dur), int(depth), text) for ts, dur, depth, text
-                            in filter(None, list(csv.reader(answer.read_text().strip().splitlines()))[1:])]
+                rows = list(csv.reader(answer.read_text().strip().splitlines()))[1:]
+                expected = [(int(ts), int(dur), int(depth), text) for ts, dur, depth, text in rows]
                 found = self.rows(answer.with_name(f"{name}.json"), SLICES)
-                if name in self.DIFFERENT:
+                if name == "json_pid_tid_zero":
+                    # Each begin has a raw line feed in a string: it is reported and left out.
+                    self.assertIn(("malformed_event",), self.rows(
+                        answer.with_name(f"{name}.json"), "SELECT kind FROM diagnostic"))
+                elif name in self.DIFFERENT:
                     self.assertCountEqual([(row[0], row[3]) for row in found],
                                           [(row[0], row[3]) for row in expected])
                 else:

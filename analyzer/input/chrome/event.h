@@ -58,6 +58,7 @@ enum event_kind {
     EVENT_BEGIN,
     EVENT_END,
     EVENT_INSTANT,
+    EVENT_WIDE_INSTANT, /* of a process, of the whole trace or of an async operation */
     EVENT_COUNTER,
     EVENT_FLOW,
     EVENT_TOTAL, /* clang's own sum for a name */

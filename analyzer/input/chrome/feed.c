@@ -178,23 +178,36 @@ static void take_span(struct feeder *feeder, const struct event *event)
                   sink_innermost_id(lane->track));
 }
 
+static void take_instant(struct feeder *feeder, const struct event *event, struct sink_track *track)
+{
+    const struct sink_span instant = span_of(feeder, event, aligned_time(feeder->facts, event->ts));
+    arguments_read(&feeder->arguments, feeder->sink, event);
+    const int64_t id =
+        sink_instant(track, &instant, feeder->arguments.list.items, feeder->arguments.list.count);
+    if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
+        take_flow(feeder, event, id, NULL);
+}
+
+/* The input's end closes the track. */
+static void take_wide_instant(struct feeder *feeder, const struct event *event)
+{
+    struct process *process = threads_process(&feeder->threads, event);
+    if (process->instants == NULL)
+        process->instants = sink_async_track_begin(feeder->sink, process->upid, "instants");
+    take_instant(feeder, event, process->instants);
+}
+
 static void take_moment(struct feeder *feeder, const struct event *event)
 {
     const struct extent extent = extent_of(feeder, event);
     struct thread *thread = threads_thread(&feeder->threads, event);
     struct lane *lane = &thread->lanes.items[0];
     lane_advance(lane, &extent);
-    if (event->kind == EVENT_FLOW) {
+    if (event->kind == EVENT_FLOW)
         take_flow(feeder, event, lane->open.count > 0 ? sink_innermost_id(lane->track) : -1,
                   (event->flags & EVENT_BINDS_NEXT) != 0 ? thread : NULL);
-        return;
-    }
-    const struct sink_span instant = span_of(feeder, event, extent.ts);
-    arguments_read(&feeder->arguments, feeder->sink, event);
-    const int64_t id = sink_instant(lane->track, &instant, feeder->arguments.list.items,
-                                    feeder->arguments.list.count);
-    if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
-        take_flow(feeder, event, id, NULL);
+    else
+        take_instant(feeder, event, lane->track);
 }
 
 static void append_slice(byte_array *text, struct slice part)
@@ -244,6 +257,8 @@ void trace_feed(struct trace *trace, struct sink *sink, const struct read_progre
             take_span(&feeder, event);
         else if (event->kind == EVENT_COUNTER)
             take_counter(&feeder, event);
+        else if (event->kind == EVENT_WIDE_INSTANT)
+            take_wide_instant(&feeder, event);
         else if (event->kind == EVENT_TOTAL)
             take_total(&feeder, event);
         else if (event->kind == EVENT_INSTANT || event->kind == EVENT_FLOW)

@@ -46,11 +46,15 @@ static bool classify(const struct fields *fields, struct event *head)
         return set_kind(head, EVENT_END, EVENT_ASYNC);
     case 'i':
     case 'I':
+        if (!fields_have(fields, FIELD_INSTANT_SCOPE) ||
+            slice_equals(fields->values[FIELD_INSTANT_SCOPE], SLICE("t")))
+            return set_kind(head, EVENT_INSTANT, 0);
+        return set_kind(head, EVENT_WIDE_INSTANT, 0);
     case 'R':
     case 'n':
     case 'T':
     case 'p':
-        return set_kind(head, EVENT_INSTANT, 0);
+        return set_kind(head, EVENT_WIDE_INSTANT, 0);
     case 'C':
         return set_kind(head, EVENT_COUNTER, 0);
     case 's':

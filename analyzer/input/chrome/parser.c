@@ -48,6 +48,7 @@ static inline enum field field_named(struct slice key)
     MATCH("id", FIELD_ID);
     MATCH("id2", FIELD_ID2);
     MATCH("scope", FIELD_SCOPE);
+    MATCH("s", FIELD_INSTANT_SCOPE);
     MATCH("bp", FIELD_BINDING_POINT);
     MATCH("bind_id", FIELD_BIND_ID);
     MATCH("flow_in", FIELD_FLOW_IN);

@@ -59,7 +59,7 @@ static int64_t number_or_name(struct slice id, char **name)
     return SINK_UNKNOWN;
 }
 
-const struct process *threads_process(struct threads *threads, const struct event *event)
+struct process *threads_process(struct threads *threads, const struct event *event)
 {
     const uint32_t index = find_thread(threads, event)->process;
     struct process *process = &threads->processes.items[index];

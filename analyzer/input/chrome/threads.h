@@ -9,6 +9,7 @@ struct process {
     char *name;
     uint32_t upid; /* 0 until it has an event */
     int64_t last;
+    struct sink_track *instants; /* NULL until it has one */
 };
 
 struct thread {
@@ -37,7 +38,7 @@ int64_t aligned_time(const struct facts *facts, int64_t ts);
 void threads_name(struct threads *threads, const struct event *event);
 
 /* These tell the sink of it the first time. The pointer holds until the next call. */
-const struct process *threads_process(struct threads *threads, const struct event *event);
+struct process *threads_process(struct threads *threads, const struct event *event);
 struct thread *threads_thread(struct threads *threads, const struct event *event);
 
 void threads_close(struct threads *threads);

@@ -1,0 +1,78 @@
+"""Importing Chrome JSON, beside a bare parse of the same bytes."""
+
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+
+from measure import PASSTRACE, ROOT, figure, heading, medians, query, run, scratch
+
+BIG_EVENTS = 2_000_000
+TRACES = 1500
+
+
+def write_big(path: Path, events: int) -> None:
+    """Complete events on one thread, children first, 64 names, a detail on every fourth."""
+    with path.open("w") as out:
+        out.write('{"traceEvents":[\n')
+        for i in range(events):
+            inner = 3 - i % 4
+            detail = f',"args":{{"detail":"file{i % 4000}.c"}}' if inner == 0 else ""
+            out.write(f'{"," if i else ""}{{"ph":"X","pid":1,"tid":1,"ts":{i // 4 * 10 + inner},'
+                      f'"dur":{9 - 2 * inner},"name":"pass_{i % 64}"{detail}}}\n')
+        out.write("]}\n")
+
+
+def parsed(directory: Path, files: list[Path]) -> list[float]:
+    if not (directory / "parse").exists():
+        run(["cc", "-O2", ROOT / "tests/bench/peers/bare_parse.c", "-o", directory / "parse",
+             "-lyajl"])
+    return [run([directory / "parse", *files]).wall]
+
+
+def imported(directory: Path, source: Path) -> list[float]:
+    """Seconds, and the peak resident MiB."""
+    (directory / "db").unlink(missing_ok=True)
+    cost = run([PASSTRACE, "import", source, "-o", directory / "db"], quiet=True)
+    return [cost.wall, cost.resident / 2**20]
+
+
+def expect_imported(directory: Path, sql: str, count: int) -> None:
+    if query(directory / "db", sql) != [{"n": count}]:
+        raise SystemExit(f"{sql} is not {count}")
+
+
+def big_json() -> None:
+    heading("Importing 2 M events of Chrome JSON, and 20 M")
+    with scratch() as name:
+        directory, source = Path(name), Path(name) / "big.json"
+        write_big(source, BIG_EVENTS)
+        [floor], small = medians(partial(parsed, directory, [source]),
+                                 partial(imported, directory, source), runs=3)
+        expect_imported(directory, "SELECT sum(calls) AS n FROM summary", BIG_EVENTS)
+        figure("a bare parse", floor, "s")
+        figure("  the import against it", small[0] / floor, "times", 2.5)
+        figure("  resident", small[1], "MiB", 128)
+        write_big(source, 10 * BIG_EVENTS)
+        large = imported(directory, source)
+        expect_imported(directory, "SELECT sum(calls) AS n FROM summary", 10 * BIG_EVENTS)
+        figure("ten times the file, against the first import", large[0] / small[0], "times", 12)
+        figure("  resident", large[1], "MiB", 128)
+
+
+def clang_directory() -> None:
+    heading("Importing a directory of 1,500 copies of a clang trace")
+    with scratch() as name:
+        directory = Path(name)
+        run(["clang++", "-O1", "-c", "-ftime-trace", "-ftime-trace-granularity=5000",
+             ROOT / "tests/bench/peers/regex.cpp", "-o", directory / "one.o"])
+        os.mkdir(directory / "build")
+        files = [directory / f"build/{number}.json" for number in range(TRACES)]
+        for file in files:
+            shutil.copy(directory / "one.json", file)
+        [floor], ours = medians(partial(parsed, directory, files),
+                                partial(imported, directory, directory / "build"), runs=3)
+        expect_imported(directory, "SELECT count(*) AS n FROM input", TRACES)
+        figure("their size", TRACES * files[0].stat().st_size / 1e6, "MB")
+        figure("a bare parse", floor, "s")
+        figure("  the import against it", ours[0] / floor, "times", 2.5)
