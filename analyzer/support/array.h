@@ -25,6 +25,8 @@
 #define ARRAY_PUSH(array, ...)                        \
     do {                                              \
         ARRAY_RESERVE(array, (array)->count + 1);     \
+        if ((array)->items == NULL)                   \
+            __builtin_unreachable();                  \
         (array)->items[(array)->count] = __VA_ARGS__; \
         (array)->count++;                             \
     } while (0)
