@@ -28,6 +28,7 @@ WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(wildcard writer/*.c writer
 PRELOAD_OBJECTS := $(call objects,$(wildcard writer/preload/*.c))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))
+ANALYZER_OBJECTS += $(BUILD)/obj/named_queries.o
 TUI_OBJECTS := $(call objects,$(call sources,tui))
 ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lyajl -lz -lzstd -lm
 
@@ -75,6 +76,13 @@ $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 $(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -o $@ $^ -lzstd
+
+# The folder is a prerequisite so that removing a query is noticed.
+$(BUILD)/obj/named_queries.o: analyzer/sql/embed.awk analyzer/sql/named.h analyzer/sql/queries \
+		$(call files,analyzer/sql/queries,*.sql)
+	@mkdir -p $(@D)
+	awk -f $< $(filter %.sql,$^) >$(@:.o=.c)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/obj/libanalyzer.a: $(ANALYZER_OBJECTS)
 	$(RM) $@

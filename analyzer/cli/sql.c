@@ -1,6 +1,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
 #include "analyzer/command/inputs.h"
+#include "analyzer/sql/functions.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/text/safe.h"
 
@@ -194,7 +195,10 @@ int command_sql(int argc, char **argv)
     if (!db)
         return EXIT_UNUSABLE;
     sqlite3_set_authorizer(db, refuse_attach, NULL);
-    const int status = run_query(db, operands.words[1], (enum table_format)format);
+    struct error error;
+    const int status = sql_functions_register(db, &error)
+                           ? run_query(db, operands.words[1], (enum table_format)format)
+                           : command_fail(&error);
     sqlite3_close(db);
     return status;
 }

@@ -1,0 +1,159 @@
+#include "analyzer/sql/functions.h"
+
+#include "analyzer/sql/percentile.h"
+#include "analyzer/sql/relatives.h"
+#include "analyzer/support/array.h"
+#include "analyzer/support/memory.h"
+#include "analyzer/symbols/demangle.h"
+#include "analyzer/text/units.h"
+
+#include <math.h>
+
+const struct sql_function sql_functions[] = {
+    {"percentile", "x, p", "The p-th percentile, for p from 0 to 100; it interpolates."},
+    {"median", "x", "The 50th percentile."},
+    {"readable_duration", "ns", "A duration for people, such as `12.3 ms`."},
+    {"readable_size", "bytes", "A size for people, such as `1.50 KiB`."},
+    {"readable_date", "wall_time", "Nanoseconds since 1970 as a date and a time in UTC."},
+    {"demangle", "symbol", "The source name of a C++, Rust or OCaml symbol; else the text."},
+    {"call_path", "path_id", "A path of `call_tree` as text, such as `main > parse`."},
+    {"extract_arg", "arg_set_id, key", "The value of one of a slice's `args`."},
+    {"ancestor_span", "id", "A table of the spans around a span, outermost first."},
+    {"descendant_span", "id", "A table of the spans inside a span, each before its children."},
+    {"ancestor_slice", "id", "As `ancestor_span`, with the columns of `slice`."},
+    {"descendant_slice", "id", "As `descendant_span`, with the columns and the marks of `slice`."},
+    {0},
+};
+
+/* Prepared at their first use, and kept until the connection closes. */
+struct look_ups {
+    sqlite3_stmt *path;
+    sqlite3_stmt *arg;
+};
+
+static void give_readable(sqlite3_context *call, sqlite3_value *value,
+                          struct readable (*spell)(int64_t))
+{
+    const int type = sqlite3_value_numeric_type(value);
+    if (type == SQLITE_NULL)
+        return;
+    const double real = sqlite3_value_double(value);
+    if (type != SQLITE_INTEGER && (type != SQLITE_FLOAT || fabs(real) >= 0x1p63)) {
+        sqlite3_result_error(call, "the readable_ functions take a number that fits in 64 bits",
+                             -1);
+        return;
+    }
+    const int64_t number = type == SQLITE_FLOAT ? llround(real) : sqlite3_value_int64(value);
+    sqlite3_result_text(call, spell(number).text, -1, SQLITE_TRANSIENT);
+}
+
+static void give_duration(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    give_readable(call, arguments[0], readable_duration);
+}
+
+static void give_size(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    give_readable(call, arguments[0], readable_size);
+}
+
+static void give_date(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    give_readable(call, arguments[0], readable_date);
+}
+
+static void give_demangled(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const bool is_text = sqlite3_value_type(arguments[0]) == SQLITE_TEXT;
+    const char *symbol = is_text ? (const char *)sqlite3_value_text(arguments[0]) : NULL;
+    char *name = symbol ? demangle(symbol) : NULL;
+    if (name)
+        sqlite3_result_text(call, name, -1, free);
+    else
+        sqlite3_result_value(call, arguments[0]);
+}
+
+/* The result is the first value that `sql` selects with the call's arguments, or NULL. */
+static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, const char *sql, int count,
+                          sqlite3_value **arguments)
+{
+    sqlite3 *db = sqlite3_context_db_handle(call);
+    int result = *kept ? SQLITE_OK : sqlite3_prepare_v2(db, sql, -1, kept, NULL);
+    for (int i = 0; result == SQLITE_OK && i < count; i++)
+        result = sqlite3_bind_value(*kept, i + 1, arguments[i]);
+    if (result == SQLITE_OK)
+        result = sqlite3_step(*kept);
+    if (result == SQLITE_ROW) {
+        sqlite3_result_value(call, sqlite3_column_value(*kept, 0));
+    } else if (result != SQLITE_DONE) {
+        sqlite3_result_error(call, sqlite3_errmsg(db), -1);
+        sqlite3_result_error_code(call, result);
+    }
+    sqlite3_reset(*kept);
+}
+
+static void give_path(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    struct look_ups *look_ups = sqlite3_user_data(call);
+    give_selected(call, &look_ups->path,
+                  "WITH RECURSIVE up(id, parent_id, name) AS ("
+                  " SELECT id, parent_id, name FROM main.call_tree WHERE id = ? UNION ALL"
+                  " SELECT c.id, c.parent_id, c.name FROM up"
+                  " JOIN main.call_tree c ON c.id = up.parent_id AND c.id < up.id)"
+                  "SELECT group_concat(name, ' > ') FROM (SELECT name FROM up ORDER BY id)",
+                  count, arguments);
+}
+
+static void give_arg(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    struct look_ups *look_ups = sqlite3_user_data(call);
+    give_selected(call, &look_ups->arg,
+                  "SELECT coalesce(int_value, real_value, string_value) FROM main.args"
+                  " WHERE arg_set_id = ? AND key = ?",
+                  count, arguments);
+}
+
+/* A function's own destructor is too late: SQLite does not close while a statement remains. */
+static int free_look_ups(unsigned event, void *context, void *db, void *unused)
+{
+    (void)event, (void)unused;
+    struct look_ups *look_ups = context;
+    sqlite3_trace_v2(db, 0, NULL, NULL);
+    sqlite3_finalize(look_ups->path);
+    sqlite3_finalize(look_ups->arg);
+    free(look_ups);
+    return 0;
+}
+
+bool sql_functions_register(sqlite3 *db, struct error *error)
+{
+    static const struct {
+        const char *name;
+        int argument_count;
+        void (*give)(sqlite3_context *call, int count, sqlite3_value **arguments);
+    } scalars[] = {
+        {"readable_duration", 1, give_duration},
+        {"readable_size", 1, give_size},
+        {"readable_date", 1, give_date},
+        {"demangle", 1, give_demangled},
+        {"call_path", 1, give_path},
+        {"extract_arg", 2, give_arg},
+    };
+    struct look_ups *look_ups = memory_zeroed(1, sizeof *look_ups);
+    int result = sqlite3_trace_v2(db, SQLITE_TRACE_CLOSE, free_look_ups, look_ups);
+    for (size_t i = 0; result == SQLITE_OK && i < COUNT_OF(scalars); i++)
+        result = sqlite3_create_function(db, scalars[i].name, scalars[i].argument_count,
+                                         SQLITE_UTF8 | SQLITE_DETERMINISTIC, look_ups,
+                                         scalars[i].give, NULL, NULL);
+    if (result == SQLITE_OK)
+        result = percentile_register(db);
+    if (result == SQLITE_OK)
+        result = relatives_register(db);
+    if (result != SQLITE_OK)
+        error_set(error, "cannot add the SQL functions: %s", sqlite3_errstr(result));
+    return result == SQLITE_OK;
+}

@@ -1,0 +1,5 @@
+-- The functions that held the most when a heap was at its peak; needs stacks
+SELECT heap, own_peak_bytes AS peak_bytes, estimated, function, file, line
+FROM line_alloc
+WHERE own_peak_bytes > 0
+ORDER BY own_peak_bytes DESC, function, line LIMIT 50;

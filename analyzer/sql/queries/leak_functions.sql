@@ -1,0 +1,6 @@
+-- The functions with most bytes never freed; needs stacks
+SELECT heap, own_leaked_bytes AS leaked_bytes, own_leaked_count AS blocks, estimated,
+       function, file, line
+FROM line_alloc
+WHERE own_leaked_bytes > 0
+ORDER BY own_leaked_bytes DESC, function, line LIMIT 50;
