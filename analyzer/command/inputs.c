@@ -9,6 +9,7 @@
 
 struct resolver_options inputs_symbol_options;
 const char *inputs_format;
+const char *inputs_run;
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t caught_signal;
@@ -55,6 +56,7 @@ static void loading_begin(struct loading *loading, enum inputs_need need)
                                              .allocations = need >= NEED_ALLOCATIONS,
                                              .symbols = inputs_symbol_options,
                                              .format = inputs_format,
+                                             .run = inputs_run,
                                              .progress = on_progress,
                                              .warn = on_warning,
                                              .context = &loading->progress};
@@ -98,6 +100,27 @@ bool inputs_import(struct operands inputs, enum inputs_need need, const char *ta
                                       target, &loading.options, &error);
     loading_end(&loading, imported, &error);
     return imported;
+}
+
+bool inputs_list_runs(struct operands inputs, struct runs *runs)
+{
+    struct loading loading;
+    struct error error;
+    loading_begin(&loading, NEED_ROLL_UPS);
+    const bool listed = runs_list(runs, (const char *const *)inputs.words, (size_t)inputs.count,
+                                  &loading.options, &error);
+    loading_end(&loading, listed, &error);
+    return listed;
+}
+
+sqlite3 *inputs_open_run(const struct runs *runs, size_t index, enum inputs_need need)
+{
+    struct loading loading;
+    struct error error;
+    loading_begin(&loading, need);
+    sqlite3 *db = runs_open(runs, index, &loading.options, &error);
+    loading_end(&loading, db != NULL, &error);
+    return db;
 }
 
 bool inputs_list_traces(struct operands inputs, input_files *traces)

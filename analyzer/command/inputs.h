@@ -3,7 +3,7 @@
 #define ANALYZER_COMMAND_INPUTS_H
 
 #include "analyzer/command/command.h"
-#include "analyzer/input/load.h"
+#include "analyzer/input/runs.h"
 
 #define INPUT_HELP                                                                          \
     "An INPUT is a trace, a compiler's profile, a directory of them, a database, or - for " \
@@ -19,8 +19,9 @@ enum inputs_need {
 /* Where binaries are looked for: what the rows of SYMBOL_OPTIONS set, and every load uses. */
 extern struct resolver_options inputs_symbol_options;
 
-/* What --input-format sets. */
+/* What --input-format and --run set. */
 extern const char *inputs_format;
+extern const char *inputs_run;
 
 /* clang-format off */
 #define SYMBOL_OPTIONS \
@@ -39,6 +40,10 @@ extern const char *inputs_format;
 sqlite3 *inputs_open(struct operands inputs, enum inputs_need need);
 bool inputs_import(struct operands inputs, enum inputs_need need, const char *target, bool replace);
 bool inputs_list_traces(struct operands inputs, input_files *traces);
+
+/* For a command that keeps runs apart. Free `runs` with runs_free() if listing succeeded. */
+bool inputs_list_runs(struct operands inputs, struct runs *runs);
+sqlite3 *inputs_open_run(const struct runs *runs, size_t index, enum inputs_need need);
 
 /* Opens a listed trace, with errors that give the name by which the user knows it. */
 struct trace_reader *inputs_open_trace(const struct input_file *file, struct error *error);

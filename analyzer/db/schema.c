@@ -108,6 +108,10 @@ static const char tables[] =
     "CREATE INDEX _heartbeat_by_process ON _heartbeat(upid, ts);"
     "CREATE TABLE _input(id INTEGER PRIMARY KEY, run INT, path TEXT, format TEXT, clock TEXT,"
     " bytes INT);"
+    /* spec/runs.md describes these three. */
+    "CREATE TABLE _run(number INTEGER PRIMARY KEY, label TEXT, directory TEXT);"
+    "CREATE TABLE _run_summary(run INT, name INT, " COST_COLUMNS ");"
+    "CREATE TABLE _fingerprint(input_id INT, identity INT, extent INT);"
     "CREATE TABLE _diagnostic(input_id INT, kind TEXT, count INT, message TEXT);";
 
 /* The meanings go in as comments, which SQLite keeps and its shell prints. */
@@ -140,6 +144,8 @@ int schema_create(sqlite3 *db)
     for (const struct view *view = code_views; view->name != NULL; view++)
         append_view(sql, view);
     for (const struct view *view = build_views; view->name != NULL; view++)
+        append_view(sql, view);
+    for (const struct view *view = run_views; view->name != NULL; view++)
         append_view(sql, view);
     char *text = sqlite3_str_finish(sql);
     const int result = text != NULL ? sqlite3_exec(db, text, NULL, NULL, NULL) : SQLITE_NOMEM;

@@ -243,7 +243,7 @@ static const struct view_column heap_timeline[] = {
 
 static const struct view_column input[] = {
     {"id", NULL, "Identifies the input."},
-    {"run", NULL, "Inputs that were imported together share this number, from 1."},
+    {"run", NULL, "The number of its `run`."},
     {"path", NULL, "The file, as it was named or found."},
     {"format", NULL, "`passtrace` for a trace or a ring file; else the format's name."},
     {"clock", NULL, "What its durations measure: `wall` or `cpu`."},

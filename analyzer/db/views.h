@@ -22,5 +22,6 @@ extern const struct view profiler_views[]; /* passes, tasks, collections and cou
 extern const struct view perfetto_views[]; /* under the names that Perfetto's users know */
 extern const struct view code_views[];     /* functions, lines and stacks that allocate */
 extern const struct view build_views[];    /* the files, headers and passes of a whole build */
+extern const struct view run_views[];      /* the runs that a database holds */
 
 #endif

@@ -20,6 +20,7 @@ struct load_options {
     bool allocations; /* and `allocation` */
     struct resolver_options symbols;
     const char *format; /* the only one to read, by name; NULL tells each file's by content */
+    const char *run;    /* the number or label of the only run to read; NULL for all */
     bool replace;       /* load_import() may replace an existing passtrace database */
 
     /* Called many times a second with bytes of input, of which the total is 0 while a pipe is

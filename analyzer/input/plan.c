@@ -2,10 +2,14 @@
 
 #include "analyzer/db/database.h"
 #include "analyzer/input/symbols_file.h"
-#include "analyzer/support/map.h"
+#include "analyzer/support/intern.h"
 #include "analyzer/support/memory.h"
 
 #include <string.h>
+
+enum {
+    MAX_RUN_DIGITS = 15
+};
 
 static void reject(struct plan *plan, const struct input_file *file, const char *cause)
 {
@@ -124,6 +128,55 @@ static void leave_out_repeated_jobs(struct plan *plan)
     plan->sources.count = kept;
 }
 
+/* The size of `path` up to the end of its innermost directory named run-K, or 0. */
+static size_t run_directory_size(const char *path)
+{
+    size_t size = 0;
+    for (const char *part = path, *end; (end = strchr(part, '/')) != NULL; part = end + 1) {
+        const size_t digits = strncmp(part, "run-", 4) == 0 ? strspn(part + 4, "0123456789") : 0;
+        if (digits > 0 && digits <= MAX_RUN_DIGITS && part + 4 + digits == end)
+            size = (size_t)(end - path);
+    }
+    return size;
+}
+
+/* Among several, run-K is number K unless an earlier run has taken that. */
+static void number_runs(run_list *runs)
+{
+    int64_t last = 0;
+    for (size_t index = 0; index < runs->count; index++) {
+        const char *directory = runs->count > 1 ? runs->items[index].directory : NULL;
+        const int64_t wish = directory != NULL ? strtoll(strrchr(directory, '-') + 1, NULL, 10) : 0;
+        last = runs->items[index].number = wish > last ? wish : last + 1;
+    }
+}
+
+static void group_runs(struct plan *plan)
+{
+    struct intern_table directories = {0};
+    for (size_t index = 0; index < plan->sources.count; index++) {
+        struct source *source = &plan->sources.items[index];
+        const char *path = source->file->name;
+        const size_t size = run_directory_size(path);
+        source->run = intern(&directories, path, size) - 1;
+        if (source->run == plan->runs.count)
+            ARRAY_PUSH(
+                &plan->runs,
+                (struct input_run){.directory = size > 0 ? memory_copy_text(path, size) : NULL});
+    }
+    intern_free(&directories);
+    number_runs(&plan->runs);
+}
+
+void run_list_free(run_list *runs)
+{
+    for (size_t index = 0; index < runs->count; index++) {
+        free(runs->items[index].label);
+        free(runs->items[index].directory);
+    }
+    ARRAY_FREE(runs);
+}
+
 static bool explain_nothing(const struct plan *plan, const char *const *inputs, size_t count,
                             struct error *error)
 {
@@ -153,6 +206,7 @@ bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
         consider(plan, &sources_by_identity, &plan->files.items[index]);
     map_free(&sources_by_identity);
     leave_out_repeated_jobs(plan);
+    group_runs(plan);
     if (plan->database != NULL)
         return count == 1 || error_set(error, "%s: a database cannot be read with other inputs",
                                        plan->database->name);
@@ -163,6 +217,13 @@ void plan_free(struct plan *plan)
 {
     input_files_free(&plan->files);
     ARRAY_FREE(&plan->sources);
+    run_list_free(&plan->runs);
     message_list_free(&plan->unusable);
     message_list_free(&plan->duplicates);
+}
+
+sqlite3 *input_database_open(const struct input_file *file, struct error *error)
+{
+    return file->spool >= 0 ? database_open_descriptor(file->spool, file->name, error)
+                            : database_open(file->path, error);
 }

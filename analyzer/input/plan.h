@@ -9,7 +9,18 @@ struct source {
     const struct input_file *file;
     const struct input_format *format;
     struct input_probe probe;
+    size_t run; /* an index into the plan's */
 };
+
+struct input_run {
+    int64_t number;
+    char *label;     /* NULL if it has none */
+    char *directory; /* the run-K directory that holds its files; NULL if none does */
+};
+
+typedef ARRAY(struct input_run) run_list;
+
+void run_list_free(run_list *runs);
 
 /* Has either a database or at least one source. */
 struct plan {
@@ -17,6 +28,7 @@ struct plan {
     const struct input_format *wanted; /* NULL for any */
     const struct input_file *database;
     ARRAY(struct source) sources;
+    run_list runs; /* of the sources, by rising number */
 
     message_list unusable;
     message_list duplicates;
@@ -28,5 +40,8 @@ struct plan {
 bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
                const struct load_options *options, struct error *error);
 void plan_free(struct plan *plan);
+
+/* Opens a plan's `database`, read-only. */
+sqlite3 *input_database_open(const struct input_file *file, struct error *error);
 
 #endif

@@ -85,7 +85,8 @@ class Contents(ImportCase):
 
     def test_the_spec_gives_every_view_and_column_with_its_meaning(self):
         db = self.imported(self.record("a.passtrace"))
-        spec = "".join((harness.ROOT / "spec" / page).read_text() for page in ("sql.md", "build.md"))
+        pages = ("sql.md", "build.md", "runs.md")
+        spec = "".join((harness.ROOT / "spec" / page).read_text() for page in pages)
         documented = {
             name: [meaning, *re.findall(r"^\| `(\w+)` \| (.*) \|$", table, re.M)]
             for name, meaning, table in re.findall(r"### `(\w+)`\n\n(.*)\n\n((?:\|.*\n)+)", spec)}

@@ -1,0 +1,22 @@
+/* Reads a plan's runs into a database. */
+#ifndef ANALYZER_INPUT_ASSEMBLE_H
+#define ANALYZER_INPUT_ASSEMBLE_H
+
+#include "analyzer/input/plan.h"
+
+struct assembly {
+    const struct plan *plan;
+    const struct input_run *runs; /* each has the number of one of the plan's */
+    size_t run_count;
+    const struct load_options *options;
+    int descriptor;   /* of an empty file */
+    const char *name; /* for messages */
+};
+
+bool assemble(const struct assembly *assembly, struct error *error);
+
+/* A read-only connection to a file that has no name. */
+sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,
+                            const struct load_options *options, struct error *error);
+
+#endif
