@@ -43,7 +43,8 @@ static bool check_no_journal(const char *target, struct error *error)
 
 static bool cannot_create(const struct draft *draft, struct error *error)
 {
-    return error_set(error, "%s: cannot create the database: %s", draft->target, strerror(errno));
+    return error_set(error, "%s: cannot create the %s: %s", draft->target,
+                     draft->is_export ? "file" : "database", strerror(errno));
 }
 
 static bool check_target(const struct draft *draft, struct error *error)
@@ -55,7 +56,9 @@ static bool check_target(const struct draft *draft, struct error *error)
                                                     : cannot_create(draft, error);
     if (S_ISLNK(status.st_mode))
         return error_set(error, "%s: is a symbolic link; name the file itself", target);
-    if (!S_ISREG(status.st_mode) || !is_our_database(target))
+    if (draft->is_export && !S_ISREG(status.st_mode))
+        return error_set(error, "%s: is no regular file; -o - writes to standard output", target);
+    if (!draft->is_export && (!S_ISREG(status.st_mode) || !is_our_database(target)))
         return error_set(error, "%s: exists and is not a passtrace database; choose another name",
                          target);
     if (!draft->replace)
@@ -81,9 +84,9 @@ static char *hidden_path_beside(const char *target)
     return path;
 }
 
-bool draft_open(struct draft *draft, const char *target, bool replace, struct error *error)
+static bool create(struct draft *draft, struct error *error)
 {
-    *draft = (struct draft){.descriptor = -1, .target = target, .replace = replace};
+    const char *target = draft->target;
     if (!check_target(draft, error))
         return false;
     char *directory = directory_of(target);
@@ -99,6 +102,19 @@ bool draft_open(struct draft *draft, const char *target, bool replace, struct er
     cannot_create(draft, error);
     free(draft->interim_path);
     return false;
+}
+
+bool draft_open(struct draft *draft, const char *target, bool replace, struct error *error)
+{
+    *draft = (struct draft){.descriptor = -1, .target = target, .replace = replace};
+    return create(draft, error);
+}
+
+bool draft_open_export(struct draft *draft, const char *target, bool replace, struct error *error)
+{
+    *draft =
+        (struct draft){.descriptor = -1, .target = target, .replace = replace, .is_export = true};
+    return create(draft, error);
 }
 
 static bool link_unnamed(const struct draft *draft, const char *path)

@@ -9,11 +9,15 @@ struct draft {
     int descriptor;
     const char *target;
     bool replace;
+    bool is_export;
     char *interim_path; /* set while the file has a hidden name beside the target */
 };
 
 /* Fails at once if the target exists, unless `replace` is set and it is a passtrace database. */
 bool draft_open(struct draft *draft, const char *target, bool replace, struct error *error);
+
+/* The same for a file that is no database; `replace` then holds for any regular file. */
+bool draft_open_export(struct draft *draft, const char *target, bool replace, struct error *error);
 
 /* Gives the file the target's name, under the same condition. */
 bool draft_publish(struct draft *draft, struct error *error);

@@ -1,4 +1,4 @@
-/* Runs one statement and hands over its rows. Inside the query layer only. */
+/* Runs one statement and hands over its rows. For the query layer and the exports. */
 #ifndef ANALYZER_QUERY_ROWS_H
 #define ANALYZER_QUERY_ROWS_H
 
