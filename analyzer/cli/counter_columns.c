@@ -17,11 +17,17 @@ struct command_option sort_option(const char **name, const char *help)
     return (struct command_option){"sort", 's', "NAME", .text = name, .help = help};
 }
 
+static bool can_sort_by(const struct counter_columns *columns, enum figure figure)
+{
+    return figure < FIGURE_COUNT || (columns->percentiles && figure_is_percentile(figure));
+}
+
 static bool refuse(const struct counter_columns *columns, bool is_sort, const char *name,
                    struct error *error)
 {
     sqlite3_str *names = sqlite3_str_new(NULL);
-    for (int figure = 0; is_sort && figure < FIGURE_COUNT; figure++)
+    for (enum figure figure = 0; is_sort && figure < FIGURE_SLOTS; figure++)
+        if (can_sort_by(columns, figure))
         sqlite3_str_appendf(names, "%s, ", figure_infos[figure].heading);
     if (!is_sort)
         sqlite3_str_appendall(names, "all, ");
@@ -87,8 +93,8 @@ bool counter_columns_choose(sqlite3 *db, struct counter_columns *columns, const 
         command_say("the input has no counters");
     if (!sort_name)
         return true;
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (strcmp(sort_name, figure_infos[figure].heading) == 0 &&
+    for (enum figure figure = 0; figure < FIGURE_SLOTS; figure++) {
+        if (can_sort_by(columns, figure) && strcmp(sort_name, figure_infos[figure].heading) == 0 &&
             !find_shown(columns, sort_name)) {
             *sort = figure;
             return true;

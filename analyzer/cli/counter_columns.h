@@ -7,6 +7,7 @@
 
 /* Starts zeroed. */
 struct counter_columns {
+    bool percentiles; /* the rows have them, so they are columns too */
     counter_list known;
     ARRAY(const struct counter *) shown;
     const struct counter *sort; /* one of those shown, or NULL */

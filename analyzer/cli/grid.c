@@ -1,5 +1,6 @@
 #include "analyzer/cli/grid.h"
 
+#include "analyzer/cli/output.h"
 #include "analyzer/text/safe.h"
 #include "analyzer/text/units.h"
 
@@ -28,7 +29,7 @@ static int64_t whole_of(const struct grid *grid, enum figure figure)
 
 void grid_add(struct grid *grid, enum figure figure, const char *heading)
 {
-    if (figure == FIGURE_COUNTER || grid->whole.figures[figure] == QUERY_UNKNOWN)
+    if (figure == FIGURE_COUNTER || whole_figure(&grid->whole, figure) == QUERY_UNKNOWN)
         return;
     for (size_t i = 0; i < grid->count; i++)
         if (grid->columns[i].form == GRID_FIGURE && grid->columns[i].figure == figure)
@@ -44,7 +45,7 @@ void grid_add(struct grid *grid, enum figure figure, const char *heading)
 void grid_add_share(struct grid *grid, enum figure figure)
 {
     const bool adds_up = figure != FIGURE_CALLS && figure != FIGURE_MIN_DUR &&
-                         figure != FIGURE_MAX_DUR && figure != FIGURE_COUNTER;
+                         figure != FIGURE_MAX_DUR && figure < FIGURE_COUNT;
     if (!adds_up || whole_of(grid, figure) == QUERY_UNKNOWN)
         return;
     grid->columns[grid->count++] = (struct grid_column){GRID_SHARE, figure, "share", SHARE_WIDTH};

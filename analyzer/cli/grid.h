@@ -25,7 +25,7 @@ struct grid_column {
 struct grid {
     const struct console *console;
     struct cost whole;
-    struct grid_column columns[FIGURE_COUNT + 2];
+    struct grid_column columns[FIGURE_SLOTS + 2];
     size_t count;
     const struct counter_columns *counters; /* after the other columns; may be NULL */
 };

@@ -8,6 +8,9 @@
 /* Stores an enum table_format. */
 struct command_option format_option(int *format);
 
+/* Unknown if the spans, which cost `whole`, do not give the figure. */
+int64_t whole_figure(const struct cost *whole, enum figure figure);
+
 /* `wanted`, or with a warning total time if the spans, which cost `whole`, do not give it. */
 enum figure usable_sort(enum figure wanted, const struct cost *whole);
 

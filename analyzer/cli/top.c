@@ -13,14 +13,20 @@ enum {
     FIRST_CODE_KEY = RANK_BY_DETAIL + 1, /* in --by, enum code_key follows enum ranking_key */
 };
 
+/* The tail of the calls stands in for allocations that are not there, or joins them if it fits. */
 static void add_further_figures(struct grid *grid, bool by_detail)
 {
-    if (grid->console->width >= GRID_WIDE + 20)
+    const size_t width = grid->console->width;
+    const bool allocates = grid->whole.figures[FIGURE_ALLOC_BYTES] != QUERY_UNKNOWN;
+    if (grid->counters->percentiles && (!allocates || width >= GRID_WIDE + 20))
+        for (enum figure figure = FIGURE_P50_DUR; figure <= FIGURE_P99_DUR; figure++)
+            grid_add(grid, figure, NULL);
+    if (width >= GRID_WIDE + (by_detail || !allocates ? 20 : 40))
         grid_add(grid, FIGURE_MAX_DUR, NULL);
     grid_add(grid, FIGURE_ALLOC_BYTES, NULL);
-    if (!by_detail || grid->console->width >= GRID_WIDE)
+    if (!by_detail || width >= GRID_WIDE)
         grid_add(grid, FIGURE_ALLOC_COUNT, NULL);
-    if (grid->console->width >= GRID_WIDE + 20)
+    if (width >= GRID_WIDE + (by_detail ? 20 : 50))
         grid_add(grid, FIGURE_SELF_ALLOC_BYTES, NULL);
 }
 
@@ -39,7 +45,10 @@ static void print_for_people(const struct ranking *ranking, const struct ranking
     grid_add(&grid, FIGURE_SELF_DUR, NULL);
     grid_add(&grid, FIGURE_TOTAL_DUR, NULL);
     grid_add(&grid, FIGURE_CALLS, NULL);
-    if (counters->shown.count == 0)
+    if (figure_is_percentile(request->sort))
+        for (enum figure figure = FIGURE_P50_DUR; figure <= FIGURE_P99_DUR; figure++)
+            grid_add(&grid, figure, NULL);
+    else if (counters->shown.count == 0)
         add_further_figures(&grid, by_detail);
 
     grid_print_heading(&grid, by_detail ? "name and detail" : "name");
@@ -84,7 +93,7 @@ static bool load_by_counter(sqlite3 *db, const struct ranking_request *request,
                             const struct counter *counter, struct ranking *ranking,
                             struct error *error)
 {
-    const struct ranking_request every_row = {request->by, FIGURE_SELF_DUR, 0};
+    const struct ranking_request every_row = {request->by, FIGURE_SELF_DUR, 0, request->percentiles};
     if (!ranking_load(db, &every_row, ranking, error) ||
         !counter_fill_ranking(db, counter, request->by, ranking, error))
         return false;
@@ -138,7 +147,7 @@ int command_top(int argc, char **argv)
          .help = "a row per name (default), per name and detail, or per function, line or stack "
                  "that allocates"},
         sort_option(&sort_name, "put the largest first by " SORT_NAMES
-                                " (default: self); code by " CODE_SORT_NAMES
+                                " (default: self), names also by p50, p95 or p99; code by " CODE_SORT_NAMES
                                 " (default: self-alloc, or leaked if a process died)"),
         counters_option(&counter_names),
         {"limit", 'n', "N", .number = &limit,
@@ -154,7 +163,7 @@ int command_top(int argc, char **argv)
         .operands = "INPUT...",
         .description = "Ranks spans by what they cost, wherever they were called from. Total and "
                        "alloc include children, and count recursion once; a counter is the span's "
-                       "own.\n\n" INPUT_HELP,
+                       "own. Percentiles of one call's time are within 1.6%.\n\n" INPUT_HELP,
         .options = options,
         .missing = "top needs a trace, a directory or a database",
     };
@@ -177,8 +186,8 @@ int command_top(int argc, char **argv)
     if (limit < 0)
         limit = format == TABLE_ALIGNED ? DEFAULT_LIMIT : 0;
 
-    struct ranking_request request = {(enum ranking_key)by, FIGURE_SELF_DUR, limit};
-    struct counter_columns counters = {0};
+    struct ranking_request request = {(enum ranking_key)by, FIGURE_SELF_DUR, limit, by == RANK_BY_NAME};
+    struct counter_columns counters = {.percentiles = request.percentiles};
     struct ranking ranking = {0};
     struct error error;
     bool loaded =

@@ -16,11 +16,16 @@ enum {
 #define END_COLUMNS \
     "shape, detail, dur, child_dur, last_child, alloc_bytes, alloc_count, child_alloc_bytes"
 
+struct rows {
+    size_t count;
+    struct span_row items[];
+};
+
 struct span_table {
     struct store *store;
     size_t begun;
     size_t written;
-    size_t batch_end;
+    const void *inserting;                 /* a struct rows; only the store's thread looks at it */
     struct span_row waiting[WAITING_ROWS]; /* a ring, by id minus one */
 };
 
@@ -31,7 +36,7 @@ struct batch {
 
 struct batch_cursor {
     sqlite3_vtab_cursor base;
-    const struct span_table *table;
+    const struct rows *rows;
     size_t position;
 };
 
@@ -63,7 +68,7 @@ static int batch_best_index(sqlite3_vtab *vtab UNUSED, sqlite3_index_info *info 
 static int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **base)
 {
     struct batch_cursor *cursor = memory_zeroed(1, sizeof *cursor);
-    cursor->table = ((struct batch *)vtab)->table;
+    cursor->rows = ((struct batch *)vtab)->table->inserting;
     *base = &cursor->base;
     return SQLITE_OK;
 }
@@ -78,7 +83,7 @@ static int cursor_rewind(sqlite3_vtab_cursor *base, int plan UNUSED, const char 
                          int count UNUSED, sqlite3_value **values UNUSED)
 {
     struct batch_cursor *cursor = (struct batch_cursor *)base;
-    cursor->position = cursor->table->written;
+    cursor->position = 0;
     return SQLITE_OK;
 }
 
@@ -91,13 +96,13 @@ static int cursor_next(sqlite3_vtab_cursor *base)
 static int cursor_at_end(sqlite3_vtab_cursor *base)
 {
     const struct batch_cursor *cursor = (struct batch_cursor *)base;
-    return cursor->position == cursor->table->batch_end;
+    return cursor->position == cursor->rows->count;
 }
 
 static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
     const struct batch_cursor *cursor = (struct batch_cursor *)base;
-    const char *row = (const char *)&cursor->table->waiting[cursor->position % WAITING_ROWS];
+    const char *row = (const char *)&cursor->rows->items[cursor->position];
     int64_t value;
     memcpy(&value, row + (size_t)column * sizeof value, sizeof value);
     if (value != INT64_MIN && (value != 0 || column != PARENT_COLUMN))
@@ -135,9 +140,12 @@ struct span_table *span_table_create(struct store *store)
 /* OR FAIL: with the default, ABORT, SQLite prepares to undo each statement of several rows. */
 static void write_oldest(struct span_table *table, size_t rows)
 {
-    table->batch_end = table->written + rows;
-    store_run(table->store, "INSERT OR FAIL INTO _span SELECT NULL, * FROM span_batch", NULL, 0);
-    table->written = table->batch_end;
+    struct rows *copy =
+        store_run_on(table->store, "INSERT OR FAIL INTO _span SELECT NULL, * FROM span_batch",
+                     &table->inserting, sizeof *copy + rows * sizeof copy->items[0]);
+    copy->count = rows;
+    for (size_t index = 0; index < rows; index++)
+        copy->items[index] = table->waiting[table->written++ % WAITING_ROWS];
 }
 
 void span_table_begin(struct span_table *table, const struct span_row *row)
@@ -163,5 +171,6 @@ void span_table_end(struct span_table *table, int64_t id, const struct span_row 
 void span_table_finish(struct span_table *table)
 {
     write_oldest(table, table->begun - table->written);
+    store_wait(table->store);
     free(table);
 }

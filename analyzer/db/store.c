@@ -1,11 +1,13 @@
 #include "analyzer/db/store.h"
 
 #include "analyzer/db/descriptor_vfs.h"
+#include "analyzer/db/queue.h"
 #include "analyzer/db/schema.h"
 #include "analyzer/support/map.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/support/utf8.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 struct store {
@@ -13,7 +15,8 @@ struct store {
     const char *name;
     ARRAY(sqlite3_stmt *) statements;
     struct map statement_by_literal; /* to its index plus one */
-    bool failed;
+    struct queue *queue;
+    atomic_bool failed; /* `error` is read only once the queue is empty */
     struct error error;
 };
 
@@ -40,6 +43,7 @@ struct store *store_begin(int descriptor, const char *name)
 {
     struct store *store = memory_zeroed(1, sizeof *store);
     store->name = name;
+    store->queue = queue_create(store);
     check(store,
           descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &store->db));
     /* No journal: a file that fails is thrown away whole. */
@@ -54,8 +58,14 @@ bool store_failed(const struct store *store)
     return store->failed;
 }
 
+void store_wait(struct store *store)
+{
+    queue_wait(store->queue);
+}
+
 void store_abandon(struct store *store)
 {
+    queue_free(store->queue);
     for (size_t index = 0; index < store->statements.count; index++)
         sqlite3_finalize(store->statements.items[index]);
     sqlite3_close(store->db);
@@ -66,6 +76,7 @@ void store_abandon(struct store *store)
 
 bool store_commit(struct store *store, struct error *error)
 {
+    store_wait(store);
     execute(store, "COMMIT");
     const bool failed = store->failed;
     if (failed)
@@ -92,8 +103,7 @@ static int bind_cell(sqlite3_stmt *statement, int position, const struct cell *c
         return sqlite3_bind_double(statement, position, cell->real);
     if (cell->text == NULL)
         return sqlite3_bind_null(statement, position);
-    return sqlite3_bind_text(statement, position, utf8_clean_copy(cell->text, strlen(cell->text)),
-                             -1, free);
+    return sqlite3_bind_text(statement, position, cell->text, -1, SQLITE_TRANSIENT);
 }
 
 static void run(struct store *store, sqlite3_stmt *statement, const struct cell *cells,
@@ -120,8 +130,9 @@ static sqlite3_stmt *prepare_insert(struct store *store, const char *table)
     return statement;
 }
 
-static sqlite3_stmt *cached(struct store *store, const char *literal,
-                            sqlite3_stmt *(*prepare)(struct store *, const char *))
+typedef sqlite3_stmt *preparer(struct store *store, const char *literal);
+
+static sqlite3_stmt *cached(struct store *store, const char *literal, preparer *prepare)
 {
     const uint64_t number = map_get(&store->statement_by_literal, (uintptr_t)literal);
     if (number != 0)
@@ -131,19 +142,71 @@ static sqlite3_stmt *cached(struct store *store, const char *literal,
     return statement;
 }
 
+struct statement_call {
+    const char *literal;
+    preparer *prepare;
+    size_t count;
+    struct cell cells[]; /* with texts of their own */
+};
+
+static void run_queued(void *context, void *payload)
+{
+    const struct statement_call *call = payload;
+    run(context, cached(context, call->literal, call->prepare), call->cells, call->count);
+    for (size_t index = 0; index < call->count; index++)
+        free((void *)call->cells[index].text);
+}
+
+static void enqueue(struct store *store, const char *literal, preparer *prepare,
+                    const struct cell *cells, size_t count)
+{
+    struct statement_call *call =
+        queue_add(store->queue, run_queued, sizeof *call + count * sizeof *cells);
+    call->literal = literal;
+    call->prepare = prepare;
+    call->count = count;
+    for (size_t index = 0; index < count; index++) {
+        const char *text = cells[index].text;
+        call->cells[index] = cells[index];
+        call->cells[index].text = text != NULL ? utf8_clean_copy(text, strlen(text)) : NULL;
+    }
+}
+
 void store_insert(struct store *store, const char *table, const struct cell *cells, size_t count)
 {
-    run(store, cached(store, table, prepare_insert), cells, count);
+    enqueue(store, table, prepare_insert, cells, count);
 }
 
 void store_run(struct store *store, const char *sql, const struct cell *cells, size_t count)
 {
-    run(store, cached(store, sql, prepare_sql), cells, count);
+    enqueue(store, sql, prepare_sql, cells, count);
+}
+
+struct data_call {
+    const char *sql;
+    const void **place;
+    _Alignas(int64_t) char data[];
+};
+
+static void run_on_data(void *context, void *payload)
+{
+    const struct data_call *call = payload;
+    *call->place = call->data;
+    run(context, cached(context, call->sql, prepare_sql), NULL, 0);
+}
+
+void *store_run_on(struct store *store, const char *sql, const void **place, size_t size)
+{
+    struct data_call *call = queue_add(store->queue, run_on_data, sizeof *call + size);
+    call->sql = sql;
+    call->place = place;
+    return call->data;
 }
 
 void store_add_module(struct store *store, const char *name, const sqlite3_module *module,
                       void *context)
 {
+    store_wait(store);
     if (!store->failed)
         check(store, sqlite3_create_module(store->db, name, module, context));
 }
@@ -151,6 +214,7 @@ void store_add_module(struct store *store, const char *name, const sqlite3_modul
 void store_add_function(struct store *store, const char *name, int argument_count,
                         void (*function)(sqlite3_context *, int, sqlite3_value **), void *context)
 {
+    store_wait(store);
     if (!store->failed)
         check(store, sqlite3_create_function(store->db, name, argument_count, SQLITE_UTF8, context,
                                              function, NULL, NULL));

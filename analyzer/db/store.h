@@ -1,5 +1,6 @@
 /* Fills a new database in one transaction. The first failure is kept and later calls do nothing,
- * so callers check now and then, not after each row. */
+ * so callers check now and then, not after each row. Statements run in order, but later and on
+ * another core. */
 #ifndef ANALYZER_DB_STORE_H
 #define ANALYZER_DB_STORE_H
 
@@ -78,6 +79,13 @@ void store_abandon(struct store *store);
 
 void store_insert(struct store *store, const char *table, const struct cell *cells, size_t count);
 void store_run(struct store *store, const char *sql, const struct cell *cells, size_t count);
+
+/* For a statement that reads a virtual table: returns room for its data, to be filled at once.
+ * `*place` points to that data while the statement runs. */
+void *store_run_on(struct store *store, const char *sql, const void **place, size_t size);
+
+/* Returns once every statement has run, and so needs no module's or function's context. */
+void store_wait(struct store *store);
 
 /* Lets statements select from an eponymous virtual table. */
 void store_add_module(struct store *store, const char *name, const sqlite3_module *module,

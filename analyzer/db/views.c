@@ -9,6 +9,14 @@
     "CASE r.shape >> 2 & 7 WHEN 0 THEN 'span' WHEN 1 THEN 'thread'" \
     " WHEN 2 THEN 'pass' WHEN 3 THEN 'task' END"
 
+/* The middle of the bucket that holds the span of the nearest rank. */
+#define PERCENTILE(percent)                                                                  \
+    "max(r.min_dur, min(r.max_dur, (SELECT min(middle) FROM (SELECT"                         \
+    " d.min_dur + (d.max_dur - d.min_dur) / 2 middle,"                                       \
+    " sum(d.calls) OVER (ORDER BY d.min_dur ROWS UNBOUNDED PRECEDING) reached"               \
+    " FROM _duration d WHERE d.name = r.name) WHERE reached * 100 >= " #percent " * (SELECT" \
+    " sum(d.calls) FROM _duration d WHERE d.name = r.name))))"
+
 /* clang-format off */
 #define COST_COLUMNS \
     {"calls", NULL, "Number of spans, nested ones included."}, \
@@ -88,6 +96,24 @@ static const struct view_column unfinished_span[] = {
 static const struct view_column summary[] = {
     {"name", NAME, "The spans' name."},
     COST_COLUMNS,
+    {"p50_dur", PERCENTILE(50), "The median `dur`, within 1.6%."},
+    {"p95_dur", PERCENTILE(95), "The `dur` that 95% of the spans do not exceed, within 1.6%."},
+    {"p99_dur", PERCENTILE(99), "The same for 99%."},
+    {0},
+};
+
+static const struct view_column duration_histogram[] = {
+    {"name", NAME, "The spans' name."},
+    {"min_dur", NULL, "The least `dur` that falls in the bucket."},
+    {"max_dur", NULL, "The greatest; at most 1/32 more."},
+    {"calls", NULL, "Number of spans in it."},
+    {0},
+};
+
+static const struct view_column slowest_span[] = {
+    {"name", NAME, "What ran."},
+    {"span_id", NULL, "The `span`."},
+    {"dur", NULL, "Time with children."},
     {0},
 };
 
@@ -265,6 +291,9 @@ const struct view database_views[] = {
      span_block},
     {"unfinished_span", "One row per span that never ended.", "_unfinished", unfinished_span},
     {"summary", "One row per span name, over all inputs.", "_summary", summary},
+    {"duration_histogram", "One row per span name and range of durations that has a span.",
+     "_duration", duration_histogram},
+    {"slowest_span", "One row for each of a name's 20 slowest spans.", "_slowest", slowest_span},
     {"detail_summary", "One row per name and detail, over the spans that have a detail.",
      "_detail_summary", detail_summary},
     {"call_tree", "One row per call path, over all threads and inputs.", "_path", call_tree},

@@ -11,6 +11,9 @@ const struct figure_info figure_infos[FIGURE_SLOTS] = {
     [FIGURE_SELF_ALLOC_BYTES] = {"self_alloc_bytes", "self-alloc", UNIT_BYTES},
     [FIGURE_SELF_ALLOC_COUNT] = {"self_alloc_count", "self-allocs", UNIT_COUNT},
     [FIGURE_COUNTER] = {"counter", "counter", UNIT_COUNT},
+    [FIGURE_P50_DUR] = {"p50_dur", "p50", UNIT_NANOSECONDS},
+    [FIGURE_P95_DUR] = {"p95_dur", "p95", UNIT_NANOSECONDS},
+    [FIGURE_P99_DUR] = {"p99_dur", "p99", UNIT_NANOSECONDS},
 };
 
 int64_t figure_add(int64_t a, int64_t b)

@@ -21,8 +21,17 @@ enum figure {
     FIGURE_COUNT,
     /* No column of the roll-ups: unknown until query/counters.h puts a counter's value here. */
     FIGURE_COUNTER = FIGURE_COUNT,
+    /* Only in a ranking by name that asks for them. */
+    FIGURE_P50_DUR,
+    FIGURE_P95_DUR,
+    FIGURE_P99_DUR,
     FIGURE_SLOTS,
 };
+
+static inline bool figure_is_percentile(enum figure figure)
+{
+    return figure >= FIGURE_P50_DUR && figure <= FIGURE_P99_DUR;
+}
 
 struct cost {
     int64_t figures[FIGURE_SLOTS];

@@ -23,6 +23,9 @@ static void take_row(void *context, sqlite3_stmt *row)
     ARRAY_PUSH(rows, (struct ranking_row){.name = row_text(row, 0),
                                           .detail = row_optional_text(row, 1),
                                           .cost = row_cost(row, 2)});
+    int64_t *figure = &ARRAY_LAST(rows)->cost.figures[FIGURE_P50_DUR];
+    for (int column = 2 + FIGURE_COUNT; column < sqlite3_column_count(row); column++)
+        *figure++ = row_number(row, column);
 }
 
 static void take_outermost(void *context, sqlite3_stmt *row)
@@ -38,8 +41,8 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
     /* Totals that overlap others have no self time to rank them by. */
     const char *ties = request->sort == FIGURE_SELF_DUR ? "(self_dur = 0) * total_dur DESC, " : "";
     char *select = memory_format("SELECT name, %s, " COST_COLUMNS
-                                 " FROM %s ORDER BY %s DESC, %s1, 2 LIMIT %" PRId64,
-                                 source->detail, source->view, figure_infos[request->sort].column,
+                                 "%s FROM %s ORDER BY %s DESC, %s1, 2 LIMIT %" PRId64,
+                                 source->detail, request->percentiles ? ", p50_dur, p95_dur, p99_dur" : "", source->view, figure_infos[request->sort].column,
                                  ties, request->limit ? request->limit : -1);
     char *count = memory_format("SELECT count(*) FROM %s", source->view);
     ranking_rows rows = {0};

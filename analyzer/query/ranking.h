@@ -17,6 +17,7 @@ struct ranking_request {
     enum ranking_key by;
     enum figure sort; /* largest first; ties go by name */
     int64_t limit;    /* 0: every row */
+    bool percentiles; /* under RANK_BY_NAME; they cost a look at each row's histogram */
 };
 
 struct ranking_row {

@@ -1,5 +1,6 @@
 #include "analyzer/sink/rollup.h"
 
+#include "analyzer/sink/durations.h"
 #include "analyzer/support/intern.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/support/saturate.h"
@@ -22,6 +23,11 @@ struct sums {
     bool has_allocations; /* true of an input before that one */
 };
 
+struct name_row {
+    struct sums sums;
+    struct durations durations;
+};
+
 struct path {
     struct sums sums;
     uint32_t parent;
@@ -41,7 +47,7 @@ struct rollup {
     struct store *store;
     struct intern_table names;
     struct intern_table details;
-    ARRAY(struct sums) by_name;
+    ARRAY(struct name_row) by_name;
     ARRAY(struct path) paths;
     ARRAY(struct detail_row) detail_rows;
     struct map path_ids;       /* by parent and name */
@@ -215,9 +221,12 @@ static void add(const struct rollup *rollup, struct sums *sums, const struct spa
 }
 
 void rollup_leave(struct rollup *rollup, uint32_t track, struct rollup_place *place,
-                  const struct span_cost *cost)
+                  const struct span_cost *cost, int64_t span_id)
 {
-    add(rollup, &rollup->by_name.items[place->name - 1], cost, place->outermost_in_name);
+    struct name_row *row = &rollup->by_name.items[place->name - 1];
+    add(rollup, &row->sums, cost, place->outermost_in_name);
+    if (cost->dur != SINK_UNKNOWN)
+        durations_add(&row->durations, (struct timed_span){cost->dur, span_id});
     add(rollup, &rollup->paths.items[place->path - 1].sums, cost, place->outermost_in_path);
     if (place->outermost_in_name)
         map_remove(&rollup->open_names, map_pair(track, place->name));
@@ -268,9 +277,10 @@ static void write_rows(struct rollup *rollup)
 {
     const uint32_t other_name = rollup_name(rollup, other, strlen(other));
     for (uint32_t id = 1; id <= rollup->by_name.count; id++) {
-        const struct sums *sums = &rollup->by_name.items[id - 1];
-        if (sums->calls > 0)
-            write_sums(rollup, sums, "_summary", STORE_CELLS(cell_id(id)));
+        struct name_row *row = &rollup->by_name.items[id - 1];
+        if (row->sums.calls > 0)
+            write_sums(rollup, &row->sums, "_summary", STORE_CELLS(cell_id(id)));
+        durations_finish(&row->durations, rollup->store, id);
     }
     for (uint32_t id = 1; id <= rollup->paths.count; id++) {
         const struct path *path = &rollup->paths.items[id - 1];

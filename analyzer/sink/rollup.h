@@ -56,8 +56,10 @@ uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size);
 /* `parent_path` is 0 or ROLLUP_OVERLAPPING for a root. */
 void rollup_enter(struct rollup *rollup, uint32_t track, uint32_t parent_path,
                   const struct sink_span *span, struct rollup_place *place);
+
+/* `span_id` is 0 if the span has no row. */
 void rollup_leave(struct rollup *rollup, uint32_t track, struct rollup_place *place,
-                  const struct span_cost *cost);
+                  const struct span_cost *cost, int64_t span_id);
 
 /* The id of an open span's detail, or 0, for a row that refers to it. Call it once a span. */
 int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *place);

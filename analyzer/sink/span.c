@@ -76,7 +76,7 @@ void span_retire(struct sink_track *track, struct open_span *open, const struct 
         write_span(sink, open);
     if (open->work != NULL)
         work_end(track, open);
-    rollup_leave(sink->rollup, track->id, &open->place, cost);
+    rollup_leave(sink->rollup, track->id, &open->place, cost, sink->spans != NULL ? open->id : 0);
 }
 
 static void charge_parent(struct open_span *parent, const struct span_row *child)

@@ -147,6 +147,7 @@ void work_settle(struct sink *sink)
               "UPDATE _process_cost SET gc_dur = paused(upid, 0, 0, ?)"
               " WHERE upid >= ? AND gc_dur IS NULL",
               cell_integer(INT64_MAX), cell_id(sink->input.first_upid));
+    store_wait(sink->store);
     ARRAY_FREE(&sink->input.pauses.all);
 }
 

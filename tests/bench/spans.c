@@ -27,7 +27,7 @@ static double peak_resident_mib(void)
 int main(int argc, char **argv)
 {
     for (int i = 0; i < NAMES; i++) {
-        char text[16];
+        char text[32];
         snprintf(text, sizeof text, "pass_%d", i);
         names[i] = passtrace_intern(text);
     }

@@ -122,6 +122,20 @@ static void summary_matches(void **state)
                 " self_alloc_bytes FROM summary");
 }
 
+static void the_histogram_and_the_slowest_match(void **state)
+{
+    (void)state;
+    ASSERT_SAME("SELECT name, count(*) FROM model GROUP BY name",
+                "SELECT name, sum(calls) FROM duration_histogram GROUP BY name");
+    ASSERT_SAME("SELECT name, min_dur, calls FROM duration_histogram",
+                "WITH m AS MATERIALIZED (SELECT name, dur, count(*) n FROM model GROUP BY 1, 2)"
+                " SELECT h.name, min_dur, sum(n) FROM duration_histogram h JOIN m"
+                " ON m.name = h.name AND dur BETWEEN min_dur AND max_dur GROUP BY 1, 2");
+    ASSERT_SAME("SELECT name, dur FROM (SELECT name, dur, row_number() OVER (PARTITION BY name"
+                " ORDER BY dur DESC) place FROM model) WHERE place <= 20",
+                "SELECT s.name, s.dur FROM slowest_span JOIN span s ON id = span_id");
+}
+
 static void call_tree_matches_the_spans(void **state)
 {
     (void)state;
@@ -155,6 +169,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spans_match),
         cmocka_unit_test(summary_matches),
+        cmocka_unit_test(the_histogram_and_the_slowest_match),
         cmocka_unit_test(call_tree_matches_the_spans),
         cmocka_unit_test(links_lead_to_every_child),
         cmocka_unit_test(blocks_hold_each_span_once),
