@@ -14,6 +14,7 @@ struct command {
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_top(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_tui(int argc, char **argv);
 int command_sql(int argc, char **argv);
 int command_import(int argc, char **argv);

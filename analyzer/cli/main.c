@@ -10,6 +10,7 @@ static const struct command commands[] = {
     {"record", command_record, "run a command, and record it and its children"},
     {"report", command_report, "show the pass tree: where the time and the memory went"},
     {"top", command_top, "rank names, details or allocating code by cost"},
+    {"diff", command_diff, "show what changed between two runs, and fail on growth"},
     {"tui", command_tui, "browse in the terminal"},
     {"sql", command_sql, "run a SQL query"},
     {"import", command_import, "load traces into a SQLite database"},

@@ -11,4 +11,8 @@ void quote_json(FILE *out, const char *text, size_t size);
  * spreadsheet would run as a formula gets an apostrophe first. */
 void quote_csv(FILE *out, const char *text, size_t size);
 
+/* A code span for a cell of a table, in which nothing is markup, a link or a mention. Controls and
+ * invalid bytes are spelled out. Text of more than `most` characters is cut. */
+void quote_markdown(FILE *out, const char *text, size_t most);
+
 #endif

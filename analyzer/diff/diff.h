@@ -1,0 +1,85 @@
+/* What changed between two sides, each of one or more runs. */
+#ifndef ANALYZER_DIFF_DIFF_H
+#define ANALYZER_DIFF_DIFF_H
+
+#include "analyzer/diff/statistics.h"
+#include "analyzer/query/cost.h"
+#include "analyzer/support/intern.h"
+#include "format/error.h"
+
+#include <sqlite3.h>
+
+#define DIFF_MEASURE_NAMES                                                                  \
+    "total, self, calls, alloc, allocs, self-alloc, self-allocs, cpu, user, idle, gc, "     \
+    "task-time, task-cpu, task-alloc, top-heap, peak-heap, retained-heap, peak-resident"
+
+/* One connection for each run; at least one. Only roll-ups are read. */
+struct diff_side {
+    sqlite3 *const *runs;
+    size_t count;
+};
+
+enum diff_key {
+    DIFF_BY_NAME,
+    DIFF_BY_DETAIL,
+    DIFF_BY_PATH,
+    DIFF_BY_FUNCTION,
+};
+
+struct diff_request {
+    enum diff_key by;
+    /* One of DIFF_MEASURE_NAMES, a counter's name, or that after "counter:". */
+    const char *measure;
+    bool exact_names;     /* keep stamps, hashes and checkouts' paths */
+    const char *prefixes; /* directories to strip beside those found, with colons between; or NULL */
+};
+
+enum diff_presence {
+    DIFF_IN_BOTH,
+    DIFF_NEW,
+    DIFF_GONE,
+};
+
+/* Links are indexes into `rows`; 0 means none. Except by path, every row is a child of row 0. */
+struct diff_row {
+    const char *name;   /* any bytes, without its unstable parts */
+    const char *detail; /* a span's detail, or a function's heap unless that is malloc; else NULL */
+    enum diff_presence presence;
+    bool measured; /* false for a path without the measure; its figures are 0 */
+    struct spread old;
+    struct spread new; /* a run that lacks the row counts as 0 */
+    int64_t change;    /* of the median */
+    int64_t noise;     /* a change of up to this much, either way, may be chance */
+    int64_t path_id;   /* by path, its call_tree.id in the last new run; else QUERY_UNKNOWN */
+    uint32_t depth;    /* 0 for the children of row 0 */
+    uint32_t parent;
+    uint32_t first_child; /* siblings come largest change first */
+    uint32_t next_sibling;
+};
+
+struct diff {
+    struct diff_row *rows; /* rows[0] is the whole, and has no name; parents come first */
+    size_t count;
+    uint32_t *order; /* the count - 1 other rows, largest change first, up or down */
+    enum figure_unit unit;
+    size_t old_runs;
+    size_t new_runs;
+    struct intern_table prefixes; /* the directories that were stripped */
+    struct intern_table warnings; /* why the sides may not be comparable; any bytes */
+    struct intern_table texts;
+};
+
+/* Fails if a side lacks the measure. Free the result either way. */
+bool diff_load(struct diff_side old, struct diff_side new, const struct diff_request *request,
+               struct diff *diff, struct error *error);
+void diff_free(struct diff *diff);
+
+/* Total time, or by function the bytes that it allocated itself. */
+const char *diff_default_measure(enum diff_key by);
+
+static inline bool diff_is_noise(const struct diff_row *row)
+{
+    return row->change <= row->noise && row->change >= -row->noise;
+}
+
+#endif

@@ -1,0 +1,74 @@
+#include "analyzer/diff/names.h"
+
+#include "analyzer/support/memory.h"
+#include "analyzer/symbols/filter.h"
+
+#include <libiberty/safe-ctype.h>
+#include <string.h>
+
+enum {
+    RUST_HASH_DIGITS = 16,
+    SHORTEST_CRATE_HASH = 12, /* it is printed without leading zeros */
+};
+
+static char *demangled(const char *text)
+{
+    char *plain = NULL;
+    size_t size;
+    FILE *out = strstr(text, "caml") || strstr(text, "_R") || strstr(text, "_Z")
+                    ? open_memstream(&plain, &size)
+                    : NULL;
+    if (!out)
+        return memory_format("%s", text);
+    struct symbol_filter *filter = filter_new(NULL, out);
+    filter_write(filter, text, strlen(text));
+    filter_end_text(filter);
+    filter_free(filter);
+    fclose(out);
+    return plain ? plain : memory_format("%s", text);
+}
+
+/* The size of `opening`, from `least` to `most` digits and `closing` at the text's start, or 0. */
+static size_t marked_size(const char *text, const char *opening, size_t least, size_t most,
+                          const char *closing)
+{
+    if (strncmp(text, opening, strlen(opening)) != 0)
+        return 0;
+    const char *digits = text + strlen(opening);
+    const size_t count = strspn(digits, "0123456789abcdef");
+    if (count < least || count > most || ISALNUM(digits[count]) ||
+        strncmp(digits + count, closing, strlen(closing)) != 0)
+        return 0;
+    return strlen(opening) + count + strlen(closing);
+}
+
+static size_t hash_size(const char *text)
+{
+    switch (*text) {
+    case ':': /* a legacy Rust symbol that another tool demangled */
+        return marked_size(text, "::h", RUST_HASH_DIGITS, RUST_HASH_DIGITS, "");
+    case '[': /* a crate in a v0 one */
+        return marked_size(text, "[", SHORTEST_CRATE_HASH, RUST_HASH_DIGITS, "]");
+    case '-': /* a file that cargo made */
+        return marked_size(text, "-", RUST_HASH_DIGITS, RUST_HASH_DIGITS, "");
+    case '.': /* a local function that LLVM exported */
+        return marked_size(text, ".llvm.", 1, SIZE_MAX, "");
+    default:
+        return 0;
+    }
+}
+
+char *name_without_stamps(const char *text)
+{
+    char *name = demangled(text);
+    char *out = name;
+    for (const char *in = name; *in;) {
+        const size_t hash = in > name ? hash_size(in) : 0;
+        if (hash)
+            in += hash;
+        else
+            *out++ = *in++;
+    }
+    *out = '\0';
+    return name;
+}
