@@ -76,6 +76,7 @@ struct block {
     int64_t first_ts;
     int64_t last_id;
     int64_t last_ts;
+    int64_t spans;
 };
 
 /* The `type` column of `track` spells these. */
@@ -97,6 +98,8 @@ struct sink_track {
     int64_t last_root_id;
     int64_t last_ts;
     struct block block;
+    int64_t first_span_ts;
+    size_t height; /* the most timed spans that were open at once */
 
     uint32_t utid;             /* 0 on async tracks and lanes */
     struct sink_thread thread; /* only `upid` unless it is a thread's own track */

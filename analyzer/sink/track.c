@@ -4,9 +4,12 @@
 #include "analyzer/support/memory.h"
 #include "analyzer/support/saturate.h"
 
-/* The most ids, of any track, that one row of `span_block` covers. */
+/* A row of `span_block` covers about BLOCK_IDS ids, of any track. Among many interleaved tracks it
+ * covers more, so that there is not a row for every few spans. */
 enum {
-    BLOCK_IDS = 16384
+    BLOCK_IDS = 1024,
+    BLOCK_MIN_SPANS = 32,
+    BLOCK_MAX_IDS = 16384,
 };
 
 struct track_plan {
@@ -91,11 +94,16 @@ static void close_block(struct sink_track *track)
 void track_extend_block(struct sink_track *track, int64_t id, int64_t ts)
 {
     struct block *block = &track->block;
-    if (block->first_id == 0 || id - block->first_id >= BLOCK_IDS) {
+    if (block->first_id == 0)
+        track->first_span_ts = ts;
+    const int64_t limit = block->spans >= BLOCK_MIN_SPANS ? BLOCK_IDS : BLOCK_MAX_IDS;
+    if (block->first_id == 0 || id - block->first_id >= limit) {
         close_block(track);
-        block->first_id = id;
-        block->first_ts = ts;
+        *block = (struct block){.first_id = id, .first_ts = ts};
     }
+    if (track->stack.count > track->height)
+        track->height = track->stack.count;
+    block->spans++;
     block->last_id = id;
     block->last_ts = ts;
 }
@@ -131,6 +139,10 @@ void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished)
             sink_end(track, ts, SPAN_UNFINISHED);
     }
     close_block(track);
+    if (track->height > 0)
+        STORE_INSERT(track->sink->store, "_extent", cell_id(track->id),
+                     cell_integer(track->first_span_ts), cell_signed(track->last_ts),
+                     cell_integer((int64_t)track->height));
     if (track->kind == TRACK_THREAD)
         write_thread(track, ts, unfinished);
     LIST_REMOVE(track, link);
