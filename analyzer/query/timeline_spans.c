@@ -171,8 +171,8 @@ static int64_t bisect(struct timeline_reader *reader, int64_t track, struct poin
             *next_ts = ts;
             return low.id;
         }
-        const double share =
-            by_time ? (double)(ts - slack / 2 - low.ts) / (double)(high.ts - low.ts) : 0.5;
+        const int64_t aim = ts - slack / 2;
+        const double share = by_time ? (double)(aim - low.ts) / (double)(high.ts - low.ts) : 0.5;
         int64_t middle = low.id + 1 + (int64_t)(share * (double)(high.id - low.id - 1));
         middle = middle < high.id ? middle : high.id - 1;
         const struct point found = first_among(reader, track, middle, high.id - 1);
