@@ -28,7 +28,7 @@ static bool refuse(const struct counter_columns *columns, bool is_sort, const ch
     sqlite3_str *names = sqlite3_str_new(NULL);
     for (enum figure figure = 0; is_sort && figure < FIGURE_SLOTS; figure++)
         if (can_sort_by(columns, figure))
-        sqlite3_str_appendf(names, "%s, ", figure_infos[figure].heading);
+            sqlite3_str_appendf(names, "%s, ", figure_infos[figure].heading);
     if (!is_sort)
         sqlite3_str_appendall(names, "all, ");
     for (size_t i = 0; i < columns->known.count; i++)

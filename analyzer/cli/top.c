@@ -93,7 +93,8 @@ static bool load_by_counter(sqlite3 *db, const struct ranking_request *request,
                             const struct counter *counter, struct ranking *ranking,
                             struct error *error)
 {
-    const struct ranking_request every_row = {request->by, FIGURE_SELF_DUR, 0, request->percentiles};
+    const struct ranking_request every_row = {request->by, FIGURE_SELF_DUR, 0,
+                                              request->percentiles};
     if (!ranking_load(db, &every_row, ranking, error) ||
         !counter_fill_ranking(db, counter, request->by, ranking, error))
         return false;
@@ -146,9 +147,10 @@ int command_top(int argc, char **argv)
         {"by", 'b', .choice = &by, .choices = keys,
          .help = "a row per name (default), per name and detail, or per function, line or stack "
                  "that allocates"},
-        sort_option(&sort_name, "put the largest first by " SORT_NAMES
-                                " (default: self), names also by p50, p95 or p99; code by " CODE_SORT_NAMES
-                                " (default: self-alloc, or leaked if a process died)"),
+        sort_option(&sort_name,
+                    "put the largest first by " SORT_NAMES
+                    " (default: self), names also by p50, p95 or p99; code by " CODE_SORT_NAMES
+                    " (default: self-alloc, or leaked if a process died)"),
         counters_option(&counter_names),
         {"limit", 'n', "N", .number = &limit,
          .help = "show N rows; 0 for all (default: 20 in a table, or 5 stacks; else all)"},
@@ -186,7 +188,8 @@ int command_top(int argc, char **argv)
     if (limit < 0)
         limit = format == TABLE_ALIGNED ? DEFAULT_LIMIT : 0;
 
-    struct ranking_request request = {(enum ranking_key)by, FIGURE_SELF_DUR, limit, by == RANK_BY_NAME};
+    struct ranking_request request = {(enum ranking_key)by, FIGURE_SELF_DUR, limit,
+                                      by == RANK_BY_NAME};
     struct counter_columns counters = {.percentiles = request.percentiles};
     struct ranking ranking = {0};
     struct error error;

@@ -40,10 +40,10 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
     const struct source *source = &sources[request->by];
     /* Totals that overlap others have no self time to rank them by. */
     const char *ties = request->sort == FIGURE_SELF_DUR ? "(self_dur = 0) * total_dur DESC, " : "";
-    char *select = memory_format("SELECT name, %s, " COST_COLUMNS
-                                 "%s FROM %s ORDER BY %s DESC, %s1, 2 LIMIT %" PRId64,
-                                 source->detail, request->percentiles ? ", p50_dur, p95_dur, p99_dur" : "", source->view, figure_infos[request->sort].column,
-                                 ties, request->limit ? request->limit : -1);
+    char *select = memory_format(
+        "SELECT name, %s, " COST_COLUMNS "%s FROM %s ORDER BY %s DESC, %s1, 2 LIMIT %" PRId64,
+        source->detail, request->percentiles ? ", p50_dur, p95_dur, p99_dur" : "", source->view,
+        figure_infos[request->sort].column, ties, request->limit ? request->limit : -1);
     char *count = memory_format("SELECT count(*) FROM %s", source->view);
     ranking_rows rows = {0};
     struct whole whole = whole_unknown();

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import allocations
 import importing
 import recording
+import scale
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
     "spans": recording.spans,
@@ -17,6 +18,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "uftrace": allocations.function_tracing,
     "json": importing.big_json,
     "directory": importing.clang_directory,
+    "scale": scale.scale,
 }
 
 if __name__ == "__main__":

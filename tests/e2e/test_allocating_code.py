@@ -67,7 +67,8 @@ int main(void) {
     free(malloc(55));
     __asm__ volatile("mov %%rsp, %%rbx; mov %0, %%rsp; call *%1; mov %%rbx, %%rsp"
                      : : "r"(stack + (1 << 16)), "r"(task)
-                     : "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "memory");
+                     : "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11",
+                       "memory");
     free(malloc(55));
 }
 """
@@ -134,7 +135,7 @@ class KnownProgram(Case):
         self.passtrace("import", "--allocations", "t", "-o", "t.db")
         self.assertEqual(self.rows("t.db", """SELECT bytes, count(*), count(lifetime)
             FROM allocation WHERE bytes IN (100, 200) GROUP BY bytes"""),
-            [(100, 1000, 1000), (200, 10, 0)])
+                         [(100, 1000, 1000), (200, 10, 0)])
 
     def test_samples_are_weighted_and_marked(self):
         # 200 MB at one sample in 16 KiB: 12,000 samples, so 5% is over five standard errors.
@@ -273,7 +274,8 @@ class FunctionTracing(Case):
         self.build(CALLS, "-finstrument-functions")
         self.record(alloc="off", env=env)
         (self.tmp / "main").unlink()
-        return self.rows("t", "SELECT depth, name, calls FROM call_tree WHERE depth > 0 ORDER BY id")
+        return self.rows(
+            "t", "SELECT depth, name, calls FROM call_tree WHERE depth > 0 ORDER BY id")
 
     def test_calls_are_named_and_longjmp_closes_them(self):
         tree = self.tree()

@@ -103,7 +103,8 @@ class Clang(BuildCase):
         page = self.passtrace("report", "--build", "t", env={"COLUMNS": 80}).stdout
         self.assertLessEqual(max(map(len, page.splitlines())), 80)
         self.assertIn("3 files compiled in 153 ms", page)
-        self.assertRegex(page, r"40.0 ms +2 +20.0 ms  inc/big.h\n +1 +directly\n +1 +via part.cpp\n")
+        self.assertRegex(page,
+                         r"40.0 ms +2 +20.0 ms  inc/big.h\n +1 +directly\n +1 +via part.cpp\n")
         self.assertIn("é/far\\x1b.h\n", page)
 
     def test_options_that_do_not_go_together(self):
@@ -115,8 +116,8 @@ class OtherTools(BuildCase):
     def test_passes_are_summed_over_files(self):
         self.write("log", "0.300s a.ml\n  0.100s parsing\n  0.200s typing\n"
                           "0.550s b.ml\n  0.050s parsing\n  0.500s typing\n")
-        self.assertEqual(self.sections("log"), {"pass": [("typing", "b.ml", 2, 700 * MS, 500 * MS),
-                                                         ("parsing", "a.ml", 2, 150 * MS, 100 * MS)]})
+        self.assertEqual(self.sections("log"), {"pass": [
+            ("typing", "b.ml", 2, 700 * MS, 500 * MS), ("parsing", "a.ml", 2, 150 * MS, 100 * MS)]})
         self.assertIn("worst: 500 ms, b.ml", self.passtrace("report", "--build", "log").stdout)
 
     def test_ninja_jobs(self):

@@ -138,8 +138,10 @@ static const char *audit(const char *path, bool has_error)
     const uint64_t unwritten = problem_count(reader, "write_failed");
     const uint64_t counted =
         unwritten + problem_count(reader, "no_ring") + problem_count(reader, "ring_full");
+    /* On a full disk a flight recorder gives up its oldest file, and says so. */
+    const bool made_room = problem_count(reader, "rotated") > 0;
     trace_close(reader);
-    if (kept > EMITTED || kept + counted < EMITTED)
+    if (kept > EMITTED || (kept + counted < EMITTED && !made_room))
         return "kept and counted events do not cover the emitted ones";
     if (unwritten > 0 && outcome->stop == 0)
         return "passtrace_stop hid a failed write";

@@ -6,6 +6,12 @@ enum {
     MAX_SEEN = 64
 };
 
+/* A running flight recorder can reuse the chunk that names the spans open at the ring's start. */
+static bool was_overtaken(const struct trace_reader *reader)
+{
+    return trace_process(reader)->ending == ENDING_RUNNING && problem_count(reader, "rotated") > 0;
+}
+
 static void follow(struct replayed_thread *thread, const struct trace_reader *reader,
                    const struct trace_event *event)
 {
@@ -32,7 +38,8 @@ static void follow(struct replayed_thread *thread, const struct trace_reader *re
     assert_true(step_matches(&step, reader, event));
     assert_int_equal(thread->depth, thread->script.depth);
     for (unsigned i = 0; event->type == TRACE_ALLOC && thread->gaps == 0 && i < thread->depth; i++)
-        assert_int_equal(thread->open[i], thread->script.open[i]);
+        if (thread->open[i] >= 0 || !was_overtaken(reader))
+            assert_int_equal(thread->open[i], thread->script.open[i]);
 }
 
 static void refuse_damage(const struct trace_reader *reader)
