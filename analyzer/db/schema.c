@@ -77,7 +77,8 @@ static const char tables[] =
     "CREATE TABLE _unfinished(id INTEGER PRIMARY KEY, parent_id INT, track INT, path INT,"
     " name INT, ts INT, shape INT, detail INT, dur INT);"
     "CREATE TABLE _summary(name INTEGER PRIMARY KEY, " COST_COLUMNS ");"
-    "CREATE TABLE _duration(name INT, min_dur INT, max_dur INT, calls INT,"
+    /* `percent` of the name's calls, rounded down, are in this bucket or a lower one. */
+    "CREATE TABLE _duration(name INT, min_dur INT, max_dur INT, calls INT, percent INT,"
     " PRIMARY KEY (name, min_dur)) WITHOUT ROWID;"
     "CREATE TABLE _slowest(name INT, span_id INT, dur INT, PRIMARY KEY (name, span_id))"
     " WITHOUT ROWID;"

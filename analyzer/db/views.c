@@ -10,12 +10,10 @@
     " WHEN 2 THEN 'pass' WHEN 3 THEN 'task' END"
 
 /* The middle of the bucket that holds the span of the nearest rank. */
-#define PERCENTILE(percent)                                                                  \
-    "max(r.min_dur, min(r.max_dur, (SELECT min(middle) FROM (SELECT"                         \
-    " d.min_dur + (d.max_dur - d.min_dur) / 2 middle,"                                       \
-    " sum(d.calls) OVER (ORDER BY d.min_dur ROWS UNBOUNDED PRECEDING) reached"               \
-    " FROM _duration d WHERE d.name = r.name) WHERE reached * 100 >= " #percent " * (SELECT" \
-    " sum(d.calls) FROM _duration d WHERE d.name = r.name))))"
+#define PERCENTILE(rank)                                                                  \
+    "max(r.min_dur, min(r.max_dur, (SELECT d.min_dur + (d.max_dur - d.min_dur) / 2 FROM " \
+    "_duration d"                                                                         \
+    " WHERE d.name = r.name AND d.percent >= " #rank " ORDER BY d.min_dur LIMIT 1)))"
 
 /* clang-format off */
 #define COST_COLUMNS \

@@ -50,12 +50,14 @@ void durations_add_unusual(struct durations *durations, struct timed_span span)
     }
 }
 
-static void write_bucket(struct store *store, uint32_t name, uint32_t bucket, int64_t calls)
+static void write_bucket(struct store *store, uint32_t name, uint32_t bucket, int64_t calls,
+                         int64_t percent)
 {
     const uint32_t shift = bucket < OCTAVE ? 0 : bucket / OCTAVE - 1;
     const int64_t least = (int64_t)(bucket - shift * OCTAVE) << shift;
     STORE_INSERT(store, "_duration", cell_id(name), cell_integer(least),
-                 cell_integer(least + ((INT64_C(1) << shift) - 1)), cell_integer(calls));
+                 cell_integer(least + ((INT64_C(1) << shift) - 1)), cell_integer(calls),
+                 cell_integer(percent));
 }
 
 void durations_finish(struct durations *durations, struct store *store, uint32_t name)
@@ -67,9 +69,16 @@ void durations_finish(struct durations *durations, struct store *store, uint32_t
             STORE_INSERT(store, "_slowest", cell_id(name), cell_id(span->id),
                          cell_integer(span->dur));
     }
+    int64_t all = 0;
     for (uint32_t index = 0; index < durations->bucket_count; index++)
-        if (durations->calls[index] > 0)
-            write_bucket(store, name, durations->first_bucket + index, durations->calls[index]);
+        all += durations->calls[index];
+    int64_t reached = 0;
+    for (uint32_t index = 0; reached < all; index++) {
+        const int64_t calls = durations->calls[index];
+        reached += calls;
+        if (calls > 0)
+            write_bucket(store, name, durations->first_bucket + index, calls, reached * 100 / all);
+    }
     ARRAY_FREE(&durations->slowest);
     free(durations->calls);
 }
