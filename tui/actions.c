@@ -1,214 +1,192 @@
 /* What a key does: at the prompt, on a page, or in a view. */
-#include "tui/app.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+
+#include "analyzer/support/memory.h"
+#include "tui/follow.h"
+#include "tui/frame.h"
 
 enum {
-    WHOLE_WAY = 1 << 30
+    ROWS_PER_NOTCH = 3
 };
 
-static const struct pattern no_pattern;
-
-/* How far the action moves; 0 if it is no movement. */
-static int distance_of(const struct app *app, enum action action)
+struct bindings app_bindings(const struct app *app)
 {
-    const int distances[ACTION_COUNT + 1] = {
-        [ACTION_DOWN] = 1,
-        [ACTION_UP] = -1,
-        [ACTION_PAGE_DOWN] = app->page_height,
-        [ACTION_PAGE_UP] = -app->page_height,
-        [ACTION_LAST] = WHOLE_WAY,
-        [ACTION_FIRST] = -WHOLE_WAY,
-    };
-    return distances[action];
+    const struct list *list = app_list(app);
+    const struct view *view = app->view;
+    unsigned scopes = (view->type->ignores_measure ? 0U : SCOPE_MEASURED) |
+                      (app->follower != NULL ? SCOPE_FOLLOWING : 0U);
+    if (list != NULL)
+        scopes |= SCOPE_LIST | (list->is_tree ? SCOPE_TREE : 0U) |
+                  (list->column_count > 0 ? SCOPE_COLUMNS : 0U);
+    return keymap_merge(view->loaded ? view->type->keys : NULL, scopes);
 }
 
-static void start_typing(struct app *app, enum typing typing)
+void app_edit_file(struct app *app, const char *path, int64_t line)
 {
-    struct list *list = &app->view->list;
-    app->typing = typing;
-    app->before_typing.pattern = typing == TYPING_SEARCH ? app->search : list->filter;
-    app->before_typing.selected = list_selected(list);
-    app->before_typing.top = list->top;
-    list_copy_folds(list, FOLDS_NOW, FOLDS_BEFORE_PROMPT);
-    if (typing == TYPING_SEARCH)
-        app->search = no_pattern;
-    app->typed = typing == TYPING_SEARCH ? no_pattern : list->filter;
+    /* The variable may hold options, so a shell splits it; the file's name stays one word. */
+    char script[] = "exec ${VISUAL:-${EDITOR:-vi}} \"$@\"";
+    char *place = memory_format("+%" PRId64, MAX(line, 1));
+    char *file = memory_format("%s%s", path[0] == '/' ? "" : "./", path);
+    char *arguments[] = {(char[]){"sh"}, (char[]){"-c"}, script, (char[]){"sh"}, place, file, NULL};
+    const int status = terminal_run(arguments);
+    if (status == -1)
+        error_set(&app->notice, "Cannot start the editor: %s", strerror(errno));
+    else if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
+        error_set(&app->notice, "The editor was not found: set $VISUAL or $EDITOR.");
+    else if (status != 0)
+        error_set(&app->notice, "The editor failed.");
+    free(place);
+    free(file);
 }
 
-static void undo_typing(struct app *app)
+static bool view_acts(struct app *app, int action)
 {
-    struct list *list = &app->view->list;
-    if (app->typing == TYPING_SEARCH)
-        app->search = app->before_typing.pattern;
-    else
-        list_filter(list, &app->before_typing.pattern);
-    list_copy_folds(list, FOLDS_BEFORE_PROMPT, FOLDS_NOW);
-    list_select(list, app->before_typing.selected);
-    list->top = app->before_typing.top;
-}
-
-/* Each edit starts afresh, so that what half a word unfolded does not stay open. */
-static void apply_typing(struct app *app)
-{
-    undo_typing(app);
-    if (app->typing == TYPING_SEARCH) {
-        app->search = app->typed;
-        list_search(&app->view->list, &app->search, SEARCH_FROM_CURSOR);
-    } else {
-        list_filter(&app->view->list, &app->typed);
-    }
-}
-
-static void type_key(struct app *app, key_code key)
-{
-    switch (prompt_edit(&app->typed, key)) {
-    case PROMPT_IGNORED:
-        break;
-    case PROMPT_EDITED:
-        apply_typing(app);
-        break;
-    case PROMPT_CANCELLED:
-        undo_typing(app);
-        app->typing = TYPING_NOTHING;
-        break;
-    case PROMPT_ACCEPTED:
-        app->has_selection |= app->typed.text[0] != '\0';
-        app->typing = TYPING_NOTHING;
-        break;
-    }
-}
-
-static void act_on_page(struct app *app, enum action action)
-{
-    int64_t line = (int64_t)app->page.first_line + distance_of(app, action);
-    app->page.first_line = line < 0 ? 0 : line > WHOLE_WAY ? WHOLE_WAY : (int)line;
-    if (action == ACTION_BACK || action == ACTION_QUIT || action == ACTION_OPEN ||
-        action == ACTION_HELP || action == ACTION_DETAILS)
-        page_close(&app->page);
-}
-
-/* The name is the column after the measure's last. */
-static void step_sort_column(struct app *app, bool forward)
-{
-    const struct measure *measure = app->measure;
-    size_t column = 0;
-    while (column < measure->column_count &&
-           measure->columns[column] != app->view->list.order.figure)
-        column++;
-    do {
-        column = (column + (forward ? 1 : measure->column_count)) % (measure->column_count + 1);
-    } while (column < measure->column_count &&
-             !list_has_figure(&app->view->list, measure->columns[column]));
-    if (column == measure->column_count)
-        app_sort(app, (struct sort_order){.figure = SORT_BY_NAME, .ascending = true});
-    else
-        app_sort(app, (struct sort_order){.figure = measure->columns[column]});
+    struct view *view = app->view;
+    return view->loaded && view->type->act != NULL &&
+           (view->advice == NULL || action >= ACTION_OWN) && view->type->act(app, view, action);
 }
 
 static void go_back(struct app *app)
 {
-    if (app->opened_from != NULL)
-        app_go_back(app);
-    else if (app->search.text[0] != '\0')
-        app->search = no_pattern;
-    else
-        list_filter(&app->view->list, &no_pattern);
-}
-
-static void step_match(struct app *app, enum search_start start)
-{
-    if (app->search.text[0] == '\0')
-        error_set(&app->notice, "Nothing to find yet: %s starts a search.",
-                  keymap_name(ACTION_SEARCH).text);
-    list_search(&app->view->list, &app->search, start);
-}
-
-static void act_on_rows(struct app *app, enum action action)
-{
-    struct list *list = &app->view->list;
-    switch (action) {
-    case ACTION_PAGE_DOWN:
-    case ACTION_PAGE_UP: {
-        size_t line = list->cursor > list->top ? list->cursor - list->top : 0;
-        list_move(list, distance_of(app, action));
-        list->top = list->cursor > line ? list->cursor - line : 0;
-        break;
-    }
-    case ACTION_DOWN:
-    case ACTION_UP:
-    case ACTION_FIRST:
-    case ACTION_LAST:
-        list_move(list, distance_of(app, action));
-        break;
-    case ACTION_NEXT_MATCH:
-        step_match(app, SEARCH_AFTER_CURSOR);
-        break;
-    case ACTION_PREVIOUS_MATCH:
-        step_match(app, SEARCH_BEFORE_CURSOR);
-        break;
-    case ACTION_SEARCH:
-        start_typing(app, TYPING_SEARCH);
-        break;
-    case ACTION_FILTER:
-        start_typing(app, TYPING_FILTER);
-        break;
-    default:
-        app->view->type->act(app, action);
-        break;
+    struct list *list = app_list(app);
+    if (app->opened_from != NULL) {
+        app->view = app->opened_from;
+        app->opened_from = NULL;
+        app->has_selection = true;
+    } else if (app->search.text[0] != '\0') {
+        app->search = (struct pattern){0};
+        view_acts(app, ACTION_SEARCH_CHANGED);
+    } else if (list != NULL && list->filter.text[0] != '\0') {
+        list_filter(list, &(struct pattern){0});
+    } else if (!view_acts(app, ACTION_BACK) && app->range.marked) {
+        app_mark_range(app, (struct marked_range){0});
     }
 }
 
-static void act_on_view(struct app *app, enum action action)
+static bool frame_acts(struct app *app, int action)
 {
-    const struct list *list = &app->view->list;
-    item_id selected = list_selected(list);
     switch (action) {
     case ACTION_NEXT_VIEW:
     case ACTION_PREVIOUS_VIEW:
         app_step_view(app, action == ACTION_NEXT_VIEW ? 1 : -1);
-        break;
-    case ACTION_GROUP:
-        app->view->type->act(app, action);
-        break;
+        return true;
     case ACTION_MEASURE:
-        app_next_measure(app);
-        break;
-    case ACTION_SORT_NEXT:
-    case ACTION_SORT_PREVIOUS:
-        step_sort_column(app, action == ACTION_SORT_NEXT);
-        break;
-    case ACTION_REVERSE:
-        app_sort(app, (struct sort_order){list->order.figure, !list->order.ascending});
-        break;
-    case ACTION_BACK:
-        go_back(app);
-        break;
+    case ACTION_PREVIOUS_MEASURE:
+        app_step_measure(app, action == ACTION_MEASURE ? 1 : -1);
+        return true;
+    case ACTION_SEARCH:
+        if (app_advice(app) == NULL)
+            app_ask_search(app);
+        return true;
     case ACTION_DETAILS:
-        page_open_details(&app->page, list, &app->banner, app->db);
-        break;
-    case ACTION_HELP:
-        page_open_help(&app->page);
-        break;
+        app->shows_details = !app->shows_details;
+        return true;
+    case ACTION_ALL_DETAILS:
+        page_open(&app->page, "Details", app_details(app));
+        return true;
+    case ACTION_SAVE:
+        app_ask_to_save(app);
+        return true;
+    case ACTION_PAUSE:
+        follow_toggle_pause(app->follower);
+        return true;
+    case ACTION_MOUSE:
+        error_set(&app->notice, terminal_toggle_mouse() ? "The mouse clicks and scrolls."
+                                                        : "The mouse selects text.");
+        return true;
+    case ACTION_HELP: {
+        const struct bindings bindings = app_bindings(app);
+        page_open_help(&app->page, app->view->type->title, &bindings);
+        return true;
+    }
     case ACTION_QUIT:
         app->quitting = true;
-        break;
+        return true;
     default:
-        if (app_advice(app) == NULL)
-            act_on_rows(app, action);
-        app->has_selection |= list_selected(list) != selected;
-        break;
+        return false;
     }
+}
+
+static void act(struct app *app, int action)
+{
+    const struct view *view = app->view;
+    if (action == ACTION_BACK) {
+        go_back(app);
+    } else if (view_acts(app, action)) {
+        app->has_selection |= app->view == view;
+    } else if (!frame_acts(app, action) && app_list(app) != NULL) {
+        list_act(app, app_list(app), action);
+    }
+}
+
+static void click(struct app *app)
+{
+    if (app->mouse.line == 0) {
+        size_t id = 0;
+        while (id < VIEW_COUNT && app->mouse.column >= app->tab_ends[id])
+            id++;
+        if (id < VIEW_COUNT)
+            app_show_view(app, (enum view_id)id);
+        return;
+    }
+    const struct list *list = app_list(app);
+    const int line = list != NULL ? app->mouse.line - list->drawn.rows.top : -1;
+    const bool on_cursor =
+        line >= 0 && line < list->drawn.rows.height && list->top + (size_t)line == list->cursor;
+    act(app, on_cursor ? ACTION_OPEN : ACTION_CLICK);
+}
+
+static void use_mouse(struct app *app, struct mouse_event event)
+{
+    const bool up = event.kind == MOUSE_WHEEL_UP;
+    app->mouse.line = event.line;
+    app->mouse.column = event.column;
+    if (event.kind == MOUSE_CLICK) {
+        if (app->page.text == NULL)
+            click(app);
+    } else if (app->page.text != NULL ||
+               !view_acts(app, up ? ACTION_WHEEL_UP : ACTION_WHEEL_DOWN)) {
+        for (int i = 0; i < ROWS_PER_NOTCH; i++) {
+            if (app->page.text != NULL)
+                page_act(&app->page, up ? ACTION_UP : ACTION_DOWN, app->page_height);
+            else
+                act(app, up ? ACTION_UP : ACTION_DOWN);
+        }
+    }
+}
+
+static void use_key(struct app *app, key_code key)
+{
+    const struct bindings bindings = app_bindings(app);
+    const int action = bindings_action(&bindings, key);
+    const char *tab = key > 0 && key < 128 ? strchr(VIEW_KEYS, (int)key) : NULL;
+    if (tab != NULL && (action == ACTION_NONE || action == ACTION_GO_TO_VIEW))
+        app_show_view(app, (enum view_id)(strlen(VIEW_KEYS) - strlen(tab)));
+    else if (!app->view->loaded && keymap_action(key) == ACTION_OPEN)
+        app->view->stale = true;
+    else if (action != ACTION_NONE)
+        act(app, action);
 }
 
 void app_handle_key(struct app *app, key_code key)
 {
-    enum action action = keymap_action(key);
+    const struct mouse_event mouse = terminal_mouse_event(key);
+    if (key == FUNCTION_KEY(KEY_RESIZE))
+        return;
     app->notice.message[0] = '\0';
-    if (action == ACTION_REDRAW)
+    if (keymap_action(key) == ACTION_REDRAW)
         clearok(curscr, true);
-    else if (app->typing != TYPING_NOTHING)
-        type_key(app, key);
+    else if (app->question.label != NULL)
+        app_type_key(app, key);
+    else if (mouse.kind != MOUSE_NONE)
+        use_mouse(app, mouse);
     else if (app->page.text != NULL)
-        act_on_page(app, action);
+        page_act(&app->page, keymap_action(key), app->page_height);
     else
-        act_on_view(app, action);
+        use_key(app, key);
+    app_refresh(app);
 }

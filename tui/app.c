@@ -1,75 +1,122 @@
-#include "tui/app.h"
+/* Loading the views, and moving between them. */
+#include <string.h>
 
+#include "analyzer/command/inputs.h"
+#include "analyzer/query/range.h"
+#include "analyzer/support/memory.h"
 #include "tui/busy.h"
+#include "tui/frame.h"
 
-static const struct view_type *const view_types[MAX_VIEWS] = {&passes_view, &top_view,
-                                                              &processes_view};
-
-static void free_view(struct view *view)
+static void unload(struct view *view)
 {
     list_free(&view->list);
-    if (view->data != NULL)
+    if (view->data != NULL && view->type->release != NULL)
         view->type->release(view->data);
+    *view = (struct view){.type = view->type, .state = view->state};
 }
 
-static void start_at_top_unless_selected(struct app *app)
+/* On failure the view is as it was. */
+static bool load(struct app *app, enum place place, struct error *error)
 {
-    if (!app->has_selection)
-        app->view->list.cursor = 0;
-}
-
-static const char *selected_name(const struct app *app)
-{
-    const struct list *list = &app->view->list;
-    item_id id = list_selected(list);
-    return app->has_selection && id != 0 ? list->items[id].name : NULL;
-}
-
-static void show(struct app *app, struct view *view, const char *name)
-{
-    app->view = view;
-    if (view->sorted_for != app->measure) {
-        view->type->arrange(&view->list, app->measure);
-        view->sorted_for = app->measure;
-        start_at_top_unless_selected(app);
+    struct view *view = app->view;
+    struct view old = *view;
+    *view = (struct view){.type = old.type, .state = old.state};
+    if (!view->type->load(app, view, error)) {
+        if (busy_was_cancelled())
+            error_set(error, "Loading was cancelled.");
+        old.stale |= view->stale;
+        unload(view);
+        *view = old;
+        return false;
     }
-    if (name != NULL)
-        list_select_name(&view->list, name, app->measure->total);
-}
-
-static bool load_watched(const struct app *app, struct view *view, struct error *error)
-{
-    struct busy busy;
-    busy_begin(&busy, app->db);
-    view->loaded = view->type->load(view, app->db, error);
-    if (!busy_end(&busy) && !view->loaded)
-        error_set(error, "loading was cancelled");
-    if (!view->loaded) {
-        free_view(view);
-        *view = (struct view){.type = view->type};
+    view->loaded = true;
+    view->stale = false;
+    struct list *list = &view->list;
+    if (place == PLACE_KEPT && list->items != NULL && old.list.items != NULL &&
+        old.advice == NULL) {
+        list_keep_place(list, &old.list);
+        if (!app->has_selection && old.list.cursor == 0)
+            list->cursor = 0;
     }
-    return view->loaded;
+    unload(&old);
+    return true;
 }
 
-static bool gather_views(struct app *app, struct error *error)
+bool app_reload(struct app *app, enum place place)
 {
-    for (size_t i = 0; i < MAX_VIEWS; i++) {
-        bool offered = true;
-        if (view_types[i]->offer != NULL && !view_types[i]->offer(app->db, &offered, error))
-            return false;
-        if (offered)
-            app->views[app->view_count++].type = view_types[i];
+    return load(app, place, &app->notice);
+}
+
+void app_refresh(struct app *app)
+{
+    struct view *view = app->view;
+    struct error error;
+    if (view->stale && !load(app, PLACE_KEPT, &error)) {
+        unload(view);
+        error_set(&view->failure, "%s", error.message);
+    }
+}
+
+static bool load_overview(struct app *app, struct error *error)
+{
+    if (!measures_update(app->db, &app->measures, error) ||
+        !banner_load(app->db, &app->banner, error))
+        return false;
+    for (size_t id = 0; id < VIEW_COUNT; id++) {
+        const struct view_type *type = view_types[id];
+        if (app->views[id].type == NULL && type != NULL &&
+            (type->offer == NULL || type->offer(app)))
+            app->views[id] = (struct view){
+                .type = type, .state = memory_zeroed(1, type->state_size + 1), .stale = true};
     }
     return true;
 }
 
-static struct view *find_view(struct app *app, const struct view_type *type)
+static bool restrict_to(sqlite3 *db, struct marked_range range, struct error *error)
 {
-    for (int i = 0; i < app->view_count; i++) {
-        if (app->views[i].type == type)
-            return &app->views[i];
-    }
-    return NULL;
+    return range.marked ? range_restrict(db, range.begin, range.end, error) : range_lift(db, error);
+}
+
+bool app_replace_db(struct app *app, sqlite3 *db, struct error *error)
+{
+    sqlite3_close_v2(app->db); /* once the views have let go of their statements */
+    app->db = db;
+    busy_watch(db);
+    for (size_t id = 0; id < VIEW_COUNT; id++)
+        app->views[id].stale = true;
+    app->range.marked = app->range.marked && restrict_to(db, app->range, &app->notice);
+    return load_overview(app, error);
+}
+
+sqlite3 *reread(struct operands inputs, bool spans, bool (*progress)(void *, uint64_t, uint64_t),
+                void *context, struct error *error)
+{
+    const struct load_options options = {.spans = spans,
+                                         .stacks = spans,
+                                         .symbols = inputs_symbol_options,
+                                         .format = inputs_format,
+                                         .progress = progress,
+                                         .context = context};
+    return load_open((const char *const *)inputs.words, (size_t)inputs.count, &options, error);
+}
+
+bool app_need_spans(struct app *app, struct error *error)
+{
+    if (app->has_spans)
+        return true;
+    sqlite3 *db = reread(app->inputs, true, busy_reading, NULL, error);
+    app->has_spans = db != NULL;
+    return db != NULL && app_replace_db(app, db, error);
+}
+
+bool app_mark_range(struct app *app, struct marked_range range)
+{
+    if (!restrict_to(app->db, range, &app->notice))
+        return busy_was_cancelled() ? error_set(&app->notice, "Marking was cancelled.") : false;
+    app->range = range;
+    for (size_t id = 0; id < VIEW_COUNT; id++)
+        app->views[id].stale |= app->views[id].type != NULL && !app->views[id].type->ignores_range;
+    return true;
 }
 
 static bool is_flat(const struct list *list)
@@ -81,91 +128,125 @@ static bool is_flat(const struct list *list)
     return true;
 }
 
-bool app_start(struct app *app, sqlite3 *db, const char *input_name, struct error *error)
+bool app_start(struct app *app, struct error *error)
 {
-    *app = (struct app){.db = db, .input_name = input_name, .measure = measures};
-    struct view *first = app->views;
-    if (!gather_views(app, error) || !banner_load(db, &app->banner, error) ||
-        !load_watched(app, first, error))
+    app->measure = measures_step(&app->measures, NULL, 0);
+    busy_watch(app->db);
+    if (app->base != NULL)
+        busy_watch(app->base);
+    if (!load_overview(app, error))
+        return false;
+    app->view = &app->views[app->views[VIEW_DIFF].type != NULL ? VIEW_DIFF : VIEW_PASSES];
+    if (!load(app, PLACE_RESET, error))
         return false;
     /* Programs without spans of their own, as in a build, have no tree but that of processes. */
-    struct view *processes = find_view(app, &processes_view);
-    if (processes != NULL && is_flat(&first->list)) {
-        first = processes;
-        if (!load_watched(app, first, error))
-            return false;
-    }
-    show(app, first, NULL);
+    if (app->base == NULL && is_flat(&app->view->list))
+        app_show_view(app, VIEW_PROCESSES);
+    app->notice.message[0] = '\0';
     return true;
+}
+
+static void keep_selection(struct app *app, struct selection selection)
+{
+    const char **texts[] = {&selection.name, &selection.detail, &selection.function};
+    char *copies[COUNT_OF(texts)];
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = copies[i] = *texts[i] != NULL ? memory_format("%s", *texts[i]) : NULL;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        free(app->selection_texts[i]);
+        app->selection_texts[i] = copies[i];
+    }
+    app->selection = selection;
 }
 
 void app_free(struct app *app)
 {
     page_close(&app->page);
-    for (int i = 0; i < app->view_count; i++)
-        free_view(&app->views[i]);
+    keep_selection(app, (struct selection){0});
+    for (struct view *view = app->views; view < app->views + VIEW_COUNT; view++) {
+        if (view->type == NULL)
+            continue;
+        unload(view);
+        if (view->type->release_state != NULL)
+            view->type->release_state(view->state);
+        free(view->state);
+    }
+    measures_free(&app->measures);
+    sqlite3_close_v2(app->db);
+    sqlite3_close_v2(app->base);
 }
 
 const char *app_advice(const struct app *app)
 {
-    const struct list *list = &app->view->list;
-    if (list->item_count == 1)
-        return app->view->advice;
-    if (list->items[0].cost->figures[app->measure->total] == QUERY_UNKNOWN)
-        return app->measure->advice;
-    return NULL;
+    return app->view->loaded ? app->view->advice : app->view->failure.message;
 }
 
-static bool switch_view(struct app *app, struct view *view)
+struct list *app_list(const struct app *app)
 {
-    if (!view->loaded && !load_watched(app, view, &app->notice))
-        return false;
+    return app_advice(app) == NULL && app->view->list.items != NULL ? &app->view->list : NULL;
+}
+
+static bool is_empty(const struct selection *selection)
+{
+    return selection->name == NULL && selection->function == NULL && selection->path_id == 0 &&
+           selection->span_id == 0;
+}
+
+static bool is_offered(struct app *app, enum view_id id)
+{
+    return app->views[id].type != NULL ||
+           error_set(&app->notice, id == VIEW_DIFF        ? "Diff needs --base OLD."
+                                   : id == VIEW_PROCESSES ? "This input has one process."
+                                                          : "This input has no such view.");
+}
+
+static void arrive(struct app *app, enum view_id id)
+{
+    struct view *view = app->view = &app->views[id];
+    view->stale |= !view->loaded;
+    app_refresh(app);
+    if (view->loaded && view->type->select != NULL && !is_empty(&app->selection))
+        view->type->select(app, view, &app->selection);
+}
+
+void app_show_view(struct app *app, enum view_id id)
+{
+    if (!is_offered(app, id))
+        return;
+    const struct view *view = app->view;
+    if (app->has_selection && app_advice(app) == NULL && view->type->selected != NULL) {
+        const struct selection selection = view->type->selected(app, view);
+        if (!is_empty(&selection))
+            keep_selection(app, selection);
+    }
+    /* A view that is only passed through leaves the selection as it found it. */
+    app->has_selection = false;
     app->opened_from = NULL;
-    show(app, view, selected_name(app));
-    return true;
+    arrive(app, id);
+}
+
+void app_jump(struct app *app, enum view_id id, struct selection selection)
+{
+    if (!is_offered(app, id))
+        return;
+    keep_selection(app, selection);
+    app->has_selection = false;
+    app->opened_from = app->view != &app->views[id] ? app->view : NULL;
+    arrive(app, id);
 }
 
 void app_step_view(struct app *app, int step)
 {
-    switch_view(app,
-                &app->views[(app->view - app->views + app->view_count + step) % app->view_count]);
+    ptrdiff_t id = app->view - app->views;
+    do
+        id = (id + VIEW_COUNT + step) % VIEW_COUNT;
+    while (app->views[id].type == NULL);
+    app_show_view(app, (enum view_id)id);
 }
 
-void app_open_selection_in(struct app *app, const struct view_type *type)
+void app_step_measure(struct app *app, int step)
 {
-    struct view *origin = app->view;
-    app->has_selection = true;
-    struct view *target = find_view(app, type);
-    if (target != NULL && switch_view(app, target))
-        app->opened_from = origin;
-}
-
-void app_go_back(struct app *app)
-{
-    show(app, app->opened_from, NULL);
-    app->opened_from = NULL;
-}
-
-void app_regroup(struct app *app, int grouping)
-{
-    struct view regrouped = {.type = app->view->type, .grouping = grouping};
-    if (!load_watched(app, &regrouped, &app->notice))
-        return;
-    /* Other groups are another ranking, whose answer is at its top. */
-    free_view(app->view);
-    *app->view = regrouped;
-    app->has_selection = false;
-    show(app, app->view, NULL);
-}
-
-void app_next_measure(struct app *app)
-{
-    app->measure = &measures[(app->measure - measures + 1) % MEASURE_COUNT];
-    show(app, app->view, NULL);
-}
-
-void app_sort(struct app *app, struct sort_order order)
-{
-    list_sort(&app->view->list, order);
-    start_at_top_unless_selected(app);
+    app->measure = measures_step(&app->measures, app->measure, step);
+    for (struct view *view = app->views; view < app->views + VIEW_COUNT; view++)
+        view->stale |= view->type != NULL && !view->type->ignores_measure;
 }

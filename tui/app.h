@@ -1,68 +1,101 @@
-/* The browser's state, and moving between views. */
+/* The browser's state, and what a view may ask of it. */
 #ifndef TUI_APP_H
 #define TUI_APP_H
 
+#include "analyzer/command/command.h"
 #include "analyzer/query/banner.h"
+#include "tui/measure.h"
 #include "tui/page.h"
 #include "tui/view.h"
 
-enum {
-    MAX_VIEWS = 3
+/* In the `ts` of spans, from `begin` up to `end`. */
+struct marked_range {
+    bool marked;
+    int64_t begin, end;
 };
 
-enum typing {
-    TYPING_NOTHING,
-    TYPING_SEARCH,
-    TYPING_FILTER,
+/* A line of text to be typed at the bottom of the screen. What it points to must last till then. */
+struct question {
+    const char *label;          /* "SQL: " */
+    const char *text;           /* to start with; may be NULL */
+    const char *const *history; /* oldest first, for Up and Down */
+    size_t history_count;
+    void (*accept)(struct app *app, struct view *view, const char *text);
+
+    /* Each may be NULL. */
+    void (*edit)(struct app *app, struct view *view, const char *text);
+    void (*cancel)(struct app *app, struct view *view);
+    void (*complete)(struct app *app, struct view *view, struct line *line); /* on Tab */
 };
 
 struct app {
-    sqlite3 *db;
-    const char *input_name;
-    struct banner banner;
+    /* For views to read. */
+    sqlite3 *db;   /* another one after app_need_spans() and with --follow: do not keep it */
+    sqlite3 *base; /* the roll-ups of --base OLD, or NULL */
+    const char *input_name, *base_name;
+    const struct measure *measure;
+    struct marked_range range; /* while marked, the roll-up views of `db` show only it */
+    struct pattern search;     /* see matcher_for() */
+    struct {
+        int line, column;
+    } mouse;             /* of the click or the wheel that act() is told of */
+    int page_height;     /* in rows, as last drawn */
+    struct error notice; /* a view may set it: it replaces the key bar until the next key */
 
-    struct view views[MAX_VIEWS];
-    int view_count; /* of those that this input gets */
+    /* The rest is the app's own. */
+    struct operands inputs;
+    bool has_spans;
+    struct follower *follower; /* NULL without --follow */
+    struct banner banner;
+    struct measures measures;
+
+    struct view views[VIEW_COUNT]; /* without a type if this input does not get it */
     struct view *view;
     struct view *opened_from; /* where going back leads, or NULL */
-    const struct measure *measure;
+    struct selection selection;
+    char *selection_texts[3];
     /* Until the cursor is moved there is no selection to keep, and every list starts at its top. */
     bool has_selection;
 
-    struct pattern search;
-    enum typing typing;
-    struct pattern typed;
+    struct question question; /* without a label while nothing is typed */
+    struct line line;
+    struct line unsent;      /* while the history is shown */
+    size_t history_position; /* history_count at the line being typed */
     struct {
         struct pattern pattern;
         item_id selected;
         size_t top;
     } before_typing;
 
-    struct page page;    /* covers the view while it has text */
-    struct error notice; /* replaces the key bar until the next key */
-    int page_height;     /* in rows, as last drawn */
+    struct page page; /* covers the view while it has text */
+    bool shows_details;
+    int tab_ends[VIEW_COUNT]; /* columns, as last drawn */
     bool quitting;
 };
 
-/* Loads the first view. Call app_free() whatever the result. */
-bool app_start(struct app *app, sqlite3 *db, const char *input_name, struct error *error);
-void app_free(struct app *app);
+/* Files are first read for their roll-ups alone, which is fast. Call this from load(), before using
+ * `db`, to have `span`, `mark`, `stack` and `stack_alloc` too; the first call reads them again.
+ * A database may still lack them, if it was imported so. */
+bool app_need_spans(struct app *app, struct error *error);
 
-/* What to show in place of the rows; NULL if there are rows to show. */
-const char *app_advice(const struct app *app);
+/* Loads the current view again, after a change of its state. On failure it keeps its data and the
+ * notice says why; on success pointers into the old data are dead. */
+enum place {
+    PLACE_KEPT,
+    PLACE_RESET,
+};
+bool app_reload(struct app *app, enum place place);
 
-/* These keep the selected pass. One that fails or is cancelled changes only the notice. */
-void app_step_view(struct app *app, int step);
-void app_open_selection_in(struct app *app, const struct view_type *type);
-void app_regroup(struct app *app, int grouping);
-void app_next_measure(struct app *app);
-void app_sort(struct app *app, struct sort_order order);
-void app_go_back(struct app *app);
+/* Shows a selection in another view, from which Esc leads back. */
+void app_jump(struct app *app, enum view_id id, struct selection selection);
 
-/* actions.c */
-void app_handle_key(struct app *app, key_code key);
+/* Restricts the views to a time range, or with {0} ends that. On failure the notice says why.
+ * The current view is loaded again after act() returns, unless it ignores the range. */
+bool app_mark_range(struct app *app, struct marked_range range);
 
-/* screen.c */
-void app_draw(struct app *app);
+void app_ask(struct app *app, struct question question);
+
+/* Leaves the screen to $VISUAL or $EDITOR, at the line if that is positive. */
+void app_edit_file(struct app *app, const char *path, int64_t line);
 
 #endif

@@ -2,51 +2,75 @@
 
 #include <stdio.h>
 
-#include "tui/draw.h"
+#include "analyzer/text/units.h"
 #include "tui/keymap.h"
+#include "tui/pacer.h"
+#include "tui/style.h"
 
 enum {
     INSTRUCTIONS_PER_CHECK = 20000
 };
 
-static void read_keys(struct busy *busy)
+static struct pacer pacer;
+static bool cancelled;
+
+void busy_reset(void)
 {
-    const size_t capacity = sizeof busy->typed_ahead / sizeof *busy->typed_ahead;
-    key_code key = 0;
-    while (!busy->cancelled && terminal_take_key(&key)) {
-        bool quits = keymap_action(key) == ACTION_QUIT && busy->typed_ahead_count == 0;
-        busy->cancelled = key == ESCAPE_KEY || quits;
-        if (key != ESCAPE_KEY && busy->typed_ahead_count < capacity)
-            busy->typed_ahead[busy->typed_ahead_count++] = key;
+    pacer = pacer_start();
+    cancelled = false;
+}
+
+bool busy_was_cancelled(void)
+{
+    return cancelled;
+}
+
+static bool cancels(key_code key, size_t waiting)
+{
+    return key == ESCAPE_KEY || (waiting == 0 && keymap_action(key) == ACTION_QUIT);
+}
+
+/* In a window of its own, since the screen may be half drawn. */
+static void show(const char *what)
+{
+    WINDOW *line = newwin(1, COLS, LINES - 1, 0);
+    if (line != NULL) {
+        wattrset(line, (int)style_attributes(STYLE_STRONG));
+        wprintw(line, "%s, %.1f s. Esc cancels.", what, pacer.last_due - pacer.start);
+        wrefresh(line);
+        delwin(line);
+        touchwin(stdscr);
     }
+    cancelled = terminal_look_ahead(cancels);
 }
 
-static int on_progress(void *context)
+bool busy_go_on(void)
 {
-    struct busy *busy = context;
-    if (pacer_is_due(&busy->pacer)) {
-        char text[64];
-        snprintf(text, sizeof text, "Loading, %.1f s. Esc cancels.",
-                 busy->pacer.last_due - busy->pacer.start);
-        struct pen pen = pen_at_line(LINES - 1);
-        draw_text(&pen, STYLE_STRONG, text);
-        clrtoeol();
-        refresh();
-        read_keys(busy);
+    if (!cancelled && pacer_is_due(&pacer))
+        show("Loading");
+    return !cancelled;
+}
+
+bool busy_reading(void *unused, uint64_t done, uint64_t total)
+{
+    (void)unused;
+    if (!cancelled && pacer_is_due(&pacer)) {
+        char what[96];
+        snprintf(what, sizeof what, "Reading every span: %s of %s",
+                 readable_share((int64_t)done, (int64_t)total).text,
+                 readable_size((int64_t)total).text);
+        show(what);
     }
-    return busy->cancelled;
+    return !cancelled;
 }
 
-void busy_begin(struct busy *busy, sqlite3 *db)
+static int on_progress(void *unused)
 {
-    *busy = (struct busy){.db = db, .pacer = pacer_start()};
-    sqlite3_progress_handler(db, INSTRUCTIONS_PER_CHECK, on_progress, busy);
+    (void)unused;
+    return !busy_go_on();
 }
 
-bool busy_end(struct busy *busy)
+void busy_watch(sqlite3 *db)
 {
-    sqlite3_progress_handler(busy->db, 0, NULL, NULL);
-    while (busy->typed_ahead_count > 0)
-        terminal_return_key(busy->typed_ahead[--busy->typed_ahead_count]);
-    return !busy->cancelled;
+    sqlite3_progress_handler(db, INSTRUCTIONS_PER_CHECK, on_progress, NULL);
 }

@@ -1,23 +1,22 @@
-/* While a query runs long: shows that it does, and lets the user cancel it. */
+/* While the answer to a key takes long: shows that it does, and lets the user cancel it. */
 #ifndef TUI_BUSY_H
 #define TUI_BUSY_H
 
 #include <sqlite3.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-#include "tui/pacer.h"
-#include "tui/terminal.h"
+/* Starts the clock, and forgets an earlier cancelling. */
+void busy_reset(void);
 
-struct busy {
-    sqlite3 *db;
-    struct pacer pacer;
-    key_code typed_ahead[64];
-    size_t typed_ahead_count;
-    bool cancelled;
-};
+void busy_watch(sqlite3 *db);
 
-void busy_begin(struct busy *busy, sqlite3 *db);
+/* For long work outside SQLite to call often. False once the user has cancelled. */
+bool busy_go_on(void);
 
-/* False if the user cancelled. */
-bool busy_end(struct busy *busy);
+/* The same, as the `progress` of a struct load_options. */
+bool busy_reading(void *unused, uint64_t done, uint64_t total);
+
+bool busy_was_cancelled(void);
 
 #endif

@@ -4,7 +4,10 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "analyzer/command/command.h"
+#include "analyzer/support/memory.h"
 #include "analyzer/text/safe.h"
+#include "tui/terminal.h"
 
 enum {
     WIDEST_TEXT = 2048
@@ -29,16 +32,43 @@ void draw_text(struct pen *pen, enum style style, const char *text)
     pen->column += (int)width;
 }
 
+FILE *writing_begin(struct writing *writing)
+{
+    *writing = (struct writing){0};
+    writing->out = open_memstream(&writing->text, &writing->size);
+    if (writing->out == NULL) {
+        terminal_leave();
+        command_say("out of memory");
+        exit(EXIT_UNUSABLE);
+    }
+    return writing->out;
+}
+
+char *writing_end(struct writing *writing)
+{
+    fclose(writing->out);
+    return writing->text != NULL ? writing->text : memory_copy_text("", 0);
+}
+
 char *safe_copy(const char *text)
 {
-    char *copy = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&copy, &size);
-    if (out == NULL)
-        return NULL;
-    text_print(out, text);
-    fclose(out);
-    return copy;
+    struct writing writing;
+    text_print(writing_begin(&writing), text);
+    return writing_end(&writing);
+}
+
+char *safe_lines(const char *text)
+{
+    struct writing writing;
+    FILE *out = writing_begin(&writing);
+    for (;; text++) {
+        const size_t size = strcspn(text, "\n");
+        text_print_bytes(out, text, size);
+        text += size;
+        if (*text == '\0')
+            return writing_end(&writing);
+        fputc('\n', out);
+    }
 }
 
 /* The end of the longest start of the safe text's first line that fits in `columns`. */

@@ -3,6 +3,7 @@
 #define TUI_DRAW_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #include "tui/style.h"
 
@@ -28,8 +29,18 @@ void draw_right_aligned(struct pen *pen, enum style style, const char *text, int
 void draw_repeated(struct pen *pen, enum style style, const char *glyph, int count);
 void draw_bar(struct pen *pen, enum style style, double share, int width);
 
-/* The text's safe form, to be freed; NULL if memory ran out. */
+/* Collects what is printed; the text that writing_end() returns is to be freed. */
+struct writing {
+    FILE *out;
+    char *text;
+    size_t size;
+};
+FILE *writing_begin(struct writing *writing);
+char *writing_end(struct writing *writing);
+
+/* The text's safe form, to be freed. The second keeps the newlines. */
 char *safe_copy(const char *text);
+char *safe_lines(const char *text);
 
 /* Wraps safe text, which may hold newlines, to the screen's width, and draws the lines from
  * `first_line` on. Returns how many lines the whole text takes; an empty area only counts. */

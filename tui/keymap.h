@@ -1,4 +1,4 @@
-/* Which key does what. The help screen and the key bar are drawn from this one table. */
+/* Which key does what. The help screen and the key bar are drawn from these tables. */
 #ifndef TUI_KEYMAP_H
 #define TUI_KEYMAP_H
 
@@ -25,8 +25,9 @@ enum action {
     ACTION_COSTLIEST,
     ACTION_NEXT_VIEW,
     ACTION_PREVIOUS_VIEW,
+    ACTION_GO_TO_VIEW,
     ACTION_MEASURE,
-    ACTION_GROUP,
+    ACTION_PREVIOUS_MEASURE,
     ACTION_SORT_NEXT,
     ACTION_SORT_PREVIOUS,
     ACTION_REVERSE,
@@ -36,18 +37,33 @@ enum action {
     ACTION_FILTER,
     ACTION_BACK,
     ACTION_DETAILS,
+    ACTION_ALL_DETAILS,
+    ACTION_SAVE,
+    ACTION_PAUSE,
+    ACTION_MOUSE,
     ACTION_REDRAW,
     ACTION_HELP,
     ACTION_QUIT,
     ACTION_COUNT,
     ACTION_NONE = ACTION_COUNT,
+
+    /* These have no key. */
+    ACTION_SEARCH_CHANGED, /* as it is typed, and when it ends */
+    ACTION_CLICK,
+    ACTION_WHEEL_UP,
+    ACTION_WHEEL_DOWN,
+
+    ACTION_OWN, /* a view numbers its own from here */
 };
 
-/* What a view must be for an action to mean something in it. */
+/* What must be so for a common key to mean something. */
 enum scope {
-    SCOPE_ANY,
-    SCOPE_TREE,
-    SCOPE_GROUPED,
+    SCOPE_ANY = 0,
+    SCOPE_LIST = 1,
+    SCOPE_TREE = 2,
+    SCOPE_COLUMNS = 4,
+    SCOPE_MEASURED = 8,
+    SCOPE_FOLLOWING = 16,
 };
 
 enum {
@@ -55,16 +71,40 @@ enum {
 };
 
 struct binding {
+    int action;
     key_code keys[KEYS_PER_ACTION]; /* the key bar shows the first */
     const char *help;
+    const char *label; /* puts it in the key bar */
+
+    /* For the common keys. */
     const char *heading; /* starts a section of the help screen */
-    const char *label;   /* puts it in the key bar */
     enum scope scope;
 };
 
 extern const struct binding keymap[ACTION_COUNT];
 
+enum {
+    MAX_BINDINGS = 96
+};
+
+struct bindings {
+    struct binding items[MAX_BINDINGS];
+    size_t count;
+};
+
+/* A view's keys, which may be NULL, then the common ones within `scopes` that it leaves. */
+struct bindings keymap_merge(const struct binding *own, unsigned scopes);
+
+int bindings_action(const struct bindings *bindings, key_code key);
+
+/* By the common keys alone. */
 enum action keymap_action(key_code key);
+
+/* How many rows the action moves; 0 if it is no movement. */
+int keymap_distance(int action, int page_height);
+
+/* In the order of the tabs. */
+#define VIEW_KEYS "123456789P0"
 
 struct key_name {
     char text[16];

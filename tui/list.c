@@ -5,9 +5,15 @@
 
 #include "analyzer/support/memory.h"
 
+/* Deep recursion must not push everything else off the first screen. */
+enum {
+    LEVELS_UNFOLDED = 12
+};
+
 void list_create(struct list *list, size_t item_count)
 {
     *list = (struct list){
+        .bar_style = STYLE_TIME_BAR,
         .items = memory_zeroed(item_count, sizeof *list->items),
         .item_count = item_count,
         .outline = memory_zeroed(item_count, sizeof *list->outline),
@@ -31,9 +37,34 @@ static item_id next_depth_first(const struct list *list, item_id id, bool descen
     return list->items[id].next_sibling;
 }
 
-bool list_has_figure(const struct list *list, enum figure figure)
+int list_add_column(struct list *list, struct column column)
 {
-    return list->items[0].cost->figures[figure] != QUERY_UNKNOWN;
+    for (size_t id = 1; id < list->item_count && list->column_count < MAX_COLUMNS; id++) {
+        if (column_weight(&column, &list->items[id]) != QUERY_UNKNOWN) {
+            list->columns[list->column_count] = column;
+            return list->column_count++;
+        }
+    }
+    return SORT_BY_NAME;
+}
+
+int64_t column_weight(const struct column *column, const struct item *item)
+{
+    const int64_t value = item->values != NULL ? item->values[column->slot] : QUERY_UNKNOWN;
+    return column->by_magnitude && value < 0 && value != QUERY_UNKNOWN ? -value : value;
+}
+
+struct readable column_text(const struct column *column, const struct item *item)
+{
+    if (item->values == NULL)
+        return (struct readable){""};
+    const int64_t value = item->values[column->slot];
+    return column->format != NULL ? column->format(item, value) : readable_in(column->unit, value);
+}
+
+static int64_t main_weight(const struct list *list, const struct item *item)
+{
+    return list->column_count > 0 ? column_weight(list->columns, item) : 0;
 }
 
 item_id list_selected(const struct list *list)
@@ -93,15 +124,16 @@ static int compare_items(const void *left, const void *right, void *context)
     const struct list *list = context;
     const struct item *a = &list->items[*(const item_id *)left];
     const struct item *b = &list->items[*(const item_id *)right];
-    if (list->order.figure == SORT_BY_NAME)
-        return list->order.ascending ? compare_names(a, b) : compare_names(b, a);
-    int order = figure_order(a->cost->figures[list->order.figure],
-                             b->cost->figures[list->order.figure], list->order.ascending);
+    const bool ascending = list->order.ascending;
+    if (list->order.column == SORT_AS_GIVEN)
+        return (a > b) - (a < b);
+    if (list->order.column == SORT_BY_NAME)
+        return ascending ? compare_names(a, b) : compare_names(b, a);
+    const struct column *column = &list->columns[list->order.column];
+    int order = figure_order(column_weight(column, a), column_weight(column, b), ascending);
     /* Totals that overlap others have no self time to rank them by. */
-    if (order == 0 && list->order.figure == FIGURE_SELF_DUR &&
-        a->cost->figures[FIGURE_SELF_DUR] == 0)
-        order = figure_order(a->cost->figures[FIGURE_TOTAL_DUR], b->cost->figures[FIGURE_TOTAL_DUR],
-                             list->order.ascending);
+    if (order == 0 && column_weight(column, a) == 0)
+        order = figure_order(main_weight(list, a), main_weight(list, b), ascending);
     return order != 0 ? order : compare_names(a, b);
 }
 
@@ -109,6 +141,8 @@ void list_sort(struct list *list, struct sort_order order)
 {
     size_t count = list->item_count - 1;
     list->order = order;
+    if (order.column >= list->column_count)
+        list->order = (struct sort_order){SORT_BY_NAME, true};
     for (item_id id = 0; id < count; id++)
         list->outline[id] = id + 1;
     qsort_r(list->outline, count, sizeof *list->outline, compare_items, list);
@@ -155,14 +189,25 @@ void list_move(struct list *list, ptrdiff_t rows)
     list->cursor = target > 0 ? (size_t)target : 0;
 }
 
-item_id list_costliest_child(const struct list *list, item_id parent, enum figure figure)
+item_id list_costliest_child(const struct list *list, item_id parent)
 {
     const struct item *items = list->items;
     item_id best = 0;
     for (item_id id = items[parent].first_child; id != 0; id = items[id].next_sibling) {
         if (!items[id].filtered_out &&
-            (best == 0 || items[id].cost->figures[figure] > items[best].cost->figures[figure]))
+            (best == 0 || main_weight(list, &items[id]) > main_weight(list, &items[best])))
             best = id;
     }
     return best;
+}
+
+void list_arrange(struct list *list)
+{
+    list_sort(list, (struct sort_order){.column = 0});
+    item_id id = list_costliest_child(list, 0);
+    for (int level = 0; id != 0 && level < LEVELS_UNFOLDED; level++) {
+        list->items[id].unfolded[FOLDS_NOW] = true;
+        id = list_costliest_child(list, id);
+    }
+    list_update_rows(list);
 }

@@ -13,6 +13,7 @@ enum {
     AMPLE_NAME_ROOM = 52, /* that the others leave */
     NARROWEST_WITH_BAR = 60,
     WIDEST_BAR = 24,
+    WIDEST_HEADING = 20,
     INDENT = 2,
     SCROLL_MARGIN = 2,
 };
@@ -21,38 +22,45 @@ struct layout {
     int widths[MAX_COLUMNS]; /* 0 where there is no room */
     int bar_width;
     int name_width;
-    enum figure shared; /* the figure that shares and bars show */
+    const struct column *shared;
 
     /* A tree too deep to indent shows each row's depth, and indents a window of its levels. */
     int depth_width;
     uint32_t first_depth, last_depth;
 };
 
-static int column_width(enum figure figure)
+static int column_width(const struct column *column)
 {
-    int heading_and_arrow = (int)text_width(figure_infos[figure].heading) + 1;
-    return MAX(heading_and_arrow, READABLE_WIDTH) + 1;
+    int heading_and_arrow = MIN((int)text_width(column->heading), WIDEST_HEADING) + 1;
+    return MAX(heading_and_arrow, MAX(column->width, READABLE_WIDTH)) + 1;
 }
 
-static void fit_columns(struct layout *layout, const struct measure *measure,
-                        const struct list *list)
+const struct column *list_shared_column(const struct list *list)
 {
-    enum figure sorted = list->order.figure;
-    layout->shared = sorted == measure->self ? measure->self : measure->total;
-    layout->bar_width = COLS >= NARROWEST_WITH_BAR ? MIN(COLS / 10, WIDEST_BAR) : 0;
-    int room = COLS - 1 - SHARE_WIDTH - 1 - layout->bar_width - 2;
+    if (list->order.column >= 0 && list->columns[list->order.column].whole > 0)
+        return &list->columns[list->order.column];
+    for (int i = 0; i < list->column_count; i++) {
+        if (list->columns[i].whole > 0)
+            return &list->columns[i];
+    }
+    return NULL;
+}
 
-    enum figure essential = sorted == SORT_BY_NAME ? measure->total : sorted;
-    room -= column_width(essential);
-    for (size_t i = 0; i < measure->column_count; i++) {
-        int width = column_width(measure->columns[i]);
-        if (measure->columns[i] == essential) {
-            layout->widths[i] = width;
-        } else if (list_has_figure(list, measure->columns[i]) &&
-                   room - width >= (i < MAIN_COLUMNS ? NAME_ROOM : AMPLE_NAME_ROOM)) {
-            layout->widths[i] = width;
-            room -= width;
-        }
+static void fit_columns(struct layout *layout, const struct list *list)
+{
+    int room = COLS - 1 - 2;
+    layout->shared = list_shared_column(list);
+    if (layout->shared != NULL) {
+        layout->bar_width = COLS >= NARROWEST_WITH_BAR ? MIN(COLS / 10, WIDEST_BAR) : 0;
+        room -= SHARE_WIDTH + 1 + layout->bar_width;
+    }
+    const int essential = MAX(list->order.column, 0);
+    if (list->column_count > 0)
+        room -= layout->widths[essential] = column_width(&list->columns[essential]);
+    for (int i = 0; i < list->column_count; i++) {
+        int width = column_width(&list->columns[i]);
+        if (i != essential && room - width >= (i < MAIN_COLUMNS ? NAME_ROOM : AMPLE_NAME_ROOM))
+            room -= layout->widths[i] = width;
     }
     layout->name_width = room;
 }
@@ -89,34 +97,42 @@ static void scroll_to_cursor(struct list *list, size_t height)
 
 static void draw_heading(struct pen *pen, const char *text, int width, const char *arrow)
 {
-    char heading[64];
-    snprintf(heading, sizeof heading, "%s%s", text, arrow != NULL ? arrow : "");
+    char fitted[TEXT_FIT_SIZE(2 * WIDEST_HEADING)];
+    text_fit(fitted, sizeof fitted, text, width > 0 ? WIDEST_HEADING : 2 * WIDEST_HEADING);
+    char heading[sizeof fitted + 8];
+    snprintf(heading, sizeof heading, "%s%s", fitted, arrow != NULL ? arrow : "");
     draw_right_aligned(pen, arrow != NULL ? STYLE_ACCENT : STYLE_STRONG, heading, width);
 }
 
-static const char *arrow_for(const struct list *list, enum figure figure)
+static const char *arrow_for(const struct list *list, int column)
 {
-    if (list->order.figure != figure)
+    if (list->order.column != column)
         return NULL;
     return list->order.ascending ? style_glyphs()->ascending : style_glyphs()->descending;
 }
 
-static void draw_headings(struct pen pen, const struct list *list, const struct layout *layout,
-                          const struct list_look *look)
+static void draw_headings(struct pen pen, struct list *list, const struct layout *layout)
 {
-    draw_heading(&pen, "share", 1 + SHARE_WIDTH, NULL);
-    struct pen over_bar = {pen.line, pen.column + 1, pen.column + 1 + layout->bar_width};
-    if (layout->shared != look->measure->total)
-        draw_text(&over_bar, STYLE_STRONG, "(self)");
-    pen.column = over_bar.end;
-    for (size_t i = 0; i < look->measure->column_count; i++) {
-        enum figure figure = look->measure->columns[i];
-        if (layout->widths[i] > 0)
-            draw_heading(&pen, figure_infos[figure].heading, layout->widths[i],
-                         arrow_for(list, figure));
+    pen.column++;
+    if (layout->shared != NULL) {
+        draw_heading(&pen, "share", SHARE_WIDTH, NULL);
+        struct pen over_bar = {pen.line, pen.column + 1, pen.column + 1 + layout->bar_width};
+        if (layout->shared != list->columns &&
+            (int)text_width(layout->shared->heading) + 2 <= layout->bar_width) {
+            draw_text(&over_bar, STYLE_STRONG, "(");
+            draw_text(&over_bar, STYLE_STRONG, layout->shared->heading);
+            draw_text(&over_bar, STYLE_STRONG, ")");
+        }
+        pen.column = over_bar.end;
     }
-    pen.column += 2;
-    draw_heading(&pen, look->name_heading, 0, arrow_for(list, SORT_BY_NAME));
+    list->drawn.columns_start = pen.column;
+    for (int i = 0; i < list->column_count; i++) {
+        if (layout->widths[i] > 0)
+            draw_heading(&pen, list->columns[i].heading, layout->widths[i], arrow_for(list, i));
+        list->drawn.column_ends[i] = pen.column;
+    }
+    pen.column += list->column_count > 0 ? 2 : 1;
+    draw_heading(&pen, list->name_heading, 0, arrow_for(list, SORT_BY_NAME));
 }
 
 static void draw_branch(struct pen *pen, enum style style, const struct item *item,
@@ -153,46 +169,58 @@ static void draw_label(struct pen *pen, enum style style, const struct item *ite
     draw_tail(pen, style, item->detail);
 }
 
+static void draw_share(struct pen *pen, enum style style, const struct list *list,
+                       const struct item *item, const struct layout *layout)
+{
+    const int64_t part = column_weight(layout->shared, item);
+    const int64_t whole = layout->shared->whole;
+    const bool is_change = item->style == STYLE_GROWN || item->style == STYLE_SHRUNK;
+    draw_right_aligned(pen, style, item->values != NULL ? readable_share(part, whole).text : "",
+                       SHARE_WIDTH);
+    draw_text(pen, style, " ");
+    draw_bar(pen, is_change ? item->style : list->bar_style,
+             part > 0 ? (double)part / (double)whole : 0, layout->bar_width);
+}
+
 static void draw_row(struct pen pen, const struct list *list, size_t row,
-                     const struct layout *layout, const struct list_look *look)
+                     const struct layout *layout, const struct pattern *search)
 {
     const struct item *item = &list->items[list->rows[row]];
     bool selected = row == list->cursor;
-    enum style style = selected ? STYLE_SELECTED : STYLE_PLAIN;
-    int64_t part = item->cost->figures[layout->shared];
-    int64_t whole = list->items[0].cost->figures[look->measure->total];
+    enum style style = selected ? STYLE_SELECTED : item->style;
 
     draw_text(&pen, style, selected ? ">" : " ");
-    draw_right_aligned(&pen, style, readable_share(part, whole).text, SHARE_WIDTH);
-    draw_text(&pen, style, " ");
-    draw_bar(&pen, look->measure->bar_style,
-             part > 0 && whole > 0 ? (double)part / (double)whole : 0, layout->bar_width);
-    for (size_t i = 0; i < look->measure->column_count; i++) {
-        enum figure figure = look->measure->columns[i];
+    if (layout->shared != NULL)
+        draw_share(&pen, style, list, item, layout);
+    for (int i = 0; i < list->column_count; i++) {
         if (layout->widths[i] > 0)
-            draw_right_aligned(&pen, style,
-                               readable_figure(figure, item->cost->figures[figure]).text,
+            draw_right_aligned(&pen, style, column_text(&list->columns[i], item).text,
                                layout->widths[i]);
     }
-    draw_repeated(&pen, style, " ", 2);
-    if (look->is_tree)
+    draw_repeated(&pen, style, " ", list->column_count > 0 ? 2 : 1);
+    if (list->is_tree)
         draw_branch(&pen, style, item, layout);
-    bool highlighted = !selected && (matcher_accepts(matcher_for(look->search), item) ||
+    bool highlighted = !selected && (matcher_accepts(matcher_for(search), item) ||
                                      matcher_accepts(matcher_for(&list->filter), item));
     draw_label(&pen, highlighted ? STYLE_MATCH : style, item);
-    draw_repeated(&pen, style, " ", pen_room(&pen));
+    draw_repeated(&pen, selected ? style : STYLE_PLAIN, " ", pen_room(&pen));
 }
 
-void list_draw(struct list *list, struct area area, const struct list_look *look)
+void list_draw(struct list *list, struct area area, const struct pattern *search)
 {
-    size_t height = (size_t)area.height - 1;
-    scroll_to_cursor(list, height);
-    size_t end_row = MIN(list->top + height, list->row_count);
+    const int headings = list->name_heading != NULL && area.height > 1;
+    const struct area rows = list->drawn.rows =
+        (struct area){area.top + headings, MAX(area.height - headings, 0)};
+    if (rows.height == 0)
+        return;
+    scroll_to_cursor(list, (size_t)rows.height);
+    size_t end_row = MIN(list->top + (size_t)rows.height, list->row_count);
 
     struct layout layout = {0};
-    fit_columns(&layout, look->measure, list);
+    fit_columns(&layout, list);
     fit_depths(&layout, list, end_row);
-    draw_headings(pen_at_line(area.top), list, &layout, look);
+    if (headings)
+        draw_headings(pen_at_line(area.top), list, &layout);
     for (size_t row = list->top; row < end_row; row++)
-        draw_row(pen_at_line(area.top + 1 + (int)(row - list->top)), list, row, &layout, look);
+        draw_row(pen_at_line(rows.top + (int)(row - list->top)), list, row, &layout, search);
 }

@@ -2,6 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "analyzer/support/intern.h"
+#include "analyzer/support/memory.h"
 #include "tui/list.h"
 
 struct matcher matcher_for(const struct pattern *pattern)
@@ -12,16 +14,16 @@ struct matcher matcher_for(const struct pattern *pattern)
     return matcher;
 }
 
-static bool occurs_in(struct matcher matcher, const char *text)
+bool matcher_finds(struct matcher matcher, const char *text)
 {
-    return text != NULL &&
+    return text != NULL && matcher.pattern[0] != '\0' &&
            (matcher.exact_case ? strstr : strcasestr)(text, matcher.pattern) != NULL;
 }
 
 bool matcher_accepts(struct matcher matcher, const struct item *item)
 {
-    return matcher.pattern[0] != '\0' && !item->filtered_out &&
-           (occurs_in(matcher, item->name) || occurs_in(matcher, item->detail));
+    return !item->filtered_out &&
+           (matcher_finds(matcher, item->name) || matcher_finds(matcher, item->detail));
 }
 
 void list_search(struct list *list, const struct pattern *pattern, enum search_start start)
@@ -106,27 +108,95 @@ void list_filter(struct list *list, const struct pattern *pattern)
     }
 }
 
-static bool is_better_choice(const struct item *item, const struct item *best, enum figure figure)
+static bool is_better_choice(const struct list *list, const struct item *item,
+                             const struct item *best)
 {
     if (item->filtered_out != best->filtered_out)
         return best->filtered_out;
-    return item->cost->figures[figure] > best->cost->figures[figure];
+    return list->column_count > 0 &&
+           column_weight(list->columns, item) > column_weight(list->columns, best);
 }
 
-void list_select_name(struct list *list, const char *name, enum figure figure)
+static bool is_named(const struct item *item, const char *name, const char *detail)
+{
+    return strcmp(item->name, name) == 0 &&
+           (detail == NULL || (item->detail != NULL && strcmp(item->detail, detail) == 0));
+}
+
+void list_reveal(struct list *list, item_id id)
+{
+    if (list->items[id].filtered_out)
+        list_filter(list, &(struct pattern){0});
+    list_select(list, id);
+}
+
+void list_select_name(struct list *list, const char *name, const char *detail)
 {
     const struct item *items = list->items;
-    if (list_selected(list) != 0 && strcmp(items[list_selected(list)].name, name) == 0)
+    if (name == NULL ||
+        (list_selected(list) != 0 && is_named(&items[list_selected(list)], name, detail)))
         return;
     item_id best = 0;
     for (item_id id = 1; id < list->item_count; id++) {
-        if (strcmp(items[id].name, name) == 0 &&
-            (best == 0 || is_better_choice(&items[id], &items[best], figure)))
+        if (is_named(&items[id], name, detail) &&
+            (best == 0 || is_better_choice(list, &items[id], &items[best])))
             best = id;
     }
-    if (best == 0)
+    if (best != 0)
+        list_reveal(list, best);
+}
+
+/* Numbers the items so that those with the same path of names and details get the same number. */
+static uint32_t *number_paths(const struct list *list, struct intern_table *paths)
+{
+    uint32_t *numbers = memory_zeroed(list->item_count, sizeof *numbers);
+    for (item_id id = 1; id < list->item_count; id++) {
+        const struct item *item = &list->items[id];
+        char *path = memory_format("%u %zu %s%s", numbers[item->parent], strlen(item->name),
+                                   item->name, item->detail != NULL ? item->detail : "");
+        numbers[id] = intern(paths, path, strlen(path));
+        free(path);
+    }
+    return numbers;
+}
+
+static void keep_order(struct list *list, const struct list *old)
+{
+    if (list->column_count == 0 || old->column_count == 0 ||
+        strcmp(list->columns[0].heading, old->columns[0].heading) != 0)
         return;
-    if (items[best].filtered_out)
-        list_filter(list, &(struct pattern){0});
-    list_select(list, best);
+    struct sort_order order = old->order.column < 0 ? old->order : list->order;
+    for (int i = 0; i < list->column_count && old->order.column >= 0; i++) {
+        if (strcmp(list->columns[i].heading, old->columns[old->order.column].heading) == 0)
+            order = (struct sort_order){i, old->order.ascending};
+    }
+    list_sort(list, order);
+}
+
+void list_keep_place(struct list *list, const struct list *old)
+{
+    struct intern_table paths = {0};
+    uint32_t *before = number_paths(old, &paths);
+    uint32_t *now = number_paths(list, &paths);
+    item_id *ids = memory_zeroed(paths.texts.count + 1, sizeof *ids);
+    for (item_id id = (item_id)list->item_count - 1; id > 0; id--)
+        ids[now[id]] = id;
+
+    keep_order(list, old);
+    list_filter(list, &old->filter);
+    for (item_id id = 1; id < old->item_count; id++)
+        memcpy(list->items[ids[before[id]]].unfolded, old->items[id].unfolded,
+               sizeof old->items[id].unfolded);
+    item_id selected = list_selected(old);
+    while (selected != 0 && ids[before[selected]] == 0)
+        selected = old->items[selected].parent;
+    /* Rows may share a name, as lines of source do. */
+    const bool in_place = selected < list->item_count && now[selected] == before[selected];
+    list_select(list, in_place ? selected : ids[before[selected]]);
+    list->top = old->top;
+
+    free(ids);
+    free(now);
+    free(before);
+    intern_free(&paths);
 }

@@ -1,57 +1,112 @@
 /* passtrace-tui, which `passtrace tui` starts. */
 #include <locale.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "analyzer/command/inputs.h"
 #include "analyzer/support/memory.h"
-#include "tui/app.h"
+#include "tui/busy.h"
+#include "tui/follow.h"
+#include "tui/frame.h"
 
-static bool browse(sqlite3 *db, const char *input_name, struct error *error)
+static void answer_keys(struct app *app)
+{
+    while (!app->quitting) {
+        key_code key = 0;
+        app_draw(app);
+        /* A reading waits while something is typed, since the answer points into the view. */
+        const int readings = app->question.label == NULL ? follow_descriptor(app->follower) : -1;
+        const enum wait_result result = terminal_wait_for_key(&key, readings);
+        busy_reset();
+        if (result == WAIT_KEY)
+            app_handle_key(app, key);
+        else if (result == WAIT_WOKEN)
+            follow_take(app);
+        else
+            return;
+    }
+}
+
+static bool browse(struct app *app, bool follow, struct error *error)
 {
     if (!terminal_enter(error))
         return false;
     style_start();
-    struct app app;
-    bool started = app_start(&app, db, input_name, error);
-    while (started && !app.quitting) {
-        key_code key = 0;
-        app_draw(&app);
-        if (!terminal_wait_for_key(&key))
-            break;
-        app_handle_key(&app, key);
-    }
+    busy_reset();
+    const bool started =
+        app_start(app, error) && (!follow || (app->follower = follow_start(app, error)) != NULL);
+    if (started)
+        answer_keys(app);
     terminal_leave();
-    app_free(&app);
+    follow_stop(app->follower);
     return started;
+}
+
+static bool has_stream(struct operands inputs)
+{
+    for (int i = 0; i < inputs.count; i++) {
+        struct stat status;
+        if (strcmp(inputs.words[i], "-") == 0 ||
+            (stat(inputs.words[i], &status) == 0 && S_ISFIFO(status.st_mode)))
+            return true;
+    }
+    return false;
+}
+
+static void print_keys(FILE *out)
+{
+    const struct bindings bindings = keymap_merge(NULL, ~0U);
+    page_print_keys(out, "", &bindings);
+    fputs("\nEach view has keys of its own too: ? lists them there.\n", out);
 }
 
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
-    const struct command_option options[] = {INPUT_OPTIONS, {0}};
+    bool follow = false;
+    const char *base_name = NULL;
+    const struct command_option options[] = {
+        {"base", 0, "OLD", .text = &base_name, .help = "compare with this input, in the Diff view"},
+        {"follow", 'f', .flag = &follow, .help = "show a running program's trace as it grows"},
+        INPUT_OPTIONS,
+        {0},
+    };
     const struct command_syntax syntax = {
         .name = "tui",
         .operands = "INPUT...",
-        .description = "Browses the pass tree, the ranking and the tree of processes in the "
-                       "terminal.\n\n" INPUT_HELP,
+        .description =
+            "Browses a profile in the terminal: its passes, rankings, flame graph, timeline, "
+            "memory, counters and code.\n\n" INPUT_HELP,
         .options = options,
         .missing = "tui needs a trace, a directory or a database",
-        .print_more_help = page_print_help,
+        .print_more_help = print_keys,
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
+    /* What can be read only once is read whole. */
+    struct app app = {.inputs = inputs, .base_name = base_name, .has_spans = has_stream(inputs)};
+    if (follow && app.has_spans)
+        return command_usage_error(&syntax, "--follow needs files or directories, not a pipe");
     struct error error;
     if (!terminal_find(&error))
         return command_fail(&error);
+
     /* On the normal screen, so that errors and warnings stay readable afterwards. */
-    sqlite3 *db = inputs_open(inputs, NEED_ROLL_UPS);
-    if (db == NULL)
-        return EXIT_UNUSABLE;
+    char *base[] = {base_name != NULL ? memory_format("%s", base_name) : NULL, NULL};
+    if (base_name != NULL)
+        app.base = inputs_open((struct operands){base, 1}, NEED_ROLL_UPS);
+    if (base_name == NULL || app.base != NULL)
+        app.db = inputs_open(inputs, app.has_spans ? NEED_SPANS : NEED_ROLL_UPS);
+    free(base[0]);
 
     char *input_name = inputs.count == 1
                            ? memory_format("%s", inputs.words[0])
                            : memory_format("%s and %d more", inputs.words[0], inputs.count - 1);
-    bool done = browse(db, input_name, &error);
-    sqlite3_close(db);
+    app.input_name = input_name;
+    int status = EXIT_UNUSABLE;
+    if (app.db != NULL)
+        status = browse(&app, follow, &error) ? EXIT_DONE : command_fail(&error);
+    app_free(&app);
     free(input_name);
-    return done ? EXIT_DONE : command_fail(&error);
+    return status;
 }

@@ -1,27 +1,38 @@
-/* What can be measured, and the columns that show it in every view. */
+/* What can be measured, and reading it from the roll-ups. */
 #ifndef TUI_MEASURE_H
 #define TUI_MEASURE_H
 
-#include <stddef.h>
-
-#include "analyzer/query/cost.h"
+#include "analyzer/query/counters.h"
 #include "tui/style.h"
 
-enum {
-    MEASURE_COUNT = 3,
-    MAX_COLUMNS = 5
-};
-
 struct measure {
-    const char *title;
-    enum figure total;
-    enum figure self;
-    enum figure columns[MAX_COLUMNS]; /* a narrow screen loses the last first */
-    size_t column_count;
+    const char *title; /* any bytes */
+    enum figure_unit unit;
+    enum figure total, self;       /* where the loaders below put it in a struct cost */
+    const struct counter *counter; /* for CPU time and the counters, else NULL */
     enum style bar_style;
     const char *advice; /* for an input that lacks it */
 };
 
-extern const struct measure measures[MEASURE_COUNT];
+/* Time, allocated bytes, allocation count, then what else the input has. A measure never moves. */
+struct measures {
+    ARRAY(struct counted *) counted;
+};
+
+/* Adds those that are new in this connection. */
+bool measures_update(sqlite3 *db, struct measures *measures, struct error *error);
+void measures_free(struct measures *measures);
+
+/* The one `step` places on, going round; NULL stands for the first. */
+const struct measure *measures_step(const struct measures *measures, const struct measure *from,
+                                    int step);
+
+/* As call_tree_load() and ranking_load(), with the measure's figures in every row. A tree's
+ * siblings come largest first. The whole is QUERY_UNKNOWN if the input lacks the measure, and a
+ * counter's figures may be negative. Free them whatever the result. */
+bool measure_load_tree(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
+                       struct error *error);
+bool measure_load_ranking(sqlite3 *db, const struct measure *measure, enum ranking_key by,
+                          struct ranking *ranking, struct error *error);
 
 #endif

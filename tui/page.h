@@ -2,23 +2,23 @@
 #ifndef TUI_PAGE_H
 #define TUI_PAGE_H
 
-#include "analyzer/query/banner.h"
-#include "tui/list.h"
+#include "tui/draw.h"
+#include "tui/keymap.h"
 
 struct page {
     const char *title;
     char *text; /* safe for the terminal; NULL while no page is open */
-    size_t size;
     int first_line;
+    bool has_more; /* below, as last drawn */
 };
 
-void page_print_help(FILE *out);
-void page_open_help(struct page *page);
-void page_open_details(struct page *page, const struct list *list, const struct banner *banner,
-                       sqlite3 *db);
+/* Takes over the text. */
+void page_open(struct page *page, const char *title, char *safe_text);
+void page_open_help(struct page *page, const char *view_title, const struct bindings *bindings);
+void page_print_keys(FILE *out, const char *view_title, const struct bindings *bindings);
+void page_act(struct page *page, enum action action, int page_height);
 void page_close(struct page *page);
 
-/* Returns whether more follows below. */
-bool page_draw(struct page *page, struct area area);
+void page_draw(struct page *page, struct area area);
 
 #endif

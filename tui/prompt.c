@@ -6,27 +6,71 @@
 #include <string.h>
 #include <wctype.h>
 
-static void erase_character(char *text)
+static size_t after_character(const struct line *line, size_t place)
 {
-    char *last = text;
-    for (int size = 0; (size = mblen(text, MB_CUR_MAX)) > 0; text += size)
-        last = text;
-    *last = '\0';
+    const int size = mblen(line->text + place, MB_CUR_MAX);
+    return place + (size < 0 ? 1 : (size_t)size);
 }
 
-static bool append_character(struct pattern *pattern, key_code key)
+static size_t before_cursor(const struct line *line)
 {
-    char bytes[MB_LEN_MAX];
-    size_t length = strlen(pattern->text);
-    int size = iswprint(key) ? wctomb(bytes, (wchar_t)key) : -1;
-    if (size < 0 || length + (size_t)size >= sizeof pattern->text)
+    size_t place = 0;
+    while (after_character(line, place) < line->cursor)
+        place = after_character(line, place);
+    return place;
+}
+
+static size_t word_start(const struct line *line)
+{
+    size_t place = line->cursor;
+    while (place > 0 && line->text[place - 1] == ' ')
+        place--;
+    while (place > 0 && line->text[place - 1] != ' ')
+        place--;
+    return place;
+}
+
+static enum prompt_result erase_between(struct line *line, size_t from, size_t to)
+{
+    memmove(line->text + from, line->text + to, strlen(line->text + to) + 1);
+    line->cursor = from;
+    return PROMPT_EDITED;
+}
+
+static enum prompt_result go_to(struct line *line, size_t place)
+{
+    line->cursor = place;
+    return PROMPT_IGNORED;
+}
+
+bool line_insert(struct line *line, const char *text)
+{
+    const size_t size = strlen(text);
+    if (strlen(line->text) + size >= sizeof line->text)
         return false;
-    memcpy(pattern->text + length, bytes, (size_t)size);
-    pattern->text[length + (size_t)size] = '\0';
+    char *place = line->text + line->cursor;
+    memmove(place + size, place, strlen(place) + 1);
+    memmove(place, text, size);
+    line->cursor += size;
     return true;
 }
 
-enum prompt_result prompt_edit(struct pattern *pattern, key_code key)
+struct line line_of(const char *text)
+{
+    struct line line = {0};
+    line_insert(&line, text);
+    return line;
+}
+
+static enum prompt_result type(struct line *line, key_code key)
+{
+    char bytes[MB_LEN_MAX + 1] = "";
+    return iswprint(key) && wctomb(bytes, (wchar_t)key) > 0 && line_insert(line, bytes)
+               ? PROMPT_EDITED
+               : PROMPT_IGNORED;
+}
+
+enum prompt_result prompt_edit(struct line *line, key_code key)
 {
     switch (key) {
     case '\r':
@@ -38,13 +82,29 @@ enum prompt_result prompt_edit(struct pattern *pattern, key_code key)
     case FUNCTION_KEY(KEY_BACKSPACE):
     case DELETE_KEY:
     case CONTROL_KEY('H'):
-        erase_character(pattern->text);
-        return PROMPT_EDITED;
+        return erase_between(line, before_cursor(line), line->cursor);
+    case FUNCTION_KEY(KEY_DC):
+    case CONTROL_KEY('D'):
+        return erase_between(line, line->cursor, after_character(line, line->cursor));
     case CONTROL_KEY('U'):
+        return erase_between(line, 0, line->cursor);
     case CONTROL_KEY('W'):
-        pattern->text[0] = '\0';
-        return PROMPT_EDITED;
+        return erase_between(line, word_start(line), line->cursor);
+    case CONTROL_KEY('K'):
+        return erase_between(line, line->cursor, strlen(line->text));
+    case FUNCTION_KEY(KEY_LEFT):
+    case CONTROL_KEY('B'):
+        return go_to(line, before_cursor(line));
+    case FUNCTION_KEY(KEY_RIGHT):
+    case CONTROL_KEY('F'):
+        return go_to(line, after_character(line, line->cursor));
+    case FUNCTION_KEY(KEY_HOME):
+    case CONTROL_KEY('A'):
+        return go_to(line, 0);
+    case FUNCTION_KEY(KEY_END):
+    case CONTROL_KEY('E'):
+        return go_to(line, strlen(line->text));
     default:
-        return append_character(pattern, key) ? PROMPT_EDITED : PROMPT_IGNORED;
+        return type(line, key);
     }
 }

@@ -8,6 +8,11 @@ struct pattern {
     char text[256];
 };
 
+struct line {
+    char text[4096];
+    size_t cursor; /* in bytes */
+};
+
 enum prompt_result {
     PROMPT_IGNORED,
     PROMPT_EDITED,
@@ -15,6 +20,12 @@ enum prompt_result {
     PROMPT_CANCELLED,
 };
 
-enum prompt_result prompt_edit(struct pattern *pattern, key_code key);
+enum prompt_result prompt_edit(struct line *line, key_code key);
+
+/* At the cursor; false, and nothing changes, if it does not fit. */
+bool line_insert(struct line *line, const char *text);
+
+/* With the cursor at its end; empty if the text does not fit. */
+struct line line_of(const char *text);
 
 #endif

@@ -1,11 +1,11 @@
-/* The screen from top to bottom: title, banner, rows, rule, status and key bar. */
+/* The screen from top to bottom: tabs, banner, view, rule, status or details, and key bar. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "analyzer/text/safe.h"
 #include "analyzer/text/units.h"
-#include "tui/app.h"
+#include "tui/frame.h"
 
 enum {
     MIN_COLUMNS = 32,
@@ -13,72 +13,32 @@ enum {
     LINES_PER_WRAPPED_LINE =
         8, /* the banner and the status may each take this part of the screen */
     MAX_PATH_STEPS = 64,
+    TALLEST_PANE = 16,
 };
 
-static void draw_tab(struct pen *pen, enum style style, const char *title)
+/* Draws safe text, and `hint` at the end if it does not fit. */
+static void draw_paragraph(struct area area, enum style style, const char *safe, const char *hint)
 {
-    draw_text(pen, style, " ");
-    draw_text(pen, style, title);
-    draw_text(pen, style, " ");
+    if (draw_wrapped(area, style, safe, 0) <= area.height)
+        return;
+    char text[48];
+    snprintf(text, sizeof text, "%s (%s)", style_glyphs()->ellipsis, hint);
+    struct pen pen = pen_at_line(area.top + area.height - 1);
+    pen.column = COLS - (int)text_width(text);
+    draw_text(&pen, style, text);
 }
 
-static void draw_title(const struct app *app)
+static int wrapped_height(const char *safe)
 {
-    struct pen pen = pen_at_line(0);
-    if (app->page.text != NULL) {
-        draw_tab(&pen, STYLE_SELECTED, app->page.title);
-        return;
-    }
-    for (const struct view *view = app->views; view < app->views + app->view_count; view++) {
-        bool current = view == app->view;
-        char title[32];
-        snprintf(title, sizeof title, current ? "[%s]" : " %s ", view->type->title);
-        draw_text(&pen, current ? STYLE_SELECTED : STYLE_PLAIN, title);
-    }
-    pen.column++;
-    draw_tab(&pen, STYLE_ACCENT, app->measure->title);
-    int64_t whole = app->view->list.items[0].cost->figures[app->measure->total];
-    if (whole != QUERY_UNKNOWN)
-        draw_text(&pen, STYLE_PLAIN, readable_figure(app->measure->total, whole).text);
-    pen.column = MAX(pen.column + 2, COLS - (int)text_width(app->input_name));
-    draw_tail(&pen, STYLE_PLAIN, app->input_name);
-}
-
-/* Takes lines from the top or the bottom of `rest`, for text that any bytes may be in. */
-static void draw_paragraph(struct area *rest, bool at_top, enum style style, const char *text)
-{
-    char *safe = safe_copy(text);
-    if (safe == NULL)
-        return;
-    int needed = draw_wrapped((struct area){0}, style, safe, 0);
-    struct area area = {.height = MIN(MAX(needed, 1), LINES / LINES_PER_WRAPPED_LINE)};
-    rest->height -= area.height;
-    area.top = at_top ? rest->top : rest->top + rest->height;
-    rest->top += at_top ? area.height : 0;
-    draw_wrapped(area, style, safe, 0);
-    free(safe);
-
-    if (needed > area.height) {
-        char hint[48];
-        snprintf(hint, sizeof hint, "%s (%s: all)", style_glyphs()->ellipsis,
-                 keymap_name(ACTION_DETAILS).text);
-        struct pen pen = pen_at_line(area.top + area.height - 1);
-        pen.column = COLS - (int)text_width(hint);
-        draw_text(&pen, style, hint);
-    }
+    const int needed = draw_wrapped((struct area){0}, STYLE_PLAIN, safe, 0);
+    return MIN(MAX(needed, 1), LINES / LINES_PER_WRAPPED_LINE);
 }
 
 /* The selected row's whole name, after as many of its ancestors as leave it on one line. */
-static void draw_status(struct area *rest, const struct list *list)
+static void print_path(FILE *out, const struct list *list)
 {
     const struct item *item = &list->items[list_selected(list)];
     const char *separator = style_glyphs()->path_separator;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (out == NULL)
-        return;
-
     const char *path[MAX_PATH_STEPS];
     size_t steps = 0;
     size_t width =
@@ -97,144 +57,94 @@ static void draw_status(struct area *rest, const struct list *list)
     fputs(item->name, out);
     if (item->detail != NULL)
         fprintf(out, "  %s", item->detail);
-    if (fclose(out) == 0)
-        draw_paragraph(rest, false, STYLE_PLAIN, text);
+}
+
+static char *status_of(const struct app *app)
+{
+    const struct list *list = app_list(app);
+    struct writing writing;
+    FILE *out = writing_begin(&writing);
+    if (app_advice(app) == NULL && app->view->type->status != NULL)
+        app->view->type->status(app, app->view, out);
+    if (ftell(out) == 0 && list != NULL && list_selected(list) != 0)
+        print_path(out, list);
+    char *text = writing_end(&writing);
+    char *safe = safe_copy(text);
     free(text);
+    return safe;
 }
 
-static void draw_pattern(struct pen *pen, const char *label, const struct pattern *pattern,
-                         struct match_count matches)
+static void draw_banner(const struct app *app, struct area *rest)
 {
-    char shown[TEXT_FIT_SIZE(20)];
-    text_fit(shown, sizeof shown, pattern->text, 20);
-    char text[sizeof shown + 96];
-    if (matches.selected > 0)
-        snprintf(text, sizeof text, "%s %s: %s of %s", label, shown,
-                 readable_exact((int64_t)matches.selected).text,
-                 readable_exact((int64_t)matches.count).text);
-    else
-        snprintf(text, sizeof text, "%s %s: %s match%s", label, shown,
-                 matches.count > 0 ? readable_exact((int64_t)matches.count).text : "no",
-                 matches.count > 1 ? "es" : "");
-    draw_tab(pen, STYLE_ACCENT, text);
-    pen->column++;
-}
-
-/* A line under the rows that holds the filter, the search and the cursor's place. */
-static void draw_rule(const struct app *app, int line)
-{
-    const struct list *list = &app->view->list;
-    struct pen pen = pen_at_line(line);
-    draw_repeated(&pen, STYLE_PLAIN, style_glyphs()->rule, COLS);
-    pen.column = 1;
-    if (list->filter.text[0] != '\0')
-        draw_pattern(&pen, "filter", &list->filter,
-                     (struct match_count){.count = list->filter_matches});
-    if (app->search.text[0] != '\0')
-        draw_pattern(&pen, "search", &app->search, list_count_matches(list, &app->search));
-
-    char place[80];
-    int width =
-        snprintf(place, sizeof place, " %s/%s ", readable_exact((int64_t)list->cursor + 1).text,
-                 readable_exact((int64_t)list->row_count).text);
-    if (list->row_count > 0 && width < pen_room(&pen)) {
-        pen.column = COLS - 1 - width;
-        draw_text(&pen, STYLE_PLAIN, place);
-    }
+    char *safe = safe_copy(app->banner.text);
+    const int height = wrapped_height(safe);
+    draw_paragraph((struct area){rest->top, height}, STYLE_BANNER, safe, "0: Info");
+    rest->top += height;
+    rest->height -= height;
+    free(safe);
 }
 
 static void draw_view(struct app *app, struct area rest)
 {
     struct view *view = app->view;
-    if (app->banner.text[0] != '\0')
-        draw_paragraph(&rest, true, STYLE_BANNER, app->banner.text);
-    const char *advice = app_advice(app);
-    if (advice != NULL) {
-        draw_wrapped((struct area){rest.top + 1, rest.height - 1}, STYLE_PLAIN, advice, 0);
+    app->page_height = rest.height;
+    if (app_advice(app) != NULL) {
+        char *safe = safe_lines(app_advice(app));
+        draw_wrapped((struct area){rest.top + 1, rest.height - 1}, STYLE_PLAIN, safe, 0);
+        free(safe);
         return;
     }
-    if (list_selected(&view->list) != 0)
-        draw_status(&rest, &view->list);
-    else
-        rest.height--;
-    rest.height--;
+    if (view->type->draw != NULL)
+        view->type->draw(app, view, &rest);
+    if (view->list.items != NULL) {
+        list_draw(&view->list, rest, &app->search);
+        app->page_height = MAX(view->list.drawn.rows.height, 1);
+    }
+}
+
+static char *footer_of(const struct app *app)
+{
+    return app->shows_details ? app_details(app) : status_of(app);
+}
+
+static void draw_body(struct app *app, struct area rest)
+{
+    if (app->banner.text[0] != '\0')
+        draw_banner(app, &rest);
+    char *footer = footer_of(app);
+    const int height = app->shows_details ? MIN(MAX(rest.height * 2 / 5, 1), TALLEST_PANE)
+                                          : wrapped_height(footer);
+    free(footer);
+    rest.height -= height + 1;
+    draw_view(app, rest);
     draw_rule(app, rest.top + rest.height);
-    const struct list_look look = {.measure = app->measure,
-                                   .search = &app->search,
-                                   .name_heading = view->name_heading,
-                                   .is_tree = view->type->scope == SCOPE_TREE};
-    list_draw(&view->list, rest, &look);
-    app->page_height = rest.height - 1;
-}
 
-static int hint_width(enum action action, const char *label)
-{
-    return (int)(text_width(keymap_name(action).text) + 1 + text_width(label) + 2);
-}
-
-static void draw_hint(struct pen *pen, enum action action, const char *label)
-{
-    draw_text(pen, STYLE_ACCENT, keymap_name(action).text);
-    draw_tab(pen, STYLE_PLAIN, label);
-    pen->column++;
-}
-
-/* Help and quit come last and are always there; the others show as far as they fit. */
-static void draw_key_bar(const struct app *app, struct pen *pen)
-{
-    int reserved = hint_width(ACTION_HELP, keymap[ACTION_HELP].label) +
-                   hint_width(ACTION_QUIT, keymap[ACTION_QUIT].label) - 2;
-    if (app->opened_from != NULL || app->search.text[0] != '\0' ||
-        app->view->list.filter.text[0] != '\0')
-        draw_hint(pen, ACTION_BACK, app->opened_from != NULL ? "back" : "clear");
-    if (app->search.text[0] != '\0' &&
-        hint_width(ACTION_NEXT_MATCH, "next") + reserved <= pen_room(pen))
-        draw_hint(pen, ACTION_NEXT_MATCH, "next");
-    for (enum action action = 0; action < ACTION_COUNT; action++) {
-        const struct binding *binding = &keymap[action];
-        if (binding->label == NULL ||
-            (binding->scope != SCOPE_ANY && binding->scope != app->view->type->scope))
-            continue;
-        if (action >= ACTION_HELP || hint_width(action, binding->label) + reserved <= pen_room(pen))
-            draw_hint(pen, action, binding->label);
-    }
-}
-
-static void draw_last_line(const struct app *app, struct pen *pen)
-{
-    if (app->typing != TYPING_NOTHING) {
-        pen->end--; /* for the cursor */
-        draw_text(pen, STYLE_ACCENT, app->typing == TYPING_SEARCH ? "Search: " : "Filter: ");
-        draw_tail(pen, STYLE_PLAIN, app->typed.text);
-    } else if (app->notice.message[0] != '\0') {
-        draw_text(pen, STYLE_STRONG, app->notice.message);
-    } else {
-        draw_key_bar(app, pen);
-    }
+    /* Once more, since a view may learn what is under its cursor only by drawing. */
+    footer = footer_of(app);
+    draw_paragraph((struct area){rest.top + rest.height + 1, height}, STYLE_PLAIN, footer,
+                   "D: all");
+    free(footer);
 }
 
 void app_draw(struct app *app)
 {
-    struct area body = {.top = 1, .height = LINES - 2};
-    struct pen last_line = pen_at_line(LINES - 1);
+    const struct area body = {.top = 1, .height = LINES - 2};
     erase();
     if (COLS < MIN_COLUMNS || LINES < MIN_LINES) {
         char text[64];
         snprintf(text, sizeof text, "Too small: needs %dx%d. %s quits.", MIN_COLUMNS, MIN_LINES,
                  keymap_name(ACTION_QUIT).text);
         draw_wrapped((struct area){.height = LINES}, STYLE_PLAIN, text, 0);
-    } else if (app->page.text != NULL) {
-        draw_title(app);
-        app->page_height = body.height;
-        draw_hint(&last_line, ACTION_BACK, "close");
-        if (page_draw(&app->page, body))
-            draw_hint(&last_line, ACTION_PAGE_DOWN, "more");
     } else {
-        draw_title(app);
-        draw_view(app, body);
-        draw_last_line(app, &last_line);
+        draw_tabs(app);
+        if (app->page.text != NULL) {
+            app->page_height = body.height;
+            page_draw(&app->page, body);
+        } else {
+            draw_body(app, body);
+        }
+        draw_last_line(app);
     }
-    curs_set(app->typing != TYPING_NOTHING);
-    move(last_line.line, MIN(last_line.column, COLS - 1));
+    curs_set(app->question.label != NULL);
     refresh();
 }

@@ -4,14 +4,19 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
 enum {
-    ESCAPE_DELAY_MS = 25
+    ESCAPE_DELAY_MS = 25,
+    MAX_WAITING_KEYS = 4096,
+    PLACE_BITS = 13, /* for a mouse event's line, and for its column */
+    PLACE_MASK = (1 << PLACE_BITS) - 1,
 };
 
 /* Ctrl-Z is left to curses, which restores and repaints by itself. */
@@ -20,7 +25,11 @@ static const int fatal_signals[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGABRT,
 
 static FILE *keyboard;
 static SCREEN *screen;
+static WINDOW *key_source; /* a pad, since reading from a window would show it half drawn */
 static sigset_t waiting_mask;
+static bool has_the_mouse;
+static key_code waiting_keys[MAX_WAITING_KEYS];
+static size_t waiting_count;
 
 /* Prepared beforehand, because a signal handler cannot call curses. */
 static struct termios shell_modes;
@@ -57,8 +66,9 @@ static int collect_leave_byte(int byte)
 
 static void prepare_leave_sequence(void)
 {
-    const char *const steps[] = {exit_attribute_mode, orig_pair,     clear_screen,
-                                 keypad_local,        cursor_normal, exit_ca_mode};
+    const char *const mouse_off = key_mouse != NULL ? "\033[?1006;1000l" : NULL;
+    const char *const steps[] = {mouse_off,    exit_attribute_mode, orig_pair,   clear_screen,
+                                 keypad_local, cursor_normal,       exit_ca_mode};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         /* Clearing takes the scrollback with it on some terminals; only tidy a shared screen. */
         if (steps[i] != NULL && (steps[i] != clear_screen || exit_ca_mode == NULL))
@@ -110,8 +120,11 @@ bool terminal_enter(struct error *error)
     cbreak();
     noecho();
     nonl();
-    keypad(stdscr, true);
-    nodelay(stdscr, true);
+    key_source = newpad(1, 1);
+    keypad(key_source, true);
+    nodelay(key_source, true);
+    mouseinterval(0);
+    terminal_toggle_mouse();
     set_escdelay(ESCAPE_DELAY_MS);
     return true;
 }
@@ -127,32 +140,125 @@ void terminal_leave(void)
     screen = NULL;
 }
 
-bool terminal_take_key(key_code *key)
+bool terminal_toggle_mouse(void)
 {
-    int kind = get_wch(key);
+    has_the_mouse = !has_the_mouse;
+    mousemask(has_the_mouse ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED
+                            : 0,
+              NULL);
+    return has_the_mouse;
+}
+
+struct mouse_event terminal_mouse_event(key_code key)
+{
+    return (struct mouse_event){(enum mouse_kind)(key >> 2 * PLACE_BITS),
+                                (int)(key >> PLACE_BITS & PLACE_MASK), (int)(key & PLACE_MASK)};
+}
+
+static bool read_mouse(key_code *key)
+{
+    MEVENT event;
+    if (getmouse(&event) != OK)
+        return false;
+    const key_code kind = event.bstate & BUTTON1_PRESSED   ? MOUSE_CLICK
+                          : event.bstate & BUTTON4_PRESSED ? MOUSE_WHEEL_UP
+                          : event.bstate & BUTTON5_PRESSED ? MOUSE_WHEEL_DOWN
+                                                           : MOUSE_NONE;
+    *key = (kind << PLACE_BITS | (event.y & PLACE_MASK)) << PLACE_BITS | (event.x & PLACE_MASK);
+    return kind != MOUSE_NONE;
+}
+
+static bool read_key(key_code *key)
+{
+    int kind = ERR;
+    while ((kind = wget_wch(key_source, key)) == KEY_CODE_YES && *key == KEY_MOUSE) {
+        if (read_mouse(key))
+            return true;
+    }
     if (kind == KEY_CODE_YES)
         *key = FUNCTION_KEY(*key);
     return kind != ERR;
 }
 
-void terminal_return_key(key_code key)
+bool terminal_take_key(key_code *key)
 {
-    if (key >= FUNCTION_KEY(0))
-        ungetch((int)(key - FUNCTION_KEY(0)));
-    else
-        unget_wch((wchar_t)key);
+    if (waiting_count == 0)
+        return read_key(key);
+    *key = waiting_keys[0];
+    memmove(waiting_keys, waiting_keys + 1, --waiting_count * sizeof *waiting_keys);
+    return true;
 }
 
-bool terminal_wait_for_key(key_code *key)
+bool terminal_look_ahead(bool (*stops)(key_code key, size_t waiting))
 {
-    struct pollfd input = {.fd = fileno(keyboard), .events = POLLIN};
+    key_code key = 0;
+    while (waiting_count < MAX_WAITING_KEYS && read_key(&key)) {
+        const bool stopped = stops(key, waiting_count);
+        if (!stopped || key != ESCAPE_KEY)
+            waiting_keys[waiting_count++] = key;
+        if (stopped)
+            return true;
+    }
+    return false;
+}
+
+enum wait_result terminal_wait_for_key(key_code *key, int descriptor)
+{
+    struct pollfd inputs[] = {{.fd = fileno(keyboard), .events = POLLIN},
+                              {.fd = descriptor, .events = POLLIN}};
     for (;;) {
         errno = 0;
         if (terminal_take_key(key))
-            return true;
+            return WAIT_KEY;
         if (errno == EIO) /* the shell is gone and left this job in the background */
-            return false;
-        if (ppoll(&input, 1, NULL, &waiting_mask) > 0 && (input.revents & ~POLLIN) != 0)
-            return false;
+            return WAIT_TERMINAL_GONE;
+        if (inputs[1].revents != 0)
+            return WAIT_WOKEN;
+        if (ppoll(inputs, 2, NULL, &waiting_mask) > 0 && (inputs[0].revents & ~POLLIN) != 0)
+            return WAIT_TERMINAL_GONE;
     }
+}
+
+static int run_and_wait(char *const *arguments, const sigset_t *default_signals)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, fileno(keyboard), STDIN_FILENO);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &waiting_mask);
+    posix_spawnattr_setsigdefault(&attributes, default_signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    pid_t child = 0;
+    const int failure = posix_spawnp(&child, arguments[0], &files, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+
+    int status = -1;
+    errno = failure;
+    while (failure == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}
+
+int terminal_run(char *const *arguments)
+{
+    /* Ctrl-C and Ctrl-\ are meant for the command, and after Ctrl-Z it is the one to repaint. */
+    static const int lent[] = {SIGINT, SIGQUIT, SIGTSTP};
+    struct sigaction saved[sizeof lent / sizeof *lent];
+    sigset_t signals;
+    sigemptyset(&signals);
+    endwin();
+    for (size_t i = 0; i < sizeof lent / sizeof *lent; i++) {
+        const struct sigaction action = {.sa_handler = lent[i] == SIGTSTP ? SIG_DFL : SIG_IGN};
+        sigaction(lent[i], &action, &saved[i]);
+        sigaddset(&signals, lent[i]);
+    }
+    const int status = run_and_wait(arguments, &signals);
+    const int cause = errno;
+    for (size_t i = 0; i < sizeof lent / sizeof *lent; i++)
+        sigaction(lent[i], &saved[i], NULL);
+    refresh();
+    errno = cause;
+    return status;
 }

@@ -14,6 +14,24 @@ typedef wint_t key_code;
 #define ESCAPE_KEY ((key_code)27)
 #define DELETE_KEY ((key_code)127)
 
+enum mouse_kind {
+    MOUSE_NONE,
+    MOUSE_CLICK,
+    MOUSE_WHEEL_UP,
+    MOUSE_WHEEL_DOWN,
+};
+
+struct mouse_event {
+    enum mouse_kind kind;
+    int line, column;
+};
+
+/* What the mouse does is packed into a key code too, so that it can wait among the keys. */
+struct mouse_event terminal_mouse_event(key_code key);
+
+/* Returns whether the mouse is the program's now. */
+bool terminal_toggle_mouse(void);
+
 /* Finds a terminal that can be drawn on, without touching it yet. */
 bool terminal_find(struct error *error);
 
@@ -23,10 +41,20 @@ void terminal_leave(void);
 /* Takes a key that has already been typed. A resize is FUNCTION_KEY(KEY_RESIZE). */
 bool terminal_take_key(key_code *key);
 
-/* Makes it the next key to be taken. */
-void terminal_return_key(key_code key);
+/* Reads the keys typed so far and leaves them to be taken, up to one that `stops` accepts, which is
+ * told how many wait before it. Returns whether there was one; an Esc that stops is used up. */
+bool terminal_look_ahead(bool (*stops)(key_code key, size_t waiting));
 
-/* False once the terminal is gone. */
-bool terminal_wait_for_key(key_code *key);
+enum wait_result {
+    WAIT_KEY,
+    WAIT_WOKEN,
+    WAIT_TERMINAL_GONE,
+};
+
+/* Waits for a key, or until `descriptor` can be read; -1 for none. */
+enum wait_result terminal_wait_for_key(key_code *key, int descriptor);
+
+/* Lends the terminal to a command and waits for it. Returns a wait status, or -1 with errno. */
+int terminal_run(char *const *arguments);
 
 #endif

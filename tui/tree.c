@@ -1,91 +1,65 @@
 #include "tui/tree.h"
 
-#include <stdlib.h>
-
-#include "tui/app.h"
-
-/* Deep recursion must not push everything else off the first screen. */
-enum {
-    LEVELS_UNFOLDED = 12
-};
-
-void tree_fill(struct list *list, const struct call_tree *tree)
+static int add_figure(struct list *list, enum figure figure, int64_t whole)
 {
+    for (int i = 0; i < list->column_count; i++) {
+        if (list->columns[i].slot == figure)
+            return i;
+    }
+    const struct figure_info *info = &figure_infos[figure];
+    return list_add_column(list,
+                           (struct column){info->heading, figure, info->unit, .whole = whole});
+}
+
+int add_cost_columns(struct list *list, const struct measure *measure, const struct cost *whole)
+{
+    const int64_t *sums = whole->figures;
+    struct column total = {figure_infos[measure->total].heading, measure->total, measure->unit,
+                           .whole = sums[measure->total]};
+    struct column self = total;
+    self.heading = figure_infos[measure->self].heading;
+    self.slot = measure->self;
+    if (measure->counter != NULL)
+        total.heading = measure->title;
+    list->bar_style = measure->bar_style;
+    list_add_column(list, total);
+    const int self_column = list_add_column(list, self);
+    add_figure(list, FIGURE_CALLS, 0);
+    if (measure->total == FIGURE_TOTAL_DUR) {
+        add_figure(list, FIGURE_MAX_DUR, 0);
+        add_figure(list, FIGURE_MIN_DUR, 0);
+    }
+    add_figure(list, FIGURE_ALLOC_BYTES, sums[FIGURE_ALLOC_BYTES]);
+    add_figure(list, FIGURE_ALLOC_COUNT, sums[FIGURE_ALLOC_COUNT]);
+    add_figure(list, FIGURE_TOTAL_DUR, sums[FIGURE_TOTAL_DUR]);
+    return self_column >= 0 ? self_column : 0;
+}
+
+void tree_fill(struct view *view, const struct call_tree *tree, const struct measure *measure)
+{
+    struct list *list = &view->list;
     list_create(list, tree->count);
+    list->is_tree = true;
     for (size_t i = 0; i < tree->count; i++) {
         const struct call_node *node = &tree->nodes[i];
         list->items[i] = (struct item){
             .name = node->name,
             .detail = node->overlaps && node->parent == 0 ? "(overlaps others)" : NULL,
-            .cost = &node->cost,
+            .values = node->cost.figures,
+            .row = node,
             .parent = node->parent,
             .depth = node->depth};
     }
+    add_cost_columns(list, measure, &tree->nodes[0].cost);
+    list_arrange(list);
+    if (tree->count == 1)
+        view->advice = NO_SPANS_ADVICE;
+    else if (tree->nodes[0].cost.figures[measure->total] == QUERY_UNKNOWN)
+        view->advice = measure->advice;
 }
 
 void tree_release(void *data)
 {
     call_tree_free(data);
     free(data);
-}
-
-void tree_arrange(struct list *list, const struct measure *measure)
-{
-    list_sort(list, (struct sort_order){.figure = measure->total});
-    item_id id = list_costliest_child(list, 0, measure->total);
-    for (int level = 0; id != 0 && level < LEVELS_UNFOLDED; level++) {
-        list->items[id].unfolded[FOLDS_NOW] = true;
-        id = list_costliest_child(list, id, measure->total);
-    }
-    list_update_rows(list);
-}
-
-static void select_unless_none(struct list *list, item_id id)
-{
-    if (id != 0)
-        list_select(list, id);
-}
-
-void tree_act(struct app *app, enum action action)
-{
-    struct list *list = &app->view->list;
-    item_id id = list_selected(list);
-    if (id == 0)
-        return;
-    const struct item *item = &list->items[id];
-    bool shows_children = item->first_child != 0 && item->unfolded[FOLDS_NOW];
-
-    switch (action) {
-    case ACTION_OPEN:
-        list_unfold(list, id, !shows_children);
-        break;
-    case ACTION_IN:
-        if (shows_children)
-            list_move(list, 1);
-        else
-            list_unfold(list, id, true);
-        break;
-    case ACTION_OUT:
-        if (shows_children)
-            list_unfold(list, id, false);
-        else
-            select_unless_none(list, item->parent);
-        break;
-    case ACTION_PARENT:
-        select_unless_none(list, item->parent);
-        break;
-    case ACTION_UNFOLD:
-    case ACTION_FOLD:
-        list_unfold(list, id, action == ACTION_UNFOLD);
-        break;
-    case ACTION_UNFOLD_ALL:
-    case ACTION_FOLD_ALL:
-        list_unfold_all(list, action == ACTION_UNFOLD_ALL);
-        break;
-    case ACTION_COSTLIEST:
-        select_unless_none(list, list_costliest_child(list, id, app->measure->total));
-        break;
-    default:
-        break;
-    }
 }

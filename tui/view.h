@@ -1,52 +1,132 @@
-/* A view fills the shared list from the query layer and adds the keys that are its own.
- * A new view is one file and one row in app.c. */
+/* What a view is. A new one is a file in views/ and a line in views/all.c.
+ *
+ * A view fills the shared list (list.h), draws an area of its own (draw.h, style.h), or draws
+ * above its list. The app draws the tabs, the banner, the status, the detail pane and the key bar,
+ * and gives the list its keys: moving, folding, sorting, searching, filtering and the mouse.
+ * What a view may read and ask of the app is in app.h. views/top.c is an example.
+ *
+ * Any query on the app's connections, in any callback, shows progress if it is slow, and fails
+ * with SQLITE_INTERRUPT if the user cancels it. */
 #ifndef TUI_VIEW_H
 #define TUI_VIEW_H
 
-#include <sqlite3.h>
+#include <stdio.h>
 
+#include "analyzer/text/table.h"
 #include "format/error.h"
 #include "tui/keymap.h"
 #include "tui/list.h"
 
 struct app;
 
+/* What Tab keeps and a jump carries. NULL and 0 mean none; give all that is known. */
+struct selection {
+    const char *name;   /* of a pass or any other span */
+    const char *detail; /* of that span */
+    int64_t path_id;    /* call_tree.id */
+    int64_t span_id;
+    const char *function; /* function_alloc.function */
+};
+
 struct view {
     const struct view_type *type;
-    int grouping; /* chosen before loading; its meaning is the view's own */
-    bool loaded;
+    void *state; /* `state_size` zeroed bytes that outlive every load: a zoom, a mode, a history */
+
+    /* Set by load(), and empty when it is called. */
     void *data;
-    struct list list;
-    const struct measure *sorted_for;
-    const char *name_heading;
-    const char *advice; /* for an input that gives it no rows */
+    struct list list;   /* left empty by a view that has none */
+    const char *advice; /* shown in place of the view: what to record to get its data */
+
+    /* The app's own. */
+    bool loaded;
+    bool stale;
+    struct error failure;
 };
 
+/* Only `title` and `load` are required. The callbacks after `release` are called only after a load
+ * that succeeded, and while there is advice only act() is, with the view's own actions. */
 struct view_type {
     const char *title;
-    enum scope scope;
+    size_t state_size;
+    void (*release_state)(void *state); /* frees what the state points to, at exit */
+
+    /* The view's keys, ended by {0}; they win over the common ones in keymap.c. The help and the
+     * key bar come from both tables. A row with a common action and no keys says what that action
+     * does here. A view without a list has no common keys for moving or searching but those that it
+     * names in this way. */
+    const struct binding *keys;
 
     /* Whether this input gets the view at all. NULL if every input does. */
-    bool (*offer)(sqlite3 *db, bool *offered, struct error *error);
+    bool (*offer)(const struct app *app);
 
-    /* Sets data, list, name_heading and advice. `release` follows even a failure. */
-    bool (*load)(struct view *view, sqlite3 *db, struct error *error);
+    /* Called when the view is first shown, and again when it is shown after a change of the
+     * connection, the measure or the range. The app then carries the list's cursor, folds, order
+     * and filter over by name; a view keeps any other place in its state. The earlier data is
+     * released after the new load, and release() follows even a failure if `data` is set. */
+    bool (*load)(struct app *app, struct view *view, struct error *error);
     void (*release)(void *data);
+    bool ignores_measure; /* spares it that load, and keeps the measure off its screen */
+    bool ignores_range;   /* likewise */
 
-    /* Puts what is costliest by this measure in sight. */
-    void (*arrange)(struct list *list, const struct measure *measure);
+    /* Takes lines from the top of `rest`, which is as wide as the screen and may be as low as one
+     * line. The list, if there is one, gets those that are left. */
+    void (*draw)(struct app *app, struct view *view, struct area *rest);
 
-    /* Gets the actions that do not work alike in every view. */
-    void (*act)(struct app *app, enum action action);
+    /* Sees every action first, an enum action or its own; false leaves it to the list and the app.
+     * Esc reaches it as ACTION_BACK only once no jump, search or filter is left to end, and a click
+     * on the selected row as ACTION_OPEN. A wheel action that is left comes again as three of
+     * ACTION_UP or ACTION_DOWN. */
+    bool (*act)(struct app *app, struct view *view, int action);
+
+    /* What is selected, when the view is left; the app copies the texts. */
+    struct selection (*selected)(const struct app *app, const struct view *view);
+
+    /* Goes to a selection on arrival by Tab or by app_jump(), after any load. It may lack what this
+     * view would want, and then the view stays as it is. It is called while there is advice too,
+     * and may call app_reload(). */
+    void (*select)(struct app *app, struct view *view, const struct selection *selection);
+
+    /* The line under the view, in any bytes. If it writes none: the selected row's path. */
+    void (*status)(const struct app *app, const struct view *view, FILE *out);
+
+    /* The lines of the detail pane, with names written by text_print(). They follow the selected
+     * row's name and figures, if there is a list. */
+    void (*describe)(const struct app *app, const struct view *view, FILE *out);
+
+    /* Writes the view as TABLE_ALIGNED or TABLE_CSV. If it is NULL or returns false, having written
+     * nothing, the app saves the list's rows or, without a list, the screen as text. */
+    bool (*save)(struct app *app, struct view *view, FILE *out, enum table_format format);
 };
+
+/* In the order of the tabs. */
+enum view_id {
+    VIEW_PASSES,
+    VIEW_TOP,
+    VIEW_FLAME,
+    VIEW_TIMELINE,
+    VIEW_MEMORY,
+    VIEW_COUNTERS,
+    VIEW_CODE,
+    VIEW_SQL,
+    VIEW_DIFF,
+    VIEW_PROCESSES,
+    VIEW_INFO,
+    VIEW_COUNT,
+};
+
+extern const struct view_type passes_view, top_view, flame_view, timeline_view, memory_view,
+    counters_view, code_view, sql_view, diff_view, processes_view, info_view;
+
+extern const struct view_type *const view_types[VIEW_COUNT];
 
 #define NO_SPANS_ADVICE                                     \
     "This input has no spans. To get them, record with\n\n" \
     "    passtrace record -- COMMAND\n\n"                   \
     "and mark the program's passes with PASSTRACE_SCOPE()."
 
-extern const struct view_type passes_view;
-extern const struct view_type top_view;
-extern const struct view_type processes_view;
+#define NO_ALLOCATIONS_ADVICE                                     \
+    "This input has no allocations. To get them, record with\n\n" \
+    "    passtrace record --alloc stacks -- COMMAND\n\n"          \
+    "or call passtrace_alloc() from the program's own allocator."
 
 #endif

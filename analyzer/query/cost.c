@@ -14,6 +14,7 @@ const struct figure_info figure_infos[FIGURE_SLOTS] = {
     [FIGURE_P50_DUR] = {"p50_dur", "p50", UNIT_NANOSECONDS},
     [FIGURE_P95_DUR] = {"p95_dur", "p95", UNIT_NANOSECONDS},
     [FIGURE_P99_DUR] = {"p99_dur", "p99", UNIT_NANOSECONDS},
+    [FIGURE_SELF_COUNTER] = {"self_counter", "self", UNIT_COUNT},
 };
 
 int64_t figure_add(int64_t a, int64_t b)

@@ -21,6 +21,7 @@ enum figure {
     FIGURE_COUNT,
     /* No column of the roll-ups: unknown until query/counters.h puts a counter's value here. */
     FIGURE_COUNTER = FIGURE_COUNT,
+    FIGURE_SELF_COUNTER,
     /* Only in a ranking by name that asks for them. */
     FIGURE_P50_DUR,
     FIGURE_P95_DUR,

@@ -5,6 +5,7 @@
 #include "analyzer/support/memory.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static const struct counter measured[] = {
     {(char[]){"cpu"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "cpu_dur", QUERY_UNKNOWN},
@@ -163,12 +164,20 @@ bool counter_fill_tree(sqlite3 *db, const struct counter *counter, struct call_t
 
     /* Parents come first. One that measured itself has its children's share already. */
     bool *is_whole = memory_zeroed(tree->count, sizeof *is_whole);
-    for (size_t i = 0; i < tree->count; i++)
-        is_whole[i] =
-            counter->kind == COUNTER_OF_PASSES && *slot_of(&nodes[i].cost) != QUERY_UNKNOWN;
-    for (size_t i = tree->count - 1; i > 0; i--)
+    for (size_t i = 0; i < tree->count; i++) {
+        const int64_t own = *slot_of(&nodes[i].cost);
+        is_whole[i] = counter->kind == COUNTER_OF_PASSES && own != QUERY_UNKNOWN;
+        nodes[i].cost.figures[FIGURE_SELF_COUNTER] = own;
+    }
+    for (size_t i = tree->count - 1; i > 0; i--) {
+        struct cost *parent = &nodes[nodes[i].parent].cost;
+        const int64_t value = *slot_of(&nodes[i].cost);
+        int64_t *self = &parent->figures[FIGURE_SELF_COUNTER];
         if (!is_whole[nodes[i].parent])
-            charge(counter, &nodes[nodes[i].parent].cost, *slot_of(&nodes[i].cost));
+            charge(counter, parent, value);
+        else if (value != QUERY_UNKNOWN)
+            *self = MAX(figure_add(*self, -value), 0); /* the clocks tick coarsely */
+    }
     free(is_whole);
     return loaded;
 }

@@ -35,8 +35,8 @@ const struct counter *counters_find(const counter_list *counters, const char *na
 /* The value for two spans together. */
 int64_t counter_add(const struct counter *counter, int64_t a, int64_t b);
 
-/* Each stores the counter in every row's FIGURE_COUNTER. A tree's values include children; a
- * ranking's sums and peaks are the spans' own. */
+/* Each stores the counter in every row's FIGURE_COUNTER. A tree's values include children, and its
+ * FIGURE_SELF_COUNTER does not; a ranking's sums and peaks are the spans' own. */
 bool counter_fill_tree(sqlite3 *db, const struct counter *counter, struct call_tree *tree,
                        struct error *error);
 bool counter_fill_ranking(sqlite3 *db, const struct counter *counter, enum ranking_key by,

@@ -1,0 +1,130 @@
+#include "tui/follow.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "analyzer/support/memory.h"
+#include "tui/frame.h"
+#include "tui/pacer.h"
+
+enum {
+    SHORTEST_REST_MS = 500
+};
+
+/* The thread fills in a reading, signals `ready`, and touches it no more until `taken`. */
+struct follower {
+    struct operands inputs;
+    pthread_t thread;
+    int ready, taken; /* event descriptors */
+    atomic_bool stopping;
+    atomic_bool wants_spans;
+    bool paused;
+
+    sqlite3 *db; /* NULL if reading failed */
+    bool has_spans;
+    struct error error;
+};
+
+static bool keep_reading(void *context, uint64_t done, uint64_t total)
+{
+    (void)done;
+    (void)total;
+    struct follower *follower = context;
+    return !follower->stopping;
+}
+
+/* Rests at least as long as the last reading took, so as to leave the program a processor. */
+static void *read_again_and_again(void *context)
+{
+    struct follower *follower = context;
+    for (int rest = SHORTEST_REST_MS;;) {
+        poll(&(struct pollfd){.fd = follower->taken, .events = POLLIN}, 1, rest);
+        if (follower->stopping)
+            return NULL;
+        const struct pacer begun = pacer_start();
+        follower->has_spans = follower->wants_spans;
+        follower->db =
+            reread(follower->inputs, follower->has_spans, keep_reading, follower, &follower->error);
+        rest = MAX((int)((pacer_start().start - begun.start) * 1000), SHORTEST_REST_MS);
+        eventfd_write(follower->ready, 1);
+        eventfd_read(follower->taken, &(eventfd_t){0});
+        if (follower->stopping)
+            return NULL;
+    }
+}
+
+static void release(struct follower *follower)
+{
+    sqlite3_close(follower->db);
+    close(follower->ready);
+    close(follower->taken);
+    free(follower);
+}
+
+struct follower *follow_start(const struct app *app, struct error *error)
+{
+    struct follower *follower = memory_zeroed(1, sizeof *follower);
+    follower->inputs = app->inputs;
+    follower->ready = eventfd(0, EFD_CLOEXEC);
+    follower->taken = eventfd(0, EFD_CLOEXEC);
+    int failure = follower->ready < 0 || follower->taken < 0 ? errno : 0;
+
+    /* Resizes and Ctrl-Z are for the thread that draws. */
+    sigset_t blocked;
+    sigset_t before;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGWINCH);
+    sigaddset(&blocked, SIGTSTP);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    if (failure == 0)
+        failure = pthread_create(&follower->thread, NULL, read_again_and_again, follower);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure == 0)
+        return follower;
+    error_set(error, "cannot follow the inputs: %s", strerror(failure));
+    release(follower);
+    return NULL;
+}
+
+void follow_stop(struct follower *follower)
+{
+    if (follower == NULL)
+        return;
+    follower->stopping = true;
+    eventfd_write(follower->taken, 1);
+    pthread_join(follower->thread, NULL);
+    release(follower);
+}
+
+int follow_descriptor(const struct follower *follower)
+{
+    return follower != NULL && !follower->paused ? follower->ready : -1;
+}
+
+void follow_take(struct app *app)
+{
+    struct follower *follower = app->follower;
+    eventfd_read(follower->ready, &(eventfd_t){0});
+    if (follower->db == NULL)
+        error_set(&app->notice, "Not updated: %s", follower->error.message);
+    else if (follower->has_spans != app->has_spans)
+        sqlite3_close(follower->db);
+    else
+        app_replace_db(app, follower->db, &app->notice);
+    follower->db = NULL;
+    follower->wants_spans = app->has_spans;
+    eventfd_write(follower->taken, 1);
+    app_refresh(app);
+}
+
+void follow_toggle_pause(struct follower *follower)
+{
+    follower->paused = !follower->paused;
+}
