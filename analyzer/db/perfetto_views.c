@@ -72,13 +72,21 @@ static const struct view_column counter[] = {
     {0},
 };
 
+/* SQLite searches each half by its key only if their columns have equal affinities. */
+/* clang-format off */
+#define ARG_ROWS \
+    "(SELECT arg_set, " NAME_IN("flat_key") " AS flat_key, " NAME_IN("key") " AS key, type," \
+    " +value AS value FROM _arg r UNION ALL SELECT id, CAST('args.detail' AS TEXT)," \
+    " CAST('args.detail' AS TEXT), CAST(3 AS INT), +text FROM _detail)"
+/* clang-format on */
+
 #define VALUE_IF(condition) "CASE WHEN r.type " condition " THEN r.value END"
 
 /* `type` is an enum sink_arg_type. */
 static const struct view_column args[] = {
     {"arg_set_id", "r.arg_set", "Equal in the arguments of one slice; slices may share a set."},
-    {"flat_key", NAME_IN("flat_key"), "`key` without array indexes."},
-    {"key", NAME_IN("key"), "Its path, such as `args.files[0].name`."},
+    {"flat_key", NULL, "`key` without array indexes."},
+    {"key", NULL, "Its path, such as `args.files[0].name`."},
     {"int_value", VALUE_IF("IN (1, 4)"), "The value of an `int` or a `bool`."},
     {"string_value", VALUE_IF("= 3"), "The value of a `string`."},
     {"real_value", VALUE_IF("= 2"), "The value of a `real`."},
@@ -109,7 +117,7 @@ const struct view perfetto_views[] = {
      process_track},
     {"counter_track", "One row per level of a process.", "_level_track", counter_track},
     {"counter", "One row per change of a level.", "_level", counter},
-    {"args", "One row per argument of a slice.", "_arg", args},
+    {"args", "One row per argument of a slice.", ARG_ROWS, args},
     {"flow", "One row per link from one slice to another.", "_flow", flow},
     {0},
 };

@@ -6,8 +6,10 @@
 
 #define MEASURED_OR_SEEN(measured, seen) "coalesce(r." measured ", " IF_ALLOCATIONS("r." seen) ")"
 
-/* The program reads its clocks a moment outside the span. */
-#define WITHIN_DUR(column) "min(r." column ", r.dur)"
+/* The library reads its clocks a moment outside the span. Other tools' figures stay as given. */
+#define IS_RECORDED OF_TRACK("(SELECT format = 'passtrace' FROM _input WHERE id = input_id)")
+#define WITHIN_DUR(column) \
+    "CASE WHEN r." column " > r.dur AND " IS_RECORDED " THEN r.dur ELSE r." column " END"
 #define IDLE "max(r.dur - r.cpu_dur, 0)"
 
 /* Unlike sum(), it stops at the largest integer. */
@@ -21,7 +23,7 @@
     {"ts", NULL, "When it began."}, \
     {"dur", NULL, "Wall time, with children."}, \
     {"unfinished", "r.shape & 1", "1 if it never ended; the program then measured nothing."}, \
-    {"cpu_dur", WITHIN_DUR("cpu_dur"), "CPU time of its own thread; at most `dur`."}, \
+    {"cpu_dur", WITHIN_DUR("cpu_dur"), "CPU time of its own thread; in a recording, at most `dur`."}, \
     {"user_dur", WITHIN_DUR("user_dur"), \
      "The part of `cpu_dur` in user mode, in the kernel's coarse ticks."}, \
     {"idle_dur", IDLE, "`dur` less `cpu_dur`."}, \

@@ -12,6 +12,8 @@
 /* `shape` is packed by span_shape(). */
 #define DEPTH "r.shape >> 5 & 0xfffffff"
 #define CATEGORY NAME_IN("shape >> 33")
-#define ARG_SET "CASE WHEN r.alloc_count < 0 THEN -r.alloc_count END"
+
+/* Stored sets have negative ids. A detail stands for the set that holds nothing else. */
+#define ARG_SET "CASE WHEN r.alloc_count < 0 THEN r.alloc_count ELSE r.detail END"
 
 #endif

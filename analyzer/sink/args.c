@@ -79,7 +79,7 @@ int64_t args_store(struct arg_sets *sets, struct store *store, packed_args *pack
     }
     const char *bytes = packed->items + start;
     const size_t known_count = sets->recent.texts.count;
-    const int64_t id = sets->forgotten_count + intern(&sets->recent, bytes, size);
+    const int64_t id = -sets->forgotten_count - intern(&sets->recent, bytes, size);
     if (sets->recent.texts.count > known_count)
         write_set(store, id, bytes, bytes + size);
     return id;

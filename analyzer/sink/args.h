@@ -16,7 +16,7 @@ struct arg_sets {
 
 void args_pack(packed_args *packed, const struct sink_arg *args, size_t count);
 
-/* Takes the arguments from `start` on off `packed`. Returns the id of their set, or 0 for none. */
+/* Takes the arguments from `start` on off `packed`. Returns their set's negative id, or 0. */
 int64_t args_store(struct arg_sets *sets, struct store *store, packed_args *packed, size_t start);
 
 #endif

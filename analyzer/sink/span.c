@@ -71,7 +71,7 @@ void span_retire(struct sink_track *track, struct open_span *open, const struct 
     struct sink *sink = track->sink;
     if (track->args.count > open->args_start)
         open->row.alloc_count =
-            -args_store(&sink->arg_sets, sink->store, &track->args, open->args_start);
+            args_store(&sink->arg_sets, sink->store, &track->args, open->args_start);
     if (sink->spans != NULL || (open->row.shape & SPAN_UNFINISHED) != 0 || open->work != NULL)
         write_span(sink, open);
     if (open->work != NULL)

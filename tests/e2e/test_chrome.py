@@ -157,6 +157,23 @@ class Contents(Case):
                                                 JOIN counter_track t ON t.id = track_id"""),
                          [("heap used", 3000, 1.5)])
 
+    def test_a_detail_is_an_argument_too(self):
+        self.write([span("alone", 0, 1, args={"detail": "_Z1fv"}), span("none", 1, 1),
+                    span("beside", 2, 1, args={"detail": "b.h", "n": 7}),
+                    event("B", 3, "halves", args={"detail": "c.h"}), event("E", 4, args={"n": 8}),
+                    event("i", 5, "instant", args={"detail": "d.h"}),
+                    span("path", 6, 1, args={"path": "e.ts"})])
+        details = [("alone", "f()"), ("beside", "b.h"), ("halves", "c.h"), ("instant", "d.h")]
+        join = """SELECT name, string_value FROM slice JOIN args USING (arg_set_id)
+                  WHERE key = 'args.detail' ORDER BY ts"""
+        self.assertEqual(self.rows("t.json", join), details)
+        self.assertEqual(self.rows("t.json", """SELECT name, extract_arg(arg_set_id, 'args.detail') d
+                                                FROM slice WHERE d NOT NULL ORDER BY ts"""), details)
+        self.assertEqual(self.value("t.json", "SELECT sum(extract_arg(arg_set_id, 'args.n')) FROM span"), 15)
+        plan = self.rows("t.json", """EXPLAIN QUERY PLAN SELECT
+            (SELECT display_value FROM args WHERE arg_set_id = s.arg_set_id) FROM span s""")
+        self.assertEqual([row[3] for row in plan if row[3].startswith("SCAN")], ["SCAN r"])
+
     def test_totals_are_no_spans(self):
         total = span("Total a", 0, 9, tid=2, args={"count": 3, "avg ms": 0})
         self.assertEqual(self.slices([span("a", 1, 2), total]), BOTH[:1])

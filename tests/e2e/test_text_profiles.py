@@ -59,6 +59,10 @@ class TextProfiles(harness.TestCase):
             self.assertEqual(
                 self.value(FIXTURES / f"{name}.txt", "SELECT sum(self_dur) FROM summary"), whole)
 
+    def test_cpu_time_may_exceed_wall_time(self):
+        self.assertEqual(self.rows(FIXTURES / "gcc.txt", "SELECT dur, cpu_dur, user_dur FROM pass"
+                                   " WHERE name = 'tree vectorization'"), [(0, 10 * MS, 10 * MS)])
+
     def test_ghc_module_is_the_detail(self):
         self.assertEqual(self.rows(FIXTURES / "ghc.txt", SPANS)[0],
                          ("Parser", "Tree", 0, None, 381000, 381000, 448664))
@@ -141,10 +145,9 @@ class TextProfiles(harness.TestCase):
             self.assertEqual(len(jobs), 5 if sample.stem == "clean" else 3)
             self.assertEqual(jobs, [(name, int(expected[name]["last_ns"])) for name, _ in jobs])
             return
-        # `pass` caps CPU time at wall time, which gcc's coarse ticks exceed; `_work` has it as read.
         found = {row["name"]: row for row in self.query(sample, """SELECT name, count(*) count,
-            sum(dur) total_ns, sum(alloc_bytes) alloc_bytes, sum(stored_cpu) cpu_ns
-            FROM pass JOIN (SELECT id, cpu_dur stored_cpu FROM _work) USING (id) GROUP BY name""")}
+            sum(dur) total_ns, sum(alloc_bytes) alloc_bytes, sum(cpu_dur) cpu_ns
+            FROM pass GROUP BY name""")}
         others = int(expected.pop("other", {"count": 0})["count"])
         if others or not sample.parent.name.startswith("ocaml"):
             self.assertEqual(sum(row["count"] for row in found.values()) + others,

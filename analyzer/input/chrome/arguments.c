@@ -55,9 +55,30 @@ static void read_keys(byte_array *text, struct sink *sink, struct slice key, str
         arg->flat_key = sink_name(sink, text->items, kept);
 }
 
-void arguments_read(struct arguments *arguments, struct sink *sink, const struct event *event)
+/* The views give a span's detail as its argument if it has no other. */
+static bool needs_detail(const struct event *event)
+{
+    struct slice rest = event_text(event, TEXT_ARGUMENTS);
+    if ((event->flags & EVENT_HAS_DETAIL) == 0 || (event->kind == EVENT_SPAN && rest.size == 0))
+        return false;
+    for (struct argument argument; argument_next(&rest, &argument);)
+        if ((slice_equals(argument.key, SLICE("path")) ||
+             slice_equals(argument.key, SLICE("fileName"))) &&
+            slice_equals(argument.value, event_text(event, TEXT_DETAIL)))
+            return false;
+    return true;
+}
+
+void arguments_read(struct arguments *arguments, struct sink *sink, const struct event *event,
+                    struct slice detail)
 {
     arguments->list.count = 0;
+    if (needs_detail(event)) {
+        struct sink_arg arg = {
+            .type = SINK_ARG_STRING, .text = detail.bytes, .text_size = detail.size};
+        read_keys(&arguments->text, sink, SLICE("detail"), &arg);
+        ARRAY_PUSH(&arguments->list, arg);
+    }
     struct argument argument;
     for (struct slice rest = event_text(event, TEXT_ARGUMENTS); argument_next(&rest, &argument);) {
         struct sink_arg arg = {.type = SINK_ARG_STRING,

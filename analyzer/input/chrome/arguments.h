@@ -11,7 +11,9 @@ struct arguments {
     byte_array text;
 };
 
-void arguments_read(struct arguments *arguments, struct sink *sink, const struct event *event);
+/* `detail` is the event's, as it is shown. */
+void arguments_read(struct arguments *arguments, struct sink *sink, const struct event *event,
+                    struct slice detail);
 void arguments_free(struct arguments *arguments);
 
 /* False unless the whole text is such a number. */

@@ -30,6 +30,7 @@ struct feeder {
     struct intern_table flow_ids;
     ARRAY(int64_t) flow_sources;
     byte_array name;
+    char *demangled;
 };
 
 static uint32_t name_of(struct feeder *feeder, struct slice text)
@@ -139,15 +140,18 @@ static void take_flow(struct feeder *feeder, const struct event *event, int64_t 
         *source = slice;
 }
 
-/* NULL if it is no symbol of C++ or Rust. */
-static char *demangled(struct slice detail)
+/* Demangled if it is a symbol of C++ or Rust. It lasts until the next call. */
+static struct slice detail_of(struct feeder *feeder, const struct event *event)
 {
+    const struct slice detail = event_text(event, TEXT_DETAIL);
     if (!slice_starts_with(detail, SLICE("_Z")) && !slice_starts_with(detail, SLICE("_R")))
-        return NULL;
+        return detail;
     char *symbol = memory_copy_text(detail.bytes, detail.size);
-    char *name = demangle(symbol);
+    free(feeder->demangled);
+    feeder->demangled = demangle(symbol);
     free(symbol);
-    return name;
+    return feeder->demangled != NULL ? (struct slice){feeder->demangled, strlen(feeder->demangled)}
+                                     : detail;
 }
 
 static void take_span(struct feeder *feeder, const struct event *event)
@@ -158,16 +162,14 @@ static void take_span(struct feeder *feeder, const struct event *event)
     struct lane *lane = thread != NULL ? thread_lane(feeder, thread, event, &extent)
                                        : async_lane(feeder, event, &extent);
     struct sink_span span = span_of(feeder, event, extent.ts);
-    const struct slice detail = event_text(event, TEXT_DETAIL);
-    char *name = demangled(detail);
+    const struct slice detail = detail_of(feeder, event);
     if ((event->flags & EVENT_HAS_DETAIL) != 0) {
-        span.detail = name != NULL ? name : detail.bytes;
-        span.detail_size = name != NULL ? strlen(name) : detail.size;
+        span.detail = detail.bytes;
+        span.detail_size = detail.size;
     }
     sink_begin(lane->track, &span);
-    free(name);
     ARRAY_PUSH(&lane->open, extent);
-    arguments_read(&feeder->arguments, feeder->sink, event);
+    arguments_read(&feeder->arguments, feeder->sink, event, detail);
     if (feeder->arguments.list.count > 0)
         sink_args(lane->track, feeder->arguments.list.items, feeder->arguments.list.count);
 
@@ -181,7 +183,7 @@ static void take_span(struct feeder *feeder, const struct event *event)
 static void take_instant(struct feeder *feeder, const struct event *event, struct sink_track *track)
 {
     const struct sink_span instant = span_of(feeder, event, aligned_time(feeder->facts, event->ts));
-    arguments_read(&feeder->arguments, feeder->sink, event);
+    arguments_read(&feeder->arguments, feeder->sink, event, detail_of(feeder, event));
     const int64_t id =
         sink_instant(track, &instant, feeder->arguments.list.items, feeder->arguments.list.count);
     if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
@@ -276,4 +278,5 @@ void trace_feed(struct trace *trace, struct sink *sink, const struct read_progre
     ARRAY_FREE(&feeder.flow_sources);
     ARRAY_FREE(&feeder.operations);
     ARRAY_FREE(&feeder.name);
+    free(feeder.demangled);
 }
