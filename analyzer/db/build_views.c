@@ -137,12 +137,17 @@
     " SELECT w.pass_id, coalesce((SELECT text FROM _detail WHERE id = w.detail)," \
     " (SELECT text FROM _name WHERE id = w.name AND " IS_FILE("w") "))" \
     " FROM up CROSS JOIN _work w USING (id) WHERE file IS NULL LIMIT 200)" \
-    " SELECT max(file) FROM up), " INPUT_PATH ")"
+    " SELECT max(file) FROM up), run.label)"
+/* A log of many compilations names none of them. */
+#define RUNS \
+    "(SELECT upid AS run_upid, path || CASE WHEN count(*) OVER (PARTITION BY input_id) > 1" \
+    " THEN ' (run ' || row_number() OVER (PARTITION BY input_id ORDER BY upid) || ')' ELSE '' END" \
+    " AS label FROM _process JOIN _input ON id = input_id) run"
 #define PASS_FILE_ROWS \
     "(SELECT name, parent, file, count(*) AS count, " TOTAL("dur") " AS total_dur FROM" \
     " (SELECT name, dur, " PASS_FILE " AS file, (SELECT name FROM _work p" \
     " WHERE p.id = r.pass_id AND NOT " IS_FILE("p") ") AS parent FROM _work r" \
-    " WHERE NOT is_task AND dur IS NOT NULL AND NOT coalesce(recursion, 0)" \
+    " LEFT JOIN " RUNS " ON run_upid = r.upid WHERE NOT is_task AND dur IS NOT NULL AND NOT coalesce(recursion, 0)" \
     " AND track NOT IN " TRACKS_OF("ninja") " AND NOT " IS_FILE("r") ")" \
     " GROUP BY name, parent, file)"
 
@@ -221,7 +226,7 @@ static const struct view_column build_function_set[] = {
 static const struct view_column build_pass_file[] = {
     {"pass", NAME, "The pass's name."},
     {"parent", NAME_IN("parent"), "The pass or group around it; NULL if none."},
-    {"file", NULL, "The nearest detail or root that names a file; else the input's path."},
+    {"file", NULL, "The nearest detail or root that names a file; else the input's path and run."},
     {"count", NULL, "Calls that are inside no other of that name."},
     {"total_dur", NULL, "Their time, with children."},
     {0},

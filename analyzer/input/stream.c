@@ -3,6 +3,7 @@
 #include "analyzer/support/memory.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,8 @@
 #include <zstd.h>
 
 enum {
-    BUFFER_SIZE = 1 << 17
+    BUFFER_SIZE = 1 << 17,
+    UTF16_BLOCK = 1 << 13,
 };
 
 /* zlib reads gzip and passes all else through; zstd then reads from that, if it is zstd. */
@@ -21,7 +23,13 @@ struct stream {
     bool in_frame;
     const char *cause;
     ZSTD_inBuffer input;
+    bool is_utf16;
+    iconv_t decoder;
+    size_t raw_size;     /* decompressed, but not yet decoded */
+    ZSTD_inBuffer ready; /* for the caller */
     char bytes[BUFFER_SIZE];
+    char raw[UTF16_BLOCK];
+    char text[2 * UTF16_BLOCK];
 };
 
 static size_t read_stored(struct stream *stream, void *buffer, size_t size)
@@ -39,29 +47,6 @@ static size_t read_stored(struct stream *stream, void *buffer, size_t size)
 static void refill(struct stream *stream, size_t size)
 {
     stream->input = (ZSTD_inBuffer){stream->bytes, read_stored(stream, stream->bytes, size), 0};
-}
-
-struct stream *stream_open(const char *path, struct error *error)
-{
-    gzFile file = gzopen(path, "rbe");
-    if (file == NULL) {
-        error_set(error, "%s: %s", path, strerror(errno));
-        return NULL;
-    }
-    struct stream *stream = memory_resize(NULL, 1, sizeof *stream);
-    memset(stream, 0, offsetof(struct stream, bytes));
-    stream->path = memory_format("%s", path);
-    stream->file = file;
-
-    uint32_t magic = 0;
-    refill(stream, sizeof magic);
-    memcpy(&magic, stream->bytes, stream->input.size);
-    if (magic == ZSTD_MAGICNUMBER ||
-        (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START) {
-        stream->zstd = ZSTD_createDStream();
-        stream->cause = stream->zstd == NULL ? strerror(ENOMEM) : stream->cause;
-    }
-    return stream;
 }
 
 static size_t read_zstd(struct stream *stream, void *buffer, size_t size)
@@ -84,17 +69,87 @@ static size_t read_zstd(struct stream *stream, void *buffer, size_t size)
     return output.pos;
 }
 
-size_t stream_read(struct stream *stream, void *buffer, size_t size)
+static size_t take(ZSTD_inBuffer *from, void *buffer, size_t size)
+{
+    const size_t taken = from->size - from->pos < size ? from->size - from->pos : size;
+    memcpy(buffer, (const char *)from->src + from->pos, taken);
+    from->pos += taken;
+    return taken;
+}
+
+static size_t read_decompressed(struct stream *stream, char *buffer, size_t size)
 {
     if (stream->zstd != NULL)
         return read_zstd(stream, buffer, size);
-    const size_t waiting = stream->input.size - stream->input.pos;
-    const size_t first = waiting < size ? waiting : size;
-    memcpy(buffer, stream->bytes + stream->input.pos, first);
-    stream->input.pos += first;
-    return stream->cause != NULL
-               ? first
-               : first + read_stored(stream, (char *)buffer + first, size - first);
+    const size_t first = take(&stream->input, buffer, size);
+    return stream->cause != NULL ? first
+                                 : first + read_stored(stream, buffer + first, size - first);
+}
+
+static void look_for_utf16(struct stream *stream)
+{
+    stream->raw_size = read_decompressed(stream, stream->raw, 2);
+    stream->ready = (ZSTD_inBuffer){stream->raw, stream->raw_size, 0};
+    if (stream->raw_size < 2 ||
+        (memcmp(stream->raw, "\xff\xfe", 2) != 0 && memcmp(stream->raw, "\xfe\xff", 2) != 0))
+        return;
+    stream->ready.size = 0;
+    stream->decoder = iconv_open("UTF-8", "UTF-16");
+    stream->is_utf16 = (intptr_t)stream->decoder != -1;
+    if (!stream->is_utf16)
+        stream->cause = "this system cannot convert UTF-16; save the file as UTF-8";
+}
+
+/* False at the end of the text. */
+static bool decode_block(struct stream *stream)
+{
+    stream->raw_size += read_decompressed(stream, stream->raw + stream->raw_size,
+                                          sizeof stream->raw - stream->raw_size);
+    char *from = stream->raw;
+    char *to = stream->text;
+    size_t room = sizeof stream->text;
+    iconv(stream->decoder, &from, &stream->raw_size, &to, &room);
+    memmove(stream->raw, from, stream->raw_size);
+    stream->ready = (ZSTD_inBuffer){stream->text, (size_t)(to - stream->text), 0};
+    /* What does not decode waits for the next block, in case it is half a character. */
+    if (stream->ready.size == 0 && stream->raw_size > 0 && stream->cause == NULL)
+        stream->cause = "the UTF-16 text is damaged";
+    return stream->ready.size > 0;
+}
+
+struct stream *stream_open(const char *path, struct error *error)
+{
+    gzFile file = gzopen(path, "rbe");
+    if (file == NULL) {
+        error_set(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct stream *stream = memory_resize(NULL, 1, sizeof *stream);
+    memset(stream, 0, offsetof(struct stream, bytes));
+    stream->path = memory_format("%s", path);
+    stream->file = file;
+
+    uint32_t magic = 0;
+    refill(stream, sizeof magic);
+    memcpy(&magic, stream->bytes, stream->input.size);
+    if (magic == ZSTD_MAGICNUMBER ||
+        (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START) {
+        stream->zstd = ZSTD_createDStream();
+        stream->cause = stream->zstd == NULL ? strerror(ENOMEM) : stream->cause;
+    }
+    look_for_utf16(stream);
+    return stream;
+}
+
+size_t stream_read(struct stream *stream, void *buffer, size_t size)
+{
+    char *bytes = buffer;
+    size_t done = take(&stream->ready, bytes, size);
+    if (!stream->is_utf16)
+        return done + read_decompressed(stream, bytes + done, size - done);
+    while (done < size && decode_block(stream))
+        done += take(&stream->ready, bytes + done, size - done);
+    return done;
 }
 
 uint64_t stream_position(const struct stream *stream)

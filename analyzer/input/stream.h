@@ -1,4 +1,5 @@
-/* A file's bytes, whether it is plain or compressed with gzip or zstd. */
+/* A file's bytes, whether it is plain or compressed with gzip or zstd. UTF-16 with a byte order
+ * mark becomes UTF-8. */
 #ifndef ANALYZER_INPUT_STREAM_H
 #define ANALYZER_INPUT_STREAM_H
 

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import itertools
 import json
 import random
 import unittest
@@ -45,10 +46,12 @@ class Syntax(Case):
             (b"[,%s,,{},%s,]" % (A, B), {}),
             (b"[%s,%s]" % (A[:-1] + b',"args":{"x":[1,],},}', B), {}),
             (b'\xef\xbb\xbf{"traceEvents":[%s,%s],"displayTimeUnit":"ns"}' % (A, B), {}),
+            ((b"[%s,%s]" % (A, B)).decode().encode("utf-16"), {}),
+            (b'{"metadata":{"x":"%s"},"traceEvents":[%s,%s]}' % (b"x" * 99999, A, B), {}),
             (b"[%s,\r\n%s,\r\n" % (A, B), {"truncated": 1}),
             (b"[%s,%s,%s" % (A, B, A[:20]), {"truncated": 1}),
         ]:
-            with self.subTest(data):
+            with self.subTest(data[:99]):
                 self.assertEqual(self.slices(data), BOTH)
                 self.assertEqual(self.problems(), problems)
 
@@ -103,9 +106,12 @@ class Nesting(Case):
 
     def test_of_equal_spans_the_earlier_is_the_parent_but_for_llvm(self):
         twins = [span("first", 0, 1), span("second", 0, 1)]
-        self.assertEqual([row[3] for row in self.slices(twins)], ["first", "second"])
-        self.assertEqual(self.slices({"traceEvents": twins, "beginningOfTime": 5}),
-                         [(5000, 1000, 0, "second"), (5000, 1000, 1, "first")])
+        pairs = [event("B", 0, "first"), event("E", 1), event("B", 0, "second"), event("E", 1)]
+        for events in (twins, pairs):
+            self.assertEqual([row[3] for row in self.slices(events)], ["first", "second"])
+        for origin in (5, "5"):
+            self.assertEqual(self.slices({"traceEvents": twins, "beginningOfTime": origin}),
+                             [(5000, 1000, 0, "second"), (5000, 1000, 1, "first")])
 
     def test_halves(self):
         self.assertEqual(
@@ -118,6 +124,16 @@ class Nesting(Case):
         self.assertEqual(
             self.rows("t.json", "SELECT key, int_value, real_value FROM args ORDER BY 1"),
             [("args.a", 1, None), ("args.b", None, 2.5)])
+
+    def test_pairs_out_of_order_with_equal_times(self):
+        for rows in ([(1, 4, 0, "a"), (5, 2, 0, "b"), (7, 1, 0, "c")],
+                     [(1, 6, 0, "a"), (1, 4, 1, "b"), (1, 2, 2, "c")]):
+            for order, named in itertools.product(itertools.permutations(rows), (False, True)):
+                events = [half for ts, dur, _, name in order
+                          for half in (event("B", ts, name), event("E", ts + dur, name * named))]
+                with self.subTest(order=order, named=named):
+                    self.assertEqual(self.slices(events),
+                                     [(ts * 1000, dur * 1000, *rest) for ts, dur, *rest in rows])
 
     def test_a_partial_overlap_goes_to_a_side_track(self):
         self.assertEqual(self.slices([span("a", 0, 4), span("b", 2, 4)]),
@@ -167,9 +183,10 @@ class Contents(Case):
         join = """SELECT name, string_value FROM slice JOIN args USING (arg_set_id)
                   WHERE key = 'args.detail' ORDER BY ts"""
         self.assertEqual(self.rows("t.json", join), details)
-        self.assertEqual(self.rows("t.json", """SELECT name, extract_arg(arg_set_id, 'args.detail') d
-                                                FROM slice WHERE d NOT NULL ORDER BY ts"""), details)
-        self.assertEqual(self.value("t.json", "SELECT sum(extract_arg(arg_set_id, 'args.n')) FROM span"), 15)
+        self.assertEqual(self.rows("t.json", """SELECT name, extract_arg(arg_set_id, 'args.detail')
+            AS found FROM slice WHERE found NOT NULL ORDER BY ts"""), details)
+        self.assertEqual(
+            self.value("t.json", "SELECT sum(extract_arg(arg_set_id, 'args.n')) FROM span"), 15)
         plan = self.rows("t.json", """EXPLAIN QUERY PLAN SELECT
             (SELECT display_value FROM args WHERE arg_set_id = s.arg_set_id) FROM span s""")
         self.assertEqual([row[3] for row in plan if row[3].startswith("SCAN")], ["SCAN r"])

@@ -28,6 +28,9 @@ SAVED_AS = {
     "colour": before_lines("\x1b[1;32m\x1b[K"),
     "github": before_lines("2024-05-06T07:08:09.1234567Z "),
     "jenkins": before_lines("[2024-05-06T07:08:09.123Z] "),
+    "gh": before_lines("build (gcc)\tRun make\t\ufeff2024-05-06T07:08:09.1234567Z "),
+    "ts": before_lines("May 06 07:08:09 "),
+    "elapsed": before_lines("[   12.345678] "),
     "docker": before_lines("#12 3.456 "),
     "long log": lambda text: ("cc -c a.c\n" * 20000 + text + "make: done\n").encode(),
 }
@@ -62,6 +65,19 @@ class TextProfiles(harness.TestCase):
     def test_cpu_time_may_exceed_wall_time(self):
         self.assertEqual(self.rows(FIXTURES / "gcc.txt", "SELECT dur, cpu_dur, user_dur FROM pass"
                                    " WHERE name = 'tree vectorization'"), [(0, 10 * MS, 10 * MS)])
+
+    def test_gcc_s_older_sizes(self):
+        older = re.sub(r"(\d)k\b", r"\1 kB", (FIXTURES / "gcc.txt").read_text())
+        self.assertEqual(self.rows(self.write("log", older), SPANS)[0],
+                         ("phase setup", None, 0, None, 0, 0, 1326 * 1024))
+        self.assertEqual(self.rows("log", "SELECT * FROM diagnostic"), [])
+
+    def test_each_run_in_a_log_is_a_file_of_the_build(self):
+        text = (FIXTURES / "gcc.txt").read_text()
+        self.write("log", text + text.replace("0.01 ( 50%)   494k", "0.05 ( 50%)   494k") + text)
+        self.assertEqual(self.rows("log", """SELECT files, total_dur, worst_file, worst_dur
+                                             FROM build_pass WHERE pass = 'phase parsing'"""),
+                         [(3, 70 * MS, "log (run 2)", 50 * MS)])
 
     def test_ghc_module_is_the_detail(self):
         self.assertEqual(self.rows(FIXTURES / "ghc.txt", SPANS)[0],
@@ -123,6 +139,11 @@ class TextProfiles(harness.TestCase):
         text = (FIXTURES / "gcc.txt").read_text()
         for changed, words in ((text.replace("0.01 ( 50", "0,01 ( 50"), "line 4: row left out"),
                                (text[:text.index(" TOTAL")], "line 9: the report ends without"),
+                               ("P: alloc=1 time=1.0\nQ: alloc=1 time=2.0A.hs:3:1: warning\n",
+                                "line 2: row left out"),
+                               (text.encode("utf-16") + b"\0\xdc", "UTF-16 text is damaged"),
+                               ((FIXTURES / "scalac.csv").read_text().replace("phaseName", "x"),
+                                "no column for its name"),
                                ("x" * 65537 + text, "line 1: not read: longer than 65536")):
             self.assertIn(words, self.passtrace("report", self.write("log", changed)).stderr)
 

@@ -1,18 +1,11 @@
 #include "analyzer/input/chrome/envelope.h"
 
+#include "analyzer/input/stream.h"
+
 static int stop(struct envelope *envelope, enum envelope_status status)
 {
     envelope->status = status;
     return false;
-}
-
-static int on_string(void *context, const unsigned char *bytes, size_t size)
-{
-    struct envelope *envelope = context;
-    (void)bytes;
-    (void)size;
-    envelope->bytes_since_value = 0;
-    return true;
 }
 
 static int on_key(void *context, const unsigned char *bytes, size_t size)
@@ -22,7 +15,8 @@ static int on_key(void *context, const unsigned char *bytes, size_t size)
     envelope->after_events_key = envelope->depth == 1 && slice_equals(key, SLICE("traceEvents"));
     envelope->after_origin_key =
         envelope->depth == 1 && slice_equals(key, SLICE("beginningOfTime"));
-    return on_string(context, bytes, size);
+    envelope->bytes_since_value = 0;
+    return true;
 }
 
 static int on_number(void *context, const char *bytes, size_t size)
@@ -31,6 +25,11 @@ static int on_number(void *context, const char *bytes, size_t size)
     envelope->bytes_since_value = 0;
     return !envelope->after_origin_key ||
            nanoseconds_of((struct slice){bytes, size}, &envelope->origin);
+}
+
+static int on_string(void *context, const unsigned char *bytes, size_t size)
+{
+    return on_number(context, (const char *)bytes, size);
 }
 
 static int on_map(void *context)
@@ -112,12 +111,30 @@ static bool starts_with_object(struct slice text)
     return at < text.size && text.bytes[at] == '{';
 }
 
+/* Metadata of any size may come before the events. */
+static void read_on(struct envelope *envelope, const char *path, size_t head_size)
+{
+    struct error error;
+    struct stream *stream = stream_open(path, &error);
+    if (stream == NULL)
+        return;
+    char bytes[1 << 15];
+    for (size_t size, skipped = head_size;
+         envelope->status == ENVELOPE_GOES_ON && envelope->depth > 0 &&
+         (size = stream_read(stream, bytes, sizeof bytes)) > skipped;
+         skipped = 0)
+        envelope_feed(envelope, (struct slice){bytes + skipped, size - skipped});
+    stream_close(stream, &error);
+}
+
 /* Other arrays of objects, such as compile_commands.json, have no phases. */
-bool envelope_recognizes(struct slice head)
+bool envelope_recognizes(const char *path, struct slice head)
 {
     struct envelope envelope = {0};
-    head = json_without_mark(head);
-    const struct slice rest = slice_from(head, envelope_feed(&envelope, head));
+    const struct slice text = json_without_mark(head);
+    const struct slice rest = slice_from(text, envelope_feed(&envelope, text));
+    if (envelope.status == ENVELOPE_GOES_ON && envelope.depth > 0)
+        read_on(&envelope, path, head.size);
     envelope_free(&envelope);
     if (envelope.status != ENVELOPE_AT_EVENTS)
         return false;

@@ -30,7 +30,7 @@ size_t envelope_feed(struct envelope *envelope, struct slice text);
 
 void envelope_free(struct envelope *envelope);
 
-/* True if the first bytes of a file look like a trace. */
-bool envelope_recognizes(struct slice head);
+/* True if the file looks like a trace. It is read past its head only if that does not tell. */
+bool envelope_recognizes(const char *path, struct slice head);
 
 #endif

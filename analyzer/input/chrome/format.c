@@ -29,8 +29,7 @@ static bool report_stage(void *context, uint64_t done)
 
 static bool recognizes(const char *path, const struct file_head *head)
 {
-    (void)path;
-    return envelope_recognizes((struct slice){head->bytes, head->size});
+    return envelope_recognizes(path, (struct slice){head->bytes, head->size});
 }
 
 static bool probe(const char *path, struct input_probe *result, struct error *error)

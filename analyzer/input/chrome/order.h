@@ -4,10 +4,20 @@
 
 #include "analyzer/input/chrome/trace.h"
 
+/* The pairs that start at one time on one thread. */
+struct pair_group {
+    byte_array records;
+    size_t place;
+    ARRAY(const struct event *) lasting; /* those that are not empty, the longest first */
+    size_t lasting_taken;
+    const struct event *ahead; /* the first of the next group */
+};
+
 /* Starts zeroed but for `trace`. */
 struct order {
     struct trace *trace;
     bool started;
+    struct pair_group pairs;
     const struct event *whole;
     const struct event *pair;
     bool took_whole;

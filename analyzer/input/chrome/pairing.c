@@ -95,17 +95,34 @@ static void free_stack(void *item)
     free(stack);
 }
 
+/* Equal times leave open which begin an end belongs to. In a sorted file it is the inner; else the
+ * file's order may show that it is the outer. */
+static bool is_written_for(const struct event *end, const struct event *outer,
+                           const struct event *inner)
+{
+    if (inner->offset > end->offset)
+        return outer->ts == inner->ts && outer->offset < end->offset;
+    return inner->ts == end->ts && outer->offset > inner->offset && outer->offset < end->offset;
+}
+
 /* SIZE_MAX if the end names no open span. */
 static size_t index_of_begin(const struct stack *stack, const struct event *end)
 {
     const struct slice name = event_text(end, TEXT_NAME);
-    const size_t innermost = stack->begins.count - 1;
-    if (name.size == 0)
-        return innermost;
-    for (size_t down = 0; down <= innermost && down < SEARCHED_BEGINS; down++)
-        if (slice_equals(name, event_text(stack->begins.items[innermost - down], TEXT_NAME)))
-            return innermost - down;
-    return SIZE_MAX;
+    struct event *const *begins = stack->begins.items;
+    size_t found = SIZE_MAX;
+    for (size_t down = 0; down < stack->begins.count && down < SEARCHED_BEGINS; down++) {
+        const size_t index = stack->begins.count - 1 - down;
+        if (name.size > 0 && !slice_equals(name, event_text(begins[index], TEXT_NAME)))
+            continue;
+        if (found == SIZE_MAX)
+            found = index;
+        else if (is_written_for(end, begins[index], begins[found]))
+            return index;
+        if (begins[found]->ts != end->ts && begins[found]->offset < end->offset)
+            break;
+    }
+    return found;
 }
 
 static void take_end(void **stacks, struct stack *stack, const struct event *end)

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+
 /* From after an escape character to after its sequence, as ECMA-48 delimits them. */
 static const char *after_escape(const char *at)
 {
@@ -47,12 +49,19 @@ static void replace_no_break_spaces(char *line)
     *to = '\0';
 }
 
-/* In a shape, 9 stands for any digit. */
+static bool fits(char shape, char byte)
+{
+    if (shape == 'A' || shape == 'a')
+        return byte >= shape && byte <= shape + ('z' - 'a');
+    return shape == '9' ? is_digit(byte) : byte == shape;
+}
+
+/* In a shape, 9 stands for any digit, and A and a for any letter of that case. */
 static bool scan_shape(const char **at, const char *shape)
 {
     const char *next = *at;
     for (; *shape != '\0'; shape++, next++)
-        if (*shape == '9' ? !is_digit(*next) : *next != *shape)
+        if (!fits(*shape, *next))
             return false;
     *at = next;
     return true;
@@ -62,7 +71,8 @@ static bool scan_shape(const char **at, const char *shape)
 static bool scan_timestamp(const char **at)
 {
     const bool has_brackets = scan_text(at, "[");
-    (void)(scan_shape(at, "9999-99-99T") || scan_shape(at, "9999-99-99 "));
+    (void)(scan_shape(at, "9999-99-99T") || scan_shape(at, "9999-99-99 ") ||
+           scan_shape(at, "9999/99/99 ") || scan_shape(at, "Aaa 99 ") || scan_shape(at, "Aaa  9 "));
     if (!scan_shape(at, "99:99:99"))
         return false;
     *at += strspn(*at, "0123456789.,:+-Z");
@@ -71,6 +81,26 @@ static bool scan_timestamp(const char **at)
     /* GitLab numbers the stream. */
     (void)(scan_shape(at, " 99O") || scan_shape(at, " 99E"));
     return true;
+}
+
+/* `gh run view --log` has the job and the step first, and keeps each step's byte order mark. */
+static bool scan_job_and_timestamp(const char **at)
+{
+    for (int field = 0; field < 2; field++) {
+        *at += strcspn(*at, "\t");
+        if (!scan_text(at, "\t"))
+            return false;
+    }
+    scan_text(at, byte_order_mark);
+    return scan_shape(at, "9999-99-99T") && scan_timestamp(at);
+}
+
+/* Seconds since the start: "[  12.345]". */
+static bool scan_elapsed(const char **at)
+{
+    int64_t ignored = 0;
+    return scan_text(at, "[") && scan_integer(at, &ignored) && scan_text(at, ".") &&
+           scan_integer(at, &ignored) && scan_text(at, "]");
 }
 
 /* Docker's step and seconds: "#12 3.456". */
@@ -92,12 +122,14 @@ static char *after_prefix(char *line, bool (*scan_prefix)(const char **at))
 char *without_decoration(char *line)
 {
     /* Files that were joined have a mark in the middle too. */
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (starts_with(line, byte_order_mark))
         line += strlen(byte_order_mark);
     remove_escapes(line);
     replace_no_break_spaces(line);
-    line = after_prefix(after_prefix(line, scan_timestamp), scan_build_step);
+    line = after_prefix(line, scan_job_and_timestamp);
+    line = after_prefix(line, scan_timestamp);
+    line = after_prefix(line, scan_elapsed);
+    line = after_prefix(line, scan_build_step);
     trim_end(line);
     return line;
 }

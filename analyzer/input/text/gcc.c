@@ -35,9 +35,16 @@ static bool scan_seconds(const char **at, int64_t *time)
     return true;
 }
 
-static bool parse_cells(const char *at, bool has_cpu_columns, struct profile_cost *cost)
+/* Older versions write "1509 kB". */
+static bool scan_memory(const char **at, int64_t *bytes)
 {
     static const char *const units[] = {"", "k", "M", "G", NULL};
+    return strstr(*at, " kB") != NULL ? scan_decimal(at, 1024, bytes) && scan_text(at, " kB")
+                                      : scan_size(at, units, bytes);
+}
+
+static bool parse_cells(const char *at, bool has_cpu_columns, struct profile_cost *cost)
+{
     *cost = profile_cost_unknown();
     if (has_cpu_columns) {
         int64_t system = 0;
@@ -45,8 +52,7 @@ static bool parse_cells(const char *at, bool has_cpu_columns, struct profile_cos
             return false;
         cost->of[PROFILE_CPU] = cost->of[PROFILE_USER] + system;
     }
-    if (!scan_seconds(&at, &cost->of[PROFILE_TIME]) ||
-        !scan_size(&at, units, &cost->of[PROFILE_ALLOC]))
+    if (!scan_seconds(&at, &cost->of[PROFILE_TIME]) || !scan_memory(&at, &cost->of[PROFILE_ALLOC]))
         return false;
     scan_percentage(&at);
     return *at == '\0';

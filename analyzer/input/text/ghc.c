@@ -38,7 +38,7 @@ static void parse(struct text_input *input)
     for (char *line; (line = lines_next(input->lines)) != NULL;) {
         char *colon = strrchr(line, ':');
         struct profile_cost cost;
-        if (colon == NULL || !starts_with(colon, figures_start))
+        if (strstr(line, figures_start) == NULL)
             continue;
         if (!parse_figures(colon, &cost)) {
             text_fault(input, TEXT_BAD_ROW, "expected figures such as alloc=1024 time=1.234");

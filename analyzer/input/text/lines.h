@@ -20,7 +20,7 @@ struct line_counts {
 /* False if the head is of a binary file. */
 bool lines_are_text(const struct file_head *head);
 
-/* NULL if the file cannot be opened. The path and `progress` must outlive the result. */
+/* NULL if the file cannot be opened. `progress` must outlive the result. */
 struct lines *lines_open(const char *path, const struct read_progress *progress,
                          struct error *error);
 

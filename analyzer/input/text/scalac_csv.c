@@ -123,6 +123,10 @@ static void add_row(struct table *table, enum scalac_kind kind)
                                              : "it has more or fewer fields than its header");
         return;
     }
+    if (table->header->places[kind == SCALAC_COLLECTION ? POOL : PHASE_NAME] == 0) {
+        text_fault(table->input, TEXT_BAD_ROW, "its header has no column for its name");
+        return;
+    }
     table->is_sound = true;
     struct scalac_row row = {.kind = kind, .cost = profile_cost_unknown()};
     row.start = number_at(table, START);
