@@ -96,7 +96,7 @@ $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo $(ANALYZER_LIBS)
 
-include mk/ocaml.mk mk/install.mk mk/programs.mk mk/test.mk mk/fuzz.mk mk/lint.mk
+include mk/ocaml.mk mk/install.mk mk/programs.mk mk/test.mk mk/fleet.mk mk/fuzz.mk mk/lint.mk
 
 clean:
 	$(RM) -r $(BUILD)

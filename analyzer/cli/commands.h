@@ -18,6 +18,7 @@ int command_diff(int argc, char **argv);
 int command_tui(int argc, char **argv);
 int command_sql(int argc, char **argv);
 int command_import(int argc, char **argv);
+int command_export(int argc, char **argv);
 int command_symbolize(int argc, char **argv);
 int command_demangle(int argc, char **argv);
 int command_disasm(int argc, char **argv);

@@ -14,6 +14,7 @@ static const struct command commands[] = {
     {"tui", command_tui, "browse in the terminal"},
     {"sql", command_sql, "run a SQL query"},
     {"import", command_import, "load traces into a SQLite database"},
+    {"export", command_export, "write Chrome JSON, folded stacks, pprof or tables for Spark"},
     {"symbolize", command_symbolize, "save the names of traces' functions beside them"},
     {"demangle", command_demangle, "turn compiled names in any text into source names"},
     {"disasm", command_disasm, "show a function's machine code between its source lines"},

@@ -1,5 +1,6 @@
 #include "analyzer/text/quote.h"
 
+#include "analyzer/support/memory.h"
 #include "analyzer/support/utf8.h"
 #include "analyzer/text/safe.h"
 
@@ -58,6 +59,22 @@ void quote_json(FILE *out, const char *text, size_t size)
     }
     fwrite_unlocked(text + written, 1, size - written, out);
     putc_unlocked('"', out);
+}
+
+char *quote_inert_copy(const char *text)
+{
+    const size_t size = strlen(text);
+    char *copy = memory_zeroed(size + 1, sizeof(struct spelling));
+    char *end = copy;
+    for (size_t at = 0; at < size;) {
+        const struct character character = next_character(text + at, size - at);
+        if (character.invalid || text_is_hazard(character.code))
+            end = stpcpy(end, text_spell(character.code, character.invalid).text);
+        else
+            end = mempcpy(end, text + at, character.size);
+        at += character.size;
+    }
+    return copy;
 }
 
 static bool is_one_of(char byte, const char *set)

@@ -1,0 +1,136 @@
+#include "analyzer/cli/commands.h"
+#include "analyzer/command/inputs.h"
+#include "analyzer/command/progress.h"
+#include "analyzer/export/export.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    NOT_GIVEN = -1
+};
+
+static volatile sig_atomic_t caught_signal;
+
+static void note_signal(int number)
+{
+    caught_signal = number;
+}
+
+static bool on_progress(void *context, uint64_t written)
+{
+    progress_show(context, written, 0);
+    return !caught_signal;
+}
+
+static void on_warning(void *context, const char *message)
+{
+    progress_clear(context);
+    command_say("%s", message);
+}
+
+/* A stop signal cancels the export, which cleans up after itself. A second one does not wait. */
+static void catch_stop_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (signal(numbers[i], SIG_IGN) != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool writes_stacks(enum export_format format)
+{
+    return format == EXPORT_FOLDED || format == EXPORT_PPROF;
+}
+
+static int run_export(struct operands inputs, struct export_options options)
+{
+    struct error error;
+    if (!export_check_target(&options, &error))
+        return command_fail(&error);
+    sqlite3 *db = inputs_open(inputs, !writes_stacks(options.format)  ? NEED_SPANS
+                                      : options.by == EXPORT_BY_STACK ? NEED_STACKS
+                                                                      : NEED_ROLL_UPS);
+    if (!db)
+        return EXIT_UNUSABLE;
+    struct progress progress = progress_begin("exporting");
+    options.progress = on_progress;
+    options.warn = on_warning;
+    options.context = &progress;
+    if (strcmp(options.target, "-") != 0)
+        catch_stop_signals();
+    const bool written = export_write(db, &options, &error);
+    progress_clear(&progress);
+    sqlite3_close(db);
+    if (caught_signal)
+        raise(caught_signal);
+    return written ? EXIT_DONE : command_fail(&error);
+}
+
+/* NULL if the options go together. */
+static const char *find_conflict(const struct export_options *options, bool by_is_given)
+{
+    const bool to_standard_output = strcmp(options->target, "-") == 0;
+    if (!writes_stacks(options->format) &&
+        (by_is_given || options->value != EXPORT_FIRST_KNOWN || options->overlapping))
+        return "--by, --value and --overlapping need --to folded or pprof";
+    if (options->by == EXPORT_BY_STACK && (options->value < EXPORT_ALLOC || options->overlapping))
+        return "--by stack has only allocations; time, calls and --overlapping need --by path";
+    if (options->machine && (options->format != EXPORT_TABLES || !*options->machine))
+        return "--machine needs a name, and --to tables";
+    if (options->format == EXPORT_TABLES && (to_standard_output || options->replace))
+        return "tables go into a new directory: neither -o - nor --replace applies";
+    if (options->format == EXPORT_PPROF && to_standard_output && isatty(STDOUT_FILENO))
+        return "pprof's format is binary; name a file, or redirect standard output";
+    return NULL;
+}
+
+int command_export(int argc, char **argv)
+{
+    static const char *const formats[] = {"chrome", "folded", "pprof", "tables", NULL};
+    static const char *const keys[] = {"path", "stack", NULL};
+    struct export_options chosen = {0};
+    int format = NOT_GIVEN;
+    int by = NOT_GIVEN;
+    int value = EXPORT_FIRST_KNOWN;
+    const struct command_option options[] = {
+        {"to", 't', .choice = &format, .choices = formats,
+         .help = "Chrome trace JSON, folded stacks, a pprof profile, or tables for Spark"},
+        {"output", 'o', "OUT", .text = &chosen.target,
+         .help = "the file to write, with gzip if it ends in .gz, or - for standard output; for "
+                 "tables, a new directory"},
+        {"replace", .flag = &chosen.replace, .help = "replace OUT if it is a file"},
+        {"by", 'b', .choice = &by, .choices = keys,
+         .help = "a stack is a path of spans (default), or the functions that allocated"},
+        {"value", .choice = &value, .choices = export_value_names,
+         .help = "what folded stacks count, and pprof shows first (default: time, or else alloc)"},
+        {"overlapping", .flag = &chosen.overlapping,
+         .help = "add the paths of async and side tracks, whose time others count too"},
+        {"machine", 0, "NAME", .text = &chosen.machine,
+         .help = "the tables' partition (default: the host that recorded, or else this one)"},
+        INPUT_OPTIONS,
+        {0},
+    };
+    const struct command_syntax syntax = {
+        .name = "export",
+        .operands = "INPUT... --to FORMAT -o OUT",
+        .description = "Writes a timeline for Perfetto, stacks for flame graphs and pprof, or "
+                       "tables that join those of other machines. OUT appears whole or not at "
+                       "all.\n\n" INPUT_HELP,
+        .options = options,
+        .missing = "export needs a trace, a directory or a database",
+    };
+    const struct operands inputs = command_parse(&syntax, argc, argv);
+    if (format == NOT_GIVEN)
+        return command_usage_error(&syntax, "export needs --to chrome, folded, pprof or tables");
+    if (!chosen.target || !*chosen.target)
+        return command_usage_error(&syntax, "export needs -o OUT; - is standard output");
+    chosen.format = (enum export_format)format;
+    chosen.by = by == NOT_GIVEN ? EXPORT_BY_PATH : (enum export_key)by;
+    chosen.value = (enum export_value)value;
+    const char *conflict = find_conflict(&chosen, by != NOT_GIVEN);
+    return conflict ? command_usage_error(&syntax, "%s", conflict) : run_export(inputs, chosen);
+}

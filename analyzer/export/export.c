@@ -1,0 +1,150 @@
+/* Gives each format its place to write, and the result its name. */
+#include "analyzer/export/job.h"
+
+#include "analyzer/db/draft.h"
+#include "analyzer/support/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    STEPS_PER_REPORT = 10000,
+    TREE_DEPTH = 8,
+};
+
+const char *const export_value_names[] = {"time", "calls",  "alloc", "allocs",
+                                          "peak", "leaked", NULL};
+
+static bool is_standard_output(const struct export_options *options)
+{
+    return strcmp(options->target, "-") == 0;
+}
+
+static void write_stream(struct export_job *job, int descriptor)
+{
+    const enum export_format format = job->options->format;
+    const char *extension = strrchr(job->options->target, '.');
+    FILE *out = job_stream(job, descriptor,
+                           format == EXPORT_PPROF ||
+                               (extension != NULL && strcmp(extension, ".gz") == 0));
+    if (format == EXPORT_CHROME)
+        chrome_write(job, out);
+    else if (format == EXPORT_FOLDED)
+        folded_write(job, out);
+    else
+        pprof_write(job, out);
+    fclose(out);
+}
+
+static void write_file(struct export_job *job)
+{
+    struct draft draft;
+    if (!draft_open_export(&draft, job->options->target, job->options->replace, job->error)) {
+        job->failed = true;
+        return;
+    }
+    write_stream(job, draft.descriptor);
+    job->failed = !job_goes_on(job) || !draft_publish(&draft, job->error);
+    draft_close(&draft);
+}
+
+/* A directory cannot be without a name, so it has a hidden one until it is whole. NULL on error. */
+static char *make_hidden_directory(const char *target, struct error *error)
+{
+    struct stat status;
+    if (lstat(target, &status) == 0) {
+        error_set(error, "%s: exists already; tables go into a new directory", target);
+        return NULL;
+    }
+    const bool is_free = errno == ENOENT;
+    char *copy = memory_format("%s", target);
+    char *hidden = memory_format("%s/.passtrace-export-XXXXXX", dirname(copy));
+    free(copy);
+    if (is_free && mkdtemp(hidden) != NULL)
+        return hidden;
+    error_set(error, "%s: cannot create the directory: %s", target, strerror(errno));
+    free(hidden);
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+static void write_directory(struct export_job *job)
+{
+    char *hidden = make_hidden_directory(job->options->target, job->error);
+    if (hidden == NULL) {
+        job->failed = true;
+        return;
+    }
+    tables_write(job, hidden);
+    /* If the name was taken meanwhile, this replaces nothing but an empty directory. */
+    if (job_goes_on(job) && rename(hidden, job->options->target) != 0)
+        job_fail_to_write(job);
+    if (job->failed)
+        nftw(hidden, remove_entry, TREE_DEPTH, FTW_DEPTH | FTW_PHYS);
+    free(hidden);
+}
+
+bool export_check_target(const struct export_options *options, struct error *error)
+{
+    if (options->format == EXPORT_TABLES) {
+        char *hidden = make_hidden_directory(options->target, error);
+        if (hidden == NULL)
+            return false;
+        rmdir(hidden);
+        free(hidden);
+    } else if (!is_standard_output(options)) {
+        struct draft draft;
+        if (!draft_open_export(&draft, options->target, options->replace, error))
+            return false;
+        draft_close(&draft);
+    }
+    return true;
+}
+
+static void protect_input(void *context, sqlite3_stmt *row)
+{
+    struct export_job *job = context;
+    struct stat input;
+    struct stat target;
+    if (stat(job->options->target, &target) == 0 && stat(column_text(row, 0), &input) == 0 &&
+        input.st_dev == target.st_dev && input.st_ino == target.st_ino)
+        job_fail(job, "%s: is one of the inputs; choose another name", job->options->target);
+}
+
+static int on_steps(void *context)
+{
+    return !job_goes_on(context);
+}
+
+bool export_write(sqlite3 *db, const struct export_options *options, struct error *error)
+{
+    struct export_job job = {.db = db, .options = options, .error = error};
+    if (options->replace)
+        job_rows(&job, "SELECT path FROM input UNION ALL SELECT file FROM pragma_database_list",
+                 protect_input, &job);
+    if (job.failed)
+        return false;
+    sqlite3_progress_handler(db, STEPS_PER_REPORT, on_steps, &job);
+    if (options->format == EXPORT_TABLES)
+        write_directory(&job);
+    else if (is_standard_output(options))
+        write_stream(&job, STDOUT_FILENO);
+    else
+        write_file(&job);
+    sqlite3_progress_handler(db, 0, NULL, NULL);
+    return !job.failed;
+}

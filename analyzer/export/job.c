@@ -1,0 +1,127 @@
+#include "analyzer/export/job.h"
+
+#include "analyzer/query/rows.h"
+#include "analyzer/text/quote.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+void job_fail(struct export_job *job, const char *format, ...)
+{
+    if (job->failed)
+        return;
+    job->failed = true;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(job->error->message, sizeof job->error->message, format, arguments);
+    va_end(arguments);
+}
+
+void job_fail_to_write(struct export_job *job)
+{
+    const char *target = job->options->target;
+    job_fail(job, "%s: cannot be written: %s", strcmp(target, "-") == 0 ? "standard output" : target,
+             strerror(errno));
+}
+
+void job_warn(const struct export_job *job, const char *format, ...)
+{
+    char message[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (!job->failed)
+        job->options->warn(job->options->context, message);
+}
+
+bool job_goes_on(struct export_job *job)
+{
+    if (!job->options->progress(job->options->context, job->written))
+        job_fail(job, "the export was cancelled");
+    return !job->failed;
+}
+
+void job_rows(struct export_job *job, const char *sql,
+              void (*take)(void *context, sqlite3_stmt *row), void *context)
+{
+    struct error error;
+    if (!job->failed && !rows_each(job->db, sql, take, context, &error))
+        job_fail(job, "%s", error.message);
+}
+
+static void fail_to_read(struct export_job *job)
+{
+    job_fail(job, "the database cannot be read: %s", sqlite3_errmsg(job->db));
+}
+
+sqlite3_stmt *job_prepare(struct export_job *job, const char *sql)
+{
+    sqlite3_stmt *lookup = NULL;
+    if (sqlite3_prepare_v2(job->db, sql, -1, &lookup, NULL) != SQLITE_OK)
+        fail_to_read(job);
+    return lookup;
+}
+
+bool job_first_row(struct export_job *job, sqlite3_stmt *lookup, int64_t id)
+{
+    sqlite3_reset(lookup);
+    sqlite3_bind_int64(lookup, 1, id);
+    return job_next_row(job, lookup);
+}
+
+bool job_next_row(struct export_job *job, sqlite3_stmt *lookup)
+{
+    const int result = sqlite3_step(lookup);
+    if (result != SQLITE_ROW && result != SQLITE_DONE)
+        fail_to_read(job);
+    return result == SQLITE_ROW;
+}
+
+const char *column_text(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text != NULL ? text : "";
+}
+
+void put_integer(FILE *out, int64_t value)
+{
+    char digits[sizeof "-9223372036854775808"];
+    size_t start = sizeof digits;
+    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    do {
+        digits[--start] = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
+    if (value < 0)
+        digits[--start] = '-';
+    fwrite_unlocked(digits + start, 1, sizeof digits - start, out);
+}
+
+void put_json_text(FILE *out, const char *text)
+{
+    quote_json(out, text, strlen(text));
+}
+
+/* With a point or an exponent, so that it is read back as a real. */
+static void put_real(FILE *out, double value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.17g", value);
+    fprintf(out, "%s%s", text, strpbrk(text, ".e") != NULL ? "" : ".0");
+}
+
+void put_json_column(FILE *out, sqlite3_stmt *row, int column)
+{
+    const int type = sqlite3_column_type(row, column);
+    if (type == SQLITE_INTEGER)
+        put_integer(out, sqlite3_column_int64(row, column));
+    else if (type == SQLITE_FLOAT && isfinite(sqlite3_column_double(row, column)))
+        put_real(out, sqlite3_column_double(row, column));
+    else if (type == SQLITE_TEXT)
+        put_json_text(out, column_text(row, column));
+    else
+        fputs_unlocked("null", out);
+}

@@ -1,0 +1,49 @@
+/* Stacks and what each cost by itself: what folded stacks and pprof are written from. */
+#ifndef ANALYZER_EXPORT_STACK_TREE_H
+#define ANALYZER_EXPORT_STACK_TREE_H
+
+#include "analyzer/export/job.h"
+#include "analyzer/support/intern.h"
+
+enum {
+    STACK_TREE_MAX_DEPTH = 1000 /* these formats repeat every caller, so depth costs its square */
+};
+
+/* Texts are ids in `texts`, with controls spelled out. A file or a line of 0 is unknown. */
+struct stack_frame {
+    uint32_t name;
+    uint32_t file;
+    uint32_t line;
+};
+
+struct stack_node {
+    uint32_t parent;
+    uint32_t frame;
+    uint32_t depth; /* 1 for a root */
+    int64_t values[EXPORT_VALUE_COUNT];
+};
+
+/* Ids are indexes plus one. */
+struct stack_tree {
+    struct export_job *job;
+    struct intern_table texts;
+    ARRAY(struct stack_frame) frames;
+    ARRAY(struct stack_node) nodes;
+    bool has[EXPORT_VALUE_COUNT];
+    enum export_value chosen;
+
+    struct intern_table frame_ids;
+    struct map node_ids;     /* by parent and frame */
+    struct map nodes_by_row; /* by the id of a path or a stack */
+    bool is_cut;
+};
+
+/* False if the job fails, as it does when the inputs lack the chosen value. Free it either way. */
+bool stack_tree_load(struct stack_tree *tree, struct export_job *job);
+void stack_tree_free(struct stack_tree *tree);
+
+/* Stores a node's frames, the innermost first, and returns their number. */
+size_t stack_tree_frames(const struct stack_tree *tree, const struct stack_node *node,
+                         uint32_t frames[STACK_TREE_MAX_DEPTH]);
+
+#endif

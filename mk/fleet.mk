@@ -1,0 +1,15 @@
+# `make test-fleet` runs spec/fleet.sql on Spark in local mode (docs/export.md). It installs Spark
+# and Java from conda-forge, unless SPARK_PYTHON names a Python that has pyspark.
+
+OWN_SPARK := $(abspath $(BUILD))/spark
+SPARK_PYTHON ?= $(OWN_SPARK)/bin/python
+CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+
+$(OWN_SPARK)/bin/python:
+	$(if $(CONDA),,$(error Spark needs micromamba, mamba or conda; or set SPARK_PYTHON))
+	$(CONDA) create -y -q -p $(OWN_SPARK) --override-channels -c conda-forge pyspark openjdk=17
+
+.PHONY: test-fleet
+test-fleet: all examples $(BUILD)/tests/programs/span_script $(filter $(OWN_SPARK)/%,$(SPARK_PYTHON))
+	$(TEST_ENVIRONMENT) SPARK_PYTHON='$(SPARK_PYTHON)' PYTHONPATH=tests/e2e \
+		$(PYTHON) tests/fleet/test_spark.py
