@@ -3,7 +3,8 @@
 MAN_PAGES := $(wildcard docs/man/*.[1-9])
 man_path = share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 INSTALLED_PROGRAMS := $(patsubst $(BUILD)/%,%,$(COMMANDS) $(PRELOAD)) lib/$(SONAME)
-INSTALLED_FILES := $(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so $(OCAML_PACKAGE) \
+INSTALLED_FILES := share/passtrace/fleet.sql \
+	$(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so $(OCAML_PACKAGE) \
 	lib/pkgconfig/passtrace.pc include/passtrace.h $(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
 # Quoted for the shell, but for a leading ~/ that the user's shell left alone.
 ROOT = '$(subst ','\'',$(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ^~,$(HOME),^$(PREFIX)),$(PREFIX)))'
@@ -21,6 +22,7 @@ install: all
 	$(call install_file,644,$(BUILD)/lib/libpasstrace.a,lib/libpasstrace.a)
 	$(call install_file,644,$(BUILD)/obj/passtrace.pc,lib/pkgconfig/passtrace.pc)
 	$(call install_file,644,writer/passtrace.h,include/passtrace.h)
+	$(call install_file,644,spec/fleet.sql,share/passtrace/fleet.sql)
 	$(foreach page,$(MAN_PAGES),$(call install_file,644,$(page),$(call man_path,$(page))))
 	$(foreach file,$(OCAML_BUILT),$(call install_file,644,$(BUILD)/$(file),$(file)))
 	$(UPDATE_LOADER_CACHE)
@@ -28,6 +30,7 @@ install: all
 uninstall:
 	$(RM) $(foreach file,$(INSTALLED_FILES),$(ROOT)/$(file))
 	[ ! -d $(ROOT)/lib/passtrace ] || rmdir --ignore-fail-on-non-empty $(ROOT)/lib/passtrace
+	[ ! -d $(ROOT)/share/passtrace ] || rmdir --ignore-fail-on-non-empty $(ROOT)/share/passtrace
 	$(UPDATE_LOADER_CACHE)
 
 # The loader finds libraries in /usr/local/lib only through its cache.

@@ -13,7 +13,7 @@
 struct chrome {
     struct places places;
     sqlite3_stmt *args_lookup;
-    bool has_args; /* the event that is being written */
+    bool has_args;           /* the event that is being written */
     struct map next_root_ts; /* by track, for totals */
     int64_t total_count;
     int64_t shortened_count;
@@ -30,17 +30,28 @@ struct begun_span {
 };
 
 /* An end is left out only where a reader will put it back: at the process's last event. */
-#define RUNS_TO_THE_END                                                                 \
-    "CASE WHEN unfinished THEN ts + dur >= (SELECT end_ts FROM process WHERE upid = "   \
+#define RUNS_TO_THE_END                                                               \
+    "CASE WHEN unfinished THEN ts + dur >= (SELECT end_ts FROM process WHERE upid = " \
     "(SELECT upid FROM unfinished_span u WHERE u.id = span.id)) END"
 
 static const char span_columns[] =
-    "track_id, name, coalesce(category, nullif(kind, 'span')), ts, dur, arg_set_id, " RUNS_TO_THE_END
+    "track_id, name, coalesce(category, nullif(kind, 'span')), ts, dur, "
+    "arg_set_id, " RUNS_TO_THE_END
     ", detail, nullif(alloc_bytes, 0), nullif(alloc_count, 0), nullif(unfinished, 0),"
     " nullif(inexact, 0)";
-static const char *const span_args[] = {"detail", "alloc_bytes", "alloc_count", "unfinished", "inexact"};
+static const char *const span_args[] = {"detail", "alloc_bytes", "alloc_count", "unfinished",
+                                        "inexact"};
 
-enum span_column { TRACK, NAME, CATEGORY, TS, DUR, ARG_SET, STAYS_OPEN, FIRST_ARG };
+enum span_column {
+    TRACK,
+    NAME,
+    CATEGORY,
+    TS,
+    DUR,
+    ARG_SET,
+    STAYS_OPEN,
+    FIRST_ARG
+};
 
 static void put_microseconds(FILE *out, int64_t ns)
 {
@@ -177,8 +188,8 @@ static const char *const instant_queries[] = {
     " FROM gc JOIN thread_track t USING (utid) WHERE type = 'thread' AND ts IS NOT NULL",
 };
 
-static void start_instant(struct chrome *chrome, struct place place, bool of_process, const char *name,
-                          const char *category, int64_t ts)
+static void start_instant(struct chrome *chrome, struct place place, bool of_process,
+                          const char *name, const char *category, int64_t ts)
 {
     place.async_id = 0;
     start_event(chrome, place, 'i', name, category, ts);
@@ -231,9 +242,8 @@ static void take_counter(void *context, sqlite3_stmt *row)
 }
 
 #define OF_SLICE(column, end) "(SELECT " column " FROM slice WHERE id = slice_" end ")"
-static const char flows_query[] =
-    "SELECT id, " OF_SLICE("track_id", "out") ", " OF_SLICE("ts", "out") ", " OF_SLICE(
-        "track_id", "in") ", " OF_SLICE("ts", "in") " FROM flow";
+static const char flows_query[] = "SELECT id, " OF_SLICE("track_id", "out") ", " OF_SLICE(
+    "ts", "out") ", " OF_SLICE("track_id", "in") ", " OF_SLICE("ts", "in") " FROM flow";
 
 static void take_flow(void *context, sqlite3_stmt *row)
 {
@@ -273,12 +283,15 @@ void chrome_write(struct export_job *job, FILE *out)
     fputs("\n]}\n", out);
 
     if (chrome.total_count > 0)
-        job_warn(job, "totals have no start time, so they are laid end to end: %jd", (intmax_t)chrome.total_count);
+        job_warn(job, "totals have no start time, so they are laid end to end: %jd",
+                 (intmax_t)chrome.total_count);
     if (chrome.shortened_count > 0)
-        job_warn(job, "totals that were shortened to fit their parents: %jd; stated_dur has their time",
+        job_warn(job,
+                 "totals that were shortened to fit their parents: %jd; stated_dur has their time",
                  (intmax_t)chrome.shortened_count);
     if (chrome.lost_flow_count > 0)
-        job_warn(job, "flows of async or side tracks that were left out: %jd", (intmax_t)chrome.lost_flow_count);
+        job_warn(job, "flows of async or side tracks that were left out: %jd",
+                 (intmax_t)chrome.lost_flow_count);
     places_close(&chrome.places);
     sqlite3_finalize(chrome.args_lookup);
     map_free(&chrome.next_root_ts);

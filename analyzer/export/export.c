@@ -30,9 +30,9 @@ static void write_stream(struct export_job *job, int descriptor)
 {
     const enum export_format format = job->options->format;
     const char *extension = strrchr(job->options->target, '.');
-    FILE *out = job_stream(job, descriptor,
-                           format == EXPORT_PPROF ||
-                               (extension != NULL && strcmp(extension, ".gz") == 0));
+    FILE *out =
+        job_stream(job, descriptor,
+                   format == EXPORT_PPROF || (extension != NULL && strcmp(extension, ".gz") == 0));
     if (format == EXPORT_CHROME)
         chrome_write(job, out);
     else if (format == EXPORT_FOLDED)

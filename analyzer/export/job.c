@@ -22,8 +22,8 @@ void job_fail(struct export_job *job, const char *format, ...)
 void job_fail_to_write(struct export_job *job)
 {
     const char *target = job->options->target;
-    job_fail(job, "%s: cannot be written: %s", strcmp(target, "-") == 0 ? "standard output" : target,
-             strerror(errno));
+    job_fail(job, "%s: cannot be written: %s",
+             strcmp(target, "-") == 0 ? "standard output" : target, strerror(errno));
 }
 
 void job_warn(const struct export_job *job, const char *format, ...)

@@ -33,7 +33,8 @@ bool job_first_row(struct export_job *job, sqlite3_stmt *lookup, int64_t id);
 bool job_next_row(struct export_job *job, sqlite3_stmt *lookup);
 
 /* Writes to the descriptor, which stays open. A failed write fails the job. */
-FILE *job_stream(struct export_job *job, int descriptor, bool gzip) __attribute__((returns_nonnull));
+FILE *job_stream(struct export_job *job, int descriptor, bool gzip)
+    __attribute__((returns_nonnull));
 
 /* "" for NULL. */
 const char *column_text(sqlite3_stmt *row, int column);

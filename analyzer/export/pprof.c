@@ -1,4 +1,5 @@
-/* pprof's profile.proto. The fields of a message may come in any order, so it is written in pieces. */
+/* pprof's profile.proto. The fields of a message may come in any order, so it is written in pieces.
+ */
 #include "analyzer/export/stack_tree.h"
 
 #include "format/buffer.h"
@@ -38,9 +39,9 @@ static const struct {
     const char *name;
     const char *unit;
 } types[EXPORT_VALUE_COUNT] = {
-    [EXPORT_TIME] = {"time", "nanoseconds"},  [EXPORT_CALLS] = {"calls", "count"},
+    [EXPORT_TIME] = {"time", "nanoseconds"},   [EXPORT_CALLS] = {"calls", "count"},
     [EXPORT_ALLOC] = {"alloc_space", "bytes"}, [EXPORT_ALLOC_COUNT] = {"alloc_objects", "count"},
-    [EXPORT_PEAK] = {"peak_space", "bytes"},  [EXPORT_LEAKED] = {"inuse_space", "bytes"},
+    [EXPORT_PEAK] = {"peak_space", "bytes"},   [EXPORT_LEAKED] = {"inuse_space", "bytes"},
 };
 
 struct pprof {
@@ -86,7 +87,8 @@ static uint32_t string_id(struct pprof *pprof, const char *text)
 
 static void write_types(struct pprof *pprof)
 {
-    add_number(&pprof->profile, PROFILE_DEFAULT_TYPE, string_id(pprof, types[pprof->tree.chosen].name));
+    add_number(&pprof->profile, PROFILE_DEFAULT_TYPE,
+               string_id(pprof, types[pprof->tree.chosen].name));
     for (size_t value = 0; value < EXPORT_VALUE_COUNT; value++) {
         if (!pprof->tree.has[value])
             continue;

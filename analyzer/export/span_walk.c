@@ -64,7 +64,8 @@ static void take_span(void *context, sqlite3_stmt *row)
     /* A leaf ends at once, and with it each span whose last child has ended. */
     for (bool is_over = true; is_over; span = parent) {
         parent = span->parent;
-        is_over = parent != NULL && --parent->open_children == 0 && parent->last_child_id == span->id;
+        is_over =
+            parent != NULL && --parent->open_children == 0 && parent->last_child_id == span->id;
         leave(walk, span);
     }
 }

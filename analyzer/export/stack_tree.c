@@ -9,7 +9,8 @@
 /* Each query of frames gives a row's id, its caller's, a name, a file and a line, callers first.
  * Each query of values gives such an id, and then the values in the order of enum export_value. */
 
-static const char path_frames[] = "SELECT id, parent_id, name, NULL, NULL FROM call_tree ORDER BY id";
+static const char path_frames[] =
+    "SELECT id, parent_id, name, NULL, NULL FROM call_tree ORDER BY id";
 
 /* A heap probe gives only bytes with children. */
 static const char path_values[] =
@@ -127,7 +128,8 @@ static void choose_value(struct stack_tree *tree, struct export_job *job)
 {
     tree->chosen = job->options->value;
     if (tree->chosen == EXPORT_FIRST_KNOWN)
-        tree->chosen = !tree->has[EXPORT_TIME] && tree->has[EXPORT_ALLOC] ? EXPORT_ALLOC : EXPORT_TIME;
+        tree->chosen =
+            !tree->has[EXPORT_TIME] && tree->has[EXPORT_ALLOC] ? EXPORT_ALLOC : EXPORT_TIME;
     if (!tree->has[tree->chosen])
         job_fail(job, "the inputs give no figure for --value %s", export_value_names[tree->chosen]);
 }
@@ -142,7 +144,8 @@ bool stack_tree_load(struct stack_tree *tree, struct export_job *job)
     choose_value(tree, job);
     if (tree->is_cut)
         job_warn(job, "frames from depth %d on are counted as (deeper)", STACK_TREE_MAX_DEPTH);
-    if (tree->chosen >= EXPORT_ALLOC && number_from(job, "SELECT count(*) FROM process WHERE estimated") > 0)
+    if (tree->chosen >= EXPORT_ALLOC &&
+        number_from(job, "SELECT count(*) FROM process WHERE estimated") > 0)
         job_warn(job, "allocations were sampled, so these figures are estimates");
     return !job->failed;
 }

@@ -66,7 +66,8 @@ static void take_partition(void *context, sqlite3_stmt *row)
 /* Makes the directories on the way to it too. */
 static void open_file(struct tables *tables, char *path, bool gzip)
 {
-    for (char *slash = path + strlen(tables->directory); (slash = strchr(slash + 1, '/')) != NULL;) {
+    for (char *slash = path + strlen(tables->directory);
+         (slash = strchr(slash + 1, '/')) != NULL;) {
         *slash = '\0';
         if (mkdir(path, 0777) != 0 && errno != EEXIST)
             job_fail_to_write(tables->job);
@@ -165,7 +166,8 @@ static void leave_span(void *context, void *state)
 
 static void write_schema(struct tables *tables)
 {
-    open_file(tables, memory_format("%s/%s/_schema.json", tables->directory, tables->table->name), false);
+    open_file(tables, memory_format("%s/%s/_schema.json", tables->directory, tables->table->name),
+              false);
     for (const struct exported_column *column = tables->table->columns; column->name; column++)
         fprintf(tables->part, "%s\n  {\"name\": \"%s\", \"type\": \"%s\"}",
                 column == tables->table->columns ? "[" : ",", column->name,

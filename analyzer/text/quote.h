@@ -15,7 +15,8 @@ void quote_csv(FILE *out, const char *text, size_t size);
  * invalid bytes are spelled out. Text of more than `most` characters is cut. */
 void quote_markdown(FILE *out, const char *text, size_t most);
 
-/* For a format without quoting: a copy, to be freed, with controls and invalid bytes spelled out. */
+/* For a format without quoting: a copy, to be freed, with controls and invalid bytes spelled out.
+ */
 char *quote_inert_copy(const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-"""What the tests of `export` share, among them readers that were written from the formats' specs."""
+"""What the tests of `export` share, with readers of its formats that share no code with it."""
 
 import gzip
 import json

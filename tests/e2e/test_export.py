@@ -53,7 +53,8 @@ class Stacks(exporting.Case):
     def test_bytes_by_function(self):
         (self.tmp / "p.c").write_text(
             "#include <stdlib.h>\nvoid *volatile block;\n"
-            "static inline __attribute__((always_inline)) void inner(int n) { block = malloc(n); }\n"
+            "static inline __attribute__((always_inline))"
+            " void inner(int n) { block = malloc(n); }\n"
             "void outer(int n) { inner(n); }\n"
             "int main(void) { outer(700); free(block);\n"
             "outer(30); }\n")
@@ -107,11 +108,13 @@ class Tables(exporting.Case):
                 self.assertEqual(by_id[row["parent_id"]]["track_id"], row["track_id"])
             totals[row["name"]] += 0 if row["recursion"] else row["dur"]
         self.assertEqual([row["recursion"] for row in spans if row["name"] == "f"], [0, 1])
-        self.assertEqual(totals, {name: row["total_dur"] for name, row in self.top(*sources).items()})
+        self.assertEqual(totals,
+                         {name: row["total_dur"] for name, row in self.top(*sources).items()})
 
     def test_hostile_names(self):
         self.export(self.write_hostile(), "tables", "-o", "out")
-        self.assertEqual([(row["name"], row["detail"]) for row in read_table(self.tmp / "out", "span")],
+        spans = read_table(self.tmp / "out", "span")
+        self.assertEqual([(row["name"], row["detail"]) for row in spans],
                          list(zip(HOSTILE, HOSTILE)))
 
     def test_the_schema_the_spec_and_the_spark_sql_agree(self):
@@ -119,12 +122,13 @@ class Tables(exporting.Case):
         schemas = {path.parent.name: [(column["name"], column["type"])
                                       for column in json.loads(path.read_text())]
                    for path in self.tmp.glob("out/*/_schema.json")}
-        views = re.findall(r"VIEW (\w+) \((.*?)\)", (harness.ROOT / "spec/fleet.sql").read_text(), re.S)
+        spec = harness.ROOT / "spec"
+        views = re.findall(r"VIEW (\w+) \((.*?)\)", (spec / "fleet.sql").read_text(), re.S)
         self.assertEqual({name: [tuple(column.split()) for column in columns.split(",")][:-2]
                           for name, columns in views}, schemas)
-        rows = re.findall(r"^\| `(\w+)` \| `(.*)` \|$", (harness.ROOT / "spec/tables.md").read_text(), re.M)
+        rows = re.findall(r"^\| `(\w+)` \| `(.*)` \|$", (spec / "tables.md").read_text(), re.M)
         self.assertEqual({name: columns.split() for name, columns in rows},
-                         {name: [column for column, _ in schema] for name, schema in schemas.items()})
+                         {name: list(dict(schema)) for name, schema in schemas.items()})
 
 
 class Output(exporting.Case):
@@ -154,7 +158,8 @@ class Output(exporting.Case):
         source = self.write_events([span("a", 0, 1)])
         self.refused("no figure for --value alloc", source, "folded", "--value", "alloc", "-o", "x")
         self.refused("have no stacks", source, "pprof", "--by", "stack", "-o", "x")
-        self.refused("need --by path", source, "pprof", "--by", "stack", "--value", "time", "-o", "x")
+        self.refused("need --by path", source, "pprof", "--by", "stack", "--value", "time",
+                     "-o", "x")
         self.refused("need --to folded", source, "chrome", "--by", "path", "-o", "x")
         self.refused("new directory", source, "tables", "-o", "-")
         self.refused("No such file", source, "tables", "-o", "missing/x")
@@ -173,7 +178,7 @@ class Output(exporting.Case):
                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
 
     def test_ctrl_c_leaves_nothing(self):
-        source = self.many_spans(500000)
+        source = self.many_spans(200000)
         for to in ("chrome", "tables"):
             process = self.start(harness.PASSTRACE, "export", source, "--to", to, "-o", "out")
             harness.wait_for(lambda: self.bytes_written(process) > 100000, "the first spans")

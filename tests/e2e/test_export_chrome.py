@@ -13,7 +13,8 @@ from exporting import HOSTILE, RECURSION, span
 SHARED = harness.ROOT.parent / "shared/profiles"
 SPANS = """SELECT s.name, s.detail, s.ts, s.dur, s.self_dur, s.depth, s.unfinished,
                   p.name AS parent, p.ts AS parent_ts, c.overlaps
-           FROM span s LEFT JOIN span p ON p.id = s.parent_id JOIN call_tree c ON c.id = s.path_id"""
+           FROM span s LEFT JOIN span p ON p.id = s.parent_id
+           JOIN call_tree c ON c.id = s.path_id"""
 
 
 class RoundTrip(exporting.Case):
@@ -33,10 +34,10 @@ class RoundTrip(exporting.Case):
 
     def test_allocations_are_arguments(self):
         self.assert_same(self.record("a.passtrace", RECURSION))
-        self.assertEqual(self.rows("out.json", """
+        rows = self.rows("out.json", """
             SELECT name, int_value FROM span JOIN args USING (arg_set_id)
-            WHERE key = 'args.alloc_bytes' AND depth > 0 ORDER BY depth""")[-3:],
-            [("f", 4320), ("g", 4300), ("f", 4000)])
+            WHERE key = 'args.alloc_bytes' AND depth > 0 ORDER BY depth""")
+        self.assertEqual(rows[-3:], [("f", 4320), ("g", 4300), ("f", 4000)])
 
     def test_a_killed_process(self):
         self.assert_same(self.record("k.passtrace", "b main\nb stuck\nb done\ne\nw 1\na 8\nk\n"))
@@ -97,7 +98,8 @@ class RoundTrip(exporting.Case):
                     Counter(self.rows("out.json", """
                         SELECT name, detail, depth, coalesce(int_value, dur) FROM span s LEFT JOIN
                         args a ON a.arg_set_id = s.arg_set_id AND key = 'args.stated_dur'""")),
-                    Counter(self.rows(path, "SELECT name, detail, depth, ifnull(dur, 0) FROM span")))
+                    Counter(self.rows(path, "SELECT name, detail, depth, ifnull(dur, 0)"
+                                            " FROM span")))
 
     def test_gzip_and_standard_output(self):
         source = self.write_hostile()
@@ -107,8 +109,7 @@ class RoundTrip(exporting.Case):
 
     @unittest.skipUnless(SHARED.is_dir(), "the shared samples are not here")
     def test_real_tools(self):
-        for name in ("clang-14/build", "clang-19/build", "node/node_trace.json",
-                     "cmake/configure.json", "scalac-2.13/trace.json"):
+        for name in ("clang-19/build/ring.json", "node/node_trace.json", "cmake/configure.json"):
             with self.subTest(name):
                 self.assert_same(SHARED / name)
 

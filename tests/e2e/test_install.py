@@ -9,7 +9,7 @@ from harness import ROOT
 
 INSTALLED = {"bin/passtrace", "bin/passtrace-tui", "include/passtrace.h", "lib/libpasstrace.a",
              "lib/libpasstrace.so", "lib/libpasstrace.so.1", "lib/pkgconfig/passtrace.pc",
-             "lib/passtrace/libpasstrace-preload.so"}
+             "lib/passtrace/libpasstrace-preload.so", "share/passtrace/fleet.sql"}
 INSTALLED |= {f"share/man/man{page.name[-1]}/{page.name}" for page in ROOT.glob("docs/man/*.[1-9]")}
 if shutil.which("ocamlopt"):
     INSTALLED |= {f"lib/passtrace/{name}" for name in ("META", "opam", "libpasstrace_stubs.a")}

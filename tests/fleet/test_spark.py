@@ -20,7 +20,8 @@ class Fleet(exporting.Case):
 
     def test_spark_gets_the_totals_of_top(self):
         (self.tmp / "p.curry").write_text(exporting.PROGRAM)
-        self.passtrace("record", "-o", "stacks", "--alloc", "stacks", "--", exporting.CURRY, "p.curry")
+        self.passtrace("record", "-o", "stacks", "--alloc", "stacks", "--",
+                       exporting.CURRY, "p.curry")
         machines = {
             "build-1": ["stacks", self.record("a.passtrace", RECURSION)],
             "build-2": [self.record_compiler("c.passtrace"), self.record("b.passtrace", RECURSION)],
@@ -45,7 +46,7 @@ class Fleet(exporting.Case):
         self.assertEqual(repeated, [])
         self.passtrace("import", *everything, "-o", "all.db")
         self.assertEqual([len(table) for table in rows],
-                         [self.value("all.db", f"SELECT count(*) FROM {table}") for table in tables])
+                         [self.value("all.db", f"SELECT count(*) FROM {name}") for name in tables])
 
     def test_a_trace_that_is_exported_twice_is_named(self):
         source = self.record("a.passtrace", RECURSION)
