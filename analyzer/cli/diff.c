@@ -63,7 +63,8 @@ static int report(const finding_list *findings, int format)
 {
     struct intern_table said = {0};
     for (size_t i = 0; i < findings->count; i++) {
-        say_once(&said, "names are compared without the prefix ", &findings->items[i].diff.prefixes);
+        say_once(&said, "names are compared without the prefix ",
+                 &findings->items[i].diff.prefixes);
         say_once(&said, "warning: ", &findings->items[i].diff.warnings);
     }
     intern_free(&said);

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-static void put_spread(struct table *table, const struct spread *spread, size_t runs,
-                       int64_t whole)
+static void put_spread(struct table *table, const struct spread *spread, size_t runs, int64_t whole)
 {
     table_integer(table, spread->min);
     table_integer(table, spread->max);
@@ -70,10 +69,10 @@ static struct table *begin(enum diff_key by, enum table_format format)
         [DIFF_BY_PATH] = {"name", "path", "id", "parent_id"},
         [DIFF_BY_FUNCTION] = {"function", "heap"},
     };
-    static const char *const figures[] = {
-        "measure", "old",     "new",     "change",  "percent",  "status",
-        "gate",    "noise",   "old_min", "old_max", "old_iqr",  "old_runs",
-        "old_whole", "new_min", "new_max", "new_iqr", "new_runs", "new_whole"};
+    static const char *const figures[] = {"measure", "old",      "new",       "change",  "percent",
+                                          "status",  "gate",     "noise",     "old_min", "old_max",
+                                          "old_iqr", "old_runs", "old_whole", "new_min", "new_max",
+                                          "new_iqr", "new_runs", "new_whole"};
     const char *columns[COUNT_OF(keys[0]) + COUNT_OF(figures)];
     size_t count = 0;
     for (; keys[by][count]; count++)

@@ -1,13 +1,16 @@
 /* passtrace record: runs a command with the preload library, a trace per process. */
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/record_environment.h"
+#include "analyzer/cli/record_runs.h"
 #include "analyzer/cli/record_summary.h"
 #include "analyzer/cli/record_watch.h"
 #include "analyzer/cli/symbolize.h"
 #include "analyzer/support/memory.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 /* As a shell's. */
 enum {
@@ -23,9 +26,15 @@ enum {
 };
 static const char *const alloc_choices[] = {"off", "counts", "sampled", "stacks", NULL};
 
+enum {
+    ONCE = -1,
+    MOST_RUNS = 1000,
+};
+
 struct request {
     const char *directory;
     int alloc_choice;
+    int64_t repeat; /* ONCE without --repeat */
     bool append;
     bool replace;
     char **command;
@@ -40,7 +49,8 @@ static bool open_directory(struct record_directory *directory, const struct requ
                             ? record_directory_open(directory, request->directory, false, error)
                             : record_directory_open(directory, by_default, !reuse, error);
     free(by_default);
-    if (opened && !reuse && record_directory_has_traces(directory))
+    if (opened && !reuse &&
+        (record_directory_has_traces(directory) || record_runs_last(directory) > 0))
         return error_set(error, "%s: holds traces already; pass --append or --replace",
                          directory->name);
     return opened;
@@ -61,12 +71,22 @@ static void save_names(struct record_directory *directory)
     ARRAY_FREE(&traces);
 }
 
-/* The exit status if the command cannot be started; else EXIT_DONE, once it has ended. */
-static int run(const struct request *request, struct record_directory *directory,
-               struct child *child)
+struct recording {
+    const struct request *request;
+    struct record_directory directory;
+    struct child child;
+    bool has_started;
+    bool has_traces;
+};
+
+/* The exit status if the command cannot be started; else EXIT_DONE. */
+static int start(struct recording *recording, const struct record_directory *target)
 {
-    const char *program = request->command[0];
-    const int failure = child_start(child, request->command);
+    struct error error;
+    if (!record_environment_aim(target->path, &error))
+        return command_fail(&error);
+    const char *program = recording->request->command[0];
+    const int failure = child_start(&recording->child, recording->request->command);
     if (failure == ENOENT && !strchr(program, '/')) {
         command_say("%s: command not found", program);
         return STATUS_NOT_FOUND;
@@ -75,32 +95,94 @@ static int run(const struct request *request, struct record_directory *directory
         command_say("%s: cannot run: %s", program, strerror(failure));
         return failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     }
-    if (request->replace)
-        record_directory_remove_earlier(directory);
-    record_watch(directory, child);
-    save_names(directory);
-    record_summarize(directory, child, program);
     return EXIT_DONE;
+}
+
+/* As start(), but returns once the command has ended. The target is run `number`, or with 0 the
+ * directory itself. */
+static int run(struct recording *recording, struct record_directory *target, int64_t number)
+{
+    const int status = start(recording, target);
+    if (status != EXIT_DONE)
+        return status;
+    if (recording->request->replace && !recording->has_started) {
+        record_directory_remove_earlier(target);
+        if (number != 0)
+            record_directory_remove_earlier(&recording->directory);
+        record_runs_remove(&recording->directory, number);
+    }
+    recording->has_started = true;
+    record_watch(target, &recording->child);
+    save_names(target);
+    recording->has_traces =
+        record_summarize(target, &recording->child, recording->request->command[0]);
+    return EXIT_DONE;
+}
+
+static int run_once(struct recording *recording)
+{
+    const int status = run(recording, &recording->directory, 0);
+    if (recording->has_traces)
+        record_suggest_reading(recording->directory.name);
+    return status;
+}
+
+static int run_numbered(struct recording *recording, int64_t number)
+{
+    struct record_directory target;
+    struct error error;
+    recording->child.ended = false;
+    const int status = record_run_open(&target, &recording->directory, number, &error)
+                           ? run(recording, &target, number)
+                           : command_fail(&error);
+    record_directory_close(&target, recording->child.left_processes);
+    return status;
+}
+
+/* A run that fails is the last: it did other work than the rest. */
+static int run_repeatedly(struct recording *recording)
+{
+    const struct request *request = recording->request;
+    const int64_t earlier = request->append ? record_runs_last(&recording->directory) : 0;
+    const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    for (int64_t done = 1;; done++) {
+        const int status = run_numbered(recording, earlier + done);
+        if (status != EXIT_DONE)
+            return status;
+        const bool is_sound = recording->child.wait_status == 0 && recording->has_traces;
+        if (done == request->repeat) {
+            if (is_sound)
+                record_suggest_comparing(recording->directory.name);
+            return EXIT_DONE;
+        }
+        if (!is_sound || child_take_stop(&recording->child)) {
+            command_say("stopped after run %" PRId64 " of %" PRId64, done, request->repeat);
+            return EXIT_DONE;
+        }
+        if (input_start >= 0)
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+    }
 }
 
 static int record(const struct request *request)
 {
     struct error error;
-    struct record_directory directory;
+    struct recording recording = {.request = request};
     struct record_environment environment = {0};
-    struct child child = {0};
-    const bool ready = open_directory(&directory, request, &error) &&
-                       record_environment_set(&environment, directory.path,
-                                              alloc_choices[request->alloc_choice], &error);
-    const int status = ready ? run(request, &directory, &child) : command_fail(&error);
-    record_environment_release(&environment, child.left_processes);
-    record_directory_close(&directory, child.left_processes);
-    return child.ended ? child_mirror_ending(&child) : status;
+    const bool ready =
+        open_directory(&recording.directory, request, &error) &&
+        record_environment_set(&environment, alloc_choices[request->alloc_choice], &error);
+    const int status = !ready                    ? command_fail(&error)
+                       : request->repeat == ONCE ? run_once(&recording)
+                                                 : run_repeatedly(&recording);
+    record_environment_release(&environment, recording.child.left_processes);
+    record_directory_close(&recording.directory, recording.child.left_processes);
+    return recording.child.ended ? child_mirror_ending(&recording.child) : status;
 }
 
 int command_record(int argc, char **argv)
 {
-    struct request request = {.alloc_choice = ALLOC_CHOICE_STACKS};
+    struct request request = {.alloc_choice = ALLOC_CHOICE_STACKS, .repeat = ONCE};
     const struct command_option options[] = {
         {.name = "output",
          .letter = 'o',
@@ -111,6 +193,10 @@ int command_record(int argc, char **argv)
          .help = "what to record of allocations (default: stacks)",
          .choice = &request.alloc_choice,
          .choices = alloc_choices},
+        {.name = "repeat",
+         .value_name = "N",
+         .help = "run the command N times, into DIR/run-1 and so on, for diff",
+         .number = &request.repeat},
         {.name = "append", .help = "add to the traces in DIR", .flag = &request.append},
         {.name = "replace", .help = "remove the traces in DIR", .flag = &request.replace},
         {0},
@@ -127,5 +213,7 @@ int command_record(int argc, char **argv)
     request.command = command_parse(&syntax, argc, argv).words;
     if (request.append && request.replace)
         return command_usage_error(&syntax, "--append and --replace exclude each other");
+    if (request.repeat == 0 || request.repeat > MOST_RUNS)
+        return command_usage_error(&syntax, "--repeat takes a number from 1 to %d", MOST_RUNS);
     return record(&request);
 }

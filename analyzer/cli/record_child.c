@@ -42,23 +42,24 @@ static void block_signals(sigset_t *awaited, sigset_t *before)
 
 int child_start(struct child *child, char *const *words)
 {
-    *child = (struct child){0};
     int failure_pipe[2];
     if (pipe2(failure_pipe, O_CLOEXEC) != 0)
         return errno;
 
     /* Orphans then become our children, which is how we know that some are left. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    sigset_t inherited_mask;
-    block_signals(&child->awaited_set, &inherited_mask);
-    /* While SIGCHLD is ignored, the kernel discards exit statuses. */
-    sighandler_t inherited_sigchld = signal(SIGCHLD, SIG_DFL);
+    if (!child->holds_signals) {
+        block_signals(&child->awaited_set, &child->inherited_mask);
+        /* While SIGCHLD is ignored, the kernel discards exit statuses. */
+        child->inherited_sigchld = signal(SIGCHLD, SIG_DFL);
+        child->holds_signals = true;
+    }
 
     int failure = 0;
     child->pid = fork();
     if (child->pid == 0) {
-        signal(SIGCHLD, inherited_sigchld);
-        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+        signal(SIGCHLD, child->inherited_sigchld);
+        sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
         execvp(words[0], words);
         failure = errno;
         TEMP_FAILURE_RETRY(write(failure_pipe[1], &failure, sizeof failure));
@@ -96,8 +97,18 @@ static bool went_to_our_group(const siginfo_t *info)
     return info->si_signo == SIGINT || info->si_signo == SIGQUIT || info->si_signo == SIGWINCH;
 }
 
-static void forward(const struct child *child, const siginfo_t *info)
+/* Under nohup, say, a signal is ignored and still reaches us, since we block it. */
+static bool asks_to_stop(int number)
 {
+    struct sigaction action;
+    return (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM) &&
+           sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+static void forward(struct child *child, const siginfo_t *info)
+{
+    if (asks_to_stop(info->si_signo) && info->si_pid != child->pid)
+        child->stop_signal = info->si_signo;
     if (went_to_our_group(info)) {
         /* A command that made a group of its own, as timeout(1) does, has missed it. */
         if (getpgid(child->pid) == child->pid)
@@ -126,6 +137,18 @@ void child_attend(struct child *child, int64_t nanoseconds)
             return;
         nanoseconds = deadline - clock_nanoseconds(CLOCK_MONOTONIC);
     }
+}
+
+bool child_take_stop(struct child *child)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&pending, number) == 1 && asks_to_stop(number))
+            child->stop_signal = number;
+    if (child->stop_signal)
+        child->wait_status = W_EXITCODE(0, child->stop_signal);
+    return child->stop_signal != 0;
 }
 
 int child_mirror_ending(const struct child *child)

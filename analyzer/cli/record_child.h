@@ -14,13 +14,21 @@ struct child {
     int wait_status;      /* once ended */
     bool left_processes;  /* once ended: some of its descendants still ran */
     sigset_t awaited_set; /* blocked from child_start() on */
+    int stop_signal;      /* the last one that asked us to end, such as Ctrl-C's; else 0 */
+    bool holds_signals;   /* the next two are what we inherited */
+    sigset_t inherited_mask;
+    sighandler_t inherited_sigchld;
 };
 
-/* Starts the command with our descriptors, signal mask and dispositions. 0 or an errno. */
+/* Starts the command with our descriptors, signal mask and dispositions. 0 or an errno. The child
+ * is zeroed, or is an earlier one with `ended` cleared. */
 int child_start(struct child *child, char *const *words);
 
 /* Forwards signals for that long, or until the command ends. With 0, only the pending ones. */
 void child_attend(struct child *child, int64_t nanoseconds);
+
+/* After an ending: whether a signal asked us to end too. If so, that becomes the ending. */
+bool child_take_stop(struct child *child);
 
 /* Returns the command's exit status, or dies of the signal that it died of. */
 int child_mirror_ending(const struct child *child);

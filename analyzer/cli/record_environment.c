@@ -71,8 +71,13 @@ static char *file_pattern(const char *directory)
     return pattern;
 }
 
-bool record_environment_set(struct record_environment *environment, const char *directory,
-                            const char *alloc_mode, struct error *error)
+bool record_environment_aim(const char *directory, struct error *error)
+{
+    return set_variable("PASSTRACE_FILE", file_pattern(directory), error);
+}
+
+bool record_environment_set(struct record_environment *environment, const char *alloc_mode,
+                            struct error *error)
 {
     *environment = (struct record_environment){0};
     char *library = path_beside_executable("../lib/passtrace/" PRELOAD_NAME, error);
@@ -82,8 +87,7 @@ bool record_environment_set(struct record_environment *environment, const char *
     const char *on_full = getenv("PASSTRACE_ON_FULL");
     if (!on_full || !*on_full)
         on_full = "block";
-    return preloaded && set_variable("PASSTRACE_FILE", file_pattern(directory), error) &&
-           set_variable("PASSTRACE_ALLOC", memory_format("%s", alloc_mode), error) &&
+    return preloaded && set_variable("PASSTRACE_ALLOC", memory_format("%s", alloc_mode), error) &&
            set_variable("PASSTRACE_ON_FULL", memory_format("%s", on_full), error);
 }
 

@@ -8,9 +8,12 @@ struct record_environment {
     char *link; /* a temporary name for a preload library whose own path cannot be preloaded */
 };
 
-/* Changes this process's environment. `directory` is absolute. Release it whatever the result. */
-bool record_environment_set(struct record_environment *environment, const char *directory,
-                            const char *alloc_mode, struct error *error);
+/* Changes this process's environment. Release it whatever the result. */
+bool record_environment_set(struct record_environment *environment, const char *alloc_mode,
+                            struct error *error);
+
+/* Sends the next command's traces to `directory`, which is absolute. */
+bool record_environment_aim(const char *directory, struct error *error);
 
 /* While processes that inherited it are running, the link must stay. */
 void record_environment_release(struct record_environment *environment, bool in_use);

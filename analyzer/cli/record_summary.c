@@ -49,19 +49,29 @@ static char *shell_quote(const char *word)
     return quoted;
 }
 
-static void suggest_commands(const char *directory)
+static void suggest(const char *purpose, const char *command, const char *directory)
 {
     char *operand = memory_format("%s%s", directory[0] == '-' ? "./" : "", directory);
     char *quoted = shell_quote(operand);
     char *self = shell_quote(program_invocation_name);
-    command_say("to read:   %s report %s", self, quoted);
-    command_say("to browse: %s tui %s", self, quoted);
+    command_say("%-10s %s %s %s", purpose, self, command, quoted);
     free(self);
     free(quoted);
     free(operand);
 }
 
-void record_summarize(struct record_directory *directory, const struct child *child,
+void record_suggest_reading(const char *directory)
+{
+    suggest("to read:", "report", directory);
+    suggest("to browse:", "tui", directory);
+}
+
+void record_suggest_comparing(const char *directory)
+{
+    suggest("to compare:", "diff OLD", directory);
+}
+
+bool record_summarize(struct record_directory *directory, const struct child *child,
                       const char *program)
 {
     int64_t traces = 0;
@@ -99,6 +109,6 @@ void record_summarize(struct record_directory *directory, const struct child *ch
     } else {
         command_say("wrote %" PRId64 " trace%s (%s) to %s", traces, plural(traces),
                     readable_size(bytes).text, directory->name);
-        suggest_commands(directory->name);
     }
+    return traces > 0;
 }

@@ -5,7 +5,12 @@
 #include "analyzer/cli/record_child.h"
 #include "analyzer/cli/record_directory.h"
 
-void record_summarize(struct record_directory *directory, const struct child *child,
+/* False if nothing was recorded. */
+bool record_summarize(struct record_directory *directory, const struct child *child,
                       const char *program);
+
+/* The commands that read one run, and that compare several. */
+void record_suggest_reading(const char *directory);
+void record_suggest_comparing(const char *directory);
 
 #endif

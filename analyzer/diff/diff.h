@@ -9,8 +9,8 @@
 
 #include <sqlite3.h>
 
-#define DIFF_MEASURE_NAMES                                                                  \
-    "total, self, calls, alloc, allocs, self-alloc, self-allocs, cpu, user, idle, gc, "     \
+#define DIFF_MEASURE_NAMES                                                              \
+    "total, self, calls, alloc, allocs, self-alloc, self-allocs, cpu, user, idle, gc, " \
     "task-time, task-cpu, task-alloc, top-heap, peak-heap, retained-heap, peak-resident"
 
 /* One connection for each run; at least one. Only roll-ups are read. */
@@ -30,8 +30,9 @@ struct diff_request {
     enum diff_key by;
     /* One of DIFF_MEASURE_NAMES, a counter's name, or that after "counter:". */
     const char *measure;
-    bool exact_names;     /* keep stamps, hashes and checkouts' paths */
-    const char *prefixes; /* directories to strip beside those found, with colons between; or NULL */
+    bool exact_names; /* keep stamps, hashes and checkouts' paths */
+    const char
+        *prefixes; /* directories to strip beside those found, with colons between; or NULL */
 };
 
 enum diff_presence {

@@ -49,9 +49,9 @@ bool gate_parse(const char *limit, const char *floors, struct gate *gate, struct
         int64_t amount;
         const int unit = parse_amount(item, size, &amount);
         if (unit < 0)
-            return error_set(error,
-                             "--ignore-below takes amounts such as 1%%, 5ms, 64K or 100, not '%.*s'",
-                             (int)size, item);
+            return error_set(
+                error, "--ignore-below takes amounts such as 1%%, 5ms, 64K or 100, not '%.*s'",
+                (int)size, item);
         *(unit == UNIT_SHARE ? &gate->least_share : &gate->least[unit]) = amount;
         item += size;
         if (!*item)

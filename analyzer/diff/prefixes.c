@@ -68,19 +68,23 @@ static void vote(struct election *election, const char *path, const char *other,
     const struct pair pair = {
         {intern(&election->directories, path, size),
          intern(&election->directories, other, other_size)},
+        .votes = 1,
         .size = size + other_size,
     };
     const uint64_t key = map_pair(pair.directories[0], pair.directories[1]);
-    if (map_add(&election->pairs_by_directories, key, election->pairs.count + 1))
+    map_add(&election->pairs_by_directories, key, election->pairs.count + 1);
+    const size_t index = map_get(&election->pairs_by_directories, key) - 1;
+    if (index < election->pairs.count)
+        election->pairs.items[index].votes++;
+    else
         ARRAY_PUSH(&election->pairs, pair);
-    election->pairs.items[map_get(&election->pairs_by_directories, key) - 1].votes++;
 }
 
 static void match_file(struct election *election, const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         const uint32_t id = intern_find(&election->endings, slash, strlen(slash));
-        if (!id)
+        if (id == 0 || id > election->files_by_ending.count)
             continue;
         /* The root is no checkout: /src and /ci/src are the pair for /src/a.c and /ci/src/a.c. */
         const char *other = election->files_by_ending.items[id - 1];

@@ -133,8 +133,8 @@ static void add_paths(struct reader *reader, const struct call_tree *tree, enum 
 
 static bool read_ranking(struct reader *reader, enum figure figure, const struct counter *counter)
 {
-    const struct ranking_request request = {
-        reader->by == DIFF_BY_DETAIL ? RANK_BY_DETAIL : RANK_BY_NAME, FIGURE_CALLS, 0};
+    const struct ranking_request request = {.by = reader->by == DIFF_BY_DETAIL ? RANK_BY_DETAIL
+                                                                               : RANK_BY_NAME};
     struct ranking ranking;
     const bool loaded = ranking_load(reader->db, &request, &ranking, reader->error) &&
                         (!counter || counter_fill_ranking(reader->db, counter, request.by, &ranking,
