@@ -5,6 +5,7 @@
 #include "analyzer/support/memory.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 enum {
     DEFAULT_LIMIT = 20,
@@ -14,12 +15,31 @@ enum {
 typedef ARRAY(sqlite3 *) connections;
 typedef ARRAY(struct finding) finding_list;
 
-static bool open_side(char *input, connections *runs)
+struct side {
+    char *input;
+    const char *run; /* the number or label of those to take; NULL for all */
+};
+
+/* Each run's connection holds a descriptor. */
+static void allow_many_descriptors(void)
 {
-    sqlite3 *db = inputs_open((struct operands){(char *[]){input, NULL}, 1}, NEED_ROLL_UPS);
-    if (db)
-        ARRAY_PUSH(runs, db);
-    return db != NULL;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static bool open_side(struct side side, connections *opened)
+{
+    struct runs runs;
+    inputs_run = side.run;
+    if (!inputs_list_runs((struct operands){(char *[]){side.input, NULL}, 1}, &runs))
+        return false;
+    for (sqlite3 *db; opened->count < runs.list.count &&
+                      (db = inputs_open_run(&runs, opened->count, NEED_ROLL_UPS));)
+        ARRAY_PUSH(opened, db);
+    const bool complete = opened->count == runs.list.count;
+    runs_free(&runs);
+    return complete;
 }
 
 static void close_side(connections *runs)
@@ -30,12 +50,13 @@ static void close_side(connections *runs)
 }
 
 /* One finding like `model` for each measure, which cuts `measures` at its commas. */
-static bool compare(char **inputs, struct diff_request request, char *measures,
+static bool compare(const struct side *sides, struct diff_request request, char *measures,
                     struct finding model, finding_list *findings)
 {
     connections old = {0};
     connections new = {0};
-    bool loaded = open_side(inputs[0], &old) && open_side(inputs[1], &new);
+    allow_many_descriptors();
+    bool loaded = open_side(sides[0], &old) && open_side(sides[1], &new);
     while (loaded && measures) {
         struct error error;
         model.measure = request.measure = strsep(&measures, ",");
@@ -87,12 +108,12 @@ static int report(const finding_list *findings, int format)
     return status;
 }
 
-static int run(char **inputs, struct diff_request request, struct finding model, int format)
+static int run(const struct side *sides, struct diff_request request, struct finding model, int format)
 {
     char *measures =
         memory_format("%s", request.measure ? request.measure : diff_default_measure(request.by));
     finding_list findings = {0};
-    const int status = compare(inputs, request, measures, model, &findings)
+    const int status = compare(sides, request, measures, model, &findings)
                            ? report(&findings, format)
                            : EXIT_UNUSABLE;
     for (size_t i = 0; i < findings.count; i++)
@@ -107,6 +128,7 @@ int command_diff(int argc, char **argv)
     static const char *const keys[] = {"name", "detail", "path", "function", NULL};
     static const char *const formats[] = {"table", "csv", "json", "markdown", NULL};
     struct diff_request request = {0};
+    struct side sides[2] = {0};
     int by = DIFF_BY_NAME;
     int format = TABLE_ALIGNED;
     int64_t limit = -1;
@@ -124,6 +146,9 @@ int command_diff(int argc, char **argv)
         {"ignore-below", 0, "AMOUNTS", .text = &floors,
          .help = "never fail a row that is smaller than this share of the whole, time, size or "
                  "count (default: " GATE_DEFAULT_FLOORS ")"},
+        {"old-run", 0, "RUN", .text = &sides[0].run,
+         .help = "take from OLD only the runs with this number or label"},
+        {"new-run", 0, "RUN", .text = &sides[1].run, .help = "likewise from NEW"},
         {"strip-prefix", 0, "DIRS", .text = &request.prefixes,
          .help = "also take these off the paths in names; colons separate directories"},
         {"exact-names", 0, .flag = &request.exact_names,
@@ -162,5 +187,7 @@ int command_diff(int argc, char **argv)
                                   .gate = fail_over ? &gate : NULL,
                                   .gate_limit = fail_over,
                                   .limit = (size_t)limit};
-    return run(inputs.words, request, model, format);
+    sides[0].input = inputs.words[0];
+    sides[1].input = inputs.words[1];
+    return run(sides, request, model, format);
 }

@@ -94,8 +94,11 @@ static const char *key_heading(enum diff_key by)
     return headings[by];
 }
 
-static void print_runs(const struct diff *diff)
+static void end_title(const struct finding *finding)
 {
+    const struct diff *diff = &finding->diff;
+    if (diff->unit == UNIT_NANOSECONDS && !strstr(finding->measure, "time"))
+        fputs(" time", stdout);
     if (diff->old_runs + diff->new_runs > 2)
         printf(", medians of %zu old and %zu new runs", diff->old_runs, diff->new_runs);
     putchar('\n');
@@ -124,7 +127,7 @@ void finding_print_table(const struct finding *finding)
     const struct console console = console_detect();
     const bool has_notes = finding->gate || diff->old_runs + diff->new_runs > 2;
     text_print(stdout, finding->measure);
-    print_runs(diff);
+    end_title(finding);
     console_style(&console, STYLE_HEADING);
     print_cells(diff, &(struct cells){{"change"}, {""}, .medians = {{"old"}, {"new"}}},
                 has_notes ? "" : NULL);
@@ -182,7 +185,7 @@ void finding_print_markdown(const struct finding *finding)
     const struct diff *diff = &finding->diff;
     fputs("### passtrace: ", stdout);
     quote_markdown(stdout, finding->measure, MARKDOWN_NAME_SIZE);
-    print_runs(diff);
+    end_title(finding);
     if (finding->gate) {
         size_t failures;
         char *phrase = finding_sum_up(finding, &failures);

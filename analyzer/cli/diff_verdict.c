@@ -51,14 +51,21 @@ char *finding_sum_up(const struct finding *finding, size_t *failures)
     for (size_t i = 0; i < finding->diff.count; i++)
         counts[finding_verdict(finding, &finding->diff.rows[i])]++;
     *failures = counts[VERDICT_FAIL];
-    char *main = *failures ? memory_format("%zu row%s grew by more than %s", *failures,
-                                           plural((int64_t)*failures), finding->gate_limit)
-                           : memory_format("nothing grew by more than %s", finding->gate_limit);
-    if (counts[VERDICT_NOISE] + counts[VERDICT_SMALL] == 0)
-        return main;
-    char *phrase = memory_format("%s, leaving out %zu inside the noise and %zu too small to matter",
-                                 main, counts[VERDICT_NOISE], counts[VERDICT_SMALL]);
-    free(main);
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    if (*failures)
+        sqlite3_str_appendf(text, "%lld row%s", (long long)*failures, plural((int64_t)*failures));
+    sqlite3_str_appendf(text, "%s grew by more than %s", *failures ? "" : "nothing",
+                        finding->gate_limit);
+    if (counts[VERDICT_NOISE])
+        sqlite3_str_appendf(text, ", leaving out %lld inside the noise",
+                            (long long)counts[VERDICT_NOISE]);
+    if (counts[VERDICT_SMALL])
+        sqlite3_str_appendf(text, "%s %lld too small to matter",
+                            counts[VERDICT_NOISE] ? " and" : ", leaving out",
+                            (long long)counts[VERDICT_SMALL]);
+    char *built = sqlite3_str_finish(text);
+    char *phrase = memory_format("%s", built ? built : "");
+    sqlite3_free(built);
     return phrase;
 }
 

@@ -244,19 +244,31 @@ static bool read_counter(struct reader *reader, const char *name)
     return loaded;
 }
 
+static const struct measure *find_measure(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(measures); i++)
+        if (strcmp(measures[i].name, name) == 0)
+            return &measures[i];
+    return NULL;
+}
+
 bool readings_load(sqlite3 *db, const struct diff_request *request, struct intern_table *texts,
                    struct readings *readings, struct error *error)
 {
     *readings = (struct readings){0};
-    const struct measure *measure = NULL;
-    for (size_t i = 0; i < COUNT_OF(measures); i++)
-        if (strcmp(measures[i].name, request->measure) == 0)
-            measure = &measures[i];
+    const struct measure *measure = find_measure(request->measure);
     if (request->by == DIFF_BY_FUNCTION && !(measure && measure->of_function))
         return error_set(error,
                          "functions are compared on alloc, allocs, self-alloc, self-allocs, "
                          "peak-heap or retained-heap, not on '%s'",
                          request->measure);
+
+    int64_t times_are_cpu = 0;
+    if (strcmp(request->measure, "cpu") == 0 &&
+        !rows_each(db, "SELECT min(clock = 'cpu') FROM input", row_take_number, &times_are_cpu, error))
+        return false;
+    if (times_are_cpu == 1)
+        measure = find_measure("total");
 
     struct reader reader = {db, request->by, texts, readings, .error = error};
     add(&reader, "", NULL, QUERY_UNKNOWN);
