@@ -108,7 +108,8 @@ static int report(const finding_list *findings, int format)
     return status;
 }
 
-static int run(const struct side *sides, struct diff_request request, struct finding model, int format)
+static int run(const struct side *sides, struct diff_request request, struct finding model,
+               int format)
 {
     char *measures =
         memory_format("%s", request.measure ? request.measure : diff_default_measure(request.by));

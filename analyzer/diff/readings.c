@@ -265,7 +265,8 @@ bool readings_load(sqlite3 *db, const struct diff_request *request, struct inter
 
     int64_t times_are_cpu = 0;
     if (strcmp(request->measure, "cpu") == 0 &&
-        !rows_each(db, "SELECT min(clock = 'cpu') FROM input", row_take_number, &times_are_cpu, error))
+        !rows_each(db, "SELECT min(clock = 'cpu') FROM input", row_take_number, &times_are_cpu,
+                   error))
         return false;
     if (times_are_cpu == 1)
         measure = find_measure("total");

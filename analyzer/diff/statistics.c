@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    NOISE_FACTOR = 4,
     RARE_ORDERS = 200, /* one order of the runs among this many is taken for no accident */
 };
 
@@ -51,8 +50,10 @@ int64_t noise_between(const struct spread *old, size_t old_runs, const struct sp
     /* A lone run is taken to vary as the other side's runs do. */
     const double old_iqr = (double)(old_runs > 1 ? old->iqr : new->iqr);
     const double new_iqr = (double)(new_runs > 1 ? new->iqr : old->iqr);
+    /* Few runs tell their spread poorly, and need a wider margin. */
+    const double factor = fmin(4, 2 + 20 / (double)(old_runs + new_runs));
     const double width =
-        NOISE_FACTOR * (old_iqr / sqrt((double)old_runs) + new_iqr / sqrt((double)new_runs));
+        factor * (old_iqr / sqrt((double)old_runs) + new_iqr / sqrt((double)new_runs));
     const int64_t noise = width < (double)INT64_MAX ? (int64_t)width : INT64_MAX;
     if (!has_many_orders(old_runs, new_runs))
         return noise;

@@ -144,7 +144,8 @@ class Gate(DiffCase):
 
     def test_a_new_row_is_measured_against_the_whole(self):
         self.sides([("a", 100)], [("a", 70), ("slight", 10), ("heavy", 11)])
-        self.assertEqual(self.verdicts("10%", status=1), dict(a="pass", slight="pass", heavy="fail"))
+        self.assertEqual(self.verdicts("10%", status=1),
+                         dict(a="pass", slight="pass", heavy="fail"))
 
     def test_many_small_rows_add_up(self):
         self.sides(*([(f"f{i}", cost) for i in range(200)] for cost in (1, 2)))
@@ -164,6 +165,20 @@ class Gate(DiffCase):
             self.side(name, *([(row, runs[row][index][run]) for row in runs] for run in range(5)))
         self.assertEqual(self.verdicts("10%", status=1), {row: runs[row][2] for row in runs})
         self.assertRegex(self.diff().stdout, r"100 ms ±15% +120 ms ±12% +noise  noisy\n")
+
+    def test_false_alarms_and_power(self):
+        """The rates that docs/diff.md gives, each within its sampling error."""
+        generator = random.Random(1)
+        rows = 1000
+        for runs, least_caught in (5, 0.77), (10, 0.89):
+            for name, shift in ("old", 0), ("new", 3):
+                self.side(name, *([(f"{kind} {row}", generator.gauss(mean, 1))
+                                   for row in range(rows)
+                                   for kind, mean in [("same", 100), ("slow", 100 + shift)]]
+                                  for _ in range(runs)))
+            grown = [name[:4] for name, word in self.changes("name", "status") if word == "grew"]
+            self.assertLess(grown.count("same") / rows, 0.02)
+            self.assertGreater(grown.count("slow") / rows, least_caught)
 
     def test_statistics_agree_with_pythons(self):
         generator = random.Random(7)
@@ -246,8 +261,8 @@ class Names(DiffCase):
         for shown, _, code in names.values():
             self.assertIn(f"FAIL   {shown}  {shown}\n", table.stdout)
             self.assertIn(f"FAIL {shown} {shown}: total grew", table.stderr)
-            self.assertIn(f"\n| {code} {code} | 10.0 ms | 20.0 ms | +10.0 ms | +100% | **FAIL** |\n",
-                          markdown)
+            self.assertIn(f"| {code} {code} | 10.0 ms | 20.0 ms | +10.0 ms | +100% | **FAIL** |",
+                          markdown.splitlines())
 
 
 if __name__ == "__main__":

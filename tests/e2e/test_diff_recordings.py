@@ -98,6 +98,19 @@ class Unmodified(harness.TestCase):
             self.assertIn("times include the cost of taking stacks", text)
         self.assertEqual(self.passtrace("diff", "plain", "plain").stderr, "")
 
+    def test_the_recipe_for_ci(self):
+        recipe = (harness.ROOT / "docs/diff.md").read_text().split("```sh\n")[-1].split("```")[0]
+        for name, levels in ("before", 2), ("after", 11):
+            (self.tmp / f"{name}.curry").write_text(curry_source(levels, 10))
+            (self.tmp / name).write_text(f"#!/bin/sh\nexec '{CURRY}' {name}.curry\n")
+            (self.tmp / name).chmod(0o755)
+        self.run_command("sh", "-c", recipe, status=1, env={
+            "PATH": f"{PASSTRACE.parent}:{os.environ['PATH']}",
+            "OLD": "./before", "NEW": "./after", "SOURCE": "unused"})
+        comment = (self.tmp / "diff.md").read_text()
+        self.assertEqual(comment.count("medians of 5 old and 5 new runs"), 3)
+        self.assertRegex(comment, r"(?m)^\| `typing` .* \*\*FAIL\*\* \|$")
+
     def test_a_run_that_died(self):
         self.passtrace("record", "--alloc", "off", "-o", "old", "sh", "-c", ":")
         self.passtrace("record", "--alloc", "off", "-o", "new", "sh", "-c", "kill -9 $$", status=-9)
