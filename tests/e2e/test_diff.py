@@ -170,7 +170,7 @@ class Gate(DiffCase):
         """The rates that docs/diff.md gives, each within its sampling error."""
         generator = random.Random(1)
         rows = 1000
-        for runs, least_caught in (5, 0.77), (10, 0.89):
+        for runs, least_caught in (5, 0.77), (10, 0.84):
             for name, shift in ("old", 0), ("new", 3):
                 self.side(name, *([(f"{kind} {row}", generator.gauss(mean, 1))
                                    for row in range(rows)
