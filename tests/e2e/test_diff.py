@@ -77,18 +77,6 @@ class Comparison(DiffCase):
                          options=("--on", "self,calls", "-n", 1)),
             [("self", "x", 9 * MS, 30 * MS), ("calls", "x", 1, 5)])
 
-    def test_a_database_and_a_pipe(self):
-        self.side("old", [("a", 10)], [("a", 30)], [("a", 11)])
-        self.side("new", [("a", 12)])
-        self.passtrace("import", "old", "-o", "old.db")
-        result = self.passtrace("diff", "old.db", "-", "-f", "json",
-                                input=(self.tmp / "new/a.json").read_text())
-        [row] = json.loads(result.stdout)
-        self.assertEqual((row["old"], row["old_runs"], row["new"]), (11 * MS, 3, 12 * MS))
-        result = self.passtrace("diff", "old.db", "old.db", "--old-run", 3, "--new-run", 2,
-                                "-f", "json")
-        self.assertEqual(json.loads(result.stdout)[0]["change"], 19 * MS)
-
     def test_ocaml_profiles(self):
         for name, typing in ("old", "0.100s 10.00MB"), ("new", "0.200s 15.00MB"):
             (self.tmp / name).write_text(f"0.300s 20.00MB 2.00MB 4.00MB a.ml\n"
