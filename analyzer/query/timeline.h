@@ -9,9 +9,10 @@
 /* A track with times. */
 struct timeline_lane {
     int64_t track;
-    int64_t utid; /* 0 unless it is a thread's own track */
-    char *title;  /* its process or its file; NULL if the lane before has the same */
-    char *name;   /* of the thread or the track */
+    int64_t utid;  /* 0 unless it is a thread's own track */
+    int64_t group; /* equal in the lanes of a process */
+    char *title;   /* of the process, or of its file */
+    char *name;    /* of the thread or the track */
     int64_t ts, end;
     int height;     /* rows of spans; 0 for a thread without any */
     bool has_notes; /* see timeline_item */

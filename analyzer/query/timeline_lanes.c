@@ -27,13 +27,14 @@ static const char lanes_sql[] =
     "  t.utid IS NULL, NOT coalesce((SELECT is_main_thread FROM _thread WHERE utid = t.utid), 0),"
     "  t.utid, t.id";
 
-static struct timeline_lane lane_of(sqlite3_stmt *row, bool begins_group)
+static struct timeline_lane lane_of(sqlite3_stmt *row)
 {
     const char *ending = (const char *)sqlite3_column_text(row, 10);
     struct timeline_lane lane = {
         .track = sqlite3_column_int64(row, 0),
         .utid = sqlite3_column_int64(row, 1),
-        .title = begins_group ? row_text(row, 3) : NULL,
+        .group = sqlite3_column_int64(row, 2),
+        .title = row_text(row, 3),
         .name = row_text(row, 4),
         .ts = timeline_time(row, 5),
         .end = timeline_time(row, 6),
@@ -50,12 +51,10 @@ static struct timeline_lane lane_of(sqlite3_stmt *row, bool begins_group)
 void timeline_load(struct timeline_reader *reader, struct timeline *timeline)
 {
     *timeline = (struct timeline){0};
-    int64_t group = 0;
     for (sqlite3_stmt *row = timeline_row(reader, lanes_sql, NULL, 0); row != NULL;
          row = timeline_next_row(reader, row)) {
         const bool is_first = timeline->lanes.count == 0;
-        const struct timeline_lane lane = lane_of(row, is_first || row_number(row, 2) != group);
-        group = row_number(row, 2);
+        const struct timeline_lane lane = lane_of(row);
         timeline->ts = is_first || lane.ts < timeline->ts ? lane.ts : timeline->ts;
         timeline->end = is_first || lane.end > timeline->end ? lane.end : timeline->end;
         ARRAY_PUSH(&timeline->lanes, lane);

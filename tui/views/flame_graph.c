@@ -65,6 +65,7 @@ static void lay_out(struct flame_graph *graph)
     ARRAY(uint32_t) path = {0}; /* the selection, then its ancestors */
     for (node = graph->selected; node != 0; node = graph->tree->nodes[node].parent)
         ARRAY_PUSH(&path, node);
+    ARRAY_PUSH(&path, 0);
     for (size_t i = (size_t)zoomed_row; i < graph->frames.count; i++) {
         const struct flame_frame frame = graph->frames.items[i];
         const size_t index = (size_t)(selected_row - frame.row - 1);
@@ -95,7 +96,7 @@ static void scroll_to_selection(struct flame_graph *graph)
 }
 
 static void draw_frame(const struct flame_graph *graph, const struct flame_frame *frame,
-                       struct box_style style)
+                       enum style style)
 {
     const int line = frame->row - graph->top_row;
     if (line >= 0 && line < graph->area.height)
@@ -111,9 +112,10 @@ void flame_graph_draw(struct flame_graph *graph, struct area area)
     for (size_t i = 0; i < graph->frames.count; i++) {
         const struct flame_frame *frame = &graph->frames.items[i];
         draw_frame(graph, frame,
-                   frame->node == 0 ? box_faint : graph->style(graph->context, frame->node));
+                   frame->node == 0 ? STYLE_BOX_NEUTRAL
+                                    : graph->style(graph->context, frame->node));
     }
-    draw_frame(graph, &graph->frames.items[selected_frame(graph)], box_selected);
+    draw_frame(graph, &graph->frames.items[selected_frame(graph)], STYLE_BOX_SELECTED);
 }
 
 void flame_graph_select(struct flame_graph *graph, uint32_t node)

@@ -16,7 +16,7 @@ struct flame_frame {
 struct flame_graph {
     const struct call_tree *tree;
     enum figure figure; /* a frame's width; it includes the children */
-    struct box_style (*style)(const void *context, uint32_t node);
+    enum style (*style)(const void *context, uint32_t node);
     const void *context;
 
     uint32_t selected; /* set it with flame_graph_select() */

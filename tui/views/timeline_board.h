@@ -1,0 +1,130 @@
+/* What the files of the Timeline view share: where the user is, and the lanes as laid out. */
+#ifndef TUI_VIEWS_TIMELINE_BOARD_H
+#define TUI_VIEWS_TIMELINE_BOARD_H
+
+#include "analyzer/query/timeline.h"
+#include "analyzer/support/map.h"
+#include "tui/app.h"
+
+enum {
+    REMEMBERED_ZOOMS = 32
+};
+
+enum lane_height {
+    LANES_FITTED,
+    LANES_FULL,
+    LANES_FOLDED,
+};
+
+/* Outlives a load. */
+struct timeline_place {
+    struct timeline_window zoom; /* its step is 0 for the whole recording */
+    struct timeline_window earlier_zooms[REMEMBERED_ZOOMS];
+    size_t earlier_zoom_count;
+    enum lane_height height;
+
+    int64_t track; /* of the selected lane */
+    bool has_item;
+    struct timeline_item item;
+    int64_t focus; /* the moment that moves between rows stay near */
+
+    size_t top_lane; /* the first on the screen */
+    int top_offset;  /* its lines that are scrolled away */
+
+    struct marked_range anchor; /* where a range that is being marked began */
+};
+
+struct lane_slot {
+    size_t lane;
+    int line; /* among those of all lanes */
+    int note_lines, rows;
+};
+
+struct lane_reading {
+    size_t lane;
+    struct timeline_window window;
+    int rows;
+    bool is_in_use;
+    timeline_item_list items;
+};
+
+struct board {
+    struct timeline_place *place;
+    struct timeline_reader reader;
+    struct timeline timeline;
+    size_t lane; /* the selected one */
+    int widest_label;
+
+    struct area area; /* of the lanes */
+    int gutter;       /* the columns of their labels */
+    struct timeline_window window;
+    ARRAY(struct lane_slot) slots; /* the lanes that live in the window, and the selected one */
+    size_t slot;                   /* the selected one */
+    int top_line;
+
+    ARRAY(struct lane_reading) readings;
+    struct map name_styles, detail_styles; /* plus one; they hold for `styled_for` */
+    struct pattern styled_for;
+};
+
+static inline const struct timeline_lane *board_lane(const struct board *board)
+{
+    return &board->timeline.lanes.items[board->lane];
+}
+
+/* timeline_board.c */
+
+/* Sets the window, the slots and the scrolling from the place. */
+void board_lay_out(struct board *board);
+
+/* At least `rows` rows, read unless they were. Valid until the next call. */
+const timeline_item_list *board_items(struct board *board, size_t lane, int rows);
+
+/* Drops the readings that were not asked for since the last call. */
+void board_forget_unused(struct board *board);
+
+/* Counted from the window's first; -1 or its width for all outside it. */
+int board_column(const struct board *board, int64_t ts);
+
+/* The columns from `first` up to `end` that an item covers: at least one. */
+struct cells {
+    int first, end;
+};
+struct cells board_cells(const struct board *board, const struct timeline_item *item);
+
+/* timeline_moves.c */
+
+void board_select_lane(struct board *board, size_t lane);
+void board_move_lanes(struct board *board, int lines);
+void board_move_down(struct board *board);
+void board_move_up(struct board *board);
+void board_move_along(struct board *board, bool forward);
+void board_move_to_edge(struct board *board, bool end);
+
+/* Selects a span and brings it into sight; false if there is none with a time. */
+bool board_select_span(struct board *board, int64_t id);
+
+/* Returns whether the item there was selected already. */
+bool board_click(struct board *board, int line, int column);
+
+/* By a factor of two, about a column, or about the selection if that is negative. */
+void board_zoom(struct board *board, bool in, int column);
+void board_pan(struct board *board, int columns);
+
+/* The selection gets `share` of the width. Both can be undone. */
+void board_zoom_to_selection(struct board *board, double share);
+void board_zoom_to_whole(struct board *board);
+bool board_zoom_back(struct board *board);
+
+/* timeline_draw.c */
+void board_draw(struct board *board, const struct app *app, struct area area);
+
+/* timeline_text.c */
+
+/* What an item is called, in any bytes; with `room` positive, a path may lose its folders. */
+void board_print_label(FILE *out, struct board *board, const struct timeline_lane *lane,
+                       const struct timeline_item *item, int room);
+void board_print_status(FILE *out, struct board *board);
+void board_print_details(FILE *out, struct board *board);
+
+#endif
