@@ -22,7 +22,8 @@ struct bindings app_bindings(const struct app *app)
     if (list != NULL)
         scopes |= SCOPE_LIST | (list->is_tree ? SCOPE_TREE : 0U) |
                   (list->column_count > 0 ? SCOPE_COLUMNS : 0U);
-    return keymap_merge(view->loaded ? view->type->keys : NULL, scopes);
+    const struct binding *own = view->keys != NULL ? view->keys : view->type->keys;
+    return keymap_merge(view->loaded ? own : NULL, scopes);
 }
 
 void app_edit_file(struct app *app, const char *path, int64_t line)
@@ -47,7 +48,7 @@ static bool view_acts(struct app *app, int action)
 {
     struct view *view = app->view;
     return view->loaded && view->type->act != NULL &&
-           (view->advice == NULL || action >= ACTION_OWN) && view->type->act(app, view, action);
+           (app_advice(app) == NULL || action >= ACTION_OWN) && view->type->act(app, view, action);
 }
 
 static void go_back(struct app *app)

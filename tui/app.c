@@ -2,10 +2,15 @@
 #include <string.h>
 
 #include "analyzer/command/inputs.h"
+#include "analyzer/query/overview.h"
 #include "analyzer/query/range.h"
 #include "analyzer/support/memory.h"
 #include "tui/busy.h"
 #include "tui/frame.h"
+
+enum {
+    SMALL_INPUT_BYTES = 1 << 20
+};
 
 static void unload(struct view *view)
 {
@@ -35,7 +40,7 @@ static bool load(struct app *app, enum place place, struct error *error)
     if (place == PLACE_KEPT && list->items != NULL && old.list.items != NULL &&
         old.advice == NULL) {
         list_keep_place(list, &old.list);
-        if (!app->has_selection && old.list.cursor == 0)
+        if (old.list.cursor == 0)
             list->cursor = 0;
     }
     unload(&old);
@@ -98,6 +103,13 @@ sqlite3 *reread(struct operands inputs, bool spans, bool (*progress)(void *, uin
                                          .progress = progress,
                                          .context = context};
     return load_open((const char *const *)inputs.words, (size_t)inputs.count, &options, error);
+}
+
+bool app_is_small(const struct app *app)
+{
+    int64_t bytes = INT64_MAX;
+    struct error error;
+    return overview_input_bytes(app->db, &bytes, &error) && bytes < SMALL_INPUT_BYTES;
 }
 
 bool app_need_spans(struct app *app, struct error *error)
@@ -178,7 +190,14 @@ void app_free(struct app *app)
 
 const char *app_advice(const struct app *app)
 {
-    return app->view->loaded ? app->view->advice : app->view->failure.message;
+    const struct view *view = app->view;
+    if (!view->loaded)
+        return view->failure.message;
+    if (app->range.marked && app->measure->counter != NULL && !view->type->ignores_range &&
+        !view->type->ignores_measure)
+        return "This measure is kept only for the whole recording.\n\n"
+               "Esc ends the marked range, and m goes on to the next measure.";
+    return view->advice;
 }
 
 struct list *app_list(const struct app *app)
@@ -204,9 +223,11 @@ static void arrive(struct app *app, enum view_id id)
 {
     struct view *view = app->view = &app->views[id];
     view->stale |= !view->loaded;
+    busy_let_tab_cancel();
     app_refresh(app);
     if (view->loaded && view->type->select != NULL && !is_empty(&app->selection))
         view->type->select(app, view, &app->selection);
+    app->selection.wants_calls = false;
 }
 
 void app_show_view(struct app *app, enum view_id id)

@@ -82,7 +82,8 @@ static void draw_pattern(struct pen *pen, const char *label, const struct patter
 
 static void draw_measure(struct pen *pen, const struct app *app, const struct list *list)
 {
-    draw_padded(pen, STYLE_ACCENT, app->measure->title);
+    const char *own = app->view->measure_title;
+    draw_padded(pen, STYLE_ACCENT, own != NULL ? own : app->measure->title);
     if (list != NULL && list->column_count > 0 && list->columns[0].whole > 0) {
         draw_text(pen, STYLE_PLAIN,
                   readable_in(list->columns[0].unit, list->columns[0].whole).text);
@@ -153,16 +154,19 @@ static void draw_key_bar(const struct app *app, struct pen *pen)
     const bool searching = app->search.text[0] != '\0';
     if (!app->view->loaded)
         draw_hint(pen, '\r', "try again", reserved);
-    if (app->opened_from != NULL)
-        draw_hint(pen, ESCAPE_KEY, "back", reserved);
-    else if (searching || app->view->list.filter.text[0] != '\0' || app->range.marked)
-        draw_hint(pen, ESCAPE_KEY, "clear", reserved);
+    const bool shows_back = app->opened_from != NULL || searching ||
+                            app->view->list.filter.text[0] != '\0' || app->range.marked;
+    if (shows_back)
+        draw_hint(pen, ESCAPE_KEY, app->opened_from != NULL ? "back" : "clear", reserved);
+    if (app->banner.text[0] != '\0' && app->view != &app->views[VIEW_INFO] &&
+        app->opened_from == NULL && !searching)
+        draw_hint(pen, (key_code)VIEW_KEYS[VIEW_INFO], "warnings", reserved);
     if (searching && bindings_action(&bindings, 'n') == ACTION_NEXT_MATCH)
         draw_hint(pen, 'n', "next", reserved);
     for (size_t i = 0; i < bindings.count; i++) {
         const struct binding *binding = &bindings.items[i];
         const bool is_last = binding->action == ACTION_HELP || binding->action == ACTION_QUIT;
-        if (binding->label != NULL)
+        if (binding->label != NULL && (binding->action != ACTION_BACK || !shows_back))
             draw_hint(pen, binding->keys[0], binding->label, is_last ? 0 : reserved);
     }
 }

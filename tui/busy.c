@@ -13,11 +13,17 @@ enum {
 
 static struct pacer pacer;
 static bool cancelled;
+static bool tab_cancels;
 
 void busy_reset(void)
 {
     pacer = pacer_start();
-    cancelled = false;
+    cancelled = tab_cancels = false;
+}
+
+void busy_let_tab_cancel(void)
+{
+    tab_cancels = true;
 }
 
 bool busy_was_cancelled(void)
@@ -27,7 +33,11 @@ bool busy_was_cancelled(void)
 
 static bool cancels(key_code key, size_t waiting)
 {
-    return key == ESCAPE_KEY || (waiting == 0 && keymap_action(key) == ACTION_QUIT);
+    const enum action action = keymap_action(key);
+    const bool leaves =
+        action == ACTION_QUIT ||
+        (tab_cancels && (action == ACTION_NEXT_VIEW || action == ACTION_PREVIOUS_VIEW));
+    return key == ESCAPE_KEY || (waiting == 0 && leaves);
 }
 
 /* In a window of its own, since the screen may be half drawn. */

@@ -9,6 +9,9 @@
 /* Starts the clock, and forgets an earlier cancelling. */
 void busy_reset(void);
 
+/* Until the next reset, so that a slow view can be passed by. */
+void busy_let_tab_cancel(void);
+
 void busy_watch(sqlite3 *db);
 
 /* For long work outside SQLite to call often. False once the user has cancelled. */

@@ -8,8 +8,11 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/input/files.h"
+#include "analyzer/query/processes.h"
 #include "analyzer/support/memory.h"
 #include "tui/frame.h"
 #include "tui/pacer.h"
@@ -40,18 +43,56 @@ static bool keep_reading(void *context, uint64_t done, uint64_t total)
     return !follower->stopping;
 }
 
+/* Changes when a file does, but for what is written through a mapping, as a ring is. */
+static uint64_t fingerprint(struct operands inputs)
+{
+    input_files files = {0};
+    message_list problems = {0};
+    struct error error;
+    input_files_collect((const char *const *)inputs.words, (size_t)inputs.count,
+                        &(struct load_options){0}, &files, &problems, &error);
+    uint64_t sum = files.count;
+    for (size_t i = 0; i < files.count; i++) {
+        struct stat status = {0};
+        stat(files.items[i].path, &status);
+        sum = sum * 31 + (uint64_t)status.st_size + (uint64_t)status.st_ctim.tv_sec +
+              (uint64_t)status.st_ctim.tv_nsec;
+    }
+    input_files_free(&files);
+    message_list_free(&problems);
+    return sum;
+}
+
+static bool may_be_running(sqlite3 *db)
+{
+    process_list processes = {0};
+    struct error error;
+    bool running = db == NULL || !processes_load(db, &processes, &error);
+    for (size_t i = 0; i < processes.count; i++)
+        running |= processes.items[i].ending == ENDING_RUNNING;
+    processes_free(&processes);
+    return running;
+}
+
 /* Rests at least as long as the last reading took, so as to leave the program a processor. */
 static void *read_again_and_again(void *context)
 {
     struct follower *follower = context;
+    bool running = true;
+    uint64_t last_files = 0;
     for (int rest = SHORTEST_REST_MS;;) {
         poll(&(struct pollfd){.fd = follower->taken, .events = POLLIN}, 1, rest);
         if (follower->stopping)
             return NULL;
+        const uint64_t files = fingerprint(follower->inputs);
+        if (!running && files == last_files)
+            continue;
+        last_files = files;
         const struct pacer begun = pacer_start();
         follower->has_spans = follower->wants_spans;
         follower->db =
             reread(follower->inputs, follower->has_spans, keep_reading, follower, &follower->error);
+        running = may_be_running(follower->db);
         rest = MAX((int)((pacer_start().start - begun.start) * 1000), SHORTEST_REST_MS);
         eventfd_write(follower->ready, 1);
         eventfd_read(follower->taken, &(eventfd_t){0});

@@ -66,6 +66,7 @@ struct list {
     const char *name_heading; /* NULL: no line of headings */
     enum style bar_style;
     bool is_tree;
+    bool favours_columns; /* over long names */
 
     struct column columns[MAX_COLUMNS]; /* a narrow screen loses the last first */
     int column_count;

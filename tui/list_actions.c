@@ -50,30 +50,32 @@ static void act_on_tree(struct list *list, int action)
     }
 }
 
-static void sort(const struct app *app, struct list *list, struct sort_order order)
+/* A cursor at the top stays there, where the answer is. */
+static void sort(struct list *list, struct sort_order order)
 {
+    const bool at_top = list->cursor == 0;
     list_sort(list, order);
-    if (!app->has_selection)
+    if (at_top)
         list->cursor = 0;
 }
 
-static void sort_by(const struct app *app, struct list *list, int column)
+static void sort_by(struct list *list, int column)
 {
-    sort(app, list, (struct sort_order){column, column == SORT_BY_NAME});
+    sort(list, (struct sort_order){column, column == SORT_BY_NAME});
 }
 
-static void reverse(const struct app *app, struct list *list)
+static void reverse(struct list *list)
 {
-    sort(app, list, (struct sort_order){list->order.column, !list->order.ascending});
+    sort(list, (struct sort_order){list->order.column, !list->order.ascending});
 }
 
 /* The name is the column after the last. */
-static void step_sort_column(const struct app *app, struct list *list, int step)
+static void step_sort_column(struct list *list, int step)
 {
     const int count = list->column_count + 1;
     const int now = list->order.column < 0 ? list->column_count : list->order.column;
     const int next = (now + count + step) % count;
-    sort_by(app, list, next == list->column_count ? SORT_BY_NAME : next);
+    sort_by(list, next == list->column_count ? SORT_BY_NAME : next);
 }
 
 static void click_heading(const struct app *app, struct list *list)
@@ -83,9 +85,9 @@ static void click_heading(const struct app *app, struct list *list)
         column++;
     column = column == list->column_count ? SORT_BY_NAME : column;
     if (column == list->order.column)
-        reverse(app, list);
+        reverse(list);
     else
-        sort_by(app, list, column);
+        sort_by(list, column);
 }
 
 static void click(struct app *app, struct list *list)
@@ -120,10 +122,10 @@ void list_act(struct app *app, struct list *list, int action)
     switch (action) {
     case ACTION_SORT_NEXT:
     case ACTION_SORT_PREVIOUS:
-        step_sort_column(app, list, action == ACTION_SORT_NEXT ? 1 : -1);
+        step_sort_column(list, action == ACTION_SORT_NEXT ? 1 : -1);
         return;
     case ACTION_REVERSE:
-        reverse(app, list);
+        reverse(list);
         return;
     case ACTION_CLICK:
         click(app, list);

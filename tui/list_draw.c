@@ -59,7 +59,9 @@ static void fit_columns(struct layout *layout, const struct list *list)
         room -= layout->widths[essential] = column_width(&list->columns[essential]);
     for (int i = 0; i < list->column_count; i++) {
         int width = column_width(&list->columns[i]);
-        if (i != essential && room - width >= (i < MAIN_COLUMNS ? NAME_ROOM : AMPLE_NAME_ROOM))
+        if (i != essential &&
+            room - width >=
+                (i < MAIN_COLUMNS || list->favours_columns ? NAME_ROOM : AMPLE_NAME_ROOM))
             room -= layout->widths[i] = width;
     }
     layout->name_width = room;

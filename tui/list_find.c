@@ -160,17 +160,22 @@ static uint32_t *number_paths(const struct list *list, struct intern_table *path
     return numbers;
 }
 
+static bool has_same_main_column(const struct list *list, const struct list *old)
+{
+    if (list->column_count == 0 || old->column_count == 0)
+        return list->column_count == old->column_count;
+    return strcmp(list->columns[0].heading, old->columns[0].heading) == 0;
+}
+
 static void keep_order(struct list *list, const struct list *old)
 {
-    if (list->column_count == 0 || old->column_count == 0 ||
-        strcmp(list->columns[0].heading, old->columns[0].heading) != 0)
-        return;
     struct sort_order order = old->order.column < 0 ? old->order : list->order;
     for (int i = 0; i < list->column_count && old->order.column >= 0; i++) {
         if (strcmp(list->columns[i].heading, old->columns[old->order.column].heading) == 0)
             order = (struct sort_order){i, old->order.ascending};
     }
-    list_sort(list, order);
+    if (order.column != list->order.column || order.ascending != list->order.ascending)
+        list_sort(list, order);
 }
 
 void list_keep_place(struct list *list, const struct list *old)
@@ -182,11 +187,16 @@ void list_keep_place(struct list *list, const struct list *old)
     for (item_id id = (item_id)list->item_count - 1; id > 0; id--)
         ids[now[id]] = id;
 
-    keep_order(list, old);
+    /* By another measure, the path that is costliest now stays unfolded too. */
+    const bool is_same = has_same_main_column(list, old);
+    if (is_same)
+        keep_order(list, old);
     list_filter(list, &old->filter);
-    for (item_id id = 1; id < old->item_count; id++)
-        memcpy(list->items[ids[before[id]]].unfolded, old->items[id].unfolded,
-               sizeof old->items[id].unfolded);
+    for (item_id id = 1; id < old->item_count; id++) {
+        bool *unfolded = list->items[ids[before[id]]].unfolded;
+        for (size_t i = 0; i < FOLDS_COUNT; i++)
+            unfolded[i] = old->items[id].unfolded[i] || (!is_same && unfolded[i]);
+    }
     item_id selected = list_selected(old);
     while (selected != 0 && ids[before[selected]] == 0)
         selected = old->items[selected].parent;

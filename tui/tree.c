@@ -19,16 +19,18 @@ int add_cost_columns(struct list *list, const struct measure *measure, const str
     struct column self = total;
     self.heading = figure_infos[measure->self].heading;
     self.slot = measure->self;
-    if (measure->counter != NULL)
+    if (measure->total == FIGURE_COUNTER)
         total.heading = measure->title;
     list->bar_style = measure->bar_style;
     list_add_column(list, total);
-    const int self_column = list_add_column(list, self);
+    const int self_column = self.slot != total.slot ? list_add_column(list, self) : 0;
     add_figure(list, FIGURE_CALLS, 0);
     if (measure->total == FIGURE_TOTAL_DUR) {
         add_figure(list, FIGURE_MAX_DUR, 0);
         add_figure(list, FIGURE_MIN_DUR, 0);
     }
+    if (self.slot == total.slot)
+        return 0;
     add_figure(list, FIGURE_ALLOC_BYTES, sums[FIGURE_ALLOC_BYTES]);
     add_figure(list, FIGURE_ALLOC_COUNT, sums[FIGURE_ALLOC_COUNT]);
     add_figure(list, FIGURE_TOTAL_DUR, sums[FIGURE_TOTAL_DUR]);

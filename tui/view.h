@@ -26,6 +26,7 @@ struct selection {
     int64_t path_id;    /* call_tree.id */
     int64_t span_id;
     const char *function; /* function_alloc.function */
+    bool wants_calls;     /* for a jump to Top: open the name */
 };
 
 struct view {
@@ -34,8 +35,10 @@ struct view {
 
     /* Set by load(), and empty when it is called. */
     void *data;
-    struct list list;   /* left empty by a view that has none */
-    const char *advice; /* shown in place of the view: what to record to get its data */
+    struct list list;           /* left empty by a view that has none */
+    const char *advice;         /* shown in place of the view: what to record to get its data */
+    const struct binding *keys; /* in place of its type's, for a view with several screens */
+    const char *measure_title;  /* if what it shows is not the app's measure */
 
     /* The app's own. */
     bool loaded;

@@ -8,13 +8,20 @@
 #include <sys/param.h>
 
 static const struct counter measured[] = {
-    {(char[]){"cpu"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "cpu_dur", QUERY_UNKNOWN},
-    {(char[]){"user"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "user_dur", QUERY_UNKNOWN},
-    {(char[]){"idle"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "idle_dur", QUERY_UNKNOWN},
-    {(char[]){"gc"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "gc_dur", QUERY_UNKNOWN},
-    {(char[]){"task-time"}, COUNTER_OF_TASKS, UNIT_NANOSECONDS, "dur", QUERY_UNKNOWN},
-    {(char[]){"task-cpu"}, COUNTER_OF_TASKS, UNIT_NANOSECONDS, "cpu_dur", QUERY_UNKNOWN},
-    {(char[]){"task-alloc"}, COUNTER_OF_TASKS, UNIT_BYTES, "alloc_bytes", QUERY_UNKNOWN},
+    {(char[]){"cpu"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "cpu_dur", QUERY_UNKNOWN, false},
+    {(char[]){"user"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "user_dur", QUERY_UNKNOWN, false},
+    {(char[]){"idle"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "idle_dur", QUERY_UNKNOWN, false},
+    {(char[]){"gc"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "gc_dur", QUERY_UNKNOWN, false},
+    {(char[]){"task-time"}, COUNTER_OF_TASKS, UNIT_NANOSECONDS, "dur", QUERY_UNKNOWN, false},
+    {(char[]){"task-cpu"}, COUNTER_OF_TASKS, UNIT_NANOSECONDS, "cpu_dur", QUERY_UNKNOWN, false},
+    {(char[]){"task-alloc"}, COUNTER_OF_TASKS, UNIT_BYTES, "alloc_bytes", QUERY_UNKNOWN, false},
+};
+
+static const struct counter of_the_heap[] = {
+    {(char[]){"top-heap"}, COUNTER_OF_PASSES, UNIT_BYTES, "top_heap", QUERY_UNKNOWN, false},
+    {(char[]){"abs-top-heap"}, COUNTER_OF_PASSES, UNIT_BYTES, "abs_top_heap", QUERY_UNKNOWN, true},
+    {(char[]){"retained-heap"}, COUNTER_OF_PASSES, UNIT_BYTES, "retained_heap", QUERY_UNKNOWN,
+     true},
 };
 
 /* QUERY_UNKNOWN's own number is read as the next one up. */
@@ -57,6 +64,14 @@ bool counters_load(sqlite3 *db, counter_list *counters, struct error *error)
     return loaded;
 }
 
+bool counters_add_heap(sqlite3 *db, counter_list *counters, struct error *error)
+{
+    bool loaded = true;
+    for (size_t i = 0; loaded && i < COUNT_OF(of_the_heap); i++)
+        loaded = load_if_given(db, of_the_heap[i], counters, error);
+    return loaded;
+}
+
 void counters_free(counter_list *counters)
 {
     for (size_t i = 0; i < counters->count; i++)
@@ -74,7 +89,7 @@ const struct counter *counters_find(const counter_list *counters, const char *na
 
 int64_t counter_add(const struct counter *counter, int64_t a, int64_t b)
 {
-    if (counter->kind == COUNTER_PEAK)
+    if (counter->kind == COUNTER_PEAK || counter->is_level)
         return a > b ? a : b;
     return figure_add(a, b);
 }

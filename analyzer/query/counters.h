@@ -20,6 +20,7 @@ struct counter {
     enum figure_unit unit;
     const char *column; /* of `pass` or `task`; NULL for the program's own */
     int64_t outside;    /* the value outside any span, or QUERY_UNKNOWN */
+    bool is_level;      /* of passes: never added up, so two together have the greater */
 };
 
 typedef ARRAY(struct counter) counter_list;
@@ -28,6 +29,9 @@ typedef ARRAY(struct counter) counter_list;
  * and task-alloc. Free the list even after a failure. */
 bool counters_load(sqlite3 *db, counter_list *counters, struct error *error);
 void counters_free(counter_list *counters);
+
+/* Adds those of top-heap, abs-top-heap and retained-heap that the passes give. */
+bool counters_add_heap(sqlite3 *db, counter_list *counters, struct error *error);
 
 /* The first of that name, or NULL. */
 const struct counter *counters_find(const counter_list *counters, const char *name);

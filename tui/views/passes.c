@@ -1,15 +1,117 @@
-/* The pass tree. */
+/* The pass tree: as it ran, with the profiler's columns, or upside down. */
+#include <string.h>
+
+#include "analyzer/query/pivot.h"
 #include "analyzer/support/memory.h"
+#include "analyzer/text/safe.h"
 #include "tui/tree.h"
+
+enum mode {
+    MODE_PLAIN,
+    MODE_PROFILER,
+    MODE_INVERTED,
+};
+
+struct passes {
+    struct call_tree tree;
+    counter_list measured; /* the profiler's columns */
+    int64_t *values;       /* for each node its figures, then those columns */
+};
+
+enum {
+    ACTION_INVERT = ACTION_OWN,
+    ACTION_PROFILER,
+    ACTION_CALLS,
+};
+
+static const struct binding keys[] = {
+    {ACTION_INVERT,
+     {'v'},
+     .help = "invert the tree: self costs first, callers under them",
+     .label = "invert"},
+    {ACTION_CALLS, {'t'}, .help = "the name's callers, callees and slowest calls, in Top"},
+    {ACTION_PROFILER, {'p'}, .help = "the profiler's columns: CPU, collections, heap and tasks"},
+    {0},
+};
+
+static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *error)
+{
+    struct passes *passes = view->data;
+    struct call_tree *tree = &passes->tree;
+    struct list *list = &view->list;
+    if (!counters_load(db, &passes->measured, error) ||
+        !counters_add_heap(db, &passes->measured, error))
+        return false;
+    const size_t stride = FIGURE_SLOTS + MAX_COLUMNS;
+    passes->values = memory_zeroed(tree->count, stride * sizeof *passes->values);
+    for (size_t i = 0; i < tree->count; i++)
+        list->items[i].values =
+            memcpy(passes->values + i * stride, tree->nodes[i].cost.figures, sizeof(struct cost));
+
+    list->column_count = 1;
+    list->columns[0].whole = 0; /* the bars yield to the figures */
+    list->favours_columns = true;
+    if (list->columns[0].slot != FIGURE_ALLOC_BYTES)
+        list_add_column(list, (struct column){"alloc", FIGURE_ALLOC_BYTES, .unit = UNIT_BYTES});
+    bool found = false;
+    for (size_t i = 0; i < passes->measured.count; i++) {
+        const struct counter *counter = &passes->measured.items[i];
+        const size_t slot = FIGURE_SLOTS + (size_t)list->column_count;
+        found |= counter->column != NULL;
+        if (counter->column == NULL || strcmp(counter->name, list->columns[0].heading) == 0)
+            continue;
+        if (!counter_fill_tree(db, counter, tree, error))
+            return false;
+        for (size_t node = 0; node < tree->count; node++)
+            passes->values[node * stride + slot] = tree->nodes[node].cost.figures[FIGURE_COUNTER];
+        list_add_column(list, (struct column){counter->name, slot, .unit = counter->unit});
+    }
+    if (!found)
+        view->advice = "This input has no passes, which are the spans that measure CPU time and "
+                       "the heap. To get them, begin the outer spans with "
+                       "passtrace_pass_begin().\n\np leads back.";
+    return true;
+}
+
+static void fill_inverted(struct view *view, struct call_tree *tree, const struct measure *measure)
+{
+    struct call_tree upright = *tree;
+    const bool whole = pivot_invert(&upright, measure->counter, tree);
+    call_tree_free(&upright);
+    /* Its total is its self, which is then the one column of the two. */
+    struct measure own = *measure;
+    own.total = own.self;
+    tree->nodes[0].cost.figures[own.total] = tree->nodes[0].cost.figures[measure->total];
+    tree_fill(view, tree, &own);
+    view->list.name_heading = whole ? "pass, then its callers" : "pass, then its nearest callers";
+}
 
 static bool load(struct app *app, struct view *view, struct error *error)
 {
-    struct call_tree *tree = view->data = memory_zeroed(1, sizeof *tree);
-    if (!measure_load_tree(app->db, app->measure, tree, error))
+    const enum mode mode = *(enum mode *)view->state;
+    struct passes *passes = view->data = memory_zeroed(1, sizeof *passes);
+    if (!measure_load_tree(app->db, app->measure, &passes->tree, error))
         return false;
-    tree_fill(view, tree, app->measure);
+    if (mode == MODE_INVERTED) {
+        fill_inverted(view, &passes->tree, app->measure);
+        return true;
+    }
+    tree_fill(view, &passes->tree, app->measure);
     view->list.name_heading = "pass";
-    return true;
+    if (mode == MODE_PROFILER && view->advice == NULL && app->range.marked)
+        view->advice = "The profiler's columns are kept only for the whole recording.\n\n"
+                       "Esc ends the marked range, and p leads back.";
+    return mode != MODE_PROFILER || view->advice != NULL ||
+           add_profiler_columns(app->db, view, error);
+}
+
+static void release(void *data)
+{
+    struct passes *passes = data;
+    call_tree_free(&passes->tree);
+    counters_free(&passes->measured);
+    free(passes->values);
+    free(passes);
 }
 
 static struct selection selected(const struct app *app, const struct view *view)
@@ -24,13 +126,63 @@ static struct selection selected(const struct app *app, const struct view *view)
 static void select_pass(struct app *app, struct view *view, const struct selection *selection)
 {
     (void)app;
+    const struct call_tree *tree = &((const struct passes *)view->data)->tree;
+    for (item_id id = 1; selection->path_id != 0 && id < tree->count; id++) {
+        if (tree->nodes[id].id == selection->path_id) {
+            list_reveal(&view->list, id);
+            return;
+        }
+    }
     list_select_name(&view->list, selection->name, NULL);
+}
+
+static void toggle(struct app *app, struct view *view, enum mode wanted)
+{
+    enum mode *mode = view->state;
+    const enum mode before = *mode;
+    const bool turns = wanted == MODE_INVERTED || before == MODE_INVERTED;
+    char *name = view->list.cursor > 0 ? memory_format("%s", selected(app, view).name) : NULL;
+    *mode = before == wanted ? MODE_PLAIN : wanted;
+    if (!app_reload(app, turns ? PLACE_RESET : PLACE_KEPT))
+        *mode = before;
+    else if (turns)
+        list_select_name(&view->list, name, NULL);
+    free(name);
+}
+
+static bool act(struct app *app, struct view *view, int action)
+{
+    if (action == ACTION_INVERT || action == ACTION_PROFILER) {
+        toggle(app, view, action == ACTION_INVERT ? MODE_INVERTED : MODE_PROFILER);
+    } else if (action == ACTION_CALLS && list_selected(&view->list) != 0) {
+        struct selection selection = selected(app, view);
+        selection.wants_calls = true;
+        app_jump(app, VIEW_TOP, selection);
+    }
+    return action >= ACTION_OWN;
+}
+
+static void describe(const struct app *app, const struct view *view, FILE *out)
+{
+    (void)app;
+    const struct item *items = view->list.items;
+    const item_id parent = items[list_selected(&view->list)].parent;
+    if (parent != 0)
+        fputs(*(enum mode *)view->state == MODE_INVERTED ? "Calls" : "Inside", out);
+    for (item_id id = parent; id != 0; id = items[id].parent) {
+        fputs(id == parent ? ", from the nearest: " : ", ", out);
+        text_print(out, items[id].name);
+    }
 }
 
 const struct view_type passes_view = {
     .title = "Passes",
+    .state_size = sizeof(enum mode),
+    .keys = keys,
     .load = load,
-    .release = tree_release,
+    .release = release,
+    .act = act,
     .selected = selected,
     .select = select_pass,
+    .describe = describe,
 };

@@ -1,0 +1,157 @@
+#include "analyzer/query/overview.h"
+
+#include "analyzer/query/ending.h"
+#include "analyzer/query/rows.h"
+#include "analyzer/support/memory.h"
+#include "analyzer/text/units.h"
+
+#include <inttypes.h>
+
+struct section {
+    overview *lines;
+    const char *title;
+    uint32_t heading;
+    uint32_t group; /* the line that rows of `group_id` go under */
+    int64_t group_id;
+};
+
+/* Takes over the text, and returns the line's number. */
+static uint32_t add_line(struct section *section, uint32_t parent, char *text)
+{
+    ARRAY_PUSH(section->lines, (struct overview_line){.text = text, .parent = parent});
+    return (uint32_t)section->lines->count;
+}
+
+/* A section without lines has no heading either. */
+static uint32_t add_to_section(struct section *section, char *text)
+{
+    if (section->heading == 0)
+        section->heading = add_line(section, 0, memory_format("%s", section->title));
+    return add_line(section, section->heading, text);
+}
+
+static const char *text_at(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text != NULL ? text : "";
+}
+
+static void take_warning(void *context, sqlite3_stmt *row)
+{
+    struct section *section = context;
+    add_to_section(section, row_text(row, 0));
+    ARRAY_LAST(section->lines)->warns = true;
+}
+
+static void take_open_span(void *context, sqlite3_stmt *row)
+{
+    struct section *section = context;
+    if (section->group == 0 || section->group_id != row_number(row, 0))
+        section->group = add_to_section(section, row_text(row, 1));
+    section->group_id = row_number(row, 0);
+    add_line(section, section->group,
+             memory_format("%8s  %s%s", readable_duration(row_number(row, 2)).text, text_at(row, 3),
+                           text_at(row, 4)));
+    ARRAY_LAST(section->lines)->span_name = row_text(row, 3);
+    ARRAY_LAST(section->lines)->span_id = row_number(row, 5);
+}
+
+#define PROCESS_TITLE "coalesce(p.name, 'process') || coalesce(' (pid ' || p.pid || ')', '')"
+
+enum process_column {
+    TITLE,
+    ENDING,
+    CODE,
+    DURATION,
+    STARTED,
+    RESIDENT,
+    ALLOCATED,
+    FIRST_TEXT,
+};
+
+static void take_process(void *context, sqlite3_stmt *row)
+{
+    struct section *section = context;
+    const bool has_ending = sqlite3_column_type(row, ENDING) != SQLITE_NULL;
+    const enum ending ending = ending_from_word(text_at(row, ENDING));
+    const uint32_t process = add_to_section(
+        section,
+        memory_format("%s %s", text_at(row, TITLE),
+                      has_ending ? ending_describe(ending, row_number(row, CODE)).text : ""));
+    ARRAY_LAST(section->lines)->warns = has_ending && ending_is_abrupt(ending);
+
+    for (int column = FIRST_TEXT; column < sqlite3_column_count(row); column++) {
+        if (*text_at(row, column) != '\0')
+            add_line(
+                section, process,
+                memory_format("%-14s %s", sqlite3_column_name(row, column), text_at(row, column)));
+    }
+    static struct readable (*const readers[])(int64_t) = {[DURATION] = readable_duration,
+                                                          [STARTED] = readable_date,
+                                                          [RESIDENT] = readable_size,
+                                                          [ALLOCATED] = readable_size};
+    for (int column = DURATION; column < FIRST_TEXT; column++) {
+        if (row_number(row, column) != QUERY_UNKNOWN)
+            add_line(section, process,
+                     memory_format("%-14s %s", sqlite3_column_name(row, column),
+                                   readers[column](row_number(row, column)).text));
+    }
+}
+
+static void take_input(void *context, sqlite3_stmt *row)
+{
+    add_to_section(
+        context, memory_format("%8s  %s", readable_size(row_number(row, 0)).text, text_at(row, 1)));
+}
+
+/* clang-format off */
+static const struct {
+    const char *title;
+    void (*take)(void *context, sqlite3_stmt *row);
+    const char *sql;
+} sections[] = {
+    {"Warnings", take_warning,
+     "SELECT message || coalesce(' (' || path || ')', '') FROM diagnostic"
+     " LEFT JOIN input ON id = input_id ORDER BY kind, input_id"},
+    {"Open at the end, outermost first", take_open_span,
+     "SELECT s.utid, coalesce('thread ' || t.tid, 'a track') || coalesce(' ' || t.name, '')"
+     "  || ' of ' || " PROCESS_TITLE ", s.dur, s.name, coalesce('  ' || s.detail, ''), s.id"
+     " FROM unfinished_span s LEFT JOIN thread t USING (utid) LEFT JOIN process p ON p.upid = s.upid"
+     " WHERE s.kind <> 'thread' ORDER BY s.upid, s.utid, s.depth"},
+    {"Processes", take_process,
+     "SELECT " PROCESS_TITLE ", ending, coalesce(exit_status, signal),"
+     " end_ts - start_ts AS 'recorded for', start_wall_time AS started,"
+     " peak_resident AS 'peak resident', alloc_bytes AS allocated, cmdline AS command,"
+     " (SELECT group_concat(key || '=' || value, ', ') FROM label l WHERE l.upid = p.upid) AS labels,"
+     " host, threads, alloc_mode AS allocations, (SELECT path FROM input WHERE id = input_id) AS file"
+     " FROM process p LEFT JOIN (SELECT upid, count(*) AS threads FROM thread GROUP BY 1) USING (upid)"
+     " ORDER BY ending IS NOT 'died', upid"},
+    {"Inputs", take_input,
+     "SELECT bytes, path || '  (' || format || ', ' || clock || ' time)' FROM input ORDER BY id"},
+};
+/* clang-format on */
+
+bool overview_load(sqlite3 *db, overview *lines, struct error *error)
+{
+    *lines = (overview){0};
+    bool loaded = true;
+    for (size_t i = 0; loaded && i < COUNT_OF(sections); i++) {
+        struct section section = {.lines = lines, .title = sections[i].title};
+        loaded = rows_each(db, sections[i].sql, sections[i].take, &section, error);
+    }
+    return loaded;
+}
+
+void overview_free(overview *lines)
+{
+    for (size_t i = 0; i < lines->count; i++) {
+        free(lines->items[i].text);
+        free(lines->items[i].span_name);
+    }
+    ARRAY_FREE(lines);
+}
+
+bool overview_input_bytes(sqlite3 *db, int64_t *bytes, struct error *error)
+{
+    return rows_each(db, "SELECT " KNOWN_SUM("bytes") " FROM input", row_take_number, bytes, error);
+}

@@ -1,0 +1,28 @@
+/* What an input is, as an outline of lines for people: what went wrong, what each thread was in at
+ * the end, the processes with their command lines, and the files. */
+#ifndef ANALYZER_QUERY_OVERVIEW_H
+#define ANALYZER_QUERY_OVERVIEW_H
+
+#include "analyzer/support/array.h"
+#include "format/error.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+struct overview_line {
+    char *text;      /* any bytes */
+    uint32_t parent; /* an earlier line's number, from 1; 0 for a heading */
+    bool warns;
+    char *span_name; /* with `span_id`, for a span that was open; else NULL */
+    int64_t span_id;
+};
+
+typedef ARRAY(struct overview_line) overview;
+
+/* Free it whatever the result. */
+bool overview_load(sqlite3 *db, overview *lines, struct error *error);
+void overview_free(overview *lines);
+
+bool overview_input_bytes(sqlite3 *db, int64_t *bytes, struct error *error);
+
+#endif

@@ -1,0 +1,81 @@
+/* Warnings, the spans that were open at the end, the processes and the inputs. */
+#include "analyzer/query/overview.h"
+#include "analyzer/support/memory.h"
+#include "tui/app.h"
+
+enum {
+    MOST_ROWS_UNFOLDED = 40 /* of a section, so that it hides none after it */
+};
+
+static const struct binding keys[] = {
+    {ACTION_OPEN, .help = "fold or unfold; show an open span in the timeline", .label = "open"},
+    {0},
+};
+
+/* Unfolds each section, and the lines in it, as long as they fit. */
+static void unfold_sections(struct list *list)
+{
+    size_t rows = 0;
+    for (item_id id = 1; id < list->item_count; id++) {
+        struct item *item = &list->items[id];
+        rows = item->depth == 0 ? 0 : rows + 1;
+        item->unfolded[FOLDS_NOW] = rows < MOST_ROWS_UNFOLDED;
+    }
+}
+
+static bool load(struct app *app, struct view *view, struct error *error)
+{
+    overview *lines = view->data = memory_zeroed(1, sizeof *lines);
+    if (!overview_load(app->db, lines, error))
+        return false;
+    struct list *list = &view->list;
+    list_create(list, lines->count + 1);
+    list->is_tree = true;
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct overview_line *line = &lines->items[i];
+        const enum style style = line->warns ? STYLE_WARNING : STYLE_PLAIN;
+        list->items[i + 1] =
+            (struct item){.name = line->text,
+                          .row = line,
+                          .style = line->parent == 0 ? STYLE_STRONG : style,
+                          .parent = line->parent,
+                          .depth = line->parent == 0 ? 0 : list->items[line->parent].depth + 1};
+    }
+    unfold_sections(list);
+    list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
+    return true;
+}
+
+static void release(void *data)
+{
+    overview_free(data);
+    free(data);
+}
+
+static struct selection selected(const struct app *app, const struct view *view)
+{
+    (void)app;
+    const struct overview_line *line = view->list.items[list_selected(&view->list)].row;
+    return line != NULL ? (struct selection){.name = line->span_name, .span_id = line->span_id}
+                        : (struct selection){0};
+}
+
+static bool act(struct app *app, struct view *view, int action)
+{
+    const struct selection selection = selected(app, view);
+    if (action != ACTION_OPEN || selection.name == NULL)
+        return false;
+    app_jump(app, VIEW_TIMELINE, selection);
+    return true;
+}
+
+const struct view_type info_view = {
+    .title = "Info",
+    .keys = keys,
+    .load = load,
+    .release = release,
+    .ignores_measure = true,
+    .ignores_range = true,
+    .act = act,
+    .selected = selected,
+};
