@@ -2,15 +2,10 @@
 #include <string.h>
 
 #include "analyzer/command/inputs.h"
-#include "analyzer/query/overview.h"
 #include "analyzer/query/range.h"
 #include "analyzer/support/memory.h"
 #include "tui/busy.h"
 #include "tui/frame.h"
-
-enum {
-    SMALL_INPUT_BYTES = 1 << 20
-};
 
 static void unload(struct view *view)
 {
@@ -103,13 +98,6 @@ sqlite3 *reread(struct operands inputs, bool spans, bool (*progress)(void *, uin
                                          .progress = progress,
                                          .context = context};
     return load_open((const char *const *)inputs.words, (size_t)inputs.count, &options, error);
-}
-
-bool app_is_small(const struct app *app)
-{
-    int64_t bytes = INT64_MAX;
-    struct error error;
-    return overview_input_bytes(app->db, &bytes, &error) && bytes < SMALL_INPUT_BYTES;
 }
 
 bool app_need_spans(struct app *app, struct error *error)

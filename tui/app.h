@@ -78,9 +78,6 @@ struct app {
  * A database may still lack them, if it was imported so. */
 bool app_need_spans(struct app *app, struct error *error);
 
-/* Whether app_need_spans() would take no more than a moment. */
-bool app_is_small(const struct app *app);
-
 /* Loads the current view again, after a change of its state. On failure it keeps its data and the
  * notice says why; on success pointers into the old data are dead. */
 enum place {

@@ -10,7 +10,7 @@ static void print_figures(FILE *out, const struct list *list, const struct item 
     static const char *const units[] = {
         [UNIT_COUNT] = "", [UNIT_NANOSECONDS] = " ns", [UNIT_BYTES] = " B"};
     enum {
-        FIGURE_WIDTH = 39
+        FIGURE_WIDTH = 40
     };
     int used = 0;
     for (int i = 0; i < list->column_count && item->values != NULL; i++) {
@@ -22,7 +22,7 @@ static void print_figures(FILE *out, const struct list *list, const struct item 
             fputc('\n', out);
             used = 0;
         }
-        fputc(' ', out);
+        fputs(used > 0 ? "  " : " ", out);
         const int width = (int)text_print_fit(out, column->heading, 11);
         fprintf(out, "%*s %8s %14s%-3s", 11 - width, "", column_text(column, item).text,
                 column->format == NULL ? readable_exact(value).text : "",

@@ -43,7 +43,7 @@ const struct binding keymap[ACTION_COUNT] = {
      {'c'},
      .help = "go to the costliest child",
      .label = "costliest",
-     .scope = SCOPE_TREE},
+     .scope = SCOPE_TREE | SCOPE_COLUMNS},
 
     {ACTION_NEXT_VIEW,
      {'\t'},

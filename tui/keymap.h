@@ -78,7 +78,7 @@ struct binding {
 
     /* For the common keys. */
     const char *heading; /* starts a section of the help screen */
-    enum scope scope;
+    unsigned scope;      /* of enum scope */
 };
 
 extern const struct binding keymap[ACTION_COUNT];

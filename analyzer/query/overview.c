@@ -151,7 +151,13 @@ void overview_free(overview *lines)
     ARRAY_FREE(lines);
 }
 
-bool overview_input_bytes(sqlite3 *db, int64_t *bytes, struct error *error)
+bool overview_is_small(sqlite3 *db)
 {
-    return rows_each(db, "SELECT " KNOWN_SUM("bytes") " FROM input", row_take_number, bytes, error);
+    int64_t small = 0;
+    struct error error;
+    return rows_each(db,
+                     "SELECT (SELECT total(bytes) FROM input) < 2e7"
+                     " AND (SELECT total(calls) FROM main.summary) < 3e5",
+                     row_take_number, &small, &error) &&
+           small == 1;
 }

@@ -23,6 +23,7 @@ typedef ARRAY(struct overview_line) overview;
 bool overview_load(sqlite3 *db, overview *lines, struct error *error);
 void overview_free(overview *lines);
 
-bool overview_input_bytes(sqlite3 *db, int64_t *bytes, struct error *error);
+/* Whether reading the inputs again, for every span, would take no more than a moment. */
+bool overview_is_small(sqlite3 *db);
 
 #endif

@@ -34,6 +34,21 @@ static const struct binding keys[] = {
     {0},
 };
 
+/* A narrow screen has room for the first three. */
+static const char *const profiler_columns[] = {
+    "top-heap", "abs-top-heap",  "cpu",       "gc",       "idle",
+    "user",     "retained-heap", "task-time", "task-cpu", "task-alloc"};
+
+/* The program may have a counter of the same name. */
+static const struct counter *find_measured(const counter_list *counters, const char *name)
+{
+    for (size_t i = 0; i < counters->count; i++) {
+        if (counters->items[i].column != NULL && strcmp(counters->items[i].name, name) == 0)
+            return &counters->items[i];
+    }
+    return NULL;
+}
+
 static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *error)
 {
     struct passes *passes = view->data;
@@ -42,7 +57,7 @@ static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *e
     if (!counters_load(db, &passes->measured, error) ||
         !counters_add_heap(db, &passes->measured, error))
         return false;
-    const size_t stride = FIGURE_SLOTS + MAX_COLUMNS;
+    const size_t stride = FIGURE_SLOTS + COUNT_OF(profiler_columns);
     passes->values = memory_zeroed(tree->count, stride * sizeof *passes->values);
     for (size_t i = 0; i < tree->count; i++)
         list->items[i].values =
@@ -54,11 +69,11 @@ static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *e
     if (list->columns[0].slot != FIGURE_ALLOC_BYTES)
         list_add_column(list, (struct column){"alloc", FIGURE_ALLOC_BYTES, .unit = UNIT_BYTES});
     bool found = false;
-    for (size_t i = 0; i < passes->measured.count; i++) {
-        const struct counter *counter = &passes->measured.items[i];
-        const size_t slot = FIGURE_SLOTS + (size_t)list->column_count;
-        found |= counter->column != NULL;
-        if (counter->column == NULL || strcmp(counter->name, list->columns[0].heading) == 0)
+    for (size_t i = 0; i < COUNT_OF(profiler_columns); i++) {
+        const struct counter *counter = find_measured(&passes->measured, profiler_columns[i]);
+        const size_t slot = FIGURE_SLOTS + i;
+        found |= counter != NULL;
+        if (counter == NULL || strcmp(counter->name, list->columns[0].heading) == 0)
             continue;
         if (!counter_fill_tree(db, counter, tree, error))
             return false;

@@ -41,9 +41,9 @@ enum {
     ACTION_TREE,
 };
 
-#define GROUP_KEY                                                                            \
-    {                                                                                        \
-        ACTION_GROUP, {'b'}, .help = "rank by name, by detail or by function", .label = "by" \
+#define GROUP_KEY                                                                                 \
+    {                                                                                             \
+        ACTION_GROUP, {'b'}, .help = "rank by name, by detail or by function", .label = "rank by" \
     }
 #define TREE_KEY                                                                 \
     {                                                                            \

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analyzer/query/overview.h"
 #include "analyzer/support/memory.h"
 #include "tui/tree.h"
 
@@ -87,7 +88,7 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     calls->name = memory_format("%s", name);
     /* The spans add only the details of the slowest calls, which are not worth a wait. */
     const bool loaded =
-        (!app_is_small(app) || app_need_spans(app, error)) &&
+        (!overview_is_small(app->db) || app_need_spans(app, error)) &&
         measure_load_tree(app->db, measure, &tree, error) &&
         measure_load_ranking(app->db, measure, RANK_BY_DETAIL, &calls->details, error) &&
         durations_load(app->db, name, &calls->durations, error);
