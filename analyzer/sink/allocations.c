@@ -31,14 +31,14 @@ static void count_frees(struct sink_track *track, const struct heap *heap, int64
 }
 
 /* `track` is NULL for a block from before the events. Returns the row's id, or 0. */
-static int64_t add_row(struct sink *sink, const struct sink_track *track,
-                       const struct sink_block *block, const struct sink_origin *origin)
+static int64_t add_row(struct sink *sink, struct sink_track *track, const struct sink_block *block,
+                       const struct sink_origin *origin)
 {
     if (!sink->keeps_allocations)
         return 0;
-    const struct open_span *open = track != NULL ? innermost(track) : NULL;
     STORE_INSERT(sink->store, "_allocation", cell_id(++sink->last_allocation_id),
-                 cell_id(track != NULL ? track->utid : 0), cell_id(open != NULL ? open->id : 0),
+                 cell_id(track != NULL ? track->utid : 0),
+                 cell_id(track != NULL ? sink_innermost_id(track) : 0),
                  cell_id(code_keep_stack(&sink->code, origin->stack)), cell_id(block->heap),
                  cell_integer(origin->is_sample),
                  cell_if(block->address != 0 || !origin->is_sample, (int64_t)block->address),

@@ -12,6 +12,8 @@ int64_t sink_instant(struct sink_track *track, const struct sink_span *instant,
     track->last_ts = instant->ts;
     if (sink->spans == NULL)
         return id;
+    if (!filter_admits_point(sink, instant->ts))
+        return 0;
     const size_t start = track->args.count;
     args_pack(&track->args, args, count);
     const int64_t arg_set = args_store(&sink->arg_sets, sink->store, &track->args, start);
@@ -29,7 +31,7 @@ void sink_mark(struct sink_track *track, int64_t ts, uint32_t name)
 
 void sink_flow(struct sink *sink, int64_t from_id, int64_t to_id)
 {
-    if (sink->spans != NULL)
+    if (sink->spans != NULL && from_id != 0 && to_id != 0)
         STORE_INSERT(sink->store, "_flow", cell_id(0), cell_id(from_id), cell_id(to_id));
 }
 
@@ -50,7 +52,7 @@ void sink_count(struct sink_track *track, uint32_t name, enum sink_counter_kind 
 static void add_level(struct sink *sink, uint32_t upid, int64_t ts, uint32_t name,
                       struct cell value)
 {
-    if (sink->spans == NULL)
+    if (sink->spans == NULL || !filter_admits_point(sink, ts))
         return;
     const uint64_t key = map_pair(upid, name);
     if (map_add(&sink->input.level_tracks, key, sink->last_track_id + 1))

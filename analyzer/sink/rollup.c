@@ -3,7 +3,6 @@
 #include "analyzer/sink/durations.h"
 #include "analyzer/support/intern.h"
 #include "analyzer/support/memory.h"
-#include "analyzer/support/saturate.h"
 #include "analyzer/support/utf8.h"
 
 #include <string.h>
@@ -13,31 +12,29 @@ static const char other[] = "(other)";
 /* Stands for `(other)` in a path's key, where a span of that very name must not match. */
 #define FOLDED_NAME UINT32_MAX
 
-struct sums {
-    int64_t calls;
-    int64_t min_dur;
-    int64_t max_dur;
-    struct span_cost cost;
-    bool has_times;
-    uint32_t last_input;  /* the latest to add here, from 0 */
-    bool has_allocations; /* true of an input before that one */
-};
-
 struct name_row {
-    struct sums sums;
+    struct cost_sums sums; /* of folded spans; the rest come from their paths at the end */
     struct durations durations;
 };
 
+enum {
+    NEAR_CHILDREN = 4
+};
+
 struct path {
-    struct sums sums;
+    /* Its first children are found here, in memory that is at hand, and the rest in `path_ids`. */
+    uint32_t child_names[NEAR_CHILDREN];
+    uint32_t child_paths[NEAR_CHILDREN];
+    struct cost_sums sums;
     uint32_t parent;
     uint32_t depth;
     uint32_t name;
     bool overlaps;
+    bool outermost_in_name;
 };
 
 struct detail_row {
-    struct sums sums;
+    struct cost_sums sums;
     uint32_t name;
     uint32_t detail;
 };
@@ -52,9 +49,9 @@ struct rollup {
     ARRAY(struct detail_row) detail_rows;
     struct map path_ids;       /* by parent and name */
     struct map detail_row_ids; /* by name and detail */
-    struct map open_names;     /* a set, by track and name */
+    struct map open_names;     /* a set, by track and name, past ROLLUP_FIRST_NAMES */
     struct map open_details;   /* a set, by track and row */
-    ARRAY(bool) input_has_allocations;
+    ended_inputs inputs;
     struct rollup_overflow overflow;
     int64_t last_loose_detail;
 };
@@ -78,7 +75,7 @@ uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size)
     return name;
 }
 
-static const struct path *path_above(const struct rollup *rollup, uint32_t parent)
+static struct path *path_above(const struct rollup *rollup, uint32_t parent)
 {
     return parent != 0 && parent != ROLLUP_OVERLAPPING ? &rollup->paths.items[parent - 1] : NULL;
 }
@@ -93,23 +90,63 @@ static uint32_t add_path(struct rollup *rollup, uint32_t parent, uint32_t name)
         .overlaps = above != NULL ? above->overlaps : parent == ROLLUP_OVERLAPPING,
     };
     ARRAY_PUSH(&rollup->paths, path);
-    map_add(&rollup->path_ids, map_pair(parent, name), rollup->paths.count);
-    return (uint32_t)rollup->paths.count;
+    const uint32_t id = (uint32_t)rollup->paths.count;
+    struct path *near = path_above(rollup, parent);
+    for (int slot = 0; near != NULL && slot < NEAR_CHILDREN; slot++) {
+        if (near->child_names[slot] == 0) {
+            near->child_names[slot] = name;
+            near->child_paths[slot] = id;
+            return id;
+        }
+    }
+    map_add(&rollup->path_ids, map_pair(parent, name), id);
+    return id;
 }
 
-static uint32_t find_path(struct rollup *rollup, uint32_t parent, uint32_t name)
+/* 0 if there is none yet. */
+static inline uint32_t find_path(const struct rollup *rollup, uint32_t parent, uint32_t name)
 {
-    const uint32_t known = (uint32_t)map_get(&rollup->path_ids, map_pair(parent, name));
-    if (known != 0)
-        return known;
-    if (rollup->paths.count < ROLLUP_MAX_PATHS)
-        return add_path(rollup, parent, name);
-    rollup->overflow.paths++;
     const struct path *above = path_above(rollup, parent);
-    if (above != NULL && above->name == FOLDED_NAME)
-        return parent;
-    const uint32_t folded = (uint32_t)map_get(&rollup->path_ids, map_pair(parent, FOLDED_NAME));
-    return folded != 0 ? folded : add_path(rollup, parent, FOLDED_NAME);
+    uint32_t id = 0;
+    /* Without a branch for each, which could not be predicted. */
+    for (int slot = 0; above != NULL && slot < NEAR_CHILDREN; slot++)
+        id |= above->child_paths[slot] & -(uint32_t)(above->child_names[slot] == name);
+    return id != 0 ? id : (uint32_t)map_get(&rollup->path_ids, map_pair(parent, name));
+}
+
+static void place_in_new_path(struct rollup *rollup, uint32_t parent, struct rollup_place *place)
+{
+    if (rollup->paths.count < ROLLUP_MAX_PATHS) {
+        place->path = add_path(rollup, parent, place->name);
+        ARRAY_LAST(&rollup->paths)->outermost_in_name = place->outermost_in_name;
+        return;
+    }
+    rollup->overflow.paths++;
+    place->is_folded = true;
+    const struct path *above = path_above(rollup, parent);
+    place->outermost_in_path = above == NULL || above->name != FOLDED_NAME;
+    place->path = place->outermost_in_path ? find_path(rollup, parent, FOLDED_NAME) : parent;
+    if (place->path == 0)
+        place->path = add_path(rollup, parent, FOLDED_NAME);
+}
+
+/* False if it is open already. */
+static bool open_name(struct rollup *rollup, struct open_names *open, uint32_t name)
+{
+    if (name >= ROLLUP_FIRST_NAMES)
+        return map_add(&rollup->open_names, map_pair(open->track, name), 1);
+    const uint64_t before = open->first[name / 64];
+    open->first[name / 64] |= (uint64_t)1 << name % 64;
+    return open->first[name / 64] != before;
+}
+
+static void close_name(struct rollup *rollup, struct open_names *open,
+                       const struct rollup_place *place)
+{
+    if (place->name < ROLLUP_FIRST_NAMES)
+        open->first[place->name / 64] ^= (uint64_t)place->outermost_in_name << place->name % 64;
+    else if (place->outermost_in_name)
+        map_remove(&rollup->open_names, map_pair(open->track, place->name));
 }
 
 static uint32_t detail_row_of(struct rollup *rollup, uint32_t name, uint32_t detail)
@@ -141,16 +178,19 @@ static void place_detail(struct rollup *rollup, const char *text, size_t size,
         detail_row_of(rollup, place->name, intern(&rollup->details, other, strlen(other)));
 }
 
-void rollup_enter(struct rollup *rollup, uint32_t track, uint32_t parent_path,
+void rollup_enter(struct rollup *rollup, struct open_names *open, uint32_t parent_path,
                   const struct sink_span *span, struct rollup_place *place)
 {
-    const uint32_t path = find_path(rollup, parent_path, span->name);
     *place = (struct rollup_place){
         .name = span->name,
-        .path = path,
-        .outermost_in_name = map_add(&rollup->open_names, map_pair(track, span->name), 1),
-        .outermost_in_path = path != parent_path,
+        .path = find_path(rollup, parent_path, span->name),
+        .outermost_in_name = open_name(rollup, open, span->name),
+        .outermost_in_path = true,
     };
+    if (place->path == 0)
+        place_in_new_path(rollup, parent_path, place);
+    __builtin_prefetch(&rollup->paths.items[place->path - 1]);
+    __builtin_prefetch(&rollup->paths.items[place->path - 1].sums.last_input);
     if (span->detail == NULL)
         return;
     if (utf8_is_clean(span->detail, span->detail_size)) {
@@ -161,7 +201,7 @@ void rollup_enter(struct rollup *rollup, uint32_t track, uint32_t parent_path,
         free(clean);
     }
     place->outermost_in_detail =
-        map_add(&rollup->open_details, map_pair(track, place->detail_row), 1);
+        map_add(&rollup->open_details, map_pair(open->track, place->detail_row), 1);
 }
 
 int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *place)
@@ -180,118 +220,57 @@ void rollup_detail_row(const struct rollup *rollup, uint32_t row, uint32_t *name
     *detail = rollup->detail_rows.items[row - 1].detail;
 }
 
-/* Only once the last input to add here has ended. */
-static bool has_allocations(const struct rollup *rollup, const struct sums *sums)
-{
-    return sums->has_allocations || rollup->input_has_allocations.items[sums->last_input];
-}
-
-static void add_times(struct sums *sums, const struct span_cost *cost, bool outermost)
-{
-    if (!sums->has_times || cost->dur < sums->min_dur)
-        sums->min_dur = cost->dur;
-    sums->has_times = true;
-    if (cost->dur > sums->max_dur)
-        sums->max_dur = cost->dur;
-    saturating_add(&sums->cost.self_dur, cost->self_dur);
-    if (outermost)
-        saturating_add(&sums->cost.dur, cost->dur);
-}
-
-static void add(const struct rollup *rollup, struct sums *sums, const struct span_cost *cost,
-                bool outermost)
-{
-    const uint32_t input = (uint32_t)rollup->input_has_allocations.count;
-    if (sums->last_input != input) {
-        sums->has_allocations = sums->calls > 0 && has_allocations(rollup, sums);
-        sums->last_input = input;
-    }
-    sums->calls++;
-    sums->cost.gives_bytes |= cost->gives_bytes;
-    if (cost->dur != SINK_UNKNOWN)
-        add_times(sums, cost, outermost);
-    if (cost->alloc_count == 0 && cost->alloc_bytes == 0)
-        return;
-    saturating_add(&sums->cost.self_alloc_bytes, cost->self_alloc_bytes);
-    saturating_add(&sums->cost.self_alloc_count, cost->self_alloc_count);
-    if (outermost) {
-        saturating_add(&sums->cost.alloc_bytes, cost->alloc_bytes);
-        saturating_add(&sums->cost.alloc_count, cost->alloc_count);
-    }
-}
-
-void rollup_leave(struct rollup *rollup, uint32_t track, struct rollup_place *place,
+void rollup_leave(struct rollup *rollup, struct open_names *open, struct rollup_place *place,
                   const struct span_cost *cost, int64_t span_id)
 {
     struct name_row *row = &rollup->by_name.items[place->name - 1];
-    add(rollup, &row->sums, cost, place->outermost_in_name);
+    sums_add(&rollup->paths.items[place->path - 1].sums, &rollup->inputs, cost,
+             place->outermost_in_path);
+    if (place->is_folded)
+        sums_add(&row->sums, &rollup->inputs, cost, place->outermost_in_name);
     if (cost->dur != SINK_UNKNOWN)
         durations_add(&row->durations, (struct timed_span){cost->dur, span_id});
-    add(rollup, &rollup->paths.items[place->path - 1].sums, cost, place->outermost_in_path);
-    if (place->outermost_in_name)
-        map_remove(&rollup->open_names, map_pair(track, place->name));
+    close_name(rollup, open, place);
     if (place->detail_row == 0)
         return;
-    add(rollup, &rollup->detail_rows.items[place->detail_row - 1].sums, cost,
-        place->outermost_in_detail);
+    sums_add(&rollup->detail_rows.items[place->detail_row - 1].sums, &rollup->inputs, cost,
+             place->outermost_in_detail);
     if (place->outermost_in_detail)
-        map_remove(&rollup->open_details, map_pair(track, place->detail_row));
+        map_remove(&rollup->open_details, map_pair(open->track, place->detail_row));
     free(place->loose_detail);
 }
 
 struct rollup_overflow rollup_end_input(struct rollup *rollup, bool has_allocations)
 {
-    ARRAY_PUSH(&rollup->input_has_allocations, has_allocations);
+    ARRAY_PUSH(&rollup->inputs, has_allocations);
     const struct rollup_overflow overflow = rollup->overflow;
     rollup->overflow = (struct rollup_overflow){0};
     return overflow;
 }
 
-enum {
-    MAX_KEY_CELLS = 5,
-    SUM_CELLS = 9
-};
-
-static void write_sums(const struct rollup *rollup, const struct sums *sums, const char *table,
-                       const struct cell *key, size_t key_count)
-{
-    const bool given = has_allocations(rollup, sums);
-    const struct cell values[SUM_CELLS] = {
-        cell_integer(sums->calls),
-        cell_if(sums->has_times, sums->cost.dur),
-        cell_if(sums->has_times, sums->cost.self_dur),
-        cell_if(sums->has_times, sums->min_dur),
-        cell_if(sums->has_times, sums->max_dur),
-        cell_if(given || sums->cost.gives_bytes, sums->cost.alloc_bytes),
-        cell_if(given, sums->cost.alloc_count),
-        cell_if(given || sums->cost.gives_bytes, sums->cost.self_alloc_bytes),
-        cell_if(given, sums->cost.self_alloc_count),
-    };
-    struct cell cells[MAX_KEY_CELLS + SUM_CELLS];
-    memcpy(cells, key, key_count * sizeof *key);
-    memcpy(cells + key_count, values, sizeof values);
-    store_insert(rollup->store, table, cells, key_count + SUM_CELLS);
-}
-
 static void write_rows(struct rollup *rollup)
 {
     const uint32_t other_name = rollup_name(rollup, other, strlen(other));
-    for (uint32_t id = 1; id <= rollup->by_name.count; id++) {
-        struct name_row *row = &rollup->by_name.items[id - 1];
-        if (row->sums.calls > 0)
-            write_sums(rollup, &row->sums, "_summary", STORE_CELLS(cell_id(id)));
-        durations_finish(&row->durations, rollup->store, id);
-    }
     for (uint32_t id = 1; id <= rollup->paths.count; id++) {
         const struct path *path = &rollup->paths.items[id - 1];
-        write_sums(rollup, &path->sums, "_path",
+        if (path->name != FOLDED_NAME)
+            sums_merge(&rollup->by_name.items[path->name - 1].sums, &rollup->inputs, &path->sums,
+                       path->outermost_in_name);
+        sums_write(&path->sums, &rollup->inputs, rollup->store, "_path",
                    STORE_CELLS(cell_id(id), cell_id(path->parent), cell_integer(path->depth),
                                cell_id(path->name == FOLDED_NAME ? other_name : path->name),
                                cell_integer(path->overlaps)));
     }
+    for (uint32_t id = 1; id <= rollup->by_name.count; id++) {
+        struct name_row *row = &rollup->by_name.items[id - 1];
+        if (row->sums.calls > 0)
+            sums_write(&row->sums, &rollup->inputs, rollup->store, "_summary",
+                       STORE_CELLS(cell_id(id)));
+        durations_finish(&row->durations, rollup->store, id);
+    }
     for (size_t index = 0; index < rollup->detail_rows.count; index++) {
         const struct detail_row *row = &rollup->detail_rows.items[index];
-        write_sums(rollup, &row->sums, "_detail_summary",
+        sums_write(&row->sums, &rollup->inputs, rollup->store, "_detail_summary",
                    STORE_CELLS(cell_id(row->name), cell_id(row->detail)));
     }
 }
@@ -312,7 +291,7 @@ void rollup_finish(struct rollup *rollup)
     ARRAY_FREE(&rollup->by_name);
     ARRAY_FREE(&rollup->paths);
     ARRAY_FREE(&rollup->detail_rows);
-    ARRAY_FREE(&rollup->input_has_allocations);
+    ARRAY_FREE(&rollup->inputs);
     map_free(&rollup->path_ids);
     map_free(&rollup->detail_row_ids);
     map_free(&rollup->open_names);

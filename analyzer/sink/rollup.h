@@ -4,12 +4,17 @@
 
 #include "analyzer/db/store.h"
 #include "analyzer/sink/sink.h"
+#include "analyzer/sink/sums.h"
 
 /* spec/sql.md states these. */
 enum {
     ROLLUP_MAX_PATHS = 250000,
     ROLLUP_MAX_DETAIL_ROWS = 250000,
     ROLLUP_MAX_DETAIL_BYTES = 32 << 20,
+};
+
+enum {
+    ROLLUP_FIRST_NAMES = 1024
 };
 
 /* The rows in which one open span counts. It is the outermost in a row if no span around it
@@ -23,16 +28,13 @@ struct rollup_place {
     bool outermost_in_name;
     bool outermost_in_path;
     bool outermost_in_detail;
+    bool is_folded; /* its path is `(other)` */
 };
 
-struct span_cost {
-    bool gives_bytes; /* a totals-only row, with bytes but no counts */
-    int64_t dur;      /* or SINK_UNKNOWN */
-    int64_t self_dur;
-    int64_t alloc_bytes;
-    int64_t alloc_count;
-    int64_t self_alloc_bytes;
-    int64_t self_alloc_count;
+/* The names of one track's open spans. Zeroed but for `track`, it is empty. */
+struct open_names {
+    uint32_t track;
+    uint64_t first[ROLLUP_FIRST_NAMES / 64]; /* a bit each; the roll-up keeps the later names */
 };
 
 /* Spans that were counted under `(other)`. */
@@ -54,11 +56,11 @@ uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size);
 #define ROLLUP_OVERLAPPING UINT32_MAX
 
 /* `parent_path` is 0 or ROLLUP_OVERLAPPING for a root. */
-void rollup_enter(struct rollup *rollup, uint32_t track, uint32_t parent_path,
+void rollup_enter(struct rollup *rollup, struct open_names *open, uint32_t parent_path,
                   const struct sink_span *span, struct rollup_place *place);
 
 /* `span_id` is 0 if the span has no row. */
-void rollup_leave(struct rollup *rollup, uint32_t track, struct rollup_place *place,
+void rollup_leave(struct rollup *rollup, struct open_names *open, struct rollup_place *place,
                   const struct span_cost *cost, int64_t span_id);
 
 /* The id of an open span's detail, or 0, for a row that refers to it. Call it once a span. */

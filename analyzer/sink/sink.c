@@ -19,6 +19,8 @@ struct sink *sink_create(struct store *store, bool keep_spans)
     struct sink *sink = memory_zeroed(1, sizeof *sink);
     sink->store = store;
     sink->spans = keep_spans ? span_table_create(store) : NULL;
+    sink->keeps_every_span = keep_spans;
+    sink->recorded = SINK_NO_PERIOD;
     sink->rollup = rollup_create(store);
     sink->code.store = store;
     work_prepare(sink);
@@ -63,6 +65,8 @@ void sink_input_begin(struct sink *sink, const struct sink_input *input)
         .first_utid = sink->last_utid + 1,
         .first_track_id = sink->last_track_id + 1,
         .first_span_id = sink->last_span_id + 1,
+        .period = SINK_NO_PERIOD,
+        .window = {INT64_MIN, INT64_MAX},
         .heaps = {.store = sink->store},
     };
     STORE_INSERT(sink->store, "_input", cell_id(sink->input.id), cell_integer(FIRST_RUN),
@@ -133,6 +137,7 @@ void sink_input_end(struct sink *sink)
     sink->code.stacks.count = 0;
     const struct rollup_overflow overflow =
         rollup_end_input(sink->rollup, sink->input.has_allocations);
+    filter_report(sink);
     report_overflow(sink, "too_many_paths", overflow.paths, "the call tree");
     report_overflow(sink, "too_many_details", overflow.details, "the ranking by detail");
     sink->input = (struct current_input){0};
@@ -159,6 +164,7 @@ uint32_t sink_process(struct sink *sink, const struct sink_process *process)
 {
     ARRAY_PUSH(&sink->processes, (struct allocation_totals){0});
     const uint32_t upid = (uint32_t)sink->processes.count;
+    sink_input_period(sink, sink->recorded);
     char *cmdline = shell_join(process->arguments, process->argument_count);
     STORE_INSERT(sink->store, "_process", cell_id(upid), cell_id(sink->input.id),
                  cell_known(process->pid), cell_text(process->name), cell_text(cmdline),
@@ -179,6 +185,7 @@ uint32_t sink_foreign_process(struct sink *sink, const struct sink_foreign_proce
 {
     ARRAY_PUSH(&sink->processes, (struct allocation_totals){0});
     const uint32_t upid = (uint32_t)sink->processes.count;
+    sink_input_period(sink, (struct sink_period){process->start_ts, process->end_ts});
     STORE_RUN(sink->store,
               "INSERT INTO _process(upid, input_id, pid, name, start_ts, end_ts, start_wall_time)"
               " VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -28,6 +28,40 @@ struct sink *sink_create(struct store *store, bool keep_spans);
 void sink_keep_stacks(struct sink *sink);
 void sink_keep_allocations(struct sink *sink);
 
+/* Which spans, marks and levels get a row; the roll-ups count them all. A span is also kept if it
+ * is unfinished, a pass or a task, or another row refers to it. Zeroed, it keeps everything. */
+struct sink_filter {
+    int64_t min_dur;
+    int64_t from; /* after the start or, if negative, before the end */
+    int64_t to;
+    bool has_from;
+    bool has_to;
+};
+
+struct sink_period {
+    int64_t start; /* either may be SINK_UNKNOWN */
+    int64_t end;
+};
+
+#define SINK_NO_PERIOD ((struct sink_period){SINK_UNKNOWN, SINK_UNKNOWN})
+
+static inline void sink_period_extend(struct sink_period *period, struct sink_period other)
+{
+    if (other.start != SINK_UNKNOWN &&
+        (period->start == SINK_UNKNOWN || other.start < period->start))
+        period->start = other.start;
+    if (other.end > period->end)
+        period->end = other.end;
+}
+
+/* Before any input. Native traces share a clock, and `recorded` is their period. Another tool's
+ * profile has a period of its own. */
+void sink_filter(struct sink *sink, const struct sink_filter *filter, struct sink_period recorded);
+
+/* Widens the current input's period, as each process does. For an input that has several, before
+ * its first span. */
+void sink_input_period(struct sink *sink, struct sink_period period);
+
 /* Writes the roll-ups, links the processes and frees the sink. */
 void sink_finish(struct sink *sink);
 
@@ -199,12 +233,12 @@ struct sink_arg {
 void sink_args(struct sink_track *track, const struct sink_arg *args, size_t count);
 
 /* A mark with a category and arguments; `kind`, `flags` and `detail` are not read. Returns its id
- * in `slice`. */
+ * in `slice`, or 0 if the filter leaves it out. */
 int64_t sink_instant(struct sink_track *track, const struct sink_span *instant,
                      const struct sink_arg *args, size_t count);
 
 /* The id in `slice` of the innermost span, or 0. It stays good after the span's end. */
-int64_t sink_innermost_id(const struct sink_track *track);
+int64_t sink_innermost_id(struct sink_track *track);
 void sink_flow(struct sink *sink, int64_t from_id, int64_t to_id);
 
 /* These two begin a span of their kind. `serial` is the input's own number for a pass, unique in

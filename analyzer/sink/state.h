@@ -29,6 +29,9 @@ struct allocation_totals {
 struct sink {
     struct store *store;
     struct span_table *spans; /* NULL if they are not kept */
+    bool keeps_every_span;
+    struct sink_filter filter;
+    struct sink_period recorded; /* of all native inputs */
     struct rollup *rollup;
     struct lineage lineage;
     struct counters counters;
@@ -50,6 +53,9 @@ struct sink {
         uint32_t first_utid;
         uint32_t first_track_id;
         int64_t first_span_id;
+        struct sink_period period; /* that the window is measured from */
+        struct sink_period window;
+        uint64_t rows_left_out;
         bool has_allocations;
         enum live_coverage coverage;
         struct heaps heaps;
@@ -60,7 +66,7 @@ struct sink {
 };
 
 struct open_span {
-    int64_t id;
+    int64_t id; /* 0 until span_keep(), as are the links and ids in `row` */
     int64_t child_alloc_count;
     int64_t pass_id;   /* of this span or the nearest around it that is a pass; else 0 */
     struct work *work; /* NULL unless it is a pass or a task */
@@ -93,6 +99,7 @@ struct sink_track {
     uint32_t id;
     enum track_kind kind;
     ARRAY(struct open_span) stack;
+    struct open_names open_names;
     packed_args args; /* of the open spans, outermost first */
     bool gives_bytes; /* in totals-only rows */
     int64_t last_root_id;
@@ -117,7 +124,20 @@ static inline struct open_span *innermost(const struct sink_track *track)
 /* Adds a span that begins to the track's index by time. */
 void track_extend_block(struct sink_track *track, int64_t id, int64_t ts);
 
-/* Writes the rows of a span that has just left the stack, and rolls it up. */
+/* Gives a span of the track, and those around it, an id and a row. Returns the id. */
+int64_t span_keep(struct sink_track *track, struct open_span *open);
+
+/* Writes the rows of a span that has just left the stack, unless the filter leaves it out. */
+void span_write(struct sink_track *track, struct open_span *open);
+
+/* Whether a stretch touches the window. The second counts a point that does not. */
+bool filter_admits(const struct sink *sink, int64_t ts, int64_t dur);
+bool filter_admits_point(struct sink *sink, int64_t ts);
+
+/* At an input's end. */
+void filter_report(struct sink *sink);
+
+/* span_write(), if it may have rows, and its roll-ups. */
 void span_retire(struct sink_track *track, struct open_span *open, const struct span_cost *cost);
 
 /* Writes the row of a pass or a task that has just left the stack, and frees `open->work`. */

@@ -24,7 +24,7 @@ static struct sink_track *track_begin(struct sink *sink, struct track_plan plan)
 {
     struct sink_track *track = memory_zeroed(1, sizeof *track);
     track->sink = sink;
-    track->id = ++sink->last_track_id;
+    track->id = track->open_names.track = ++sink->last_track_id;
     track->kind = plan.kind;
     track->utid = plan.utid;
     track->thread.upid = plan.upid;

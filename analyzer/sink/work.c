@@ -27,6 +27,7 @@ static void begin(struct sink_track *track, struct sink_span span, struct work w
     span.kind = work.is_task ? SPAN_TASK : SPAN_PASS;
     sink_begin(track, &span);
     struct open_span *open = ARRAY_LAST(&track->stack);
+    span_keep(track, open);
     work.outer_pass_id = open->pass_id;
     work.peak_before = heaps_usage(&track->sink->input.heaps, track->thread.upid).peak_bytes;
     work.cost = profile_cost_unknown();
