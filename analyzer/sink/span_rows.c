@@ -73,8 +73,7 @@ void span_write(struct sink_track *track, struct open_span *open)
         span_keep(track, open);
     }
     if (track->args.count > open->args_start)
-        row->alloc_count =
-            args_store(&sink->arg_sets, sink->store, &track->args, open->args_start);
+        row->alloc_count = args_store(&sink->arg_sets, sink->store, &track->args, open->args_start);
     row->detail = rollup_keep_detail(sink->rollup, &open->place);
     if (sink->spans != NULL)
         span_table_end(sink->spans, open->id, row);

@@ -56,8 +56,8 @@ static void rollups_count_recursion_once_and_need_no_span_rows(void **state)
     sqlite3 *db = load_recursion(false);
     assert_rows(db, "SELECT count(*) FROM span", "0");
     assert_rows(db, "SELECT * FROM summary ORDER BY name",
-                "f|2|50|30|10|50|111|3|101|2 / g|1|30|20|30|30|110|2|10|1 / "
-                "main|1|100|50|100|100|111|3|0|0");
+                "f|2|50|30|10|50|111|3|101|2|10|50|50 / g|1|30|20|30|30|110|2|10|1|30|30|30 / "
+                "main|1|100|50|100|100|111|3|0|0|100|100|100");
     assert_rows(db, "SELECT * FROM detail_summary", "f|a|2|50|30|10|50|111|3|101|2");
     assert_rows(db, "SELECT name, total_dur FROM call_tree ORDER BY depth",
                 "main|100 / f|50 / g|30 / f|10");
