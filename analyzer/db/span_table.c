@@ -138,20 +138,44 @@ struct span_table *span_table_create(struct store *store)
 }
 
 /* OR FAIL: with the default, ABORT, SQLite prepares to undo each statement of several rows. */
-static void write_oldest(struct span_table *table, size_t rows)
+#define INSERT(detail, allocations)                                                             \
+    "INSERT OR FAIL INTO _span SELECT NULL, parent_id, previous, track, path, name, ts, shape," \
+    " " detail ", dur, child_dur, last_child, " allocations " FROM span_batch"
+#define ALLOCATIONS "alloc_bytes, alloc_count, child_alloc_bytes"
+
+/* Each column costs a call, so those that are 0 throughout the batch are constants. */
+static const char *insert_for(const struct span_row *rows, size_t count)
 {
-    struct rows *copy =
-        store_run_on(table->store, "INSERT OR FAIL INTO _span SELECT NULL, * FROM span_batch",
-                     &table->inserting, sizeof *copy + rows * sizeof copy->items[0]);
-    copy->count = rows;
-    for (size_t index = 0; index < rows; index++)
-        copy->items[index] = table->waiting[table->written++ % WAITING_ROWS];
+    static const char *const inserts[2][2] = {
+        {INSERT("0", "0, 0, 0"), INSERT("0", ALLOCATIONS)},
+        {INSERT("detail", "0, 0, 0"), INSERT("detail", ALLOCATIONS)},
+    };
+    int64_t details = 0;
+    int64_t allocations = 0;
+    for (const struct span_row *row = rows; row < rows + count; row++) {
+        details |= row->detail;
+        allocations |= row->alloc_bytes | row->alloc_count | row->child_alloc_bytes;
+    }
+    return inserts[details != 0][allocations != 0];
+}
+
+/* Batches start at multiples of their size, so none wraps around the ring. */
+static void write_batch(struct span_table *table)
+{
+    const struct span_row *oldest = &table->waiting[table->written % WAITING_ROWS];
+    const size_t waiting = table->begun - table->written;
+    const size_t count = waiting < BATCH_ROWS ? waiting : BATCH_ROWS;
+    struct rows *copy = store_run_on(table->store, insert_for(oldest, count), &table->inserting,
+                                     sizeof *copy + count * sizeof *oldest);
+    copy->count = count;
+    memcpy(copy->items, oldest, count * sizeof *oldest);
+    table->written += count;
 }
 
 void span_table_begin(struct span_table *table, const struct span_row *row)
 {
     if (table->begun - table->written == WAITING_ROWS)
-        write_oldest(table, BATCH_ROWS);
+        write_batch(table);
     table->waiting[table->begun++ % WAITING_ROWS] = *row;
 }
 
@@ -170,7 +194,8 @@ void span_table_end(struct span_table *table, int64_t id, const struct span_row 
 
 void span_table_finish(struct span_table *table)
 {
-    write_oldest(table, table->begun - table->written);
+    while (table->written < table->begun)
+        write_batch(table);
     store_wait(table->store);
     free(table);
 }

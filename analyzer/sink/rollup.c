@@ -67,6 +67,9 @@ struct rollup *rollup_create(struct store *store)
 
 uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size)
 {
+    const uint32_t known = intern_find(&rollup->names, text, size);
+    if (known != 0)
+        return known;
     char *clean = utf8_clean_copy(text, size);
     const uint32_t name = intern(&rollup->names, clean, strlen(clean));
     free(clean);
