@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PREFIX "descriptor:"
+#define PREFIX DESCRIPTOR_VFS_PREFIX
 #define UNUSED __attribute__((unused))
 
 struct descriptor_file {

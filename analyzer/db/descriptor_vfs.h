@@ -5,6 +5,9 @@
 
 #include <sqlite3.h>
 
+/* With a descriptor's number after it, the name by which such a connection attaches that file. */
+#define DESCRIPTOR_VFS_PREFIX "descriptor:"
+
 /* Like sqlite3_open_v2(). The connection has its own duplicate of the descriptor. It takes no
  * locks and, to write, needs `PRAGMA journal_mode = OFF`. */
 int descriptor_vfs_open(int descriptor, int flags, sqlite3 **db);
