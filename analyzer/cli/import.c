@@ -3,14 +3,30 @@
 
 #include <string.h>
 
+/* NULL if there is none. */
+static const char *find_mistake(const struct import_request *request)
+{
+    if (!request->target || !*request->target)
+        return "import needs -o DB, the database to write";
+    if (strcmp(request->target, "-") == 0)
+        return "a database cannot go to standard output; name a file";
+    if (request->append && request->replace)
+        return "--append and --replace exclude each other";
+    if (request->label && request->label[strspn(request->label, "0123456789")] == '\0')
+        return "a label needs more than digits, or --run would take it for a number";
+    return NULL;
+}
+
 int command_import(int argc, char **argv)
 {
-    const char *target = NULL;
-    bool replace = false;
+    struct import_request request = {0};
     bool allocations = false;
     const struct command_option options[] = {
-        {"output", 'o', "DB", .text = &target, .help = "the database to write"},
-        {"replace", .flag = &replace, .help = "replace DB if it is a passtrace database"},
+        {"output", 'o', "DB", .text = &request.target, .help = "the database to write"},
+        {"append", .flag = &request.append,
+         .help = "add a run to DB, or create it; skips the inputs that it has"},
+        {"replace", .flag = &request.replace, .help = "replace DB if it is a passtrace database"},
+        {"label", 0, "TEXT", .text = &request.label, .help = "name the new run, for --run"},
         {"allocations", .flag = &allocations,
          .help = "add a row per allocation, with its lifetime"},
         INPUT_OPTIONS,
@@ -21,17 +37,17 @@ int command_import(int argc, char **argv)
         .operands = "INPUT... -o DB",
         .description =
             "Loads traces into a SQLite database, which any SQLite client reads and "
-            "every other command opens at once. The database appears whole or not at "
-            "all.\n\nAn INPUT is a trace, a directory of traces, or - for standard input.",
+            "every other command opens at once. The database appears or changes whole or not at "
+            "all.\n\nAn INPUT is a trace, a directory of traces, or - for standard input. Each "
+            "run-K directory of record --repeat becomes a run of its own.",
         .options = options,
         .missing = "import needs a trace or a directory",
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
-    if (!target || !*target)
-        return command_usage_error(&syntax, "import needs -o DB, the database to write");
-    if (strcmp(target, "-") == 0)
-        return command_usage_error(&syntax, "a database cannot go to standard output; name a file");
-    return inputs_import(inputs, allocations ? NEED_ALLOCATIONS : NEED_SPANS, target, replace)
+    const char *mistake = find_mistake(&request);
+    if (mistake)
+        return command_usage_error(&syntax, "%s", mistake);
+    return inputs_import(inputs, allocations ? NEED_ALLOCATIONS : NEED_SPANS, &request)
                ? EXIT_DONE
                : EXIT_UNUSABLE;
 }

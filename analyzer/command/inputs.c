@@ -90,14 +90,17 @@ sqlite3 *inputs_open(struct operands inputs, enum inputs_need need)
     return db;
 }
 
-bool inputs_import(struct operands inputs, enum inputs_need need, const char *target, bool replace)
+bool inputs_import(struct operands inputs, enum inputs_need need,
+                   const struct import_request *request)
 {
     struct loading loading;
     struct error error;
     loading_begin(&loading, need);
-    loading.options.replace = replace;
+    loading.options.replace = request->replace;
+    loading.options.append = request->append;
+    loading.options.label = request->label;
     const bool imported = load_import((const char *const *)inputs.words, (size_t)inputs.count,
-                                      target, &loading.options, &error);
+                                      request->target, &loading.options, &error);
     loading_end(&loading, imported, &error);
     return imported;
 }

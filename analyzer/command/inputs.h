@@ -30,15 +30,25 @@ extern const char *inputs_run;
     {"debuginfod", 0, .flag = &inputs_symbol_options.debuginfod, \
      .help = "also ask the servers in DEBUGINFOD_URLS"}
 #define INPUT_OPTIONS \
+    {"run", 0, "NUMBER|LABEL", .text = &inputs_run, \
+     .help = "read only this run of a database or of record --repeat (default: all)"}, \
     {"input-format", 0, "NAME", .text = &inputs_format, \
      .help = "read only this format: passtrace, chrome, ocaml, scalac, scalac-console, gcc, " \
              "clang, rustc, ghc or ninja (default: told by content)"}, \
     SYMBOL_OPTIONS
 /* clang-format on */
 
+struct import_request {
+    const char *target;
+    bool replace;
+    bool append;
+    const char *label;
+};
+
 /* Each of these says why it failed. */
 sqlite3 *inputs_open(struct operands inputs, enum inputs_need need);
-bool inputs_import(struct operands inputs, enum inputs_need need, const char *target, bool replace);
+bool inputs_import(struct operands inputs, enum inputs_need need,
+                   const struct import_request *request);
 bool inputs_list_traces(struct operands inputs, input_files *traces);
 
 /* For a command that keeps runs apart. Free `runs` with runs_free() if listing succeeded. */

@@ -62,7 +62,8 @@ static bool check_target(const struct draft *draft, struct error *error)
         return error_set(error, "%s: exists and is not a passtrace database; choose another name",
                          target);
     if (!draft->replace)
-        return error_set(error, "%s: exists already; use --replace to replace it", target);
+        return error_set(error, "%s: exists already; use --replace to replace it%s", target,
+                         draft->is_export ? "" : ", or --append");
     return check_no_journal(target, error);
 }
 

@@ -32,7 +32,8 @@ static void append_column(sqlite3_str *list, const struct column_rule *rule, con
     if (form & MOVED && rule->space != NO_ID)
         sqlite3_str_appendf(list, "moved(%d, %s)", rule->space, column);
     else
-        sqlite3_str_appendf(list, form & COMBINED && rule->combined ? rule->combined : "%s", column);
+        sqlite3_str_appendf(list, form & COMBINED && rule->combined ? rule->combined : "%s",
+                            column);
     sqlite3_str_appendall(list, ")");
 }
 
@@ -93,8 +94,8 @@ struct merge *merge_begin(int descriptor, const char *name, int (*should_stop)(v
     struct merge *merge = memory_zeroed(1, sizeof *merge);
     struct script *script = &merge->script;
     merge->name = name;
-    script_check(script, descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                             &script->db));
+    script_check(script, descriptor_vfs_open(
+                             descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &script->db));
     if (script->failure != NULL)
         return merge;
     sqlite3_db_config(script->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -155,8 +156,10 @@ static void add_table(struct merge *merge, const struct table_rule *table)
     if (table->role == DICTIONARY || table->is_dictionary_too) {
         const int64_t last = script_number(script, "SELECT max(id) FROM main.%s", name);
         match_rows(merge, table, last);
-        script_run(script, "INSERT OR FAIL INTO main.%s SELECT %z FROM source.%s WHERE moved(%d, id) > %lld",
-                   name, column_list(script, table, MOVED), name, first->space, (long long)last);
+        script_run(
+            script,
+            "INSERT OR FAIL INTO main.%s SELECT %z FROM source.%s WHERE moved(%d, id) > %lld", name,
+            column_list(script, table, MOVED), name, first->space, (long long)last);
     }
     if (table->role == ROLL_UP)
         script_run(script,
@@ -204,7 +207,8 @@ static void combine_runs(struct script *script, const struct table_rule *table)
     char *keys = table->is_dictionary_too ? sqlite3_mprintf("id")
                                           : column_list(script, table, KEYS_ONLY | COMBINED);
     script_run(script, "DELETE FROM %s", table->name);
-    script_run(script, "INSERT OR FAIL INTO %s SELECT %z FROM _run%s GROUP BY %s ORDER BY min(rowid)",
+    script_run(script,
+               "INSERT OR FAIL INTO %s SELECT %z FROM _run%s GROUP BY %s ORDER BY min(rowid)",
                table->name, column_list(script, table, COMBINED), table->name,
                keys != NULL ? keys : "rowid");
     sqlite3_free(keys);

@@ -33,9 +33,9 @@ static void moved(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
     if (sqlite3_value_type(values[1]) != SQLITE_NULL)
-        sqlite3_result_int64(context, (int64_t)move_value(sqlite3_user_data(context),
-                                                          sqlite3_value_int(values[0]),
-                                                          (uint64_t)sqlite3_value_int64(values[1])));
+        sqlite3_result_int64(
+            context, (int64_t)move_value(sqlite3_user_data(context), sqlite3_value_int(values[0]),
+                                         (uint64_t)sqlite3_value_int64(values[1])));
 }
 
 static void sum_step(sqlite3_context *context, int count, sqlite3_value **values)

@@ -56,25 +56,34 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
     " FROM main._code_alloc WHERE kind = 1) l" \
     " WHERE place = 1 AND f.kind = 0 AND (f.function, f.file, f.heap) IS (l.function, l.file, l.heap)"
 
+#define KEEP_SLOWEST \
+    "DELETE FROM _slowest WHERE (name, span_id) IN (SELECT name, span_id FROM (SELECT *," \
+    " row_number() OVER (PARTITION BY name ORDER BY dur DESC, span_id) AS place FROM _slowest)" \
+    " WHERE place > 20)"
+
 const struct table_rule table_rules[] = {
     {"_name", DICTIONARY, .columns = {ID("id", NAME_ID), KEY("text", NO_ID)}},
     /* Past the limit of `detail_summary` each span has a detail of its own. */
-    {"_detail", DICTIONARY, {ID("id", DETAIL_ID), KEY("text", NO_ID)},
+    {"_detail", DICTIONARY, .columns = {ID("id", DETAIL_ID), KEY("text", NO_ID)},
      .compared = "id IN (SELECT detail FROM %s._detail_summary)"},
     {"_code_text", DICTIONARY, .columns = {ID("id", CODE_TEXT_ID), KEY("text", NO_ID)}},
     {"_module", DICTIONARY, .columns = {ID("id", MODULE_ID), KEY("path build_id", NO_ID)}},
     {"_frame", DICTIONARY,
-     {ID("id", FRAME_ID), KEY("module", MODULE_ID), KEY("function file", CODE_TEXT_ID),
+     .columns = {ID("id", FRAME_ID), KEY("module", MODULE_ID), KEY("function file", CODE_TEXT_ID),
       KEY("address line", NO_ID), PLAIN("position inlined is_allocator is_standard")},
      .compared = "position = 0"},
     {"_stack", DICTIONARY,
      .columns = {ID("id", STACK_ID), KEY("caller_id", STACK_ID), KEY("frame_id", FRAME_ID)}},
 
     {"_path", ROLL_UP,
-     {ID("id", PATH_ID), KEY("parent_id", PATH_ID), KEY("name", NAME_ID),
+     .columns = {ID("id", PATH_ID), KEY("parent_id", PATH_ID), KEY("name", NAME_ID),
       KEY("depth overlaps", NO_ID), COST},
      .is_dictionary_too = true},
     {"_summary", ROLL_UP, .columns = {KEY("name", NAME_ID), COST}},
+    {"_duration", ROLL_UP,
+     .columns = {KEY("name", NAME_ID), KEY("min_dur max_dur", NO_ID), SUM("calls")}},
+    {"_slowest", ROLL_UP, .columns = {ID("name", NAME_ID), ID("span_id", SPAN_ID), PLAIN("dur")},
+     .afterward = KEEP_SLOWEST},
     {"_detail_summary", ROLL_UP, .columns = {KEY("name", NAME_ID), KEY("detail", DETAIL_ID), COST}},
     {"_path_counter", ROLL_UP, .columns = {KEY("path_id", PATH_ID), COUNTER}},
     {"_name_counter", ROLL_UP, .columns = {KEY("name", NAME_ID), COUNTER}},
@@ -83,7 +92,7 @@ const struct table_rule table_rules[] = {
     {"_call_alloc", ROLL_UP,
      .columns = {KEY("frame", FRAME_ID), KEY("heap", NAME_ID), MAX("estimated"), SUM("bytes count")}},
     {"_code_alloc", ROLL_UP,
-     {KEY("kind", NO_ID), KEY("function file", CODE_TEXT_ID), KEY("heap", NAME_ID),
+     .columns = {KEY("kind", NO_ID), KEY("function file", CODE_TEXT_ID), KEY("heap", NAME_ID),
       {"line", .is_key = true, .combined = "CASE kind WHEN 1 THEN %s END"}, MAX("estimated"),
       SUM(TALLY("total_") TALLY("") TALLY("own_")),
       COMBINED("total_short_lived short_lived own_short_lived",
@@ -116,6 +125,7 @@ const struct table_rule table_rules[] = {
     {"_track", .columns = {ID("id parent_id", TRACK_ID), ID("input_id", INPUT_ID),
                            ID("utid", THREAD_ID), ID("upid", PROCESS_ID),
                            PLAIN("kind name has_allocations")}},
+    {"_extent", .columns = {ID("track", TRACK_ID), PLAIN("first_ts last_ts height")}},
     {"_gap", .columns = {ID("track", TRACK_ID), PLAIN("ts dur lost_events")}},
 
     {"_span", .columns = {

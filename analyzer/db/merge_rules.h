@@ -69,8 +69,8 @@ enum {
 struct table_rule {
     const char *name;
     enum table_role role;
+    bool is_dictionary_too;                       /* of a roll-up; its rows then combine by id */
     struct column_rule columns[MAX_COLUMN_RULES]; /* up to one without names */
-    bool is_dictionary_too; /* of a roll-up; its rows then combine by id */
     const char *compared;  /* the rows of a dictionary to compare, with %s for the schema */
     const char *afterward; /* a statement that completes a roll-up */
 };

@@ -10,16 +10,17 @@
 #include <string.h>
 
 /* likely(): the planner should prefer a query's own bounds on the column. */
-static void hide_other_runs(struct script *script, const struct table_rule *table, long long run)
+static void hide_other_runs(struct script *script, const struct table_rule *table, bool has_rowid,
+                            long long run)
 {
     static const char end[] =
         "SELECT id FROM main._run_end WHERE space = %d AND run <= %lld ORDER BY run DESC";
     const struct column_rule *first = &table->columns[0];
     const int size = (int)strcspn(first->columns, " ");
     script_run(script,
-               "CREATE TEMP VIEW %s AS SELECT * FROM main.%s"
+               "CREATE TEMP VIEW %s AS SELECT *%s FROM main.%s"
                " WHERE likely(%.*s > %lld) AND likely(%.*s <= %lld)",
-               table->name, table->name, size, first->columns,
+               table->name, has_rowid ? ", rowid AS rowid" : "", table->name, size, first->columns,
                (long long)script_number(script, end, first->space, run - 1), size, first->columns,
                (long long)script_number(script, end, first->space, run));
 }
@@ -30,7 +31,8 @@ static void copy_roll_up(struct script *script, const char *table, long long run
     sqlite3_stmt *row = script_query(script, "PRAGMA temp.table_info(%s)", table);
     for (const char *comma = ""; script_step(script, row); comma = ", ")
         sqlite3_str_appendf(columns, "%s%s", comma, script_text(row, 1));
-    script_run(script, "INSERT INTO temp.%s SELECT %z FROM main._run%s WHERE run = %lld ORDER BY rowid",
+    script_run(script,
+               "INSERT INTO temp.%s SELECT %z FROM main._run%s WHERE run = %lld ORDER BY rowid",
                table, sqlite3_str_finish(columns), table, run);
 }
 
@@ -47,7 +49,7 @@ static void shadow(struct script *script, sqlite3_stmt *row, long long run)
         if (is_table)
             copy_roll_up(script, table->name, run);
     } else if (table != NULL && table->role == ROWS_OF_A_RUN && is_table) {
-        hide_other_runs(script, table, run);
+        hide_other_runs(script, table, strstr(script_text(row, 2), "WITHOUT ROWID") == NULL, run);
     }
 }
 
@@ -58,8 +60,9 @@ static void shadow_schema(struct script *script, long long run)
     script_check(&ours, sqlite3_open(":memory:", &ours.db));
     if (ours.failure == NULL)
         script_check(&ours, schema_create(ours.db));
-    sqlite3_stmt *row = script_query(&ours, "SELECT type, tbl_name, substr(sql, length('CREATE ') + 1)"
-                                            " FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid");
+    sqlite3_stmt *row =
+        script_query(&ours, "SELECT type, tbl_name, substr(sql, length('CREATE ') + 1)"
+                            " FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid");
     while (script_step(&ours, row))
         shadow(script, row, run);
     if (ours.failure != NULL)
@@ -73,8 +76,8 @@ bool merge_show_run(sqlite3 *db, int64_t number, const char *name, struct error 
     struct script script = {.db = db};
     if (script_number(&script, "SELECT count(*) FROM _run") > 1)
         shadow_schema(&script, number);
-    const bool shown = script.failure == NULL || error_set(error, "%s: cannot read run %lld: %s", name,
-                                                           (long long)number, script.failure);
+    const bool shown = script.failure == NULL || error_set(error, "%s: cannot read run %lld: %s",
+                                                           name, (long long)number, script.failure);
     free(script.failure);
     return shown;
 }

@@ -1,9 +1,11 @@
 #include "analyzer/input/assemble.h"
 
 #include "analyzer/db/database.h"
+#include "analyzer/db/merge.h"
 #include "analyzer/input/read_ahead.h"
 #include "analyzer/input/symbols.h"
 #include "analyzer/support/memory.h"
+#include "analyzer/support/saturate.h"
 #include "analyzer/support/scratch.h"
 
 #include <errno.h>
@@ -22,9 +24,8 @@ struct build {
     bool cancelled;
 };
 
-static bool keep_going(void *context, uint64_t bytes_read)
+static void report_progress(struct build *build, uint64_t bytes_read)
 {
-    struct build *build = context;
     const struct load_options *options = build->assembly->options;
     /* A trace that is being written outgrows the size it was probed at. */
     const uint64_t done = build->bytes_done + bytes_read;
@@ -32,6 +33,12 @@ static bool keep_going(void *context, uint64_t bytes_read)
         build->cancelled = !options->progress(options->context,
                                               done < build->bytes_total ? done : build->bytes_total,
                                               build->bytes_total);
+}
+
+static bool keep_going(void *context, uint64_t bytes_read)
+{
+    struct build *build = context;
+    report_progress(build, bytes_read);
     return !build->cancelled && !store_failed(build->store);
 }
 
@@ -55,6 +62,9 @@ static void read_source(struct build *build, const struct source *source, size_t
     if (!is_whole)
         sink_diagnostic(build->sink, "read_failed", 1, input_file_cause(source->file, &error));
     sink_input_end(build->sink);
+    STORE_INSERT(build->store, "_fingerprint", cell_id((int64_t)index + 1),
+                 cell_integer((int64_t)source->probe.identity),
+                 cell_integer(saturate(source->probe.events)));
     build->bytes_done += source->probe.bytes;
 }
 
@@ -80,7 +90,7 @@ static void note_messages(const struct build *build, const struct input_run *run
     for (size_t index = 0; index < messages->count; index++) {
         const struct input_run *owner =
             run_concerned(build->assembly->plan, messages->items[index]);
-        if ((owner != NULL ? owner : build->assembly->runs)->number == run->number)
+        if ((owner != NULL ? owner : build->assembly->runs)->place == run->place)
             sink_diagnostic(build->sink, kind, 1, messages->items[index]);
     }
 }
@@ -107,7 +117,7 @@ static struct plan part_of(const struct plan *plan, const struct input_run *run)
 {
     struct plan part = {0};
     for (size_t index = 0; index < plan->sources.count; index++)
-        if (plan->runs.items[plan->sources.items[index].run].number == run->number)
+        if (plan->sources.items[index].run == run->place)
             ARRAY_PUSH(&part.sources, plan->sources.items[index]);
     return part;
 }
@@ -146,13 +156,11 @@ static bool read_run(struct build *build, const struct input_run *run, int descr
         sink_keep_stacks(build->sink);
     if (options->allocations)
         sink_keep_allocations(build->sink);
-    for (size_t index = 0; index < build->assembly->run_count; index++) {
-        read_sources(build, run + index);
-        note_files_left_out(build, run + index);
-    }
+    read_sources(build, run);
+    note_files_left_out(build, run);
     sink_finish(build->sink);
     symbols_free(&build->symbols);
-    STORE_INSERT(build->store, "_run", cell_integer(run->number), cell_text(run->label),
+    STORE_INSERT(build->store, "_run", cell_integer(run->number), cell_text(options->label),
                  cell_text(run->directory));
     STORE_RUN(build->store, "UPDATE _input SET run = ?", cell_integer(run->number));
     keep_going(build, 0);
@@ -160,12 +168,6 @@ static bool read_run(struct build *build, const struct input_run *run, int descr
         return store_commit(build->store, error);
     store_abandon(build->store);
     return error_set(error, "cancelled");
-}
-
-bool assemble(const struct assembly *assembly, struct error *error)
-{
-    struct build build = {.assembly = assembly, .bytes_total = count_bytes(assembly)};
-    return read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error);
 }
 
 /* Roll-ups alone are small, and so need no writable disk. */
@@ -182,6 +184,41 @@ static int open_temporary(const struct load_options *options, struct error *erro
 static const char *temporary_name(const struct load_options *options)
 {
     return options->spans || options->stacks ? scratch_directory() : "memory";
+}
+
+static int should_stop(void *context)
+{
+    struct build *build = context;
+    report_progress(build, 0);
+    return build->cancelled;
+}
+
+static bool merge_runs(struct build *build, size_t first, struct error *error)
+{
+    const struct assembly *assembly = build->assembly;
+    struct merge *merge = merge_begin(assembly->descriptor, assembly->name, should_stop, build);
+    bool read = true;
+    bool added = true;
+    for (size_t index = first; index < assembly->run_count && added; index++) {
+        const int descriptor = open_temporary(assembly->options, error);
+        read = descriptor >= 0 && read_run(build, &assembly->runs[index], descriptor,
+                                           temporary_name(assembly->options), error);
+        added = read && merge_add(merge, descriptor);
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+    struct error later;
+    const bool merged = merge_end(merge, read ? error : &later);
+    return build->cancelled ? error_set(error, "cancelled") : read && merged;
+}
+
+bool assemble(const struct assembly *assembly, struct error *error)
+{
+    struct build build = {.assembly = assembly, .bytes_total = count_bytes(assembly)};
+    if (assembly->adds)
+        return merge_runs(&build, 0, error);
+    return read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error) &&
+           (assembly->run_count == 1 || merge_runs(&build, 1, error));
 }
 
 sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,

@@ -6,10 +6,11 @@
 
 struct assembly {
     const struct plan *plan;
-    const struct input_run *runs; /* each has the number of one of the plan's */
+    const struct input_run *runs; /* some of the plan's, with the numbers to store; at least one */
     size_t run_count;
     const struct load_options *options;
-    int descriptor;   /* of an empty file */
+    int descriptor; /* of an empty file, or of a database if `adds` */
+    bool adds;
     const char *name; /* for messages */
 };
 

@@ -21,7 +21,11 @@ struct load_options {
     struct resolver_options symbols;
     const char *format; /* the only one to read, by name; NULL tells each file's by content */
     const char *run;    /* the number or label of the only run to read; NULL for all */
-    bool replace;       /* load_import() may replace an existing passtrace database */
+
+    /* For load_import(). */
+    bool replace;      /* an existing passtrace database */
+    bool append;       /* to one, or else create it */
+    const char *label; /* of the new runs; may be NULL */
 
     /* Called many times a second with bytes of input, of which the total is 0 while a pipe is
      * read; false cancels the load. May be NULL. */
@@ -32,11 +36,11 @@ struct load_options {
 };
 
 /* A read-only connection, to be closed with sqlite3_close(); NULL on failure or when cancelled.
- * It leaves no file behind. */
+ * It leaves no file behind, and warns if it sums several runs. */
 sqlite3 *load_open(const char *const *inputs, size_t count, const struct load_options *options,
                    struct error *error);
 
-/* Writes the database `target`, which appears whole or not at all. */
+/* Writes the database `target`, which appears or changes whole or not at all. */
 bool load_import(const char *const *inputs, size_t count, const char *target,
                  const struct load_options *options, struct error *error);
 

@@ -160,9 +160,9 @@ static void group_runs(struct plan *plan)
         const size_t size = run_directory_size(path);
         source->run = intern(&directories, path, size) - 1;
         if (source->run == plan->runs.count)
-            ARRAY_PUSH(
-                &plan->runs,
-                (struct input_run){.directory = size > 0 ? memory_copy_text(path, size) : NULL});
+            ARRAY_PUSH(&plan->runs, (struct input_run){
+                                        .directory = size > 0 ? memory_copy_text(path, size) : NULL,
+                                        .place = source->run});
     }
     intern_free(&directories);
     number_runs(&plan->runs);

@@ -16,6 +16,7 @@ struct input_run {
     int64_t number;
     char *label;     /* NULL if it has none */
     char *directory; /* the run-K directory that holds its files; NULL if none does */
+    size_t place;    /* its index in the plan, if it is from one */
 };
 
 typedef ARRAY(struct input_run) run_list;

@@ -1,5 +1,6 @@
 #include "analyzer/input/runs.h"
 
+#include "analyzer/db/merge.h"
 #include "analyzer/input/assemble.h"
 #include "analyzer/input/warnings.h"
 #include "analyzer/support/memory.h"
@@ -13,6 +14,12 @@ static char *copy_of(const void *text)
     return text != NULL ? memory_format("%s", (const char *)text) : NULL;
 }
 
+static struct input_run copy_run(const struct input_run *run)
+{
+    return (struct input_run){run->number, copy_of(run->label), copy_of(run->directory),
+                              run->place};
+}
+
 static bool list_stored(run_list *list, const struct input_file *file, struct error *error)
 {
     sqlite3 *db = input_database_open(file, error);
@@ -23,7 +30,7 @@ static bool list_stored(run_list *list, const struct input_file *file, struct er
     while (row != NULL && sqlite3_step(row) == SQLITE_ROW)
         ARRAY_PUSH(list, (struct input_run){sqlite3_column_int64(row, 0),
                                             copy_of(sqlite3_column_text(row, 1)),
-                                            copy_of(sqlite3_column_text(row, 2))});
+                                            copy_of(sqlite3_column_text(row, 2)), 0});
     const bool listed = sqlite3_finalize(row) == SQLITE_OK && list->count > 0;
     sqlite3_close(db);
     return listed ||
@@ -44,8 +51,7 @@ static bool keep_called(run_list *list, const char *word, const char *name, stru
     for (size_t index = 0; index < list->count; index++) {
         const struct input_run *run = &list->items[index];
         if (is_called(run, word))
-            ARRAY_PUSH(&kept, (struct input_run){run->number, copy_of(run->label),
-                                                 copy_of(run->directory)});
+            ARRAY_PUSH(&kept, copy_run(run));
     }
     if (kept.count == 0)
         return error_set(error, "%s: no run has the number or label '%s'; the last is run %" PRId64,
@@ -63,10 +69,8 @@ bool runs_list(struct runs *runs, const char *const *inputs, size_t count,
     bool listed = plan_make(&runs->plan, inputs, count, options, error);
     if (listed && runs->plan.database != NULL)
         listed = list_stored(&runs->list, runs->plan.database, error);
-    for (size_t index = 0; listed && index < runs->plan.runs.count; index++) {
-        const struct input_run *run = &runs->plan.runs.items[index];
-        ARRAY_PUSH(&runs->list, (struct input_run){run->number, NULL, copy_of(run->directory)});
-    }
+    for (size_t index = 0; listed && index < runs->plan.runs.count; index++)
+        ARRAY_PUSH(&runs->list, copy_run(&runs->plan.runs.items[index]));
     if (listed && options->run != NULL)
         listed = keep_called(&runs->list, options->run, inputs[0], error);
     if (!listed)
@@ -74,12 +78,21 @@ bool runs_list(struct runs *runs, const char *const *inputs, size_t count,
     return listed;
 }
 
+static sqlite3 *open_stored(const struct input_file *file, int64_t number, struct error *error)
+{
+    sqlite3 *db = input_database_open(file, error);
+    if (db == NULL || merge_show_run(db, number, file->name, error))
+        return db;
+    sqlite3_close(db);
+    return NULL;
+}
+
 sqlite3 *runs_open(const struct runs *runs, size_t index, const struct load_options *options,
                    struct error *error)
 {
     const struct input_run *run = &runs->list.items[index];
     sqlite3 *db = runs->plan.database != NULL
-                      ? input_database_open(runs->plan.database, error)
+                      ? open_stored(runs->plan.database, run->number, error)
                       : assemble_temporary(&runs->plan, run, 1, options, error);
     if (db != NULL)
         warn_of_diagnostics(db, 0, options);

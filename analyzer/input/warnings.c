@@ -1,5 +1,7 @@
 #include "analyzer/input/warnings.h"
 
+#include "analyzer/db/database.h"
+
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,6 +41,17 @@ void warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *
             options->warn(options->context, line);
     }
     sqlite3_finalize(statement);
+}
+
+bool warn_of_draft(const struct draft *draft, int64_t known, const struct load_options *options,
+                   struct error *error)
+{
+    sqlite3 *db = database_open_descriptor(draft->descriptor, draft->target, error);
+    if (db == NULL)
+        return false;
+    warn_of_diagnostics(db, known, options);
+    sqlite3_close(db);
+    return true;
 }
 
 void occupy_standard_descriptors(void)

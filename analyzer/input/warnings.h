@@ -2,6 +2,7 @@
 #ifndef ANALYZER_INPUT_WARNINGS_H
 #define ANALYZER_INPUT_WARNINGS_H
 
+#include "analyzer/db/draft.h"
 #include "analyzer/input/load.h"
 
 void load_warn(const struct load_options *options, const char *format, ...)
@@ -9,6 +10,10 @@ void load_warn(const struct load_options *options, const char *format, ...)
 
 /* Up to three lines for each kind of diagnostic after the first `known`, and one for the rest. */
 void warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *options);
+
+/* The same of a finished draft; false if it cannot be read. */
+bool warn_of_draft(const struct draft *draft, int64_t known, const struct load_options *options,
+                   struct error *error);
 
 /* Under `2>&-` a database would become descriptor 2, and warnings would be written into it. */
 void occupy_standard_descriptors(void);
