@@ -6,12 +6,15 @@
 #include "analyzer/support/memory.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    APPLICATION_ID_OFFSET = 68,
+    JOURNAL_VERSIONS_OFFSET = 18,
+APPLICATION_ID_OFFSET = 68,
     BUSY_MILLISECONDS = 5000,
 };
 
@@ -96,5 +99,7 @@ bool database_copy(sqlite3 *source, int descriptor, const char *name, struct err
                   number != 0 ? strerror(number) : sqlite3_errstr(result));
     }
     sqlite3_close(copy);
-    return result == SQLITE_DONE;
+    /* The copy of a database in WAL mode says so in its header, and a descriptor has no WAL. */
+    return result == SQLITE_DONE && (pwrite(descriptor, "\1\1", 2, JOURNAL_VERSIONS_OFFSET) == 2 ||
+        error_set(error, "%s: cannot write the database: %s", name, strerror(errno)));
 }

@@ -69,12 +69,12 @@ static bool has_source(const struct plan *plan, const struct input_run *run)
 static bool plan_addition(sqlite3 *db, const struct assembly *wanted, struct addition *addition,
                           struct error *error)
 {
-    struct script script = {.db = db};
+    struct sequence sequence = {.db = db};
     *addition = (struct addition){.plan = *wanted->plan};
     memset(&addition->plan.sources, 0, sizeof addition->plan.sources);
-    fingerprints_sift(&script, wanted->plan, &addition->plan, wanted->options);
-    addition->known_diagnostics = script_number(&script, "SELECT count(*) FROM _diagnostic");
-    int64_t last = script_number(&script, "SELECT max(number) FROM _run WHERE number < 1 << 62");
+    fingerprints_sift(&sequence, wanted->plan, &addition->plan, wanted->options);
+    addition->known_diagnostics = sequence_number(&sequence, "SELECT count(*) FROM _diagnostic");
+    int64_t last = sequence_number(&sequence, "SELECT max(number) FROM _run WHERE number < 1 << 62");
     for (size_t index = 0; index < wanted->run_count; index++) {
         struct input_run run = wanted->runs[index];
         if (!has_source(&addition->plan, &run))
@@ -82,10 +82,7 @@ static bool plan_addition(sqlite3 *db, const struct assembly *wanted, struct add
         run.number = ++last;
         ARRAY_PUSH(&addition->runs, run);
     }
-    const bool planned = script.failure == NULL || error_set(error, "%s: cannot append to it: %s",
-                                                             wanted->name, script.failure);
-    free(script.failure);
-    return planned;
+    return sequence_end(&sequence, wanted->name, "cannot append to it", error);
 }
 
 static void say_nothing_is_new(const struct assembly *wanted)

@@ -57,23 +57,23 @@ struct sighting {
 };
 
 /* A file under the name of a known one, which still starts with that one's bytes. */
-static long long find_shorter(struct script *script, const struct source *source,
+static long long find_shorter(struct sequence *sequence, const struct source *source,
                               const struct load_options *options)
 {
     long long run = 0;
-    sqlite3_stmt *row = script_query(
-        script,
+    sqlite3_stmt *row = sequence_query(
+        sequence,
         "SELECT run, identity, extent FROM known WHERE path = %Q AND format = %Q AND extent < %lld"
         " ORDER BY run DESC LIMIT 1",
         source->file->name, source->format->name, (long long)source->probe.events);
-    while (script_step(script, row))
+    while (sequence_step(sequence, row))
         if (checksum(source->file->path, (uint64_t)sqlite3_column_int64(row, 2), options) ==
             (uint64_t)sqlite3_column_int64(row, 1))
             run = sqlite3_column_int64(row, 0);
     return run;
 }
 
-static struct sighting look_up(struct script *script, const struct source *source,
+static struct sighting look_up(struct sequence *sequence, const struct source *source,
                                const struct load_options *options)
 {
     static const char query[] = "SELECT run FROM known WHERE identity = %lld AND format = %Q"
@@ -81,31 +81,31 @@ static struct sighting look_up(struct script *script, const struct source *sourc
     const long long identity = (long long)source->probe.identity;
     const long long extent = (long long)source->probe.events;
     const char *format = source->format->name;
-    const long long run = script_number(script, query, identity, format, extent, true);
+    const long long run = sequence_number(sequence, query, identity, format, extent, true);
     /* Of a ninja log only the last build is read, so one that has grown is a new run. */
     if (run != 0 || source->format == &ninja_format)
         return (struct sighting){run, false};
     if (source->format == &native_format)
-        return (struct sighting){script_number(script, query, identity, format, extent, false),
+        return (struct sighting){sequence_number(sequence, query, identity, format, extent, false),
                                  true};
-    return (struct sighting){find_shorter(script, source, options), true};
+    return (struct sighting){find_shorter(sequence, source, options), true};
 }
 
-void fingerprints_sift(struct script *script, const struct plan *plan, struct plan *fresh,
+void fingerprints_sift(struct sequence *sequence, const struct plan *plan, struct plan *fresh,
                        const struct load_options *options)
 {
     static const char *const causes[] = {
         "as it is",
         "as it was at another time; to have it as it is now, import all again with --replace",
     };
-    script_run(script, "CREATE TEMP TABLE known AS SELECT run, path, format, identity, extent"
+    sequence_run(sequence, "CREATE TEMP TABLE known AS SELECT run, path, format, identity, extent"
                        " FROM _fingerprint JOIN _input ON id = input_id WHERE identity != 0");
-    script_run(script, "CREATE INDEX known_by_identity ON known(identity)");
-    script_run(script, "CREATE INDEX known_by_path ON known(path, run)");
+    sequence_run(sequence, "CREATE INDEX known_by_identity ON known(identity)");
+    sequence_run(sequence, "CREATE INDEX known_by_path ON known(path, run)");
     size_t skips[COUNT_OF(causes)] = {0};
     for (size_t index = 0; index < plan->sources.count; index++) {
         const struct source *source = &plan->sources.items[index];
-        const struct sighting seen = look_up(script, source, options);
+        const struct sighting seen = look_up(sequence, source, options);
         if (seen.run == 0)
             ARRAY_PUSH(&fresh->sources, *source);
         else if (skips[seen.is_other_state]++ < MAX_SKIPS_NAMED)

@@ -1,6 +1,7 @@
 /* The sums go into temporary tables, under temporary views that hide the database's own. */
 #include "analyzer/query/range.h"
 
+#include "analyzer/db/merge.h"
 #include "analyzer/db/view_sql.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/query/timeline_spans.h"
@@ -253,5 +254,5 @@ bool range_restrict(sqlite3 *db, int64_t start_ts, int64_t end_ts, struct error 
 
 bool range_lift(sqlite3 *db, struct error *error)
 {
-    return replace_views(&(struct scan){.reader.db = db}, "", error);
+    return replace_views(&(struct scan){.reader.db = db}, "", error) && merge_restore_views(db, error);
 }

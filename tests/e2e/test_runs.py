@@ -1,0 +1,217 @@
+"""import --append, directories of runs, and --run."""
+
+import contextlib
+import fcntl
+import json
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+
+import harness
+
+TOTALS = "SELECT name, calls, total_dur FROM summary ORDER BY name"
+RUNS = "SELECT number, label, directory, input_count FROM run"
+
+
+class Case(harness.TestCase):
+    def profile(self, name, **microseconds):
+        """A Chrome trace with a span for each keyword, one after another."""
+        path = self.tmp / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps([
+            {"ph": "X", "name": span, "ts": 1000 * index, "dur": dur, "pid": 1, "tid": 1}
+            for index, (span, dur) in enumerate(microseconds.items())]))
+        return name
+
+    def record(self, name, spans=1):
+        self.run_command(harness.program("span_script"), name, input="b step\ne\n" * spans)
+        return name
+
+    def append(self, *arguments, **options):
+        """The lines on standard error."""
+        result = self.passtrace("import", *arguments, "-o", "db", "--append", **options)
+        return [line.removeprefix("passtrace: ") for line in result.stderr.splitlines()]
+
+    def stock(self, sql):
+        with contextlib.closing(sqlite3.connect(self.tmp / "db")) as db:
+            return db.execute(sql).fetchall()
+
+    def picked(self, source, run, sql=TOTALS):
+        result = self.passtrace("sql", "--format", "json", "--run", run, source, sql)
+        self.assertEqual(result.stderr, "")
+        return [tuple(row.values()) for row in json.loads(result.stdout)]
+
+
+class Appending(Case):
+    def test_runs_are_summed_aloud_and_picked_by_number_or_label(self):
+        label = "it's\n=new"
+        self.assertEqual(self.append(self.profile("a", parse=10, emit=5), "--label", "old"), [])
+        self.assertEqual(self.append(self.profile("b", link=7, parse=30), "--label", label), [])
+        self.assertEqual(self.stock(RUNS), [(1, "old", None, 1), (2, label, None, 1)])
+        self.assertEqual(self.stock(TOTALS), [("emit", 1, 5000), ("link", 1, 7000),
+                                              ("parse", 2, 40000)])
+        self.assertEqual(self.stock("SELECT run, total_dur FROM run_summary WHERE name = 'parse'"),
+                         [(1, 10000), (2, 30000)])
+        for run in ("2", label):
+            self.assertEqual(self.picked("db", run), [("link", 1, 7000), ("parse", 1, 30000)])
+        self.assertEqual(self.picked("db", "old", "SELECT run, name FROM run_summary ORDER BY 2"),
+                         [(1, "emit"), (1, "parse")])
+        for command in (["report", "db"], ["top", "db"], ["sql", "db", "SELECT 1"]):
+            [line] = self.passtrace(*command).stderr.splitlines()
+            self.assertRegex(line, "2 runs are summed; --run")
+        self.assertIn("no run has the number or label '3'",
+                      self.passtrace("top", "db", "--run", "3", status=2).stderr)
+
+    def test_a_window_of_one_run_is_found_by_the_querys_own_bounds(self):
+        for name in "ab":
+            self.append(self.record(name, 20000))
+        # Were the run's bounds used instead, this would take 400 million steps.
+        self.assertEqual(self.picked("db", "2", "SELECT count(*) FROM span a CROSS JOIN span b"
+                                                " WHERE b.id > a.id AND b.id <= a.id + 1"), [(19999,)])
+
+    def test_an_input_is_known_by_its_content(self):
+        self.append(self.record("a.passtrace"), self.profile("a.json", parse=10))
+        before = (self.tmp / "db").read_bytes()
+        os.rename(self.tmp / "a.passtrace", self.tmp / "moved")
+        self.assertEqual(self.append("moved", "-", input=(self.tmp / "a.json").read_text()), [
+            "moved: skipped, since run 1 has it as it is",
+            "standard input: skipped, since run 1 has it as it is",
+            "db: no input is new, so it is unchanged"])
+        self.assertEqual((self.tmp / "db").read_bytes(), before)
+        self.assertEqual(len(self.append("moved", self.profile("a.json", parse=20))), 1)
+        self.assertEqual(self.picked("db", "2"), [("parse", 1, 20000)])
+
+    def test_an_input_that_has_grown_is_not_counted_twice(self):
+        process = self.start(harness.program("span_script"), "live", stdin=subprocess.PIPE)
+        process.stdin.write("b step\ne\n")
+        process.stdin.flush()
+        harness.wait_for(lambda: "step" in self.passtrace("top", "live", status=None).stdout)
+        log = (harness.ROOT / "tests/fixtures/text/rustc.txt").read_text()
+        (self.tmp / "log").write_text(log)
+        self.append("live", "log")
+        before = self.stock(TOTALS)
+        self.finish(process, input="b step\ne\n")
+        (self.tmp / "log").write_text(log * 2)
+        live, grown, _ = self.append("live", "log")
+        self.assertRegex(live, "^live: skipped, since run 1 has it as it was .* --replace")
+        self.assertRegex(grown, "^log: skipped, since run 1 has it as it was")
+        self.assertEqual(self.stock(TOTALS), before)
+
+    def test_only_the_new_runs_problems_are_told(self):
+        for name in ("a", "b"):
+            (self.tmp / f"{name}.bad").write_text("no profile")
+            [line] = self.append(self.record(name), f"{name}.bad")
+            self.assertTrue(line.startswith(f"{name}.bad: "), line)
+        self.assertNotIn("a.bad", self.passtrace("top", "db", "--run", "2").stderr)
+
+    def test_details_past_the_limit_and_huge_sums(self):
+        def begin(detail):
+            return f"b step\t{detail}\na {2 ** 62}\ne\n"
+
+        long = [letter * 4000 for letter in "xy"]
+        for name in "ab":
+            script = "".join(begin(f"{n}{long[0]}") for n in range(8500)) + begin(name + long[1])
+            self.run_command(harness.program("span_script"), name, input=script)
+            self.append(name)
+        self.assertEqual(self.stock("SELECT calls, alloc_bytes FROM summary"), [(17002, 2 ** 63 - 1)])
+        self.assertEqual(self.stock("SELECT substr(detail, 1, 2) FROM span WHERE detail LIKE '%y'"),
+                         [("ay",), ("by",)])
+        self.assertEqual(self.stock("SELECT count(*) FROM detail_summary WHERE detail = '(other)'"),
+                         [(1,)])
+
+    def test_what_the_owner_did_to_the_database_stays(self):
+        self.append(self.record("a"))
+        self.stock("CREATE TABLE notes AS SELECT 'mine'")
+        self.stock("PRAGMA journal_mode = WAL")
+        (self.tmp / "db").chmod(0o640)
+        self.append(self.record("b"))
+        self.assertEqual(self.stock("SELECT *, (SELECT calls FROM summary) FROM notes"), [("mine", 2)])
+        self.assertEqual((self.tmp / "db").stat().st_mode & 0o777, 0o640)
+
+    def test_refusals(self):
+        self.passtrace("import", self.record("a"), "-o", "other")
+        for arguments, cause in [(["a", "--replace"], "exclude"), (["a", "--label", "12"], "digits"),
+                                 (["a", "--label", ""], "digits"), (["other"], "only copied whole")]:
+            self.assertIn(cause, self.append(*arguments, status=2)[0])
+        (self.tmp / "db").write_text("precious")
+        self.assertIn("not a passtrace database", self.append("a", status=2)[0])
+        self.assertEqual((self.tmp / "db").read_text(), "precious")
+
+
+class Atomicity(Case):
+    def start_append(self, name):
+        return self.start(harness.PASSTRACE, "import", name, "-o", "db", "--append")
+
+    def test_appends_at_once_lose_nothing_and_repeat_nothing(self):
+        names = [self.record(name, 5000) for name in "abcd"]
+        for process in [self.start_append(name) for name in names * 2]:
+            self.finish(process)
+        self.assertEqual(sorted(self.stock("SELECT path FROM input")), [(name,) for name in names])
+        self.assertEqual(self.stock("SELECT number FROM run"), [(1,), (2,), (3,), (4,)])
+        self.assertEqual(self.stock("SELECT calls FROM summary"), [(20000,)])
+
+    def test_it_waits_for_the_lock_and_then_reads_the_database_that_has_the_name(self):
+        self.append(self.profile("a", parse=1))
+        with open(self.tmp / "db", "r+b") as held:
+            fcntl.lockf(held, fcntl.LOCK_EX, 1)
+            interrupted, patient = (self.start_append(self.profile(name, emit=2)) for name in "bc")
+            for process in (interrupted, patient):
+                self.assertIn("waiting for another import", process.stderr.readline())
+            interrupted.send_signal(signal.SIGINT)
+            self.finish(interrupted, status=-signal.SIGINT)
+            self.passtrace("import", self.profile("d", link=3), "-o", "new")
+            os.rename(self.tmp / "new", self.tmp / "db")
+        self.finish(patient)
+        self.assertEqual(self.stock("SELECT run, path FROM input"), [(1, "d"), (2, "c")])
+
+    def test_a_failed_write_or_a_signal_leaves_it_as_it_was(self):
+        self.append(self.record("a", 60000))
+        self.record("b", 60000)
+        before = (self.tmp / "db").read_bytes()
+        # Room for the copy and for the new run, but not for both in one file.
+        limit = len(before) * 3 // 2
+        for action, status in ((signal.SIG_IGN, 2), (signal.SIG_DFL, -signal.SIGXFSZ)):
+            def limit_files():
+                signal.signal(signal.SIGXFSZ, action)
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+                resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+            self.assertEqual(self.append("b", status=status, preexec_fn=limit_files),
+                             ["db: cannot add a run: File too large"] if status == 2 else [])
+            self.assertEqual((self.tmp / "db").read_bytes(), before)
+            self.assertEqual(sorted(os.listdir(self.tmp)), ["a", "b", "db"])
+
+
+class Directories(Case):
+    def setUp(self):
+        super().setUp()
+        for number in (1, 2, 10):
+            self.profile(f"t/run-{number}/deep/a.json", parse=number)
+
+    def test_each_is_a_run(self):
+        self.profile("t/run-2/b.json", emit=5)
+        runs = [(1, None, "t/run-1", 1), (2, None, "t/run-2", 2), (10, None, "t/run-10", 1)]
+        self.passtrace("import", "t", "-o", "db")
+        for source in ("t", "db"):
+            self.assertEqual(self.rows(source, RUNS), runs)
+            self.assertEqual(self.rows(source, TOTALS), [("emit", 1, 5000), ("parse", 3, 13000)])
+            self.assertEqual(self.picked(source, "10"), [("parse", 1, 10000)])
+        self.assertIn("2 runs are summed", self.passtrace("top", "t/run-1", "t/run-2").stderr)
+        self.assertEqual(self.passtrace("top", "t/run-2").stderr, "")
+
+    def test_only_new_ones_are_appended(self):
+        self.append("t", "--label", "base")
+        shutil.rmtree(self.tmp / "t/run-1")
+        self.profile("t/run-11/a.json", parse=11)
+        self.assertEqual(len(self.append("t")), 2)
+        self.assertEqual(self.stock("SELECT number, label FROM run"),
+                         [(1, "base"), (2, "base"), (10, "base"), (11, None)])
+        self.assertIn("3 runs have the label 'base'",
+                      self.passtrace("top", "db", "--run", "base", status=2).stderr)
+
+
+if __name__ == "__main__":
+    harness.main()
