@@ -56,6 +56,10 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
     " FROM main._code_alloc WHERE kind = 1) l" \
     " WHERE place = 1 AND f.kind = 0 AND (f.function, f.file, f.heap) IS (l.function, l.file, l.heap)"
 
+#define PERCENT_REACHED \
+    "100 * sum(sum(calls)) OVER (PARTITION BY name ORDER BY min_dur)" \
+    " / sum(sum(calls)) OVER (PARTITION BY name)"
+
 #define KEEP_SLOWEST \
     "DELETE FROM _slowest WHERE (name, span_id) IN (SELECT name, span_id FROM (SELECT *," \
     " row_number() OVER (PARTITION BY name ORDER BY dur DESC, span_id) AS place FROM _slowest)" \
@@ -81,7 +85,8 @@ const struct table_rule table_rules[] = {
      .is_dictionary_too = true},
     {"_summary", ROLL_UP, .columns = {KEY("name", NAME_ID), COST}},
     {"_duration", ROLL_UP,
-     .columns = {KEY("name", NAME_ID), KEY("min_dur max_dur", NO_ID), SUM("calls")}},
+     .columns = {KEY("name", NAME_ID), KEY("min_dur max_dur", NO_ID), SUM("calls"),
+                 COMBINED("percent", PERCENT_REACHED)}},
     {"_slowest", ROLL_UP, .columns = {ID("name", NAME_ID), ID("span_id", SPAN_ID), PLAIN("dur")},
      .afterward = KEEP_SLOWEST},
     {"_detail_summary", ROLL_UP, .columns = {KEY("name", NAME_ID), KEY("detail", DETAIL_ID), COST}},

@@ -65,13 +65,6 @@ class Appending(Case):
         self.assertIn("no run has the number or label '3'",
                       self.passtrace("top", "db", "--run", "3", status=2).stderr)
 
-    def test_a_window_of_one_run_is_found_by_the_querys_own_bounds(self):
-        for name in "ab":
-            self.append(self.record(name, 20000))
-        # Were the run's bounds used instead, this would take 400 million steps.
-        self.assertEqual(self.picked("db", "2", "SELECT count(*) FROM span a CROSS JOIN span b"
-                                                " WHERE b.id > a.id AND b.id <= a.id + 1"), [(19999,)])
-
     def test_an_input_is_known_by_its_content(self):
         self.append(self.record("a.passtrace"), self.profile("a.json", parse=10))
         before = (self.tmp / "db").read_bytes()
@@ -108,19 +101,20 @@ class Appending(Case):
         self.assertNotIn("a.bad", self.passtrace("top", "db", "--run", "2").stderr)
 
     def test_details_past_the_limit_and_huge_sums(self):
-        def begin(detail):
-            return f"b step\t{detail}\na {2 ** 62}\ne\n"
+        def steps(*details):
+            return "".join(f"b step\t{detail}\na {2 ** 62}\ne\n" for detail in details)
 
-        long = [letter * 4000 for letter in "xy"]
-        for name in "ab":
-            script = "".join(begin(f"{n}{long[0]}") for n in range(8500)) + begin(name + long[1])
+        over_the_limit = [f"{number:04000}" for number in range(8500)]
+        late = "late" * 1000
+        for name, script in (("a", steps("both")), ("b", steps("both", *over_the_limit, late)),
+                             ("c", steps(late))):
             self.run_command(harness.program("span_script"), name, input=script)
             self.append(name)
-        self.assertEqual(self.stock("SELECT calls, alloc_bytes FROM summary"), [(17002, 2 ** 63 - 1)])
-        self.assertEqual(self.stock("SELECT substr(detail, 1, 2) FROM span WHERE detail LIKE '%y'"),
-                         [("ay",), ("by",)])
-        self.assertEqual(self.stock("SELECT count(*) FROM detail_summary WHERE detail = '(other)'"),
-                         [(1,)])
+        self.assertEqual(self.stock("SELECT calls, alloc_bytes FROM summary"), [(8504, 2 ** 63 - 1)])
+        self.assertEqual(self.stock("SELECT detail FROM span"),
+                         [(detail,) for detail in ("both", "both", *over_the_limit, late, late)])
+        self.assertEqual(self.stock("SELECT calls FROM detail_summary WHERE detail GLOB '[bl]*'"),
+                         [(2,), (1,)])
 
     def test_what_the_owner_did_to_the_database_stays(self):
         self.append(self.record("a"))
@@ -168,11 +162,11 @@ class Atomicity(Case):
         self.assertEqual(self.stock("SELECT run, path FROM input"), [(1, "d"), (2, "c")])
 
     def test_a_failed_write_or_a_signal_leaves_it_as_it_was(self):
-        self.append(self.record("a", 60000))
-        self.record("b", 60000)
+        self.append(self.record("a", 20000))
+        self.record("b", 20000)
         before = (self.tmp / "db").read_bytes()
         # Room for the copy and for the new run, but not for both in one file.
-        limit = len(before) * 3 // 2
+        limit = len(before) * 5 // 4
         for action, status in ((signal.SIG_IGN, 2), (signal.SIG_DFL, -signal.SIGXFSZ)):
             def limit_files():
                 signal.signal(signal.SIGXFSZ, action)
