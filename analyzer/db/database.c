@@ -14,7 +14,7 @@
 
 enum {
     JOURNAL_VERSIONS_OFFSET = 18,
-APPLICATION_ID_OFFSET = 68,
+    APPLICATION_ID_OFFSET = 68,
     BUSY_MILLISECONDS = 5000,
 };
 
@@ -100,6 +100,7 @@ bool database_copy(sqlite3 *source, int descriptor, const char *name, struct err
     }
     sqlite3_close(copy);
     /* The copy of a database in WAL mode says so in its header, and a descriptor has no WAL. */
-    return result == SQLITE_DONE && (pwrite(descriptor, "\1\1", 2, JOURNAL_VERSIONS_OFFSET) == 2 ||
-        error_set(error, "%s: cannot write the database: %s", name, strerror(errno)));
+    return result == SQLITE_DONE &&
+           (pwrite(descriptor, "\1\1", 2, JOURNAL_VERSIONS_OFFSET) == 2 ||
+            error_set(error, "%s: cannot write the database: %s", name, strerror(errno)));
 }

@@ -57,30 +57,31 @@ static char *column_list(struct sequence *sequence, const struct table_rule *tab
 static int64_t last_id(struct sequence *sequence, enum id_space space)
 {
     return sequence_number(sequence, "SELECT coalesce(max(id), %lld) FROM (%s)",
-                         space == MARK_ID ? (long long)BEFORE_FIRST_MARK_ID : 0,
-                         last_id_queries[space]);
+                           space == MARK_ID ? (long long)BEFORE_FIRST_MARK_ID : 0,
+                           last_id_queries[space]);
 }
 
 static void note_ends_of_ranges(struct sequence *sequence)
 {
     for (int space = RUN_ID; space < FIRST_SHARED_SPACE; space++)
-        sequence_run(sequence, "INSERT INTO main._run_end SELECT max(number), %d, %lld FROM main._run",
-                   space, (long long)last_id(sequence, (enum id_space)space));
+        sequence_run(sequence,
+                     "INSERT INTO main._run_end SELECT max(number), %d, %lld FROM main._run", space,
+                     (long long)last_id(sequence, (enum id_space)space));
 }
 
 /* Until it has a second run, a database keeps nothing by run. */
 static void set_first_run_apart(struct sequence *sequence)
 {
     sequence_run(sequence, "CREATE TABLE _run_end(run INT, space INT, id INT,"
-                       " PRIMARY KEY (space, run)) WITHOUT ROWID");
+                           " PRIMARY KEY (space, run)) WITHOUT ROWID");
     note_ends_of_ranges(sequence);
     for (const struct table_rule *table = table_rules; table->name != NULL; table++) {
         const char *name = table->name;
         if (table->role != ROLL_UP)
             continue;
         sequence_run(sequence, "DROP TABLE IF EXISTS _run%s", name);
-        sequence_run(sequence, "CREATE TABLE _run%s AS SELECT number AS run, t.* FROM _run, %s t", name,
-                   name);
+        sequence_run(sequence, "CREATE TABLE _run%s AS SELECT number AS run, t.* FROM _run, %s t",
+                     name, name);
         sequence_run(sequence, "CREATE INDEX _run%s_by_run ON _run%s(run)", name, name);
     }
 }
@@ -94,8 +95,9 @@ struct merge *merge_begin(int descriptor, const char *name, int (*should_stop)(v
     struct merge *merge = memory_zeroed(1, sizeof *merge);
     struct sequence *sequence = &merge->sequence;
     merge->name = name;
-    sequence_check(sequence, descriptor_vfs_open(
-                             descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &sequence->db));
+    sequence_check(sequence,
+                   descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                       &sequence->db));
     if (sequence->failure != NULL)
         return merge;
     sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -113,8 +115,9 @@ static sqlite3_stmt *query_keys(struct sequence *sequence, const struct table_ru
                                 const char *schema, unsigned form)
 {
     return sequence_query(sequence, "SELECT id, %z FROM %s.%s WHERE %z ORDER BY id",
-                        column_list(sequence, table, form | KEYS_ONLY | QUOTED), schema, table->name,
-                        sqlite3_mprintf(table->compared != NULL ? table->compared : "1", schema));
+                          column_list(sequence, table, form | KEYS_ONLY | QUOTED), schema,
+                          table->name,
+                          sqlite3_mprintf(table->compared != NULL ? table->compared : "1", schema));
 }
 
 /* Gives each row of the source the id of an equal one, or else the next after `last`. */
@@ -163,18 +166,19 @@ static void add_table(struct merge *merge, const struct table_rule *table)
     }
     if (table->role == ROLL_UP)
         sequence_run(sequence,
-                   "INSERT OR FAIL INTO main._run%s SELECT (SELECT number FROM source._run), %z"
-                   " FROM source.%s",
-                   name, column_list(sequence, table, MOVED), name);
+                     "INSERT OR FAIL INTO main._run%s SELECT (SELECT number FROM source._run), %z"
+                     " FROM source.%s",
+                     name, column_list(sequence, table, MOVED), name);
     else if (table->role == ROWS_OF_A_RUN)
         sequence_run(sequence, "INSERT OR FAIL INTO main.%s SELECT %z FROM source.%s", name,
-                   column_list(sequence, table, MOVED), name);
+                     column_list(sequence, table, MOVED), name);
 }
 
 static void check_tables_are_known(struct sequence *sequence)
 {
-    sqlite3_stmt *row = sequence_query(sequence, "SELECT name FROM source.sqlite_schema"
-                                             " WHERE type = 'table' AND name != '_run_summary'");
+    sqlite3_stmt *row =
+        sequence_query(sequence, "SELECT name FROM source.sqlite_schema"
+                                 " WHERE type = 'table' AND name != '_run_summary'");
     while (sequence_step(sequence, row))
         if (table_rule_find(sequence_text(row, 0)) == NULL)
             sequence_fail(sequence, "the table %s is unknown", sequence_text(row, 0));
@@ -208,9 +212,9 @@ static void combine_runs(struct sequence *sequence, const struct table_rule *tab
                                           : column_list(sequence, table, KEYS_ONLY | COMBINED);
     sequence_run(sequence, "DELETE FROM %s", table->name);
     sequence_run(sequence,
-               "INSERT OR FAIL INTO %s SELECT %z FROM _run%s GROUP BY %s ORDER BY min(rowid)",
-               table->name, column_list(sequence, table, COMBINED), table->name,
-               keys != NULL ? keys : "rowid");
+                 "INSERT OR FAIL INTO %s SELECT %z FROM _run%s GROUP BY %s ORDER BY min(rowid)",
+                 table->name, column_list(sequence, table, COMBINED), table->name,
+                 keys != NULL ? keys : "rowid");
     sqlite3_free(keys);
     if (table->afterward != NULL)
         sequence_run(sequence, "%s", table->afterward);
@@ -225,7 +229,7 @@ bool merge_end(struct merge *merge, struct error *error)
             combine_runs(sequence, table);
     sequence_run(sequence, "COMMIT");
     const bool merged = sequence_end(sequence, merge->name, "cannot add a run", error);
-sqlite3_close(sequence->db);
+    sqlite3_close(sequence->db);
     free(merge);
     return merged;
 }

@@ -23,7 +23,7 @@ static uint64_t move_value(const struct id_move *moves, int space, uint64_t valu
         return move_id(&moves[NAME_ID], value >> CATEGORY_SHIFT) << CATEGORY_SHIFT |
                (value & ((UINT64_C(1) << CATEGORY_SHIFT) - 1));
     case ARG_SET_ID_IF_NEGATIVE:
-        return (int64_t)value < 0 ? -move_id(&moves[ARG_SET_ID], -value) : value;
+        return (int64_t)value < 0 ? move_id(&moves[ARG_SET_ID], value) : value;
     default:
         return space > NO_ID && space < ID_SPACES ? move_id(&moves[space], value) : value;
     }

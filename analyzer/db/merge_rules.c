@@ -16,7 +16,7 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
     /* A database of roll-ups alone has no rows in `_span`. */
     [SPAN_ID] = LAST("id", "_span") OR_LAST("id", "_work") OR_LAST("id", "_unfinished"),
     [MARK_ID] = LAST("id", "_mark"),
-    [ARG_SET_ID] = LAST("arg_set", "_arg"),
+    [ARG_SET_ID] = "SELECT min(arg_set) AS id FROM main._arg",
     [FLOW_ID] = LAST("id", "_flow"),
     [GC_ID] = LAST("id", "_gc"),
     [LEVEL_ID] = LAST("id", "_level"),

@@ -16,7 +16,7 @@ enum id_space {
     TRACK_ID = 5,
     SPAN_ID = 6,
     MARK_ID = 7,
-    ARG_SET_ID = 8,
+    ARG_SET_ID = 8, /* counts downward from -1 */
     FLOW_ID = 9,
     GC_ID = 10,
     LEVEL_ID = 11,
@@ -42,7 +42,7 @@ enum id_space {
 /* sink_instant() counts from the one after. */
 #define BEFORE_FIRST_MARK_ID ((INT64_C(1) << 40) - 1)
 
-/* For each space with ranges, a query for its greatest id in the main database. */
+/* For each space with ranges, a query for its last id in the main database. */
 extern const char *const last_id_queries[FIRST_SHARED_SPACE];
 
 enum table_role {

@@ -3,26 +3,29 @@
 #include "analyzer/db/merge.h"
 
 #include "analyzer/db/merge_rules.h"
-#include "analyzer/db/sequence.h"
 #include "analyzer/db/schema.h"
+#include "analyzer/db/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* likely(): the planner should prefer a query's own bounds on the column. */
-static void hide_other_runs(struct sequence *sequence, const struct table_rule *table, bool has_rowid,
-                            long long run)
+static void hide_other_runs(struct sequence *sequence, const struct table_rule *table,
+                            bool has_rowid, long long run)
 {
     static const char end[] =
         "SELECT id FROM main._run_end WHERE space = %d AND run <= %lld ORDER BY run DESC";
     const struct column_rule *first = &table->columns[0];
     const int size = (int)strcspn(first->columns, " ");
+    const long long before = sequence_number(sequence, end, first->space, run - 1);
+    const long long last = sequence_number(sequence, end, first->space, run);
+    const bool falls = first->space == ARG_SET_ID;
     sequence_run(sequence,
-               "CREATE TEMP VIEW %s AS SELECT *%s FROM main.%s"
-               " WHERE likely(%.*s > %lld) AND likely(%.*s <= %lld)",
-               table->name, has_rowid ? ", rowid AS rowid" : "", table->name, size, first->columns,
-               (long long)sequence_number(sequence, end, first->space, run - 1), size, first->columns,
-               (long long)sequence_number(sequence, end, first->space, run));
+                 "CREATE TEMP VIEW %s AS SELECT *%s FROM main.%s"
+                 " WHERE likely(%.*s %s %lld) AND likely(%.*s %s %lld)",
+                 table->name, has_rowid ? ", rowid AS rowid" : "", table->name, size,
+                 first->columns, falls ? "<" : ">", before, size, first->columns,
+                 falls ? ">=" : "<=", last);
 }
 
 static void copy_roll_up(struct sequence *sequence, const char *table, long long run)
@@ -32,8 +35,8 @@ static void copy_roll_up(struct sequence *sequence, const char *table, long long
     for (const char *comma = ""; sequence_step(sequence, row); comma = ", ")
         sqlite3_str_appendf(columns, "%s%s", comma, sequence_text(row, 1));
     sequence_run(sequence,
-               "INSERT INTO temp.%s SELECT %z FROM main._run%s WHERE run = %lld ORDER BY rowid",
-               table, sqlite3_str_finish(columns), table, run);
+                 "INSERT INTO temp.%s SELECT %z FROM main._run%s WHERE run = %lld ORDER BY rowid",
+                 table, sqlite3_str_finish(columns), table, run);
 }
 
 /* `row` is from sqlite_schema: the type, the table's name, and the statement after CREATE. */
@@ -61,10 +64,11 @@ static void shadow_schema(struct sequence *sequence, const int64_t *run)
         sequence_check(&ours, schema_create(ours.db));
     sqlite3_stmt *row =
         sequence_query(&ours, "SELECT type, tbl_name, substr(sql, length('CREATE ') + 1)"
-                            " FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid");
+                              " FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY rowid");
     while (sequence_step(&ours, row)) {
         if (strcmp(sequence_text(row, 0), "view") == 0)
-            sequence_run(sequence, "CREATE TEMP VIEW IF NOT EXISTS %s", sequence_text(row, 2) + strlen("VIEW "));
+            sequence_run(sequence, "CREATE TEMP VIEW IF NOT EXISTS %s",
+                         sequence_text(row, 2) + strlen("VIEW "));
         else if (run != NULL)
             shadow_table(sequence, row, *run);
     }
@@ -85,7 +89,8 @@ bool merge_show_run(sqlite3 *db, int64_t number, const char *name, struct error 
 bool merge_restore_views(sqlite3 *db, struct error *error)
 {
     struct sequence sequence = {.db = db};
-    if (sequence_number(&sequence, "SELECT count(*) FROM temp.sqlite_schema WHERE name = '_run'") > 0)
+    if (sequence_number(&sequence, "SELECT count(*) FROM temp.sqlite_schema WHERE name = '_run'") >
+        0)
         shadow_schema(&sequence, NULL);
     return sequence_end(&sequence, "the database", "cannot read the run", error);
 }

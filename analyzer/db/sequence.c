@@ -25,9 +25,9 @@ void sequence_check(struct sequence *sequence, int result)
     const int number = result == SQLITE_IOERR ? descriptor_vfs_errno(sequence->db) : 0;
     const bool is_latest = result == sqlite3_errcode(sequence->db);
     sequence_fail(sequence, "%s",
-                number != 0 ? strerror(number)
-                : is_latest ? sqlite3_errmsg(sequence->db)
-                            : sqlite3_errstr(result));
+                  number != 0 ? strerror(number)
+                  : is_latest ? sqlite3_errmsg(sequence->db)
+                              : sqlite3_errstr(result));
 }
 
 static sqlite3_stmt *prepare(struct sequence *sequence, const char *format, va_list arguments)
@@ -35,8 +35,9 @@ static sqlite3_stmt *prepare(struct sequence *sequence, const char *format, va_l
     sqlite3_stmt *statement = NULL;
     char *sql = sqlite3_vmprintf(format, arguments);
     if (sequence->failure == NULL)
-        sequence_check(sequence, sql != NULL ? sqlite3_prepare_v2(sequence->db, sql, -1, &statement, NULL)
-                                         : SQLITE_NOMEM);
+        sequence_check(sequence, sql != NULL
+                                     ? sqlite3_prepare_v2(sequence->db, sql, -1, &statement, NULL)
+                                     : SQLITE_NOMEM);
     sqlite3_free(sql);
     return statement;
 }
@@ -92,7 +93,8 @@ const char *sequence_text(sqlite3_stmt *query, int column)
     return text != NULL ? text : "";
 }
 
-bool sequence_end(struct sequence *sequence, const char *name, const char *what, struct error *error)
+bool sequence_end(struct sequence *sequence, const char *name, const char *what,
+                  struct error *error)
 {
     if (sequence->failure == NULL)
         return true;

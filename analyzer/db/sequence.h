@@ -28,6 +28,7 @@ bool sequence_step(struct sequence *sequence, sqlite3_stmt *query);
 const char *sequence_text(sqlite3_stmt *query, int column);
 
 /* Frees the failure. False if there was one; the error is then "NAME: WHAT: cause". */
-bool sequence_end(struct sequence *sequence, const char *name, const char *what, struct error *error);
+bool sequence_end(struct sequence *sequence, const char *name, const char *what,
+                  struct error *error);
 
 #endif

@@ -74,7 +74,8 @@ static bool plan_addition(sqlite3 *db, const struct assembly *wanted, struct add
     memset(&addition->plan.sources, 0, sizeof addition->plan.sources);
     fingerprints_sift(&sequence, wanted->plan, &addition->plan, wanted->options);
     addition->known_diagnostics = sequence_number(&sequence, "SELECT count(*) FROM _diagnostic");
-    int64_t last = sequence_number(&sequence, "SELECT max(number) FROM _run WHERE number < 1 << 62");
+    int64_t last =
+        sequence_number(&sequence, "SELECT max(number) FROM _run WHERE number < 1 << 62");
     for (size_t index = 0; index < wanted->run_count; index++) {
         struct input_run run = wanted->runs[index];
         if (!has_source(&addition->plan, &run))

@@ -99,7 +99,7 @@ void fingerprints_sift(struct sequence *sequence, const struct plan *plan, struc
         "as it was at another time; to have it as it is now, import all again with --replace",
     };
     sequence_run(sequence, "CREATE TEMP TABLE known AS SELECT run, path, format, identity, extent"
-                       " FROM _fingerprint JOIN _input ON id = input_id WHERE identity != 0");
+                           " FROM _fingerprint JOIN _input ON id = input_id WHERE identity != 0");
     sequence_run(sequence, "CREATE INDEX known_by_identity ON known(identity)");
     sequence_run(sequence, "CREATE INDEX known_by_path ON known(path, run)");
     size_t skips[COUNT_OF(causes)] = {0};

@@ -254,5 +254,6 @@ bool range_restrict(sqlite3 *db, int64_t start_ts, int64_t end_ts, struct error 
 
 bool range_lift(sqlite3 *db, struct error *error)
 {
-    return replace_views(&(struct scan){.reader.db = db}, "", error) && merge_restore_views(db, error);
+    return replace_views(&(struct scan){.reader.db = db}, "", error) &&
+           merge_restore_views(db, error);
 }

@@ -120,6 +120,8 @@ class Merged(harness.TestCase):
             f"SELECT '{view}' AS view, json_array(%s) AS row FROM {view}" % ", ".join(
                 column for column in columns if not re.search(r"id$|^run$|^slice_", column))
             for view, columns in self.columns_by_view(name).items() if view not in SHARED_VIEWS)
+        # So has `args`, for the sets that are a detail.
+        query = query.replace("FROM args", "FROM args WHERE arg_set_id < 0")
         output = self.passtrace("sql", "--format", "json", "--run", run, name, query).stdout
         result: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
         for found in json.loads(output):
