@@ -46,10 +46,12 @@ class TextProfiles(harness.TestCase):
         for fixture in FIXTURES.iterdir():
             clean = self.rows(fixture, SPANS)
             self.assertTrue(clean)
-            for way, save in SAVED_AS.items():
-                with self.subTest(fixture=fixture.name, way=way):
-                    saved = self.write("saved", save(fixture.read_text()))
-                    self.assertEqual(self.rows(saved, SPANS), clean)
+            ways = [self.write(way, save(fixture.read_text())).name
+                    for way, save in SAVED_AS.items()]
+            self.passtrace("import", *ways, "-o", f"{fixture.name}.db")
+            saved = self.rows(f"{fixture.name}.db", SPANS.replace(
+                "SELECT", "SELECT (SELECT path FROM input WHERE id = input_id) AS way,"))
+            self.assertEqual(saved, [(way, *row) for way in ways for row in clean], fixture.name)
 
     def test_ocaml_other_is_self_cost(self):
         self.assertEqual(
@@ -109,6 +111,23 @@ class TextProfiles(harness.TestCase):
         first = self.write("log", header + "".join(lines[:6]))
         self.assertEqual(self.rows(first, "SELECT count(*), count(DISTINCT track_id) FROM span"),
                          [(5, 2)])
+
+    def test_ninja_jobs_that_write_nothing(self):
+        def line(output, end, build_start):
+            mtime = 0 if build_start is None else (1_700_000_000_000 + build_start + end) * MS + 1
+            return f"0\t{end}\t{mtime}\t{output}\t{ord(output[0]):x}\n"
+
+        unchanged = line("version.h", 5, 0)
+        first = "# ninja log v5\n" + unchanged + line("a.o", 900, 0)
+        for later, jobs in [
+            (line("test", 40, None), ["test"]),
+            (unchanged, ["version.h"]),
+            (unchanged + line("a.o", 800, 9000), ["a.o", "version.h"]),
+            (unchanged + line("b.o", 50, 5000) + line("a.o", 800, 9000), ["a.o"]),
+        ]:
+            self.assertEqual(
+                self.rows(self.write("log", first + later), "SELECT name FROM span ORDER BY 1"),
+                [(job,) for job in jobs])
 
     def test_directory(self):
         shutil.copy(FIXTURES / "ninja.txt", self.tmp / ".ninja_log")

@@ -1,6 +1,7 @@
 /* .ninja_log: a line for each output of each job, from every build since it was last compacted. */
 #include "analyzer/input/text/fields.h"
 #include "analyzer/input/text/reader.h"
+#include "analyzer/support/intern.h"
 #include "analyzer/support/memory.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ struct job {
     char *output;
     size_t place; /* in the log and, once sorted, among the jobs */
     size_t lane;
+    bool is_undated;
 };
 
 typedef ARRAY(struct job) job_list;
@@ -58,7 +60,7 @@ static int64_t last_build_start(const job_list *jobs)
     int64_t latest = -1;
     for (size_t index = 0; index < jobs->count; index++) {
         const struct job *job = &jobs->items[index];
-        if (job->mtime > year_1973 && job->mtime - job->end > latest)
+        if (!job->is_undated && job->mtime > year_1973 && job->mtime - job->end > latest)
             latest = job->mtime - job->end;
     }
     return latest;
@@ -68,27 +70,61 @@ static bool wrote_since(const struct job *job, int64_t build_start)
 {
     /* The kernel's tick, or that of a file system that keeps whole seconds. */
     const int64_t slack = job->mtime % NS_PER_SECOND != 0 ? 20 * NS_PER_MILLISECOND : NS_PER_SECOND;
-    return build_start >= 0 && job->mtime - job->start + slack >= build_start;
+    return build_start >= 0 && !job->is_undated && job->mtime - job->start + slack >= build_start;
+}
+
+/* These jobs made no output, or left it as an earlier line has it, so no mtime dates them. */
+static void mark_undated(job_list *jobs)
+{
+    struct intern_table outputs = {0};
+    ARRAY(int64_t) mtimes = {0};
+    for (size_t index = 0; index < jobs->count; index++) {
+        struct job *job = &jobs->items[index];
+        const uint32_t id = intern(&outputs, job->output, strlen(job->output));
+        if (id > mtimes.count)
+            ARRAY_PUSH(&mtimes, 0);
+        job->is_undated = job->mtime == 0 || job->mtime == mtimes.items[id - 1];
+        mtimes.items[id - 1] = job->mtime;
+    }
+    ARRAY_FREE(&mtimes);
+    intern_free(&outputs);
 }
 
 /* Within a build, ends never fall. But a new build need not show a fall, and compaction shuffles
- * the lines, so mtimes decide. A job that left its output alone goes with the lines before it. */
-static void keep_last_build(job_list *jobs)
+ * the lines, so mtimes decide. Returns the last build's first line, or SIZE_MAX if shuffled. */
+static size_t first_line_of_last_build(const job_list *jobs, int64_t build_start)
 {
     size_t last_fall = 0;
-    for (size_t index = 1; index < jobs->count; index++)
-        if (jobs->items[index].end < jobs->items[index - 1].end)
+    size_t first_writer = SIZE_MAX;
+    size_t last_writer = 0;
+    for (size_t index = 0; index < jobs->count; index++) {
+        if (index > 0 && jobs->items[index].end < jobs->items[index - 1].end)
             last_fall = index;
+        if (!wrote_since(&jobs->items[index], build_start))
+            continue;
+        first_writer = index < first_writer ? index : first_writer;
+        last_writer = index;
+    }
+    /* A build may write nothing, as `ninja test` does. */
+    if (first_writer == SIZE_MAX || (last_writer < last_fall && jobs->items[last_fall].is_undated))
+        return last_fall;
+    if (first_writer < last_fall)
+        return SIZE_MAX;
+    size_t first = first_writer;
+    while (first > last_fall && jobs->items[first - 1].is_undated)
+        first--;
+    return first;
+}
+
+static void keep_last_build(job_list *jobs)
+{
+    mark_undated(jobs);
     const int64_t build_start = last_build_start(jobs);
-    bool is_shuffled = false;
+    const size_t first = first_line_of_last_build(jobs, build_start);
     size_t kept = 0;
     for (size_t index = 0; index < jobs->count; index++) {
         const struct job job = jobs->items[index];
-        const bool wrote = wrote_since(&job, build_start);
-        is_shuffled |= wrote && index < last_fall;
-        const bool follows =
-            index >= last_fall && !is_shuffled && (kept > 0 || build_start < 0 || job.mtime == 0);
-        if (wrote || follows)
+        if (first == SIZE_MAX ? wrote_since(&job, build_start) : index >= first)
             jobs->items[kept++] = job;
         else
             free(job.output);
