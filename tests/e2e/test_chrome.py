@@ -62,6 +62,12 @@ class Syntax(Case):
             self.assertIn(f"byte {len(A) + 2}:",
                           self.value("t.json", "SELECT message FROM diagnostic"))
 
+    def test_many_malformed_events(self):
+        self.write(b"[%s]" % b",".join([b'{"ph":"X","name":"x"y",[[,' + A] * 20000))
+        self.assertEqual(self.rows("t.json", """SELECT kind, count, (SELECT count(*) FROM span) kept
+                                                FROM diagnostic"""),
+                         [("malformed_event", 20000, 20000)])
+
     def test_compressed(self):
         halves = b"[" + A, b"," + B + b"]"
         self.assertEqual(self.slices(b"".join(map(gzip.compress, halves))), BOTH)

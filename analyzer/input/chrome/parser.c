@@ -22,6 +22,7 @@ struct parser {
     struct stretch *stretch;
     yajl_handle yajl;
     size_t start; /* of what yajl was given, in the text */
+    size_t stopped_at;
     size_t depth;
     enum field member; /* of the event */
     enum field target; /* of the next value */
@@ -229,6 +230,7 @@ static bool parse_events(struct parser *parser)
     parser->yajl = json_open(&callbacks, parser);
     const bool sound = json_feed(parser->yajl, SLICE("[")) &&
                        json_feed(parser->yajl, slice_from(text, parser->start));
+    parser->stopped_at = position(parser);
     yajl_free(parser->yajl);
     return sound;
 }
@@ -270,6 +272,18 @@ static bool blank_stray_commas(struct slice text, byte_array *copy)
     return false;
 }
 
+/* Asked first, since the search for a malformed event's end may go far. */
+static bool stopped_at_stray_comma(const struct parser *parser)
+{
+    const struct slice text = parser->stretch->text;
+    size_t at = parser->stopped_at < text.size ? parser->stopped_at : text.size;
+    if (at == 0 || (text.bytes[--at] != '}' && text.bytes[at] != ']'))
+        return false;
+    while (at > 0 && json_is_space(text.bytes[at - 1]))
+        at--;
+    return at > 0 && text.bytes[at - 1] == ',';
+}
+
 /* The copy is as long as the event, so every place in it stays true. */
 static bool parse_without_stray_commas(struct parser *parser)
 {
@@ -277,7 +291,7 @@ static bool parse_without_stray_commas(struct parser *parser)
     const struct slice text = stretch->text;
     const size_t start = stretch->consumed;
     byte_array copy = {0};
-    if (blank_stray_commas(slice_from(text, start), &copy)) {
+    if (stopped_at_stray_comma(parser) && blank_stray_commas(slice_from(text, start), &copy)) {
         stretch->text = bytes_slice(&copy);
         stretch->offset += start;
         stretch->consumed = 0;
