@@ -77,16 +77,14 @@ static bool wrote_since(const struct job *job, int64_t build_start)
 static void mark_undated(job_list *jobs)
 {
     struct intern_table outputs = {0};
-    ARRAY(int64_t) mtimes = {0};
+    int64_t *mtimes = memory_zeroed(jobs->count + 1, sizeof *mtimes); /* by output */
     for (size_t index = 0; index < jobs->count; index++) {
         struct job *job = &jobs->items[index];
         const uint32_t id = intern(&outputs, job->output, strlen(job->output));
-        if (id > mtimes.count)
-            ARRAY_PUSH(&mtimes, 0);
-        job->is_undated = job->mtime == 0 || job->mtime == mtimes.items[id - 1];
-        mtimes.items[id - 1] = job->mtime;
+        job->is_undated = job->mtime == 0 || job->mtime == mtimes[id];
+        mtimes[id] = job->mtime;
     }
-    ARRAY_FREE(&mtimes);
+    free(mtimes);
     intern_free(&outputs);
 }
 
