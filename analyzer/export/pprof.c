@@ -47,8 +47,6 @@ static const struct {
 struct pprof {
     struct stack_tree tree;
     FILE *out;
-    enum export_value order[EXPORT_VALUE_COUNT];
-    size_t value_count;
     struct map function_ids; /* by name and file */
     struct buffer profile;
     struct buffer message;
@@ -87,21 +85,13 @@ static uint32_t string_id(struct pprof *pprof, const char *text)
     return intern(&pprof->tree.texts, text, strlen(text));
 }
 
-/* Some viewers show only a profile's last value, whatever its default is. */
-static void order_values(struct pprof *pprof)
-{
-    for (enum export_value value = 0; value < EXPORT_VALUE_COUNT; value++)
-        if (pprof->tree.has[value] && value != pprof->tree.chosen)
-            pprof->order[pprof->value_count++] = value;
-    pprof->order[pprof->value_count++] = pprof->tree.chosen;
-}
-
 static void write_types(struct pprof *pprof)
 {
     add_number(&pprof->profile, PROFILE_DEFAULT_TYPE,
                string_id(pprof, types[pprof->tree.chosen].name));
-    for (size_t index = 0; index < pprof->value_count; index++) {
-        const enum export_value value = pprof->order[index];
+    for (size_t value = 0; value < EXPORT_VALUE_COUNT; value++) {
+        if (!pprof->tree.has[value])
+            continue;
         add_number(&pprof->message, TYPE_NAME, string_id(pprof, types[value].name));
         add_number(&pprof->message, TYPE_UNIT, string_id(pprof, types[value].unit));
         write_message(pprof, PROFILE_SAMPLE_TYPE);
@@ -120,8 +110,9 @@ static void write_sample(struct pprof *pprof, const struct stack_node *node)
     for (size_t index = 0; index < count; index++)
         buffer_put_varint(&pprof->inner, frames[index]);
     add_part(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
-    for (size_t index = 0; index < pprof->value_count; index++)
-        buffer_put_varint(&pprof->inner, (uint64_t)node->values[pprof->order[index]]);
+    for (size_t value = 0; value < EXPORT_VALUE_COUNT; value++)
+        if (pprof->tree.has[value])
+            buffer_put_varint(&pprof->inner, (uint64_t)node->values[value]);
     add_part(&pprof->message, SAMPLE_VALUES, &pprof->inner);
     write_message(pprof, PROFILE_SAMPLE);
 }
@@ -148,7 +139,6 @@ static void write_location(struct pprof *pprof, uint32_t id)
 static void write_profile(struct pprof *pprof)
 {
     const struct stack_tree *tree = &pprof->tree;
-    order_values(pprof);
     write_types(pprof);
     for (size_t index = 0; index < tree->nodes.count && job_goes_on(tree->job); index++)
         write_sample(pprof, &tree->nodes.items[index]);

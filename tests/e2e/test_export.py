@@ -36,7 +36,7 @@ class Stacks(exporting.Case):
         profile = self.pprof(source)
         self.assertEqual((profile.default, profile.values[TIME]), ("time", wanted))
         self.assertEqual(profile.values["calls", "count"]["a", "b"], 2)
-        self.assertEqual(list(profile.values), [("calls", "count"), TIME])
+        self.assertNotIn(BYTES, profile.values)
 
     def test_bytes_by_path(self):
         source = self.record("a.passtrace", RECURSION)
