@@ -1,5 +1,6 @@
 /* Chrome trace JSON. A span is a begin and an end, not one `X` event: only their order in the file
  * tells whether an empty span is inside its neighbour. */
+#include "analyzer/db/view_sql.h"
 #include "analyzer/export/chrome_places.h"
 #include "analyzer/export/span_walk.h"
 #include "analyzer/query/rows.h"
@@ -43,14 +44,14 @@ static const char *const span_args[] = {"detail", "alloc_bytes", "alloc_count", 
                                         "inexact"};
 
 enum span_column {
-    TRACK,
-    NAME,
-    CATEGORY,
-    TS,
-    DUR,
-    ARG_SET,
-    STAYS_OPEN,
-    FIRST_ARG
+    AT_TRACK,
+    AT_NAME,
+    AT_CATEGORY,
+    AT_TS,
+    AT_DUR,
+    AT_ARG_SET,
+    AT_STAYS_OPEN,
+    AT_FIRST_ARG
 };
 
 static void put_microseconds(FILE *out, int64_t ns)
@@ -139,30 +140,30 @@ static void enter_span(void *context, sqlite3_stmt *row, void *state, void *pare
     struct chrome *chrome = context;
     struct begun_span *span = state;
     struct begun_span *parent = parent_state;
-    const int64_t track = sqlite3_column_int64(row, TRACK);
-    const int64_t dur = sqlite3_column_int64(row, DUR);
-    const bool is_total = sqlite3_column_type(row, TS) == SQLITE_NULL;
+    const int64_t track = sqlite3_column_int64(row, AT_TRACK);
+    const int64_t dur = sqlite3_column_int64(row, AT_DUR);
+    const bool is_total = sqlite3_column_type(row, AT_TS) == SQLITE_NULL;
     const int64_t ts = is_total ? lay_out(chrome, (uint64_t)track, dur, span, parent)
-                                : sqlite3_column_int64(row, TS);
+                                : sqlite3_column_int64(row, AT_TS);
     if (!is_total && __builtin_add_overflow(ts, dur, &span->end))
         span->end = INT64_MAX;
     span->next_child_ts = ts;
     span->place = parent != NULL ? parent->place : places_of_track(&chrome->places, track);
-    span->name = row_text(row, NAME);
+    span->name = row_text(row, AT_NAME);
     /* Async events nest only within one category. */
     const bool is_async = span->place.async_id != 0;
     span->category = is_async && parent != NULL ? memory_format("%s", parent->category)
-                                                : row_text(row, CATEGORY);
-    span->stays_open = sqlite3_column_int(row, STAYS_OPEN) != 0;
+                                                : row_text(row, AT_CATEGORY);
+    span->stays_open = sqlite3_column_int(row, AT_STAYS_OPEN) != 0;
 
     start_event(chrome, span->place, is_async ? 'b' : 'B', span->name, span->category, ts);
     for (int index = 0; index < (int)COUNT_OF(span_args); index++)
-        add_arg(chrome, span_args[index], row, FIRST_ARG + index);
+        add_arg(chrome, span_args[index], row, AT_FIRST_ARG + index);
     if (is_total && span->end - ts != dur)
-        add_arg(chrome, "stated_dur", row, DUR);
-    if (strcmp(span->category, column_text(row, CATEGORY)) != 0)
-        add_arg(chrome, "category", row, CATEGORY);
-    add_arg_set(chrome, sqlite3_column_int64(row, ARG_SET));
+        add_arg(chrome, "stated_dur", row, AT_DUR);
+    if (strcmp(span->category, column_text(row, AT_CATEGORY)) != 0)
+        add_arg(chrome, "category", row, AT_CATEGORY);
+    add_arg_set(chrome, sqlite3_column_int64(row, AT_ARG_SET));
     end_event(chrome);
 }
 
@@ -180,8 +181,7 @@ static void leave_span(void *context, void *state)
 
 /* The first columns are as for a span. The rest are arguments. */
 static const char *const instant_queries[] = {
-    "SELECT track_id, name, category, ts, NULL, arg_set_id FROM slice"
-    " WHERE id >= (SELECT min(id) FROM mark)",
+    "SELECT track, " NAME ", " CATEGORY ", ts, NULL, arg_set FROM _mark r",
     "SELECT t.id, 'events lost', NULL, ts, NULL, NULL, dur, lost_events"
     " FROM gap JOIN thread_track t USING (utid) WHERE type = 'thread'",
     "SELECT t.id, 'collection', 'gc', ts, NULL, NULL, dur, pool, cause"
@@ -199,11 +199,12 @@ static void start_instant(struct chrome *chrome, struct place place, bool of_pro
 static void take_instant(void *context, sqlite3_stmt *row)
 {
     struct chrome *chrome = context;
-    const struct place place = places_of_track(&chrome->places, sqlite3_column_int64(row, TRACK));
-    start_instant(chrome, place, place.async_id != 0, column_text(row, NAME),
-                  column_text(row, CATEGORY), sqlite3_column_int64(row, TS));
-    add_arg_set(chrome, sqlite3_column_int64(row, ARG_SET));
-    for (int column = ARG_SET + 1; column < sqlite3_column_count(row); column++)
+    const struct place place =
+        places_of_track(&chrome->places, sqlite3_column_int64(row, AT_TRACK));
+    start_instant(chrome, place, place.async_id != 0, column_text(row, AT_NAME),
+                  column_text(row, AT_CATEGORY), sqlite3_column_int64(row, AT_TS));
+    add_arg_set(chrome, sqlite3_column_int64(row, AT_ARG_SET));
+    for (int column = AT_ARG_SET + 1; column < sqlite3_column_count(row); column++)
         add_arg(chrome, sqlite3_column_name(row, column), row, column);
     end_event(chrome);
 }
@@ -241,9 +242,13 @@ static void take_counter(void *context, sqlite3_stmt *row)
     free(name);
 }
 
-#define OF_SLICE(column, end) "(SELECT " column " FROM slice WHERE id = slice_" end ")"
-static const char flows_query[] = "SELECT id, " OF_SLICE("track_id", "out") ", " OF_SLICE(
-    "ts", "out") ", " OF_SLICE("track_id", "in") ", " OF_SLICE("ts", "in") " FROM flow";
+/* Not the view `slice`, of which SQLite would make a copy to look an id up. */
+#define PLACE_OF(end)                                     \
+    "coalesce((SELECT track_id FROM span WHERE id = " end \
+    "), (SELECT track_id FROM mark WHERE id = " end "))," \
+    "coalesce((SELECT ts FROM span WHERE id = " end "), (SELECT ts FROM mark WHERE id = " end "))"
+static const char flows_query[] =
+    "SELECT id, " PLACE_OF("slice_out") ", " PLACE_OF("slice_in") " FROM flow";
 
 static void take_flow(void *context, sqlite3_stmt *row)
 {

@@ -5,16 +5,18 @@
 /* Above every id that Linux gives. */
 #define FIRST_MADE_UP_ID 10000000
 
+/* Not the view `track`, which is a union that SQLite would scan for each look-up. `kind` is an
+ * enum track_kind: 1 and 2 are the side and the async tracks. */
+static const char track_query[] =
+    "SELECT kind IN (1, 2), coalesce(h.name, t.name), tid, coalesce(h.upid, t.upid)"
+    " FROM _track t LEFT JOIN thread h USING (utid) WHERE t.id = ?1";
+
 struct places places_open(struct export_job *job, FILE *out)
 {
     return (struct places){
         .job = job,
         .out = out,
-        .track_lookup = job_prepare(
-            job, "SELECT type IN ('side', 'async'), coalesce(thread.name, track.name), tid,"
-                 " coalesce(upid, (SELECT upid FROM process_track WHERE id = ?1))"
-                 " FROM track LEFT JOIN thread"
-                 " ON utid = (SELECT utid FROM thread_track WHERE id = ?1) WHERE id = ?1"),
+        .track_lookup = job_prepare(job, track_query),
         .process_lookup = job_prepare(job, "SELECT pid, name FROM process WHERE upid = ?1"),
     };
 }

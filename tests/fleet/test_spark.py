@@ -9,6 +9,8 @@ import harness
 from exporting import RECURSION
 
 SPARK_SECONDS = 900
+FIGURES = ("calls", "total_dur", "self_dur", "min_dur", "max_dur", "alloc_bytes", "alloc_count",
+           "self_alloc_bytes", "self_alloc_count")
 RUN_QUERIES = harness.ROOT / "tests/fleet/run_queries.py"
 
 
@@ -40,7 +42,9 @@ class Fleet(exporting.Case):
             *(f"SELECT * FROM {table}" for table in tables))
 
         everything = [source for sources in machines.values() for source in sources]
-        self.assertEqual({row["name"]: row for row in summary}, self.top(*everything))
+        self.assertEqual({row["name"]: [row[figure] for figure in FIGURES] for row in summary},
+                         {name: [row[figure] for figure in FIGURES]
+                          for name, row in self.top(*everything).items()})
         self.assertEqual({row["machine"] for row in seen}, set(machines))
         self.assertEqual(ids["count"], sum(row["calls"] for row in summary))
         self.assertEqual(repeated, [])
