@@ -117,7 +117,7 @@ int command_export(int argc, char **argv)
     const struct command_syntax syntax = {
         .name = "export",
         .operands = "INPUT... --to FORMAT -o OUT",
-        .description = "Writes a timeline for Perfetto, stacks for flame graphs and pprof, or "
+        .description = "Writes a timeline for trace viewers, stacks for flame graphs and pprof, or "
                        "tables that join those of other machines. OUT appears whole or not at "
                        "all.\n\n" INPUT_HELP,
         .options = options,
