@@ -90,7 +90,7 @@ $(BUILD)/obj/libanalyzer.a: $(ANALYZER_OBJECTS)
 
 $(BUILD)/bin/passtrace: $(COMMAND_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -ledit $(ANALYZER_LIBS)
 
 $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)

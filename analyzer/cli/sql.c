@@ -1,89 +1,26 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/output.h"
+#include "analyzer/cli/sql_commands.h"
+#include "analyzer/cli/sql_script.h"
+#include "analyzer/cli/sql_shell.h"
 #include "analyzer/command/inputs.h"
 #include "analyzer/sql/functions.h"
 #include "analyzer/support/memory.h"
-#include "analyzer/text/safe.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    EXCERPT_BEFORE = 40, /* bytes of the line that an error shows before its place */
-    EXCERPT_WIDTH = 76,
+    MAX_SCRIPT_MIB = 64
 };
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
-static void say_error(const char *query, const char *place, const char *cause)
-{
-    size_t line = 1;
-    size_t column = 1;
-    const char *from = query;
-    for (const char *at = query; at < place; at++) {
-        column += !continues_character(*at);
-        if (*at == '\n') {
-            line++;
-            column = 1;
-            from = at + 1;
-        }
-    }
-    command_say("query, line %zu, column %zu: %s", line, column, cause);
-
-    while (place - from > EXCERPT_BEFORE || (from < place && continues_character(*from)))
-        from++;
-    char *excerpt = memory_copy_text(from, strcspn(from, "\r\n"));
-    for (char *tab = excerpt; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    const size_t before = strnlen(excerpt, (size_t)(place - from));
-    fputs("  ", stderr);
-    text_print_fit(stderr, excerpt, EXCERPT_WIDTH);
-    fprintf(stderr, "\n  %*s^\n", (int)text_bytes_width(excerpt, before), "");
-    free(excerpt);
-}
-
-static void say_views(sqlite3 *db)
-{
-    sqlite3_stmt *views;
-    if (sqlite3_prepare_v2(db,
-                           "SELECT group_concat(name, ', ') FROM"
-                           " (SELECT name FROM sqlite_schema WHERE type = 'view' ORDER BY name)",
-                           -1, &views, NULL) == SQLITE_OK &&
-        sqlite3_step(views) == SQLITE_ROW && sqlite3_column_text(views, 0))
-        command_say("the views are %s", (const char *)sqlite3_column_text(views, 0));
-    sqlite3_finalize(views);
-}
-
-static const char *skip_blanks_and_comments(const char *sql)
-{
-    for (;;) {
-        sql += strspn(sql, " \t\r\n\f");
-        const char *end = strncmp(sql, "/*", 2) == 0 ? strstr(sql + 2, "*/") : NULL;
-        if (end)
-            sql = end + 2;
-        else if (strncmp(sql, "--", 2) == 0)
-            sql = strchrnul(sql, '\n');
-        else
-            return sql;
-    }
-}
-
-static void say_failure(sqlite3 *db, const char *query, const char *statement)
-{
-    const int code = sqlite3_errcode(db);
-    const int offset = sqlite3_error_offset(db);
-    const char *message = sqlite3_errmsg(db);
-    const bool unknown_table = strstr(message, "no such table") == message;
-    const bool has_place = offset >= 0 && (size_t)offset <= strlen(statement);
-    say_error(query, has_place ? statement + offset : statement,
-              code == SQLITE_AUTH || code == SQLITE_READONLY
-                  ? "queries only read; to change or attach a database, use sqlite3"
-                  : message);
-    if (unknown_table)
-        say_views(db);
-}
+/* With neither a named query nor a script's text, it is for the shell. */
+struct request {
+    const struct named_query *named;
+    const char *span_name;
+    struct script script;
+};
 
 /* ATTACH and VACUUM INTO would create files, even from a read-only connection. */
 static int refuse_attach(void *context, int action, const char *first, const char *second,
@@ -93,112 +30,149 @@ static int refuse_attach(void *context, int action, const char *first, const cha
     return action == SQLITE_ATTACH ? SQLITE_DENY : SQLITE_OK;
 }
 
-static void begin_rows(struct table *table, sqlite3_stmt *statement, int column_count)
+static char *read_text(FILE *file, const char *name)
 {
-    ARRAY(const char *) columns = {0};
-    for (int i = 0; i < column_count; i++)
-        ARRAY_PUSH(&columns, sqlite3_column_name(statement, i));
-    table_restart(table, columns.items, columns.count);
-    ARRAY_FREE(&columns);
+    ARRAY(char) text = {0};
+    int byte;
+    while ((byte = getc(file)) > 0 && text.count < (size_t)MAX_SCRIPT_MIB << 20)
+        ARRAY_PUSH(&text, (char)byte);
+    if (byte == EOF && !ferror(file)) {
+        ARRAY_PUSH(&text, '\0');
+        return text.items;
+    }
+    if (byte == EOF)
+        command_say("%s: cannot be read: %s", name, strerror(errno));
+    else if (byte == 0)
+        command_say("%s: not a SQL script: byte %zu is a NUL", name, text.count);
+    else
+        command_say("%s: a script may be at most %d MiB", name, MAX_SCRIPT_MIB);
+    ARRAY_FREE(&text);
+    return NULL;
 }
 
-static void print_cell(struct table *table, sqlite3_stmt *row, int column)
+/* Says why it failed. */
+static char *read_script(const char *path, const char *name)
 {
-    switch (sqlite3_column_type(row, column)) {
-    case SQLITE_INTEGER:
-        table_integer(table, sqlite3_column_int64(row, column));
-        break;
-    case SQLITE_FLOAT:
-        table_real(table, sqlite3_column_double(row, column));
-        break;
-    case SQLITE_TEXT: {
-        const char *text = (const char *)sqlite3_column_text(row, column);
-        table_bytes(table, text, (size_t)sqlite3_column_bytes(row, column));
-        break;
+    if (strcmp(path, "-") == 0)
+        return read_text(stdin, name);
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        command_say("%s: cannot be read: %s", name, strerror(errno));
+        return NULL;
     }
-    case SQLITE_BLOB: {
-        const void *bytes = sqlite3_column_blob(row, column);
-        table_blob(table, bytes, (size_t)sqlite3_column_bytes(row, column));
-        break;
-    }
-    default:
-        table_null(table);
-    }
+    char *text = read_text(file, name);
+    fclose(file);
+    return text;
 }
 
-static bool print_rows(struct table *table, sqlite3_stmt *statement)
+static int answer(struct sql_session *session, const struct request *request)
 {
-    int result = sqlite3_step(statement);
-    const int column_count = sqlite3_column_count(statement);
-    if (column_count > 0 && (result == SQLITE_ROW || result == SQLITE_DONE))
-        begin_rows(table, statement, column_count);
-    for (; result == SQLITE_ROW && !ferror(stdout); result = sqlite3_step(statement))
-        for (int column = 0; column < column_count; column++)
-            print_cell(table, statement, column);
-    return result == SQLITE_DONE || result == SQLITE_ROW;
+    struct error error;
+    sqlite3_set_authorizer(session->db, refuse_attach, NULL);
+    if (!sql_functions_register(session->db, &error))
+        return command_fail(&error);
+    if (request->named) {
+        const bool done = sql_named_run(session, request->named, request->span_name, &error);
+        session_flush(session);
+        return done ? EXIT_DONE : command_fail(&error);
+    }
+    if (!request->script.text)
+        return sql_shell_run(session);
+    if (!script_run(session, &request->script))
+        return EXIT_UNUSABLE;
+    if (!session->has_run)
+        command_say("%s holds no statement", request->script.name);
+    return session->has_run ? EXIT_DONE : EXIT_UNUSABLE;
 }
 
-static int run_query(sqlite3 *db, const char *query, enum table_format format)
+static int open_and_answer(struct operands operands, int format, const struct request *request)
 {
-    struct table *table = NULL;
-    sqlite3_stmt *statement = NULL;
-    const char *start = query;
-    bool failed = false;
-    bool unbound = false;
-    for (const char *rest = query; *rest && !failed && !unbound && !ferror(stdout);) {
-        sqlite3_finalize(statement);
-        start = skip_blanks_and_comments(rest);
-        failed = sqlite3_prepare_v2(db, start, -1, &statement, &rest) != SQLITE_OK;
-        unbound = statement && sqlite3_bind_parameter_count(statement) > 0;
-        if (!statement || unbound)
-            continue;
-        if (!table)
-            table = table_begin(stdout, format, NULL, 0);
-        failed = !print_rows(table, statement);
+    struct sql_session session = {
+        .db = inputs_open((struct operands){operands.words, 1}, NEED_SPANS),
+        .format = (enum table_format)format,
+    };
+    if (!session.db)
+        return EXIT_UNUSABLE;
+    const int status = answer(&session, request);
+    sqlite3_close(session.db);
+    return status;
+}
+
+static int answer_operands(const struct command_syntax *syntax, struct operands operands,
+                           int format)
+{
+    const char *query = operands.words[1];
+    const size_t word_size = strspn(query, "abcdefghijklmnopqrstuvwxyz_-");
+    const struct request request = {named_query_find(query), operands.words[2], {"query", query}};
+    if (!request.named && word_size > 0 && !query[word_size] &&
+        !sqlite3_keyword_check(query, (int)word_size))
+        return command_usage_error(syntax, "there is no named query '%s'", query);
+    if (operands.count > (request.named ? 3 : 2))
+        return command_usage_error(syntax,
+                                   "sql takes one input and one query: quote the query, and name a "
+                                   "directory for several traces");
+    return open_and_answer(operands, format, &request);
+}
+
+static int answer_script(const struct command_syntax *syntax, struct operands operands, int format,
+                         const char *path)
+{
+    const bool is_standard_input = strcmp(path, "-") == 0;
+    if (is_standard_input && strcmp(operands.words[0], "-") == 0)
+        return command_usage_error(syntax,
+                                   "standard input holds the INPUT, so give a QUERY or --file");
+    const char *name = is_standard_input ? "standard input" : path;
+    char *text = read_script(path, name);
+    int status = EXIT_UNUSABLE;
+    if (text && !*text && is_standard_input)
+        command_usage_error(syntax, "sql needs an input and a query, but standard input is empty");
+    else if (text)
+        status = open_and_answer(operands, format, &(struct request){.script = {name, text}});
+    free(text);
+    return status;
+}
+
+static void print_named_queries(FILE *out)
+{
+    fputs("Named queries:\n", out);
+    for (const struct named_query *query = named_queries; query->name; query++) {
+        char *usage =
+            memory_format("%s%s", query->name, named_query_takes_name(query) ? " [SPAN]" : "");
+        fprintf(out, "  %-20s %s\n", usage, query->description);
+        free(usage);
     }
-    if (table)
-        table_end(table);
-    if (failed)
-        say_failure(db, query, start);
-    else if (unbound)
-        say_error(query, start, "the statement has a parameter; write its value in its place");
-    else if (!table)
-        command_say("the query holds no statement");
-    sqlite3_finalize(statement);
-    return failed || unbound || !table ? EXIT_UNUSABLE : EXIT_DONE;
 }
 
 int command_sql(int argc, char **argv)
 {
     int format = TABLE_ALIGNED;
-    const struct command_option options[] = {format_option(&format), INPUT_OPTIONS, {0}};
+    const char *path = NULL;
+    const struct command_option options[] = {
+        {"file", 0, "FILE", .text = &path, .help = "run this script; - is standard input"},
+        format_option(&format),
+        INPUT_OPTIONS,
+        {0},
+    };
     const struct command_syntax syntax = {
         .name = "sql",
-        .operands = "INPUT QUERY",
+        .operands = "INPUT [QUERY | NAME [SPAN]]",
         .description =
-            "Runs a query in SQLite's dialect, without changing the input. It may hold several "
-            "statements and comments. The main views are span, summary, call_tree, thread, "
-            "process, "
-            "input and diagnostic.\n\n" INPUT_HELP "\n\nExample:\n"
+            "Runs a QUERY in SQLite's dialect, or the named query NAME, without changing the "
+            "input. With neither it is a shell on a terminal, and else runs the script on standard "
+            "input. The query .tables lists the views, and .help the other commands.\n\n" INPUT_HELP
+            "\n\nExamples:\n"
+            "passtrace sql trace slowest parse\n"
             "passtrace sql trace 'SELECT name, dur FROM span ORDER BY dur DESC LIMIT 5'",
         .options = options,
-        .missing = "sql needs an input and a query",
+        .missing = "sql needs an input",
+        .print_more_help = print_named_queries,
     };
     const struct operands operands = command_parse(&syntax, argc, argv);
-    if (operands.count == 1)
-        return command_usage_error(&syntax, "%s", syntax.missing);
-    if (operands.count > 2)
-        return command_usage_error(&syntax,
-                                   "sql takes one input and one query: quote the query, and name a "
-                                   "directory for several traces");
-    sqlite3 *db = inputs_open((struct operands){operands.words, 1}, NEED_SPANS);
-    if (!db)
-        return EXIT_UNUSABLE;
-    sqlite3_set_authorizer(db, refuse_attach, NULL);
-    struct error error;
-    const int status = sql_functions_register(db, &error)
-                           ? run_query(db, operands.words[1], (enum table_format)format)
-                           : command_fail(&error);
-    sqlite3_close(db);
-    return status;
+    if (operands.count > 1 && path)
+        return command_usage_error(&syntax, "sql takes a query or --file, not both");
+    if (operands.count > 1)
+        return answer_operands(&syntax, operands, format);
+    if (!path && isatty(STDIN_FILENO) && strcmp(operands.words[0], "-") != 0)
+        return open_and_answer(operands, format, &(struct request){0});
+    return answer_script(&syntax, operands, format, path ? path : "-");
 }

@@ -10,18 +10,20 @@
 #include <math.h>
 
 const struct sql_function sql_functions[] = {
-    {"percentile", "x, p", "The p-th percentile, for p from 0 to 100; it interpolates."},
-    {"median", "x", "The 50th percentile."},
-    {"readable_duration", "ns", "A duration for people, such as `12.3 ms`."},
-    {"readable_size", "bytes", "A size for people, such as `1.50 KiB`."},
-    {"readable_date", "wall_time", "Nanoseconds since 1970 as a date and a time in UTC."},
-    {"demangle", "symbol", "The source name of a C++, Rust or OCaml symbol; else the text."},
-    {"call_path", "path_id", "A path of `call_tree` as text, such as `main > parse`."},
-    {"extract_arg", "arg_set_id, key", "The value of one of a slice's `args`."},
-    {"ancestor_span", "id", "A table of the spans around a span, outermost first."},
-    {"descendant_span", "id", "A table of the spans inside a span, each before its children."},
-    {"ancestor_slice", "id", "As `ancestor_span`, with the columns of `slice`."},
-    {"descendant_slice", "id", "As `descendant_span`, with the columns and the marks of `slice`."},
+    {"percentile", "x, p", "The p-th percentile, for p from 0 to 100; it interpolates.", false},
+    {"median", "x", "The 50th percentile.", false},
+    {"readable_duration", "ns", "A duration for people, such as `12.3 ms`.", false},
+    {"readable_size", "bytes", "A size for people, such as `1.50 KiB`.", false},
+    {"readable_date", "wall_time", "Nanoseconds since 1970 as a date and a time in UTC.", false},
+    {"demangle", "symbol", "The source name of a C++, Rust or OCaml symbol; else the text.", false},
+    {"call_path", "path_id", "A path of `call_tree` as text, such as `main > parse`.", false},
+    {"extract_arg", "arg_set_id, key", "The value of one of a slice's `args`.", false},
+    {"ancestor_span", "id", "A table of the spans around a span, outermost first.", true},
+    {"descendant_span", "id", "A table of the spans inside a span, each before its children.",
+     true},
+    {"ancestor_slice", "id", "As `ancestor_span`, with the columns of `slice`.", true},
+    {"descendant_slice", "id", "As `descendant_span`, with the columns and the marks of `slice`.",
+     true},
     {0},
 };
 

@@ -10,6 +10,7 @@ struct sql_function {
     const char *name;
     const char *arguments; /* "x, p" */
     const char *meaning;
+    bool is_table;
 };
 
 /* For help and completion; up to one without a name. */

@@ -152,6 +152,11 @@ void table_real(struct table *table, double value)
     put(table, CELL_NUMBER, text, strlen(text));
 }
 
+void table_readable(struct table *table, const char *text)
+{
+    put(table, CELL_NUMBER, text, strlen(text));
+}
+
 void table_text(struct table *table, const char *text)
 {
     if (text)

@@ -26,7 +26,8 @@ void table_null(struct table *table);
 void table_integer(struct table *table, int64_t value); /* QUERY_UNKNOWN is an integer like any */
 void table_figure(struct table *table, int64_t value);  /* QUERY_UNKNOWN is null */
 void table_real(struct table *table, double value);
-void table_text(struct table *table, const char *text); /* NULL is null */
+void table_readable(struct table *table, const char *text); /* "3 ms"; TABLE_ALIGNED only */
+void table_text(struct table *table, const char *text);     /* NULL is null */
 void table_bytes(struct table *table, const char *text, size_t size);
 void table_blob(struct table *table, const void *bytes, size_t size); /* as hexadecimal text */
 

@@ -1,4 +1,4 @@
--- The call paths that held the most when a heap was at its peak
+-- The call paths that held most at a heap's peak
 SELECT p.pid, p.name AS process, h.heap, h.peak_bytes, h.peak_count AS blocks,
        round(100.0 * h.peak_bytes / whole.peak_bytes, 1) AS percent, h.estimated,
        coalesce(call_path(path_id), '(outside any span)') AS path

@@ -1,4 +1,4 @@
--- The functions that held the most when a heap was at its peak; needs stacks
+-- The lines of code that held most at a heap's peak
 SELECT heap, own_peak_bytes AS peak_bytes, estimated, function, file, line
 FROM line_alloc
 WHERE own_peak_bytes > 0

@@ -1,4 +1,4 @@
--- Each thread's last 20 events before the crash, or in the process that ended last
+-- Each thread's last 20 events before the crash or the end
 WITH RECURSIVE
 crashed AS (SELECT upid FROM process WHERE ending IN ('died', 'running', 'unknown')),
 chosen AS MATERIALIZED (

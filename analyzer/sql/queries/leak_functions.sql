@@ -1,4 +1,4 @@
--- The functions with most bytes never freed; needs stacks
+-- The lines of code with most bytes never freed
 SELECT heap, own_leaked_bytes AS leaked_bytes, own_leaked_count AS blocks, estimated,
        function, file, line
 FROM line_alloc

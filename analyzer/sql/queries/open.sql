@@ -1,4 +1,4 @@
--- What was open at the crash, or when the recording ended
+-- What was open at the crash, or when recording ended
 SELECT p.pid, p.name AS process, p.ending, t.tid, t.name AS thread,
        s.depth, s.name, s.detail, s.dur AS open_dur
 FROM unfinished_span s
