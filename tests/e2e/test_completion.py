@@ -52,7 +52,9 @@ class Completion(harness.TestCase):
         (self.tmp / "output").mkdir()
         (self.tmp / "outlier").touch()
         terminal = Terminal(self)
-        terminal.run("source", SCRIPT, before=f"PATH='{harness.PASSTRACE.parent}':$PATH;")
+        terminal.run("source", SCRIPT, before=f"PATH='{harness.PASSTRACE.parent}':$PATH;",
+                     after="; echo $((6 * 7))")
+        terminal.expect(f"42\n{PROMPT}")
         for typed, completed in [
             ("sq\t--form\t\b=\tc\tmy\tgc_\t", r"sql --format=csv my\ trace gc_pauses"),
             ("reco\tr\t-o out\t", "record -o output/"),

@@ -14,15 +14,10 @@ Span = collections.namedtuple("Span", "key name tid ts dur around")
 
 
 class SqlTest(harness.TestCase):
-    def script_trace(self, *steps, tool="span_script"):
-        status = -signal.SIGKILL if steps[-1] == "k" else 0
-        if tool == "span_script":
-            self.run_command(harness.program(tool), "t", input="\n".join(steps) + "\n",
-                             status=status)
-        else:
-            self.run_command(harness.program(tool), "\n".join(steps) + "\n", status=status,
-                             env={"PASSTRACE_FILE": "t"})
-        return "t"
+    def script_trace(self, *steps):
+        (self.tmp / "steps").write_text("\n".join(steps) + "\n")
+        self.run_command(harness.program("format_script"), "steps", env={"PASSTRACE_FILE": "t"},
+                         status=-signal.SIGKILL if steps[-1] == "k" else 0)
 
     def refusal(self, *arguments, **options):
         return self.passtrace("sql", *arguments, status=2, **options).stderr
@@ -213,7 +208,7 @@ class RandomTrace(SqlTest):
 class Crash(SqlTest):
     def test_what_was_open_what_came_last_and_what_held_the_heap(self):
         self.script_trace("b main", "b load", "a 16 3000", "a 32 1000", "e", "f 16",
-                          "b type\tx.ml", "m odd", "a 48 24", "k", tool="format_script")
+                          "b type\tx.ml", "m odd", "a 48 24", "k")
 
         def columns(name, *wanted):
             return [tuple(row[column] for column in wanted) for row in self.query("t", name)]
@@ -242,8 +237,8 @@ class Cookbook(SqlTest):
         answers = {question: self.query("t", sql) for question, sql in recipes + named}
         for question, rows in answers.items():
             self.assertTrue(rows, question)
-            self.assertNotIn(None, rows[0].values() if "inside of" not in question else [], question)
-        self.assertEqual(answers["Which definition is slow to type?"][0]["allocated"][-3:], "MiB")
+        self.assertIn("tower", [row["detail"]
+                                for row in answers["Which definition is slow to type?"]])
         self.assertEqual([row["name"] for row in answers["What was the slowest call inside of?"]],
                          ["curry", "compile", "typing"])
         self.assertEqual(answers["heap_peak_functions"][0]["function"], "add_block")

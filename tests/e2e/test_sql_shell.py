@@ -43,9 +43,9 @@ class Shell(harness.TestCase):
         self.ask("7 AS n;", "\n n\n42\n1 row in ")
         self.ask("SELECT nmae FROM span;", "line 1, column 8: no such column: nmae")
         self.ask("latency typing", "5.00 us")
-        self.terminal.type("ELECT 100 + 11;")
+        self.terminal.type("ELECT 100 + 11; ")
         self.terminal.press("C-a", "S")
-        self.ask("", "\n      111\n")
+        self.ask("", "\n     111\n")
         self.leave()
         self.assertEqual((self.tmp / ".passtrace_history").stat().st_mode & 0o777, 0o600)
 
@@ -61,7 +61,7 @@ class Shell(harness.TestCase):
         for typed, completed in [
             (".sch\t call_t\t", ".schema call_tree"),
             ("sel\t * from unfin\t", "select * from unfinished_span"),
-            ("SELECT * FR\t gc WHERE ca\t", "SELECT * FROM gc WHERE cause"),
+            ("SELECT * FR\t gc WHERE cau\t", "SELECT * FROM gc WHERE cause"),
             ("SELECT readable_s\t", "SELECT readable_size("),
             ("SELECT * FROM ancestor_sp\t1) WHERE prev\t",
              "SELECT * FROM ancestor_span(1) WHERE previous_id"),
@@ -82,7 +82,6 @@ class Shell(harness.TestCase):
         self.ask("CREATE TEMP TABLE kept AS SELECT 20 + 3 AS k;", "0 rows in")
         self.terminal.type(f"SELECT 50 + 5; {ENDLESS} SELECT max(i) FROM n; SELECT 70 + 7 AS b;\r")
         self.terminal.expect("55\n1 row in")
-        # A press just before the second statement starts is the same to the user.
         self.terminal.press("C-c")
         self.terminal.expect("Interrupted.")
         self.assertNotIn("77", self.at_prompt())

@@ -30,4 +30,4 @@ SELECT p.pid, t.tid, t.name AS thread, p.end_ts - e.ts AS before_end_dur,
        e.event, e.name, e.detail, e.dur
 FROM ranked e JOIN thread t USING (utid) JOIN process p USING (upid)
 WHERE age <= 20
-ORDER BY upid, utid, age DESC;
+ORDER BY upid, t.tid, utid, age DESC;
