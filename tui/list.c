@@ -125,7 +125,9 @@ static int compare_items(const void *left, const void *right, void *context)
     const struct item *a = &list->items[*(const item_id *)left];
     const struct item *b = &list->items[*(const item_id *)right];
     const bool ascending = list->order.ascending;
-    if (list->order.column == SORT_AS_GIVEN)
+    /* Headings, which have no values, keep their order. */
+    if (list->order.column == SORT_AS_GIVEN ||
+        (list->column_count > 0 && a->values == NULL && b->values == NULL))
         return (a > b) - (a < b);
     if (list->order.column == SORT_BY_NAME)
         return ascending ? compare_names(a, b) : compare_names(b, a);
@@ -206,6 +208,9 @@ void list_arrange(struct list *list)
     list_sort(list, (struct sort_order){.column = 0});
     item_id id = list_costliest_child(list, 0);
     for (int level = 0; id != 0 && level < LEVELS_UNFOLDED; level++) {
+        const item_id parent = list->items[id].parent;
+        if (parent != 0 && strcmp(list->items[id].name, list->items[parent].name) == 0)
+            break;
         list->items[id].unfolded[FOLDS_NOW] = true;
         id = list_costliest_child(list, id);
     }

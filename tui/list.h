@@ -93,7 +93,7 @@ void list_free(struct list *list);
 /* Returns its index. One that no item knows, or one too many, is left out: SORT_BY_NAME. */
 int list_add_column(struct list *list, struct column column);
 
-/* Sorts by the first column, largest first, and unfolds the costliest path. */
+/* Sorts by the first column, largest first, and unfolds the costliest path up to any recursion. */
 void list_arrange(struct list *list);
 
 /* These keep the cursor on its item, or else on its nearest ancestor that is still shown. */

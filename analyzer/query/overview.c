@@ -5,7 +5,7 @@
 #include "analyzer/support/memory.h"
 #include "analyzer/text/units.h"
 
-#include <inttypes.h>
+#include <string.h>
 
 struct section {
     overview *lines;
@@ -77,8 +77,9 @@ static void take_process(void *context, sqlite3_stmt *row)
     const uint32_t process = add_to_section(
         section,
         memory_format("%s %s", text_at(row, TITLE),
-                      has_ending ? ending_describe(ending, row_number(row, CODE)).text : ""));
+                      has_ending ? ending_describe(ending, row_number(row, CODE)).text : basename(text_at(row, sqlite3_column_count(row) - 1))));
     ARRAY_LAST(section->lines)->warns = has_ending && ending_is_abrupt(ending);
+    ARRAY_LAST(section->lines)->is_minor = process > section->heading + 1;
 
     for (int column = FIRST_TEXT; column < sqlite3_column_count(row); column++) {
         if (*text_at(row, column) != '\0')

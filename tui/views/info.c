@@ -3,25 +3,10 @@
 #include "analyzer/support/memory.h"
 #include "tui/app.h"
 
-enum {
-    MOST_ROWS_UNFOLDED = 40 /* of a section, so that it hides none after it */
-};
-
 static const struct binding keys[] = {
     {ACTION_OPEN, .help = "fold or unfold; show an open span in the timeline", .label = "open"},
     {0},
 };
-
-/* Unfolds each section, and the lines in it, as long as they fit. */
-static void unfold_sections(struct list *list)
-{
-    size_t rows = 0;
-    for (item_id id = 1; id < list->item_count; id++) {
-        struct item *item = &list->items[id];
-        rows = item->depth == 0 ? 0 : rows + 1;
-        item->unfolded[FOLDS_NOW] = rows < MOST_ROWS_UNFOLDED;
-    }
-}
 
 static bool load(struct app *app, struct view *view, struct error *error)
 {
@@ -36,12 +21,11 @@ static bool load(struct app *app, struct view *view, struct error *error)
         const enum style style = line->warns ? STYLE_WARNING : STYLE_PLAIN;
         list->items[i + 1] =
             (struct item){.name = line->text,
-                          .row = line,
+                          .row = line, .unfolded = {!line->is_minor},
                           .style = line->parent == 0 ? STYLE_STRONG : style,
                           .parent = line->parent,
                           .depth = line->parent == 0 ? 0 : list->items[line->parent].depth + 1};
     }
-    unfold_sections(list);
     list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
     return true;
 }
