@@ -95,10 +95,6 @@ static bool frame_acts(struct app *app, int action)
     case ACTION_PAUSE:
         follow_toggle_pause(app->follower);
         return true;
-    case ACTION_MOUSE:
-        error_set(&app->notice, terminal_toggle_mouse() ? "The mouse clicks and scrolls."
-                                                        : "The mouse selects text.");
-        return true;
     case ACTION_HELP: {
         const struct bindings bindings = app_bindings(app);
         page_open_help(&app->page, app->view->type->title, &bindings);
@@ -181,6 +177,8 @@ void app_handle_key(struct app *app, key_code key)
     app->notice.message[0] = '\0';
     if (keymap_action(key) == ACTION_REDRAW)
         clearok(curscr, true);
+    else if (keymap_action(key) == ACTION_MOUSE)
+        error_set(&app->notice, terminal_toggle_mouse() ? "The mouse clicks and scrolls." : "The mouse selects text.");
     else if (app->question.label != NULL)
         app_type_key(app, key);
     else if (mouse.kind != MOUSE_NONE)

@@ -1,78 +1,8 @@
-"""The real TUI in tmux, on traces whose trees the tests dictate."""
-
-import os
-import random
-import re
-import signal
-from pathlib import Path
+"""Passes, Top and Processes in tmux, on traces whose trees the tests dictate."""
 
 import harness
-from harness import BUILD, PASSTRACE, ROOT, program, wait_for
-from tmux import PROMPT, Terminal
-
-TUI = BUILD / "bin/passtrace-tui"
-KIB = 1024
-
-
-def span(name, *inside):
-    return "".join((f"b {name}\n", *inside, "e\n"))
-
-
-def allocate(size, times=1):
-    return f"a {size}\n" * times
-
-
-# Time is spent in optimize, bytes go to parse and the most allocations to emit.
-COMPILER = span(
-    "compile",
-    span("parse\tmain.src", allocate(48 * KIB), span("lex", allocate(16 * KIB))),
-    span("parse\tutil.src", allocate(32 * KIB)),
-    span("optimize", span("inline", span("clone", "w 200\n", allocate(4 * KIB)))),
-    span("emit", allocate(KIB, 28), span("schedule", span("spill"), span("lex"))),
-)
-
-
-def rows(screen):
-    return [line for line in screen.splitlines() if re.match(r"[> ] *[<\d.]+% ", line)]
-
-
-def names(screen):
-    return [row.split()[-1] for row in rows(screen)]
-
-
-class TuiCase(harness.TestCase):
-    def record(self, script, status=0):
-        self.run_command(program("span_script"), "t.passtrace", input=script, status=status)
-
-    def open(self, script=COMPILER, size=(80, 24), before="", status=0):
-        self.record(script, status)
-        self.terminal = Terminal(self, *size)
-        self.terminal.run(PASSTRACE, "tui", "t.passtrace", before=before)
-        return self.terminal.expect("[Passes]", "q quit")
-
-    def select(self, name, *keys):
-        """Presses the keys, and waits for the cursor to be on that name."""
-        self.terminal.press(*keys)
-        return self.terminal.expect_match(rf"^>.* {re.escape(name)} *$")
-
-    def order(self, expected, *keys):
-        """Presses the keys, and waits for the rows to start with those names."""
-        self.terminal.press(*keys)
-        return self.terminal.until(lambda screen: names(screen)[:len(expected)] == expected,
-                                   expected)
-
-    def quit(self):
-        self.terminal.press("q")
-        self.expect_status(0)
-
-    def expect_status(self, status):
-        self.terminal.expect(PROMPT, absent=["Passes"])
-        self.terminal.type("echo status=$?\r")
-        self.terminal.expect(f"status={status}\n")
-
-    def pid(self):
-        shell = self.terminal.property("pane_pid")
-        return int(Path(f"/proc/{shell}/task/{shell}/children").read_text())
+from harness import BUILD, ROOT
+from tui_case import KIB, TuiCase, allocate, names, span
 
 
 class Tree(TuiCase):
@@ -115,8 +45,19 @@ class Tree(TuiCase):
     def test_details_give_exact_figures(self):
         self.open()
         self.terminal.press("m", "j", "i")
-        self.terminal.expect("Name: parse", "98,304 B", "  compile")
-        self.select("parse", "Escape")
+        self.terminal.expect("98,304 B", "Inside, from the nearest: compile")
+        self.terminal.press("j")
+        self.terminal.expect("16,384 B", "Inside, from the nearest: parse, compile")
+
+    def test_inverted(self):
+        self.open()
+        screen = self.order(["parse", "compile", "emit", "lex", "clone"], "m", "v")
+        self.assertRegex(screen, r"62.5% .* 80.0 KiB +2 +▾ parse")
+        self.terminal.type("/lex\r+")
+        self.terminal.expect_match(r"16.0 KiB +2 +▾ lex\n.* 16.0 KiB +1 +▸ parse\n"
+                                   r".* 0 B +1 +▸ schedule")
+        self.terminal.press("v")
+        self.terminal.expect("compile › parse › lex")
 
     def test_search_finds_folded_rows_and_escape_undoes_it(self):
         first = self.open()
@@ -154,6 +95,7 @@ class Ranking(TuiCase):
         self.assertIn("calls↓", self.order(["lex", "parse"], "s"))
         self.assertIn("calls↑", self.order(["clone", "compile"], "I"))
         self.assertIn("allocs↓", self.order(["compile", "emit", "parse"], "s"))
+        self.assertIn("total↓", self.order(["compile", "optimize"], "s"))
         self.assertIn("name↑", self.order(["clone", "compile", "emit", "inline"], "s"))
         self.assertIn("name↓", self.order(["spill", "schedule"], "I"))
         self.assertIn("alloc↓", self.order(["compile", "parse", "emit"], "s"))
@@ -171,13 +113,13 @@ class Ranking(TuiCase):
 
     def test_views_keep_the_selected_pass(self):
         self.open()
-        self.assertIn("[Passes]", self.select("inline", "j", "j"))
+        self.assertIn("[1Passes]", self.select("inline", "j", "j"))
         self.terminal.press("Tab")
-        self.terminal.expect_match(r"\[Top\](?s:.*)^>.* inline *$")
-        self.terminal.type("/spill\r\r")
-        self.terminal.expect("[Passes]", "emit › schedule › spill")
+        self.terminal.expect_match(r"\[2Top\](?s:.*)^>.* inline *$")
+        self.terminal.type("/spill\rt")
+        self.terminal.expect("[1Passes]", "emit › schedule › spill")
         self.terminal.press("Escape")
-        self.terminal.expect_match(r"\[Top\](?s:.*)^>.* spill *$")
+        self.terminal.expect_match(r"\[2Top\](?s:.*)^>.* spill *$")
 
 
 class Processes(TuiCase):
@@ -188,213 +130,101 @@ class Processes(TuiCase):
     def test_plain_programs_open_on_their_tree(self):
         self.passtrace("record", "-o", "t", "--", "sh", "-c",
                        "/bin/true; /bin/true; timeout 60 /bin/false; :")
-        self.terminal = Terminal(self)
-        self.terminal.run(PASSTRACE, "tui", "t")
-        self.assertNotIn(" self ", self.terminal.expect("[Processes]", "q quit"))
+        self.assertNotIn(" self ", self.browse("t"))
+        self.terminal.expect("[PProcesses]")
         self.terminal.type("/false\r")
         self.terminal.expect("sh › timeout › false")
-        self.terminal.expect_match(r" 2 +true *$")
+        self.terminal.expect_match(r" 2 .* true *$")
         self.terminal.press("s")
         self.terminal.expect("calls↓")
-        self.terminal.press("Tab")
-        self.terminal.expect_match(r"\[Passes\](?s:.*)^>.* false *$")
+        self.terminal.press("1")
+        self.terminal.expect_match(r"\[1Passes\](?s:.*)^>.* false *$")
 
 
-class Inputs(TuiCase):
-    def test_a_silent_pipe_shows_progress_and_can_be_cancelled(self):
-        os.mkfifo(self.tmp / "pipe")
-        self.terminal = Terminal(self)
-        self.terminal.run(PASSTRACE, "tui", "pipe")
-        self.terminal.expect_match(r"reading 0 B +so far")
-        self.terminal.press("C-c")
-        self.expect_status(128 + signal.SIGINT)
+class Calls(TuiCase):
+    # `walk` lies inside itself, directly and through `visit`.
+    RECURSIVE = span("main", span("walk", allocate(KIB), span("walk", allocate(2 * KIB), span(
+        "walk", allocate(4 * KIB), span("visit", span("walk", allocate(8 * KIB)))))))
 
-    def test_what_is_missing_says_how_to_record_it(self):
-        self.open(span("idle"))
-        self.terminal.press("m")
-        self.terminal.expect("no allocations", "passtrace record --alloc stacks")
-        self.terminal.press("Tab", "b")
-        self.terminal.expect("passtrace_begin_detail()")
+    def test_callers_and_callees(self):
+        self.open(size=(80, 40))
+        self.terminal.type("m2/lex\r\r")
+        self.terminal.expect_match(r"Callers\n> +100%.* 1 +parse\n.* 0 B +1 +schedule\n")
+        self.terminal.press("Enter")
+        self.terminal.expect_match(r"Callers\n.* 96.0 KiB +80.0 KiB +2 +compile\n"
+                                   r".*Callees\n *16.7%.* 16.0 KiB +1 +lex\n")
+        self.terminal.expect_match(r"By detail\n *66.7%.* main.src\n *33.3%.* util.src")
+        self.terminal.press("Escape")
+        self.terminal.expect("schedule")
+        self.assertIn("self-alloc↓", self.select("lex", "Escape"))
 
-    def test_no_spans(self):
-        self.assertIn("no spans", self.open(""))
-        self.terminal.type("jGclE/n\t\rs")
-        self.terminal.expect("[Top]", "no spans")
-        self.quit()
+    def test_recursion_counts_once(self):
+        self.open(self.RECURSIVE, size=(80, 40))
+        self.terminal.type("mjt")
+        self.terminal.expect_match(r"Callers\n.* 15.0 KiB +1.00 KiB +1 +main\n"
+                                   r".* 14.0 KiB +6.00 KiB +2 +walk\n"
+                                   r".* 8.00 KiB +8.00 KiB +1 +visit\n")
 
-    def test_a_death_gets_a_banner(self):
-        screen = self.open("b compile\nb parse\nk\n", status=-signal.SIGKILL)
-        self.assertRegex(screen.splitlines()[1], "span_script .*(died|killed)")
-        self.assertEqual(names(screen), ["compile", "parse"])
-        self.terminal.press("i")
-        self.terminal.expect_match(r"Open at the end .*\n.* compile\n.* parse$")
-
-    def test_names_stay_text(self):
-        screen = self.open(span("\x1b]2;owned\x07\x1b[2J", span("%s%n\udcff\r")))
-        self.assertIn(r"\x1b]2;owned", screen)
-        self.assertIn(r"%s%n\xff\r", screen)
-        self.assertNotIn("owned", self.terminal.property("pane_title"))
-
-    def test_wide_and_long_names(self):
-        long_name = "型推論" * 20 + "end"
-        self.open(span("解析", span(long_name), span("x" * 3000 + "tail")))
-        self.terminal.type("/推論\r")
-        screen = self.terminal.expect("search 推論: 1 of 1", "q quit")
-        self.assertIn(long_name, screen.replace("\n", ""))
-        self.assertRegex(screen, "(?m)^>.*[型推論]… *$")
-        self.terminal.type("/tail\r")
-        self.terminal.expect("(i: all)")
-        self.terminal.type("iG")
-        self.terminal.expect("xtail")
-
-    def test_a_very_deep_tree(self):
-        self.open("b down\n" * 999 + span("bottom") + "e\n" * 999)
-        self.terminal.type("/bottom\r")
-        self.terminal.expect_match(r"^>.* 999 +bottom")
-        self.terminal.expect("1,000/1,000")
-
-    def test_very_many_rows(self):
-        self.open("".join(span(f"group{group}", *(span(f"pass{group}.{i}") for i in range(500)))
-                          for group in range(200)))
-        self.terminal.type("EG")
-        self.terminal.expect("100,200/100,200")
-        self.terminal.type("/pass123.456\r\t")
-        self.terminal.expect_match(r"\[Top\](?s:.*)^>.* pass123.456")
-
-    def test_a_trace_on_standard_input(self):
-        self.record(COMPILER)
-        self.terminal = Terminal(self)
-        self.terminal.run(PASSTRACE, "tui", "-", before="cat t.passtrace |")
-        self.terminal.expect("[Passes]")
-        self.select("optimize", "j")
-        self.quit()
-
-    def test_an_error_is_one_line_on_the_normal_screen(self):
-        self.terminal = Terminal(self)
-        self.terminal.run(PASSTRACE, "tui", "absent", after="; echo status=$?")
-        self.terminal.expect_match(r"\Apasstrace: absent: .*\nstatus=2$")
+    def test_the_slowest_call_opens_in_the_timeline(self):
+        self.open(span("all", *(span(f"job\tquick{i}") for i in range(3)),
+                       span("job\tsluggish", "w 300\n")))
+        self.terminal.type("2\r")
+        screen = self.terminal.expect("4 calls  min", "p50", "#1  sluggish")
+        self.assertRegex(screen, r"[▁-█]{2} {20,}[▁-█]{2}")
+        self.terminal.type("/#1\r\r")
+        self.terminal.expect("[4Timeline]", "sluggish")
+        self.terminal.press("Escape")
+        self.terminal.expect_match(r"\[2Top\](?s:.*)^>.*#1")
 
 
-class Terminals(TuiCase):
-    def test_without_a_terminal(self):
-        self.record(COMPILER)
-        result = self.passtrace("tui", "t.passtrace", status=2)
-        self.assertRegex(result.stderr, r"\A.*needs a terminal.*passtrace report.*\n\Z")
-        self.assertEqual(result.stdout, "")
+class Example(TuiCase):
+    @harness.skip_if_sanitized()
+    def test_counters_profiler_columns_and_functions(self):
+        self.passtrace("record", "--alloc", "stacks", "-o", "t", "--", BUILD / "examples/curry",
+                       ROOT / "examples/curry/programs/church.curry")
+        self.browse("t", size=(200, 60))
+        self.terminal.type("pEw\x15profile.csv\r")
+        self.terminal.expect("abs-top-heap", "Saved")
+        saved = {row["name"]: row for row in self.saved("profile.csv")}
+        for name, *figures in self.rows("t", "SELECT name, cpu_dur, top_heap, abs_top_heap FROM pass"
+                                        " WHERE name IN ('typing', 'run')"):
+            self.assertEqual([int(saved[name][column])
+                              for column in ("cpu", "top-heap", "abs-top-heap")], figures)
 
-    def test_terminals_that_cannot_draw(self):
-        self.terminal = Terminal(self)
-        for name in "dumb", "unheard-of":
-            self.terminal.run(PASSTRACE, "tui", "t.passtrace", before=f"TERM={name}")
-            self.terminal.expect(f"passtrace: TERM={name} ")
+        counter = self.value("t", "SELECT max(counter) FROM span_counter")
+        self.terminal.type("pM2w\x15counter.csv\r")
+        self.terminal.expect(counter, "Saved counter.csv")
+        self.assertEqual(
+            {(row["name"], int(row["self"])) for row in self.saved("counter.csv")
+             if row["self"] not in ("", "0")},
+            set(self.rows("t", "SELECT span_name, value FROM span_counter"
+                          f" WHERE counter = '{counter}' AND span_name NOT NULL AND value")))
 
-    def test_resizing_keeps_the_place(self):
-        self.assertNotIn(" min ", self.open(before="COLUMNS=80 LINES=24"))
-        self.select("clone", "j", "j", "j")
-        self.terminal.resize(300, 80)
-        self.terminal.expect_match(r" min (?s:.*)^>.* clone(?s:.*)^─{280}")
-        self.terminal.resize(20, 4)
-        self.terminal.expect("Too small")
-        self.terminal.resize(32, 8)
-        self.terminal.expect_match(r"^>.* clone(?s:.*)q quit")
+        self.terminal.type("bb")
+        self.terminal.expect_match(r"function\n>.* add_block(?s:.*)allocated bytes")
 
-    def colours(self, before):
-        self.open(before=before)
-        screen = self.terminal.screen(attributes=True)
-        return set(re.findall(r"[\[;](38;5;\d+|3[0-7])[;m]", screen))
 
-    def test_256_colours(self):
-        self.assertIn("38;5;32", self.colours(""))
+class Saving(TuiCase):
+    def test_as_text_and_as_csv(self):
+        self.open(span("=cmd\x1b[2J", allocate(KIB), span('a,"b"', allocate(3 * KIB))))
+        self.terminal.type("mw")
+        self.terminal.expect("Save as", "passes.txt")
+        self.terminal.press("Enter")
+        self.terminal.expect("Saved passes.txt")
+        self.assertRegex((self.tmp / "passes.txt").read_text(),
+                         r"pass\n +100% +4.00 KiB +1.00 KiB .* =cmd\\x1b\[2J\n +75.0% .*    a,")
+        self.terminal.type("w\x15out.csv\r")
+        self.terminal.expect("Saved out.csv")
+        self.assertEqual([(row["depth"], row["name"], row["alloc"])
+                          for row in self.saved("out.csv")],
+                         [("0", r"'=cmd\x1b[2J", "4096"), ("1", 'a,"b"', "3072")])
 
-    def test_8_colours(self):
-        self.assertEqual(self.colours("TERM=screen"), {"36"})
-
-    def test_no_color(self):
-        self.assertEqual(self.colours("NO_COLOR=1"), set())
-
-    def test_ascii_locale(self):
-        screen = self.open(span("naïve", span("inner")), before="LC_ALL=C")
-        self.assertTrue(screen.isascii(), screen)
-        self.assertRegex(screen, r"100% #{8} .* - na\\")
-
-    def expect_restored(self):
-        self.terminal.expect(PROMPT, absent=["Passes"])
-        self.assertEqual([self.terminal.property(flag) for flag in
-                          ("alternate_on", "cursor_flag", "keypad_cursor_flag")], ["0", "1", "0"])
-
-    def test_restored_after_fatal_signals(self):
-        self.record(COMPILER)
-        self.terminal = Terminal(self)
-        # Under sh, because an interactive shell would mend the modes by itself.
-        script = ('ulimit -c 0; modes=$(stty -g); "$0" t.passtrace; status=$?;'
-                  '[ $modes = $(stty -g) ] && echo =$status')
-        for number in signal.SIGINT, signal.SIGTERM, signal.SIGABRT:
-            self.terminal.run("sh", "-c", script, TUI)
-            self.terminal.expect("[Passes]")
-            wrapper = self.pid()
-            os.kill(int(Path(f"/proc/{wrapper}/task/{wrapper}/children").read_text()), number)
-            self.terminal.expect(f"={128 + number}\n")
-            self.expect_restored()
-
-    def test_control_c_and_control_z(self):
+    def test_no_file_is_overwritten(self):
         self.open()
-        self.select("optimize", "j")
-        self.terminal.press("C-z")
-        self.expect_restored()
-        self.terminal.resize(100, 30)
-        self.terminal.type("fg\r")
-        self.terminal.expect_match(r"^>.* optimize(?s:.*)^─{90}")
-        self.select("inline", "Down")
-        self.terminal.press("C-c")
-        self.expect_restored()
-        self.expect_status(128 + signal.SIGINT)
-
-    def test_ends_with_its_terminal_even_if_hangups_are_ignored(self):
-        self.open(before="trap '' HUP;")
-        status = Path(f"/proc/{self.pid()}/status")
-        self.terminal.close()
-
-        def ended():
-            try:
-                return "zombie" in status.read_text()
-            except OSError:
-                return True
-
-        wait_for(ended, "the TUI to end")
-
-    def test_random_keys_and_sizes(self):
-        self.open()
-        choose = random.Random(2)
-        keys = [*"jklhucmbsSIEC+-gGnN/\\i?ex界", "Enter", "Enter", "Tab", "BSpace", "NPage"]
-        for _ in range(25):
-            self.terminal.resize(choose.randint(1, 120), choose.randint(1, 40))
-            self.terminal.press(*choose.choices(keys, k=30))
-        self.terminal.resize(80, 24)
-        self.terminal.press("Enter", "?")
-        self.terminal.expect("Help", "Esc close")
-        self.terminal.press("q")
-        self.quit()
-
-
-class Help(TuiCase):
-    def test_help_scrolls_and_closes(self):
-        self.open()
-        self.terminal.press("?")
-        self.terminal.expect("j Down", "PgDn more")
-        self.terminal.press("G")
-        self.terminal.expect("? F1", absent=["more"])
-        self.select("compile", "Escape")
-
-    def test_the_manuals_list_every_key(self):
-        _, listing = self.passtrace("tui", "--help").stdout.split("show this help")
-        bindings = re.findall(r"(?m)^  (\S.*?)  +(.*)$", listing)
-        self.assertGreater(len(bindings), 20)
-        guide = (ROOT / "docs/tui.md").read_text()
-        page = (ROOT / "docs/man/passtrace-tui.1").read_text()
-        page = page.replace(r"\-", "-").replace(r"\e", "\\")
-        for keys, meaning in bindings:
-            self.assertIn(f"| `{'` `'.join(keys.split())}` | {meaning} |", guide)
-            self.assertIn(f".B {keys}\n{meaning}\n", page)
+        before = (self.tmp / "t.passtrace").read_bytes()
+        self.terminal.type("w\x15t.passtrace\r")
+        self.terminal.expect("Not saved: t.passtrace: File exists")
+        self.assertEqual((self.tmp / "t.passtrace").read_bytes(), before)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,13 @@ import subprocess
 from harness import environment, wait_for
 
 PROMPT = "shell$"
+CLICK, WHEEL_UP, WHEEL_DOWN = 0, 64, 65
+
+
+def mouse_report(button, column, line):
+    """What tmux sends for a press at a place counted from 0, and for a click's release."""
+    place = chr(33 + column) + chr(33 + line)
+    return f"\x1b[M{chr(32 + button)}{place}" + (f"\x1b[M#{place}" if button == CLICK else "")
 
 
 class Terminal:
@@ -37,7 +44,10 @@ class Terminal:
         self.tmux("send-keys", "--", *keys)
 
     def type(self, text):
-        self.tmux("send-keys", "-l", "--", text)
+        self.tmux("send-keys", "-l", "--", re.sub(";$", r"\\;", text))
+
+    def mouse(self, button, column, line):
+        self.type(mouse_report(button, column, line))
 
     def run(self, *words, before="", after=""):
         """Enters a command; `before` and `after` are shell syntax."""

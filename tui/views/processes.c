@@ -21,7 +21,21 @@ static bool load(struct app *app, struct view *view, struct error *error)
     processes_free(&processes);
     tree_fill(view, tree, app->measure);
     view->list.name_heading = "process";
+    if (app->measure->counter != NULL)
+        view->advice = "This measure is kept by pass, not by process: m goes on to the next.";
     return true;
+}
+
+static struct selection selected(const struct app *app, const struct view *view)
+{
+    (void)app;
+    return (struct selection){.name = view->list.items[list_selected(&view->list)].name};
+}
+
+static void select_program(struct app *app, struct view *view, const struct selection *selection)
+{
+    (void)app;
+    list_select_name(&view->list, selection->name, NULL);
 }
 
 const struct view_type processes_view = {
@@ -30,4 +44,6 @@ const struct view_type processes_view = {
     .load = load,
     .release = tree_release,
     .ignores_range = true,
+    .selected = selected,
+    .select = select_program,
 };
