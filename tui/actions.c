@@ -178,7 +178,8 @@ void app_handle_key(struct app *app, key_code key)
     if (keymap_action(key) == ACTION_REDRAW)
         clearok(curscr, true);
     else if (keymap_action(key) == ACTION_MOUSE)
-        error_set(&app->notice, terminal_toggle_mouse() ? "The mouse clicks and scrolls." : "The mouse selects text.");
+        error_set(&app->notice, terminal_toggle_mouse() ? "The mouse clicks and scrolls."
+                                                        : "The mouse selects text.");
     else if (app->question.label != NULL)
         app_type_key(app, key);
     else if (mouse.kind != MOUSE_NONE)

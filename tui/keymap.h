@@ -73,12 +73,10 @@ enum {
 struct binding {
     int action;
     key_code keys[KEYS_PER_ACTION]; /* the key bar shows the first */
+    unsigned scope;                 /* of a common key: bits of enum scope */
     const char *help;
-    const char *label; /* puts it in the key bar */
-
-    /* For the common keys. */
-    const char *heading; /* starts a section of the help screen */
-    unsigned scope;      /* of enum scope */
+    const char *label;   /* puts it in the key bar */
+    const char *heading; /* of a common key: starts a section of the help screen */
 };
 
 extern const struct binding keymap[ACTION_COUNT];

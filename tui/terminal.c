@@ -15,6 +15,7 @@
 enum {
     ESCAPE_DELAY_MS = 25,
     MAX_WAITING_KEYS = 4096,
+    MOST_JOINED_EVENTS = 8,
     PLACE_BITS = 13, /* for a mouse event's line, and for its column */
     PLACE_MASK = (1 << PLACE_BITS) - 1,
 };
@@ -155,35 +156,45 @@ struct mouse_event terminal_mouse_event(key_code key)
                                 (int)(key >> PLACE_BITS & PLACE_MASK), (int)(key & PLACE_MASK)};
 }
 
-static bool read_mouse(key_code *key)
+/* Curses joins the reports that arrive together, and hands out the newest first. */
+static void read_mouse(void)
 {
-    MEVENT event;
-    if (getmouse(&event) != OK)
-        return false;
-    const key_code kind = event.bstate & BUTTON1_PRESSED   ? MOUSE_CLICK
-                          : event.bstate & BUTTON4_PRESSED ? MOUSE_WHEEL_UP
-                          : event.bstate & BUTTON5_PRESSED ? MOUSE_WHEEL_DOWN
-                                                           : MOUSE_NONE;
-    *key = (kind << PLACE_BITS | (event.y & PLACE_MASK)) << PLACE_BITS | (event.x & PLACE_MASK);
-    return kind != MOUSE_NONE;
+    MEVENT events[MOST_JOINED_EVENTS];
+    size_t count = 0;
+    while (count < MOST_JOINED_EVENTS && getmouse(&events[count]) == OK)
+        count++;
+    while (count-- > 0) {
+        const MEVENT *event = &events[count];
+        const key_code kind = event->bstate & BUTTON1_PRESSED   ? MOUSE_CLICK
+                              : event->bstate & BUTTON4_PRESSED ? MOUSE_WHEEL_UP
+                              : event->bstate & BUTTON5_PRESSED ? MOUSE_WHEEL_DOWN
+                                                                : MOUSE_NONE;
+        if (kind != MOUSE_NONE)
+            waiting_keys[waiting_count++] = (kind << PLACE_BITS | (event->y & PLACE_MASK)) << PLACE_BITS | (event->x & PLACE_MASK);
+    }
 }
 
-static bool read_key(key_code *key)
+/* Adds to the waiting keys; false if nothing has been typed, or there is no room. */
+static bool read_more(void)
 {
-    int kind = ERR;
-    while ((kind = wget_wch(key_source, key)) == KEY_CODE_YES && *key == KEY_MOUSE) {
-        if (read_mouse(key))
-            return true;
+    const size_t before = waiting_count;
+    while (waiting_count == before && waiting_count + MOST_JOINED_EVENTS <= MAX_WAITING_KEYS) {
+        key_code key = 0;
+        const int kind = wget_wch(key_source, &key);
+        if (kind == ERR)
+            break;
+        if (kind == KEY_CODE_YES && key == KEY_MOUSE)
+            read_mouse();
+        else
+            waiting_keys[waiting_count++] = kind == KEY_CODE_YES ? FUNCTION_KEY(key) : key;
     }
-    if (kind == KEY_CODE_YES)
-        *key = FUNCTION_KEY(*key);
-    return kind != ERR;
+    return waiting_count > before;
 }
 
 bool terminal_take_key(key_code *key)
 {
-    if (waiting_count == 0)
-        return read_key(key);
+    if (waiting_count == 0 && !read_more())
+        return false;
     *key = waiting_keys[0];
     memmove(waiting_keys, waiting_keys + 1, --waiting_count * sizeof *waiting_keys);
     return true;
@@ -191,13 +202,12 @@ bool terminal_take_key(key_code *key)
 
 bool terminal_look_ahead(bool (*stops)(key_code key, size_t waiting))
 {
-    key_code key = 0;
-    while (waiting_count < MAX_WAITING_KEYS && read_key(&key)) {
-        const bool stopped = stops(key, waiting_count);
-        if (!stopped || key != ESCAPE_KEY)
-            waiting_keys[waiting_count++] = key;
-        if (stopped)
+    while (read_more()) {
+        const key_code key = waiting_keys[waiting_count - 1];
+        if (stops(key, waiting_count - 1)) {
+            waiting_count -= key == ESCAPE_KEY;
             return true;
+        }
     }
     return false;
 }

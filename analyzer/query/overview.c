@@ -18,7 +18,8 @@ struct section {
 /* Takes over the text, and returns the line's number. */
 static uint32_t add_line(struct section *section, uint32_t parent, char *text)
 {
-    ARRAY_PUSH(section->lines, (struct overview_line){.text = text, .parent = parent});
+    ARRAY_PUSH(section->lines, (struct overview_line){.parent = parent});
+    ARRAY_LAST(section->lines)->text = text;
     return (uint32_t)section->lines->count;
 }
 
@@ -75,9 +76,9 @@ static void take_process(void *context, sqlite3_stmt *row)
     const bool has_ending = sqlite3_column_type(row, ENDING) != SQLITE_NULL;
     const enum ending ending = ending_from_word(text_at(row, ENDING));
     const uint32_t process = add_to_section(
-        section,
-        memory_format("%s %s", text_at(row, TITLE),
-                      has_ending ? ending_describe(ending, row_number(row, CODE)).text : basename(text_at(row, sqlite3_column_count(row) - 1))));
+        section, memory_format("%s %s", text_at(row, TITLE),
+                               has_ending ? ending_describe(ending, row_number(row, CODE)).text
+                                          : basename(text_at(row, sqlite3_column_count(row) - 1))));
     ARRAY_LAST(section->lines)->warns = has_ending && ending_is_abrupt(ending);
     ARRAY_LAST(section->lines)->is_minor = process > section->heading + 1;
 

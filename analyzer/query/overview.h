@@ -13,7 +13,7 @@ struct overview_line {
     char *text;      /* any bytes */
     uint32_t parent; /* an earlier line's number, from 1; 0 for a heading */
     bool warns;
-    bool is_minor; /* what is under it need not show at first */
+    bool is_minor;   /* what is under it need not show at first */
     char *span_name; /* with `span_id`, for a span that was open; else NULL */
     int64_t span_id;
 };

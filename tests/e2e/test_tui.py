@@ -186,8 +186,10 @@ class Example(TuiCase):
         self.terminal.type("pEw\x15profile.csv\r")
         self.terminal.expect("abs-top-heap", "Saved")
         saved = {row["name"]: row for row in self.saved("profile.csv")}
-        for name, *figures in self.rows("t", "SELECT name, cpu_dur, top_heap, abs_top_heap FROM pass"
-                                        " WHERE name IN ('typing', 'run')"):
+        passes = self.rows("t", "SELECT name, cpu_dur, top_heap, abs_top_heap FROM pass"
+                           " WHERE name IN ('typing', 'run')")
+        self.assertEqual(len(passes), 2)
+        for name, *figures in passes:
             self.assertEqual([int(saved[name][column])
                               for column in ("cpu", "top-heap", "abs-top-heap")], figures)
 

@@ -38,7 +38,8 @@ class RandomUse(TuiCase):
             columns, lines = choose.choice([(80, 24), (300, 80), (32, 8), (choose.randint(1, 120),
                                                                            choose.randint(1, 40))])
             self.terminal.resize(columns, lines)
-            clicks = [mouse_report(button, choose.randrange(min(columns, 90)), choose.randrange(lines))
+            clicks = [mouse_report(button, choose.randrange(min(columns, 90)),
+                                   choose.randrange(lines))
                       for button in (CLICK, WHEEL_UP, WHEEL_DOWN) * 4]
             self.terminal.press("Escape")
             self.terminal.type(view + "".join(choose.choices(KEYS + clicks, k=70)))

@@ -21,7 +21,8 @@ static bool load(struct app *app, struct view *view, struct error *error)
         const enum style style = line->warns ? STYLE_WARNING : STYLE_PLAIN;
         list->items[i + 1] =
             (struct item){.name = line->text,
-                          .row = line, .unfolded = {!line->is_minor},
+                          .row = line,
+                          .unfolded = {!line->is_minor},
                           .style = line->parent == 0 ? STYLE_STRONG : style,
                           .parent = line->parent,
                           .depth = line->parent == 0 ? 0 : list->items[line->parent].depth + 1};

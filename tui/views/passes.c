@@ -27,7 +27,7 @@ enum {
 static const struct binding keys[] = {
     {ACTION_INVERT,
      {'v'},
-     .help = "invert the tree: self costs first, callers under them",
+     .help = "invert the tree: self costs, then their callers",
      .label = "invert"},
     {ACTION_CALLS, {'t'}, .help = "the name's callers, callees and slowest calls, in Top"},
     {ACTION_PROFILER, {'p'}, .help = "the profiler's columns: CPU, collections, heap and tasks"},

@@ -51,8 +51,7 @@ enum {
     }
 
 static const struct binding ranking_keys[] = {
-    {ACTION_OPEN, .help = "the name's durations, callers, callees and slowest calls",
-     .label = "calls"},
+    {ACTION_OPEN, .help = "its durations, callers, callees and slowest calls", .label = "calls"},
     GROUP_KEY,
     TREE_KEY,
     {0},
@@ -227,21 +226,30 @@ static void return_to(struct app *app, struct view *view, size_t index)
         free(state->steps.items[i].name);
 }
 
+static bool shows_calls_of(const struct view *view, const char *name)
+{
+    return calls_of(view) != NULL && strcmp(calls_of(view)->name, name) == 0;
+}
+
 static void select_row(struct app *app, struct view *view, const struct selection *selection)
 {
-    const struct calls *calls = calls_of(view);
-    if (calls != NULL && selection->name != NULL && strcmp(selection->name, calls->name) != 0 &&
-        strcmp(selection->name, selected(app, view).name) != 0)
-        return_to(app, view, 0);
-    if (selection->wants_calls &&
-        (calls_of(view) == NULL || strcmp(selection->name, calls_of(view)->name) != 0))
-        open_name(app, view, selection->name);
-    else if (view->keys == function_keys)
+    const char *name = selection->name;
+    if (view->keys == function_keys)
         list_select_name(&view->list, selection->function, NULL);
-    else if (calls_of(view) == NULL) {
-        list_select_name(&view->list, selection->name, selection->detail);
-        list_select_name(&view->list, selection->name, NULL);
+    if (name == NULL || shows_calls_of(view, name))
+        return;
+    if (calls_of(view) != NULL) {
+        const char *here = selected(app, view).name;
+        if (!selection->wants_calls && here != NULL && strcmp(here, name) == 0)
+            return;
+        return_to(app, view, 0);
     }
+    if (calls_of(view) == NULL && view->keys != function_keys) {
+        list_select_name(&view->list, name, selection->detail);
+        list_select_name(&view->list, name, NULL);
+    }
+    if (selection->wants_calls)
+        open_name(app, view, name);
 }
 
 static bool open_row(struct app *app, struct view *view)

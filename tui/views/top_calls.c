@@ -55,7 +55,8 @@ static void add_slowest(struct list *list, const char *title, struct calls *call
         const struct slow_call *call = &calls->durations.slowest.items[i];
         struct slow_row *row = &calls->slow_rows[i];
         *row = (struct slow_row){.cost = cost_unknown(), .span_id = call->span_id};
-        snprintf(row->name, sizeof row->name, "#%zu%s%s", i + 1, shows_time ? "" : ", ", shows_time ? "" : readable_duration(call->dur).text);
+        snprintf(row->name, sizeof row->name, "#%zu%s%s", i + 1, shows_time ? "" : ", ",
+                 shows_time ? "" : readable_duration(call->dur).text);
         row->cost.figures[FIGURE_TOTAL_DUR] = call->dur;
         row->cost.figures[FIGURE_CALLS] = 1;
         list->items[list->item_count++] = (struct item){.name = row->name,
@@ -108,7 +109,8 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     list->name_heading = "";
     add_ranking(list, "Callers", &neighbours->callers, measure->total, MOST_ROWS_UNFOLDED);
     add_ranking(list, "Callees", &neighbours->callees, measure->total, MOST_ROWS_UNFOLDED);
-    add_slowest(list, app->range.marked ? "Slowest calls of the whole recording" : "Slowest calls", calls, measure->total == FIGURE_TOTAL_DUR);
+    add_slowest(list, app->range.marked ? "Slowest calls of the whole recording" : "Slowest calls",
+                calls, measure->total == FIGURE_TOTAL_DUR);
     add_ranking(list, "By detail", &calls->details, measure->total, SIZE_MAX);
     add_cost_columns(list, measure, &neighbours->callers.whole);
     list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
