@@ -170,7 +170,9 @@ static void read_mouse(void)
                               : event->bstate & BUTTON5_PRESSED ? MOUSE_WHEEL_DOWN
                                                                 : MOUSE_NONE;
         if (kind != MOUSE_NONE)
-            waiting_keys[waiting_count++] = (kind << PLACE_BITS | (event->y & PLACE_MASK)) << PLACE_BITS | (event->x & PLACE_MASK);
+            waiting_keys[waiting_count++] = (kind << PLACE_BITS | (event->y & PLACE_MASK))
+                                                << PLACE_BITS |
+                                            (event->x & PLACE_MASK);
     }
 }
 
