@@ -188,7 +188,7 @@ int command_diff(int argc, char **argv)
                                   .gate = fail_over ? &gate : NULL,
                                   .gate_limit = fail_over,
                                   .limit = (size_t)limit};
-    sides[0].input = inputs.words[0];
-    sides[1].input = inputs.words[1];
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        sides[i] = (struct side){inputs.words[i], sides[i].run ? sides[i].run : inputs_run};
     return run(sides, request, model, format);
 }

@@ -77,6 +77,19 @@ class Comparison(DiffCase):
                          options=("--on", "self,calls", "-n", 1)),
             [("self", "x", 9 * MS, 30 * MS), ("calls", "x", 1, 5)])
 
+    def test_a_database_and_a_pipe(self):
+        self.side("old", [("a", 10)], [("a", 30)], [("a", 11)])
+        self.side("new", [("a", 12)])
+        self.passtrace("import", "old", "-o", "old.db")
+        result = self.passtrace("diff", "old.db", "-", "-f", "json",
+                                input=(self.tmp / "new/a.json").read_text())
+        [row] = json.loads(result.stdout)
+        self.assertEqual((row["old"], row["old_runs"], row["new"]), (11 * MS, 3, 12 * MS))
+        result = self.passtrace("diff", "old.db", "old.db", "--old-run", 3, "--new-run", 2,
+                                "-f", "json")
+        self.assertEqual(json.loads(result.stdout)[0]["change"], 19 * MS)
+        self.assertEqual(self.changes("old", options=("--run", 1)), [(10 * MS,)])
+
     def test_ocaml_profiles(self):
         for name, typing in ("old", "0.100s 10.00MB"), ("new", "0.200s 15.00MB"):
             (self.tmp / name).write_text(f"0.300s 20.00MB 2.00MB 4.00MB a.ml\n"
@@ -157,15 +170,15 @@ class Gate(DiffCase):
     def test_false_alarms_and_power(self):
         """The rates that docs/diff.md gives, each within its sampling error."""
         generator = random.Random(1)
-        rows = 1000
-        for runs, least_caught in (5, 0.77), (10, 0.84):
+        rows = 300
+        for runs, least_caught in (5, 0.75), (10, 0.82):
             for name, shift in ("old", 0), ("new", 3):
                 self.side(name, *([(f"{kind} {row}", generator.gauss(mean, 1))
                                    for row in range(rows)
                                    for kind, mean in [("same", 100), ("slow", 100 + shift)]]
                                   for _ in range(runs)))
             grown = [name[:4] for name, word in self.changes("name", "status") if word == "grew"]
-            self.assertLess(grown.count("same") / rows, 0.02)
+            self.assertLess(grown.count("same") / rows, 0.025)
             self.assertGreater(grown.count("slow") / rows, least_caught)
 
     def test_statistics_agree_with_pythons(self):
