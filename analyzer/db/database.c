@@ -1,7 +1,6 @@
 #include "analyzer/db/database.h"
 
 #include "analyzer/db/descriptor_vfs.h"
-#include "analyzer/db/extract_arg.h"
 #include "analyzer/db/schema.h"
 #include "analyzer/support/memory.h"
 
@@ -50,8 +49,6 @@ static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct 
         sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
         result = read_version(db, &version);
     }
-    if (result == SQLITE_OK)
-        result = extract_arg_register(db);
     if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
         error_set(error, "%s: the database is truncated or damaged; import its traces again", name);
     else if (result != SQLITE_OK)

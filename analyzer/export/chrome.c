@@ -97,11 +97,14 @@ static void add_arg(struct chrome *chrome, const char *key, sqlite3_stmt *row, i
         put_json_column(start_arg(chrome, key), row, column);
 }
 
-static void add_arg_set(struct chrome *chrome, int64_t id)
+/* A span's detail is in its set too. */
+static void add_arg_set(struct chrome *chrome, int64_t id, bool has_detail)
 {
     struct export_job *job = chrome->places.job;
     sqlite3_stmt *row = chrome->args_lookup;
     for (bool more = id != 0 && job_first_row(job, row, id); more; more = job_next_row(job, row)) {
+        if (has_detail && strcmp(column_text(row, 0), "detail") == 0)
+            continue;
         FILE *out = start_arg(chrome, column_text(row, 0));
         if (sqlite3_column_int(row, 2) != 0)
             fputs(sqlite3_column_int(row, 1) != 0 ? "true" : "false", out);
@@ -163,7 +166,8 @@ static void enter_span(void *context, sqlite3_stmt *row, void *state, void *pare
         add_arg(chrome, "stated_dur", row, AT_DUR);
     if (strcmp(span->category, column_text(row, AT_CATEGORY)) != 0)
         add_arg(chrome, "category", row, AT_CATEGORY);
-    add_arg_set(chrome, sqlite3_column_int64(row, AT_ARG_SET));
+    add_arg_set(chrome, sqlite3_column_int64(row, AT_ARG_SET),
+                sqlite3_column_type(row, AT_FIRST_ARG) != SQLITE_NULL);
     end_event(chrome);
 }
 
@@ -203,7 +207,7 @@ static void take_instant(void *context, sqlite3_stmt *row)
         places_of_track(&chrome->places, sqlite3_column_int64(row, AT_TRACK));
     start_instant(chrome, place, place.async_id != 0, column_text(row, AT_NAME),
                   column_text(row, AT_CATEGORY), sqlite3_column_int64(row, AT_TS));
-    add_arg_set(chrome, sqlite3_column_int64(row, AT_ARG_SET));
+    add_arg_set(chrome, sqlite3_column_int64(row, AT_ARG_SET), false);
     for (int column = AT_ARG_SET + 1; column < sqlite3_column_count(row); column++)
         add_arg(chrome, sqlite3_column_name(row, column), row, column);
     end_event(chrome);

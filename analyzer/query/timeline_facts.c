@@ -22,7 +22,8 @@ void timeline_each_argument(struct timeline_reader *reader, int64_t id,
                             void *context)
 {
     static const char sql[] = "SELECT coalesce(key, ''), coalesce(display_value, 'null') FROM args"
-                              " WHERE arg_set_id = (SELECT arg_set_id FROM span WHERE id = ?)";
+                              " WHERE arg_set_id = (SELECT arg_set_id FROM span WHERE id = ?)"
+                              " AND key != 'args.detail'"; /* shown as the detail */
     for (sqlite3_stmt *row = TIMELINE_ROW(reader, sql, id); row != NULL;
          row = timeline_next_row(reader, row))
         take(context, (const char *)sqlite3_column_text(row, 0),

@@ -193,6 +193,8 @@ class Contents(Case):
             AS found FROM slice WHERE found NOT NULL ORDER BY ts"""), details)
         self.assertEqual(
             self.value("t.json", "SELECT sum(extract_arg(arg_set_id, 'args.n')) FROM span"), 15)
+        exported = self.passtrace("export", "t.json", "--to", "chrome", "-o", "-").stdout
+        self.assertEqual([exported.count(f'"detail":"{text}"') for _, text in details], [1] * 4)
         plan = self.rows("t.json", """EXPLAIN QUERY PLAN SELECT
             (SELECT display_value FROM args WHERE arg_set_id = s.arg_set_id) FROM span s""")
         self.assertEqual([row[3] for row in plan if row[3].startswith("SCAN")], ["SCAN r"])
