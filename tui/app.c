@@ -92,6 +92,7 @@ sqlite3 *reread(struct operands inputs, bool spans, bool (*progress)(void *, uin
                 void *context, struct error *error)
 {
     const struct load_options options = {.spans = spans,
+                                         .run = inputs_run,
                                          .stacks = spans,
                                          .symbols = inputs_symbol_options,
                                          .format = inputs_format,

@@ -104,6 +104,7 @@ int command_disasm(int argc, char **argv)
     const struct command_option options[] = {
         {"trace", 0, "INPUT", .text = &trace, .help = "mark each call with what it allocated"},
         {"all", 0, .flag = &all, .help = "show every function that matches"},
+        RUN_OPTION,
         SYMBOL_OPTIONS,
         {0},
     };

@@ -29,9 +29,11 @@ extern const char *inputs_run;
      .help = "also look for binaries and debug files here; colons separate directories"}, \
     {"debuginfod", 0, .flag = &inputs_symbol_options.debuginfod, \
      .help = "also ask the servers in DEBUGINFOD_URLS"}
-#define INPUT_OPTIONS \
+#define RUN_OPTION \
     {"run", 0, "NUMBER|LABEL", .text = &inputs_run, \
-     .help = "read only this run of a database or of record --repeat (default: all)"}, \
+     .help = "read only this run of a database or of record --repeat (default: all)"}
+#define INPUT_OPTIONS \
+    RUN_OPTION, \
     {"input-format", 0, "NAME", .text = &inputs_format, \
      .help = "read only this format: passtrace, chrome, ocaml, scalac, scalac-console, gcc, " \
              "clang, rustc, ghc or ninja (default: told by content)"}, \

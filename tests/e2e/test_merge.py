@@ -82,7 +82,8 @@ class Merged(harness.TestCase):
             with self.subTest(view):
                 self.assertEqual(merged[view], rows)
         self.load("b", "-o", "alone.db")
-        picked, alone = self.read_without_ids("merged.db", "2"), self.read_without_ids("alone.db", "1")
+        picked = self.read_without_ids("merged.db", "2")
+        alone = self.read_without_ids("alone.db", "1")
         for view, rows in alone.items():
             with self.subTest(f"{view} of one run"):
                 self.assertEqual(picked[view], rows)

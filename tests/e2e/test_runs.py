@@ -110,7 +110,8 @@ class Appending(Case):
                              ("c", steps(late))):
             self.run_command(harness.program("span_script"), name, input=script)
             self.append(name)
-        self.assertEqual(self.stock("SELECT calls, alloc_bytes FROM summary"), [(8504, 2 ** 63 - 1)])
+        self.assertEqual(self.stock("SELECT calls, alloc_bytes FROM summary"),
+                         [(8504, 2 ** 63 - 1)])
         self.assertEqual(self.stock("SELECT detail FROM span"),
                          [(detail,) for detail in ("both", "both", *over_the_limit, late, late)])
         self.assertEqual(self.stock("SELECT calls FROM detail_summary WHERE detail GLOB '[bl]*'"),
@@ -122,13 +123,16 @@ class Appending(Case):
         self.stock("PRAGMA journal_mode = WAL")
         (self.tmp / "db").chmod(0o640)
         self.append(self.record("b"))
-        self.assertEqual(self.stock("SELECT *, (SELECT calls FROM summary) FROM notes"), [("mine", 2)])
+        self.assertEqual(self.stock("SELECT *, (SELECT calls FROM summary) FROM notes"),
+                         [("mine", 2)])
         self.assertEqual((self.tmp / "db").stat().st_mode & 0o777, 0o640)
 
     def test_refusals(self):
         self.passtrace("import", self.record("a"), "-o", "other")
-        for arguments, cause in [(["a", "--replace"], "exclude"), (["a", "--label", "12"], "digits"),
-                                 (["a", "--label", ""], "digits"), (["other"], "only copied whole")]:
+        for arguments, cause in [
+            (["a", "--replace"], "exclude"), (["a", "--label", "12"], "digits"),
+            (["a", "--label", ""], "digits"), (["other"], "only copied whole"),
+        ]:
             self.assertIn(cause, self.append(*arguments, status=2)[0])
         (self.tmp / "db").write_text("precious")
         self.assertIn("not a passtrace database", self.append("a", status=2)[0])
