@@ -11,6 +11,7 @@
 #include <histedit.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 enum {
     HISTORY_SIZE = 1000,
@@ -82,7 +83,7 @@ static void list_words(EditLine *editor, const struct sql_words *words)
     fputc('\n', stderr);
 }
 
-static unsigned char complete(EditLine *editor, int key)
+static unsigned char complete(EditLine *editor, wint_t key)
 {
     (void)key;
     const LineInfo *line = el_line(editor);
@@ -109,7 +110,7 @@ static unsigned char complete(EditLine *editor, int key)
     return result;
 }
 
-static unsigned char cancel(EditLine *editor, int key)
+static unsigned char cancel(EditLine *editor, wint_t key)
 {
     (void)key;
     shell.cancelled = true;
@@ -131,8 +132,9 @@ static EditLine *open_editor(void)
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(editor, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
-    el_set(editor, EL_ADDFN, "complete", "Complete a word", complete);
-    el_set(editor, EL_ADDFN, "cancel", "Drop the statement", cancel);
+    /* The narrow form leaks its copies of the names. */
+    el_wset(editor, EL_ADDFN, L"complete", L"Complete a word", complete);
+    el_wset(editor, EL_ADDFN, L"cancel", L"Drop the statement", cancel);
     el_source(editor, NULL);
     el_set(editor, EL_SETTY, "-d", "-intr", NULL);
     el_set(editor, EL_BIND, "^I", "complete", NULL);
