@@ -99,6 +99,7 @@ bool inputs_import(struct operands inputs, enum inputs_need need,
     loading.options.replace = request->replace;
     loading.options.append = request->append;
     loading.options.label = request->label;
+    loading.options.filter = request->filter;
     const bool imported = load_import((const char *const *)inputs.words, (size_t)inputs.count,
                                       request->target, &loading.options, &error);
     loading_end(&loading, imported, &error);

@@ -45,6 +45,7 @@ struct import_request {
     bool replace;
     bool append;
     const char *label;
+    struct sink_filter filter;
 };
 
 /* Each of these says why it failed. */

@@ -66,10 +66,11 @@ static const char tables[] =
     "CREATE TABLE _name(id INTEGER PRIMARY KEY, text TEXT);"
     "CREATE TABLE _detail(id INTEGER PRIMARY KEY, text TEXT);"
     /* SQLite stores 0 and NULL in no bytes, so a leaf pays nothing for the child columns. The
-     * links are distances, but the parent is a plain id, which a join can index by itself. */
-    "CREATE TABLE _span(id INTEGER PRIMARY KEY, parent_id INT, previous INT, track INT, path INT,"
+     * links are distances, but the parent is a plain id, which a join can index by itself.
+     * With the id last, an insert that leaves it out neither copies its columns nor seeks. */
+    "CREATE TABLE _span(parent_id INT, previous INT, track INT, path INT,"
     " name INT, ts INT, shape INT, detail INT, dur INT, child_dur INT, last_child INT,"
-    " alloc_bytes INT, alloc_count INT, child_alloc_bytes INT);"
+    " alloc_bytes INT, alloc_count INT, child_alloc_bytes INT, id INTEGER PRIMARY KEY);"
     "CREATE TABLE _block(track INT, first_ts INT, first_id INT, last_ts INT, last_id INT,"
     " PRIMARY KEY (track, first_ts, first_id)) WITHOUT ROWID;"
     /* Of each track with timed spans. `height` is its greatest depth plus one. */

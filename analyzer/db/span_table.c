@@ -13,6 +13,7 @@ enum {
     PARENT_COLUMN = 0,
 };
 
+#define BEGIN_COLUMNS "parent_id, previous, track, path, name, ts"
 #define END_COLUMNS \
     "shape, detail, dur, child_dur, last_child, alloc_bytes, alloc_count, child_alloc_bytes"
 
@@ -44,8 +45,8 @@ static int batch_connect(sqlite3 *db, void *table, int count UNUSED,
                          const char *const *arguments UNUSED, sqlite3_vtab **vtab,
                          char **message UNUSED)
 {
-    const int result = sqlite3_declare_vtab(
-        db, "CREATE TABLE x(parent_id, previous, track, path, name, ts, " END_COLUMNS ")");
+    const int result =
+        sqlite3_declare_vtab(db, "CREATE TABLE x(" BEGIN_COLUMNS ", " END_COLUMNS ")");
     if (result == SQLITE_OK) {
         struct batch *batch = memory_zeroed(1, sizeof *batch);
         batch->table = table;
@@ -138,9 +139,9 @@ struct span_table *span_table_create(struct store *store)
 }
 
 /* OR FAIL: with the default, ABORT, SQLite prepares to undo each statement of several rows. */
-#define INSERT(detail, allocations)                                                             \
-    "INSERT OR FAIL INTO _span SELECT NULL, parent_id, previous, track, path, name, ts, shape," \
-    " " detail ", dur, child_dur, last_child, " allocations " FROM span_batch"
+#define INSERT(detail, allocations)                                                       \
+    "INSERT OR FAIL INTO _span(" BEGIN_COLUMNS ", " END_COLUMNS ") SELECT " BEGIN_COLUMNS \
+    ", shape, " detail ", dur, child_dur, last_child, " allocations " FROM span_batch"
 #define ALLOCATIONS "alloc_bytes, alloc_count, child_alloc_bytes"
 
 /* Each column costs a call, so those that are 0 throughout the batch are constants. */

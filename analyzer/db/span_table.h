@@ -25,7 +25,7 @@ static inline int64_t span_shape(uint32_t category, size_t depth, enum span_kind
     return (int64_t)((uint64_t)category << 33 | depth << 5 | (unsigned)kind << 2 | flags);
 }
 
-/* The columns of `_span` after its id, in order. Ids are 0 for none, and INT64_MIN is NULL. */
+/* The columns of `_span` before its id, in order. Ids are 0 for none, and INT64_MIN is NULL. */
 struct span_row {
     int64_t parent_id;
     int64_t previous; /* distance back to the previous sibling */

@@ -137,6 +137,11 @@ static uint64_t count_bytes(const struct assembly *assembly)
 static void read_sources(struct build *build, const struct input_run *run)
 {
     struct plan part = part_of(build->assembly->plan, run);
+    struct sink_period recorded = SINK_NO_PERIOD;
+    for (size_t index = 0; index < part.sources.count; index++)
+        if (part.sources.items[index].probe.has_period)
+            sink_period_extend(&recorded, part.sources.items[index].probe.period);
+    sink_filter(build->sink, &build->assembly->options->filter, recorded);
     build->ahead = read_ahead_create(&part);
     for (size_t index = 0; index < part.sources.count && keep_going(build, 0); index++)
         read_source(build, &part.sources.items[index], index);

@@ -18,6 +18,8 @@ struct input_probe {
     uint64_t identity; /* equal in copies of one recording; 0 if the format has none */
     uint64_t events;   /* of two copies, the one with more is read */
     const char *clock; /* the column of `input` */
+    bool has_period;
+    struct sink_period period;
 };
 
 struct parsed_input;

@@ -48,11 +48,13 @@ sqlite3 *load_open(const char *const *inputs, size_t count, const struct load_op
 static bool copy_database(const struct draft *draft, const struct input_file *file,
                           const struct load_options *options, struct error *error)
 {
-    if (options->append || options->label != NULL || options->run != NULL)
-        return error_set(error,
-                         "%s: a database is only copied whole; --append, --label and --run "
-                         "need its traces",
-                         file->name);
+    if (options->append || options->label != NULL || options->run != NULL ||
+        sink_filter_is_set(&options->filter))
+        return error_set(
+            error,
+            "%s: a database is only copied whole; --append, --label, --run and the filters "
+            "need its traces",
+            file->name);
     sqlite3 *source = input_database_open(file, error);
     const bool copied =
         source != NULL && database_copy(source, draft->descriptor, draft->target, error);

@@ -7,6 +7,7 @@
 #ifndef ANALYZER_INPUT_LOAD_H
 #define ANALYZER_INPUT_LOAD_H
 
+#include "analyzer/sink/filter.h"
 #include "analyzer/support/array.h"
 #include "analyzer/symbols/resolver.h"
 #include "format/error.h"
@@ -26,6 +27,7 @@ struct load_options {
     bool replace;      /* an existing passtrace database */
     bool append;       /* to one, or else create it */
     const char *label; /* of the new runs; may be NULL */
+    struct sink_filter filter;
 
     /* Called many times a second with bytes of input, of which the total is 0 while a pipe is
      * read; false cancels the load. May be NULL. */

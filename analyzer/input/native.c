@@ -58,6 +58,8 @@ static bool probe_trace(const char *path, struct input_probe *probe, struct erro
         .identity = trace_process(reader)->recording_id,
         .events = trace_totals(reader)->events,
         .clock = "wall",
+        .has_period = true,
+        .period = {trace_process(reader)->start_time, trace_process(reader)->last_time},
     };
     trace_close(reader);
     return true;

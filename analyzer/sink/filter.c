@@ -7,7 +7,7 @@ void sink_filter(struct sink *sink, const struct sink_filter *filter, struct sin
 {
     sink->filter = *filter;
     sink->recorded = recorded;
-    sink->keeps_every_span &= filter->min_dur == 0 && !filter->has_from && !filter->has_to;
+    sink->keeps_every_span &= !sink_filter_is_set(filter);
 }
 
 static int64_t moment(struct sink_period period, int64_t offset, int64_t unknown)

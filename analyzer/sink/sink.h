@@ -8,6 +8,7 @@
 
 #include "analyzer/db/span_table.h"
 #include "analyzer/db/store.h"
+#include "analyzer/sink/filter.h"
 #include "analyzer/symbols/resolver.h"
 #include "format/profile_tree.h"
 
@@ -27,16 +28,6 @@ struct sink *sink_create(struct store *store, bool keep_spans);
 /* Before any input: asks for the rows of `stack` and `stack_alloc`, and of `allocation`. */
 void sink_keep_stacks(struct sink *sink);
 void sink_keep_allocations(struct sink *sink);
-
-/* Which spans, marks and levels get a row; the roll-ups count them all. A span is also kept if it
- * is unfinished, a pass or a task, or another row refers to it. Zeroed, it keeps everything. */
-struct sink_filter {
-    int64_t min_dur;
-    int64_t from; /* after the start or, if negative, before the end */
-    int64_t to;
-    bool has_from;
-    bool has_to;
-};
 
 struct sink_period {
     int64_t start; /* either may be SINK_UNKNOWN */

@@ -29,5 +29,71 @@ class Percentiles(harness.TestCase):
                          r"p50 +p95 +p99 +name\n(.*\n)*.* 50( +12.3 us){3} +same")
 
 
+class Filters(harness.TestCase):
+    SPANS = """SELECT s.name, s.ts / 1000 AS ts, s.dur / 1000 AS dur, s.self_dur / 1000 AS self,
+        s.detail, p.name AS parent, b.name AS previous, c.name AS child FROM span s
+        LEFT JOIN span p ON p.id = s.parent_id LEFT JOIN span b ON b.id = s.previous_id
+        LEFT JOIN span c ON c.id = s.last_child_id"""
+
+    def setUp(self):
+        super().setUp()
+        self.generator = random.Random(3)
+        self.spans = []
+        for pid in 1, 2:
+            self.fill(pid, None, 1000 * pid, 101_000)
+        events = [{"ph": "X", "pid": s["pid"], "tid": 1, "name": s["name"], "ts": s["ts"],
+                   "dur": s["dur"], "args": {"detail": s["name"] + ".c"}} for s in self.spans]
+        self.start_ts = min(s["ts"] for s in self.spans)
+        self.end_ts = max(s["ts"] + s["dur"] for s in self.spans)
+        (self.tmp / "t.json").write_text(json.dumps(events))
+
+    def fill(self, pid, parent, start, end):
+        """Returns the time of the spans that it puts between `start` and `end`."""
+        cuts = sorted(self.generator.sample(range(start + 1, end), 6)) if end - start > 300 else []
+        for ts, until in zip(cuts[::2], cuts[1::2]):
+            span = {"name": f"s{len(self.spans)}", "pid": pid, "ts": ts, "dur": until - ts,
+                    "parent": parent}
+            self.spans.append(span)
+            span["self"] = span["dur"] - self.fill(pid, span["name"], ts, until)
+        return sum(cuts[1::2]) - sum(cuts[::2])
+
+    def check(self, options, keeps):
+        result = self.passtrace("import", "t.json", "-o", "t.db", "--replace", *options)
+        kept = [span for span in self.spans if keeps(span)]
+        self.assertTrue(3 < len(kept) < len(self.spans))
+
+        def last(parent, pid, before):
+            return next((s["name"] for s in reversed(kept)
+                         if (s["parent"], s["pid"]) == (parent, pid) and s["ts"] < before), None)
+
+        self.assertCountEqual(self.rows("t.db", self.SPANS), [
+            (s["name"], s["ts"], s["dur"], s["self"], s["name"] + ".c", s["parent"],
+             last(s["parent"], s["pid"], s["ts"]), last(s["name"], s["pid"], math.inf))
+            for s in kept])
+        self.assertIn(f"left out {len(self.spans) - len(kept)} spans", result.stderr)
+        self.assertEqual(self.value("t.db", "SELECT sum(calls) FROM summary"), len(self.spans))
+
+    def test_by_duration(self):
+        self.check(["--min-dur", "0.5ms"], lambda s: s["dur"] >= 500)
+
+    def test_by_window(self):
+        start, end = self.start_ts + 30_000, self.end_ts - 20_000
+        self.check(["--from", "30ms", "--to", "-20ms"],
+                   lambda s: s["ts"] <= end and s["ts"] + s["dur"] >= start)
+
+    def test_what_a_killed_process_had_open_or_marked_stays(self):
+        trace = harness.ROOT / "tests/stored/v1/killed.passtrace"
+        self.passtrace("import", trace, "-o", "t.db", "--min-dur", "1h")
+        self.assertEqual(self.rows("t.db", "SELECT name, unfinished FROM span"), [("compile", 1)])
+        self.passtrace("import", trace, "-o", "t.db", "--replace", "--from", "1h")
+        self.assertEqual(self.rows("t.db", "SELECT name FROM slice"), [("compile",)])
+
+    def test_mistakes(self):
+        for options in (["--from", "5"], ["--to", "soon"], ["--min-dur", "-1s"],
+                        ["--from", "2s", "--to", "1s"]):
+            result = self.passtrace("import", "t.json", "-o", "t.db", *options, status=2)
+            self.assertIn(options[0], result.stderr.splitlines()[0])
+
+
 if __name__ == "__main__":
     harness.main()

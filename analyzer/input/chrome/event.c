@@ -75,11 +75,33 @@ static bool exponent_of(const char *at, const char *end, int64_t *exponent)
     return true;
 }
 
+/* The common case, in one pass: nothing but digits, too few to overflow. */
+enum {
+    SAFE_DIGITS = 15
+};
+
+static bool whole_number_of(struct slice text, int64_t *number)
+{
+    int64_t value = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        const unsigned digit = (unsigned)text.bytes[at] - '0';
+        if (digit > 9)
+            return false;
+        value = value * 10 + digit;
+    }
+    *number = value;
+    return true;
+}
+
 bool nanoseconds_of(struct slice microseconds, int64_t *nanoseconds)
 {
     if (microseconds.size == 0)
         return false;
     const char *end = microseconds.bytes + microseconds.size;
+    if (microseconds.size <= SAFE_DIGITS && whole_number_of(microseconds, nanoseconds)) {
+        *nanoseconds *= 1000;
+        return true;
+    }
     const char *at = skip_sign(microseconds.bytes, end);
     const char *point = skip_digits(at, end);
     const char *last = point < end && *point == '.' ? skip_digits(point + 1, end) : point;

@@ -253,6 +253,11 @@ void trace_feed(struct trace *trace, struct sink *sink, const struct read_progre
 {
     struct feeder feeder = {sink, &trace->facts, .threads = {sink, &trace->facts, .latest = 0}};
     struct order order = {.trace = trace};
+    for (size_t index = 0; index < trace->facts.lifetimes.count; index++) {
+        const struct lifetime *life = &trace->facts.lifetimes.items[index];
+        sink_input_period(sink, (struct sink_period){aligned_time(&trace->facts, life->first),
+                                                     aligned_time(&trace->facts, life->last)});
+    }
     uint64_t count = 0;
     for (const struct event *event; (event = order_next(&order)) != NULL;) {
         if (event->kind == EVENT_SPAN)
