@@ -1,6 +1,6 @@
 -- Loads the output of `passtrace export --to tables` into Spark, and computes `summary`.
 --
---   spark-sql --conf passtrace.tables=/data/fleet -i fleet.sql \
+--   spark-sql --conf spark.passtrace.tables=/data/fleet -i fleet.sql \
 --     -e 'SELECT * FROM summary ORDER BY self_dur DESC LIMIT 20'
 
 CREATE OR REPLACE TEMPORARY VIEW span (
@@ -8,51 +8,51 @@ CREATE OR REPLACE TEMPORARY VIEW span (
   kind STRING, name STRING, detail STRING, category STRING, ts BIGINT, dur BIGINT, self_dur BIGINT,
   unfinished BIGINT, inexact BIGINT, alloc_bytes BIGINT, alloc_count BIGINT,
   self_alloc_bytes BIGINT, recursion BIGINT, day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/span', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/span', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW input (
   id STRING, path STRING, format STRING, clock STRING, bytes BIGINT, day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/input', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/input', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW diagnostic (
   input_id STRING, kind STRING, count BIGINT, message STRING, day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/diagnostic', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/diagnostic', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW process (
   input_id STRING, upid STRING, parent_upid STRING, pid BIGINT, name STRING, cmdline STRING,
   host STRING, boot_id STRING, start_ts BIGINT, end_ts BIGINT, start_wall_time BIGINT,
   ending STRING, exit_status BIGINT, signal BIGINT, alloc_mode STRING, estimated BIGINT,
   peak_resident BIGINT, alloc_bytes BIGINT, alloc_count BIGINT, day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/process', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/process', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW label (
   input_id STRING, upid STRING, key STRING, value STRING, day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/label', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/label', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW thread (
   input_id STRING, utid STRING, upid STRING, tid BIGINT, name STRING, start_ts BIGINT,
   end_ts BIGINT, day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/thread', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/thread', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW pass (
   input_id STRING, id STRING, upid STRING, name STRING, detail STRING, dur BIGINT, cpu_dur BIGINT,
   user_dur BIGINT, idle_dur BIGINT, gc_dur BIGINT, alloc_bytes BIGINT, top_heap BIGINT,
   retained_heap BIGINT, recursion BIGINT, day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/pass', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/pass', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW gc (
   input_id STRING, upid STRING, pass_id STRING, pool STRING, cause STRING, ts BIGINT, dur BIGINT,
   day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/gc', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/gc', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW heap (
   input_id STRING, upid STRING, heap STRING, peak_bytes BIGINT, end_bytes BIGINT, estimated BIGINT,
   day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/heap', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/heap', mode 'FAILFAST');
 
 CREATE OR REPLACE TEMPORARY VIEW mark (
   input_id STRING, span_id STRING, utid STRING, name STRING, ts BIGINT, day DATE, machine STRING
-) USING json OPTIONS (path '${passtrace.tables}/mark', mode 'FAILFAST');
+) USING json OPTIONS (path '${spark.passtrace.tables}/mark', mode 'FAILFAST');
 
 -- One row per span name, as in `passtrace top`. A span inside another of its name is part of that
 -- one's totals already. Where no allocations were recorded, a heap probe may give a pass's bytes.

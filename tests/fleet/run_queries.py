@@ -18,7 +18,7 @@ def main():
              .config("spark.driver.bindAddress", "127.0.0.1")
              .config("spark.ui.enabled", "false")
              .config("spark.sql.shuffle.partitions", "2")
-             .config("passtrace.tables", tables)
+             .config("spark.passtrace.tables", tables)
              .getOrCreate())
     for statement in Path(script).read_text().split(";\n")[:-1]:
         spark.sql(statement)
