@@ -16,6 +16,7 @@
 enum {
     HISTORY_SIZE = 1000,
     MAX_LISTED_WORDS = 100,
+    STEPS_BETWEEN_CHECKS = 10000,
 };
 
 /* A signal handler and libedit's callbacks need it. */
@@ -149,6 +150,12 @@ static void interrupt(int number)
     sqlite3_interrupt(shell.session->db); /* NOLINT: it only sets a flag, and is made for this */
 }
 
+/* SQLite forgets an interrupt that comes just before a statement starts. */
+static int was_interrupted(void *session)
+{
+    return ((const struct sql_session *)session)->interrupted;
+}
+
 static void drop_entry(void)
 {
     free(shell.entry);
@@ -187,6 +194,7 @@ static void converse(EditLine *editor)
     while (!shell.session->quit && !ferror(stdout)) {
         int size;
         shell.session->interrupted = false;
+        el_set(editor, EL_PREP_TERM, 1); /* before the prompt shows, or a quick key is lost */
         const char *line = el_gets(editor, &size);
         if (line) {
             take_line(line);
@@ -214,6 +222,7 @@ int sql_shell_run(struct sql_session *session)
         struct sigaction saved;
         sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART},
                   &saved);
+        sqlite3_progress_handler(session->db, STEPS_BETWEEN_CHECKS, was_interrupted, session);
         converse(editor);
         sigaction(SIGINT, &saved, NULL);
         el_end(editor);

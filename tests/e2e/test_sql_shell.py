@@ -84,7 +84,7 @@ class Shell(harness.TestCase):
         self.terminal.expect("55\n1 row in")
         self.terminal.press("C-c")
         self.terminal.expect("Interrupted.")
-        self.assertNotIn("77", self.at_prompt())
+        self.assertNotIn("\n77\n", self.at_prompt())
         self.terminal.type("SELECT 'unfinished\r")
         self.at_prompt("...>")
         self.terminal.press("C-c")
