@@ -50,9 +50,9 @@ class Merged(harness.TestCase):
         """A run with something in every table."""
         directory = self.tmp / name
         programs = harness.ROOT / "examples/curry/programs"
-        # A shell first, so that modules and frames come in another order than in the run before.
-        shell = ("sh", "-c", '"$0"; "$0"') if seed > 1 else ()
-        self.passtrace("record", "-o", name, "--alloc", "stacks", "--", *shell,
+        # The trace of env is read first, so modules and frames get other ids than in run 1.
+        starter = ("env",) if seed > 1 else ()
+        self.passtrace("record", "-o", name, "--alloc", "stacks", "--", *starter,
                        harness.program("plain/odd_stacks"))
         self.run_command(CURRY, programs / ("primes.curry", "queens.curry")[seed % 2],
                          env={"PASSTRACE_FILE": directory / "curry.passtrace",
@@ -124,7 +124,7 @@ class Merged(harness.TestCase):
         # So has `args`, for the sets that are a detail.
         query = query.replace("FROM args", "FROM args WHERE arg_set_id < 0")
         output = self.passtrace("sql", "--format", "json", "--run", run, name, query).stdout
-        result: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
+        result = collections.defaultdict(collections.Counter)
         for found in json.loads(output):
             result[found["view"]][found["row"]] += 1
         return result
