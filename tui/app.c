@@ -225,7 +225,9 @@ void app_show_view(struct app *app, enum view_id id)
         return;
     const struct view *view = app->view;
     if (app->has_selection && app_advice(app) == NULL && view->type->selected != NULL) {
-        const struct selection selection = view->type->selected(app, view);
+        struct selection selection = view->type->selected(app, view);
+        if (!app->has_spans)
+            selection.span_id = 0;
         if (!is_empty(&selection))
             keep_selection(app, selection);
     }
@@ -243,6 +245,22 @@ void app_jump(struct app *app, enum view_id id, struct selection selection)
     app->has_selection = false;
     app->opened_from = app->view != &app->views[id] ? app->view : NULL;
     arrive(app, id);
+}
+
+void app_jump_to_span(struct app *app)
+{
+    struct view *view = app->view;
+    const item_id id = list_selected(&view->list);
+    if (!app->has_spans) {
+        if (!app_need_spans(app, &app->notice) || !app_reload(app, PLACE_KEPT)) {
+            if (busy_was_cancelled())
+                error_set(&app->notice, "Loading was cancelled.");
+            return;
+        }
+        if (id < view->list.item_count)
+            list_reveal(&view->list, id);
+    }
+    app_jump(app, VIEW_TIMELINE, view->type->selected(app, view));
 }
 
 void app_step_view(struct app *app, int step)

@@ -89,6 +89,10 @@ bool app_reload(struct app *app, enum place place);
 /* Shows a selection in another view, from which Esc leads back. */
 void app_jump(struct app *app, enum view_id id, struct selection selection);
 
+/* Shows the span of the list's selected row in the Timeline. Spans have their ids only after
+ * app_need_spans(), so this sees to that, and loads the view again, before it asks selected(). */
+void app_jump_to_span(struct app *app);
+
 /* Restricts the views to a time range, or with {0} ends that. On failure the notice says why.
  * The current view is loaded again after act() returns, unless it ignores the range. */
 bool app_mark_range(struct app *app, struct marked_range range);

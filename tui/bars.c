@@ -160,7 +160,7 @@ static void draw_key_bar(const struct app *app, struct pen *pen)
         draw_hint(pen, ESCAPE_KEY, app->opened_from != NULL ? "back" : "clear", reserved);
     if (app->banner.text[0] != '\0' && app->view != &app->views[VIEW_INFO] &&
         app->opened_from == NULL && !searching)
-        draw_hint(pen, (key_code)VIEW_KEYS[VIEW_INFO], "warnings", reserved);
+        draw_hint(pen, (key_code)VIEW_KEYS[VIEW_INFO], "Info", reserved);
     if (searching && bindings_action(&bindings, 'n') == ACTION_NEXT_MATCH)
         draw_hint(pen, 'n', "next", reserved);
     for (size_t i = 0; i < bindings.count; i++) {

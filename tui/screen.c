@@ -78,7 +78,8 @@ static void draw_banner(const struct app *app, struct area *rest)
 {
     char *safe = safe_copy(app->banner.text);
     const int height = wrapped_height(safe);
-    draw_paragraph((struct area){rest->top, height}, STYLE_BANNER, safe, "0: Info");
+    draw_paragraph((struct area){rest->top, height},
+                   app->banner.is_grave ? STYLE_BANNER : STYLE_DIM, safe, "0: Info");
     rest->top += height;
     rest->height -= height;
     free(safe);

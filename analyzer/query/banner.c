@@ -31,6 +31,7 @@ static void describe_endings(struct banner *banner, const process_list *processe
         if (!ending_is_abrupt(process->ending))
             continue;
         count++;
+        banner->is_grave |= process->ending != ENDING_RUNNING;
         if (!named || process_compare_news(process, named) < 0)
             named = process;
     }
@@ -51,6 +52,7 @@ static void describe_losses(struct banner *banner, const diagnostic_list *diagno
 {
     if (diagnostics->count == 0)
         return;
+    banner->is_grave = true;
     append(banner, "%s%s", banner->text[0] ? "; " : "", diagnostics->items[0].message);
     if (diagnostics->count > 1 || diagnostics->items[0].file_count > 1)
         append(banner, " (and more: see the diagnostic view)");
@@ -62,7 +64,7 @@ bool banner_load(sqlite3 *db, struct banner *banner, struct error *error)
     diagnostic_list diagnostics = {0};
     struct allocation_facts facts = {0};
     struct foreign_inputs foreign = {0};
-    banner->text[0] = '\0';
+    *banner = (struct banner){0};
     const bool loaded =
         processes_load(db, &processes, error) && diagnostics_load(db, &diagnostics, error) &&
         allocation_facts_load(db, &facts, error) && foreign_inputs_load(db, &foreign, error);

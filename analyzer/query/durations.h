@@ -14,7 +14,7 @@ struct duration_bucket {
 };
 
 struct slow_call {
-    int64_t span_id;
+    int64_t span_id; /* 0 if the database has no spans */
     int64_t dur;
     char *detail; /* NULL if it has none, or the database has no spans */
 };

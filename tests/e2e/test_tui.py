@@ -177,6 +177,16 @@ class Calls(TuiCase):
         self.terminal.expect_match(r"\[2Top\](?s:.*)^>.*#1")
 
 
+class Range(TuiCase):
+    def test_a_marked_range_restricts_the_tree_until_escape(self):
+        self.open(span("early", "w 20\n") + span("middle", span("inner", "w 20\n")) + span("late"))
+        self.terminal.type("/middle\r4vv1")
+        screen = self.terminal.expect("[1Passes]", "only the marked")
+        self.assertEqual(names(screen), ["middle", "inner"])
+        self.terminal.press("BSpace", "BSpace")
+        self.terminal.expect("early", "late", absent=["marked"])
+
+
 class Example(TuiCase):
     @harness.skip_if_sanitized()
     def test_counters_profiler_columns_and_functions(self):

@@ -35,15 +35,16 @@ class Inputs(TuiCase):
         self.quit()
 
     def test_a_death_gets_a_banner(self):
-        screen = self.open("b compile\nb parse\nk\n", status=-signal.SIGKILL)
+        screen = self.open("b compile\n" + span("parse\tfirst", "w 20\n") + "b parse\tlast\nk\n",
+                           status=-signal.SIGKILL)
         self.assertRegex(screen.splitlines()[1], "span_script .*(died|killed)")
         self.assertEqual(names(screen), ["compile", "parse"])
-        self.assertIn("0 warnings", screen)
+        self.assertIn("0 Info", screen)
         self.terminal.press("0")
-        self.terminal.expect_match(r"Open at the end.*\n.*thread .*\n.* compile\n.* parse$")
+        self.terminal.expect_match(r"Open at the end.*\n.*thread .*\n.* compile\n.* parse  last$")
         self.terminal.expect_match(r"command +\S*/span_script|command .*…")
         self.terminal.type("/parse\r\r")
-        self.terminal.expect("[4Timeline]", "parse", "Esc back")
+        self.terminal.expect_match(r"\[4Timeline\](?s:.*)^───.*\n.*parse +last")
 
     def test_names_stay_text(self):
         screen = self.open(span("\x1b]2;owned\x07\x1b[2J", span("%s%n\udcff\r")))
@@ -76,6 +77,14 @@ class Inputs(TuiCase):
         self.terminal.expect("100,200/100,200")
         self.terminal.type("/pass123.456\r\t")
         self.terminal.expect_match(r"\[2Top\](?s:.*)^>.* pass123.456")
+
+    def test_a_slow_call_of_a_large_trace_opens_in_the_timeline(self):
+        self.open(span("job\tslowest", "w 600\n") + span("job\tsecond", "w 50\n")
+                  + span("filler") * 300_000)
+        self.terminal.type("2/job\r\r")
+        self.terminal.expect("#2", absent=["#2  second"])
+        self.terminal.type("/#2\r\r")
+        self.terminal.expect_match(r"\[4Timeline\](?s:.*)^───.*\n.*job +second")
 
     def test_a_trace_on_standard_input(self):
         self.record(COMPILER)

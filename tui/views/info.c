@@ -50,7 +50,7 @@ static bool act(struct app *app, struct view *view, int action)
     const struct selection selection = selected(app, view);
     if (action != ACTION_OPEN || selection.name == NULL)
         return false;
-    app_jump(app, VIEW_TIMELINE, selection);
+    app_jump_to_span(app);
     return true;
 }
 

@@ -143,7 +143,8 @@ static void select_pass(struct app *app, struct view *view, const struct selecti
     (void)app;
     const struct call_tree *tree = &((const struct passes *)view->data)->tree;
     for (item_id id = 1; selection->path_id != 0 && id < tree->count; id++) {
-        if (tree->nodes[id].id == selection->path_id) {
+        if (tree->nodes[id].id == selection->path_id &&
+            (selection->name == NULL || strcmp(tree->nodes[id].name, selection->name) == 0)) {
             list_reveal(&view->list, id);
             return;
         }

@@ -256,12 +256,13 @@ static bool open_row(struct app *app, struct view *view)
 {
     const struct selection selection = selected(app, view);
     const item_id id = list_selected(&view->list);
-    if (id == 0 || view->list.items[id].first_child != 0)
+    const struct item *item = &view->list.items[id];
+    if (id == 0 || item->first_child != 0)
         return false;
     if (selection.function != NULL)
         app_jump(app, VIEW_CODE, selection);
-    else if (calls_of(view) != NULL && (selection.span_id != 0 || selection.detail != NULL))
-        app_jump(app, VIEW_TIMELINE, selection);
+    else if (calls_of(view) != NULL && (item->row != NULL || item->detail != NULL))
+        app_jump_to_span(app);
     else
         open_name(app, view, selection.name);
     return true;
