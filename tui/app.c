@@ -74,6 +74,9 @@ static bool load_overview(struct app *app, struct error *error)
 
 static bool restrict_to(sqlite3 *db, struct marked_range range, struct error *error)
 {
+    /* SQLite drops no table while any statement is part way through its rows. */
+    for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(db, open)) != NULL;)
+        sqlite3_reset(open);
     return range.marked ? range_restrict(db, range.begin, range.end, error) : range_lift(db, error);
 }
 
@@ -108,6 +111,19 @@ bool app_need_spans(struct app *app, struct error *error)
     sqlite3 *db = reread(app->inputs, true, busy_reading, NULL, error);
     app->has_spans = db != NULL;
     return db != NULL && app_replace_db(app, db, error);
+}
+
+bool app_reload_with_spans(struct app *app)
+{
+    struct list *list = &app->view->list;
+    const item_id id = list_selected(list);
+    if (app->has_spans)
+        return true;
+    if (!app_need_spans(app, &app->notice) || !app_reload(app, PLACE_KEPT))
+        return busy_was_cancelled() ? error_set(&app->notice, "Loading was cancelled.") : false;
+    if (id < list->item_count)
+        list_reveal(list, id);
+    return true;
 }
 
 bool app_mark_range(struct app *app, struct marked_range range)
@@ -245,22 +261,6 @@ void app_jump(struct app *app, enum view_id id, struct selection selection)
     app->has_selection = false;
     app->opened_from = app->view != &app->views[id] ? app->view : NULL;
     arrive(app, id);
-}
-
-void app_jump_to_span(struct app *app)
-{
-    struct view *view = app->view;
-    const item_id id = list_selected(&view->list);
-    if (!app->has_spans) {
-        if (!app_need_spans(app, &app->notice) || !app_reload(app, PLACE_KEPT)) {
-            if (busy_was_cancelled())
-                error_set(&app->notice, "Loading was cancelled.");
-            return;
-        }
-        if (id < view->list.item_count)
-            list_reveal(&view->list, id);
-    }
-    app_jump(app, VIEW_TIMELINE, view->type->selected(app, view));
 }
 
 void app_step_view(struct app *app, int step)

@@ -44,7 +44,6 @@ struct app {
 
     /* The rest is the app's own. */
     struct operands inputs;
-    bool has_spans;
     struct follower *follower; /* NULL without --follow */
     struct banner banner;
     struct measures measures;
@@ -70,6 +69,7 @@ struct app {
     struct page page; /* covers the view while it has text */
     bool shows_details;
     int tab_ends[VIEW_COUNT]; /* columns, as last drawn */
+    bool has_spans;
     bool quitting;
 };
 
@@ -89,12 +89,13 @@ bool app_reload(struct app *app, enum place place);
 /* Shows a selection in another view, from which Esc leads back. */
 void app_jump(struct app *app, enum view_id id, struct selection selection);
 
-/* Shows the span of the list's selected row in the Timeline. Spans have their ids only after
- * app_need_spans(), so this sees to that, and loads the view again, before it asks selected(). */
-void app_jump_to_span(struct app *app);
+/* Spans have their ids only after app_need_spans(). This sees to that from act(), and loads the
+ * view again with its cursor on the row of the same number. On failure the notice says why. */
+bool app_reload_with_spans(struct app *app);
 
 /* Restricts the views to a time range, or with {0} ends that. On failure the notice says why.
- * The current view is loaded again after act() returns, unless it ignores the range. */
+ * The current view is loaded again after act() returns, unless it ignores the range.
+ * Every statement on `db` is reset. */
 bool app_mark_range(struct app *app, struct marked_range range);
 
 void app_ask(struct app *app, struct question question);

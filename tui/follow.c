@@ -85,7 +85,7 @@ static void *read_again_and_again(void *context)
         if (follower->stopping)
             return NULL;
         const uint64_t files = fingerprint(follower->inputs);
-        if (!running && files == last_files)
+        if (!running && files == last_files && follower->has_spans == follower->wants_spans)
             continue;
         last_files = files;
         const struct pacer begun = pacer_start();

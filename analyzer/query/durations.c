@@ -36,7 +36,7 @@ bool durations_load(sqlite3 *db, const char *name, struct durations *durations, 
     } queries[] = {
         {"calls, min_dur, max_dur, p50_dur, p95_dur, p99_dur FROM main.summary", "1", take_summary},
         {"min_dur, max_dur, calls FROM duration_histogram", "1", take_bucket},
-        {"coalesce(span_id, 0), dur, (SELECT detail FROM span WHERE id = span_id) FROM "
+        {"span_id, dur, (SELECT detail FROM span WHERE id = span_id) FROM "
          "slowest_span",
          "2 DESC, 1", take_call},
     };

@@ -14,15 +14,15 @@ struct duration_bucket {
 };
 
 struct slow_call {
-    int64_t span_id; /* 0 if the database has no spans */
+    int64_t span_id;
     int64_t dur;
-    char *detail; /* NULL if it has none, or the database has no spans */
+    char *detail; /* or NULL */
 };
 
 struct durations {
     struct cost cost;                      /* calls, min, max and the percentiles */
     ARRAY(struct duration_bucket) buckets; /* shortest first */
-    ARRAY(struct slow_call) slowest;       /* slowest first */
+    ARRAY(struct slow_call) slowest;       /* slowest first; none if the database has no spans */
 };
 
 /* Free them whatever the result. */

@@ -82,7 +82,9 @@ class Inputs(TuiCase):
         self.open(span("job\tslowest", "w 600\n") + span("job\tsecond", "w 50\n")
                   + span("filler") * 300_000)
         self.terminal.type("2/job\r\r")
-        self.terminal.expect("#2", absent=["#2  second"])
+        self.terminal.expect("Enter reads every span")
+        self.terminal.press("Enter")
+        self.terminal.expect("#2  second")
         self.terminal.type("/#2\r\r")
         self.terminal.expect_match(r"\[4Timeline\](?s:.*)^───.*\n.*job +second")
 

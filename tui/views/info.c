@@ -47,10 +47,10 @@ static struct selection selected(const struct app *app, const struct view *view)
 
 static bool act(struct app *app, struct view *view, int action)
 {
-    const struct selection selection = selected(app, view);
-    if (action != ACTION_OPEN || selection.name == NULL)
+    if (action != ACTION_OPEN || selected(app, view).name == NULL)
         return false;
-    app_jump_to_span(app);
+    if (app_reload_with_spans(app))
+        app_jump(app, VIEW_TIMELINE, selected(app, view));
     return true;
 }
 

@@ -261,8 +261,10 @@ static bool open_row(struct app *app, struct view *view)
         return false;
     if (selection.function != NULL)
         app_jump(app, VIEW_CODE, selection);
-    else if (calls_of(view) != NULL && (item->row != NULL || item->detail != NULL))
-        app_jump_to_span(app);
+    else if (calls_of(view) != NULL && item->values == NULL)
+        app_reload_with_spans(app);
+    else if (calls_of(view) != NULL && (selection.span_id != 0 || selection.detail != NULL))
+        app_jump(app, VIEW_TIMELINE, selection);
     else
         open_name(app, view, selection.name);
     return true;

@@ -68,6 +68,14 @@ static void add_slowest(struct list *list, const char *title, struct calls *call
     }
 }
 
+/* The row has no values, which tells it from every other under a heading. */
+static void offer_slowest(struct list *list)
+{
+    const item_id heading = add_heading(list, "Slowest calls", 1, 1);
+    list->items[list->item_count++] = (struct item){
+        .name = "Enter reads every span", .style = STYLE_DIM, .parent = heading, .depth = 1};
+}
+
 static void keep_rows_named(struct ranking *ranking, const char *name)
 {
     size_t kept = 0;
@@ -87,7 +95,7 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     const struct measure *measure = app->measure;
     struct call_tree tree = {0};
     calls->name = memory_format("%s", name);
-    /* The spans add only the details of the slowest calls, which are not worth a wait. */
+    /* The spans add only the slowest calls, for which nobody should wait unasked. */
     const bool loaded =
         (!overview_is_small(app->db) || app_need_spans(app, error)) &&
         measure_load_tree(app->db, measure, &tree, error) &&
@@ -102,7 +110,7 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
 
     struct list *list = &view->list;
     struct neighbours *neighbours = &calls->neighbours;
-    list_create(list, 5 + neighbours->callers.count + neighbours->callees.count +
+    list_create(list, 6 + neighbours->callers.count + neighbours->callees.count +
                           calls->details.count + calls->durations.slowest.count);
     list->item_count = 1;
     list->is_tree = true;
@@ -111,6 +119,8 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     add_ranking(list, "Callees", &neighbours->callees, measure->total, MOST_ROWS_UNFOLDED);
     add_slowest(list, app->range.marked ? "Slowest calls of the whole recording" : "Slowest calls",
                 calls, measure->total == FIGURE_TOTAL_DUR);
+    if (calls->durations.slowest.count == 0 && !app->has_spans)
+        offer_slowest(list);
     add_ranking(list, "By detail", &calls->details, measure->total, SIZE_MAX);
     add_cost_columns(list, measure, &neighbours->callers.whole);
     list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
@@ -131,7 +141,8 @@ struct selection calls_selected(const struct calls *calls, const struct list *li
 {
     const struct item *item = &list->items[list_selected(list)];
     const struct slow_row *slow = item->row;
-    return (struct selection){.name = item->parent == 0 || slow != NULL ? calls->name : item->name,
+    return (struct selection){.name =
+                                  item->values == NULL || slow != NULL ? calls->name : item->name,
                               .detail = item->detail,
                               .span_id = slow != NULL ? slow->span_id : 0};
 }
