@@ -74,7 +74,8 @@ static const char tables[] =
     "CREATE TABLE _block(track INT, first_ts INT, first_id INT, last_ts INT, last_id INT,"
     " PRIMARY KEY (track, first_ts, first_id)) WITHOUT ROWID;"
     /* Of each track with timed spans. `height` is its greatest depth plus one. */
-    "CREATE TABLE _extent(track INTEGER PRIMARY KEY, first_ts INT, last_ts INT, height INT);"
+    "CREATE TABLE _extent(track INTEGER PRIMARY KEY, first_ts INT, last_ts INT, height INT,"
+    " has_own_root INT);"
     "CREATE TABLE _unfinished(id INTEGER PRIMARY KEY, parent_id INT, track INT, path INT,"
     " name INT, ts INT, shape INT, detail INT, dur INT);"
     "CREATE TABLE _summary(name INTEGER PRIMARY KEY, " COST_COLUMNS ");"

@@ -13,6 +13,7 @@ struct span_facts {
 
 struct span_facts timeline_facts(struct timeline_reader *reader, int64_t id);
 
+/* Without the detail. */
 void timeline_each_argument(struct timeline_reader *reader, int64_t id,
                             void (*take)(void *context, const char *key, const char *value),
                             void *context);

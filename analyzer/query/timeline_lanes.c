@@ -18,7 +18,7 @@ static const char lanes_sql[] =
     " e.height, EXISTS (SELECT 1 FROM _mark WHERE track = t.id)"
     "  OR EXISTS (SELECT 1 FROM _gap WHERE track = t.id)"
     "  OR EXISTS (SELECT 1 FROM _gc WHERE utid = h.utid),"
-    " h.unfinished, p.ending, p.signal"
+    " h.unfinished, p.ending, p.signal, e.height > 1 AND NOT e.has_own_root"
     " FROM _track t LEFT JOIN _extent e ON e.track = t.id"
     " LEFT JOIN _thread h ON h.utid = t.utid AND t.kind = 0"
     " LEFT JOIN _process p ON p.upid = t.upid LEFT JOIN _input i ON i.id = t.input_id"
@@ -39,6 +39,7 @@ static struct timeline_lane lane_of(sqlite3_stmt *row)
         .ts = timeline_time(row, 5),
         .end = timeline_time(row, 6),
         .height = sqlite3_column_int(row, 7) & 0xfffffff,
+        .top_row = sqlite3_column_int(row, 12),
         .ending = ending_from_word(ending != NULL ? ending : ""),
         .signal = row_number(row, 11),
     };

@@ -33,6 +33,7 @@ static void give_id(struct sink_track *track, struct open_span *open)
     if (sink->spans == NULL)
         return;
     span_table_begin(sink->spans, row);
+    track->has_own_root |= parent == NULL && (row->shape >> 2 & 7) != SPAN_THREAD;
     if (row->ts != SINK_UNKNOWN)
         track_extend_block(track, open->id, row->ts);
 }

@@ -142,7 +142,7 @@ void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished)
     if (track->height > 0)
         STORE_INSERT(track->sink->store, "_extent", cell_id(track->id),
                      cell_integer(track->first_span_ts), cell_signed(track->last_ts),
-                     cell_integer((int64_t)track->height));
+                     cell_integer((int64_t)track->height), cell_integer(track->has_own_root));
     if (track->kind == TRACK_THREAD)
         write_thread(track, ts, unfinished);
     LIST_REMOVE(track, link);

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 import allocations
+import browsing
 import importing
 import recording
 import scale
@@ -19,6 +20,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "json": importing.big_json,
     "directory": importing.clang_directory,
     "scale": scale.scale,
+    "tui": browsing.browse,
 }
 
 if __name__ == "__main__":

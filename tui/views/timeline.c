@@ -220,7 +220,7 @@ static bool act_on_board(struct app *app, struct board *board, int action)
         return true;
     case ACTION_FOLD_ALL:
         place->height = place->height == LANES_FULL ? LANES_FITTED : LANES_FOLDED;
-        if (place->height == LANES_FOLDED && place->item.row != 0)
+        if (place->height == LANES_FOLDED && place->item.row != board_lane(board)->top_row)
             board_select_lane(board, board->lane);
         return true;
     case ACTION_MARK:

@@ -26,7 +26,7 @@ static void set_window(struct board *board)
 
 static int lines_of(const struct lane_slot *slot)
 {
-    return slot->note_lines + slot->rows;
+    return slot->note_lines + slot->rows - slot->top_row;
 }
 
 /* Gives each lane at most `most_rows` rows, and returns the lines that all take. */
@@ -38,8 +38,10 @@ static int stack_slots(struct board *board, int most_rows)
         struct lane_slot *slot = &board->slots.items[i];
         const struct timeline_lane *lane = &board->timeline.lanes.items[slot->lane];
         /* The selected lane grows to show what lies just under the selection. */
-        const int row = i == board->slot && place->has_item ? place->item.row : 0;
-        slot->rows = MAX(MIN(MAX(most_rows, row > 0 ? row + 2 : 1), lane->height), 1);
+        const int row = i == board->slot && place->has_item ? place->item.row : lane->top_row;
+        slot->top_row = row == 0 ? 0 : lane->top_row;
+        const int wanted = MAX(slot->top_row + most_rows, row > slot->top_row ? row + 2 : 1);
+        slot->rows = MAX(MIN(wanted, lane->height), 1);
         slot->note_lines = lane->has_notes && (most_rows > 1 || row == TIMELINE_NOTE_ROW);
         slot->line = line;
         line = MIN(line + lines_of(slot), INT_MAX / 2);
@@ -50,7 +52,7 @@ static int stack_slots(struct board *board, int most_rows)
 static int fit_slots(struct board *board)
 {
     if (board->place->height != LANES_FITTED)
-        return stack_slots(board, board->place->height == LANES_FULL ? INT_MAX : 1);
+        return stack_slots(board, board->place->height == LANES_FULL ? INT_MAX / 2 : 1);
     int low = FEWEST_FITTED_ROWS;
     for (int high = board->area.height; low < high;) {
         const int middle = (low + high + 1) / 2;
@@ -74,7 +76,8 @@ static void scroll_to_selection(struct board *board, int lines)
     int line = slots[top].line + (slots[top].lane == place->top_lane ? place->top_offset : 0);
 
     const struct lane_slot *slot = &slots[board->slot];
-    const int selected = slot->line + slot->note_lines + (place->has_item ? place->item.row : 0);
+    const int row = place->has_item ? place->item.row : slot->top_row;
+    const int selected = slot->line + slot->note_lines + (row < 0 ? row : row - slot->top_row);
     if (lines_of(slot) <= height)
         line = MIN(MAX(line, slot->line + lines_of(slot) - height), slot->line);
     else

@@ -37,7 +37,8 @@ struct timeline_place {
 struct lane_slot {
     size_t lane;
     int line; /* among those of all lanes */
-    int note_lines, rows;
+    int note_lines;
+    int top_row, rows; /* the first of those that are shown, and the one after the last */
 };
 
 struct lane_reading {

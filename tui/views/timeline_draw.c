@@ -192,23 +192,26 @@ static void draw_lane(struct painter *painter, size_t index)
 {
     struct board *board = painter->board;
     const struct lane_slot *slot = &board->slots.items[index];
-    const int zero_line = board->area.top + slot->line - board->top_line + slot->note_lines;
-    const int first_row = MAX(-slot->note_lines, board->area.top - zero_line);
-    const int end_row = MIN(slot->rows, board->area.top + board->area.height - zero_line);
-    if (first_row >= end_row)
+    const int top_line = board->area.top + slot->line - board->top_line + slot->note_lines;
+    const int first_line = MAX(top_line - slot->note_lines, board->area.top);
+    const int end_line =
+        MIN(top_line + slot->rows - slot->top_row, board->area.top + board->area.height);
+    if (first_line >= end_line)
         return;
     painter->lane = &board->timeline.lanes.items[slot->lane];
-    draw_labels(board, index, zero_line + first_row, zero_line + end_row - 1);
-    const timeline_item_list *items = board_items(board, slot->lane, MAX(end_row, 1));
+    draw_labels(board, index, first_line, end_line - 1);
+    const timeline_item_list *items =
+        board_items(board, slot->lane, MAX(end_line - top_line + slot->top_row, 1));
     size_t first = 0;
-    for (int row = first_row; row < end_row; row++) {
+    for (int line = first_line; line < end_line; line++) {
+        const int row = line < top_line ? TIMELINE_NOTE_ROW : line - top_line + slot->top_row;
         while (first < items->count && items->items[first].row < row)
             first++;
         size_t count = 0;
         while (first + count < items->count && items->items[first + count].row == row)
             count++;
-        painter->line = zero_line + row;
-        if (row == 0)
+        painter->line = line;
+        if (line == top_line)
             draw_life(painter);
         draw_row(painter, count > 0 ? &items->items[first] : NULL, count, row);
     }

@@ -82,11 +82,12 @@ static void keep_selection_in_sight(struct board *board)
     place->focus = clamped(place->focus, board->window.ts, timeline_window_end(board->window) - 1);
     if (place->has_item && is_in_sight(board, &place->item))
         return;
-    int row = place->has_item ? place->item.row : 0;
+    const int top_row = board_lane(board)->top_row;
+    int row = place->has_item ? place->item.row : top_row;
     if (select_nearest(board, row, NULL))
         return;
     place->has_item = false;
-    for (row = MAX(row - 1, 0); row >= 0 && !select_nearest(board, row, NULL);)
+    for (row = MAX(row - 1, top_row); row >= top_row && !select_nearest(board, row, NULL);)
         row--;
 }
 
@@ -114,7 +115,7 @@ void board_move_down(struct board *board)
 {
     const struct timeline_item item = board->place->item;
     struct timeline_span span;
-    if (board->place->has_item && item.row == TIMELINE_NOTE_ROW && select_nearest(board, 0, NULL))
+    if (board->place->has_item && item.row == TIMELINE_NOTE_ROW && select_nearest(board, board_lane(board)->top_row, NULL))
         return;
     if (board->place->has_item && item.kind == TIMELINE_SPAN &&
         board->place->height != LANES_FOLDED) {
@@ -134,7 +135,7 @@ void board_move_up(struct board *board)
     const struct timeline_item item = board->place->item;
     const bool has_item = board->place->has_item;
     struct timeline_span span;
-    if (has_item && item.kind == TIMELINE_SPAN && timeline_span(&board->reader, item.id, &span) &&
+    if (has_item && item.row > board_lane(board)->top_row && timeline_span(&board->reader, item.id, &span) &&
         timeline_span(&board->reader, span.parent_id, &span)) {
         board->place->item = timeline_span_item(&span);
     } else if ((has_item && item.row == TIMELINE_NOTE_ROW) ||
@@ -154,8 +155,11 @@ void board_move_along(struct board *board, bool forward)
         const int64_t id =
             forward ? timeline_first_from(&board->reader, lane->track, board->place->focus, 0)
                     : timeline_seek(&board->reader, lane->track, board->place->focus, 0, NULL);
-        if (timeline_span(&board->reader, id, &span))
-            go_to(board, timeline_span_item(&span));
+        if (!timeline_span(&board->reader, id, &span))
+            return;
+        while (span.depth > lane->top_row && timeline_span(&board->reader, span.parent_id, &span))
+            continue;
+        go_to(board, timeline_span_item(&span));
         return;
     }
     const timeline_item_list *items = board_items(board, board->lane, MAX(item.row + 1, 1));
@@ -196,8 +200,12 @@ void board_move_to_edge(struct board *board, bool end)
     struct timeline_span span = {
         .parent_id = end ? timeline_seek(&board->reader, lane->track, lane->end, 0, NULL)
                          : timeline_first_from(&board->reader, lane->track, lane->ts, 0)};
-    while (!span.unfinished && timeline_span(&board->reader, span.parent_id, &span))
+    while (timeline_span(&board->reader, span.parent_id, &span) && !span.unfinished &&
+           span.depth > lane->top_row)
         continue;
+    if (!end && span.depth < lane->top_row)
+        timeline_span(&board->reader,
+                      timeline_first_from(&board->reader, lane->track, span.ts, span.id + 1), &span);
     if (board_select_span(board, span.id))
         board->place->focus = clamped(end ? span.end : span.ts, board->window.ts,
                                       timeline_window_end(board->window) - 1);
@@ -213,7 +221,8 @@ bool board_click(struct board *board, int line, int column)
     const struct lane_slot *slot = ARRAY_LAST(&board->slots);
     while (slot->line > line)
         slot--;
-    const int row = line - slot->line - slot->note_lines;
+    line -= slot->line + slot->note_lines;
+    const int row = line < 0 ? TIMELINE_NOTE_ROW : line + slot->top_row;
     if (row >= slot->rows)
         return false;
     if (column >= board->gutter)
