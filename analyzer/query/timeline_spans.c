@@ -17,6 +17,7 @@ bool timeline_reader_check(struct timeline_reader *reader, struct error *error)
 {
     for (size_t i = 0; i < reader->statements.count; i++)
         sqlite3_reset(reader->statements.items[i].prepared);
+    reader->holds_lock = false;
     const int failure = reader->failure;
     reader->failure = SQLITE_OK;
     if (failure != SQLITE_OK)
@@ -46,10 +47,21 @@ sqlite3_stmt *timeline_next_row(struct timeline_reader *reader, sqlite3_stmt *ro
     return result == SQLITE_ROW ? row : NULL;
 }
 
+/* SQLite locks and examines the file anew for each look-up, unless a statement stands at a row. */
+static void hold_lock(struct timeline_reader *reader)
+{
+    if (reader->holds_lock || reader->failure != SQLITE_OK)
+        return;
+    sqlite3_stmt *statement = prepared(reader, "SELECT id FROM _track");
+    reader->holds_lock = true;
+    timeline_next_row(reader, statement);
+}
+
 sqlite3_stmt *timeline_row(struct timeline_reader *reader, const char *sql, const int64_t *values,
                            size_t count)
 {
     sqlite3_stmt *statement = reader->failure == SQLITE_OK ? prepared(reader, sql) : NULL;
+    hold_lock(reader);
     if (statement == NULL)
         return NULL;
     sqlite3_reset(statement);

@@ -29,11 +29,12 @@ struct timeline_reader {
     sqlite3 *db;
     ARRAY(struct timeline_statement) statements;
     int failure;
+    bool holds_lock;
 };
 
 void timeline_reader_free(struct timeline_reader *reader);
 
-/* Whether all look-ups since the last check succeeded. */
+/* Whether all look-ups since the last check succeeded. Call it before others change the schema. */
 bool timeline_reader_check(struct timeline_reader *reader, struct error *error);
 
 /* The first row of `sql`, which must be a constant, or NULL. It is valid until `sql` runs again. */

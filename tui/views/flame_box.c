@@ -18,7 +18,8 @@ void box_draw(struct pen pen, enum style style, const char *label)
     pen.end -= !colored;
     if (box_label_room(width) > 0)
         draw_text(&pen, style, label);
-    draw_repeated(&pen, style, colored ? " " : "-", pen_room(&pen));
+    mvhline(pen.line, pen.column, (colored ? ' ' : '-') | style_attributes(style), pen_room(&pen));
+    pen.column = pen.end;
     pen.end += !colored;
     draw_repeated(&pen, style, "]", 1);
 }

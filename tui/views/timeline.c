@@ -88,6 +88,8 @@ static void release(void *data)
     map_free(&board->detail_styles);
     timeline_free(&board->timeline);
     timeline_reader_free(&board->reader);
+    free(board->selected_name);
+    free(board->selected_detail);
     free(board);
 }
 
@@ -261,12 +263,18 @@ static struct selection selected(const struct app *app, const struct view *view)
 {
     (void)app;
     struct board *board = view->data;
-    struct timeline_span span;
-    if (!timeline_span(&board->reader, selected_span_id(board), &span))
+    struct timeline_span span = {0};
+    struct error error;
+    free(board->selected_name);
+    free(board->selected_detail);
+    const bool found = timeline_span(&board->reader, selected_span_id(board), &span);
+    board->selected_name = memory_format("%s", timeline_name(&board->reader, span.name));
+    board->selected_detail = memory_format("%s", timeline_detail(&board->reader, span.detail));
+    if (!timeline_reader_check(&board->reader, &error) || !found)
         return (struct selection){0};
     return (struct selection){
-        .name = timeline_name(&board->reader, span.name),
-        .detail = span.detail != 0 ? timeline_detail(&board->reader, span.detail) : NULL,
+        .name = board->selected_name,
+        .detail = span.detail != 0 ? board->selected_detail : NULL,
         .path_id = span.path_id,
         .span_id = span.id,
     };

@@ -66,6 +66,7 @@ struct board {
     ARRAY(struct lane_reading) readings;
     struct map name_styles, detail_styles; /* plus one; they hold for `styled_for` */
     struct pattern styled_for;
+    char *selected_name, *selected_detail; /* as last told to the app */
 };
 
 static inline const struct timeline_lane *board_lane(const struct board *board)
