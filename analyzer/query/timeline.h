@@ -15,7 +15,7 @@ struct timeline_lane {
     char *name;    /* of the thread or the track */
     int64_t ts, end;
     int height;     /* rows of spans; 0 for a thread without any */
-    int top_row; /* 1 if row 0 only stands for the thread's life, and there are more */
+    int top_row;    /* 1 if row 0 only stands for the thread's life, and there are more */
     bool has_notes; /* see timeline_item */
     bool was_cut;   /* it was running when its process's recording broke off */
     enum ending ending;

@@ -106,7 +106,7 @@ struct sink_track {
     int64_t last_ts;
     struct block block;
     int64_t first_span_ts;
-    size_t height; /* the most timed spans that were open at once */
+    size_t height;     /* the most timed spans that were open at once */
     bool has_own_root; /* one that does not stand for the thread's life */
 
     uint32_t utid;             /* 0 on async tracks and lanes */

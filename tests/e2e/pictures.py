@@ -40,9 +40,8 @@ class PictureCase(harness.TestCase):
         self.after(keys, "\n" + "\n".join(lines(text)) + "\n")
 
     def click(self, column, line, button=0):
-        self.terminal.type(f"\x1b[<{button};{column + 1};{line + 1}M")
-        if button == 0:
-            self.terminal.type(f"\x1b[<0;{column + 1};{line + 1}m")
+        place = chr(33 + column) + chr(33 + line)
+        self.terminal.type(f"\x1b[M{chr(32 + button)}{place}" + ("" if button else f"\x1b[M#{place}"))
 
     def grounds(self, label):
         """The 256-colour backgrounds on which a text stands, in the order of the screen."""

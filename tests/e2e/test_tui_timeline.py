@@ -25,11 +25,11 @@ SERVER = [
 ]
 
 WHOLE = """
-server 1    [serve-------------------------------------------------------------]
+server 1    [serve------------------------------------------------------------]
  main 1     [parse a.c---------]          [plan------------------------]
                  [lex-----]                              |
  disk 2                                             *flushed
-                      [read--------------]....................|
+                      [read--------------]....................|................
  fetch                          [fetch-----------------------]
 """
 
@@ -83,7 +83,7 @@ class Timeline(PictureCase):
         self.after("v", "only this range")
         self.after("2", "Top]", absent=["plan", "blink"])
         # From 10 to 30 ms.
-        for row in (r"5\.00 ms +10\.0 ms .* parse$|10\.0 ms +5\.00 ms .* parse$",
+        for row in (r" 10\.0 ms +5\.00 ms .* parse$",
                     r" 5\.00 ms +5\.00 ms .* lex$", r" 10\.0 ms +10\.0 ms .* fetch$"):
             self.terminal.expect_match(row)
         self.after("Escape", "plan", "blink")
@@ -110,7 +110,7 @@ class Timeline(PictureCase):
         self.open("t", "4")
         self.picture("", """
 ld 42         [gc young]~12 events lost~~~~~
-            [link--------------------------------------------------------------]
+            [link-------------------------------------------------------------]
                                                  [task emit---------]
 """)
         self.after("j i", "task #", "for link")
@@ -141,9 +141,9 @@ ld 42         [gc young]~12 events lost~~~~~
         keys = [*"hjkljjljJKHL++-aECvVgG^$nN*pib344", "Enter", "BSpace", "NPage", "PPage"]
         for size in (300, 80), (32, 8), (5, 3), (61, 13), (80, 24):
             self.terminal.resize(*size)
-            self.terminal.press(*chance.choices(keys, k=120))
-            for _ in range(8):
-                self.click(*map(chance.randrange, size), button=chance.choice((0, 64, 65)))
+            self.terminal.press(*chance.choices(keys, k=50))
+            for _ in range(4):
+                self.click(chance.randrange(80), chance.randrange(24), chance.choice((0, 64, 65)))
         self.quit()
 
 

@@ -8,7 +8,7 @@
 #include "analyzer/text/safe.h"
 #include "analyzer/text/units.h"
 #include "tui/frame.h"
-#include "tui/views/flame_graph.h"
+#include "tui/views/flame_search.h"
 
 enum {
     ACTION_FUNCTIONS = ACTION_OWN,
@@ -30,19 +30,15 @@ struct flame {
     struct call_tree tree;
     struct flame_graph graph;
     bool has_functions;
-    struct mark {
-        uLong place;
-        bool matches;
-        int64_t matched_weight; /* of the matches in and under it, each part once */
-    } * marks;
-    struct pattern marked_for;
+    uLong *places; /* of the nodes */
+    struct flame_search search;
 };
 
 static enum style style_of(const void *context, uint32_t node)
 {
     const struct flame *flame = context;
-    if (flame->marked_for.text[0] != '\0')
-        return flame->marks[node].matches ? STYLE_BOX_MATCH : STYLE_BOX_NEUTRAL;
+    if (flame->search.pattern.text[0] != '\0')
+        return flame->search.marks[node].matches ? STYLE_BOX_MATCH : STYLE_BOX_NEUTRAL;
     return style_for_name(flame->tree.nodes[node].name);
 }
 
@@ -79,12 +75,12 @@ static bool load(struct app *app, struct view *view, struct error *error)
         return false;
     flame->graph = (struct flame_graph){
         .tree = &flame->tree, .figure = app->measure->total, .style = style_of, .context = flame};
-    flame->marks = memory_zeroed(flame->tree.count, sizeof *flame->marks);
+    flame->places = memory_zeroed(flame->tree.count, sizeof *flame->places);
     uint32_t selected = flame->tree.nodes[0].first_child;
     for (uint32_t i = 1; i < flame->tree.count; i++) {
         const struct call_node *node = &flame->tree.nodes[i];
-        const uLong place = flame->marks[i].place = crc32_z(
-            flame->marks[node->parent].place, (const Bytef *)node->name, strlen(node->name) + 1);
+        const uLong place = flame->places[i] =
+            crc32_z(flame->places[node->parent], (const Bytef *)node->name, strlen(node->name) + 1);
         selected = place == state->selected ? i : selected;
         if (place == state->zoomed && flame_graph_weight(&flame->graph, i) > 0)
             flame->graph.zoomed = i;
@@ -105,28 +101,9 @@ static void release(void *data)
     struct flame *flame = data;
     flame_graph_free(&flame->graph);
     call_tree_free(&flame->tree);
-    free(flame->marks);
+    free(flame->places);
+    free(flame->search.marks);
     free(flame);
-}
-
-static void mark_matches(struct flame *flame, const struct pattern *search)
-{
-    if (strcmp(flame->marked_for.text, search->text) == 0)
-        return;
-    flame->marked_for = *search;
-    const struct matcher matcher = matcher_for(search);
-    for (size_t i = 0; i < flame->tree.count; i++)
-        flame->marks[i].matched_weight = 0;
-    for (uint32_t i = (uint32_t)flame->tree.count - 1; i > 0; i--) {
-        const struct call_node *node = &flame->tree.nodes[i];
-        const int64_t weight = flame_graph_weight(&flame->graph, i);
-        struct mark *mark = &flame->marks[i];
-        mark->matches = weight > 0 && matcher_finds(matcher, node->name);
-        if (mark->matches || mark->matched_weight > weight)
-            mark->matched_weight = weight;
-        int64_t *sum = &flame->marks[node->parent].matched_weight;
-        *sum = figure_add(*sum, mark->matched_weight);
-    }
 }
 
 static void print_share(FILE *out, const struct flame_graph *graph, int64_t part, uint32_t of)
@@ -138,16 +115,16 @@ static void print_share(FILE *out, const struct flame_graph *graph, int64_t part
 static void draw(struct app *app, struct view *view, struct area *rest)
 {
     struct flame *flame = view->data;
-    mark_matches(flame, &app->search);
+    flame_search_update(&flame->search, &flame->graph, &app->search);
     struct writing writing;
     FILE *out = writing_begin(&writing);
     if (app->search.text[0] != '\0') {
-        const int64_t weight = flame->marks[0].matched_weight;
+        const int64_t weight = flame->search.marks[0].matched_weight;
         const uint32_t zoomed = flame->graph.zoomed;
         fprintf(out, "matches: %s", readable_in(app->measure->unit, weight).text);
         print_share(out, &flame->graph, weight, 0);
         if (zoomed != 0)
-            print_share(out, &flame->graph, flame->marks[zoomed].matched_weight, zoomed);
+            print_share(out, &flame->graph, flame->search.marks[zoomed].matched_weight, zoomed);
     } else if (flame->has_functions) {
         fputs(app->range.marked ? "functions, over the whole recording" : "functions", out);
     } else {
@@ -161,38 +138,6 @@ static void draw(struct app *app, struct view *view, struct area *rest)
     }
     free(heading);
     flame_graph_draw(&flame->graph, *rest);
-}
-
-static void select_widest_match(struct flame *flame)
-{
-    uint32_t node = flame->graph.zoomed;
-    while (!flame->marks[node].matches) {
-        uint32_t best = 0;
-        for (uint32_t child = flame->tree.nodes[node].first_child; child != 0;
-             child = flame->tree.nodes[child].next_sibling)
-            if (flame->marks[child].matched_weight > (best ? flame->marks[best].matched_weight : 0))
-                best = child;
-        if (best == 0)
-            return;
-        node = best;
-    }
-    flame_graph_select(&flame->graph, node);
-}
-
-/* From left to right and top to bottom, going round. */
-static void select_next_match(struct app *app, struct flame *flame, bool forward)
-{
-    uint32_t found = 0;
-    uint32_t node = flame->graph.selected;
-    do {
-        node = call_tree_next(&flame->tree, node, true);
-        if (flame->marks[node].matches && (found == 0 || node != flame->graph.selected))
-            found = node;
-    } while (node != flame->graph.selected && !(forward && found != 0));
-    if (found != 0)
-        flame_graph_select(&flame->graph, found);
-    else
-        error_set(&app->notice, app->search.text[0] ? "Nothing matches." : "/ starts a search.");
 }
 
 static void switch_trees(struct app *app, struct view *view)
@@ -209,7 +154,7 @@ static bool act_on_graph(struct app *app, struct flame *flame, int action)
 {
     struct flame_graph *graph = &flame->graph;
     const uint32_t before = graph->selected;
-    mark_matches(flame, &app->search);
+    flame_search_update(&flame->search, &flame->graph, &app->search);
     switch (action) {
     case ACTION_IN:
     case ACTION_OUT:
@@ -234,11 +179,13 @@ static bool act_on_graph(struct app *app, struct flame *flame, int action)
         snprintf(app->search.text, sizeof app->search.text, "%s", flame->tree.nodes[before].name);
         return true;
     case ACTION_SEARCH_CHANGED:
-        select_widest_match(flame);
+        flame_search_select_widest(&flame->search, graph);
         return true;
     case ACTION_NEXT_MATCH:
     case ACTION_PREVIOUS_MATCH:
-        select_next_match(app, flame, action == ACTION_NEXT_MATCH);
+        if (!flame_search_select_next(&flame->search, graph, action == ACTION_NEXT_MATCH))
+            error_set(&app->notice,
+                      app->search.text[0] ? "Nothing matches." : "/ starts a search.");
         return true;
     default:
         flame_graph_move_down(graph, keymap_distance(action, app->page_height));
@@ -250,8 +197,8 @@ static void remember_place(struct view *view)
 {
     struct state *state = view->state;
     const struct flame *flame = view->data;
-    state->selected = flame->marks[flame->graph.selected].place;
-    state->zoomed = flame->marks[flame->graph.zoomed].place;
+    state->selected = flame->places[flame->graph.selected];
+    state->zoomed = flame->places[flame->graph.zoomed];
 }
 
 static bool act(struct app *app, struct view *view, int action)

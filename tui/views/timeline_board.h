@@ -4,6 +4,7 @@
 
 #include "analyzer/query/timeline.h"
 #include "analyzer/support/map.h"
+#include "analyzer/text/units.h"
 #include "tui/app.h"
 
 enum {
@@ -74,6 +75,13 @@ static inline const struct timeline_lane *board_lane(const struct board *board)
     return &board->timeline.lanes.items[board->lane];
 }
 
+/* 0 unless a span is selected. */
+static inline int64_t board_span_id(const struct board *board)
+{
+    const struct timeline_place *place = board->place;
+    return place->has_item && place->item.kind == TIMELINE_SPAN ? place->item.id : 0;
+}
+
 /* timeline_board.c */
 
 /* Sets the window, the slots and the scrolling from the place. */
@@ -118,8 +126,27 @@ void board_zoom_to_selection(struct board *board, double share);
 void board_zoom_to_whole(struct board *board);
 bool board_zoom_back(struct board *board);
 
+/* timeline_actions.c */
+
+extern const struct binding board_keys[];
+bool board_act(struct app *app, struct board *board, int action);
+
+/* Selects a span and zooms to it, with some context. */
+bool board_jump_to_span(struct board *board, int64_t id);
+
+/* Ends every use of the board: a failed look-up becomes the notice. */
+void board_report_failure(struct app *app, struct board *board);
+
 /* timeline_draw.c */
 void board_draw(struct board *board, const struct app *app, struct area area);
+
+/* timeline_ruler.c */
+
+/* In up to two lines: where the window lies in the recording, and the ruler. */
+void board_draw_heading(const struct board *board, struct marked_range range, struct area area);
+
+/* A time with the digits that tell moments `precision` apart: "1.2045 s". */
+struct readable timeline_moment(int64_t since_origin, int64_t precision);
 
 /* timeline_text.c */
 

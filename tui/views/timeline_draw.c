@@ -5,7 +5,6 @@
 #include "analyzer/text/safe.h"
 #include "tui/views/flame_box.h"
 #include "tui/views/timeline_board.h"
-#include "tui/views/timeline_ruler.h"
 
 struct painter {
     struct board *board;
@@ -13,6 +12,8 @@ struct painter {
     const struct timeline_lane *lane;
     int line;
     const struct timeline_item **cells; /* what each column of the line shows */
+    const struct timeline_item **above; /* the same for the line before */
+    bool has_parents_above;
 };
 
 static enum style style_of_text(struct painter *painter, int64_t id, bool is_detail)
@@ -118,16 +119,33 @@ static void draw_item(struct painter *painter, const struct timeline_item *item,
     free(label);
 }
 
-/* Of two that share a cell: the later kind, then the one that reaches the next cell, or the longer.
- */
+/* Of two that share a cell: the later kind, then one that reaches the next cell, then the longer. */
 static bool outranks(const struct board *board, const struct timeline_item *item,
                      const struct timeline_item *other, int column)
 {
     if (other == NULL || item->kind != other->kind)
         return other == NULL || item->kind > other->kind;
-    return board_column(board, item->end) > column ||
-           (board_column(board, other->end) <= column &&
-            item->end - item->ts > other->end - other->ts);
+    const bool reaches = board_column(board, item->end) > column;
+    if (reaches != (board_column(board, other->end) > column))
+        return reaches;
+    return item->end - item->ts > other->end - other->ts;
+}
+
+static bool lies_in(const struct timeline_item *item, const struct timeline_item *outer)
+{
+    return outer != NULL && outer->ts <= item->ts && item->end <= outer->end;
+}
+
+/* A span does not get the column in which it ends, so a narrow child there moves in under it. */
+static struct cells cells_of(const struct painter *painter, const struct timeline_item *item)
+{
+    const struct cells cells = board_cells(painter->board, item);
+    const struct timeline_item *const *above = painter->above + cells.first;
+    if (painter->has_parents_above && cells.first > 0 &&
+        board_column(painter->board, item->end) == cells.first && !lies_in(item, above[0]) &&
+        (lies_in(item, above[-1]) || (above[0] == NULL && above[-1] != NULL)))
+        return (struct cells){cells.first - 1, cells.first};
+    return cells;
 }
 
 static void draw_row(struct painter *painter, const struct timeline_item *items, size_t count,
@@ -135,10 +153,12 @@ static void draw_row(struct painter *painter, const struct timeline_item *items,
 {
     const struct board *board = painter->board;
     const int columns = board->window.columns;
-    for (int column = 0; column < columns; column++)
+    for (int column = 0; column < columns; column++) {
+        painter->above[column] = painter->cells[column];
         painter->cells[column] = NULL;
+    }
     for (size_t i = 0; i < count; i++) {
-        const struct cells cells = board_cells(board, &items[i]);
+        const struct cells cells = cells_of(painter, &items[i]);
         for (int column = cells.first; column < cells.end; column++)
             if (outranks(board, &items[i], painter->cells[column], column))
                 painter->cells[column] = &items[i];
@@ -153,7 +173,7 @@ static void draw_row(struct painter *painter, const struct timeline_item *items,
     const struct timeline_item *selected = &board->place->item;
     if (painter->lane == board_lane(board) && board->place->has_item && selected->row == row &&
         selected->end >= board->window.ts && selected->ts < timeline_window_end(board->window))
-        draw_item(painter, selected, board_cells(board, selected), STYLE_BOX_SELECTED);
+        draw_item(painter, selected, cells_of(painter, selected), STYLE_BOX_SELECTED);
 }
 
 /* Under the first row, so that an idle thread can be told from one that is gone. */
@@ -211,48 +231,11 @@ static void draw_lane(struct painter *painter, size_t index)
         while (first + count < items->count && items->items[first + count].row == row)
             count++;
         painter->line = line;
+        painter->has_parents_above = line > MAX(first_line, top_line);
         if (line == top_line)
             draw_life(painter);
         draw_row(painter, count > 0 ? &items->items[first] : NULL, count, row);
     }
-}
-
-/* The whole recording as a line, on which the window is thick. */
-static void draw_overview(const struct board *board, int line)
-{
-    const struct timeline *timeline = &board->timeline;
-    const int columns = board->window.columns;
-    const int64_t step = (timeline->end - timeline->ts) / columns + 1;
-    const int first = (int)((board->window.ts - timeline->ts) / step);
-    const int last = (int)((timeline_window_end(board->window) - 1 - timeline->ts) / step);
-    struct pen pen = pen_at_line(line);
-    pen.end = board->gutter - 1;
-    draw_text(&pen, STYLE_STRONG,
-              readable_duration(board->place->zoom.step != 0 ? board->window.step * columns
-                                                             : timeline->end - timeline->ts)
-                  .text);
-    pen = (struct pen){line, board->gutter, COLS};
-    draw_repeated(&pen, STYLE_DIM, style_glyphs()->rule, first);
-    draw_repeated(&pen, STYLE_ACCENT, text_is_utf8() ? "━" : "=", last - first + 1);
-    draw_repeated(&pen, STYLE_DIM, style_glyphs()->rule, columns);
-}
-
-/* Highlights, on the ruler, the marked range or the one that is being marked. */
-static void draw_range(const struct board *board, struct marked_range range, int line)
-{
-    const struct timeline_place *place = board->place;
-    if (place->anchor.marked) {
-        range = place->anchor;
-        range.begin = place->has_item ? MIN(range.begin, place->item.ts) : range.begin;
-        range.end = place->has_item ? MAX(range.end, place->item.end) : range.end;
-    }
-    if (!range.marked || range.end < board->window.ts ||
-        range.begin >= timeline_window_end(board->window))
-        return;
-    const struct cells cells =
-        board_cells(board, &(struct timeline_item){.ts = range.begin, .end = range.end});
-    mvchgat(line, board->gutter + cells.first, cells.end - cells.first, A_REVERSE,
-            (short)PAIR_NUMBER(style_attributes(STYLE_MATCH)), NULL);
 }
 
 void board_draw(struct board *board, const struct app *app, struct area area)
@@ -260,16 +243,7 @@ void board_draw(struct board *board, const struct app *app, struct area area)
     const int heading = MIN(area.height - 1, 2);
     board->area = (struct area){area.top + heading, area.height - heading};
     board_lay_out(board);
-    if (heading > 1)
-        draw_overview(board, area.top);
-    if (heading > 0) {
-        struct pen pen = {board->area.top - 1, 0, board->gutter - 1};
-        char position[48];
-        snprintf(position, sizeof position, "lane %zu/%zu", board->slot + 1, board->slots.count);
-        draw_text(&pen, STYLE_DIM, position);
-        timeline_draw_ruler(pen.line, board->gutter, board->window, board->timeline.ts);
-        draw_range(board, app->range, pen.line);
-    }
+    board_draw_heading(board, app->range, (struct area){area.top, heading});
     if (strcmp(board->styled_for.text, app->search.text) != 0) {
         board->styled_for = app->search;
         map_free(&board->name_styles);
@@ -279,9 +253,11 @@ void board_draw(struct board *board, const struct app *app, struct area area)
         .board = board,
         .matcher = matcher_for(&app->search),
         .cells = memory_zeroed((size_t)board->window.columns, sizeof(struct timeline_item *)),
+        .above = memory_zeroed((size_t)board->window.columns, sizeof(struct timeline_item *)),
     };
     for (size_t index = 0; index < board->slots.count; index++)
         draw_lane(&painter, index);
     free((void *)painter.cells);
+    free((void *)painter.above);
     board_forget_unused(board);
 }

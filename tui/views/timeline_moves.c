@@ -115,7 +115,8 @@ void board_move_down(struct board *board)
 {
     const struct timeline_item item = board->place->item;
     struct timeline_span span;
-    if (board->place->has_item && item.row == TIMELINE_NOTE_ROW && select_nearest(board, board_lane(board)->top_row, NULL))
+    if (board->place->has_item && item.row == TIMELINE_NOTE_ROW &&
+        select_nearest(board, board_lane(board)->top_row, NULL))
         return;
     if (board->place->has_item && item.kind == TIMELINE_SPAN &&
         board->place->height != LANES_FOLDED) {
@@ -135,7 +136,8 @@ void board_move_up(struct board *board)
     const struct timeline_item item = board->place->item;
     const bool has_item = board->place->has_item;
     struct timeline_span span;
-    if (has_item && item.row > board_lane(board)->top_row && timeline_span(&board->reader, item.id, &span) &&
+    if (has_item && item.row > board_lane(board)->top_row &&
+        timeline_span(&board->reader, item.id, &span) &&
         timeline_span(&board->reader, span.parent_id, &span)) {
         board->place->item = timeline_span_item(&span);
     } else if ((has_item && item.row == TIMELINE_NOTE_ROW) ||
@@ -205,7 +207,8 @@ void board_move_to_edge(struct board *board, bool end)
         continue;
     if (!end && span.depth < lane->top_row)
         timeline_span(&board->reader,
-                      timeline_first_from(&board->reader, lane->track, span.ts, span.id + 1), &span);
+                      timeline_first_from(&board->reader, lane->track, span.ts, span.id + 1),
+                      &span);
     if (board_select_span(board, span.id))
         board->place->focus = clamped(end ? span.end : span.ts, board->window.ts,
                                       timeline_window_end(board->window) - 1);

@@ -1,10 +1,10 @@
-#include "tui/views/timeline_ruler.h"
-
+/* The time axis, and what else stands above the lanes. */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analyzer/text/safe.h"
-#include "tui/draw.h"
+#include "tui/views/timeline_board.h"
 
 enum {
     LABEL_GAP = 4
@@ -49,7 +49,8 @@ static int64_t tick_interval(int64_t step, int64_t largest)
     return interval;
 }
 
-void timeline_draw_ruler(int line, int left, struct timeline_window window, int64_t origin)
+/* Ticks at round times since `origin`; the window's first column is the screen's `left`. */
+static void draw_ruler(int line, int left, struct timeline_window window, int64_t origin)
 {
     const int64_t first = window.ts > origin ? window.ts - origin : 0;
     const int64_t last = timeline_window_end(window) - origin - 1;
@@ -65,5 +66,57 @@ void timeline_draw_ruler(int line, int left, struct timeline_window window, int6
         draw_text(&pen, STYLE_ACCENT, text_is_utf8() ? "▏" : "|");
         if ((int)strlen(label.text) <= pen_room(&pen))
             draw_text(&pen, STYLE_PLAIN, label.text);
+    }
+}
+
+/* The whole recording as a line, on which the window is thick. */
+static void draw_overview(const struct board *board, int line)
+{
+    const struct timeline *timeline = &board->timeline;
+    const int columns = board->window.columns;
+    const int64_t step = (timeline->end - timeline->ts) / columns + 1;
+    const int first = (int)((board->window.ts - timeline->ts) / step);
+    const int last = (int)((timeline_window_end(board->window) - 1 - timeline->ts) / step);
+    struct pen pen = pen_at_line(line);
+    pen.end = board->gutter - 1;
+    draw_text(&pen, STYLE_STRONG,
+              readable_duration(board->place->zoom.step != 0 ? board->window.step * columns
+                                                             : timeline->end - timeline->ts)
+                  .text);
+    pen = (struct pen){line, board->gutter, COLS};
+    draw_repeated(&pen, STYLE_DIM, style_glyphs()->rule, first);
+    draw_repeated(&pen, STYLE_ACCENT, text_is_utf8() ? "━" : "=", last - first + 1);
+    draw_repeated(&pen, STYLE_DIM, style_glyphs()->rule, columns);
+}
+
+/* Highlights, on the ruler, the marked range or the one that is being marked. */
+static void draw_range(const struct board *board, struct marked_range range, int line)
+{
+    const struct timeline_place *place = board->place;
+    if (place->anchor.marked) {
+        range = place->anchor;
+        range.begin = place->has_item ? MIN(range.begin, place->item.ts) : range.begin;
+        range.end = place->has_item ? MAX(range.end, place->item.end) : range.end;
+    }
+    if (!range.marked || range.end < board->window.ts ||
+        range.begin >= timeline_window_end(board->window))
+        return;
+    const struct cells cells =
+        board_cells(board, &(struct timeline_item){.ts = range.begin, .end = range.end});
+    mvchgat(line, board->gutter + cells.first, cells.end - cells.first, A_REVERSE,
+            (short)PAIR_NUMBER(style_attributes(STYLE_MATCH)), NULL);
+}
+
+void board_draw_heading(const struct board *board, struct marked_range range, struct area area)
+{
+    if (area.height > 1)
+        draw_overview(board, area.top);
+    if (area.height > 0) {
+        struct pen pen = {board->area.top - 1, 0, board->gutter - 1};
+        char position[48];
+        snprintf(position, sizeof position, "lane %zu/%zu", board->slot + 1, board->slots.count);
+        draw_text(&pen, STYLE_DIM, position);
+        draw_ruler(pen.line, board->gutter, board->window, board->timeline.ts);
+        draw_range(board, range, pen.line);
     }
 }

@@ -6,11 +6,22 @@
 #include "analyzer/query/timeline_facts.h"
 #include "analyzer/text/safe.h"
 #include "tui/views/timeline_board.h"
-#include "tui/views/timeline_ruler.h"
 
 enum {
     MOST_ANCESTORS = 200
 };
+
+/* Only of what begins like a path: "GET /index" stays. */
+static const char *without_folders(const char *text)
+{
+    if (strcspn(text, " ") < strcspn(text, "/\\"))
+        return text;
+    const char *last = text;
+    for (; *text != '\0'; text++)
+        if ((*text == '/' || *text == '\\') && text[1] != '\0')
+            last = text + 1;
+    return last;
+}
 
 static void print_span_label(FILE *out, struct board *board, const struct timeline_item *item,
                              int room)
@@ -22,10 +33,8 @@ static void print_span_label(FILE *out, struct board *board, const struct timeli
     if (item->detail == 0 || (room > 0 && width + 4 > (size_t)room))
         return;
     const char *detail = timeline_detail(&board->reader, item->detail);
-    const char *slash = strrchr(detail, '/');
-    if (room > 0 && width + 1 + text_width(detail) > (size_t)room && slash != NULL &&
-        slash[1] != '\0')
-        detail = slash + 1;
+    if (room > 0 && width + 1 + text_width(detail) > (size_t)room)
+        detail = without_folders(detail);
     fprintf(out, " %s", detail);
 }
 
