@@ -130,7 +130,7 @@ const struct table_rule table_rules[] = {
     {"_track", .columns = {ID("id parent_id", TRACK_ID), ID("input_id", INPUT_ID),
                            ID("utid", THREAD_ID), ID("upid", PROCESS_ID),
                            PLAIN("kind name has_allocations")}},
-    {"_extent", .columns = {ID("track", TRACK_ID), PLAIN("first_ts last_ts height")}},
+    {"_extent", .columns = {ID("track", TRACK_ID), PLAIN("first_ts last_ts height has_own_root")}},
     {"_gap", .columns = {ID("track", TRACK_ID), PLAIN("ts dur lost_events")}},
 
     {"_span", .columns = {

@@ -194,7 +194,7 @@ static const char create_all[] =
     " FROM _range JOIN (SELECT id, parent_id, depth, name, overlaps FROM main.call_tree) USING (id)"
     " WHERE grouping = 0;"
     "CREATE TEMP VIEW summary AS SELECT " NAME_IN("id") " AS name, " COST_COLUMNS
-    " FROM _range r WHERE grouping = 1;"
+    ", NULL AS p50_dur, NULL AS p95_dur, NULL AS p99_dur FROM _range r WHERE grouping = 1;"
     "CREATE TEMP VIEW detail_summary AS SELECT " NAME_IN("id") " AS name,"
     " coalesce(" DETAIL ", '(other)') AS detail, " COST_COLUMNS " FROM _range r WHERE grouping = 2";
 /* clang-format on */

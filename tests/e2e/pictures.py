@@ -39,10 +39,6 @@ class PictureCase(harness.TestCase):
     def picture(self, keys, text):
         self.after(keys, "\n" + "\n".join(lines(text)) + "\n")
 
-    def click(self, column, line, button=0):
-        place = chr(33 + column) + chr(33 + line)
-        self.terminal.type(f"\x1b[M{chr(32 + button)}{place}" + ("" if button else f"\x1b[M#{place}"))
-
     def grounds(self, label):
         """The 256-colour backgrounds on which a text stands, in the order of the screen."""
         found, ground = [], None

@@ -3,6 +3,7 @@
 import harness
 from harness import program
 from pictures import PictureCase, span
+from tmux import CLICK
 
 BUILD = [
     span("build", 0, 80),
@@ -40,9 +41,9 @@ class Flame(PictureCase):
 """)
         self.after("", "25.0% of all  50.0% of the zoom")
         self.picture("Escape", WHOLE)
-        self.click(45, 4)
+        self.terminal.mouse(CLICK, 45, 4)
         self.after("", "2 calls  parse")
-        self.click(45, 4)
+        self.terminal.mouse(CLICK, 45, 4)
         self.after("", "[parse" + "-" * 73 + "]", absent=["optimize"])
         self.terminal.resize(40, 24)
         self.after("", "\n[lex" + "-" * 15 + "]\n")

@@ -7,6 +7,7 @@ import plain_decoder as plain
 from harness import program
 from pictures import PictureCase, span
 from plain_encoder import chunk, part, record, record_head, sized
+from tmux import CLICK, WHEEL_DOWN, WHEEL_UP
 
 
 def named(kind, name, tid=1):
@@ -58,9 +59,9 @@ class Timeline(PictureCase):
         self.after("+", "\n34.0 ms ", "[plan", absent=["[lex"])
         self.after("H H H H", "|0 ms", "[parse a.c" + "-" * 29 + "]", absent=["flushed"])
         self.picture("-", WHOLE)
-        self.click(25, 7)
+        self.terminal.mouse(CLICK, 25, 7)
         self.after("", "20.0 ms at 10.0 ms  read")
-        self.click(25, 7, button=64)
+        self.terminal.mouse(WHEEL_UP, 25, 7)
         self.after("", "\n34.0 ms ", "[read" + "-" * 34 + "]")
 
     def test_search_and_jumps(self):
@@ -143,7 +144,8 @@ ld 42         [gc young]~12 events lost~~~~~
             self.terminal.resize(*size)
             self.terminal.press(*chance.choices(keys, k=50))
             for _ in range(4):
-                self.click(chance.randrange(80), chance.randrange(24), chance.choice((0, 64, 65)))
+                self.terminal.mouse(chance.choice((CLICK, WHEEL_UP, WHEEL_DOWN)),
+                                    chance.randrange(80), chance.randrange(24))
         self.quit()
 
 

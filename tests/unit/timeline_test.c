@@ -154,7 +154,10 @@ static void test_the_whole_range_changes_nothing(void **state)
     (void)state;
     assert_true(range_restrict(db, timeline.ts, timeline.end, &error));
     assert_same_rows("SELECT * FROM temp.call_tree", "SELECT * FROM main.call_tree");
-    assert_same_rows("SELECT * FROM temp.summary", "SELECT * FROM main.summary");
+    assert_same_rows("SELECT * FROM temp.summary",
+                     "SELECT name, " COST_COLUMNS ", NULL, NULL, NULL FROM main.summary");
+    assert_same_rows("SELECT name FROM pragma_table_info('summary', 'temp')",
+                     "SELECT name FROM pragma_table_info('summary', 'main')");
     assert_same_rows("SELECT * FROM temp.detail_summary", "SELECT * FROM main.detail_summary");
     assert_true(range_lift(db, &error));
 }

@@ -119,7 +119,8 @@ static void draw_item(struct painter *painter, const struct timeline_item *item,
     free(label);
 }
 
-/* Of two that share a cell: the later kind, then one that reaches the next cell, then the longer. */
+/* Of two that share a cell: the later kind, then one that reaches the next cell, then the longer.
+ */
 static bool outranks(const struct board *board, const struct timeline_item *item,
                      const struct timeline_item *other, int column)
 {
