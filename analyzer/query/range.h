@@ -2,8 +2,8 @@
  *
  * A span that crosses an edge counts as a call, with the time that lies inside. When it allocated
  * is not known, so its own allocations are left out. So are spans without times, and bytes that
- * only a probe gave. Percentiles are NULL. Paths keep their ids. Every other view still covers the whole recording:
- * passes, tasks, counters, heaps and allocations by function among them. */
+ * only a probe gave. Percentiles are NULL. Paths keep their ids. Every other view still covers the
+ * whole recording: passes, tasks, counters, heaps and allocations by function among them. */
 #ifndef ANALYZER_QUERY_RANGE_H
 #define ANALYZER_QUERY_RANGE_H
 
