@@ -12,7 +12,7 @@ static int filter_standard_input(struct symbol_filter *filter)
     ssize_t size;
     while ((size = read(STDIN_FILENO, text, sizeof text)) > 0) {
         filter_write(filter, text, (size_t)size);
-        if (fflush(stdout) != 0)
+        if (!command_flush())
             break;
     }
     if (size < 0)

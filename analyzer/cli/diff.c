@@ -99,7 +99,7 @@ static int report(const finding_list *findings, int format)
             (format == FORMAT_MARKDOWN ? finding_print_markdown
                                        : finding_print_table)(&findings->items[i]);
         }
-    fflush(stdout);
+    command_flush();
 
     int status = EXIT_DONE;
     for (size_t i = 0; i < findings->count; i++)

@@ -88,7 +88,7 @@ void session_flush(struct sql_session *session)
     if (session->table)
         table_end(session->table);
     session->table = NULL;
-    fflush(stdout);
+    command_flush();
 }
 
 const char *session_failure(const struct sql_session *session)

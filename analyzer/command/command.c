@@ -33,12 +33,22 @@ int command_fail(const struct error *error)
     return EXIT_UNUSABLE;
 }
 
+/* A failed flush drops the bytes, so a later one could not tell why. */
+static int write_error;
+
+bool command_flush(void)
+{
+    if (fflush(stdout) != 0)
+        write_error = errno;
+    return !ferror(stdout);
+}
+
 int command_finish(int status)
 {
-    const bool flushed = fflush(stdout) == 0;
-    if (flushed && !ferror(stdout))
+    if (command_flush())
         return status;
-    command_say("cannot write to standard output: %s", flushed ? "write error" : strerror(errno));
+    command_say("cannot write to standard output: %s",
+                write_error != 0 ? strerror(write_error) : "write error");
     return EXIT_UNUSABLE;
 }
 

@@ -53,6 +53,9 @@ int command_usage_error(const struct command_syntax *syntax, const char *format,
 void command_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void command_vsay(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
+/* False if any write to standard output has failed; command_finish() then says why. */
+bool command_flush(void);
+
 /* Flushes standard output. Returns `status`, or says why not and returns EXIT_UNUSABLE. */
 int command_finish(int status);
 

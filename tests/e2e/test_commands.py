@@ -15,7 +15,7 @@ import harness
 
 COMPILE = ["b compile\tmain.ml", "b parse\ta.ml", "a 1000", "e", "b parse\tb.ml", "a 24", "e",
            "b type", "a 4096", "e", "e"]
-COMMANDS = ["record", "report", "top", "tui", "sql", "import", "export", "symbolize",
+COMMANDS = ["record", "report", "top", "diff", "tui", "sql", "import", "export", "symbolize",
             "demangle", "disasm", "check", "dump", "recover"]
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
 MS = 1_000_000
@@ -48,8 +48,7 @@ class Usage(CommandTest):
         listed = re.findall(r"^  ([a-z]+) ", self.output("--help").split("Options:")[0], re.M)
         self.assertEqual(listed, COMMANDS)
         man = (harness.ROOT / "docs/man/passtrace.1").read_text().replace("\\-", "-")
-        docs = "".join((harness.ROOT / "docs" / name).read_text()
-                       for name in ("commands.md", "export.md", "record.md", "symbols.md"))
+        docs = "".join(page.read_text() for page in harness.ROOT.glob("docs/*.md"))
         for command in COMMANDS:
             text = self.output(command, "--help")
             self.assertTrue(text.startswith(f"Usage: passtrace {command} "))
