@@ -1,5 +1,6 @@
 #include "analyzer/cli/sql_session.h"
 
+#include "analyzer/command/command.h"
 #include "analyzer/sql/named.h"
 #include "analyzer/support/array.h"
 #include "analyzer/text/units.h"

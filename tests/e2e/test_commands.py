@@ -55,8 +55,8 @@ class Usage(CommandTest):
             self.assertEqual(text, self.output("help", command))
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
             for option in re.findall(r"--[a-z-]+", text):
-                self.assertIn(option, man)
-                self.assertIn(option, docs)
+                self.assertTrue(option in man, f"the man page lacks {command} {option}")
+                self.assertTrue(option in docs, f"docs/ lacks {command} {option}")
 
     def test_mistakes_are_named(self):
         for arguments, complaint in [
