@@ -50,7 +50,8 @@ bool line_insert(struct line *line, const char *text)
         return false;
     char *place = line->text + line->cursor;
     memmove(place + size, place, strlen(place) + 1);
-    memmove(place, text, size);
+    for (size_t i = 0; i < size; i++)
+        place[i] = text[i];
     line->cursor += size;
     return true;
 }
