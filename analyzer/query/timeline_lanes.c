@@ -2,7 +2,8 @@
 
 #include "analyzer/query/ending.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/memory.h"
+
+#include <sys/param.h>
 
 /* Other tools name every process alike, so among several of their files the path tells more. */
 static const char lanes_sql[] =
@@ -15,17 +16,14 @@ static const char lanes_sql[] =
     "  THEN coalesce(nullif(h.name, ''), 'thread') || coalesce(' ' || h.tid, '') END, 'track'),"
     " min(coalesce(e.first_ts, h.start_ts), coalesce(h.start_ts, e.first_ts)) AS ts,"
     " max(coalesce(e.last_ts, h.end_ts, h.start_ts), coalesce(h.end_ts, e.last_ts, h.start_ts)),"
-    " e.height, EXISTS (SELECT 1 FROM _mark WHERE track = t.id)"
-    "  OR EXISTS (SELECT 1 FROM _gap WHERE track = t.id)"
-    "  OR EXISTS (SELECT 1 FROM _gc WHERE utid = h.utid),"
-    " h.unfinished, p.ending, p.signal, e.height > 1 AND NOT e.has_own_root"
+    " e.height, t.id IN (SELECT track FROM _mark)"
+    "  OR t.id IN (SELECT track FROM _gap) OR h.utid IN (SELECT utid FROM _gc),"
+    " h.unfinished, p.ending, p.signal, e.height > 1 AND NOT e.has_own_root,"
+    " iif(h.is_main_thread, 0, coalesce(t.utid, 1 << 32))"
     " FROM _track t LEFT JOIN _extent e ON e.track = t.id"
     " LEFT JOIN _thread h ON h.utid = t.utid AND t.kind = 0"
     " LEFT JOIN _process p ON p.upid = t.upid LEFT JOIN _input i ON i.id = t.input_id"
-    " WHERE ts IS NOT NULL"
-    " ORDER BY coalesce(p.start_ts, min(ts) OVER (PARTITION BY t.upid, t.input_id)), 3,"
-    "  t.utid IS NULL, NOT coalesce((SELECT is_main_thread FROM _thread WHERE utid = t.utid), 0),"
-    "  t.utid, t.id";
+    " WHERE ts IS NOT NULL";
 
 static struct timeline_lane lane_of(sqlite3_stmt *row)
 {
@@ -49,17 +47,56 @@ static struct timeline_lane lane_of(sqlite3_stmt *row)
     return lane;
 }
 
+/* SQLite would take several times as long to sort these wide rows. */
+struct ranked_lane {
+    int64_t
+        keys[4]; /* its group's start, its group, its thread with the main one first, its track */
+    struct timeline_lane lane;
+};
+
+static int compare_lanes(const void *left, const void *right)
+{
+    const struct ranked_lane *a = left;
+    const struct ranked_lane *b = right;
+    size_t key = 0;
+    while (key + 1 < COUNT_OF(a->keys) && a->keys[key] == b->keys[key])
+        key++;
+    return figure_order(a->keys[key], b->keys[key], true);
+}
+
+/* The first sort brings each group together, so that its start can be found. */
+static void sort_lanes(struct ranked_lane *lanes, size_t count)
+{
+    qsort(lanes, count, sizeof *lanes, compare_lanes);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        int64_t start = INT64_MAX;
+        for (; end < count && lanes[end].lane.group == lanes[first].lane.group; end++)
+            start = MIN(start, lanes[end].lane.ts);
+        for (size_t i = first; i < end; i++)
+            lanes[i].keys[0] = start;
+    }
+    qsort(lanes, count, sizeof *lanes, compare_lanes);
+}
+
 void timeline_load(struct timeline_reader *reader, struct timeline *timeline)
 {
-    *timeline = (struct timeline){0};
+    ARRAY(struct ranked_lane) ranked = {0};
     for (sqlite3_stmt *row = timeline_row(reader, lanes_sql, NULL, 0); row != NULL;
          row = timeline_next_row(reader, row)) {
-        const bool is_first = timeline->lanes.count == 0;
         const struct timeline_lane lane = lane_of(row);
-        timeline->ts = is_first || lane.ts < timeline->ts ? lane.ts : timeline->ts;
-        timeline->end = is_first || lane.end > timeline->end ? lane.end : timeline->end;
-        ARRAY_PUSH(&timeline->lanes, lane);
+        ARRAY_PUSH(&ranked, (struct ranked_lane){
+                                {0, lane.group, sqlite3_column_int64(row, 13), lane.track}, lane});
     }
+    *timeline = (struct timeline){0};
+    if (ranked.count > 0)
+        sort_lanes(ranked.items, ranked.count);
+    for (size_t i = 0; i < ranked.count; i++) {
+        const struct timeline_lane *lane = &ranked.items[i].lane;
+        timeline->ts = i == 0 ? lane->ts : MIN(timeline->ts, lane->ts);
+        timeline->end = i == 0 ? lane->end : MAX(timeline->end, lane->end);
+        ARRAY_PUSH(&timeline->lanes, *lane);
+    }
+    ARRAY_FREE(&ranked);
 }
 
 void timeline_free(struct timeline *timeline)

@@ -95,7 +95,11 @@ def browse_database(database: Path) -> None:
         session.close()
     figure("first screen", statistics.median(starts) * 1000, "ms", 200)
     session = Session(database)
+    tabs = session.output
     for title, (digit, keys) in VIEWS.items():
+        if title.encode() not in tabs:
+            print(f"  {title}: not measured, since this database does not get the view")
+            continue
         times = [session.press(digit)]
         session.press("\f")
         if not re.search(rf"\[\w?{title}\]".encode(), session.output):
