@@ -97,10 +97,9 @@ static void draw_item(struct painter *painter, const struct timeline_item *item,
     struct pen pen = {painter->line, gutter + cells.first, gutter + cells.end};
     const int width = pen_room(&pen);
     if (item->kind == TIMELINE_MARK || item->kind == TIMELINE_DEATH) {
-        draw_moment(painter, item, pen, style,
-                    item->kind == TIMELINE_DEATH ? "X"
-                    : text_is_utf8()             ? "◆"
-                                                 : "*");
+        const char *end = painter->lane->ending == ENDING_RUNNING ? ">" : "X";
+        const char *mark = text_is_utf8() ? "◆" : "*";
+        draw_moment(painter, item, pen, style, item->kind == TIMELINE_DEATH ? end : mark);
         return;
     }
     const int room = width > 2 ? box_label_room(width) : 0;
