@@ -1,0 +1,142 @@
+#include "tui/views/chart.h"
+
+#include <sys/param.h>
+
+#include "analyzer/support/memory.h"
+#include "analyzer/text/safe.h"
+#include "tui/views/timeline_ruler.h"
+
+enum {
+    AXIS_WIDTH = READABLE_WIDTH + 2,
+    LOWEST_CHART = 2,
+    TALLEST_CHART = 20,
+    LINES_FOR_LIST = 3,
+};
+
+struct pen take_line(struct area *rest)
+{
+    if (rest->height <= LINES_FOR_LIST)
+        return (struct pen){.line = rest->top};
+    rest->height--;
+    return pen_at_line(rest->top++);
+}
+
+static struct readable text_of(const struct series *series, int64_t value)
+{
+    return series->kind == SERIES_LEVEL ? readable_count(value) : readable_size(value);
+}
+
+static int64_t time_until(const struct series *series, int64_t ts)
+{
+    return MIN(figure_add(ts, -MAX(series->begin, -INT64_MAX)), INT64_MAX / 4);
+}
+
+static void draw_title(struct pen pen, const series_list *list, size_t shown)
+{
+    const struct series *series = &list->items[shown];
+    char *figures = memory_format(
+        ": %s%s %s at %s, %s at %s", series->estimated ? "estimated " : "",
+        series->kind == SERIES_RESIDENT ? "highest sample" : "peak",
+        text_of(series, series->peak).text,
+        readable_duration(time_until(series, series->peak_ts)).text,
+        text_of(series, series->last).text, series->died ? "death" : "the end");
+    char *title = memory_format("%s%s%s%s", series->kind == SERIES_HEAP ? "live in " : "",
+                                series->name, series->process != NULL ? " of " : "",
+                                series->process != NULL ? series->process : "");
+    char place[48] = "";
+    if (list->count > 1)
+        snprintf(place, sizeof place, " %zu/%zu", shown + 1, list->count);
+    const int end = pen.end;
+    pen.end = MAX(end - (int)(text_width(figures) + text_width(place)), end / 3);
+    draw_text(&pen, STYLE_ACCENT, title);
+    pen.end = end;
+    draw_text(&pen, STYLE_PLAIN, figures);
+    draw_right_aligned(&pen, STYLE_DIM, place, pen_room(&pen));
+    free(title);
+    free(figures);
+}
+
+/* The most that it was in each column; QUERY_UNKNOWN before its first point. To be freed. */
+static int64_t *column_values(const struct series *series, struct timeline_window window)
+{
+    int64_t *values = memory_zeroed((size_t)window.columns, sizeof *values);
+    const struct series_point *point = series->points.items;
+    const struct series_point *end = point + series->points.count;
+    int64_t carried = QUERY_UNKNOWN;
+    for (int column = 0; column < window.columns; column++) {
+        values[column] = carried;
+        for (; point < end && time_until(series, point->ts) / window.step <= column; point++) {
+            values[column] = MAX(values[column], point->high);
+            carried = point->value;
+        }
+    }
+    return values;
+}
+
+/* The baseline is 0, or the least value if that is lower. Anything above it shows. */
+static void draw_columns(const struct series *series, const int64_t *values, int count,
+                         struct area area)
+{
+    const int64_t base = MIN(series->least, 0);
+    const double range = MAX((double)series->peak - (double)base, 1);
+    for (int line = 0; line < area.height; line++) {
+        struct pen pen = pen_at_line(area.top + line);
+        if (line == 0 || line == area.height - 1)
+            draw_right_aligned(&pen, STYLE_DIM,
+                               text_of(series, line == 0 ? series->peak : base).text,
+                               AXIS_WIDTH - 1);
+        pen.column = AXIS_WIDTH;
+        for (int i = 0; i < count; i++) {
+            const double share = values[i] > base ? ((double)values[i] - (double)base) / range : 0;
+            const int steps = MAX((int)(share * area.height * BAR_STEPS + 0.5), values[i] > base);
+            const int here = steps - (area.height - 1 - line) * BAR_STEPS;
+            draw_repeated(&pen, STYLE_MEMORY_BAR,
+                          style_glyphs()->column[MIN(MAX(here, 0), BAR_STEPS)], 1);
+        }
+    }
+}
+
+static void mark_peak(const struct series *series, const int64_t *values, int count, int line)
+{
+    int column = 0;
+    while (column < count - 1 && values[column] != series->peak)
+        column++;
+    struct pen pen = {line, AXIS_WIDTH + column, COLS};
+    const bool word_first = column > count / 2;
+    pen.column -= word_first ? (int)text_width("peak ") : 0;
+    draw_text(&pen, STYLE_STRONG, word_first ? "peak " : "");
+    draw_text(&pen, STYLE_STRONG, text_is_utf8() ? "▼" : "v");
+    draw_text(&pen, STYLE_STRONG, word_first ? "" : " peak");
+}
+
+void chart_draw(const series_list *list, size_t shown, struct area *rest)
+{
+    const struct series *series = &list->items[shown];
+    draw_title(take_line(rest), list, shown);
+    const int height = MIN(rest->height * 2 / 5 - 2, TALLEST_CHART);
+    if (height < LOWEST_CHART)
+        return;
+    const int64_t life = time_until(series, series->end);
+    struct timeline_window window = {.step = life / (COLS - AXIS_WIDTH - 1) + 1};
+    window.columns = (int)(life / window.step) + 1;
+    int64_t *values = column_values(series, window);
+    mark_peak(series, values, window.columns, rest->top);
+    draw_columns(series, values, window.columns, (struct area){rest->top + 1, height});
+    timeline_draw_ruler(rest->top + 1 + height, AXIS_WIDTH, window, 0);
+    free(values);
+    rest->top += height + 2;
+    rest->height -= height + 2;
+}
+
+void chart_describe(const struct series *series, FILE *out)
+{
+    const char *unit = series->kind == SERIES_LEVEL ? "" : " B";
+    text_print(out, series->name);
+    fprintf(out, ": peak %s%s after %s ns, last %s%s", readable_exact(series->peak).text, unit,
+            readable_exact(time_until(series, series->peak_ts)).text,
+            readable_exact(series->last).text, unit);
+    if (series->kind == SERIES_LEVEL)
+        fprintf(out, ", least %s, set %s time%s", readable_exact(series->least).text,
+                readable_exact(series->changes).text, plural(series->changes));
+    fputc('\n', out);
+}

@@ -1,0 +1,200 @@
+/* A heap over time, and under it who allocated: passes, functions, lines or stacks. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analyzer/query/pass_allocations.h"
+#include "analyzer/support/memory.h"
+#include "analyzer/text/safe.h"
+#include "tui/app.h"
+#include "tui/views/chart.h"
+#include "tui/views/memory_rows.h"
+
+struct state {
+    bool has_chosen; /* the first grouping and order, from the input */
+    struct memory_choice choice;
+    size_t chart;
+};
+
+struct memory {
+    series_list charts;
+    struct memory_rows rows;
+};
+
+enum {
+    ACTION_GROUP = ACTION_OWN,
+    ACTION_ORDER,
+    ACTION_STANDARD,
+    ACTION_NEXT_CHART,
+    ACTION_PREVIOUS_CHART,
+};
+
+static const struct binding keys[] = {
+    {ACTION_OPEN, .help = "show the code, unfold a stack, or show the pass", .label = "open"},
+    {ACTION_GROUP, {'b'}, .help = "group by pass, function, line or stack", .label = "by"},
+    {ACTION_ORDER,
+     {'o'},
+     .help = "rank by what was allocated, live at the peak, or leaked",
+     .label = "peak/leaks"},
+    {ACTION_NEXT_CHART, {']'}, .help = "chart the next heap or process", .label = "heap"},
+    {ACTION_PREVIOUS_CHART, {'['}, .help = "chart the previous one"},
+    {ACTION_STANDARD, {'a'}, .help = "show the standard library's functions, or charge their callers"},
+    {0},
+};
+
+/* Passes if they explain most of it. After a kill, what was live matters most. */
+static bool choose(sqlite3 *db, struct state *state, struct error *error)
+{
+    struct code_ranking passes;
+    struct allocation_facts facts = {0};
+    const bool loaded =
+        pass_allocations_load(db, &passes, error) && allocation_facts_load(db, &facts, error);
+    state->has_chosen = loaded && passes.rows.count > 0;
+    if (state->has_chosen && strcmp(passes.rows.items[0].frames.items[0].function, OUTSIDE_ANY_SPAN) == 0)
+        state->choice.grouping = MEMORY_BY_FUNCTION;
+    if (facts.died)
+        state->choice.order = MEMORY_AT_END;
+    code_ranking_free(&passes);
+    return loaded;
+}
+
+static bool load(struct app *app, struct view *view, struct error *error)
+{
+    struct state *state = view->state;
+    struct memory *memory = view->data = memory_zeroed(1, sizeof *memory);
+    if ((!state->has_chosen && !choose(app->db, state, error)) ||
+        !memory_rows_load(app, view, state->choice, &memory->rows, error) ||
+        !series_load(app->db, SERIES_HEAP, &memory->charts, error) ||
+        !series_load(app->db, SERIES_RESIDENT, &memory->charts, error))
+        return false;
+    if (state->chart >= memory->charts.count)
+        state->chart = 0;
+    if (memory->charts.count == 0)
+        view->advice = memory->rows.advice;
+    return true;
+}
+
+static void release(void *data)
+{
+    struct memory *memory = data;
+    series_free(&memory->charts);
+    memory_rows_free(&memory->rows);
+    free(memory);
+}
+
+static void draw(struct app *app, struct view *view, struct area *rest)
+{
+    (void)app;
+    const struct memory *memory = view->data;
+    if (memory->charts.count > 0)
+        chart_draw(&memory->charts, ((const struct state *)view->state)->chart, rest);
+    if (memory->rows.advice != NULL) {
+        take_line(rest);
+        draw_wrapped(*rest, STYLE_PLAIN, memory->rows.advice, 0);
+    } else {
+        struct pen pen = take_line(rest);
+        draw_text(&pen, STYLE_ACCENT, memory->rows.title);
+    }
+}
+
+static const struct code_location *selected_place(const struct view *view)
+{
+    const item_id id = list_selected(&view->list);
+    return id != 0 ? view->list.items[id].row : NULL;
+}
+
+static enum memory_grouping grouping_of(const struct view *view)
+{
+    return ((const struct state *)view->state)->choice.grouping;
+}
+
+static struct selection selected(const struct app *app, const struct view *view)
+{
+    (void)app;
+    const struct code_location *place = selected_place(view);
+    if (place == NULL || strcmp(place->function, OUTSIDE_ANY_SPAN) == 0)
+        return (struct selection){0};
+    if (grouping_of(view) == MEMORY_BY_PASS)
+        return (struct selection){.name = place->function};
+    return (struct selection){.function = place->function, .line = MAX(place->line, 0)};
+}
+
+static void select_row(struct app *app, struct view *view, const struct selection *selection)
+{
+    (void)app;
+    if (view->list.items != NULL)
+        list_select_name(&view->list,
+                         grouping_of(view) == MEMORY_BY_PASS ? selection->name : selection->function,
+                         NULL);
+}
+
+static bool open_row(struct app *app, struct view *view)
+{
+    const struct selection selection = selected(app, view);
+    if ((selection.name == NULL && selection.function == NULL) ||
+        view->list.items[list_selected(&view->list)].first_child != 0)
+        return false;
+    app_jump(app, selection.function != NULL ? VIEW_CODE : VIEW_PASSES, selection);
+    return true;
+}
+
+static bool act(struct app *app, struct view *view, int action)
+{
+    struct state *state = view->state;
+    const struct memory_choice before = state->choice;
+    const size_t charts = MAX(((const struct memory *)view->data)->charts.count, 1);
+    switch (action) {
+    case ACTION_OPEN:
+        return open_row(app, view);
+    case ACTION_NEXT_CHART:
+    case ACTION_PREVIOUS_CHART:
+        state->chart = (state->chart + (action == ACTION_NEXT_CHART ? 1 : charts - 1)) % charts;
+        if (charts == 1)
+            error_set(&app->notice, "This input has no other heap.");
+        return true;
+    case ACTION_GROUP:
+        state->choice.grouping = (before.grouping + 1) % MEMORY_GROUPINGS;
+        break;
+    case ACTION_ORDER:
+        state->choice.order = (before.order + 1) % MEMORY_ORDERS;
+        break;
+    case ACTION_STANDARD:
+        state->choice.shows_standard = !before.shows_standard;
+        break;
+    default:
+        return false;
+    }
+    const struct pattern filter = view->list.filter;
+    if (!app_reload(app, PLACE_RESET))
+        state->choice = before;
+    else if (view->list.items != NULL)
+        list_filter(&view->list, &filter);
+    return true;
+}
+
+static void describe(const struct app *app, const struct view *view, FILE *out)
+{
+    (void)app;
+    const struct memory *memory = view->data;
+    const struct code_location *place = selected_place(view);
+    if (place != NULL && place->file != NULL) {
+        text_print(out, place->file);
+        fprintf(out, place->line > 0 ? ":%" PRId64 "\n" : "\n", place->line);
+    }
+    if (memory->charts.count > 0)
+        chart_describe(&memory->charts.items[((const struct state *)view->state)->chart], out);
+}
+
+const struct view_type memory_view = {
+    .title = "Memory",
+    .state_size = sizeof(struct state),
+    .keys = keys,
+    .load = load,
+    .release = release,
+    .ignores_range = true,
+    .draw = draw,
+    .act = act,
+    .selected = selected,
+    .select = select_row,
+    .describe = describe,
+};
