@@ -26,6 +26,7 @@ struct selection {
     int64_t path_id;    /* call_tree.id */
     int64_t span_id;
     const char *function; /* function_alloc.function */
+    int64_t line;         /* of that function */
     bool wants_calls;     /* for a jump to Top: open the name */
 };
 

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analyzer/query/pass_allocations.h"
+#include "analyzer/query/rows.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/text/safe.h"
 #include "tui/app.h"
@@ -42,20 +43,23 @@ static const struct binding keys[] = {
     {0},
 };
 
-/* Passes if they explain most of it. After a kill, what was live matters most. */
+/* Functions if the program has no passes of its own. After a kill, what was live matters most. */
 static bool choose(sqlite3 *db, struct state *state, struct error *error)
 {
-    struct code_ranking passes;
     struct allocation_facts facts = {0};
-    const bool loaded =
-        pass_allocations_load(db, &passes, error) && allocation_facts_load(db, &facts, error);
-    state->has_chosen = loaded && passes.rows.count > 0;
-    if (state->has_chosen && strcmp(passes.rows.items[0].frames.items[0].function, OUTSIDE_ANY_SPAN) == 0)
+    int64_t by_function = 0;
+    if (!allocation_facts_load(db, &facts, error) ||
+        !rows_each(db,
+                   "SELECT 1 FROM function_alloc WHERE NOT EXISTS (SELECT 1 FROM call_tree"
+                   " WHERE depth > 0 AND alloc_bytes > 0) LIMIT 1",
+                   row_take_number, &by_function, error))
+        return false;
+    state->has_chosen = facts.recorded;
+    if (by_function)
         state->choice.grouping = MEMORY_BY_FUNCTION;
     if (facts.died)
         state->choice.order = MEMORY_AT_END;
-    code_ranking_free(&passes);
-    return loaded;
+    return true;
 }
 
 static bool load(struct app *app, struct view *view, struct error *error)
@@ -164,6 +168,7 @@ static bool act(struct app *app, struct view *view, int action)
     default:
         return false;
     }
+    state->has_chosen = true;
     const struct pattern filter = view->list.filter;
     if (!app_reload(app, PLACE_RESET))
         state->choice = before;
