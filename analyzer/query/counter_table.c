@@ -2,11 +2,11 @@
 
 #include "analyzer/query/rows.h"
 
-#define CELLS(group, weight)                                                                    \
-    "WITH cell AS (SELECT *, CASE kind WHEN 'peak' THEN max(value) OVER whole"                  \
-    " ELSE CAST(total(value) OVER whole AS INT) END AS overall"                                 \
-    " FROM span_counter WINDOW whole AS (PARTITION BY counter, kind))"                          \
-    " SELECT counter, span_name, kind = 'peak', value, overall,"                                \
+#define CELLS(group, weight)                                                                       \
+    "WITH cell AS (SELECT *, CASE kind WHEN 'peak' THEN max(value) OVER whole"                     \
+    " ELSE CAST(total(value) OVER whole AS INT) END AS overall"                                    \
+    " FROM span_counter WINDOW whole AS (PARTITION BY counter, kind))"                             \
+    " SELECT counter, span_name, kind = 'peak', value, overall,"                                   \
     " row_number() OVER (PARTITION BY " group " ORDER BY value DESC, counter, span_name) AS place" \
     " FROM cell ORDER BY " weight " DESC, " group ", place"
 

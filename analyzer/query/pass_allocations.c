@@ -7,7 +7,7 @@ static const char query[] =
     "SELECT " KNOWN_SUM("a.alloc_bytes") "," KNOWN_SUM("a.alloc_count") ","
     KNOWN_SUM("peak_bytes") "," KNOWN_SUM("leaked_bytes") "," KNOWN_SUM("leaked_count") ","
     KNOWN_SUM("short_lived_count") ", coalesce(name, '" OUTSIDE_ANY_SPAN "'), heap, max(estimated)"
-    " FROM path_alloc a LEFT JOIN call_tree ON id = path_id GROUP BY name, heap"
+    " FROM path_alloc a LEFT JOIN call_tree ON id = path_id WHERE heap = %Q GROUP BY name"
     " UNION ALL SELECT self_alloc_bytes, self_alloc_count, NULL, NULL, NULL, NULL, name, 'malloc', 0"
     " FROM summary WHERE self_alloc_bytes > 0 AND NOT EXISTS (SELECT 1 FROM path_alloc)"
     " ORDER BY 1 DESC";
@@ -34,8 +34,12 @@ static void take_pass(void *context, sqlite3_stmt *row)
     ranking->unlimited_count++;
 }
 
-bool pass_allocations_load(sqlite3 *db, struct code_ranking *ranking, struct error *error)
+bool pass_allocations_load(sqlite3 *db, const char *heap, struct code_ranking *ranking,
+                           struct error *error)
 {
     *ranking = (struct code_ranking){0};
-    return rows_each(db, query, take_pass, ranking, error);
+    char *sql = sqlite3_mprintf(query, heap);
+    const bool loaded = rows_each(db, sql, take_pass, ranking, error);
+    sqlite3_free(sql);
+    return loaded;
 }

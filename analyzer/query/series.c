@@ -12,10 +12,10 @@ enum {
     MOST_POINTS = 4 * SLOTS, /* before those that came out of order are merged */
 };
 
-#define OF_PROCESSES(source)                                                                     \
-    "SELECT key, title, CASE WHEN (SELECT count(*) FROM process) > 1 THEN"                       \
-    " trim(printf('%s %s', name, pid)) END, sampled, ending = 'died', start_ts, end_ts FROM (" source \
-    ") JOIN process USING (upid)"
+#define OF_PROCESSES(source)                                                                  \
+    "SELECT key, title, CASE WHEN (SELECT count(*) FROM process) > 1 THEN"                    \
+    " trim(printf('%s %s', name, pid)) END, sampled, ending = 'died', start_ts, end_ts FROM " \
+    "(" source ") JOIN process USING (upid)"
 
 #define HEAPS "(SELECT row_number() OVER (ORDER BY upid, heap) AS key, * FROM heap)"
 
@@ -73,7 +73,7 @@ static void append(struct series *series, struct series_point point)
     }
     struct series_point *last = ARRAY_LAST(&series->points);
     const struct series_point later = point.ts >= last->ts ? point : *last;
-    *last = (struct series_point){later.ts, later.value,                                   MAX(last->high, point.high)};
+    *last = (struct series_point){later.ts, later.value, MAX(last->high, point.high)};
 }
 
 /* Leaves a point for each slot, in order. Of two changes at one time, the later row counts. */

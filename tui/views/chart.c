@@ -34,12 +34,12 @@ static int64_t time_until(const struct series *series, int64_t ts)
 static void draw_title(struct pen pen, const series_list *list, size_t shown)
 {
     const struct series *series = &list->items[shown];
-    char *figures = memory_format(
-        ": %s%s %s at %s, %s at %s", series->estimated ? "estimated " : "",
-        series->kind == SERIES_RESIDENT ? "highest sample" : "peak",
-        text_of(series, series->peak).text,
-        readable_duration(time_until(series, series->peak_ts)).text,
-        text_of(series, series->last).text, series->died ? "death" : "the end");
+    char *figures =
+        memory_format(": %s%s %s at %s, %s at %s", series->estimated ? "estimated " : "",
+                      series->kind == SERIES_RESIDENT ? "highest sample" : "peak",
+                      text_of(series, series->peak).text,
+                      readable_duration(time_until(series, series->peak_ts)).text,
+                      text_of(series, series->last).text, series->died ? "death" : "the end");
     char *title = memory_format("%s%s%s%s", series->kind == SERIES_HEAP ? "live in " : "",
                                 series->name, series->process != NULL ? " of " : "",
                                 series->process != NULL ? series->process : "");
@@ -113,7 +113,8 @@ void chart_draw(const series_list *list, size_t shown, struct area *rest)
 {
     const struct series *series = &list->items[shown];
     draw_title(take_line(rest), list, shown);
-    const int height = MIN(rest->height * 2 / 5 - 2, TALLEST_CHART);
+    /* By the screen, so that it keeps its height while the status line grows and shrinks. */
+    const int height = MIN(MIN(LINES * 2 / 7 - 1, TALLEST_CHART), rest->height / 2 - 2);
     if (height < LOWEST_CHART)
         return;
     const int64_t life = time_until(series, series->end);

@@ -55,14 +55,21 @@ static const struct binding keys[] = {
     {0},
 };
 
-/* Each of source and machine code stands in for the other, and the warning says why. */
+static bool load_calls(struct app *app, struct code *code, struct error *error)
+{
+    code->shown = MODE_CALLS;
+    return app_need_spans(app, error) &&
+           code_rows_of_calls(&code->rows, &code->function, app->db, error);
+}
+
+/* Source and machine code stand in for each other, and callers for both; the warning says why. */
 static bool load_rows(struct app *app, struct state *state, struct code *code, struct error *error)
 {
     struct code_rows *rows = &code->rows;
     const struct function_code *function = &code->function;
     code->shown = state->now.mode;
     if (code->shown == MODE_CALLS)
-        return code_rows_of_calls(rows, function, app->db, error);
+        return load_calls(app, code, error);
     if (state->resolver == NULL)
         state->resolver = resolver_new(inputs_symbol_options);
     if (code->shown == MODE_SOURCE && code_rows_of_source(rows, function, state->now.line))
@@ -71,9 +78,11 @@ static bool load_rows(struct app *app, struct state *state, struct code *code, s
     code->shown = MODE_MACHINE;
     if (code_rows_of_machine(rows, function, state->resolver, app->db))
         return true;
+    if (function->file == NULL)
+        return load_calls(app, code, error);
     const struct error cause = rows->warning;
     code->shown = MODE_SOURCE;
-    if (code_rows_of_source(rows, function, state->now.line) || function->file == NULL)
+    if (code_rows_of_source(rows, function, state->now.line))
         rows->warning = cause;
     return true;
 }
@@ -112,8 +121,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
 {
     struct state *state = view->state;
     struct code *code = view->data = memory_zeroed(1, sizeof *code);
-    if ((state->now.mode == MODE_CALLS && !app_need_spans(app, error)) ||
-        !function_code_load(app->db, state->now.function, state->now.line, &code->function, error))
+    if (!function_code_load(app->db, state->now.function, state->now.line, &code->function, error))
         return false;
     const bool counts = app->measure->total == FIGURE_ALLOC_COUNT;
     view->measure_title = counts ? "allocation count" : "allocated bytes";
@@ -305,7 +313,8 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
 {
     const struct code_row *row = selected_row(view);
     if (row->allocates && row->figures[LINE_SELF_BYTES] != QUERY_UNKNOWN)
-        fprintf(out, "%s B asked for here; with callees, %s B live at the peak and %s B at the end\n",
+        fprintf(out,
+                "%s B asked for here; with callees, %s B live at the peak and %s B at the end\n",
                 readable_exact(row->figures[LINE_SELF_BYTES]).text,
                 readable_exact(row->figures[LINE_PEAK_BYTES]).text,
                 readable_exact(row->figures[LINE_LEAKED_BYTES]).text);

@@ -19,8 +19,9 @@ enum {
 
 static struct code_row allocating_row(int64_t bytes, int64_t count)
 {
-    return (struct code_row){.allocates = bytes > 0 || count > 0,
-                             .figures = {bytes, count, QUERY_UNKNOWN, QUERY_UNKNOWN, QUERY_UNKNOWN}};
+    return (struct code_row){
+        .allocates = bytes > 0 || count > 0,
+        .figures = {bytes, count, QUERY_UNKNOWN, QUERY_UNKNOWN, QUERY_UNKNOWN}};
 }
 
 static void add_line(struct code_rows *rows, const char *file, int64_t number, const char *text)
@@ -34,9 +35,10 @@ static void add_line(struct code_rows *rows, const char *file, int64_t number, c
         else
             column += fputc(*text, out) != EOF;
     }
-    ARRAY_PUSH(&rows->rows, (struct code_row){.text = keep_text(&rows->texts, writing_end(&writing)),
-                                              .file = file,
-                                              .line = number});
+    ARRAY_PUSH(&rows->rows,
+               (struct code_row){.text = keep_text(&rows->texts, writing_end(&writing)),
+                                 .file = file,
+                                 .line = number});
 }
 
 static bool read_source(struct code_rows *rows, const struct function_code *code)
@@ -88,11 +90,11 @@ static void add_listed(struct code_rows *rows, const struct listing_row *listed,
                        int64_t return_address)
 {
     struct code_row row = allocating_row(listed->alloc_bytes, listed->alloc_count);
-    row.text = keep_text(&rows->texts, listed->is_source
-                                           ? memory_format("%s:%" PRIu32 "  %s", basename(listed->file),
-                                                           listed->line, listed->text)
-                                           : memory_format("  %" PRIx64 "  %s", listed->address,
-                                                           listed->text));
+    row.text = keep_text(&rows->texts,
+                         listed->is_source
+                             ? memory_format("%s:%" PRIu32 "  %s", basename(listed->file),
+                                             listed->line, listed->text)
+                             : memory_format("  %" PRIx64 "  %s", listed->address, listed->text));
     row.file = listed->file;
     row.line = listed->line;
     row.is_start = !listed->is_source && listed->end == (uint64_t)return_address;
@@ -111,7 +113,7 @@ bool code_rows_of_machine(struct code_rows *rows, const struct function_code *co
     const struct function_symbol *function =
         module_function_at(module, (uint64_t)code->return_address - 1);
     if (function == NULL)
-        return error_set(&rows->warning, "It has no symbol: %s was stripped. c lists its callers.",
+        return error_set(&rows->warning, "It has no symbol: %s was stripped.",
                          basename(code->module));
     const struct function_symbol *cold = disasm_cold_part(module, function);
     listing listed = {0};

@@ -92,8 +92,8 @@ static void fill_items(struct view *view, bool by_pass)
                                       cell->span_name != NULL ? cell->span_name : OUTSIDE_ANY_SPAN};
         if (cell->starts_group) {
             group = id++;
-            put_item(view, group, by_pass ? pass : counter, by_pass ? QUERY_UNKNOWN : cell->whole, 0,
-                     by_pass ? cell->span_name : NULL);
+            put_item(view, group, by_pass ? pass : counter, by_pass ? QUERY_UNKNOWN : cell->whole,
+                     0, by_pass ? cell->span_name : NULL);
         }
         struct item child = by_pass ? counter : pass;
         child.parent = group;

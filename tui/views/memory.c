@@ -39,7 +39,9 @@ static const struct binding keys[] = {
      .label = "peak/leaks"},
     {ACTION_NEXT_CHART, {']'}, .help = "chart the next heap or process", .label = "heap"},
     {ACTION_PREVIOUS_CHART, {'['}, .help = "chart the previous one"},
-    {ACTION_STANDARD, {'a'}, .help = "show the standard library's functions, or charge their callers"},
+    {ACTION_STANDARD,
+     {'a'},
+     .help = "show the standard library's functions, or charge their callers"},
     {0},
 };
 
@@ -62,17 +64,30 @@ static bool choose(sqlite3 *db, struct state *state, struct error *error)
     return true;
 }
 
+/* A resident size goes with the largest heap. */
+static const char *charted_heap(const struct view *view)
+{
+    const series_list *charts = &((const struct memory *)view->data)->charts;
+    if (charts->count == 0 || charts->items->kind != SERIES_HEAP)
+        return NULL;
+    const struct series *shown = &charts->items[((const struct state *)view->state)->chart];
+    return shown->kind == SERIES_HEAP ? shown->name : charts->items->name;
+}
+
 static bool load(struct app *app, struct view *view, struct error *error)
 {
     struct state *state = view->state;
     struct memory *memory = view->data = memory_zeroed(1, sizeof *memory);
     if ((!state->has_chosen && !choose(app->db, state, error)) ||
-        !memory_rows_load(app, view, state->choice, &memory->rows, error) ||
         !series_load(app->db, SERIES_HEAP, &memory->charts, error) ||
         !series_load(app->db, SERIES_RESIDENT, &memory->charts, error))
         return false;
     if (state->chart >= memory->charts.count)
         state->chart = 0;
+    struct memory_choice choice = state->choice;
+    choice.heap = charted_heap(view);
+    if (!memory_rows_load(app, view, choice, &memory->rows, error))
+        return false;
     if (memory->charts.count == 0)
         view->advice = memory->rows.advice;
     return true;
@@ -127,9 +142,9 @@ static void select_row(struct app *app, struct view *view, const struct selectio
 {
     (void)app;
     if (view->list.items != NULL)
-        list_select_name(&view->list,
-                         grouping_of(view) == MEMORY_BY_PASS ? selection->name : selection->function,
-                         NULL);
+        list_select_name(
+            &view->list,
+            grouping_of(view) == MEMORY_BY_PASS ? selection->name : selection->function, NULL);
 }
 
 static bool open_row(struct app *app, struct view *view)
@@ -142,19 +157,32 @@ static bool open_row(struct app *app, struct view *view)
     return true;
 }
 
+static void step_chart(struct app *app, struct view *view, bool forward)
+{
+    struct state *state = view->state;
+    const size_t count = ((const struct memory *)view->data)->charts.count;
+    if (count < 2) {
+        error_set(&app->notice, "This input has no other heap.");
+        return;
+    }
+    const size_t before = state->chart;
+    const char *heap = charted_heap(view);
+    state->chart = (before + (forward ? 1 : count - 1)) % count;
+    if (grouping_of(view) == MEMORY_BY_PASS && heap != NULL &&
+        strcmp(heap, charted_heap(view)) != 0 && !app_reload(app, PLACE_KEPT))
+        state->chart = before;
+}
+
 static bool act(struct app *app, struct view *view, int action)
 {
     struct state *state = view->state;
     const struct memory_choice before = state->choice;
-    const size_t charts = MAX(((const struct memory *)view->data)->charts.count, 1);
     switch (action) {
     case ACTION_OPEN:
         return open_row(app, view);
     case ACTION_NEXT_CHART:
     case ACTION_PREVIOUS_CHART:
-        state->chart = (state->chart + (action == ACTION_NEXT_CHART ? 1 : charts - 1)) % charts;
-        if (charts == 1)
-            error_set(&app->notice, "This input has no other heap.");
+        step_chart(app, view, action == ACTION_NEXT_CHART);
         return true;
     case ACTION_GROUP:
         state->choice.grouping = (before.grouping + 1) % MEMORY_GROUPINGS;

@@ -66,8 +66,8 @@ static void fill_items(struct list *list, struct memory_rows *rows, enum memory_
         const item_id parent = id++;
         list->items[parent] = (struct item){
             .name = stacks ? stack_name(rows, frames) : frames->items->function,
-            .detail =
-                detail_of(rows, grouping == MEMORY_BY_LINE ? frames->items : NULL, entries[i].heap),
+            .detail = detail_of(rows, grouping == MEMORY_BY_LINE ? frames->items : NULL,
+                                grouping != MEMORY_BY_PASS ? entries[i].heap : NULL),
             .values = entries[i].figures,
             .row = frames->items};
         for (size_t depth = 0; stacks && depth < frames->count; depth++) {
@@ -101,8 +101,11 @@ static char *title_of(const struct code_ranking *ranking, struct memory_choice c
     const int64_t *whole = ranking->whole;
     struct writing writing;
     FILE *out = writing_begin(&writing);
-    fprintf(out, "By %s: %s%s allocated", grouping_words[choice.grouping],
-            facts->estimated ? "about " : "", readable_size(whole[CODE_SELF_BYTES]).text);
+    fprintf(out, "By %s", grouping_words[choice.grouping]);
+    if (choice.grouping == MEMORY_BY_PASS && choice.heap != NULL)
+        fprintf(out, " in %s", choice.heap);
+    fprintf(out, ": %s%s allocated", facts->estimated ? "about " : "",
+            readable_size(whole[CODE_SELF_BYTES]).text);
     if (whole[CODE_SELF_COUNT] > 0)
         fprintf(out, " in %s block%s", readable_count(whole[CODE_SELF_COUNT]).text,
                 plural(whole[CODE_SELF_COUNT]));
@@ -116,12 +119,14 @@ static const char *name_heading(struct memory_rows *rows, struct memory_choice c
 {
     const struct code_ranking *ranking = &rows->ranking;
     if (ranking->unlimited_count > (int64_t)ranking->rows.count)
-        return keep_text(&rows->texts, memory_format("top %zu of %s stacks", ranking->rows.count,
-                                                     readable_count(ranking->unlimited_count).text));
+        return keep_text(&rows->texts,
+                         memory_format("top %zu of %s stacks", ranking->rows.count,
+                                       readable_count(ranking->unlimited_count).text));
     if (choice.grouping == MEMORY_BY_PASS)
         return "pass, without children";
-    return keep_text(&rows->texts, memory_format("%s%s", grouping_words[choice.grouping],
-                                                 choice.shows_standard ? ", library's too" : ""));
+    return keep_text(&rows->texts,
+                     memory_format("%s%s", grouping_words[choice.grouping],
+                                   choice.shows_standard ? ", standard ones too" : ""));
 }
 
 bool memory_rows_load(struct app *app, struct view *view, struct memory_choice choice,
@@ -130,16 +135,17 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
     const bool counts = app->measure->total == FIGURE_ALLOC_COUNT;
     const enum code_figure *figures = columns[counts];
     const bool stacks = choice.grouping == MEMORY_BY_STACK;
-    const struct code_request request = {.by = stacks                              ? CODE_BY_STACK
-                                               : choice.grouping == MEMORY_BY_LINE ? CODE_BY_LINE
-                                                                                   : CODE_BY_FUNCTION,
+    const struct code_request request = {.by = stacks ? CODE_BY_STACK
+                                               : choice.grouping == MEMORY_BY_LINE
+                                                   ? CODE_BY_LINE
+                                                   : CODE_BY_FUNCTION,
                                          .sort = figures[choice.order],
                                          .limit = stacks ? MOST_STACKS : 0,
                                          .skip_standard = !choice.shows_standard};
     struct allocation_facts facts = {0};
     if ((stacks && !app_need_spans(app, error)) || !allocation_facts_load(app->db, &facts, error) ||
         !(choice.grouping == MEMORY_BY_PASS
-              ? pass_allocations_load(app->db, &rows->ranking, error)
+              ? pass_allocations_load(app->db, choice.heap, &rows->ranking, error)
               : code_ranking_load(app->db, &request, &rows->ranking, error)))
         return false;
     view->measure_title = counts ? "allocation count" : "allocated bytes";
@@ -151,6 +157,9 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
     fill_items(list, rows, choice.grouping);
     struct sort_order order = {0};
     for (size_t i = 0; i < COUNT_OF(*columns); i++) {
+        /* Stacks need the width, and are the largest by one figure only. */
+        if (stacks && i != choice.order && i != MEMORY_ORDERS)
+            continue;
         const int column =
             list_add_column(list, (struct column){heading_of(figures[i], &facts), figures[i],
                                                   code_figure_infos[figures[i]].unit,

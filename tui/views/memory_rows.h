@@ -26,6 +26,7 @@ struct memory_choice {
     enum memory_grouping grouping;
     enum memory_order order;
     bool shows_standard;
+    const char *heap; /* for the passes, since one heap may be carved out of another; or NULL */
 };
 
 struct memory_rows {
@@ -35,7 +36,7 @@ struct memory_rows {
     const char *advice; /* if there is no list */
 };
 
-#define NO_STACKS_ADVICE                                                                  \
+#define NO_STACKS_ADVICE                                                              \
     "This input does not say which functions allocated. To get that, record with\n\n" \
     "    passtrace record --alloc stacks -- COMMAND"
 
