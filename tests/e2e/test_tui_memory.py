@@ -6,7 +6,7 @@ import signal
 import harness
 from harness import PASSTRACE, program
 from tmux import Terminal
-from tui_case import KIB, TuiCase, allocate, span
+from tui_case import TuiCase, span
 
 
 def chart(screen):
@@ -61,12 +61,13 @@ class Levels(TuiCase):
 
 class Memory(TuiCase):
     def test_what_was_live_at_a_kill_comes_first(self):
-        self.open(span("parse", allocate(KIB, 3)) + "b emit\n" + allocate(40 * KIB) + "k\n",
-                  status=-signal.SIGKILL)
-        self.order(["emit", "parse"], "5")
-        self.terminal.expect("43.0 KiB at death", "43.0 KiB live at death", "at death↓",
-                             absent=["leaked"])
-        self.order(["parse", "emit"], "o", "m", "m")
+        self.run_command(program("tui_levels"), "die", env={"PASSTRACE_FILE": "t"},
+                         status=-signal.SIGKILL)
+        self.browse("t")
+        self.order(["parse", "last"], "5")
+        self.terminal.expect("peak 24.0 KiB at", "8.00 KiB at death", "8.00 KiB live at death",
+                             "at death↓", absent=["leaked"])
+        self.order(["last", "parse"], "o")
 
     def test_views_without_data_say_what_to_record(self):
         self.open(span("idle"))

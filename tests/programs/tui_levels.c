@@ -1,11 +1,14 @@
 /* For test_tui_memory.py: one spike among many small changes, a level that goes below zero, two
- * heaps and a runtime's counters. */
+ * heaps and a runtime's counters. Any argument makes it die. */
 #include <passtrace.h>
 
-static char blocks[2];
+#include <signal.h>
 
-int main(void)
+static char blocks[3];
+
+int main(int argc, char **argv)
 {
+    (void)argv;
     if (passtrace_start(NULL) != 0)
         return 1;
     for (int i = 0; i < 20000; i++)
@@ -23,5 +26,12 @@ int main(void)
     passtrace_count(PASSTRACE_DIRECT_CALLS, 10);
     passtrace_count(PASSTRACE_EXACT_CALLS, 60);
     passtrace_end();
+
+    if (argc > 1) {
+        passtrace_begin(PASSTRACE_NAME("last"));
+        passtrace_alloc(&blocks[2], 16384);
+        passtrace_free(&blocks[2]);
+        raise(SIGKILL);
+    }
     return 0;
 }

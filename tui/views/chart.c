@@ -4,7 +4,7 @@
 
 #include "analyzer/support/memory.h"
 #include "analyzer/text/safe.h"
-#include "tui/views/timeline_ruler.h"
+#include "tui/views/timeline_board.h"
 
 enum {
     AXIS_WIDTH = READABLE_WIDTH + 2,

@@ -145,6 +145,9 @@ void board_draw(struct board *board, const struct app *app, struct area area);
 /* In up to two lines: where the window lies in the recording, and the ruler. */
 void board_draw_heading(const struct board *board, struct marked_range range, struct area area);
 
+/* Ticks at round times since `origin`; the window's first column is the screen's `left`. */
+void timeline_draw_ruler(int line, int left, struct timeline_window window, int64_t origin);
+
 /* A time with the digits that tell moments `precision` apart: "1.2045 s". */
 struct readable timeline_moment(int64_t since_origin, int64_t precision);
 

@@ -49,8 +49,7 @@ static int64_t tick_interval(int64_t step, int64_t largest)
     return interval;
 }
 
-/* Ticks at round times since `origin`; the window's first column is the screen's `left`. */
-static void draw_ruler(int line, int left, struct timeline_window window, int64_t origin)
+void timeline_draw_ruler(int line, int left, struct timeline_window window, int64_t origin)
 {
     const int64_t first = window.ts > origin ? window.ts - origin : 0;
     const int64_t last = timeline_window_end(window) - origin - 1;
@@ -116,7 +115,7 @@ void board_draw_heading(const struct board *board, struct marked_range range, st
         char position[48];
         snprintf(position, sizeof position, "lane %zu/%zu", board->slot + 1, board->slots.count);
         draw_text(&pen, STYLE_DIM, position);
-        draw_ruler(pen.line, board->gutter, board->window, board->timeline.ts);
+        timeline_draw_ruler(pen.line, board->gutter, board->window, board->timeline.ts);
         draw_range(board, range, pen.line);
     }
 }
