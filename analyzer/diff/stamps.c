@@ -8,6 +8,7 @@
 
 enum {
     RUST_HASH_DIGITS = 16,
+    SHORTEST_STAMP = 2,
     SHORTEST_CRATE_HASH = 12, /* it is printed without leading zeros */
 };
 
@@ -42,9 +43,28 @@ static size_t marked_size(const char *text, const char *opening, size_t least, s
     return strlen(opening) + count + strlen(closing);
 }
 
-static size_t hash_size(const char *text)
+static bool is_in_identifier(char byte)
+{
+    return ISIDNUM(byte) || byte == '\'';
+}
+
+/* `area/277`, as OCaml prints an identifier. A route, a file or `HTTP/2` has no stamp. */
+static size_t identifier_stamp_size(const char *start, const char *slash)
+{
+    const char *word = slash;
+    while (word > start && (is_in_identifier(word[-1]) || word[-1] == '.'))
+        word--;
+    const char *end = slash + 1 + strspn(slash + 1, "0123456789");
+    const bool is_stamp = ISIDST(*word) && (word == start || strchr(" (", word[-1])) &&
+                          end - slash > SHORTEST_STAMP && slash[1] != '0' && strchr(" ),", *end);
+    return is_stamp ? (size_t)(end - slash) : 0;
+}
+
+static size_t hash_size(const char *start, const char *text)
 {
     switch (*text) {
+    case '/':
+        return identifier_stamp_size(start, text);
     case ':': /* a legacy Rust symbol that another tool demangled */
         return marked_size(text, "::h", RUST_HASH_DIGITS, RUST_HASH_DIGITS, "");
     case '[': /* a crate in a v0 one */
@@ -60,15 +80,16 @@ static size_t hash_size(const char *text)
 
 char *name_without_stamps(const char *text)
 {
-    char *name = demangled(text);
+    char *plain = demangled(text);
+    char *name = memory_zeroed(strlen(plain) + 1, 1);
     char *out = name;
-    for (const char *in = name; *in;) {
-        const size_t hash = in > name ? hash_size(in) : 0;
+    for (const char *in = plain; *in;) {
+        const size_t hash = in > plain ? hash_size(plain, in) : 0;
         if (hash)
             in += hash;
         else
             *out++ = *in++;
     }
-    *out = '\0';
+    free(plain);
     return name;
 }

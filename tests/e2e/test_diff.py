@@ -210,6 +210,7 @@ class Names(DiffCase):
             "app::run": ("_ZN3app3run17h0123456789abcdefE", "app::run::hfedcba9876543210"),
             "app::stop": ("_RNvCs1234_3app4stop", "app[8f3a5c0d9e1b2a47]::stop"),
             "libapp.rlib": ("libapp-0123456789abcdef.rlib", "libapp-fedcba9876543210.rlib"),
+            "let f' in g": ("let f'/88 in g/89", "let f'/277 in g/1002"),
             "helper": ("helper.llvm.123", "helper.llvm.456"),
         }
         old, new = zip(*cases.values())
@@ -218,10 +219,11 @@ class Names(DiffCase):
                          {**dict.fromkeys(old[3:], "gone"), **dict.fromkeys(new[3:], "new")})
 
     def test_numbers_that_mean_something_stay(self):
-        self.assertEqual(self.keys(["stage_1", "a[1]", "GET /v1/users"],
-                                   ["stage_2", "a[2]", "GET /v2/users"]),
-                         {"stage_1": "gone", "a[1]": "gone", "GET /v1/users": "gone",
-                          "stage_2": "new", "a[2]": "new", "GET /v2/users": "new"})
+        forms = ["stage_{}", "a[{}]", "GET /v{}/users", "GET /users/12{}", "HTTP/{}", "map/{}",
+                 "tests/12{}.ml", "12/34{}"]
+        old, new = ([form.format(number) for form in forms] for number in (1, 2))
+        self.assertEqual(self.keys(old, new),
+                         {**dict.fromkeys(old, "gone"), **dict.fromkeys(new, "new")})
 
     def test_checkouts(self):
         files = ["{}/src/a.h", "{}/lib/a.h", "f<(lambda at {}/src/b.cc:1:2)>", "/usr/include/a.h"]
