@@ -124,10 +124,12 @@ static int answer_script(const struct command_syntax *syntax, struct operands op
     const char *name = is_standard_input ? "standard input" : path;
     char *text = read_script(path, name);
     int status = EXIT_UNUSABLE;
+    const size_t byte_order_mark = text && strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     if (text && !*text && is_standard_input)
         command_usage_error(syntax, "sql needs an input and a query, but standard input is empty");
     else if (text)
-        status = open_and_answer(operands, format, &(struct request){.script = {name, text}});
+        status = open_and_answer(operands, format,
+                                 &(struct request){.script = {name, text + byte_order_mark}});
     free(text);
     return status;
 }

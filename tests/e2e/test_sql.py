@@ -42,6 +42,11 @@ class Scripts(SqlTest):
         self.assertEqual(result.stdout, "n\n1\n")
         self.assertIn("s.sql, line 3, column 3: there is no command '.tabels'", result.stderr)
 
+    def test_a_script_from_windows(self):
+        (self.tmp / "s.sql").write_bytes(b"\xef\xbb\xbf.format json\r\nSELECT 1\r\nAS n;\r\n")
+        self.assertEqual(json.loads(self.passtrace("sql", "t", "--file", "s.sql").stdout),
+                         [{"n": 1}])
+
     def test_mistakes_are_named(self):
         for arguments, script, complaint in [
             (["t", "--file", "none"], None, "none: cannot be read: No such file"),
