@@ -25,9 +25,12 @@ static bool parse_time(const char *text, int64_t *ns)
         return true;
     const char *digits = text + (*text == '-');
     const int unit = amount_parse(digits, strlen(digits), ns);
+    if (unit != UNIT_NANOSECONDS && (unit != UNIT_COUNT || *ns != 0))
+        return false;
+    /* -0s is the end, not the start. */
     if (digits > text)
-        *ns = -*ns;
-    return unit == UNIT_NANOSECONDS || (unit == UNIT_COUNT && *ns == 0);
+        *ns = *ns > 0 ? -*ns : -1;
+    return true;
 }
 
 /* The mistake, or NULL. */

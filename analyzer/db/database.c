@@ -11,6 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* One thread at a time uses a connection, so no column that is read needs a lock. */
+#define READ_ON_ONE_THREAD (SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX)
+
 enum {
     JOURNAL_VERSIONS_OFFSET = 18,
     APPLICATION_ID_OFFSET = 68,
@@ -67,7 +70,7 @@ sqlite3 *database_open(const char *path, struct error *error)
     /* SQLite gives a meaning to names such as ":memory:" and "file:x". */
     char *plain = memory_format("%s%s", path[0] == '/' ? "" : "./", path);
     sqlite3 *db = NULL;
-    const int result = sqlite3_open_v2(plain, &db, SQLITE_OPEN_READONLY, NULL);
+    const int result = sqlite3_open_v2(plain, &db, READ_ON_ONE_THREAD, NULL);
     free(plain);
     return accept_opened(db, result, path, error);
 }
@@ -75,7 +78,7 @@ sqlite3 *database_open(const char *path, struct error *error)
 sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error)
 {
     sqlite3 *db = NULL;
-    const int result = descriptor_vfs_open(descriptor, SQLITE_OPEN_READONLY, &db);
+    const int result = descriptor_vfs_open(descriptor, READ_ON_ONE_THREAD, &db);
     return accept_opened(db, result, name, error);
 }
 

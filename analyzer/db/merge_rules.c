@@ -126,7 +126,7 @@ const struct table_rule table_rules[] = {
     {"_module_load", .columns = {ID("upid", PROCESS_ID), ID("module", MODULE_ID), PLAIN("bias")}},
     {"_thread", .columns = {
         ID("utid", THREAD_ID), ID("upid", PROCESS_ID),
-        PLAIN("tid name start_ts end_ts is_main_thread unfinished " ALLOCATIONS)}},
+        PLAIN("tid name start_ts end_ts is_main_thread unfinished busy_dur " ALLOCATIONS)}},
     {"_track", .columns = {ID("id parent_id", TRACK_ID), ID("input_id", INPUT_ID),
                            ID("utid", THREAD_ID), ID("upid", PROCESS_ID),
                            PLAIN("kind name has_allocations")}},

@@ -100,7 +100,7 @@ static const char tables[] =
     "CREATE TABLE _track(id INTEGER PRIMARY KEY, input_id INT, utid INT, upid INT, kind INT,"
     " name TEXT, parent_id INT, has_allocations INT);"
     "CREATE TABLE _thread(utid INTEGER PRIMARY KEY, upid INT, tid INT, name TEXT, start_ts INT,"
-    " end_ts INT, is_main_thread INT, unfinished INT, " ALLOCATION_COLUMNS ");"
+    " end_ts INT, is_main_thread INT, unfinished INT, busy_dur INT, " ALLOCATION_COLUMNS ");"
     "CREATE TABLE _process(upid INTEGER PRIMARY KEY, input_id INT, pid INT, name TEXT,"
     " cmdline TEXT, start_ts INT, end_ts INT, start_wall_time INT, parent_pid INT, host TEXT,"
     " boot_id TEXT, ending TEXT, exit_status INT, signal INT, alloc_mode TEXT, peak_resident INT,"

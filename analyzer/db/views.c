@@ -169,6 +169,7 @@ static const struct view_column thread[] = {
     {"end_ts", NULL, "When it ended or, if `unfinished`, its process's last event."},
     {"is_main_thread", NULL, "1 for the process's first thread."},
     {"unfinished", NULL, "1 if it was not seen to end."},
+    {"busy_dur", NULL, "Its time inside spans, other than the one that stands for its life."},
     ALLOCATION_COLUMNS,
     {0},
 };

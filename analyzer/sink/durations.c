@@ -36,15 +36,17 @@ static void count(struct durations *durations, int64_t dur)
 void durations_add_unusual(struct durations *durations, struct timed_span span)
 {
     if (durations->slowest.count == SLOWEST_KEPT) {
-        const int64_t least = ARRAY_LAST(&durations->slowest)->dur;
-        count(durations, span.dur < least ? span.dur : least);
-        if (span.dur <= least)
+        const struct timed_span least = *ARRAY_LAST(&durations->slowest);
+        const bool is_kept = span_outranks(span, least);
+        count(durations, is_kept ? least.dur : span.dur);
+        if (!is_kept)
             return;
         durations->slowest.count--;
     }
     ARRAY_PUSH(&durations->slowest, span);
     struct timed_span *items = durations->slowest.items;
-    for (size_t at = durations->slowest.count - 1; at > 0 && items[at - 1].dur < span.dur; at--) {
+    for (size_t at = durations->slowest.count - 1; at > 0 && span_outranks(span, items[at - 1]);
+         at--) {
         items[at] = items[at - 1];
         items[at - 1] = span;
     }

@@ -29,6 +29,12 @@ static inline uint32_t duration_bucket(int64_t dur)
     return ((uint32_t)shift << BUCKET_BITS) + (uint32_t)(dur >> shift);
 }
 
+/* A span that has a row goes before one that an import's filter left out. */
+static inline bool span_outranks(struct timed_span span, struct timed_span other)
+{
+    return (span.id == 0) == (other.id == 0) ? span.dur > other.dur : span.id != 0;
+}
+
 void durations_add_unusual(struct durations *durations, struct timed_span span);
 
 /* `span.dur` is not negative. */
@@ -36,7 +42,7 @@ static inline void durations_add(struct durations *durations, struct timed_span 
 {
     const uint32_t index = duration_bucket(span.dur) - durations->first_bucket;
     if (index < durations->bucket_count &&
-        span.dur <= durations->slowest.items[SLOWEST_KEPT - 1].dur)
+        !span_outranks(span, durations->slowest.items[SLOWEST_KEPT - 1]))
         durations->calls[index]++;
     else
         durations_add_unusual(durations, span);

@@ -68,6 +68,9 @@ void sink_end(struct sink_track *track, int64_t ts, unsigned flags)
     };
     if (track->stack.count > 0)
         charge_parent(ARRAY_LAST(&track->stack), row);
+    else
+        saturating_add(&track->busy_dur,
+                       (row->shape >> 2 & 7) == SPAN_THREAD ? row->child_dur : row->dur);
     span_retire(track, open, &cost);
 }
 

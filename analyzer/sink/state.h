@@ -106,6 +106,7 @@ struct sink_track {
     int64_t last_ts;
     struct block block;
     int64_t first_span_ts;
+    int64_t busy_dur;  /* in spans, other than one that stands for the thread's life */
     size_t height;     /* the most timed spans that were open at once */
     bool has_own_root; /* one that does not stand for the thread's life */
 

@@ -125,7 +125,8 @@ static void write_thread(const struct sink_track *track, int64_t ts, bool unfini
     STORE_INSERT(track->sink->store, "_thread", cell_id(track->utid), cell_id(thread->upid),
                  cell_signed(thread->tid), cell_text(track->thread_name),
                  cell_signed(thread->start_ts), cell_signed(ts), cell_integer(thread->is_main),
-                 cell_integer(unfinished), ALLOCATION_CELLS(&track->allocations));
+                 cell_integer(unfinished), cell_if(ts != SINK_UNKNOWN, track->busy_dur),
+                 ALLOCATION_CELLS(&track->allocations));
     add_totals(&track->sink->processes.items[thread->upid - 1], &track->allocations);
 }
 

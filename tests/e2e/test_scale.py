@@ -81,6 +81,19 @@ class Filters(harness.TestCase):
         self.check(["--from", "30ms", "--to", "-20ms"],
                    lambda s: s["ts"] <= end and s["ts"] + s["dur"] >= start)
 
+    def test_named_queries_on_a_window(self):
+        # Each call is shorter than the one before, so the window has none of the 20 slowest.
+        (self.tmp / "t.json").write_text(json.dumps(
+            [{"ph": "X", "pid": 1, "tid": 1, "name": "f", "ts": 1000 * call, "dur": 900 - call}
+             for call in range(90)]))
+        self.passtrace("import", "t.json", "-o", "t.db", "--from", "50ms", "--to", "-0s")
+        slowest, threads, latency = (
+            json.loads(self.passtrace("sql", "t.db", query, "-f", "json").stdout)
+            for query in ("slowest", "threads", "latency"))
+        self.assertEqual([row["dur"] // 1000 for row in slowest], list(range(850, 830, -1)))
+        self.assertEqual(threads[0]["busy_dur"], 1000 * sum(range(811, 901)))
+        self.assertAlmostEqual(latency[0]["p50_dur"], 855_000, delta=855_000 / 64)
+
     def test_what_a_killed_process_had_open_or_marked_stays(self):
         trace = harness.ROOT / "tests/stored/v1/killed.passtrace"
         self.passtrace("import", trace, "-o", "t.db", "--min-dur", "1h")
