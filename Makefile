@@ -30,6 +30,9 @@ COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))
 ANALYZER_OBJECTS += $(BUILD)/obj/named_queries.o
 TUI_OBJECTS := $(call objects,$(call sources,tui))
+# The SQL and Diff views complete and print as the commands do.
+TUI_OBJECTS += $(call objects,$(addprefix analyzer/cli/,diff_verdict.c output.c sql_commands.c \
+	sql_script.c sql_session.c sql_words.c))
 ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lyajl -lz -lzstd -lm
 
 COMMANDS := $(BUILD)/bin/passtrace $(BUILD)/bin/passtrace-tui
@@ -94,7 +97,7 @@ $(BUILD)/bin/passtrace: $(COMMAND_OBJECTS) $(BUILD)/obj/libanalyzer.a
 
 $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo $(ANALYZER_LIBS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo -ledit $(ANALYZER_LIBS)
 
 include mk/ocaml.mk mk/install.mk mk/programs.mk mk/test.mk mk/fleet.mk mk/fuzz.mk mk/lint.mk
 

@@ -50,11 +50,15 @@ static void save(struct app *app, struct view *view, const char *name)
     } else {
         const bool written = write_view(app, view, out, is_csv ? TABLE_CSV : TABLE_ALIGNED);
         const bool whole = ferror(out) == 0;
-        if (fclose(out) == 0 && whole && written) {
+        struct error cause = app->notice;
+        if (fclose(out) != 0 || !whole)
+            error_set(&cause, "%s", strerror(errno));
+        else if (!written)
+            error_set(&cause, "this screen has no table; save it as text");
+        if (cause.message[0] == '\0') {
             error_set(&app->notice, "Saved %s", name);
         } else {
-            error_set(&app->notice, "Not saved: %s: %s", name,
-                      written ? strerror(errno) : "this screen has no table; save it as text");
+            error_set(&app->notice, "Not saved: %s: %s", name, cause.message);
             unlink(path);
         }
     }

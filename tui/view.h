@@ -98,7 +98,8 @@ struct view_type {
     void (*describe)(const struct app *app, const struct view *view, FILE *out);
 
     /* Writes the view as TABLE_ALIGNED or TABLE_CSV. If it is NULL or returns false, having written
-     * nothing, the app saves the list's rows or, without a list, the screen as text. */
+     * nothing, the app saves the list's rows or, without a list, the screen as text. If it
+     * fails on the way, it puts the cause in the notice, and the file is removed. */
     bool (*save)(struct app *app, struct view *view, FILE *out, enum table_format format);
 };
 
