@@ -49,6 +49,8 @@ class SqlView(TuiCase):
     def test_rows_scroll_far_in_both_directions(self):
         self.enter()
         self.query(numbers(9000), "row 1 of ", "+  n: 1\n")
+        self.press(" " * 130, "row 2,211 of ", *(f" {n}  row{n}\n" for n in range(2212, 2228)))
+        self.press("\x02" * 125, "row 86 of ", *(f" {n}  row{n}\n" for n in range(87, 103)))
         self.press("G", "row 9,000 of 9,000", "row8990")
         self.press("/row1234\rN", "row 1,234 of 9,000  label: row1234")
         self.press("kh", "row 1,233 of 9,000  n: 1233")

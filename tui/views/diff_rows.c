@@ -99,16 +99,12 @@ int64_t *diff_fill_list(struct list *list, const struct diff *diff, bool is_tree
                                        .parent = row->parent,
                                        .depth = row->depth};
     }
-    const struct column columns[] = {
-        {"change", SLOT_CHANGE, diff->unit, .by_magnitude = true, .format = format_change,
-         .width = READABLE_WIDTH + 1},
-        {"percent", SLOT_GROWTH, .format = format_growth},
-        {"old", SLOT_OLD, .unit = diff->unit},
-        {"new", SLOT_NEW, .unit = diff->unit},
-        {"noise", SLOT_NOISE, .unit = diff->unit},
-    };
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        list_add_column(list, columns[i]);
+    list_add_column(list, (struct column){"change", SLOT_CHANGE, diff->unit, .by_magnitude = true,
+                                          .format = format_change, .width = READABLE_WIDTH + 1});
+    list_add_column(list, (struct column){"percent", SLOT_GROWTH, .format = format_growth});
+    list_add_column(list, (struct column){"old", SLOT_OLD, .unit = diff->unit});
+    list_add_column(list, (struct column){"new", SLOT_NEW, .unit = diff->unit});
+    list_add_column(list, (struct column){"noise", SLOT_NOISE, .unit = diff->unit});
     list_arrange(list);
     return values;
 }

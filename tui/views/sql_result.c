@@ -91,7 +91,8 @@ static void read_rows(struct result *result, int64_t from, int64_t to)
         if (row != result->end)
             result->first = result->end = row;
         hold_row(result);
-        result->first = MAX(result->first, ++result->end - HELD_ROWS);
+        result->end++;
+        result->first = MAX(result->first, result->end - HELD_ROWS);
     }
     if (status == SQLITE_DONE) {
         result->seen = row;
