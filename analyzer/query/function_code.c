@@ -4,7 +4,8 @@
 
 /* clang-format off */
 #define FIGURES \
-    KNOWN_SUM("alloc_bytes") "," KNOWN_SUM("alloc_count") "," KNOWN_SUM("own_alloc_bytes") "," \
+    KNOWN_SUM("alloc_bytes") "," KNOWN_SUM("alloc_count") "," \
+    KNOWN_SUM("max(own_alloc_bytes, self_alloc_bytes)") "," \
     KNOWN_SUM("total_peak_bytes") "," KNOWN_SUM("total_leaked_bytes")
 /* clang-format on */
 

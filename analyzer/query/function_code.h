@@ -4,11 +4,11 @@
 
 #include "analyzer/query/code_ranking.h"
 
-/* The first two count callees too. */
+/* All but LINE_SELF_BYTES count callees too. */
 enum line_figure {
     LINE_BYTES,
     LINE_COUNT,
-    LINE_SELF_BYTES,
+    LINE_SELF_BYTES, /* with what the standard library allocated for it */
     LINE_PEAK_BYTES,
     LINE_LEAKED_BYTES,
     LINE_FIGURES,

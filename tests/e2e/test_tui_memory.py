@@ -25,7 +25,7 @@ class Levels(TuiCase):
             self.terminal.run(PASSTRACE, "tui", "t", before=before)
             self.terminal.expect("q quit")
             self.terminal.press("6")
-            screen = self.terminal.expect("queue: peak 9,000 at", ", 1 at the end", "q quit")
+            screen = self.terminal.expect("queue: peak 9,000 at", ", 1 at the end", "b by")
             top = chart(screen)[0]
             self.assertEqual(top.split(), ["9,000", block])
             self.assertEqual(screen.splitlines()[2].index(mark), top.index(block))

@@ -22,6 +22,7 @@ struct row {
 struct state {
     bool by_pass;
     size_t chart;
+    series_list *levels_in_hand; /* while regrouping, which need not read millions of them again */
 };
 
 /* The levels are the first items. */
@@ -106,9 +107,14 @@ static bool load(struct app *app, struct view *view, struct error *error)
     const struct state *state = view->state;
     struct counters *counters = view->data = memory_zeroed(1, sizeof *counters);
     if (!app_need_spans(app, error) ||
-        !series_load(app->db, SERIES_LEVEL, &counters->levels, error) ||
+        (state->levels_in_hand == NULL &&
+         !series_load(app->db, SERIES_LEVEL, &counters->levels, error)) ||
         !counter_table_load(app->db, state->by_pass, &counters->table, error))
         return false;
+    if (state->levels_in_hand != NULL) {
+        counters->levels = *state->levels_in_hand;
+        *state->levels_in_hand = (series_list){0};
+    }
     struct list *list = &view->list;
     fill_items(view, state->by_pass);
     list->is_tree = true;
@@ -189,8 +195,10 @@ static bool act(struct app *app, struct view *view, int action)
     struct state *state = view->state;
     if (action == ACTION_GROUP) {
         state->by_pass = !state->by_pass;
+        state->levels_in_hand = &((struct counters *)view->data)->levels;
         if (!app_reload(app, PLACE_RESET))
             state->by_pass = !state->by_pass;
+        state->levels_in_hand = NULL;
         return true;
     }
     if (action != ACTION_OPEN || selected(app, view).name == NULL ||

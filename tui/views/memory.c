@@ -15,11 +15,8 @@ struct state {
     bool has_chosen; /* the first grouping and order, from the input */
     struct memory_choice choice;
     size_t chart;
-};
-
-struct memory {
     series_list charts;
-    struct memory_rows rows;
+    bool keeps_charts; /* while only the list changes: a build's heaps are many */
 };
 
 enum {
@@ -65,55 +62,73 @@ static bool choose(sqlite3 *db, struct state *state, struct error *error)
 }
 
 /* A resident size goes with the largest heap. */
-static const char *charted_heap(const struct view *view)
+static const char *charted_heap(const struct state *state)
 {
-    const series_list *charts = &((const struct memory *)view->data)->charts;
-    if (charts->count == 0 || charts->items->kind != SERIES_HEAP)
+    const struct series *charts = state->charts.items;
+    if (state->charts.count == 0 || charts->kind != SERIES_HEAP)
         return NULL;
-    const struct series *shown = &charts->items[((const struct state *)view->state)->chart];
-    return shown->kind == SERIES_HEAP ? shown->name : charts->items->name;
+    return charts[charts[state->chart].kind == SERIES_HEAP ? state->chart : 0].name;
+}
+
+static bool load_charts(sqlite3 *db, struct state *state, struct error *error)
+{
+    series_list charts = {0};
+    if (!series_load(db, SERIES_HEAP, &charts, error) ||
+        !series_load(db, SERIES_RESIDENT, &charts, error)) {
+        series_free(&charts);
+        return false;
+    }
+    series_free(&state->charts);
+    state->charts = charts;
+    if (state->chart >= charts.count)
+        state->chart = 0;
+    return true;
 }
 
 static bool load(struct app *app, struct view *view, struct error *error)
 {
     struct state *state = view->state;
-    struct memory *memory = view->data = memory_zeroed(1, sizeof *memory);
+    struct memory_rows *rows = view->data = memory_zeroed(1, sizeof *rows);
     if ((!state->has_chosen && !choose(app->db, state, error)) ||
-        !series_load(app->db, SERIES_HEAP, &memory->charts, error) ||
-        !series_load(app->db, SERIES_RESIDENT, &memory->charts, error))
+        (!state->keeps_charts && !load_charts(app->db, state, error)) ||
+        !memory_rows_load(app, view, state->choice, charted_heap(state), rows, error))
         return false;
-    if (state->chart >= memory->charts.count)
-        state->chart = 0;
-    struct memory_choice choice = state->choice;
-    choice.heap = charted_heap(view);
-    if (!memory_rows_load(app, view, choice, &memory->rows, error))
-        return false;
-    if (memory->charts.count == 0)
-        view->advice = memory->rows.advice;
+    if (state->charts.count == 0)
+        view->advice = rows->advice;
     return true;
+}
+
+static bool reload_list(struct app *app, struct state *state, enum place place)
+{
+    state->keeps_charts = true;
+    const bool loaded = app_reload(app, place);
+    state->keeps_charts = false;
+    return loaded;
 }
 
 static void release(void *data)
 {
-    struct memory *memory = data;
-    series_free(&memory->charts);
-    memory_rows_free(&memory->rows);
-    free(memory);
+    memory_rows_free(data);
+    free(data);
+}
+
+static void release_state(void *state)
+{
+    series_free(&((struct state *)state)->charts);
 }
 
 static void draw(struct app *app, struct view *view, struct area *rest)
 {
     (void)app;
-    const struct memory *memory = view->data;
-    if (memory->charts.count > 0)
-        chart_draw(&memory->charts, ((const struct state *)view->state)->chart, rest);
-    if (memory->rows.advice != NULL) {
-        take_line(rest);
-        draw_wrapped(*rest, STYLE_PLAIN, memory->rows.advice, 0);
-    } else {
-        struct pen pen = take_line(rest);
-        draw_text(&pen, STYLE_ACCENT, memory->rows.title);
-    }
+    const struct state *state = view->state;
+    const struct memory_rows *rows = view->data;
+    if (state->charts.count > 0)
+        chart_draw(&state->charts, state->chart, rest);
+    struct pen pen = take_line(rest);
+    if (rows->advice != NULL)
+        draw_wrapped(*rest, STYLE_PLAIN, rows->advice, 0);
+    else
+        draw_text(&pen, STYLE_ACCENT, rows->title);
 }
 
 static const struct code_location *selected_place(const struct view *view)
@@ -160,16 +175,16 @@ static bool open_row(struct app *app, struct view *view)
 static void step_chart(struct app *app, struct view *view, bool forward)
 {
     struct state *state = view->state;
-    const size_t count = ((const struct memory *)view->data)->charts.count;
+    const size_t count = state->charts.count;
     if (count < 2) {
         error_set(&app->notice, "This input has no other heap.");
         return;
     }
     const size_t before = state->chart;
-    const char *heap = charted_heap(view);
+    const char *heap = charted_heap(state);
     state->chart = (before + (forward ? 1 : count - 1)) % count;
     if (grouping_of(view) == MEMORY_BY_PASS && heap != NULL &&
-        strcmp(heap, charted_heap(view)) != 0 && !app_reload(app, PLACE_KEPT))
+        strcmp(heap, charted_heap(state)) != 0 && !reload_list(app, state, PLACE_KEPT))
         state->chart = before;
 }
 
@@ -198,7 +213,7 @@ static bool act(struct app *app, struct view *view, int action)
     }
     state->has_chosen = true;
     const struct pattern filter = view->list.filter;
-    if (!app_reload(app, PLACE_RESET))
+    if (!reload_list(app, state, PLACE_RESET))
         state->choice = before;
     else if (view->list.items != NULL)
         list_filter(&view->list, &filter);
@@ -208,19 +223,20 @@ static bool act(struct app *app, struct view *view, int action)
 static void describe(const struct app *app, const struct view *view, FILE *out)
 {
     (void)app;
-    const struct memory *memory = view->data;
+    const struct state *state = view->state;
     const struct code_location *place = selected_place(view);
     if (place != NULL && place->file != NULL) {
         text_print(out, place->file);
         fprintf(out, place->line > 0 ? ":%" PRId64 "\n" : "\n", place->line);
     }
-    if (memory->charts.count > 0)
-        chart_describe(&memory->charts.items[((const struct state *)view->state)->chart], out);
+    if (state->charts.count > 0)
+        chart_describe(&state->charts.items[state->chart], out);
 }
 
 const struct view_type memory_view = {
     .title = "Memory",
     .state_size = sizeof(struct state),
+    .release_state = release_state,
     .keys = keys,
     .load = load,
     .release = release,

@@ -96,14 +96,14 @@ static const char *heading_of(enum code_figure figure, const struct allocation_f
 }
 
 static char *title_of(const struct code_ranking *ranking, struct memory_choice choice,
-                      const struct allocation_facts *facts)
+                      const char *heap, const struct allocation_facts *facts)
 {
     const int64_t *whole = ranking->whole;
     struct writing writing;
     FILE *out = writing_begin(&writing);
     fprintf(out, "By %s", grouping_words[choice.grouping]);
-    if (choice.grouping == MEMORY_BY_PASS && choice.heap != NULL)
-        fprintf(out, " in %s", choice.heap);
+    if (choice.grouping == MEMORY_BY_PASS && heap != NULL)
+        fprintf(out, " in %s", heap);
     fprintf(out, ": %s%s allocated", facts->estimated ? "about " : "",
             readable_size(whole[CODE_SELF_BYTES]).text);
     if (whole[CODE_SELF_COUNT] > 0)
@@ -130,7 +130,7 @@ static const char *name_heading(struct memory_rows *rows, struct memory_choice c
 }
 
 bool memory_rows_load(struct app *app, struct view *view, struct memory_choice choice,
-                      struct memory_rows *rows, struct error *error)
+                      const char *heap, struct memory_rows *rows, struct error *error)
 {
     const bool counts = app->measure->total == FIGURE_ALLOC_COUNT;
     const enum code_figure *figures = columns[counts];
@@ -145,7 +145,7 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
     struct allocation_facts facts = {0};
     if ((stacks && !app_need_spans(app, error)) || !allocation_facts_load(app->db, &facts, error) ||
         !(choice.grouping == MEMORY_BY_PASS
-              ? pass_allocations_load(app->db, choice.heap, &rows->ranking, error)
+              ? pass_allocations_load(app->db, heap, &rows->ranking, error)
               : code_ranking_load(app->db, &request, &rows->ranking, error)))
         return false;
     view->measure_title = counts ? "allocation count" : "allocated bytes";
@@ -170,7 +170,7 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
     list->name_heading = name_heading(rows, choice);
     list->bar_style = STYLE_MEMORY_BAR;
     list_sort(list, order);
-    rows->title = keep_text(&rows->texts, title_of(&rows->ranking, choice, &facts));
+    rows->title = keep_text(&rows->texts, title_of(&rows->ranking, choice, heap, &facts));
     return true;
 }
 

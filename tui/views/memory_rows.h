@@ -26,7 +26,6 @@ struct memory_choice {
     enum memory_grouping grouping;
     enum memory_order order;
     bool shows_standard;
-    const char *heap; /* for the passes, since one heap may be carved out of another; or NULL */
 };
 
 struct memory_rows {
@@ -40,9 +39,10 @@ struct memory_rows {
     "This input does not say which functions allocated. To get that, record with\n\n" \
     "    passtrace record --alloc stacks -- COMMAND"
 
-/* Given zeroed rows, fills the view's list. Free them whatever the result. */
+/* Given zeroed rows, fills the view's list. Passes are those of `heap`, which may be NULL, since
+ * one heap may be carved out of another. Free the rows whatever the result. */
 bool memory_rows_load(struct app *app, struct view *view, struct memory_choice choice,
-                      struct memory_rows *rows, struct error *error);
+                      const char *heap, struct memory_rows *rows, struct error *error);
 void memory_rows_free(struct memory_rows *rows);
 
 /* Frees the text, and returns a copy that lasts as long as the table. */
