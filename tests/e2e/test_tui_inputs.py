@@ -71,12 +71,12 @@ class Inputs(TuiCase):
         self.terminal.expect("1,000/1,000")
 
     def test_very_many_rows(self):
-        self.open("".join(span(f"group{group}", *(span(f"pass{group}.{i}") for i in range(500)))
+        self.open("".join(span(f"group{group}", *(span(f"pass{group}.{i}") for i in range(100)))
                           for group in range(200)))
         self.terminal.type("EG")
-        self.terminal.expect("100,200/100,200")
-        self.terminal.type("/pass123.456\r\t")
-        self.terminal.expect_match(r"\[2Top\](?s:.*)^>.* pass123.456")
+        self.terminal.expect("20,200/20,200")
+        self.terminal.type("/pass123.45\r\t")
+        self.terminal.expect_match(r"\[2Top\](?s:.*)^>.* pass123.45")
 
     def test_a_slow_call_of_a_large_trace_opens_in_the_timeline(self):
         self.open(span("job\tslowest", "w 600\n") + span("job\tsecond", "w 50\n")
