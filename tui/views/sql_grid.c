@@ -10,6 +10,7 @@
 enum {
     GUTTER = 1,
     GAP = 2,
+    NARROWEST_CUT = 6,
 };
 
 void grid_open(struct grid *grid, sqlite3_stmt *statement, struct grid_place *place)
@@ -101,8 +102,9 @@ static void draw_column(struct grid *grid, int column, int start, const struct p
     const struct grid_place *place = grid->place;
     const bool to_right = measure_column(grid, column);
     const int end = MIN(start + width_of(grid, column), COLS - 1);
-    if (to_right && end < start + width_of(grid, column) && column != place->column)
-        return; /* a part of a number would mislead */
+    const bool is_cut = end < start + width_of(grid, column);
+    if (is_cut && (to_right || end - start < NARROWEST_CUT) && column != place->column)
+        return; /* a part of a number would mislead, and a sliver of text says nothing */
     char *heading = memory_format("%s%s", sqlite3_column_name(result->statement, column),
                                   arrow_of(grid, column));
     draw_cell((struct pen){grid->rows.top - 1, start, end},

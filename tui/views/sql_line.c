@@ -112,6 +112,8 @@ void query_line_draw(const struct app *app, const struct query_line *line, struc
         return;
     if (line->choices != NULL)
         draw_at_bottom(rest, STYLE_ACCENT, line->choices);
+    else if (app->line.text[0] == '\0')
+        draw_at_bottom(rest, STYLE_DIM, "Tab completes, Up recalls, and Enter runs.");
     if (text_width(app->line.text) + sizeof label > (size_t)COLS) {
         char *safe = safe_lines(app->line.text);
         draw_at_bottom(rest, STYLE_STRONG, safe);

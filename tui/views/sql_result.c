@@ -46,6 +46,8 @@ static char *copy_text(sqlite3_stmt *row, int column, size_t limit)
     const unsigned char *bytes =
         is_blob ? sqlite3_column_blob(row, column) : sqlite3_column_text(row, column);
     const size_t size = bytes != NULL ? (size_t)sqlite3_column_bytes(row, column) : 0;
+    if (!is_blob && size > 0 && size <= limit && memchr(bytes, '\0', size) == NULL)
+        return memory_copy_text((const char *)bytes, size);
     sqlite3_str *text = sqlite3_str_new(NULL);
     size_t at = 0;
     for (; at < size && (size_t)sqlite3_str_length(text) < limit; at++) {
