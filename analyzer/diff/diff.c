@@ -5,6 +5,7 @@
 #include "analyzer/diff/readings.h"
 #include "analyzer/support/memory.h"
 
+#include <assert.h>
 #include <string.h>
 
 struct tally {
@@ -234,6 +235,7 @@ static void compare(struct comparison *comparison)
 bool diff_load(struct diff_side old, struct diff_side new, const struct diff_request *request,
                struct diff *diff, struct error *error)
 {
+    assert(old.count > 0 && new.count > 0);
     *diff = (struct diff){.old_runs = old.count, .new_runs = new.count};
     struct comparison comparison = {request, diff, .run_count = old.count + new.count};
     comparison.runs = memory_zeroed(comparison.run_count, sizeof *comparison.runs);

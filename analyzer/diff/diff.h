@@ -70,7 +70,7 @@ struct diff {
     struct intern_table texts;
 };
 
-/* Fails if a side lacks the measure. Free the result either way. */
+/* Each side has a run. Fails if a side lacks the measure. Free the result either way. */
 bool diff_load(struct diff_side old, struct diff_side new, const struct diff_request *request,
                struct diff *diff, struct error *error);
 void diff_free(struct diff *diff);

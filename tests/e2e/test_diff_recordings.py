@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 
 import harness
@@ -16,6 +17,11 @@ def curry_source(levels, steps):
     return (f"let tower = let t0 = fun x -> x in {tower} 0\n"
             "let rec spin n = if n = 0 then 0 else spin (n - 1)\n"
             f"let () = print_int (spin {steps})\n")
+
+
+def without_glibc_signals(status):
+    """glibc keeps signals 32 and 33 for itself, and sets them up when a thread starts."""
+    return re.sub(r"[0-9a-f]{16}", lambda mask: hex(int(mask[0], 16) & ~(3 << 31)), status)
 
 
 class Recordings(harness.TestCase):
@@ -150,7 +156,8 @@ class Repeat(harness.TestCase):
             stream.seek(len("skipped\n"))
             once = self.run_command(*command, stdin=stream).stdout
             stream.seek(len("skipped\n"))
-            self.assertEqual(self.record("--repeat", 3, *command, stdin=stream).stdout, once * 3)
+            thrice = self.record("--repeat", 3, *command, stdin=stream).stdout
+        self.assertEqual(without_glibc_signals(thrice), without_glibc_signals(once) * 3)
         preloads = self.record("--repeat", 2, "--replace", "printenv", "LD_PRELOAD").stdout
         self.assertEqual(len(set(preloads.splitlines())), 1)
 

@@ -141,7 +141,7 @@ class Morning(harness.TestCase):
         self.kill_service(*words)
         line = self.value("t", "SELECT cmdline FROM process")
         self.assertEqual(shlex.split(line), [str(program("service")), *words, "flush", "kill"])
-        self.assertTrue(line.endswith(" '$HOME' -x=1 kill"), line)
+        self.assertTrue(line.endswith(" '$HOME' -x=1 flush kill"), line)
 
 
 if __name__ == "__main__":

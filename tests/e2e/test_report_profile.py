@@ -21,7 +21,7 @@ class Reports(harness.TestCase):
         self.record()
         text = self.output("report", "t")
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
-        passes, heaps = text.split("\n\n")[-2:]
+        passes, heaps, _hint = text.split("\n\n")[-3:]
         self.assertRegex(passes, r"^ +wall +cpu +idle +gc +task-time +task-cpu +measured pass\n")
         self.assertRegex(passes, r"s +[├└] generate\n")
         self.assertRegex(passes, r"- +[├└] typing\n")
