@@ -235,9 +235,9 @@ static void compare(struct comparison *comparison)
 bool diff_load(struct diff_side old, struct diff_side new, const struct diff_request *request,
                struct diff *diff, struct error *error)
 {
-    assert(old.count > 0 && new.count > 0);
     *diff = (struct diff){.old_runs = old.count, .new_runs = new.count};
     struct comparison comparison = {request, diff, .run_count = old.count + new.count};
+    assert(comparison.run_count >= 2);
     comparison.runs = memory_zeroed(comparison.run_count, sizeof *comparison.runs);
     bool loaded = true;
     for (size_t run = 0; loaded && run < comparison.run_count; run++)

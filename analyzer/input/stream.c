@@ -163,6 +163,8 @@ bool stream_close(struct stream *stream, struct error *error)
     const bool sound =
         stream->cause == NULL || error_set(error, "%s: near byte %" PRIu64 ": %s", stream->path,
                                            stream_position(stream), stream->cause);
+    if (stream->is_utf16)
+        iconv_close(stream->decoder);
     ZSTD_freeDStream(stream->zstd);
     gzclose(stream->file);
     free(stream->path);

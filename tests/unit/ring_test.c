@@ -163,6 +163,14 @@ static void short_threads_share_a_few_rings(void **state)
     assert_int_equal(check_trace("t", 50).kept, ROUNDS * THREADS * 50);
 }
 
+/* A stop swaps blank pages in under running threads. The kernel does that atomically, but TSan
+ * takes it for a plain write. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "race:detach_from_file";
+}
+
 static atomic_bool finished;
 
 static void *record_until_finished(void *unused)
