@@ -33,7 +33,7 @@ TUI_OBJECTS := $(call objects,$(call sources,tui))
 # The SQL and Diff views complete and print as the commands do.
 TUI_OBJECTS += $(call objects,$(addprefix analyzer/cli/,diff_verdict.c output.c sql_commands.c \
 	sql_script.c sql_session.c sql_words.c))
-ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lyajl -lz -lzstd -lm
+ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lyajl -lxxhash -lz -lzstd -lm
 
 COMMANDS := $(BUILD)/bin/passtrace $(BUILD)/bin/passtrace-tui
 PRELOAD := $(BUILD)/lib/passtrace/libpasstrace-preload.so

@@ -58,7 +58,7 @@ static void read_source(struct build *build, const struct source *source, size_t
         format->read != NULL
             ? format->read(source->file->path, build->sink, &build->symbols, &progress, &error)
             : format->feed(read_ahead_take(build->ahead, index, &progress), source->probe.bytes,
-                           build->sink, &progress, &error);
+                           build->sink, &build->symbols, &progress, &error);
     if (!is_whole)
         sink_diagnostic(build->sink, "read_failed", 1, input_file_cause(source->file, &error));
     sink_input_end(build->sink);

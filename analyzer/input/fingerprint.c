@@ -1,12 +1,13 @@
 #include "analyzer/input/fingerprint.h"
 
 #include "analyzer/input/warnings.h"
-#include "analyzer/support/map.h"
+
+#define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-#include <zlib.h>
+#include <xxhash.h>
 
 enum {
     MAX_SKIPS_NAMED = 3
@@ -24,19 +25,18 @@ static uint64_t checksum(const char *path, uint64_t size, const struct load_opti
     if (descriptor < 0)
         return 0;
     unsigned char buffer[1 << 16];
-    uLong crc = crc32(0, NULL, 0);
-    uLong adler = adler32(0, NULL, 0);
+    XXH3_state_t hash;
+    XXH3_64bits_reset(&hash);
     while (size > 0 && !is_cancelled(options)) {
         const size_t wanted = size < sizeof buffer ? size : sizeof buffer;
         const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, buffer, wanted));
         if (got <= 0)
             break;
-        crc = crc32(crc, buffer, (uInt)got);
-        adler = adler32(adler, buffer, (uInt)got);
+        XXH3_64bits_update(&hash, buffer, (size_t)got);
         size -= (uint64_t)got;
     }
     close(descriptor);
-    return size == 0 ? map_pair((uint32_t)crc, (uint32_t)adler) : 0;
+    return size == 0 ? XXH3_64bits_digest(&hash) : 0;
 }
 
 bool fingerprints_take(struct plan *plan, const struct load_options *options, struct error *error)

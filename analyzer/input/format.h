@@ -51,7 +51,8 @@ struct input_format {
     struct parsed_input *(*parse)(const char *path, struct workers *workers,
                                   const struct read_progress *progress);
     bool (*feed)(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
-                 const struct read_progress *progress, struct error *error);
+                 struct symbols *symbols, const struct read_progress *progress,
+                 struct error *error);
 };
 
 extern const struct input_format native_format;

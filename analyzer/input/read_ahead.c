@@ -67,7 +67,8 @@ void read_ahead_free(struct read_ahead *ahead)
         const struct source *source = ahead->jobs[index].source;
         struct error unused;
         if (source != NULL)
-            source->format->feed(await_file(ahead, &ahead->jobs[index]), 0, NULL, NULL, &unused);
+            source->format->feed(await_file(ahead, &ahead->jobs[index]), 0, NULL, NULL, NULL,
+                                 &unused);
     }
     workers_free(ahead->workers);
     free(ahead->jobs);

@@ -4,6 +4,7 @@
 #define ANALYZER_INPUT_SYMBOLS_H
 
 #include "analyzer/support/intern.h"
+#include "analyzer/symbols/demangle_cache.h"
 #include "analyzer/symbols/resolver.h"
 #include "format/read/reader.h"
 
@@ -41,6 +42,7 @@ struct symbols {
     uint32_t directory; /* the current one */
     struct intern_table module_keys;
     ARRAY(struct named_module *) modules;
+    struct demangle_cache demangled;
 };
 
 void symbols_free(struct symbols *symbols);

@@ -3,20 +3,12 @@
 #include "analyzer/support/memory.h"
 
 #include <string.h>
-
-/* FNV-1a. */
-static uint64_t hash_text(const char *text, size_t size)
-{
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (size_t index = 0; index < size; index++)
-        hash = (hash ^ (unsigned char)text[index]) * 0x100000001b3U;
-    return hash;
-}
+#include <xxhash.h>
 
 /* Texts with one hash take consecutive keys. Leaves `key` at the text's own or the first free. */
 static uint32_t find(const struct intern_table *table, const char *text, size_t size, uint64_t *key)
 {
-    for (*key = hash_text(text, size);; ++*key) {
+    for (*key = XXH3_64bits(text, size);; ++*key) {
         const uint32_t id = (uint32_t)map_get(&table->ids_by_hash, *key);
         if (id == 0)
             return 0;

@@ -2,6 +2,7 @@
 
 #include "analyzer/support/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,9 +32,19 @@ static size_t character_size(const char *text, size_t available)
     return overlong || surrogate || too_large ? 0 : size;
 }
 
+/* Whether 8 bytes are all from 1 to 127. */
+static bool is_plain_word(const char *text)
+{
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return ((word | (word - 0x0101010101010101U)) & 0x8080808080808080U) == 0;
+}
+
 static size_t clean_prefix_size(const char *text, size_t size)
 {
     size_t offset = 0;
+    while (size - offset >= sizeof(uint64_t) && is_plain_word(text + offset))
+        offset += sizeof(uint64_t);
     while (offset < size) {
         const size_t step = character_size(text + offset, size - offset);
         if (step == 0)

@@ -4,6 +4,7 @@
 
 #include "analyzer/db/store.h"
 #include "analyzer/input/format.h"
+#include "analyzer/input/symbols.h"
 #include "analyzer/support/memory.h"
 #include "tests/fuzz/fuzzer.h"
 
@@ -78,13 +79,15 @@ static inline int import_text(const char *name, const char *sign, const uint8_t 
 
     const struct input_format *format = search.wanted;
     const struct read_progress progress = {keep_reading, NULL};
+    struct symbols symbols = {0};
     struct sink *sink = next_sink();
     sink_input_begin(sink, &(struct sink_input){.path = path, .format = name, .clock = "wall"});
     if (format->read != NULL)
-        format->read(path, sink, NULL, &progress, &error);
+        format->read(path, sink, &symbols, &progress, &error);
     else
-        format->feed(format->parse(path, NULL, NULL), size, sink, &progress, &error);
+        format->feed(format->parse(path, NULL, NULL), size, sink, &symbols, &progress, &error);
     sink_input_end(sink);
+    symbols_free(&symbols);
     return 0;
 }
 

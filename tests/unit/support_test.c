@@ -68,6 +68,8 @@ static void invalid_bytes_are_spelled_out(void **state)
 {
     (void)state;
     assert_cleaned("a\0b", 3, "a\\x00b");
+    assert_cleaned("eight ok, a\0b and more", 22, "eight ok, a\\x00b and more");
+    assert_cleaned("eight ok, caf\xe9 and more", 23, "eight ok, caf\\xe9 and more");
     assert_cleaned("caf\xe9!", 5, "caf\\xe9!");
     assert_cleaned("\xc0\x80", 2, "\\xc0\\x80");
     assert_cleaned("\xe0\x9f\xbf", 3, "\\xe0\\x9f\\xbf");

@@ -5,7 +5,6 @@
 #include "analyzer/input/chrome/order.h"
 #include "analyzer/input/chrome/threads.h"
 #include "analyzer/support/memory.h"
-#include "analyzer/symbols/demangle.h"
 
 enum {
     FEW_OPERATIONS = 64
@@ -30,7 +29,7 @@ struct feeder {
     struct intern_table flow_ids;
     ARRAY(int64_t) flow_sources;
     byte_array name;
-    char *demangled;
+    struct demangle_cache *demangled;
 };
 
 static uint32_t name_of(struct feeder *feeder, struct slice text)
@@ -146,12 +145,8 @@ static struct slice detail_of(struct feeder *feeder, const struct event *event)
     const struct slice detail = event_text(event, TEXT_DETAIL);
     if (!slice_starts_with(detail, SLICE("_Z")) && !slice_starts_with(detail, SLICE("_R")))
         return detail;
-    char *symbol = memory_copy_text(detail.bytes, detail.size);
-    free(feeder->demangled);
-    feeder->demangled = demangle(symbol);
-    free(symbol);
-    return feeder->demangled != NULL ? (struct slice){feeder->demangled, strlen(feeder->demangled)}
-                                     : detail;
+    const char *name = demangle_cached(feeder->demangled, detail.bytes, detail.size);
+    return name != NULL ? (struct slice){name, strlen(name)} : detail;
 }
 
 static void take_span(struct feeder *feeder, const struct event *event)
@@ -249,9 +244,11 @@ static void take_total(struct feeder *feeder, const struct event *event)
                       name_of(feeder, event_text(event, TEXT_NAME)), calls, event->dur);
 }
 
-void trace_feed(struct trace *trace, struct sink *sink, const struct read_progress *progress)
+void trace_feed(struct trace *trace, struct sink *sink, struct demangle_cache *demangled,
+                const struct read_progress *progress)
 {
-    struct feeder feeder = {sink, &trace->facts, .threads = {sink, &trace->facts, .latest = 0}};
+    struct feeder feeder = {sink, &trace->facts, .threads = {sink, &trace->facts, .latest = 0},
+                            .demangled = demangled};
     struct order order = {.trace = trace};
     for (size_t index = 0; index < trace->facts.lifetimes.count; index++) {
         const struct lifetime *life = &trace->facts.lifetimes.items[index];
@@ -283,5 +280,4 @@ void trace_feed(struct trace *trace, struct sink *sink, const struct read_progre
     ARRAY_FREE(&feeder.flow_sources);
     ARRAY_FREE(&feeder.operations);
     ARRAY_FREE(&feeder.name);
-    free(feeder.demangled);
 }

@@ -1,6 +1,7 @@
 /* Chrome trace JSON. Half of a file's progress is its parsing, and half its way into the sink. */
 #include "analyzer/input/chrome/envelope.h"
 #include "analyzer/input/chrome/trace.h"
+#include "analyzer/input/symbols.h"
 #include "analyzer/support/memory.h"
 
 #include <errno.h>
@@ -59,13 +60,13 @@ static struct parsed_input *parse(const char *path, struct workers *workers,
 }
 
 static bool feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
-                 const struct read_progress *progress, struct error *error)
+                 struct symbols *symbols, const struct read_progress *progress, struct error *error)
 {
     struct trace *trace = &parsed->trace;
     const double half = (double)bytes / 2;
     struct stage stage = {progress, half, half / (double)(trace->facts.events + 1)};
     if (sink != NULL) {
-        trace_feed(trace, sink, &(struct read_progress){report_stage, &stage});
+        trace_feed(trace, sink, &symbols->demangled, &(struct read_progress){report_stage, &stage});
         facts_report(&trace->facts, sink);
     }
     *error = parsed->error;

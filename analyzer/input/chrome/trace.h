@@ -6,6 +6,7 @@
 #include "analyzer/input/chrome/sorter.h"
 #include "analyzer/input/format.h"
 #include "analyzer/support/workers.h"
+#include "analyzer/symbols/demangle_cache.h"
 
 struct trace {
     struct sorter *whole;  /* in ORDER_LONGER_FIRST */
@@ -23,7 +24,8 @@ bool trace_scan(struct trace *trace, const char *path, struct workers *workers,
 void trace_pair(struct trace *trace, const struct read_progress *progress);
 
 /* `progress` gets a count of events. */
-void trace_feed(struct trace *trace, struct sink *sink, const struct read_progress *progress);
+void trace_feed(struct trace *trace, struct sink *sink, struct demangle_cache *demangled,
+                const struct read_progress *progress);
 
 enum {
     TRACE_EVENTS_PER_REPORT = 8192
