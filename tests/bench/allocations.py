@@ -2,6 +2,7 @@
 
 import os
 import re
+import statistics
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from measure import PASSTRACE, PRELOAD, ROOT, figure, heading, medians, query, run, scratch
 
 COMPARED_FUNCTIONS = 10
+SAMPLING_ROUNDS = 15
 
 
 def job(directory: str) -> list[object]:
@@ -64,11 +66,10 @@ def agreement(directory: str) -> float:
 def beside_heaptrack() -> None:
     heading("clang++ -O1 on a file that uses <regex>, beside heaptrack")
     with scratch() as directory:
-        # The fastest runs: a 5% difference is lost in the medians of a shared machine.
-        [plain], [sampled], named, stacks, peer = medians(
-            partial(untraced, directory), partial(preloaded, directory),
-            partial(recorded, directory, "sampled"), partial(recorded, directory, "stacks"),
-            partial(heaptrack, directory), pick=min)
+        # The fastest runs: the medians of a shared machine wander more.
+        [plain], named, stacks, peer = medians(
+            partial(untraced, directory), partial(recorded, directory, "sampled"),
+            partial(recorded, directory, "stacks"), partial(heaptrack, directory), pick=min)
         [[count]] = [row.values() for row in query(f"{directory}/stacks",
                                                    "SELECT sum(alloc_count) FROM process")]
         figure("untraced", plain, "s")
@@ -76,12 +77,26 @@ def beside_heaptrack() -> None:
         figure("stacks adds", 100 * (stacks[0] / plain - 1), "%")
         figure("  against what heaptrack adds", (stacks[0] - plain) / (peer[0] - plain),
                "times", 0.5)
-        figure("sampled adds", 100 * (sampled / plain - 1), "%", 5)
-        figure("  under record, which also names the functions", 100 * (named[0] / plain - 1), "%")
+        figure("sampled adds, with naming the functions", 100 * (named[0] / plain - 1), "%")
         figure("heaptrack, size per allocation", peer[1] / count, "bytes")
         figure("stacks, size per allocation", stacks[1] / count, "bytes", round(peer[1] / count, 2))
         print("  calls by heaptrack's top functions, and by our count:")
         figure("  largest difference", agreement(directory), "%", 2)
+
+
+def sampling() -> None:
+    """A few percent are lost in a shared machine's drift, so runs are compared with neighbours."""
+    heading("The same job, sampled by the preload library alone")
+    ratios = []
+    with scratch() as directory:
+        for _ in range(SAMPLING_ROUNDS):
+            [before], [first], [second], [after] = (
+                step(directory) for step in (untraced, preloaded, preloaded, untraced))
+            ratios.append(100 * ((first + second) / (before + after) - 1))
+    low, median, high = statistics.quantiles(ratios)
+    figure("sampled adds", median, "%", 5)
+    figure("  the lower quartile of the rounds", low, "%")
+    figure("  the upper quartile", high, "%")
 
 
 def function_tracing() -> None:

@@ -16,6 +16,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "writeback": recording.writeback,
     "profiler": recording.profiler,
     "heaptrack": allocations.beside_heaptrack,
+    "sampling": allocations.sampling,
     "uftrace": allocations.function_tracing,
     "json": importing.big_json,
     "directory": importing.clang_directory,

@@ -1,6 +1,7 @@
 """make install, make uninstall, and the packages that make demo and make test bring in."""
 
 import os
+import re
 import shlex
 import shutil
 
@@ -117,6 +118,12 @@ class Packages(harness.TestCase):
     def test_other_systems_get_a_list(self):
         said, _ = self.need("build", without={"dpkg-query", "apt-get"})
         self.assertIn("libzstd-dev", said)
+
+    def test_opam_asks_for_the_same_libraries(self):
+        said, _ = self.need("build", without={"dpkg-query", "apt-get"})
+        libraries = {word for word in said.split() if word.endswith("-dev")} - {"libc6-dev"}
+        opam = (ROOT / "passtrace.opam").read_text()
+        self.assertEqual(set(re.findall(r'"(\S+-dev)"', opam)), libraries)
 
 
 if __name__ == "__main__":
