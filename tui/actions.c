@@ -182,6 +182,8 @@ void app_handle_key(struct app *app, key_code key)
                                                         : "The mouse selects text.");
     else if (app->question.label != NULL)
         app_type_key(app, key);
+    else if (terminal_pasted_character(key) != 0)
+        error_set(&app->notice, "Start a search, a filter or a query before pasting.");
     else if (mouse.kind != MOUSE_NONE)
         use_mouse(app, mouse);
     else if (app->page.text != NULL)

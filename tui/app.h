@@ -20,6 +20,7 @@ struct question {
     const char *text;           /* to start with; may be NULL */
     const char *const *history; /* oldest first, for Up and Down */
     size_t history_count;
+    bool takes_lines; /* of a paste */
     void (*accept)(struct app *app, struct view *view, const char *text);
 
     /* Each may be NULL. */

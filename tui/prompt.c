@@ -71,6 +71,13 @@ static enum prompt_result type(struct line *line, key_code key)
                : PROMPT_IGNORED;
 }
 
+enum prompt_result prompt_paste(struct line *line, wint_t character, bool takes_lines)
+{
+    if (character == '\r' || character == '\n')
+        return takes_lines && line_insert(line, "\n") ? PROMPT_EDITED : PROMPT_IGNORED;
+    return type(line, character == '\t' ? ' ' : character);
+}
+
 enum prompt_result prompt_edit(struct line *line, key_code key)
 {
     switch (key) {

@@ -21,6 +21,8 @@ enum prompt_result {
 };
 
 enum prompt_result prompt_edit(struct line *line, key_code key);
+/* Never accepts or cancels. Line ends are dropped unless `takes_lines`. */
+enum prompt_result prompt_paste(struct line *line, wint_t character, bool takes_lines);
 
 /* At the cursor; false, and nothing changes, if it does not fit. */
 bool line_insert(struct line *line, const char *text);

@@ -32,7 +32,10 @@ void app_type_key(struct app *app, key_code key)
     else if (key == '\t' && question.complete != NULL)
         question.complete(app, app->view, &app->line);
 
-    const enum prompt_result result = prompt_edit(&app->line, key);
+    const wint_t pasted = terminal_pasted_character(key);
+    const enum prompt_result result = pasted != 0
+                                          ? prompt_paste(&app->line, pasted, question.takes_lines)
+                                          : prompt_edit(&app->line, key);
     const struct line line = app->line; /* an answer may ask again */
     if (result == PROMPT_ACCEPTED || result == PROMPT_CANCELLED)
         app->question = (struct question){0};

@@ -18,6 +18,8 @@ enum {
     MOST_JOINED_EVENTS = 8,
     PLACE_BITS = 13, /* for a mouse event's line, and for its column */
     PLACE_MASK = (1 << PLACE_BITS) - 1,
+    KEY_PASTE_BEGINS = 0x7000, /* past the codes that curses gives to a terminal's own keys */
+    KEY_PASTE_ENDS,
 };
 
 /* Ctrl-Z is left to curses, which restores and repaints by itself. */
@@ -29,6 +31,7 @@ static SCREEN *screen;
 static WINDOW *key_source; /* a pad, since reading from a window would show it half drawn */
 static sigset_t waiting_mask;
 static bool has_the_mouse;
+static bool is_pasting;
 static key_code waiting_keys[MAX_WAITING_KEYS];
 static size_t waiting_count;
 
@@ -37,6 +40,7 @@ static struct termios shell_modes;
 static char leave_sequence[512];
 static size_t leave_length;
 static struct sigaction previous_actions[NSIG];
+static bool can_bracket_pastes;
 
 bool terminal_find(struct error *error)
 {
@@ -77,11 +81,44 @@ static void prepare_leave_sequence(void)
     }
 }
 
+/* Has the terminal mark pasted text, whose line ends and letters would otherwise be commands. */
+static void bracket_pastes(bool wanted)
+{
+    static const char on[] = "\033[?2004h";
+    static const char off[] = "\033[?2004l";
+    const int cause = errno;
+    if (can_bracket_pastes && write(STDOUT_FILENO, wanted ? on : off, sizeof on - 1) < 0)
+        errno = cause;
+}
+
+static void suspend(int number)
+{
+    bracket_pastes(false);
+    previous_actions[number].sa_handler(number);
+    bracket_pastes(true);
+}
+
+static void start_bracketing_pastes(void)
+{
+    can_bracket_pastes = key_mouse != NULL; /* the sign of a terminal with xterm's modes */
+    define_key("\033[200~", KEY_PASTE_BEGINS);
+    define_key("\033[201~", KEY_PASTE_ENDS);
+    bracket_pastes(true);
+    struct sigaction *of_curses = &previous_actions[SIGTSTP];
+    sigaction(SIGTSTP, NULL, of_curses);
+    if (of_curses->sa_handler != SIG_IGN && of_curses->sa_handler != SIG_DFL) {
+        struct sigaction action = *of_curses;
+        action.sa_handler = suspend;
+        sigaction(SIGTSTP, &action, NULL);
+    }
+}
+
 static void restore_and_die(int number)
 {
     /* A suspended job has given the terminal back already. */
     pid_t foreground = tcgetpgrp(STDOUT_FILENO);
     if (foreground == -1 || foreground == getpgrp()) {
+        bracket_pastes(false);
         if (write(STDOUT_FILENO, leave_sequence, leave_length) >= 0)
             tcsetattr(STDOUT_FILENO, TCSANOW, &shell_modes);
     }
@@ -126,6 +163,7 @@ bool terminal_enter(struct error *error)
     nodelay(key_source, true);
     mouseinterval(0);
     terminal_toggle_mouse();
+    start_bracketing_pastes();
     set_escdelay(ESCAPE_DELAY_MS);
     return true;
 }
@@ -135,6 +173,8 @@ void terminal_leave(void)
     if (screen == NULL)
         return;
     endwin();
+    bracket_pastes(false);
+    can_bracket_pastes = false;
     for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++)
         sigaction(fatal_signals[i], &previous_actions[fatal_signals[i]], NULL);
     delscreen(screen);
@@ -176,6 +216,22 @@ static void read_mouse(void)
     }
 }
 
+wint_t terminal_pasted_character(key_code key)
+{
+    return key >= PASTED_KEY(0) && key < PASTED_KEY(FUNCTION_KEY(0)) ? key - PASTED_KEY(0) : 0;
+}
+
+/* A lone Esc ends a paste too, since a slow line may split the mark that does. */
+static void add_key(key_code key)
+{
+    if (key == FUNCTION_KEY(KEY_PASTE_BEGINS))
+        is_pasting = true;
+    else if (key == FUNCTION_KEY(KEY_PASTE_ENDS) || (is_pasting && key == ESCAPE_KEY))
+        is_pasting = false;
+    else
+        waiting_keys[waiting_count++] = is_pasting && key < FUNCTION_KEY(0) ? PASTED_KEY(key) : key;
+}
+
 /* Adds to the waiting keys; false if nothing has been typed, or there is no room. */
 static bool read_more(void)
 {
@@ -188,7 +244,7 @@ static bool read_more(void)
         if (kind == KEY_CODE_YES && key == KEY_MOUSE)
             read_mouse();
         else
-            waiting_keys[waiting_count++] = kind == KEY_CODE_YES ? FUNCTION_KEY(key) : key;
+            add_key(kind == KEY_CODE_YES ? FUNCTION_KEY(key) : key);
     }
     return waiting_count > before;
 }
@@ -261,6 +317,7 @@ int terminal_run(char *const *arguments)
     sigset_t signals;
     sigemptyset(&signals);
     endwin();
+    bracket_pastes(false);
     for (size_t i = 0; i < sizeof lent / sizeof *lent; i++) {
         const struct sigaction action = {.sa_handler = lent[i] == SIGTSTP ? SIG_DFL : SIG_IGN};
         sigaction(lent[i], &action, &saved[i]);
@@ -271,6 +328,7 @@ int terminal_run(char *const *arguments)
     for (size_t i = 0; i < sizeof lent / sizeof *lent; i++)
         sigaction(lent[i], &saved[i], NULL);
     refresh();
+    bracket_pastes(true);
     errno = cause;
     return status;
 }

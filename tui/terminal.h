@@ -11,6 +11,8 @@
 typedef wint_t key_code;
 #define FUNCTION_KEY(code) ((key_code)(code) + 0x110000)
 #define CONTROL_KEY(letter) ((key_code)(letter) - 'A' + 1)
+/* A character that was pasted, not typed. No key is bound to one. */
+#define PASTED_KEY(character) ((key_code)(character) + 0x200000)
 #define ESCAPE_KEY ((key_code)27)
 #define DELETE_KEY ((key_code)127)
 
@@ -28,6 +30,9 @@ struct mouse_event {
 
 /* What the mouse does is packed into a key code too, so that it can wait among the keys. */
 struct mouse_event terminal_mouse_event(key_code key);
+
+/* 0 unless the key is a PASTED_KEY. */
+wint_t terminal_pasted_character(key_code key);
 
 /* Returns whether the mouse is the program's now. */
 bool terminal_toggle_mouse(void);

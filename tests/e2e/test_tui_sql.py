@@ -77,6 +77,18 @@ class SqlView(TuiCase):
         self.terminal.expect("Not saved: sql.txt")
         self.assertFalse((self.tmp / "sql.txt").exists())
 
+    def test_pasted_lines_are_one_query_and_never_keys(self):
+        self.enter()
+        self.terminal.paste("q")
+        self.terminal.expect("before pasting")
+        self.terminal.press("C-z")
+        self.terminal.expect("Stopped")
+        self.press("fg\r", "Named queries")
+        self.press(":", "SQL:")
+        self.terminal.paste("SELECT 6 -- quoted\n\t* 7 AS answer\n")
+        self.terminal.expect("\n * 7 AS answer\n")
+        self.press("\r", "answer: 42")
+
     def test_an_error_is_shown_at_its_place_and_mended_there(self):
         self.enter()
         self.query("SELECT 6 * seven", "no such column: seven", "\n" + " " * 11 + "^\n")

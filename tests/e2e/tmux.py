@@ -46,6 +46,10 @@ class Terminal:
     def type(self, text):
         self.tmux("send-keys", "-l", "--", re.sub(";$", r"\\;", text))
 
+    def paste(self, text):
+        """Between marks, if the program has asked for them."""
+        self.tmux("set-buffer", "--", text, ";", "paste-buffer", "-p")
+
     def mouse(self, button, column, line):
         self.type(mouse_report(button, column, line))
 

@@ -63,6 +63,7 @@ void query_line_ask(struct app *app, struct query_line *line, struct question qu
     exchange_history(line, NULL, &app->notice);
     query_line_drop_choices(line);
     question.label = label;
+    question.takes_lines = true;
     question.history = (const char *const *)line->history.items;
     question.history_count = line->history.count;
     app_ask(app, question);
@@ -114,7 +115,8 @@ void query_line_draw(const struct app *app, const struct query_line *line, struc
         draw_at_bottom(rest, STYLE_ACCENT, line->choices);
     else if (app->line.text[0] == '\0')
         draw_at_bottom(rest, STYLE_DIM, "Tab completes, Up recalls, and Enter runs.");
-    if (text_width(app->line.text) + sizeof label > (size_t)COLS) {
+    if (text_width(app->line.text) + sizeof label > (size_t)COLS ||
+        strchr(app->line.text, '\n') != NULL) {
         char *safe = safe_lines(app->line.text);
         draw_at_bottom(rest, STYLE_STRONG, safe);
         free(safe);
