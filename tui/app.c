@@ -272,9 +272,18 @@ void app_step_view(struct app *app, int step)
     app_show_view(app, (enum view_id)id);
 }
 
+const struct measure *app_shown_measure(const struct app *app)
+{
+    return app->view->only_allocations
+               ? measure_of_allocations(app->measure->total == FIGURE_ALLOC_COUNT)
+               : app->measure;
+}
+
 void app_step_measure(struct app *app, int step)
 {
-    app->measure = measures_step(&app->measures, app->measure, step);
+    app->measure = app->view->only_allocations
+                       ? measure_of_allocations(app->measure->total != FIGURE_ALLOC_COUNT)
+                       : measures_step(&app->measures, app->measure, step);
     for (struct view *view = app->views; view < app->views + VIEW_COUNT; view++)
         view->stale |= view->type != NULL && !view->type->ignores_measure;
 }

@@ -24,10 +24,14 @@ const char *app_advice(const struct app *app);
 /* The current view's list; NULL if none is shown. */
 struct list *app_list(const struct app *app);
 
+/* Whether Esc has something later than the last jump to undo. */
+bool app_has_moved_since_jump(const struct app *app);
 /* These keep the selection. */
 void app_show_view(struct app *app, enum view_id id);
 void app_step_view(struct app *app, int step);
 void app_step_measure(struct app *app, int step);
+/* The app's measure, or the one that the current view shows in its place. */
+const struct measure *app_shown_measure(const struct app *app);
 
 /* actions.c */
 void app_handle_key(struct app *app, key_code key);

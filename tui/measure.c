@@ -82,6 +82,14 @@ const struct measure *measures_step(const struct measures *measures, const struc
     return measure_at(measures, (place + (size_t)((ptrdiff_t)count + step)) % count);
 }
 
+const struct measure *measure_of_allocations(bool count)
+{
+    const struct measure *measure = basic;
+    while (measure->total != (count ? FIGURE_ALLOC_COUNT : FIGURE_ALLOC_BYTES))
+        measure++;
+    return measure;
+}
+
 bool measure_load_tree(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
                        struct error *error)
 {

@@ -27,6 +27,9 @@ void measures_free(struct measures *measures);
 const struct measure *measures_step(const struct measures *measures, const struct measure *from,
                                     int step);
 
+/* Their bytes, or their count. */
+const struct measure *measure_of_allocations(bool count);
+
 /* As call_tree_load() and ranking_load(), with the measure's figures in every row. A tree's
  * siblings come largest first. The whole is QUERY_UNKNOWN if the input lacks the measure, and a
  * counter's figures may be negative. Free them whatever the result. */

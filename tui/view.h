@@ -41,6 +41,8 @@ struct view {
     const struct binding *keys; /* in place of its type's, for a view with several screens */
     const char *measure_title;  /* if what it shows is not the app's measure */
 
+    bool only_allocations; /* any measure but their count shows bytes */
+
     /* The app's own. */
     bool loaded;
     bool stale;

@@ -69,6 +69,12 @@ class Memory(TuiCase):
                              "at death↓", absent=["leaked"])
         self.order(["last", "parse"], "o")
 
+    def test_each_change_of_the_measure_shows(self):
+        self.open()
+        self.order(["parse", "emit"], "5")
+        self.assertIn("allocation count 32 ", self.order(["emit", "parse"], "m"))
+        self.assertIn("allocated bytes 128 KiB", self.order(["parse", "emit"], "m"))
+
     def test_views_without_data_say_what_to_record(self):
         self.open(span("idle"))
         for key, advice in (("5", "--alloc stacks"), ("6", "passtrace_level("), ("7", "with -g")):

@@ -124,7 +124,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
     if (!function_code_load(app->db, state->now.function, state->now.line, &code->function, error))
         return false;
     const bool counts = app->measure->total == FIGURE_ALLOC_COUNT;
-    view->measure_title = counts ? "allocation count" : "allocated bytes";
+    view->only_allocations = true;
     if (code->function.function == NULL) {
         view->advice = NO_STACKS_ADVICE "\n\nBuild with -g to see the lines too.";
         return true;

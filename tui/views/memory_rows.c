@@ -148,7 +148,7 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
               ? pass_allocations_load(app->db, heap, &rows->ranking, error)
               : code_ranking_load(app->db, &request, &rows->ranking, error)))
         return false;
-    view->measure_title = counts ? "allocation count" : "allocated bytes";
+    view->only_allocations = true;
     if (rows->ranking.rows.count == 0) {
         rows->advice = choice.grouping == MEMORY_BY_PASS ? NO_ALLOCATIONS_ADVICE : NO_STACKS_ADVICE;
         return true;

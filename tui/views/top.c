@@ -130,7 +130,7 @@ static bool load_functions(struct app *app, struct view *view, struct error *err
     list->bar_style = STYLE_MEMORY_BAR;
     list_sort(list, (struct sort_order){.column = 1});
     view->keys = function_keys;
-    view->measure_title = request.sort == CODE_SELF_COUNT ? "allocation count" : "allocated bytes";
+    view->only_allocations = true;
     if (functions->rows.count == 0)
         view->advice = "This input does not say which functions allocated. To get that, record "
                        "with\n\n    passtrace record --alloc stacks -- COMMAND";
