@@ -57,6 +57,13 @@ static const struct binding ranking_keys[] = {
     {0},
 };
 
+static const struct binding detail_keys[] = {
+    {ACTION_OPEN, .help = "show its slowest call in the timeline", .label = "slowest"},
+    GROUP_KEY,
+    TREE_KEY,
+    {0},
+};
+
 static const struct binding function_keys[] = {
     {ACTION_OPEN, .help = "show the function's code", .label = "code"},
     GROUP_KEY,
@@ -85,6 +92,7 @@ static bool load_ranking(struct app *app, struct view *view, bool by_detail, str
             (struct item){.name = row->name, .detail = row->detail, .values = row->cost.figures};
     }
     list->name_heading = by_detail ? "name and detail" : "name";
+    view->keys = by_detail ? detail_keys : NULL;
     list_sort(list,
               (struct sort_order){.column = add_cost_columns(list, app->measure, &ranking->whole)});
     if (ranking->count == 0 && by_detail)
@@ -94,6 +102,9 @@ static bool load_ranking(struct app *app, struct view *view, bool by_detail, str
         view->advice = NO_SPANS_ADVICE;
     else if (ranking->whole.figures[app->measure->total] == QUERY_UNKNOWN)
         view->advice = app->measure->advice;
+    else if (list->columns[0].slot != app->measure->total &&
+             list->columns[0].slot != app->measure->self)
+        view->advice = "No span with a detail has this measure: m goes on to the next.";
     return true;
 }
 
@@ -263,7 +274,7 @@ static bool open_row(struct app *app, struct view *view)
         app_jump(app, VIEW_CODE, selection);
     else if (calls_of(view) != NULL && item->values == NULL)
         app_reload_with_spans(app);
-    else if (calls_of(view) != NULL && (selection.span_id != 0 || selection.detail != NULL))
+    else if (selection.span_id != 0 || selection.detail != NULL)
         app_jump(app, VIEW_TIMELINE, selection);
     else
         open_name(app, view, selection.name);
