@@ -54,7 +54,7 @@ static bool view_acts(struct app *app, int action)
 static void go_back(struct app *app)
 {
     struct list *list = app_list(app);
-    if (app->opened_from != NULL) {
+    if (app->opened_from != NULL && !app_has_moved_since_jump(app)) {
         app->view = app->opened_from;
         app->opened_from = NULL;
         app->has_selection = true;

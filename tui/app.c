@@ -253,6 +253,26 @@ void app_show_view(struct app *app, enum view_id id)
     arrive(app, id);
 }
 
+static size_t count_steps(const struct app *app)
+{
+    const struct view *view = app->view;
+    return app_advice(app) == NULL && view->type->count_steps != NULL
+               ? view->type->count_steps(view)
+               : 0;
+}
+
+static bool is_newer(const struct pattern *now, const struct pattern *before)
+{
+    return now->text[0] != '\0' && strcmp(now->text, before->text) != 0;
+}
+
+bool app_has_moved_since_jump(const struct app *app)
+{
+    return is_newer(&app->search, &app->after_jump.search) ||
+           (app_list(app) != NULL && is_newer(&app_list(app)->filter, &app->after_jump.filter)) ||
+           count_steps(app) > app->after_jump.steps;
+}
+
 void app_jump(struct app *app, enum view_id id, struct selection selection)
 {
     if (!is_offered(app, id))
@@ -261,6 +281,9 @@ void app_jump(struct app *app, enum view_id id, struct selection selection)
     app->has_selection = false;
     app->opened_from = app->view != &app->views[id] ? app->view : NULL;
     arrive(app, id);
+    app->after_jump.search = app->search;
+    app->after_jump.filter = app->view->list.filter;
+    app->after_jump.steps = count_steps(app);
 }
 
 void app_step_view(struct app *app, int step)

@@ -52,6 +52,10 @@ struct app {
     struct view views[VIEW_COUNT]; /* without a type if this input does not get it */
     struct view *view;
     struct view *opened_from; /* where going back leads, or NULL */
+    struct {
+        struct pattern search, filter;
+        size_t steps;
+    } after_jump;
     struct selection selection;
     char *selection_texts[3];
     /* Until the cursor is moved there is no selection to keep, and every list starts at its top. */

@@ -84,6 +84,8 @@ struct view_type {
      * ACTION_UP or ACTION_DOWN. */
     bool (*act)(struct app *app, struct view *view, int action);
 
+    /* How many steps its ACTION_BACK can undo. Those taken since a jump go before the jump. */
+    size_t (*count_steps)(const struct view *view);
     /* What is selected, when the view is left; the app copies the texts. */
     struct selection (*selected)(const struct app *app, const struct view *view);
 

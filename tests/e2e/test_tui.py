@@ -165,6 +165,25 @@ class Calls(TuiCase):
                                    r".* 14.0 KiB +6.00 KiB +2 +walk\n"
                                    r".* 8.00 KiB +8.00 KiB +1 +visit\n")
 
+    def test_going_back_undoes_what_followed_a_jump_first(self):
+        self.open(size=(80, 40))
+        self.terminal.type("jjt\r/inl\r")
+        self.terminal.expect("\noptimize\n", "search inl")
+        for heading in "optimize", "inline":
+            self.terminal.press("BSpace")
+            self.terminal.expect("[2Top]", f"\n{heading}\n1 call", absent=["search inl"])
+        self.assertIn("[1Passes]", self.select("inline", "BSpace"))
+
+    def test_a_detail_opens_its_own_slowest_call(self):
+        others = (span(f"job\tslow{i}", "w 2\n") for i in range(24))
+        self.open(span("all", span("job\tmine"), *others, span("job\tmine", span("second"))))
+        self.terminal.type("2b/mine\r\r")
+        self.terminal.expect_match(r"\[4Timeline\](?s:.*) at .*  job mine$")
+        slowest = self.value("t.passtrace",
+                             "SELECT id FROM span WHERE detail = 'mine' ORDER BY dur DESC LIMIT 1")
+        self.terminal.press("i")
+        self.terminal.expect(f"span #{slowest},")
+
     def test_the_slowest_call_opens_in_the_timeline(self):
         self.open(span("all", *(span(f"job\tquick{i}") for i in range(3)),
                        span("job\tsluggish", "w 300\n")))

@@ -47,12 +47,14 @@ class Code(TuiCase):
 
     def test_from_memory_to_a_leak_and_along_a_stack(self):
         self.build_and_record("-g")
-        self.browse("t")
-        self.order(["churn", "descend", "leak", "inlined"], "5")
+        screen = self.browse("t")
+        self.assertIn("[5Memory]", screen)
+        self.assertEqual(names(screen)[:4], ["churn", "descend", "leak", "inlined"])
         self.terminal.expect("peak 6.84 KiB at", "1.95 KiB at the end", "1.95 KiB leaked")
         self.order(["descend", "leak"], "o")
         self.order(["leak"], "o")
         self.cursor(rf"1.95 KiB +10 +{line_of('calloc')} +kept = calloc", "Enter")
+        self.cursor(r".* kept = calloc", "d", "d", "c", "Enter", "BSpace", "BSpace")
         self.select("leak", "Escape")
         self.cursor(rf".* leak .*\.c:{line_of('calloc')}$", "b")
         self.cursor(".* leak < main", "b")

@@ -143,16 +143,16 @@ static void release(void *data)
     free(code);
 }
 
-static void forget_steps(struct state *state)
+static void forget_steps(struct state *state, size_t kept)
 {
-    while (state->before.count > 0)
+    while (state->before.count > kept)
         free(state->before.items[--state->before.count].function);
 }
 
 static void release_state(void *data)
 {
     struct state *state = data;
-    forget_steps(state);
+    forget_steps(state, 0);
     ARRAY_FREE(&state->before);
     free(state->now.function);
     if (state->resolver != NULL)
@@ -227,6 +227,23 @@ static bool go_back(struct app *app, struct state *state)
     return true;
 }
 
+static bool is_same_screen(const struct step *a, const struct step *b)
+{
+    return a->mode == b->mode &&
+           (a->function == NULL || b->function == NULL ? a->function == b->function
+                                                       : strcmp(a->function, b->function) == 0);
+}
+
+/* Going there and back leaves no steps for Esc to repeat. */
+static void change_mode(struct app *app, struct state *state, int64_t line, enum mode mode)
+{
+    const size_t count = state->before.count;
+    go_to(app, state, state->now.function, line, mode);
+    if (count > 0 && state->before.count > count &&
+        is_same_screen(&state->now, &state->before.items[count - 1]))
+        forget_steps(state, count - 1);
+}
+
 static void select_function(struct app *app, struct view *view, const struct selection *selection)
 {
     struct state *state = view->state;
@@ -236,7 +253,7 @@ static void select_function(struct app *app, struct view *view, const struct sel
         return;
     go_to(app, state, selection->function, selection->line,
           state->now.mode == MODE_MACHINE ? MODE_MACHINE : MODE_SOURCE);
-    forget_steps(state);
+    forget_steps(state, 0);
 }
 
 static void edit(struct app *app, const struct code_row *row)
@@ -272,8 +289,8 @@ static bool act(struct app *app, struct view *view, int action)
     switch (action) {
     case ACTION_MACHINE:
     case ACTION_CALLS:
-        go_to(app, state, state->now.function, shown == MODE_CALLS ? state->now.line : row->line,
-              shown == wanted ? MODE_SOURCE : wanted);
+        change_mode(app, state, shown == MODE_CALLS ? state->now.line : row->line,
+                    shown == wanted ? MODE_SOURCE : wanted);
         return true;
     case ACTION_OPEN:
         if (row->function != NULL)
@@ -325,6 +342,11 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
     free(place);
 }
 
+static size_t count_steps(const struct view *view)
+{
+    return ((const struct state *)view->state)->before.count;
+}
+
 const struct view_type code_view = {
     .title = "Code",
     .state_size = sizeof(struct state),
@@ -335,6 +357,7 @@ const struct view_type code_view = {
     .ignores_range = true,
     .draw = draw,
     .act = act,
+    .count_steps = count_steps,
     .selected = selected,
     .select = select_function,
     .status = status,

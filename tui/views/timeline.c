@@ -172,6 +172,12 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
     print_about(view, out, board_print_details);
 }
 
+static size_t count_steps(const struct view *view)
+{
+    const struct timeline_place *place = view->state;
+    return place->earlier_zoom_count + place->anchor.marked;
+}
+
 const struct view_type timeline_view = {
     .title = "Timeline",
     .state_size = sizeof(struct timeline_place),
@@ -182,6 +188,7 @@ const struct view_type timeline_view = {
     .ignores_range = true,
     .draw = draw,
     .act = act,
+    .count_steps = count_steps,
     .selected = selected,
     .select = select_span,
     .status = status,

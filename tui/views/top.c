@@ -326,6 +326,11 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
     }
 }
 
+static size_t count_steps(const struct view *view)
+{
+    return ((const struct state *)view->state)->steps.count;
+}
+
 const struct view_type top_view = {
     .title = "Top",
     .state_size = sizeof(struct state),
@@ -335,6 +340,7 @@ const struct view_type top_view = {
     .release = release,
     .draw = draw,
     .act = act,
+    .count_steps = count_steps,
     .selected = selected,
     .select = select_row,
     .describe = describe,
