@@ -3,6 +3,7 @@
 
 #include "analyzer/command/inputs.h"
 #include "analyzer/query/range.h"
+#include "analyzer/query/rows.h"
 #include "analyzer/support/memory.h"
 #include "tui/busy.h"
 #include "tui/frame.h"
@@ -145,6 +146,20 @@ static bool is_flat(const struct list *list)
     return true;
 }
 
+/* Programs without spans of their own have no tree but that of processes, or what they allocate. */
+static bool show_instead_of_passes(struct app *app, struct error *error)
+{
+    int64_t has_functions = 0;
+    if (app->views[VIEW_PROCESSES].type != NULL)
+        app_show_view(app, VIEW_PROCESSES);
+    else if (!rows_each(app->db, "SELECT 1 FROM function_alloc LIMIT 1", row_take_number,
+                        &has_functions, error))
+        return false;
+    if (has_functions)
+        app_show_view(app, VIEW_MEMORY);
+    return true;
+}
+
 bool app_start(struct app *app, struct error *error)
 {
     app->measure = measures_step(&app->measures, NULL, 0);
@@ -156,11 +171,7 @@ bool app_start(struct app *app, struct error *error)
     app->view = &app->views[app->views[VIEW_DIFF].type != NULL ? VIEW_DIFF : VIEW_PASSES];
     if (!load(app, PLACE_RESET, error))
         return false;
-    /* Programs without spans of their own, as in a build, have no tree but that of processes. */
-    if (app->base == NULL && is_flat(&app->view->list))
-        app_show_view(app, VIEW_PROCESSES);
-    app->notice.message[0] = '\0';
-    return true;
+    return app->base != NULL || !is_flat(&app->view->list) || show_instead_of_passes(app, error);
 }
 
 static void keep_selection(struct app *app, struct selection selection)

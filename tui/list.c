@@ -203,13 +203,23 @@ item_id list_costliest_child(const struct list *list, item_id parent)
     return best;
 }
 
+/* Of rows that are sorted. A main thread that only waits for the others has nothing to unfold. */
+static item_id first_branching_root(const struct list *list)
+{
+    item_id id = list->items[0].first_child;
+    while (id != 0 && list->items[id].first_child == 0)
+        id = list->items[id].next_sibling;
+    return id;
+}
+
 void list_arrange(struct list *list)
 {
     list_sort(list, (struct sort_order){.column = 0});
-    item_id id = list_costliest_child(list, 0);
+    item_id id = first_branching_root(list);
     for (int level = 0; id != 0 && level < LEVELS_UNFOLDED; level++) {
         const item_id parent = list->items[id].parent;
-        if (parent != 0 && strcmp(list->items[id].name, list->items[parent].name) == 0)
+        if (parent != 0 && (main_weight(list, &list->items[id]) == QUERY_UNKNOWN ||
+                            strcmp(list->items[id].name, list->items[parent].name) == 0))
             break;
         list->items[id].unfolded[FOLDS_NOW] = true;
         id = list_costliest_child(list, id);

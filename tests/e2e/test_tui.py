@@ -14,6 +14,10 @@ class Tree(TuiCase):
         self.assertIn("total↓", screen)
         self.quit()
 
+    def test_a_root_that_only_waits_does_not_keep_the_others_folded(self):
+        screen = self.open(span("join", "w 100\n") + span("worker", span("job", span("step"))))
+        self.assertLessEqual({"job", "step"}, set(names(screen)))
+
     def test_moving_and_folding(self):
         self.open()
         self.select("clone", "c", "c", "c")

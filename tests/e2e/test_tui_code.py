@@ -3,7 +3,7 @@
 import os
 
 import harness
-from tui_case import TuiCase
+from tui_case import TuiCase, names
 
 KNOWN = (harness.ROOT / "tests/e2e/allocating/known.c").read_text()
 SOURCE = "a b;$(touch ran).c"
