@@ -133,9 +133,10 @@ static int compare_items(const void *left, const void *right, void *context)
         return ascending ? compare_names(a, b) : compare_names(b, a);
     const struct column *column = &list->columns[list->order.column];
     int order = figure_order(column_weight(column, a), column_weight(column, b), ascending);
-    /* Totals that overlap others have no self time to rank them by. */
-    if (order == 0 && column_weight(column, a) == 0)
-        order = figure_order(main_weight(list, a), main_weight(list, b), ascending);
+    /* Rows without a self time or without a change still differ in size. */
+    for (int i = 0; order == 0 && column_weight(column, a) == 0 && i < list->column_count; i++)
+        order = figure_order(column_weight(&list->columns[i], a),
+                             column_weight(&list->columns[i], b), ascending);
     return order != 0 ? order : compare_names(a, b);
 }
 

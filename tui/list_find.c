@@ -182,6 +182,7 @@ void list_keep_place(struct list *list, const struct list *old)
 {
     struct intern_table paths = {0};
     uint32_t *before = number_paths(old, &paths);
+    const size_t old_paths = paths.texts.count;
     uint32_t *now = number_paths(list, &paths);
     item_id *ids = memory_zeroed(paths.texts.count + 1, sizeof *ids);
     for (item_id id = (item_id)list->item_count - 1; id > 0; id--)
@@ -198,10 +199,15 @@ void list_keep_place(struct list *list, const struct list *old)
             unfolded[i] = old->items[id].unfolded[i] || (!is_same && unfolded[i]);
     }
     item_id selected = list_selected(old);
-    while (selected != 0 && ids[before[selected]] == 0)
+    /* A row's text may hold a figure that grows. */
+    const bool is_renamed = selected < list->item_count && ids[before[selected]] == 0 &&
+                            now[selected] > old_paths &&
+                            list->items[selected].parent == old->items[selected].parent;
+    while (!is_renamed && selected != 0 && ids[before[selected]] == 0)
         selected = old->items[selected].parent;
     /* Rows may share a name, as lines of source do. */
-    const bool in_place = selected < list->item_count && now[selected] == before[selected];
+    const bool in_place =
+        is_renamed || (selected < list->item_count && now[selected] == before[selected]);
     list_select(list, in_place ? selected : ids[before[selected]]);
     list->top = old->top;
 

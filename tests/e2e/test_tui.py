@@ -206,7 +206,9 @@ class Range(TuiCase):
         self.terminal.type("/middle\r4vv1")
         screen = self.terminal.expect("[1Passes]", "only the marked")
         self.assertEqual(names(screen), ["middle", "inner"])
-        self.terminal.press("BSpace", "BSpace")
+        self.terminal.press("8")
+        self.terminal.expect("The range restricts only call_tree")
+        self.terminal.press("1", "BSpace", "BSpace")
         self.terminal.expect("early", "late", absent=["marked"])
 
 

@@ -42,8 +42,8 @@ class DiffView(TuiCase):
         self.assertIn("all: 88.0 KiB → 126 KiB  +38.0 KiB  +43.2%", screen)
         self.expect_changes("vo", [
             ("+48.0 KiB", "+600%", "spill"), ("-30.0 KiB", "gone", "lint"),
-            ("+20.0 KiB", "new", "check"), ("0 B", "same", "compile"), ("0 B", "same", "emit"),
-            ("0 B", "same", "parse")])
+            ("+20.0 KiB", "new", "check"), ("0 B", "same", "emit"),
+            ("0 B", "same", "parse"), ("0 B", "same", "compile")])
         self.terminal.type("w\x15d.csv\r")
         self.terminal.expect("Saved d.csv")
         self.assertEqual([(row["name"], row["old"], row["new"], row["change"], row["present"])

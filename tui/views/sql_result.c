@@ -13,6 +13,7 @@ enum {
     HELD_ROWS = 2048,
     MARGIN = 256, /* of rows read to either side: more than a screen */
     BYTES_PER_ROW = 32 << 10,
+    REST_OF_CHARACTER = 3, /* in UTF-8, so that a text is not cut inside one */
 };
 
 void result_open(struct result *result, sqlite3_stmt *statement)
@@ -50,7 +51,10 @@ static char *copy_text(sqlite3_stmt *row, int column, size_t limit)
         return memory_copy_text((const char *)bytes, size);
     sqlite3_str *text = sqlite3_str_new(NULL);
     size_t at = 0;
-    for (; at < size && (size_t)sqlite3_str_length(text) < limit; at++) {
+    for (;
+         at < size && (size_t)sqlite3_str_length(text) <
+                          limit + (!is_blob && (bytes[at] & 0xc0) == 0x80 ? REST_OF_CHARACTER : 0);
+         at++) {
         if (is_blob || bytes[at] == '\0')
             sqlite3_str_appendf(text, is_blob ? "%02x" : "\\x%02x", bytes[at]);
         else
