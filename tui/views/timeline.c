@@ -117,7 +117,7 @@ static bool has_detail(struct board *board, int64_t id, const char *detail)
 static int64_t find_slowest(struct app *app, struct board *board, const struct selection *wanted)
 {
     enum {
-        SPANS_SCANNED_IN_PASSING = 100000
+        SPANS_SCANNED_IN_PASSING = 30000
     };
     int64_t id = timeline_slowest(&board->reader, wanted->name, wanted->path_id, wanted->detail);
     if (id == 0 || wanted->detail == NULL || has_detail(board, id, wanted->detail))
