@@ -23,8 +23,9 @@ static const struct condition {
      "SELECT alloc_mode FROM process JOIN input ON id = input_id WHERE format = 'passtrace'"},
     {FOR_ALL, false, "the sides are in different formats", "SELECT format FROM input"},
     {FOR_TIMES, false, "the sides have different clocks", "SELECT clock FROM input"},
-    {FOR_ALL, false, "the sides' runs are sums over different numbers of files",
-     "SELECT count(*) FROM input"},
+    /* A log that was appended to holds several runs of a compiler. */
+    {FOR_ALL, false, "the sides' runs are sums over different numbers of files or processes",
+     "SELECT max(count(*), (SELECT count(*) FROM process)) FROM input"},
     {FOR_TIMES, true, "times include the cost of taking stacks, which --alloc off avoids",
      "SELECT alloc_mode FROM process WHERE alloc_mode IN ('stacks', 'sampled')"},
     {FOR_AMOUNTS, true, "allocations are estimated from samples",

@@ -230,6 +230,8 @@ static void compare(struct comparison *comparison)
         diff->rows[i] = finish_row(diff, &comparison->tallies.items[i],
                                    &comparison->values.items[i * comparison->run_count]);
     sort_and_link(diff);
+    if (comparison->request->by == DIFF_BY_DETAIL && diff->count == 1)
+        diff_warn(diff, memory_format("no span has a detail, so only the whole is compared"));
 }
 
 bool diff_load(struct diff_side old, struct diff_side new, const struct diff_request *request,

@@ -11,9 +11,14 @@ enum {
     MOST_PREFIXES = 256,
 };
 
+static bool starts_word(const char *text, const char *at)
+{
+    return at == text || strchr(" (<['\"=,:", at[-1]);
+}
+
 static bool starts_path(const char *text, const char *at)
 {
-    return at[0] == '/' && at[1] != '/' && (at == text || strchr(" (<['\"=,:", at[-1]));
+    return at[0] == '/' && at[1] != '/' && starts_word(text, at);
 }
 
 void names_collect_paths(const char *text, struct intern_table *paths)
@@ -161,7 +166,8 @@ char *name_without_prefixes(const char *text, const struct intern_table *prefixe
     char *name = memory_zeroed(strlen(text) + 1, 1);
     char *out = name;
     for (const char *in = text; *in;) {
-        const size_t prefix = starts_path(text, in) ? prefix_size(in, prefixes) : 0;
+        /* The user's prefixes may be relative. */
+        const size_t prefix = starts_word(text, in) ? prefix_size(in, prefixes) : 0;
         if (prefix)
             in += prefix;
         else

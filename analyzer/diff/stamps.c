@@ -60,6 +60,14 @@ static size_t identifier_stamp_size(const char *start, const char *slash)
     return is_stamp ? (size_t)(end - slash) : 0;
 }
 
+/* `app.1a2b3c4d5e6f7081-cgu.0`, one of rustc's code generation units. */
+static size_t unit_hash_size(const char *text)
+{
+    static const char unit[] = "-cgu.";
+    const size_t size = marked_size(text, ".", SHORTEST_CRATE_HASH, RUST_HASH_DIGITS, unit);
+    return size ? size - strlen(unit) : 0;
+}
+
 static size_t hash_size(const char *start, const char *text)
 {
     switch (*text) {
@@ -71,8 +79,10 @@ static size_t hash_size(const char *start, const char *text)
         return marked_size(text, "[", SHORTEST_CRATE_HASH, RUST_HASH_DIGITS, "]");
     case '-': /* a file that cargo made */
         return marked_size(text, "-", RUST_HASH_DIGITS, RUST_HASH_DIGITS, "");
-    case '.': /* a local function that LLVM exported */
-        return marked_size(text, ".llvm.", 1, SIZE_MAX, "");
+    case '.': { /* a local function that LLVM exported, or a unit */
+        const size_t size = marked_size(text, ".llvm.", 1, SIZE_MAX, "");
+        return size ? size : unit_hash_size(text);
+    }
     default:
         return 0;
     }

@@ -46,6 +46,17 @@ class DiffCase(harness.TestCase):
 
 
 class Comparison(DiffCase):
+    def test_a_log_of_two_runs_is_not_summed_silently(self):
+        report = (harness.ROOT / "tests/fixtures/text/gcc.txt").read_text()
+        (self.tmp / "old").write_text(report)
+        (self.tmp / "new").write_text(report * 2)
+        self.assertIn("different numbers of files or processes", self.diff().stderr)
+
+    def test_by_detail_without_any(self):
+        self.sides([("parse", 10)], [("parse", 20)])
+        self.assertIn("no span has a detail", self.diff("--by", "detail").stderr)
+        self.assertEqual(self.diff().stderr, "")
+
     def test_largest_change_first(self):
         self.sides([("parse", 10), ("type", 40), ("emit", 50), ("dropped", 7)],
                    [("parse", 15), ("type", 10), ("emit", 50), ("added", 20)])
@@ -211,6 +222,7 @@ class Names(DiffCase):
             "app::stop": ("_RNvCs1234_3app4stop", "app[8f3a5c0d9e1b2a47]::stop"),
             "libapp.rlib": ("libapp-0123456789abcdef.rlib", "libapp-fedcba9876543210.rlib"),
             "let f' in g": ("let f'/88 in g/89", "let f'/277 in g/1002"),
+            "app-cgu.0": ("app.1a2b3c4d5e6f7081-cgu.0", "app.f1e2d3c4b5a6978-cgu.0"),
             "helper": ("helper.llvm.123", "helper.llvm.456"),
         }
         old, new = zip(*cases.values())
@@ -241,6 +253,12 @@ class Names(DiffCase):
                          {"/w/src/a.c": "same", "/w/src/b.c": "gone", "/w/lib/b.c": "new"})
         self.assertEqual(self.keys(old, new, "--strip-prefix", "/w/src/:/w/lib"),
                          {"a.c": "same", "b.c": "same"})
+
+    def test_a_relative_prefix(self):
+        old, new = ([f"{side}/a.ml", f"(at ../{side}/b.ml)", "bold/c.ml", "x/old/d.ml"]
+                    for side in ("old", "new"))
+        self.assertEqual(self.keys(old, new, "--strip-prefix", "old:new/:../old:../new"),
+                         dict.fromkeys(["a.ml", "(at b.ml)", "bold/c.ml", "x/old/d.ml"], "same"))
 
     def test_hostile_names_stay_text(self):
         names = {  # on a terminal, in CSV, in Markdown
