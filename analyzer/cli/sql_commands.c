@@ -1,6 +1,7 @@
 #include "analyzer/cli/sql_commands.h"
 
 #include "analyzer/cli/output.h"
+#include "analyzer/command/command.h"
 #include "analyzer/sql/functions.h"
 #include "analyzer/support/memory.h"
 
@@ -46,16 +47,25 @@ static bool print_query(struct sql_session *session, const char *sql, const char
     return done;
 }
 
+static void warn_of_need(const struct sql_session *session, const struct named_query *query)
+{
+    if (!query->needed_view)
+        return;
+    char *sql = memory_format("SELECT 1 FROM %s", query->needed_view);
+    if (finds_nothing(session, sql, NULL))
+        command_say("%s: %s", query->name, query->warning);
+    free(sql);
+}
+
 bool sql_named_run(struct sql_session *session, const struct named_query *query,
                    const char *span_name, struct error *error)
 {
     if (span_name && !named_query_takes_name(query))
-        error_set(error, "%s takes no argument", query->name);
-    else if (span_name && finds_nothing(session, "SELECT 1 FROM summary WHERE name = ?", span_name))
-        error_set(error, "no span is named '%s'", span_name);
-    else
-        return print_query(session, query->text, span_name, error);
-    return false;
+        return error_set(error, "%s takes no argument", query->name);
+    if (span_name && finds_nothing(session, "SELECT 1 FROM summary WHERE name = ?", span_name))
+        return error_set(error, "no span is named '%s'", span_name);
+    warn_of_need(session, query);
+    return print_query(session, query->text, span_name, error);
 }
 
 static bool list_views(struct sql_session *session, const char *argument, struct error *error)

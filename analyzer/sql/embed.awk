@@ -12,8 +12,13 @@ BEGIN {
 FNR == 1 {
     name = FILENAME
     gsub(/^.*\/|\.sql$/, "", name)
-    print (NR > 1 ? "},\n{" : "{") quoted(name) ", " quoted(substr($0, length("-- ") + 1)) ","
+    print (NR > 1 ? need "},\n{" : "{") quoted(name) ", " quoted(substr($0, length("-- ") + 1)) ","
+    need = ", 0, 0"
     next
+}
+
+/^-- Needs [a-z_]+: / {
+    need = ", " quoted(substr($3, 1, length($3) - 1)) ", " quoted(substr($0, index($0, ": ") + 2))
 }
 
 {
@@ -21,5 +26,5 @@ FNR == 1 {
 }
 
 END {
-    print "},\n{0}};"
+    print need "},\n{0}};"
 }

@@ -1,5 +1,6 @@
 /* Queries for the usual questions. The build makes one of each file in analyzer/sql/queries/: the
- * file's name is the query's, and its first line, a comment, is the description. */
+ * file's name is the query's, and its first line, a comment, is the description. A line
+ * `-- Needs VIEW: WARNING` tells an answer of none from an input that cannot answer. */
 #ifndef ANALYZER_SQL_NAMED_H
 #define ANALYZER_SQL_NAMED_H
 
@@ -12,7 +13,9 @@
 struct named_query {
     const char *name;
     const char *description;
-    const char *text; /* one statement; it needs sql_functions_register() */
+    const char *text;        /* one statement; it needs sql_functions_register() */
+    const char *needed_view; /* may be NULL */
+    const char *warning;     /* for when that view is empty */
 };
 
 /* By name, up to one without a name. */

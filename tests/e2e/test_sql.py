@@ -228,6 +228,15 @@ class Crash(SqlTest):
         self.assertEqual(columns("leaks", "path", "leaked_bytes"),
                          [("main > load", 1000), ("main > type", 24)])
         self.assertRegex(self.passtrace("sql", "t", "heap_peak").stdout, r" 3\.91 KiB +2 ")
+        self.assertEqual(self.passtrace("sql", "t", "leaks").stderr.count("has no"), 0)
+        self.assertIn("has no stacks", self.passtrace("sql", "t", "leak_functions").stderr)
+
+    def test_what_was_not_recorded_is_not_taken_for_none(self):
+        self.script_trace("m tick", "m tock")
+        for name in ("leaks", "heap_peak"):
+            self.assertIn("has no heap", self.passtrace("sql", "t", name).stderr)
+        self.assertEqual([(row["busy_dur"], row["idle_dur"]) for row in self.query("t", "threads")],
+                         [(None, None)])
 
 
 @harness.skip_if_sanitized()

@@ -1,4 +1,5 @@
 -- The call paths that held most at a heap's peak
+-- Needs heap: the input has no heap; record one with --alloc counts
 SELECT p.pid, p.name AS process, h.heap, h.peak_bytes, h.peak_count AS blocks,
        round(100.0 * h.peak_bytes / whole.peak_bytes, 1) AS percent, h.estimated,
        coalesce(call_path(path_id), '(outside any span)') AS path

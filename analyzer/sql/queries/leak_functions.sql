@@ -1,4 +1,5 @@
 -- The lines of code with most bytes never freed
+-- Needs stack: the input has no stacks; record them with --alloc stacks or sampled
 SELECT heap, own_leaked_bytes AS leaked_bytes, own_leaked_count AS blocks, estimated,
        function, file, line
 FROM line_alloc

@@ -1,4 +1,5 @@
 -- The call paths with most bytes never freed
+-- Needs heap: the input has no heap; record one with --alloc counts
 SELECT p.pid, p.name AS process, p.ending, h.heap, h.end_bytes AS leaked_bytes,
        h.end_count AS blocks, h.estimated,
        coalesce(call_path(path_id), '(outside any span)') AS path
