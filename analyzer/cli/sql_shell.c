@@ -4,6 +4,7 @@
 #include "analyzer/cli/sql_script.h"
 #include "analyzer/cli/sql_words.h"
 #include "analyzer/command/command.h"
+#include "analyzer/support/array.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/text/safe.h"
 
@@ -174,9 +175,25 @@ static void run_entry(void)
     drop_entry();
 }
 
+/* What other shells teach people to type. As SQL it would only wait for a semicolon. */
+static const char *translated(const char *line)
+{
+    static const char *const synonyms[][2] = {
+        {"exit", ".quit"}, {"quit", ".quit"}, {".exit", ".quit"},
+        {"\\q", ".quit"},  {"help", ".help"},
+    };
+    const size_t size = strcspn(line, " ;\n");
+    const bool is_alone = line[size + strspn(line + size, " ;\n")] == '\0';
+    for (size_t i = 0; is_alone && i < COUNT_OF(synonyms); i++)
+        if (strlen(synonyms[i][0]) == size && strncasecmp(line, synonyms[i][0], size) == 0)
+            return synonyms[i][1];
+    return line;
+}
+
 static void take_line(const char *line)
 {
-    char *entry = memory_format("%s%s", shell.entry ? shell.entry : "", line);
+    char *entry = shell.entry ? memory_format("%s%s", shell.entry, line)
+                              : memory_format("%s", translated(line));
     drop_entry();
     shell.entry = entry;
     const char *start = skip_blanks_and_comments(entry);

@@ -96,10 +96,38 @@ static bool follows(const char *text, const char *word, const char *keyword)
            (word - size == text || !is_in_word(*(word - size - 1)));
 }
 
+static const char *word_before(const char *text, const char *end)
+{
+    while (end > text && is_in_word(end[-1]))
+        end--;
+    return end;
+}
+
+/* The columns of the view that the word before the dot is, or is an alias of. */
+static void offer_qualified_columns(struct sql_words *words, sqlite3 *db, const char *text)
+{
+    const char *dot = words->typed - 1;
+    const char *start = word_before(text, dot);
+    char *sql = memory_format(
+        "WITH given(alias, text) AS (VALUES (lower('%.*s'), replace(lower(?1), ' as ', ' ') || ' "
+        "'))"
+        "SELECT c.name FROM given, (" VIEWS ") v, pragma_table_info(v.name) c WHERE v.name = alias"
+        " OR text GLOB '*[^a-z0-9_]' || v.name || ' ' || alias || '[^a-z0-9_.]*'",
+        (int)(dot - start), start);
+    offer_selected(words, db, sql, text);
+    free(sql);
+    /* It may stand for a subquery, or not be declared yet. */
+    if (words->count == 0)
+        offer_columns(words, db, text);
+}
+
 static void offer_sql(struct sql_words *words, sqlite3 *db, const char *text)
 {
     if (words->typed == text) {
         offer_queries(words);
+    } else if (words->typed[-1] == '.') {
+        offer_qualified_columns(words, db, text);
+        return;
     } else if (follows(text, words->typed, "from") || follows(text, words->typed, "join")) {
         offer_selected(words, db, VIEWS, NULL);
         offer_functions(words, true);
@@ -176,10 +204,7 @@ struct sql_words sql_words_find(sqlite3 *db, const char *text, size_t cursor)
         for (const struct sql_command *command = sql_commands; command->name; command++)
             offer(&words, memory_format("%s", command->name));
     } else {
-        const char *word = end;
-        while (word > start && is_in_word(word[-1]))
-            word--;
-        words = words_between(word, end);
+        words = words_between(word_before(start, end), end);
         offer_sql(&words, db, start);
     }
     sort_distinct(&words);

@@ -54,7 +54,9 @@ class Shell(harness.TestCase):
         self.ask("", "\n n\n42\n")
         self.terminal.press("C-r")
         self.ask("laten", "5.00 us")
-        self.leave()
+        self.ask("help", "List the commands.")
+        self.terminal.type("exit\r")
+        self.terminal.expect("status 0")
 
     def test_completion(self):
         self.enter()
@@ -65,6 +67,8 @@ class Shell(harness.TestCase):
             ("SELECT readable_s\t", "SELECT readable_size("),
             ("SELECT * FROM ancestor_sp\t1) WHERE prev\t",
              "SELECT * FROM ancestor_span(1) WHERE previous_id"),
+            ("SELECT * FROM span s, gc AS g WHERE g.c\t = s.c\t",
+             "SELECT * FROM span s, gc AS g WHERE g.cause = s.category"),
             ("slow\t p\t", "slowest parse file"),
             ("slowest x\t.", "slowest x."),
             (".format j\t", ".format json"),
