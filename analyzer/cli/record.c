@@ -9,7 +9,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* As a shell's. */
@@ -28,6 +30,7 @@ static const char *const alloc_choices[] = {"off", "counts", "sampled", "stacks"
 
 enum {
     ONCE = -1,
+    PIPE_WAIT_MS = 50,
     MOST_RUNS = 1000,
 };
 
@@ -139,12 +142,24 @@ static int run_numbered(struct recording *recording, int64_t number)
     return status;
 }
 
+/* CI gives every command a pipe, so only one with data counts. Its writer started with us. */
+static bool is_input_piped(void)
+{
+    struct stat status;
+    struct pollfd input = {STDIN_FILENO, .events = POLLIN};
+    return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+           poll(&input, 1, PIPE_WAIT_MS) > 0 && input.revents & POLLIN;
+}
+
 /* A run that fails is the last: it did other work than the rest. */
 static int run_repeatedly(struct recording *recording)
 {
     const struct request *request = recording->request;
     const int64_t earlier = request->append ? record_runs_last(&recording->directory) : 0;
     const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    if (request->repeat > 1 && is_input_piped())
+        command_say("warning: standard input is a pipe, so the runs cannot all read the same; "
+                    "redirect a file instead");
     for (int64_t done = 1;; done++) {
         const int status = run_numbered(recording, earlier + done);
         if (status != EXIT_DONE)

@@ -161,6 +161,13 @@ class Repeat(harness.TestCase):
         preloads = self.record("--repeat", 2, "--replace", "printenv", "LD_PRELOAD").stdout
         self.assertEqual(len(set(preloads.splitlines())), 1)
 
+    def test_piped_input_gets_a_warning(self):
+        for text in ("source", ""):
+            result = self.run_command(
+                "sh", "-c", 'printf "$0" | { sleep 0.05; exec "$@"; }', text, harness.PASSTRACE,
+                "record", "--repeat", 2, "--replace", "-o", "t", "cat")
+            self.assertEqual("is a pipe" in result.stderr, bool(text))
+
     def test_a_failure_ends_the_runs(self):
         result = self.record("--repeat", 5, "sh", "-c", "[ -e seen ] && exit 3; : >seen", status=3)
         self.assertIn("stopped after run 2 of 5", result.stderr)
