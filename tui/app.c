@@ -85,6 +85,7 @@ bool app_replace_db(struct app *app, sqlite3 *db, struct error *error)
 {
     sqlite3_close_v2(app->db); /* once the views have let go of their statements */
     app->db = db;
+    call_tree_free(&app->tree);
     busy_watch(db);
     for (size_t id = 0; id < VIEW_COUNT; id++)
         app->views[id].stale = true;
@@ -132,6 +133,7 @@ bool app_mark_range(struct app *app, struct marked_range range)
     if (!restrict_to(app->db, range, &app->notice))
         return busy_was_cancelled() ? error_set(&app->notice, "Marking was cancelled.") : false;
     app->range = range;
+    call_tree_free(&app->tree);
     for (size_t id = 0; id < VIEW_COUNT; id++)
         app->views[id].stale |= app->views[id].type != NULL && !app->views[id].type->ignores_range;
     return true;
@@ -200,6 +202,7 @@ void app_free(struct app *app)
         free(view->state);
     }
     measures_free(&app->measures);
+    call_tree_free(&app->tree);
     sqlite3_close_v2(app->db);
     sqlite3_close_v2(app->base);
 }

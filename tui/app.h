@@ -48,6 +48,7 @@ struct app {
     struct follower *follower; /* NULL without --follow */
     struct banner banner;
     struct measures measures;
+    struct call_tree tree; /* of `db`, once read: a copy is quicker than another reading */
 
     struct view views[VIEW_COUNT]; /* without a type if this input does not get it */
     struct view *view;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "analyzer/command/inputs.h"
+#include "analyzer/query/overview.h"
 #include "analyzer/support/memory.h"
 #include "tui/busy.h"
 #include "tui/follow.h"
@@ -98,6 +99,7 @@ int main(int argc, char **argv)
     if (base_name == NULL || app.base != NULL)
         app.db = inputs_open(inputs, app.has_spans ? NEED_SPANS : NEED_ROLL_UPS);
     free(base[0]);
+    app.has_spans |= app.db != NULL && overview_has_spans(app.db);
 
     char *input_name = inputs.count == 1
                            ? memory_format("%s", inputs.words[0])

@@ -4,7 +4,7 @@
 
 #include "analyzer/query/pivot.h"
 #include "analyzer/support/memory.h"
-#include "tui/view.h"
+#include "tui/app.h"
 
 static const struct measure basic[] = {
     {"time", UNIT_NANOSECONDS, FIGURE_TOTAL_DUR, FIGURE_SELF_DUR, NULL, STYLE_TIME_BAR,
@@ -90,11 +90,14 @@ const struct measure *measure_of_allocations(bool count)
     return measure;
 }
 
-bool measure_load_tree(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
-                       struct error *error)
+bool measure_load_tree(struct app *app, struct call_tree *tree, struct error *error)
 {
-    if (!call_tree_load(db, tree, error) ||
-        (measure->counter != NULL && !counter_fill_tree(db, measure->counter, tree, error)))
+    const struct measure *measure = app->measure;
+    *tree = (struct call_tree){0};
+    if (app->tree.count == 0 && !call_tree_load(app->db, &app->tree, error))
+        return false;
+    *tree = call_tree_copy(&app->tree);
+    if (measure->counter != NULL && !counter_fill_tree(app->db, measure->counter, tree, error))
         return false;
     if (measure->total != FIGURE_TOTAL_DUR)
         call_tree_sort(tree, measure->total, false);
@@ -102,17 +105,18 @@ bool measure_load_tree(sqlite3 *db, const struct measure *measure, struct call_t
 }
 
 /* By name, both figures of a counter follow from the tree. By detail only one is kept. */
-static bool fill_counter(sqlite3 *db, const struct measure *measure, enum ranking_key by,
-                         struct ranking *ranking, struct error *error)
+static bool fill_counter(struct app *app, enum ranking_key by, struct ranking *ranking,
+                         struct error *error)
 {
+    const struct measure *measure = app->measure;
     struct call_tree tree;
-    bool loaded = measure_load_tree(db, measure, &tree, error);
+    bool loaded = measure_load_tree(app, &tree, error);
     if (loaded)
         ranking->whole.figures[FIGURE_COUNTER] = tree.nodes[0].cost.figures[FIGURE_COUNTER];
     if (loaded && by == RANK_BY_NAME) {
         pivot_fill_ranking(&tree, measure->counter, ranking);
     } else if (loaded) {
-        loaded = counter_fill_ranking(db, measure->counter, by, ranking, error);
+        loaded = counter_fill_ranking(app->db, measure->counter, by, ranking, error);
         for (size_t i = 0; measure->counter->kind != COUNTER_OF_PASSES && i < ranking->count; i++) {
             int64_t *figures = ranking->rows[i].cost.figures;
             figures[FIGURE_SELF_COUNTER] = figures[FIGURE_COUNTER];
@@ -123,10 +127,10 @@ static bool fill_counter(sqlite3 *db, const struct measure *measure, enum rankin
     return loaded;
 }
 
-bool measure_load_ranking(sqlite3 *db, const struct measure *measure, enum ranking_key by,
-                          struct ranking *ranking, struct error *error)
+bool measure_load_ranking(struct app *app, enum ranking_key by, struct ranking *ranking,
+                          struct error *error)
 {
     const struct ranking_request request = {.by = by, .sort = FIGURE_SELF_DUR};
-    return ranking_load(db, &request, ranking, error) &&
-           (measure->counter == NULL || fill_counter(db, measure, by, ranking, error));
+    return ranking_load(app->db, &request, ranking, error) &&
+           (app->measure->counter == NULL || fill_counter(app, by, ranking, error));
 }

@@ -30,12 +30,12 @@ const struct measure *measures_step(const struct measures *measures, const struc
 /* Their bytes, or their count. */
 const struct measure *measure_of_allocations(bool count);
 
-/* As call_tree_load() and ranking_load(), with the measure's figures in every row. A tree's
- * siblings come largest first. The whole is QUERY_UNKNOWN if the input lacks the measure, and a
- * counter's figures may be negative. Free them whatever the result. */
-bool measure_load_tree(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
-                       struct error *error);
-bool measure_load_ranking(sqlite3 *db, const struct measure *measure, enum ranking_key by,
-                          struct ranking *ranking, struct error *error);
+/* As call_tree_load() and ranking_load(), with the current measure's figures in every row. A
+ * tree's siblings come largest first. The whole is QUERY_UNKNOWN if the input lacks the measure,
+ * and a counter's figures may be negative. Free them whatever the result. */
+struct app;
+bool measure_load_tree(struct app *app, struct call_tree *tree, struct error *error);
+bool measure_load_ranking(struct app *app, enum ranking_key by, struct ranking *ranking,
+                          struct error *error);
 
 #endif

@@ -128,7 +128,12 @@ static void restore_and_die(int number)
 
 static void catch_fatal_signals(void)
 {
-    const struct sigaction action = {.sa_handler = restore_and_die};
+    /* The handler must run when the stack has overflowed, too. A sanitizer brings its own. */
+    static char spare_stack[1 << 16];
+    stack_t current;
+    if (sigaltstack(NULL, &current) == 0 && current.ss_flags == SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    const struct sigaction action = {.sa_handler = restore_and_die, .sa_flags = SA_ONSTACK};
     for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
         int number = fatal_signals[i];
         sigaction(number, NULL, &previous_actions[number]);

@@ -74,11 +74,11 @@ int command_import(int argc, char **argv)
         .name = "import",
         .operands = "INPUT... -o DB",
         .description =
-            "Loads traces into a SQLite database, which any SQLite client reads and "
+            "Loads traces and profiles into a SQLite database, which any SQLite client reads and "
             "every other command opens at once. The database appears or changes whole or not at "
             "all.\n\nAn INPUT is a trace, a compiler's profile, a directory of them, or - for "
-            "standard input. Each "
-            "run-K directory of record --repeat becomes a run of its own.",
+            "standard input. Each run-K directory of record --repeat becomes a run of its own. A "
+            "database is copied whole.",
         .options = options,
         .missing = "import needs a trace or a directory",
     };

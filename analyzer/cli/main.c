@@ -13,7 +13,7 @@ static const struct command commands[] = {
     {"diff", command_diff, "show what changed between two runs, and fail on growth"},
     {"tui", command_tui, "browse in the terminal"},
     {"sql", command_sql, "run a SQL query"},
-    {"import", command_import, "load traces into a SQLite database"},
+    {"import", command_import, "load traces and profiles into a SQLite database"},
     {"export", command_export, "write Chrome JSON, folded stacks, pprof or tables for Spark"},
     {"symbolize", command_symbolize, "save the names of traces' functions beside them"},
     {"demangle", command_demangle, "turn compiled names in any text into source names"},

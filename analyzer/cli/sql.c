@@ -134,9 +134,13 @@ static int answer_script(const struct command_syntax *syntax, struct operands op
     return status;
 }
 
-static void print_named_queries(FILE *out)
+static void print_examples_and_queries(FILE *out)
 {
-    fputs("Named queries:\n", out);
+    fputs("Examples:\n"
+          "  passtrace sql trace slowest parse\n"
+          "  passtrace sql trace 'SELECT name, dur FROM span ORDER BY dur DESC LIMIT 5'\n"
+          "\nNamed queries:\n",
+          out);
     for (const struct named_query *query = named_queries; query->name; query++) {
         char *usage =
             memory_format("%s%s", query->name, named_query_takes_name(query) ? " [SPAN]" : "");
@@ -161,13 +165,11 @@ int command_sql(int argc, char **argv)
         .description =
             "Runs a QUERY in SQLite's dialect, or the named query NAME, without changing the "
             "input. With neither it is a shell on a terminal, and else runs the script on standard "
-            "input. The query .tables lists the views, and .help the other commands.\n\n" INPUT_HELP
-            "\n\nExamples:\n"
-            "passtrace sql trace slowest parse\n"
-            "passtrace sql trace 'SELECT name, dur FROM span ORDER BY dur DESC LIMIT 5'",
+            "input. The query .tables lists the views, and .help the other "
+            "commands.\n\n" INPUT_HELP,
         .options = options,
         .missing = "sql needs an input",
-        .print_more_help = print_named_queries,
+        .print_more_help = print_examples_and_queries,
     };
     const struct operands operands = command_parse(&syntax, argc, argv);
     if (operands.count > 1 && path)

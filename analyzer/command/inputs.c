@@ -1,6 +1,7 @@
 #include "analyzer/command/inputs.h"
 
 #include "analyzer/command/progress.h"
+#include "analyzer/support/intern.h"
 #include "format/read/reader.h"
 
 #include <signal.h>
@@ -40,8 +41,13 @@ static bool on_progress(void *context, uint64_t done, uint64_t total)
     return !caught_signal;
 }
 
+/* The runs of one input are loaded one by one, and each would repeat what concerns them all. */
 static void on_warning(void *context, const char *message)
 {
+    static struct intern_table said;
+    const size_t count = said.texts.count;
+    if (intern(&said, message, strlen(message)) <= count)
+        return;
     if (context)
         progress_clear(context);
     command_say("%s", message);

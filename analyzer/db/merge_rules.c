@@ -33,6 +33,10 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
 #define COST \
     SUM("calls total_dur self_dur alloc_bytes alloc_count self_alloc_bytes self_alloc_count"), \
     COMBINED("min_dur", "min(%s)"), MAX("max_dur")
+/* The id is sorted as text behind its duration. */
+#define SLOWEST \
+    {"slowest", SPAN_ID, \
+     .combined = "CAST(substr(max(printf('%%020d', max_dur) || %s), 21) AS INT)"}
 #define COUNTER \
     KEY("counter", NAME_ID), KEY("kind", NO_ID), \
     COMBINED("value", "CASE kind WHEN 1 THEN max(value) ELSE saturating_sum(%s) END")
@@ -81,7 +85,7 @@ const struct table_rule table_rules[] = {
 
     {"_path", ROLL_UP,
      .columns = {ID("id", PATH_ID), KEY("parent_id", PATH_ID), KEY("name", NAME_ID),
-      KEY("depth overlaps", NO_ID), COST},
+      KEY("depth overlaps", NO_ID), SLOWEST, COST},
      .is_dictionary_too = true},
     {"_summary", ROLL_UP, .columns = {KEY("name", NAME_ID), COST}},
     {"_duration", ROLL_UP,
@@ -89,7 +93,8 @@ const struct table_rule table_rules[] = {
                  COMBINED("percent", PERCENT_REACHED)}},
     {"_slowest", ROLL_UP, .columns = {ID("name", NAME_ID), ID("span_id", SPAN_ID), PLAIN("dur")},
      .afterward = KEEP_SLOWEST},
-    {"_detail_summary", ROLL_UP, .columns = {KEY("name", NAME_ID), KEY("detail", DETAIL_ID), COST}},
+    {"_detail_summary", ROLL_UP,
+     .columns = {KEY("name", NAME_ID), KEY("detail", DETAIL_ID), SLOWEST, COST}},
     {"_path_counter", ROLL_UP, .columns = {KEY("path_id", PATH_ID), COUNTER}},
     {"_name_counter", ROLL_UP, .columns = {KEY("name", NAME_ID), COUNTER}},
     {"_detail_counter", ROLL_UP,

@@ -84,9 +84,10 @@ static const char tables[] =
     " PRIMARY KEY (name, min_dur)) WITHOUT ROWID;"
     "CREATE TABLE _slowest(name INT, span_id INT, dur INT, PRIMARY KEY (name, span_id))"
     " WITHOUT ROWID;"
-    "CREATE TABLE _detail_summary(name INT, detail INT, " COST_COLUMNS ");"
+    /* In these two, `slowest` is the span of `max_dur`, if that has a row. */
+    "CREATE TABLE _detail_summary(name INT, detail INT, slowest INT, " COST_COLUMNS ");"
     "CREATE TABLE _path(id INTEGER PRIMARY KEY, parent_id INT, depth INT, name INT,"
-    " overlaps INT, " COST_COLUMNS ");"
+    " overlaps INT, slowest INT, " COST_COLUMNS ");"
     "CREATE INDEX _path_by_parent ON _path(parent_id);"
     "CREATE TABLE _mark(id INTEGER PRIMARY KEY, span_id INT, track INT, name INT, ts INT,"
     " shape INT, arg_set INT);"

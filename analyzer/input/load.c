@@ -16,9 +16,10 @@ static sqlite3 *open_summed(const struct runs *runs, const struct load_options *
     sqlite3 *db = plan->database != NULL ? input_database_open(plan->database, error)
                                          : assemble_temporary(plan, runs->list.items,
                                                               runs->list.count, options, error);
-    if (db == NULL)
+    if (db == NULL || !warn_of_diagnostics(db, 0, options, error)) {
+        sqlite3_close(db);
         return NULL;
-    warn_of_diagnostics(db, 0, options);
+    }
     load_warn(options, "%zu runs are summed; --run NUMBER or --run LABEL picks one",
               runs->list.count);
     return db;

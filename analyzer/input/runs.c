@@ -94,9 +94,10 @@ sqlite3 *runs_open(const struct runs *runs, size_t index, const struct load_opti
     sqlite3 *db = runs->plan.database != NULL
                       ? open_stored(runs->plan.database, run->number, error)
                       : assemble_temporary(&runs->plan, run, 1, options, error);
-    if (db != NULL)
-        warn_of_diagnostics(db, 0, options);
-    return db;
+    if (db != NULL && warn_of_diagnostics(db, 0, options, error))
+        return db;
+    sqlite3_close(db);
+    return NULL;
 }
 
 void runs_free(struct runs *runs)

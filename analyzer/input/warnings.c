@@ -21,7 +21,24 @@ void load_warn(const struct load_options *options, const char *format, ...)
     free(line);
 }
 
-void warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *options)
+/* A trace may well be empty, but a text profile is there only for its rows. */
+static bool check_some_row_was_read(sqlite3 *db, struct error *error)
+{
+    static const char query[] =
+        "SELECT path, message FROM _diagnostic JOIN _input ON _input.id = input_id"
+        " WHERE kind = 'bad_row' AND NOT EXISTS (SELECT 1 FROM _summary)"
+        " AND NOT EXISTS (SELECT 1 FROM _input WHERE format IN ('passtrace', 'chrome'))";
+    sqlite3_stmt *row = NULL;
+    const bool usable = sqlite3_prepare_v2(db, query, -1, &row, NULL) != SQLITE_OK ||
+                        sqlite3_step(row) != SQLITE_ROW ||
+                        error_set(error, "%s: no row can be read; %s", sqlite3_column_text(row, 0),
+                                  sqlite3_column_text(row, 1));
+    sqlite3_finalize(row);
+    return usable;
+}
+
+bool warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *options,
+                         struct error *error)
 {
     static const char query[] =
         "SELECT CASE WHEN place <= 3 OR total = 4 THEN line ELSE printf("
@@ -31,9 +48,11 @@ void warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *
         "  count(*) OVER (PARTITION BY kind) AS total"
         "  FROM (SELECT * FROM diagnostic LIMIT -1 OFFSET ?) LEFT JOIN input ON id = input_id)"
         " WHERE place <= 4 ORDER BY kind, place";
+    if (!check_some_row_was_read(db, error))
+        return false;
     sqlite3_stmt *statement = NULL;
     if (options->warn == NULL || sqlite3_prepare_v2(db, query, -1, &statement, NULL) != SQLITE_OK)
-        return;
+        return true;
     sqlite3_bind_int64(statement, 1, known);
     while (sqlite3_step(statement) == SQLITE_ROW) {
         const char *line = (const char *)sqlite3_column_text(statement, 0);
@@ -41,17 +60,16 @@ void warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *
             options->warn(options->context, line);
     }
     sqlite3_finalize(statement);
+    return true;
 }
 
 bool warn_of_draft(const struct draft *draft, int64_t known, const struct load_options *options,
                    struct error *error)
 {
     sqlite3 *db = database_open_descriptor(draft->descriptor, draft->target, error);
-    if (db == NULL)
-        return false;
-    warn_of_diagnostics(db, known, options);
+    const bool usable = db != NULL && warn_of_diagnostics(db, known, options, error);
     sqlite3_close(db);
-    return true;
+    return usable;
 }
 
 void occupy_standard_descriptors(void)

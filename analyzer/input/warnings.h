@@ -8,10 +8,12 @@
 void load_warn(const struct load_options *options, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Up to three lines for each kind of diagnostic after the first `known`, and one for the rest. */
-void warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *options);
+/* Up to three lines for each kind of diagnostic after the first `known`, and one for the rest.
+ * False instead if every row of the inputs was left out. */
+bool warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *options,
+                         struct error *error);
 
-/* The same of a finished draft; false if it cannot be read. */
+/* The same of a finished draft; false too if it cannot be read. */
 bool warn_of_draft(const struct draft *draft, int64_t known, const struct load_options *options,
                    struct error *error);
 

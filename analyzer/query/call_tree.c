@@ -74,6 +74,17 @@ struct call_node call_tree_root(void)
         .id = QUERY_UNKNOWN, .name = memory_copy_text("", 0), .cost = cost_unknown()};
 }
 
+struct call_tree call_tree_copy(const struct call_tree *tree)
+{
+    const struct call_tree copy = {memory_resize(NULL, tree->count, sizeof *tree->nodes),
+                                   tree->count};
+    for (size_t i = 0; i < tree->count; i++) {
+        copy.nodes[i] = tree->nodes[i];
+        copy.nodes[i].name = memory_copy_text(tree->nodes[i].name, strlen(tree->nodes[i].name));
+    }
+    return copy;
+}
+
 void call_tree_free(struct call_tree *tree)
 {
     for (size_t i = 0; i < tree->count; i++)

@@ -32,6 +32,8 @@ bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error);
 
 /* The same with only the passes: no self costs, and no counts of allocations. */
 bool call_tree_load_passes(sqlite3 *db, struct call_tree *tree, struct error *error);
+
+struct call_tree call_tree_copy(const struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);
 
 /* nodes[0] for whoever builds a tree. Given each node's parent, call_tree_sort() links the rest. */

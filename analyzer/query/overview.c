@@ -163,3 +163,11 @@ bool overview_is_small(sqlite3 *db)
                      row_take_number, &small, &error) &&
            small == 1;
 }
+
+bool overview_has_spans(sqlite3 *db)
+{
+    int64_t found = 0;
+    struct error error;
+    return rows_each(db, "SELECT 1 FROM _span LIMIT 1", row_take_number, &found, &error) &&
+           found == 1;
+}

@@ -27,4 +27,6 @@ void overview_free(overview *lines);
 /* Whether reading the inputs again, for every span, would take no more than a moment. */
 bool overview_is_small(sqlite3 *db);
 
+bool overview_has_spans(sqlite3 *db);
+
 #endif

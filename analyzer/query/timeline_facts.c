@@ -34,10 +34,14 @@ int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64
                          const char *detail)
 {
     char *sql = sqlite3_mprintf(
-        "SELECT s.id FROM _name n CROSS JOIN _slowest w ON w.name = n.id"
-        " CROSS JOIN span s ON s.id = span_id WHERE n.text = %Q AND s.ts NOT NULL"
-        " ORDER BY (s.detail = %Q) IS 1 DESC, s.path_id = %lld DESC, s.dur DESC, s.id LIMIT 1",
-        name, detail, (long long)path_id);
+        "WITH wanted(name) AS (SELECT id FROM _name WHERE text = %Q), found(choice, id) AS ("
+        " SELECT 1, slowest FROM _detail_summary r WHERE %d AND name IN wanted"
+        "  AND (SELECT text FROM _detail WHERE id = r.detail) = %Q"
+        " UNION ALL SELECT 2, slowest FROM _path WHERE id = %lld AND name IN wanted"
+        " UNION ALL SELECT 3, span_id FROM _slowest WHERE name IN wanted)"
+        " SELECT id FROM found CROSS JOIN _span USING (id) WHERE ts NOT NULL"
+        " ORDER BY choice, dur DESC, id LIMIT 1",
+        name, detail != NULL, detail, (long long)path_id);
     int64_t id = 0;
     struct error error;
     if (sql == NULL || !rows_each(reader->db, sql, row_take_number, &id, &error))

@@ -18,7 +18,7 @@ void timeline_each_argument(struct timeline_reader *reader, int64_t id,
                             void (*take)(void *context, const char *key, const char *value),
                             void *context);
 
-/* One of a name's slowest spans, on this path and with this detail if it can be; or 0. */
+/* A name's slowest span with this detail, else on this path, else of all; or 0. */
 int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64_t path_id,
                          const char *detail);
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    MAX_KEY_CELLS = 5,
+    MAX_KEY_CELLS = 6,
     SUM_CELLS = 9
 };
 

@@ -105,7 +105,7 @@ bool frame_is_standard(const char *function, const char *module_path, const char
     static const char *const namespaces[] = {
         "std::", "__gnu_cxx::", "__cxxabiv1::", "__cxa_", "__libc_",
         "core::", "alloc::", "hashbrown::", "__rustc::", "Stdlib.", "Camlinternal", "Std_exit.",
-        "caml_",
+        "caml_", "Passtrace.",
         /* C++ symbols that are too long to demangle */
         "_ZSt", "_ZNSt", "_ZNKSt", NULL};
     static const char *const libraries[] = {

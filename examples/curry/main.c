@@ -118,6 +118,10 @@ static void warn_if_failed(int result)
 int main(int argc, char **argv)
 {
     Options options = {0};
+    if (argc == 2 && (strcmp(argv[1], "-help") == 0 || strcmp(argv[1], "--help") == 0)) {
+        printf("%s\n%s", usage, passtrace_columns_help());
+        return EXIT_SUCCESS;
+    }
     if (!parse_options(&options, argc, argv)) {
         fprintf(stderr, "%s\n%s", usage, passtrace_columns_help());
         return EXIT_USAGE;

@@ -163,10 +163,17 @@ class Repeat(harness.TestCase):
 
     def test_piped_input_gets_a_warning(self):
         for text in ("source", ""):
-            result = self.run_command(
-                "sh", "-c", 'printf "$0" | { sleep 0.05; exec "$@"; }', text, harness.PASSTRACE,
-                "record", "--repeat", 2, "--replace", "-o", "t", "cat")
+            pipe, writer = os.pipe()
+            os.write(writer, text.encode())
+            os.close(writer)
+            with open(pipe, "rb") as stream:
+                result = self.record("--repeat", 2, "--replace", "cat", stdin=stream)
             self.assertEqual("is a pipe" in result.stderr, bool(text))
+
+    def test_a_stray_file_is_mentioned_once(self):
+        self.record("--repeat", 3, "true")
+        (self.tmp / "t/notes").write_text("no profile")
+        self.assertEqual(self.passtrace("diff", "t", "t").stderr.count("skipped 1 file"), 1)
 
     def test_a_failure_ends_the_runs(self):
         result = self.record("--repeat", 5, "sh", "-c", "[ -e seen ] && exit 3; : >seen", status=3)

@@ -161,10 +161,15 @@ class TextProfiles(harness.TestCase):
                                ("P: alloc=1 time=1.0\nQ: alloc=1 time=2.0A.hs:3:1: warning\n",
                                 "line 2: row left out"),
                                (text.encode("utf-16") + b"\0\xdc", "UTF-16 text is damaged"),
-                               ((FIXTURES / "scalac.csv").read_text().replace("phaseName", "x"),
-                                "no column for its name"),
                                ("x" * 65537 + text, "line 1: not read: longer than 65536")):
             self.assertIn(words, self.passtrace("report", self.write("log", changed)).stderr)
+
+    def test_a_profile_without_a_readable_row_is_no_usable_input(self):
+        log = self.write("log", (FIXTURES / "scalac.csv").read_text().replace("phaseName", "x"))
+        for command in ("report", log), ("import", log, "-o", "log.db"):
+            self.assertRegex(self.passtrace(*command, status=2).stderr,
+                             r"^passtrace: .*log: no row can be read; .*no column for its name.*\n$")
+        self.assertFalse((self.tmp / "log.db").exists())
 
     @unittest.skipUnless(SAMPLES.is_dir(), "the collection of real samples is absent")
     def test_real_samples(self):

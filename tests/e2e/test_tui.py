@@ -188,6 +188,18 @@ class Calls(TuiCase):
         self.terminal.press("i")
         self.terminal.expect(f"span #{slowest},")
 
+    def test_a_path_opens_its_own_slowest_call_of_all_runs(self):
+        others = span("other", *(span("job", "w 3\n") for i in range(24)))
+        for wait in "", "w 1\n", "":
+            self.record(others + span("here", span("job"), span("job", wait)))
+            self.passtrace("import", "t.passtrace", "-o", "all.db", "--append")
+            (self.tmp / "t.passtrace").unlink()
+        slowest = self.value("all.db", "SELECT s.id FROM span s JOIN span p ON p.id = s.parent_id"
+                                       " WHERE p.name = 'here' ORDER BY s.dur DESC LIMIT 1")
+        self.browse("all.db")
+        self.terminal.type("E/here\rj4i")
+        self.terminal.expect(f"span #{slowest},")
+
     def test_the_slowest_call_opens_in_the_timeline(self):
         self.open(span("all", *(span(f"job\tquick{i}") for i in range(3)),
                        span("job\tsluggish", "w 300\n")))

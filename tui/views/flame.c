@@ -60,7 +60,7 @@ static bool load_tree(struct app *app, struct view *view, struct error *error)
         return false;
     flame->has_functions = suits || (measures_allocations(app) && state->wish == SHOW_FUNCTIONS);
     if (!flame->has_functions)
-        return measure_load_tree(app->db, app->measure, &flame->tree, error);
+        return measure_load_tree(app, &flame->tree, error);
     if (!app_need_spans(app, error) || !function_tree_load(app->db, &flame->tree, error))
         return false;
     call_tree_sort(&flame->tree, app->measure->total, false);

@@ -105,7 +105,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
 {
     const enum mode mode = *(enum mode *)view->state;
     struct passes *passes = view->data = memory_zeroed(1, sizeof *passes);
-    if (!measure_load_tree(app->db, app->measure, &passes->tree, error))
+    if (!measure_load_tree(app, &passes->tree, error))
         return false;
     if (mode == MODE_INVERTED) {
         fill_inverted(view, &passes->tree, app->measure);

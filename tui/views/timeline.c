@@ -1,9 +1,7 @@
 /* The Timeline: a lane for each track, with time running to the right. */
-#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "analyzer/query/rows.h"
 #include "analyzer/query/timeline_facts.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/text/safe.h"
@@ -112,25 +110,13 @@ static bool has_detail(struct board *board, int64_t id, const char *detail)
            strcmp(timeline_detail(&board->reader, span.detail), detail) == 0;
 }
 
-/* Only each name's few slowest calls are indexed, so most details take a scan. A jump waits for
- * all of that; Tab, which may only be passing through, does not. */
+/* An import's filter may have left out the detail's slowest call. */
 static int64_t find_slowest(struct app *app, struct board *board, const struct selection *wanted)
 {
-    enum {
-        SPANS_SCANNED_IN_PASSING = 30000
-    };
-    int64_t id = timeline_slowest(&board->reader, wanted->name, wanted->path_id, wanted->detail);
-    if (id == 0 || wanted->detail == NULL || has_detail(board, id, wanted->detail))
-        return id;
-    char *sql = sqlite3_mprintf("SELECT id FROM span WHERE id <= %lld AND detail = %Q AND name = "
-                                "%Q AND ts NOT NULL ORDER BY dur DESC, id LIMIT 1",
-                                app->opened_from != NULL ? LLONG_MAX : SPANS_SCANNED_IN_PASSING,
-                                wanted->detail, wanted->name);
-    struct error error;
-    if (sql == NULL || !rows_each(app->db, sql, row_take_number, &id, &error) ||
-        !has_detail(board, id, wanted->detail))
+    const int64_t id =
+        timeline_slowest(&board->reader, wanted->name, wanted->path_id, wanted->detail);
+    if (id != 0 && wanted->detail != NULL && !has_detail(board, id, wanted->detail))
         error_set(&app->notice, "This is the name's slowest call, which has another detail.");
-    sqlite3_free(sql);
     return id;
 }
 

@@ -81,8 +81,7 @@ static const struct binding calls_keys[] = {
 static bool load_ranking(struct app *app, struct view *view, bool by_detail, struct error *error)
 {
     struct ranking *ranking = &((struct top *)view->data)->ranking;
-    if (!measure_load_ranking(app->db, app->measure, by_detail ? RANK_BY_DETAIL : RANK_BY_NAME,
-                              ranking, error))
+    if (!measure_load_ranking(app, by_detail ? RANK_BY_DETAIL : RANK_BY_NAME, ranking, error))
         return false;
     struct list *list = &view->list;
     list_create(list, ranking->count + 1);

@@ -96,11 +96,10 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     struct call_tree tree = {0};
     calls->name = memory_format("%s", name);
     /* The spans add only the slowest calls, for which nobody should wait unasked. */
-    const bool loaded =
-        (!overview_is_small(app->db) || app_need_spans(app, error)) &&
-        measure_load_tree(app->db, measure, &tree, error) &&
-        measure_load_ranking(app->db, measure, RANK_BY_DETAIL, &calls->details, error) &&
-        durations_load(app->db, name, &calls->durations, error);
+    const bool loaded = (!overview_is_small(app->db) || app_need_spans(app, error)) &&
+                        measure_load_tree(app, &tree, error) &&
+                        measure_load_ranking(app, RANK_BY_DETAIL, &calls->details, error) &&
+                        durations_load(app->db, name, &calls->durations, error);
     if (loaded)
         pivot_neighbours(&tree, measure->counter, name, &calls->neighbours);
     call_tree_free(&tree);
