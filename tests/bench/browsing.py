@@ -19,17 +19,14 @@ COLUMNS, LINES = 300, 80
 PATIENCE = 120
 
 LIST_KEYS = "jjjjjjjjkkGg  sIsi" "jjjimmmMMM" "/pass_1\rnnN\x7f"
-# Each view's digit, and keys for it.
+# Each view's digit, and keys for it. Memory, Counters and Code read no spans.
 VIEWS = {
     "Passes": ("1", "ccccE" + LIST_KEYS + "C"),
     "Top": ("2", LIST_KEYS + "\rjj\x7f"),
     "Flame": ("3", "jjjllh\rjjl\r--aGgmM" "/pass_1\rnnN\x7f"),
     "Timeline": ("4", "jjlllhJJKijj" + "+" * 24 + "LLLHHlllh" + "-" * 24
                  + "\r\x7fEC$^aCEi" "/pass_1\rnnN\x7f"),
-    "Memory": ("5", "jjkGg"),
-    "Counters": ("6", "jjkGg"),
-    "Code": ("7", "jjkGg"),
-    "SQL": ("8", "jjkGg"),
+    "SQL": ("8", "jjkGg" ":SELECT * FROM span\r" "jjll   " ":\x15slowest\r" "jj"),
     "Info": ("0", "jjkGg"),
 }
 
@@ -44,7 +41,8 @@ class Session:
         start = time.perf_counter()
         self.process = subprocess.Popen(
             [BUILD / "bin/passtrace-tui", database], stdin=other_end, stdout=other_end,
-            stderr=other_end, env={"TERM": "xterm-256color", "LC_ALL": "C.UTF-8"},
+            stderr=other_end, env={"TERM": "xterm-256color", "LC_ALL": "C.UTF-8",
+                                   "HOME": str(database.parent)},
             start_new_session=True)
         os.close(other_end)
         while b"quit" not in self.output:
@@ -88,6 +86,8 @@ class Session:
 
 
 def browse_database(database: Path) -> None:
+    # Into the page cache, or the disk would be what is measured.
+    subprocess.run(["cat", database], stdout=subprocess.DEVNULL, check=True)
     starts = []
     for _ in range(RUNS):
         session = Session(database)
