@@ -163,3 +163,13 @@ bool input_files_collect(const char *const *inputs, size_t count,
             return false;
     return true;
 }
+
+bool input_files_explain_none(const char *const *inputs, size_t count, struct error *error)
+{
+    struct stat status;
+    if (stat(inputs[0], &status) != 0 || !S_ISDIR(status.st_mode))
+        return error_set(error, "%s: this file holds no events; name its trace or its directory",
+                         inputs[0]);
+    return error_set(error, "%s: no traces in this directory%s", inputs[0],
+                     count > 1 ? " or the others" : "");
+}

@@ -20,4 +20,7 @@ void input_file_free(struct input_file *file);
 /* The cause in an error about the file, without the path before it. */
 const char *input_file_cause(const struct input_file *file, const struct error *error);
 
+/* Sets the error for INPUTs that are sound but give nothing to read, and returns false. */
+bool input_files_explain_none(const char *const *inputs, size_t count, struct error *error);
+
 #endif

@@ -1,6 +1,7 @@
 #include "analyzer/input/format.h"
 
 #include "analyzer/input/stream.h"
+#include "analyzer/input/symbols_file.h"
 #include "analyzer/input/text/lines.h"
 
 #include <errno.h>
@@ -120,4 +121,10 @@ bool input_formats_find(const struct format_search *search, format_list *found, 
     const bool may_be_log =
         search->named || (lines_are_text(&plain) && !is_source_file(search->path));
     return may_be_log ? find_in_lines(search, found, error) : is_sound;
+}
+
+bool input_is_accessory(const char *path, const struct file_head *head)
+{
+    return symbols_file_sniff(head->bytes, head->size) ||
+           (head->size == 0 && native_format.is_companion(path));
 }

@@ -55,6 +55,10 @@ struct input_format {
                  struct error *error);
 };
 
+/* True of what lies beside traces and holds no events: saved names, and a flight recorder's unused
+ * parts. A shell's `*` names these too, which is no mistake. */
+bool input_is_accessory(const char *path, const struct file_head *head);
+
 extern const struct input_format native_format;
 extern const struct input_format chrome_format;
 extern const struct input_format ocaml_format;

@@ -1,7 +1,6 @@
 /* Lists native traces for the commands that work on the files themselves. */
 #include "analyzer/input/files.h"
 #include "analyzer/input/format.h"
-#include "analyzer/input/symbols_file.h"
 
 /* One that cannot be read is listed if its name suits, so that opening it reports the cause. */
 static bool is_listed(const struct input_file *file)
@@ -9,9 +8,8 @@ static bool is_listed(const struct input_file *file)
     struct file_head head = {0};
     struct error ignored;
     file_head_read(file->path, &head, &ignored);
-    /* A shell's `*` names the saved names too, which is no mistake. */
     if (file->named)
-        return !symbols_file_sniff(head.bytes, head.size);
+        return !input_is_accessory(file->path, &head);
     return native_format.recognizes(file->path, &head) && !native_format.is_companion(file->path);
 }
 
@@ -34,6 +32,5 @@ bool load_list_traces(const char *const *inputs, size_t count, const struct load
             input_file_free(&traces->items[index]);
     }
     traces->count = kept;
-    return kept > 0 || error_set(error, "%s: no traces in this directory%s", inputs[0],
-                                 count > 1 ? " or the others" : "");
+    return kept > 0 || input_files_explain_none(inputs, count, error);
 }

@@ -1,7 +1,6 @@
 #include "analyzer/input/plan.h"
 
 #include "analyzer/db/database.h"
-#include "analyzer/input/symbols_file.h"
 #include "analyzer/support/intern.h"
 #include "analyzer/support/memory.h"
 
@@ -77,7 +76,7 @@ static void consider(struct plan *plan, struct map *sources_by_identity,
             plan->database = file;
         return;
     }
-    if (symbols_file_sniff(head.bytes, head.size))
+    if (input_is_accessory(file->path, &head))
         return;
     const struct format_search search = {file->path, &head, file->named, plan->wanted};
     format_list formats = {0};
@@ -186,8 +185,7 @@ static bool explain_nothing(const struct plan *plan, const char *const *inputs, 
     if (unusable->count > 1)
         return error_set(error, "%s (and %zu more unusable)", unusable->items[0],
                          unusable->count - 1);
-    return error_set(error, "%s: no traces in this directory%s", inputs[0],
-                     count > 1 ? " or the others" : "");
+    return input_files_explain_none(inputs, count, error);
 }
 
 bool plan_make(struct plan *plan, const char *const *inputs, size_t count,

@@ -72,6 +72,16 @@ class FlightRecorder(ServiceCase):
         self.passtrace("recover", ".")
         self.assertEqual(self.window("t.passtrace"), before)
 
+    def test_the_parts_that_a_kill_leaves_unused_need_no_warning(self):
+        self.serve("10", "kill")
+        self.assertEqual((self.tmp / "t.passtrace.7").stat().st_size, 0)
+        for inputs in ["."], sorted(os.listdir(self.tmp)):
+            self.assertEqual(self.passtrace("top", *inputs).stderr, "")
+            self.assertIn("0 unreadable", self.passtrace("check", ".", *inputs).stdout)
+        for command in "top", "check":
+            self.assertIn("t.passtrace.7: this file holds no events",
+                          self.passtrace(command, "t.passtrace.7", status=2).stderr)
+
     def test_a_short_run_leaves_one_whole_file(self):
         self.serve("10")
         self.assertEqual(os.listdir(self.tmp), ["t.passtrace"])

@@ -37,9 +37,9 @@ class Links(harness.TestCase):
 
 
 class Tui(TuiCase):
+    @harness.skip_if_sanitized()
     def test_the_pictures_have_the_real_tabs_and_keys(self):
         """The figures between those two lines differ in each run."""
-        harness.skip_if_sanitized()
         self.passtrace("record", "-o", "build/demo", "--", harness.BUILD / "examples/curry",
                        ROOT / "examples/curry/programs/demo.curry")
         self.browse("build/demo")

@@ -1,5 +1,9 @@
 """Traces and databases of every format version still open, whole. The answers are what
-tests/programs/stored_sample.c does."""
+tests/programs/stored_sample.c and stored_profile.c do."""
+
+import json
+import sqlite3
+from contextlib import closing
 
 import harness
 
@@ -28,6 +32,59 @@ class Version1(harness.TestCase):
 
     def test_a_database(self):
         self.check(VERSION_1 / "stopped.db", "stopped", 0)
+
+    def check_profile(self, source):
+        def rows(sql):
+            return [tuple(row.values()) for row in json.loads(
+                self.passtrace("sql", "--run", 2, "--format", "json", source, sql).stdout)]
+
+        self.assertEqual(
+            rows("SELECT name, detail, alloc_bytes, accumulates FROM pass ORDER BY ts"),
+            [("compile", None, 1024, 0), ("typing", "a.ml", 512, 1), ("typing", "a.ml", 512, 1)])
+        self.assertEqual(rows("SELECT pass_name, purpose FROM task"), [("compile", "emit")])
+        self.assertEqual(rows("SELECT pool, cause, dur FROM gc"), [("minor", "full", 1000)] * 2)
+        self.assertEqual(
+            rows("SELECT counter, value FROM span_counter WHERE span_name = 'typing' ORDER BY 1"),
+            [("depth", 2), ("unifications", 42)])
+        self.assertEqual(rows("SELECT value FROM counter JOIN counter_track t ON t.id = track_id"
+                              " WHERE name = 'queue' ORDER BY ts"), [(512,), (1024,)])
+        self.assertEqual(
+            rows("SELECT heap, peak_bytes, end_bytes FROM heap WHERE heap != 'malloc' ORDER BY 1"),
+            [("arena", 1064, 24), ("values", 8192, 4096)])
+        self.assertEqual(
+            rows("SELECT function, self_alloc_bytes, self_alloc_count, leaked_bytes"
+                 " FROM function_alloc WHERE function IN ('List.map', 'churn', 'leak') ORDER BY 1"),
+            [("List.map", 8192, 16, 4096), ("churn", 1000, 5, 0), ("leak", 2**20, 1, 2**20)])
+        self.assertEqual(rows("SELECT key, value FROM label"), [("version", "1.2")])
+        self.assertEqual(rows("SELECT * FROM diagnostic"), [])
+        self.assertEqual(self.value(source, "SELECT calls FROM summary WHERE name = 'typing'"), 4)
+
+    def test_runs_with_passes_heaps_and_saved_names(self):
+        self.check_profile(VERSION_1 / "profile")
+
+    def test_their_database(self):
+        self.check_profile(VERSION_1 / "profile.db")
+
+    def test_a_flight_recorder(self):
+        source = VERSION_1 / "recorder"
+        self.assertEqual(self.rows(source, "SELECT function, leaked_bytes FROM function_alloc"
+                                           " WHERE leaked_bytes > 0 ORDER BY 1"),
+                         [("List.map", 4096), ("leak", 2**20)])
+        self.assertEqual(self.value(source, "SELECT name FROM mark"), "last")
+        self.assertEqual(self.rows(source, "SELECT ending, signal FROM process"), [("died", 9)])
+        self.assertEqual(self.value(source, "SELECT kind FROM diagnostic"), "rotated")
+
+    def test_no_view_or_column_has_gone(self):
+        def columns(path):
+            with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
+                return set(db.execute(
+                    "SELECT v.name, c.name FROM sqlite_schema v, pragma_table_info(v.name) c"
+                    " WHERE v.type = 'view'"))
+
+        self.passtrace("import", VERSION_1 / "stopped.passtrace", "-o", "new.db")
+        stored = columns(VERSION_1 / "stopped.db")
+        self.assertIn(("span", "dur"), stored)
+        self.assertEqual(stored - columns(self.tmp / "new.db"), set())
 
 
 if __name__ == "__main__":

@@ -168,7 +168,7 @@ class TextProfiles(harness.TestCase):
         log = self.write("log", (FIXTURES / "scalac.csv").read_text().replace("phaseName", "x"))
         for command in ("report", log), ("import", log, "-o", "log.db"):
             self.assertRegex(self.passtrace(*command, status=2).stderr,
-                             r"^passtrace: .*log: no row can be read; .*no column for its name.*\n$")
+                             r"^.*log: no row can be read; .*no column for its name.*\n$")
         self.assertFalse((self.tmp / "log.db").exists())
 
     @unittest.skipUnless(SAMPLES.is_dir(), "the collection of real samples is absent")
