@@ -10,6 +10,7 @@ WRITER_TESTS := $(call unit_tests,ring kill fault codec damage)
 SUPPORT := $(BUILD)/obj/libsupport.a
 TEST_ENVIRONMENT = PASSTRACE_TEST_BUILD='$(abspath $(BUILD))' PASSTRACE_TEST_SANITIZE='$(SANITIZE)'
 KILLS ?= 1000
+E2E ?= *
 
 $(SUPPORT): $(call objects,$(wildcard tests/unit/support/*.c))
 	@mkdir -p $(@D)
@@ -37,7 +38,7 @@ test:
 	@$(MAKE) --no-print-directory check
 
 check: test-programs
-	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(UNIT_TESTS) $(wildcard tests/e2e/test_*.py)
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(UNIT_TESTS) $(wildcard $(E2E:%=tests/e2e/test_%.py))
 
 check-ring: $(RING_TESTS)
 	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(RING_TESTS)
