@@ -108,7 +108,10 @@ static void print_resident(const struct report *report, const struct overview *o
     if (overview->largest->peak_resident == QUERY_UNKNOWN)
         return;
     print_label(&report->console, "resident");
-    int used = printf("%s at peak", readable_size(overview->largest->peak_resident).text);
+    /* A process that dies may have grown since its last heartbeat. */
+    int used =
+        printf("%s%s at peak", overview->counts_by_ending[ENDING_DIED] > 0 ? "at least " : "",
+               readable_size(overview->largest->peak_resident).text);
     if (report->processes.count > 1) {
         used += printf(", in ");
         console_text(&report->console, LABEL_WIDTH + (size_t)used, overview->largest->name);

@@ -33,7 +33,7 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
 #define COST \
     SUM("calls total_dur self_dur alloc_bytes alloc_count self_alloc_bytes self_alloc_count"), \
     COMBINED("min_dur", "min(%s)"), MAX("max_dur")
-/* The id is sorted as text behind its duration. */
+/* That of the run with the greatest `max_dur`, behind which the id is sorted as text. */
 #define SLOWEST \
     {"slowest", SPAN_ID, \
      .combined = "CAST(substr(max(printf('%%020d', max_dur) || %s), 21) AS INT)"}

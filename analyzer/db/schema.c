@@ -84,7 +84,7 @@ static const char tables[] =
     " PRIMARY KEY (name, min_dur)) WITHOUT ROWID;"
     "CREATE TABLE _slowest(name INT, span_id INT, dur INT, PRIMARY KEY (name, span_id))"
     " WITHOUT ROWID;"
-    /* In these two, `slowest` is the span of `max_dur`, if that has a row. */
+    /* In these two, `slowest` is the slowest of the spans that have a row. */
     "CREATE TABLE _detail_summary(name INT, detail INT, slowest INT, " COST_COLUMNS ");"
     "CREATE TABLE _path(id INTEGER PRIMARY KEY, parent_id INT, depth INT, name INT,"
     " overlaps INT, slowest INT, " COST_COLUMNS ");"

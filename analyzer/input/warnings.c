@@ -25,9 +25,9 @@ void load_warn(const struct load_options *options, const char *format, ...)
 static bool check_some_row_was_read(sqlite3 *db, struct error *error)
 {
     static const char query[] =
-        "SELECT path, message FROM _diagnostic JOIN _input ON _input.id = input_id"
-        " WHERE kind = 'bad_row' AND NOT EXISTS (SELECT 1 FROM _summary)"
-        " AND NOT EXISTS (SELECT 1 FROM _input WHERE format IN ('passtrace', 'chrome'))";
+        "SELECT path, message FROM _diagnostic JOIN _input i ON i.id = input_id"
+        " WHERE kind = 'bad_row' AND run NOT IN (SELECT run FROM run_summary"
+        "  UNION SELECT run FROM _input WHERE format IN ('passtrace', 'chrome'))";
     sqlite3_stmt *row = NULL;
     const bool usable = sqlite3_prepare_v2(db, query, -1, &row, NULL) != SQLITE_OK ||
                         sqlite3_step(row) != SQLITE_ROW ||

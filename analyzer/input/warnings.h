@@ -9,7 +9,7 @@ void load_warn(const struct load_options *options, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Up to three lines for each kind of diagnostic after the first `known`, and one for the rest.
- * False instead if every row of the inputs was left out. */
+ * False instead if every row of a run was left out. */
 bool warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *options,
                          struct error *error);
 

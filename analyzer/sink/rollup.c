@@ -26,7 +26,7 @@ struct path {
     uint32_t child_names[NEAR_CHILDREN];
     uint32_t child_paths[NEAR_CHILDREN];
     struct cost_sums sums;
-    int64_t slowest;
+    struct timed_span slowest;
     uint32_t parent;
     uint32_t depth;
     uint32_t name;
@@ -36,7 +36,7 @@ struct path {
 
 struct detail_row {
     struct cost_sums sums;
-    int64_t slowest;
+    struct timed_span slowest;
     uint32_t name;
     uint32_t detail;
 };
@@ -225,24 +225,29 @@ void rollup_detail_row(const struct rollup *rollup, uint32_t row, uint32_t *name
     *detail = rollup->detail_rows.items[row - 1].detail;
 }
 
+static void keep_slower(struct timed_span *slowest, struct timed_span span)
+{
+    if (span.id != 0 && span.dur >= slowest->dur)
+        *slowest = span;
+}
+
 void rollup_leave(struct rollup *rollup, struct open_names *open, struct rollup_place *place,
                   const struct span_cost *cost, int64_t span_id)
 {
+    const struct timed_span timed = {cost->dur, span_id};
     struct name_row *row = &rollup->by_name.items[place->name - 1];
     struct path *path = &rollup->paths.items[place->path - 1];
-    if (cost->dur >= path->sums.max_dur)
-        path->slowest = span_id;
+    keep_slower(&path->slowest, timed);
     sums_add(&path->sums, &rollup->inputs, cost, place->outermost_in_path);
     if (place->is_folded)
         sums_add(&row->sums, &rollup->inputs, cost, place->outermost_in_name);
     if (cost->dur != SINK_UNKNOWN)
-        durations_add(&row->durations, (struct timed_span){cost->dur, span_id});
+        durations_add(&row->durations, timed);
     close_name(rollup, open, place);
     if (place->detail_row == 0)
         return;
     struct detail_row *detail = &rollup->detail_rows.items[place->detail_row - 1];
-    if (cost->dur >= detail->sums.max_dur)
-        detail->slowest = span_id;
+    keep_slower(&detail->slowest, timed);
     sums_add(&detail->sums, &rollup->inputs, cost, place->outermost_in_detail);
     if (place->outermost_in_detail)
         map_remove(&rollup->open_details, map_pair(open->track, place->detail_row));
@@ -268,7 +273,7 @@ static void write_rows(struct rollup *rollup)
         sums_write(&path->sums, &rollup->inputs, rollup->store, "_path",
                    STORE_CELLS(cell_id(id), cell_id(path->parent), cell_integer(path->depth),
                                cell_id(path->name == FOLDED_NAME ? other_name : path->name),
-                               cell_integer(path->overlaps), cell_id(path->slowest)));
+                               cell_integer(path->overlaps), cell_id(path->slowest.id)));
     }
     for (uint32_t id = 1; id <= rollup->by_name.count; id++) {
         struct name_row *row = &rollup->by_name.items[id - 1];
@@ -280,7 +285,7 @@ static void write_rows(struct rollup *rollup)
     for (size_t index = 0; index < rollup->detail_rows.count; index++) {
         const struct detail_row *row = &rollup->detail_rows.items[index];
         sums_write(&row->sums, &rollup->inputs, rollup->store, "_detail_summary",
-                   STORE_CELLS(cell_id(row->name), cell_id(row->detail), cell_id(row->slowest)));
+                   STORE_CELLS(cell_id(row->name), cell_id(row->detail), cell_id(row->slowest.id)));
     }
 }
 

@@ -69,6 +69,8 @@ class FlightRecorder(ServiceCase):
         self.serve("200000", "kill")
         before = self.window("t.passtrace")
         self.assertEqual(before[1], 200000)
+        self.assertRegex(self.passtrace("check", *sorted(os.listdir(self.tmp))).stdout,
+                         r"^t.passtrace: ok, .*\n(  .*\n)*$")
         self.passtrace("recover", ".")
         self.assertEqual(self.window("t.passtrace"), before)
 

@@ -136,6 +136,10 @@ class Morning(harness.TestCase):
             result = self.passtrace(command, "t", status=None)
             self.assertIn("truncated", result.stdout + result.stderr)
 
+    def test_a_peak_after_the_last_heartbeat_is_not_ruled_out(self):
+        self.kill_service()
+        self.assertRegex(self.passtrace("report", "t").stdout, r"\nresident +at least .* at peak")
+
     def test_the_command_line_is_quoted_for_a_shell(self):
         words = ["a b", "", "it's", "$HOME", "-x=1"]
         self.kill_service(*words)

@@ -170,6 +170,11 @@ class TextProfiles(harness.TestCase):
             self.assertRegex(self.passtrace(*command, status=2).stderr,
                              r"^.*log: no row can be read; .*no column for its name.*\n$")
         self.assertFalse((self.tmp / "log.db").exists())
+        self.passtrace("import", FIXTURES / "gcc.txt", "-o", "log.db")
+        self.passtrace("import", log, "-o", "log.db", "--append", status=2)
+        self.assertEqual(self.rows("log.db", "SELECT number FROM run"), [(1,)])
+        self.passtrace("import", log, FIXTURES / "scalac.csv", "-o", "log.db", "--append")
+        self.passtrace("report", "log.db", "--run", 2)
 
     @unittest.skipUnless(SAMPLES.is_dir(), "the collection of real samples is absent")
     def test_real_samples(self):

@@ -1,5 +1,7 @@
 """Passes, Top and Processes in tmux, on traces whose trees the tests dictate."""
 
+import json
+
 import harness
 from harness import BUILD, ROOT
 from tui_case import KIB, TuiCase, allocate, names, span
@@ -187,6 +189,19 @@ class Calls(TuiCase):
                              "SELECT id FROM span WHERE detail = 'mine' ORDER BY dur DESC LIMIT 1")
         self.terminal.press("i")
         self.terminal.expect(f"span #{slowest},")
+
+    def test_a_filtered_import_leads_to_the_slowest_call_that_it_kept(self):
+        (self.tmp / "t.json").write_text(json.dumps([
+            {"ph": "X", "pid": 1, "tid": 1, "name": "job", "ts": ts, "dur": dur,
+             "args": {"detail": detail}}
+            for ts, dur, detail in ((0, 50, "mine"), (60, 5, "gone"), (200, 1, "mine"),
+                                    (210, 30, "other"))]))
+        self.passtrace("import", "t.json", "-o", "t.db", "--from", "100us")
+        self.browse("t.db")
+        self.terminal.type("2b/mine\r\r")
+        self.terminal.expect_match(r"\[4Timeline\](?s:.*)^1.00 us at .*  job mine$")
+        self.terminal.type("2/gone\r\r")
+        self.terminal.expect("[4Timeline]", "No such call was kept")
 
     def test_a_path_opens_its_own_slowest_call_of_all_runs(self):
         others = span("other", *(span("job", "w 3\n") for i in range(24)))

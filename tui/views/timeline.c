@@ -103,20 +103,23 @@ static struct selection selected(const struct app *app, const struct view *view)
     };
 }
 
-static bool has_detail(struct board *board, int64_t id, const char *detail)
+static bool is_wanted(struct board *board, const struct timeline_span *span,
+                      const struct selection *wanted)
 {
-    struct timeline_span span;
-    return timeline_span(&board->reader, id, &span) && span.detail != 0 &&
-           strcmp(timeline_detail(&board->reader, span.detail), detail) == 0;
+    if (wanted->detail != NULL)
+        return span->detail != 0 &&
+               strcmp(timeline_detail(&board->reader, span->detail), wanted->detail) == 0;
+    return wanted->path_id <= 0 || wanted->path_id == span->path_id;
 }
 
-/* An import's filter may have left out the detail's slowest call. */
+/* An import's filter may have left out every call with that detail or on that path. */
 static int64_t find_slowest(struct app *app, struct board *board, const struct selection *wanted)
 {
     const int64_t id =
         timeline_slowest(&board->reader, wanted->name, wanted->path_id, wanted->detail);
-    if (id != 0 && wanted->detail != NULL && !has_detail(board, id, wanted->detail))
-        error_set(&app->notice, "This is the name's slowest call, which has another detail.");
+    struct timeline_span span;
+    if (timeline_span(&board->reader, id, &span) && !is_wanted(board, &span, wanted))
+        error_set(&app->notice, "No such call was kept; this is the name's slowest.");
     return id;
 }
 
