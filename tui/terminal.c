@@ -158,6 +158,9 @@ bool terminal_enter(struct error *error)
     screen = newterm(NULL, stdout, keyboard);
     if (screen == NULL)
         return error_set(error, "cannot set up the terminal");
+    /* Until it has once resumed, curses flushes at each cursor move, which tears frames. */
+    endwin();
+    refresh();
     prepare_leave_sequence();
     atexit(terminal_leave);
     cbreak();

@@ -3,12 +3,13 @@
 import os
 import re
 import signal
+import unittest
 from pathlib import Path
 
 import harness
 from harness import BUILD, PASSTRACE, ROOT, wait_for
 from tmux import CLICK, PROMPT, WHEEL_DOWN, WHEEL_UP, Terminal
-from tui_case import COMPILER, TuiCase, names, span
+from tui_case import COMPILER, TuiCase, span
 
 TUI = BUILD / "bin/passtrace-tui"
 
@@ -35,6 +36,19 @@ class Terminals(TuiCase):
         self.terminal.expect("Too small")
         self.terminal.resize(32, 8)
         self.terminal.expect_match(r"^>.* clone(?s:.*)q quit")
+
+    @unittest.skipUnless(Path("/proc/self/io").exists(), "the kernel does not count writes")
+    def test_a_small_frame_is_one_write(self):
+        self.open()
+        counters = Path(f"/proc/{self.pid()}/io")
+
+        def writes():
+            return int(re.search(r"syscw: (\d+)", counters.read_text())[1])
+
+        before = writes()
+        self.select("optimize", "j")
+        # The kernel counts a write after the terminal has it, so the one before may be late.
+        self.assertLessEqual(writes() - before, 2)
 
     def colours(self, before):
         self.open(before=before)
@@ -83,6 +97,7 @@ class Terminals(TuiCase):
         self.terminal.resize(100, 30)
         self.terminal.type("fg\r")
         self.terminal.expect_match(r"^>.* optimize(?s:.*)─{80}")
+        wait_for(lambda: self.terminal.property("keypad_cursor_flag") == "1", "the keypad mode")
         self.select("inline", "Down")
         self.terminal.press("C-c")
         self.expect_restored()
@@ -117,7 +132,7 @@ class Mouse(TuiCase):
         self.click_on("Top")
         self.terminal.expect_match(r"\[2Top\](?s:.*)^>.* inline *$")
         self.click_on("calls")
-        self.assertEqual(names(self.terminal.expect("calls↓"))[:2], ["lex", "parse"])
+        self.assertIn("calls↓", self.order(["lex", "parse"]))
         self.click_on("calls")
         self.terminal.expect("calls↑")
 
