@@ -47,7 +47,8 @@ static void show(const char *what)
     if (line != NULL) {
         wattrset(line, (int)style_attributes(STYLE_STRONG));
         wprintw(line, "%s, %.1f s. Esc cancels.", what, pacer.last_due - pacer.start);
-        wrefresh(line);
+        wnoutrefresh(line);
+        terminal_update();
         delwin(line);
         touchwin(stdscr);
     }

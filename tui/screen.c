@@ -147,5 +147,6 @@ void app_draw(struct app *app)
         draw_last_line(app);
     }
     curs_set(app->question.label != NULL);
-    refresh();
+    wnoutrefresh(stdscr);
+    terminal_update();
 }

@@ -189,6 +189,18 @@ void terminal_leave(void)
     screen = NULL;
 }
 
+/* Curses ignores Ctrl-Z while it writes, for long on a slow line. A blocked signal is kept. */
+void terminal_update(void)
+{
+    sigset_t stop;
+    sigset_t before;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    pthread_sigmask(SIG_BLOCK, &stop, &before);
+    doupdate();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 bool terminal_toggle_mouse(void)
 {
     has_the_mouse = !has_the_mouse;

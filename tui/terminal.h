@@ -43,6 +43,9 @@ bool terminal_find(struct error *error);
 bool terminal_enter(struct error *error);
 void terminal_leave(void);
 
+/* Sends what `wnoutrefresh` has gathered. */
+void terminal_update(void);
+
 /* Takes a key that has already been typed. A resize is FUNCTION_KEY(KEY_RESIZE). */
 bool terminal_take_key(key_code *key);
 

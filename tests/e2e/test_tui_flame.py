@@ -65,7 +65,7 @@ class Flame(PictureCase):
         self.after("", "▏fold")
         first, second = self.grounds("lex")
         self.assertEqual(first, second)
-        self.after("/ l e x Enter g", "matches:", "100% of all")
+        self.after("/ l e x Enter g", "matches: 20.0 ms", "100% of all")
         self.assertNotEqual(self.grounds("▏lex")[0], self.grounds("fold")[0])
         self.assertEqual(self.grounds("fold"), self.grounds("parse"))
 

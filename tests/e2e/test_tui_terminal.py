@@ -103,6 +103,19 @@ class Terminals(TuiCase):
         self.expect_restored()
         self.expect_status(128 + signal.SIGINT)
 
+    def test_control_z_while_a_frame_is_held_up(self):
+        self.open()
+        status = Path(f"/proc/{self.pid()}/status")
+
+        def is_writing():
+            ignored = int(re.search(r"SigIgn:\s*(\w+)", status.read_text())[1], 16)
+            return ignored >> (signal.SIGTSTP - 1) & 1
+
+        self.terminal.press("C-s", "j")
+        wait_for(is_writing, "curses to write")
+        self.terminal.press("C-z")
+        self.terminal.expect("Stopped")
+
     def test_ends_with_its_terminal_even_if_hangups_are_ignored(self):
         self.open(before="trap '' HUP;")
         status = Path(f"/proc/{self.pid()}/status")
