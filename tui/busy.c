@@ -47,8 +47,7 @@ static void show(const char *what)
     if (line != NULL) {
         wattrset(line, (int)style_attributes(STYLE_STRONG));
         wprintw(line, "%s, %.1f s. Esc cancels.", what, pacer.last_due - pacer.start);
-        wnoutrefresh(line);
-        terminal_update();
+        terminal_show(line);
         delwin(line);
         touchwin(stdscr);
     }

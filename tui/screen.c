@@ -147,6 +147,5 @@ void app_draw(struct app *app)
         draw_last_line(app);
     }
     curs_set(app->question.label != NULL);
-    wnoutrefresh(stdscr);
-    terminal_update();
+    terminal_show(stdscr);
 }

@@ -1,6 +1,5 @@
 #include "tui/terminal.h"
 
-#include <curses.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -142,13 +141,18 @@ static void catch_fatal_signals(void)
     }
 }
 
+static void block_signal(int number, sigset_t *before)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, number);
+    pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
 bool terminal_enter(struct error *error)
 {
     /* Let in only while waiting, so that no resize slips between a read and the wait. */
-    sigset_t resize;
-    sigemptyset(&resize);
-    sigaddset(&resize, SIGWINCH);
-    pthread_sigmask(SIG_BLOCK, &resize, &waiting_mask);
+    block_signal(SIGWINCH, &waiting_mask);
 
     tcgetattr(STDOUT_FILENO, &shell_modes);
     catch_fatal_signals(); /* first, or curses installs handlers that hide the cause of death */
@@ -160,7 +164,7 @@ bool terminal_enter(struct error *error)
         return error_set(error, "cannot set up the terminal");
     /* Until it has once resumed, curses flushes at each cursor move, which tears frames. */
     endwin();
-    refresh();
+    terminal_show(stdscr);
     prepare_leave_sequence();
     atexit(terminal_leave);
     cbreak();
@@ -190,14 +194,11 @@ void terminal_leave(void)
 }
 
 /* Curses ignores Ctrl-Z while it writes, for long on a slow line. A blocked signal is kept. */
-void terminal_update(void)
+void terminal_show(WINDOW *window)
 {
-    sigset_t stop;
     sigset_t before;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTSTP);
-    pthread_sigmask(SIG_BLOCK, &stop, &before);
-    doupdate();
+    block_signal(SIGTSTP, &before);
+    wrefresh(window);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -347,7 +348,7 @@ int terminal_run(char *const *arguments)
     const int cause = errno;
     for (size_t i = 0; i < sizeof lent / sizeof *lent; i++)
         sigaction(lent[i], &saved[i], NULL);
-    refresh();
+    terminal_show(stdscr);
     bracket_pastes(true);
     errno = cause;
     return status;

@@ -2,6 +2,7 @@
 #ifndef TUI_TERMINAL_H
 #define TUI_TERMINAL_H
 
+#include <curses.h>
 #include <stdbool.h>
 #include <wchar.h>
 
@@ -43,8 +44,8 @@ bool terminal_find(struct error *error);
 bool terminal_enter(struct error *error);
 void terminal_leave(void);
 
-/* Sends what `wnoutrefresh` has gathered. */
-void terminal_update(void);
+/* Use in place of `wrefresh`, which can lose a Ctrl-Z. */
+void terminal_show(WINDOW *window);
 
 /* Takes a key that has already been typed. A resize is FUNCTION_KEY(KEY_RESIZE). */
 bool terminal_take_key(key_code *key);
