@@ -45,17 +45,22 @@ def expect_imported(directory: Path, sql: str, count: int) -> None:
 def big_json() -> None:
     heading("Importing 2 M events of Chrome JSON, and 20 M")
     with scratch() as name:
-        directory, source = Path(name), Path(name) / "big.json"
-        write_big(source, BIG_EVENTS)
-        [floor], small = medians(partial(parsed, directory, [source]),
-                                 partial(imported, directory, source), runs=3)
-        expect_imported(directory, "SELECT sum(calls) AS n FROM summary", BIG_EVENTS)
+        directory = Path(name)
+
+        def checked_import(events: int) -> list[float]:
+            cost = imported(directory, directory / f"{events}.json")
+            expect_imported(directory, "SELECT sum(calls) AS n FROM summary", events)
+            return cost
+
+        for events in (BIG_EVENTS, 10 * BIG_EVENTS):
+            write_big(directory / f"{events}.json", events)
+        os.sync()  # or an import competes with the writeback of its own input
+        [floor], small, large = medians(
+            partial(parsed, directory, [directory / f"{BIG_EVENTS}.json"]),
+            partial(checked_import, BIG_EVENTS), partial(checked_import, 10 * BIG_EVENTS), runs=5)
         figure("a bare parse", floor, "s")
         figure("  the import against it", small[0] / floor, "times", 2.5)
         figure("  resident", small[1], "MiB", 128)
-        write_big(source, 10 * BIG_EVENTS)
-        large = imported(directory, source)
-        expect_imported(directory, "SELECT sum(calls) AS n FROM summary", 10 * BIG_EVENTS)
         figure("ten times the file, against the first import", large[0] / small[0], "times", 12)
         figure("  resident", large[1], "MiB", 128)
 
