@@ -106,23 +106,24 @@ void passtrace_gc_report(passtrace_name pool, const char *cause, unsigned flags,
     api()->gc_report(pool, cause, flags, start, end);
 }
 
-static __attribute__((noinline)) void count_uncommon(passtrace_name name, int64_t delta)
+static __attribute__((noinline, cold)) void count_uncommon(passtrace_name name, int64_t delta)
 {
     api()->count(name, delta);
 }
 
-void passtrace_count(passtrace_name name, int64_t delta)
+/* Aligned, with the rest cold, so that the common case runs straight from a cache line's start. */
+__attribute__((aligned(64))) void passtrace_count(passtrace_name name, int64_t delta)
 {
     if (!counter_try(RECORD_SUM, name, delta))
         count_uncommon(name, delta);
 }
 
-static __attribute__((noinline)) void peak_uncommon(passtrace_name name, int64_t value)
+static __attribute__((noinline, cold)) void peak_uncommon(passtrace_name name, int64_t value)
 {
     api()->peak(name, value);
 }
 
-void passtrace_peak(passtrace_name name, int64_t value)
+__attribute__((aligned(64))) void passtrace_peak(passtrace_name name, int64_t value)
 {
     if (!counter_try(RECORD_PEAK, name, value))
         peak_uncommon(name, value);
