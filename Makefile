@@ -24,7 +24,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # format/*.c runs inside traced programs; format/read/ only in the tools.
 ENCODER_OBJECTS := $(call objects,$(wildcard format/*.c))
-WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(wildcard writer/*.c writer/profile/*.c writer/stacks/*.c))
+WRITER_FOLDERS := $(addprefix writer/,core drain profile stacks library)
+WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(call sources,$(WRITER_FOLDERS)))
 PRELOAD_OBJECTS := $(call objects,$(wildcard writer/preload/*.c))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))

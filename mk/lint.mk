@@ -14,7 +14,7 @@ lint-format:
 	@clang-format --dry-run --Werror $(COMPILED_FILES) $(call files,$(CODE_FOLDERS),*.h)
 
 # The peers' programs need headers that only `make bench` installs, and the stubs need OCaml's.
-WITHOUT_HEADERS := tests/bench/peers/% $(if $(OCAML_VERSION),,writer/ocaml/%)
+WITHOUT_HEADERS := tests/bench/peers/% $(if $(OCAML_VERSION),,writer/bindings/ocaml/%)
 lint-tidy: $(patsubst %,$(BUILD)/obj/%.tidy,$(filter-out $(WITHOUT_HEADERS),$(COMPILED_FILES)))
 
 # clang-tidy does not show the compiler's warnings, so clang itself checks the file first.

@@ -16,7 +16,7 @@ OCAML_PACKAGE := $(addprefix lib/passtrace/,META opam libpasstrace_stubs.a \
 	$(addprefix passtrace.,mli cmi cmx cmxa a cma))
 OCAML_BUILT := $(if $(OCAML_FITS),$(OCAML_PACKAGE))
 OCAML_OUT := $(BUILD)/lib/passtrace
-OCAML_OBJ := $(BUILD)/obj/writer/ocaml
+OCAML_OBJ := $(BUILD)/obj/writer/bindings/ocaml
 OCAML_STAMP := $(OCAML_OBJ)/ocaml-$(OCAML_VERSION)
 OCAML_LINK := -cclib -lpasstrace_stubs -cclib -lzstd -cclib -lpthread
 
@@ -37,13 +37,13 @@ $(OCAML_OUT)/libpasstrace_stubs.a: $(BUILD)/lib/libpasstrace.a $(OCAML_OBJ)/stub
 	cp $< $@
 	$(AR) rs $@ $(OCAML_OBJ)/stubs.o
 
-$(OCAML_OUT)/passtrace.mli: writer/ocaml/passtrace.mli $(OCAML_STAMP)
+$(OCAML_OUT)/passtrace.mli: writer/bindings/ocaml/passtrace.mli $(OCAML_STAMP)
 	cp $< $@
 
 $(OCAML_OUT)/passtrace.cmi: $(OCAML_OUT)/passtrace.mli
 	$(OCAMLOPT) $(OCAMLFLAGS) -c $<
 
-$(OCAML_OUT)/passtrace.cmx: writer/ocaml/passtrace.ml $(OCAML_OUT)/passtrace.cmi
+$(OCAML_OUT)/passtrace.cmx: writer/bindings/ocaml/passtrace.ml $(OCAML_OUT)/passtrace.cmi
 	$(OCAMLOPT) $(OCAMLFLAGS) -I $(@D) -c -o $@ $<
 
 $(OCAML_OUT)/passtrace.cmxa: $(OCAML_OUT)/passtrace.cmx
@@ -51,11 +51,11 @@ $(OCAML_OUT)/passtrace.cmxa: $(OCAML_OUT)/passtrace.cmx
 
 $(OCAML_OUT)/passtrace.a: $(OCAML_OUT)/passtrace.cmxa ;
 
-$(OCAML_OUT)/passtrace.cma: writer/ocaml/passtrace.ml $(OCAML_OUT)/passtrace.cmi
+$(OCAML_OUT)/passtrace.cma: writer/bindings/ocaml/passtrace.ml $(OCAML_OUT)/passtrace.cmi
 	$(OCAMLC) $(OCAMLFLAGS) -I $(@D) -c -o $(OCAML_OBJ)/passtrace.cmo $<
 	$(OCAMLC) -a -custom -o $@ $(OCAML_OBJ)/passtrace.cmo $(OCAML_LINK)
 
-$(OCAML_OUT)/META: writer/ocaml/META.in Makefile $(OCAML_STAMP)
+$(OCAML_OUT)/META: writer/bindings/ocaml/META.in Makefile $(OCAML_STAMP)
 	sed 's/@VERSION@/$(VERSION)/' $< >$@
 
 $(OCAML_OUT)/opam: passtrace.opam $(OCAML_STAMP)

@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_WORKLOAD_H
 #define TESTS_BENCH_WORKLOAD_H
 
-#include "writer/clock.h"
+#include "writer/core/clock.h"
 
 #include <string.h>
 

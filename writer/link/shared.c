@@ -1,6 +1,6 @@
 /* What is particular to the shared and the preload library, which are never unloaded. */
-#include "writer/api.h"
-#include "writer/lifecycle.h"
+#include "writer/library/api.h"
+#include "writer/library/lifecycle.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* What is particular to libpasstrace.a. */
-#include "writer/api.h"
-#include "writer/lifecycle.h"
-#include "writer/recording.h"
+#include "writer/core/recording.h"
+#include "writer/library/api.h"
+#include "writer/library/lifecycle.h"
 
 #include <dlfcn.h>
 #include <errno.h>

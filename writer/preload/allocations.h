@@ -2,9 +2,9 @@
 #ifndef WRITER_PRELOAD_ALLOCATIONS_H
 #define WRITER_PRELOAD_ALLOCATIONS_H
 
+#include "writer/core/producer.h"
 #include "writer/preload/preload.h"
 #include "writer/preload/unwind.h"
-#include "writer/producer.h"
 #include "writer/stacks/samples.h"
 
 extern THREAD_LOCAL uint64_t bytes_until_sample;

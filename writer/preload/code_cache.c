@@ -1,8 +1,8 @@
 #include "writer/preload/code_cache.h"
 
 #include "format/buffer.h"
-#include "writer/definitions.h"
-#include "writer/names.h"
+#include "writer/core/definitions.h"
+#include "writer/core/names.h"
 #include "writer/preload/modules.h"
 #include "writer/stacks/table.h"
 

@@ -1,9 +1,9 @@
 /* A span for each call of a function built with -finstrument-functions. Its name holds the
  * function's module and offset, for the analyzer to look up. */
 #include "format/buffer.h"
+#include "writer/core/producer.h"
 #include "writer/preload/code_cache.h"
 #include "writer/preload/preload.h"
-#include "writer/producer.h"
 
 struct call {
     const void *function;

@@ -1,7 +1,7 @@
 #include "writer/preload/modules.h"
 
-#include "writer/definitions.h"
-#include "writer/names.h"
+#include "writer/core/definitions.h"
+#include "writer/core/names.h"
 #include "writer/preload/code_cache.h"
 #include "writer/preload/preload.h"
 

@@ -2,8 +2,8 @@
 #ifndef WRITER_PRELOAD_PRELOAD_H
 #define WRITER_PRELOAD_PRELOAD_H
 
-#include "writer/lifecycle.h"
-#include "writer/recording.h"
+#include "writer/core/recording.h"
+#include "writer/library/lifecycle.h"
 
 #define HOOK __attribute__((visibility("default")))
 

@@ -2,8 +2,8 @@
  * without its destructors says so, or it would look as if it had been killed. */
 #include "writer/preload/preload.h"
 
-#include "writer/lifecycle.h"
-#include "writer/producer.h"
+#include "writer/core/producer.h"
+#include "writer/library/lifecycle.h"
 
 #include <errno.h>
 #include <stdarg.h>

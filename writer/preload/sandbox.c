@@ -1,7 +1,7 @@
 /* Calls that the drain thread would break. The trace ends before them, and a new one follows. */
 #include "writer/preload/preload.h"
 
-#include "writer/clock.h"
+#include "writer/core/clock.h"
 
 #include <errno.h>
 #include <grp.h>

@@ -1,9 +1,9 @@
 /* Loading: the recording starts from the environment, with no help from the program. */
 #include "writer/preload/preload.h"
 
-#include "writer/api.h"
-#include "writer/lifecycle.h"
-#include "writer/producer.h"
+#include "writer/core/producer.h"
+#include "writer/library/api.h"
+#include "writer/library/lifecycle.h"
 
 #include <dlfcn.h>
 #include <errno.h>

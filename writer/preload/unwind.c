@@ -1,9 +1,9 @@
 #include "writer/preload/unwind.h"
 
 #include "format/buffer.h"
+#include "writer/core/producer.h"
 #include "writer/preload/code_cache.h"
 #include "writer/preload/stack_memory.h"
-#include "writer/producer.h"
 #include "writer/stacks/table.h"
 
 #include <errno.h>

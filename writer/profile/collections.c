@@ -1,6 +1,6 @@
 #include "writer/profile/collections.h"
 
-#include "writer/producer.h"
+#include "writer/core/producer.h"
 #include "writer/profile/ledger.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #ifndef WRITER_PROFILE_COUNTERS_H
 #define WRITER_PROFILE_COUNTERS_H
 
-#include "writer/producer.h"
+#include "writer/core/producer.h"
 #include "writer/profile/thread.h"
 
 /* Each counter's index in the tallies; 0 if it has none yet. */

@@ -1,9 +1,9 @@
 #include "writer/profile/heaps.h"
 
-#include "writer/definitions.h"
-#include "writer/lifecycle.h"
-#include "writer/names.h"
-#include "writer/producer.h"
+#include "writer/core/definitions.h"
+#include "writer/core/names.h"
+#include "writer/core/producer.h"
+#include "writer/library/lifecycle.h"
 
 #include <errno.h>
 

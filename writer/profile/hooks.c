@@ -1,6 +1,6 @@
 #include "writer/profile/hooks.h"
 
-#include "writer/names.h"
+#include "writer/core/names.h"
 #include "writer/profile/perf_control.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 #include "writer/profile/ledger.h"
 
-#include "writer/names.h"
-#include "writer/producer.h"
+#include "writer/core/names.h"
+#include "writer/core/producer.h"
 #include "writer/profile/stream.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "writer/profile/passes.h"
 
-#include "writer/names.h"
-#include "writer/producer.h"
+#include "writer/core/names.h"
+#include "writer/core/producer.h"
 #include "writer/profile/hooks.h"
 #include "writer/profile/ledger.h"
 

@@ -2,7 +2,7 @@
  */
 #include "writer/profile/sample.h"
 
-#include "writer/producer.h"
+#include "writer/core/producer.h"
 
 #include <malloc.h>
 #include <sys/resource.h>

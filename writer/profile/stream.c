@@ -1,6 +1,6 @@
 #include "writer/profile/stream.h"
 
-#include "writer/names.h"
+#include "writer/core/names.h"
 
 #include <inttypes.h>
 #include <pthread.h>

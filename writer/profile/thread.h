@@ -2,8 +2,8 @@
 #ifndef WRITER_PROFILE_THREAD_H
 #define WRITER_PROFILE_THREAD_H
 
+#include "writer/core/recording.h"
 #include "writer/profile/sample.h"
-#include "writer/recording.h"
 
 enum {
     MAX_FRAMES = 4096

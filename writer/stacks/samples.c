@@ -1,7 +1,7 @@
 #include "writer/stacks/samples.h"
 
 #include "format/buffer.h"
-#include "writer/producer.h"
+#include "writer/core/producer.h"
 #include "writer/profile/heaps.h"
 #include "writer/stacks/table.h"
 

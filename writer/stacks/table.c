@@ -3,9 +3,9 @@
 #include "writer/stacks/table.h"
 
 #include "format/buffer.h"
-#include "writer/definitions.h"
-#include "writer/names.h"
-#include "writer/recording.h"
+#include "writer/core/definitions.h"
+#include "writer/core/names.h"
+#include "writer/core/recording.h"
 
 #include <string.h>
 #include <sys/mman.h>

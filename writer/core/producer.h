@@ -1,0 +1,166 @@
+/* A thread's side of its ring. The inline functions are the common case: no lock, no atomic
+ * read-modify-write, no system call. All else is producer_emit()'s. */
+#ifndef WRITER_PRODUCER_H
+#define WRITER_PRODUCER_H
+
+#include "writer/core/clock.h"
+#include "writer/core/recording.h"
+
+struct producer {
+    volatile uintptr_t busy; /* the stack frame that is writing an event, or 0 */
+    uint64_t head;
+    uint64_t limit; /* the common case may write below this; 0 turns it off */
+    uint64_t mask;
+    uint64_t stamp; /* of the last event */
+    struct ring_lane *ring;
+    uint32_t generation;
+    uint32_t depth;      /* open spans, dropped and too deep ones included */
+    uint32_t cell_count; /* while there are any, a begin or an end is not the common case */
+    uint64_t cell_epoch; /* changes whenever the cells are no longer this thread's to add to */
+    uint64_t allocated;  /* bytes, for passes */
+
+    bool uses_cycles;
+    bool has_exited;
+    uint32_t inherited; /* open spans that began before this recording did */
+    uint32_t kept_depth;
+    uint64_t dropped; /* events since the last one that was written */
+    uint64_t next_wake;
+    uint32_t retry_second;
+    uint32_t name; /* given by passtrace_thread_name() */
+    struct lane *lane;
+};
+
+extern THREAD_LOCAL struct producer producer;
+
+struct event {
+    enum ring_tag tag;
+    uint32_t name;
+    uint64_t stamp; /* 0: now */
+    uint64_t operands[RING_ALLOC_WORDS - 1];
+    const struct record *record;
+};
+
+/* Writes any event, or drops and counts it. Keeps errno. */
+void producer_emit(const struct event *event);
+void producer_emit_plain(enum ring_tag tag, uint32_t name);
+
+/* A cell that starts at `value`, valid until `cell_epoch` changes; NULL if there is no ring. */
+_Atomic int64_t *producer_take_cell(enum record_kind kind, uint32_t name, int64_t value);
+
+/* Cuts a text that is too long, and counts that. NULL is empty. */
+void record_set_text(struct record *record, const char *text);
+
+void producer_name_thread(uint32_t name);
+
+/* Gives the thread its lane now, so that its life in the trace starts here. */
+void producer_join(void);
+void producer_thread_exits(void);
+void producer_leave(void);
+void producer_forget_after_fork(void);
+
+static inline uint32_t producer_depth(void)
+{
+    return producer.inherited + producer.depth;
+}
+
+#define STACK_FRAME() ((uintptr_t)__builtin_frame_address(0))
+
+/* The fences keep the compiler from moving an event's work outside the busy mark, where a signal
+ * handler on this thread would not know of it. */
+static inline void producer_set_busy(uintptr_t frame)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    producer.busy = frame;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void producer_publish(uint64_t head, uint64_t stamp)
+{
+    producer.stamp = stamp;
+    producer.head = head;
+    /* Release: pairs with the acquire load in published_head() of writer/drain/drain.c, so that a
+     * drain that sees the head also sees every word below it. */
+    atomic_store_explicit(&producer.ring->head, head, memory_order_release);
+}
+
+/* Whether an event of so many words, with this stamp, is the common case. */
+static inline bool producer_can_write(uint64_t words, uint64_t stamp)
+{
+    /* Relaxed: a stop that this misses leaves the ring mapped. */
+    const uint32_t generation =
+        atomic_load_explicit(&the_recording()->generation, memory_order_relaxed);
+    return producer.head + words <= producer.limit && producer.generation == generation &&
+           stamp >= producer.stamp && stamp <= (producer.stamp | RING_STAMP_MASK);
+}
+
+static inline uint64_t *producer_word(uint64_t index)
+{
+    return &producer.ring->words[(producer.head + index) & producer.mask];
+}
+
+static inline __attribute__((always_inline)) bool producer_try_span(enum ring_tag tag,
+                                                                    uint32_t name)
+{
+    if (__builtin_expect((producer.busy | producer.cell_count) != 0 || producer.limit == 0, 0))
+        return false;
+    producer_set_busy(STACK_FRAME());
+    const uint64_t stamp = cycles_now();
+    const uint32_t outer = tag == TAG_BEGIN ? producer.depth : producer.depth - 1;
+    const bool is_common = producer_can_write(1, stamp) && outer < MAX_DEPTH;
+    if (__builtin_expect(is_common, 1)) {
+        *producer_word(0) = ring_word(tag, name, stamp);
+        producer.depth = tag == TAG_BEGIN ? outer + 1 : outer;
+        producer_publish(producer.head + 1, stamp);
+    }
+    producer_set_busy(0);
+    return is_common;
+}
+
+/* A block's event is stamped after all that came before it, so that it follows the other thread's
+ * event from which this one got the block or its address. */
+static inline __attribute__((always_inline)) bool producer_try_block(enum ring_tag tag,
+                                                                     uint32_t heap,
+                                                                     uint64_t address,
+                                                                     uint64_t size, uint64_t stack)
+{
+    if (__builtin_expect(producer.busy != 0 || producer.limit == 0, 0))
+        return false;
+    producer_set_busy(STACK_FRAME());
+    cycles_fence();
+    const uint64_t stamp = cycles_now();
+    const uint64_t words = tag == TAG_ALLOC ? RING_ALLOC_WORDS : RING_FREE_WORDS;
+    const bool is_common = producer_can_write(words, stamp);
+    if (__builtin_expect(is_common, 1)) {
+        *producer_word(0) = ring_word(tag, heap, stamp);
+        *producer_word(1) = address;
+        if (tag == TAG_ALLOC) {
+            *producer_word(2) = size;
+            *producer_word(3) = stack;
+        }
+        producer_publish(producer.head + words, stamp);
+    }
+    producer_set_busy(0);
+    return is_common;
+}
+
+static inline void producer_heap_alloc(uint32_t heap, uint64_t address, uint64_t size,
+                                       uint32_t stack)
+{
+    if (!producer_try_block(TAG_ALLOC, heap, address, size, stack))
+        producer_emit(
+            &(struct event){.tag = TAG_ALLOC, .name = heap, .operands = {address, size, stack}});
+}
+
+static inline void producer_alloc(uint64_t address, uint64_t size, uint32_t stack)
+{
+    producer.allocated += size;
+    producer_heap_alloc(0, address, size, stack);
+}
+
+static inline void producer_free(uint32_t heap, uint64_t address)
+{
+    if (!producer_try_block(TAG_FREE, heap, address, 0, 0))
+        producer_emit(&(struct event){.tag = TAG_FREE, .name = heap, .operands = {address}});
+}
+
+#endif

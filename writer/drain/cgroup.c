@@ -1,0 +1,82 @@
+#include "writer/drain/cgroup.h"
+
+#include "writer/core/system.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct hierarchy {
+    const char *marker; /* in /proc/self/cgroup, before the path */
+    const char *mount;
+    const char *usage;
+    const char *limit;
+};
+
+static const struct hierarchy hierarchies[] = {
+    {":memory:", "/sys/fs/cgroup/memory", "memory.usage_in_bytes", "memory.limit_in_bytes"},
+    {"\n0::", "/sys/fs/cgroup", "memory.current", "memory.max"},
+};
+
+int64_t cgroup_read(int descriptor)
+{
+    char text[32];
+    char *end = NULL;
+    read_text(descriptor, text, sizeof text);
+    const int64_t bytes = strtoll(text, &end, 10);
+    /* Version 2 spells no limit "max", version 1 as nearly 2^63. */
+    return end == text || bytes > INT64_MAX / 2 ? -1 : bytes;
+}
+
+static int open_in(const struct hierarchy *hierarchy, const char *group, const char *file)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s%s/%s", hierarchy->mount, group, file) < PATH_MAX
+               ? open(path, O_RDONLY | O_CLOEXEC)
+               : -1;
+}
+
+static void close_if_open(int descriptor)
+{
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+/* In a container the path may not exist, and the mount's root is the container's own cgroup. */
+static struct cgroup find_tightest(const struct hierarchy *hierarchy, char *group)
+{
+    struct cgroup best = {-1, -1};
+    uint64_t best_limit = 0;
+    for (char *end = strchr(group, '\0'); end != NULL; end = strrchr(group, '/')) {
+        *end = '\0';
+        const int limit = open_in(hierarchy, group, hierarchy->limit);
+        const uint64_t bytes = (uint64_t)cgroup_read(limit);
+        if (limit >= 0 && (best.limit < 0 || bytes < best_limit)) {
+            close_if_open(best.usage);
+            close_if_open(best.limit);
+            best = (struct cgroup){open_in(hierarchy, group, hierarchy->usage), limit};
+            best_limit = bytes;
+        } else {
+            close_if_open(limit);
+        }
+    }
+    return best;
+}
+
+struct cgroup cgroup_open(int process)
+{
+    char text[8192] = "\n";
+    read_text_file(process, "cgroup", text + 1, sizeof text - 1);
+    for (size_t i = 0; i < sizeof hierarchies / sizeof hierarchies[0]; i++) {
+        char *group = strstr(text, hierarchies[i].marker);
+        if (group != NULL) {
+            group += strlen(hierarchies[i].marker);
+            group[strcspn(group, "\n")] = '\0';
+            return find_tightest(&hierarchies[i], group);
+        }
+    }
+    return (struct cgroup){-1, -1};
+}

@@ -1,0 +1,13 @@
+/* Keeps the traces of one file pattern within a budget, across restarts. */
+#ifndef WRITER_DIRECTORY_BUDGET_H
+#define WRITER_DIRECTORY_BUDGET_H
+
+#include "writer/core/settings.h"
+
+/* Removes the oldest recordings until the rest fit beside the one called `own_name` (which may not
+ * exist yet) at its largest. It calls `breathe`, unless NULL, between files. For the drain thread.
+ */
+void directory_trim(int directory, const char *own_name, const struct settings *settings,
+                    void (*breathe)(void));
+
+#endif

@@ -1,0 +1,312 @@
+#include "writer/library/lifecycle.h"
+
+#include "writer/core/definitions.h"
+#include "writer/core/facts.h"
+#include "writer/core/labels.h"
+#include "writer/core/names.h"
+#include "writer/core/path_pattern.h"
+#include "writer/core/producer.h"
+#include "writer/drain/drain.h"
+#include "writer/library/keeper.h"
+#include "writer/profile/heaps.h"
+#include "writer/stacks/samples.h"
+#include "writer/stacks/table.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Error-checking, so that exit from a signal handler that interrupted its holder cannot hang. */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static struct settings settings;
+static uint32_t last_generation;
+static _Atomic bool is_preloaded;
+static _Atomic bool starts_at_first_event;
+static pid_t forked_from;
+static pthread_key_t exit_key;
+static bool has_hooks;
+static THREAD_LOCAL bool started_here;
+static THREAD_LOCAL pid_t forking_process;
+
+/* What a call changes for its own sake, and gives back to the host. */
+struct visit {
+    int saved_errno;
+    int cancel_state;
+    bool was_inside;
+};
+
+static bool enter(struct visit *visit)
+{
+    *visit = (struct visit){.saved_errno = errno, .was_inside = inside_writer};
+    if (pthread_mutex_lock(&lock) != 0)
+        return false;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
+    inside_writer = true;
+    return true;
+}
+
+static void leave(const struct visit *visit)
+{
+    inside_writer = visit->was_inside;
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(visit->cancel_state, NULL);
+    errno = visit->saved_errno;
+}
+
+static void set_recording_flag(bool on)
+{
+    /* Relaxed: only a hint. */
+    if (on)
+        __atomic_fetch_or(&passtrace_recording, WANTS_EVENTS, __ATOMIC_RELAXED);
+    else
+        __atomic_fetch_and(&passtrace_recording, ~WANTS_EVENTS, __ATOMIC_RELAXED);
+}
+
+static void thread_exits(void *unused)
+{
+    (void)unused;
+    producer_thread_exits();
+    if (started_here)
+        keeper_start();
+}
+
+void lifecycle_watch_thread_exit(void)
+{
+    const bool was_inside = inside_writer;
+    inside_writer = true;
+    pthread_setspecific(exit_key, &exit_key);
+    inside_writer = was_inside;
+}
+
+/* In the parent: by the time the child asks, the parent may have exited. */
+static void note_parent(void)
+{
+    forking_process = getpid();
+}
+
+static void forget_parent(void)
+{
+    struct recording *recording = the_recording();
+    /* Emulators ignore MADV_WIPEONFORK. */
+    if (recording->header != NULL)
+        memset(recording, 0, sizeof *recording);
+    lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    definitions_forget_after_fork();
+    samples_forget_after_fork();
+    producer_forget_after_fork();
+    atomic_store(&starts_at_first_event, PASSTRACE_RECORDING());
+    forked_from = forking_process;
+    started_here = false;
+}
+
+static int add_hooks(void)
+{
+    if (has_hooks)
+        return 0;
+    int error = pthread_key_create(&exit_key, thread_exits);
+    if (error != 0)
+        return -error;
+    error = pthread_atfork(note_parent, NULL, forget_parent);
+    if (error != 0)
+        pthread_key_delete(exit_key);
+    has_hooks = error == 0;
+    return -error;
+}
+
+__attribute__((weak)) void preload_define_all(void)
+{
+}
+
+/* Each file of a flight recorder repeats the stacks, at about 2 bytes each, in half of its room. */
+static uint32_t stack_limit(void)
+{
+    const uint64_t affordable = settings.max_size / MAX_TRACE_FILES / 4;
+    return affordable != 0 && affordable < MAX_STACK_IDS ? (uint32_t)affordable : MAX_STACK_IDS;
+}
+
+static int start_locked(pid_t parent)
+{
+    int error = recording_prepare();
+    if (error == 0)
+        error = add_hooks();
+    if (error != 0)
+        return error;
+    const int64_t start_time = clock_ns(CLOCK_MONOTONIC);
+    const uint32_t generation = ++last_generation;
+    if (!definitions_lock())
+        return -EDEADLK;
+    error = drain_start(&settings, generation);
+    if (error == 0) {
+        definitions_open();
+        facts_define(&settings, parent, start_time);
+        labels_define_all(settings.labels);
+        heaps_define_all();
+        names_define_all();
+        preload_define_all();
+        stacks_begin(stack_limit());
+        samples_begin();
+        /* Release: pairs with the acquire load in current_generation(). */
+        atomic_store_explicit(&the_recording()->generation, generation, memory_order_release);
+        set_recording_flag(true);
+        started_here = true;
+        lifecycle_watch_thread_exit();
+        bell_ring(&the_recording()->work);
+    }
+    definitions_unlock();
+    return error;
+}
+
+static int start_new(const passtrace_options *options, enum alloc_mode mode, unsigned flags)
+{
+    struct visit visit;
+    if (!enter(&visit))
+        return -EDEADLK;
+    int error = -EALREADY;
+    if (current_generation() == 0) {
+        atomic_store(&starts_at_first_event, false);
+        error = settings_read(&settings, options);
+        settings.alloc_mode = mode;
+        settings.process_flags = flags;
+        if (error == 0 && settings.file[0] != '\0')
+            error = start_locked(getppid());
+        set_recording_flag(current_generation() != 0);
+        if (mode != ALLOC_EXPLICIT)
+            atomic_store(&is_preloaded, current_generation() != 0);
+    }
+    leave(&visit);
+    return error;
+}
+
+__attribute__((weak)) void preload_start(void)
+{
+}
+
+bool lifecycle_is_preloaded(void)
+{
+    return atomic_load(&is_preloaded);
+}
+
+bool lifecycle_sees_malloc(void)
+{
+    return atomic_load(&is_preloaded) && settings.alloc_mode != ALLOC_OFF;
+}
+
+int lifecycle_start(const passtrace_options *options)
+{
+    preload_start();
+    return atomic_load(&is_preloaded) ? 0 : start_new(options, ALLOC_EXPLICIT, 0);
+}
+
+int lifecycle_start_preloaded(enum alloc_mode mode, unsigned process_flags)
+{
+    return start_new(NULL, mode, process_flags);
+}
+
+uint32_t lifecycle_start_if_forked(void)
+{
+    struct visit visit;
+    if (!atomic_load(&starts_at_first_event) || !enter(&visit))
+        return current_generation();
+    if (atomic_load(&starts_at_first_event)) {
+        settings.process_flags |= PROCESS_FORKED;
+        set_recording_flag(start_locked(forked_from) == 0);
+        /* Last, so that other threads wait here meanwhile instead of losing their events. */
+        atomic_store(&starts_at_first_event, false);
+    }
+    leave(&visit);
+    return current_generation();
+}
+
+int lifecycle_flush(void)
+{
+    const int saved_errno = errno;
+    const int error = drain_flush();
+    errno = saved_errno;
+    return error;
+}
+
+int lifecycle_snapshot(const char *file)
+{
+    struct visit visit;
+    if (!enter(&visit))
+        return -EDEADLK;
+    static char pattern[PATH_MAX]; /* under the lock */
+    int error = file == NULL || *file == '\0' ? -EINVAL : path_pattern_set(pattern, file);
+    if (error == 0)
+        error = current_generation() == 0 ? -ENODATA : drain_snapshot(pattern);
+    leave(&visit);
+    return error;
+}
+
+static int finish(enum ending ending, int code, bool joins)
+{
+    struct visit visit;
+    if (!enter(&visit))
+        return -EDEADLK;
+    int error = 0;
+    atomic_store(&starts_at_first_event, false);
+    if (current_generation() != 0) {
+        set_recording_flag(false);
+        const bool locked = definitions_lock();
+        definitions_close();
+        if (locked)
+            definitions_unlock();
+        atomic_store(&the_recording()->generation, 0);
+        if (producer.busy == 0)
+            producer_leave();
+        error = drain_stop(ending, code);
+        if (joins)
+            drain_join();
+        started_here = false;
+    } else if (has_hooks) {
+        set_recording_flag(false);
+    }
+    leave(&visit);
+    return error;
+}
+
+int lifecycle_end_recording(void)
+{
+    return finish(ENDING_STOPPED, -1, true);
+}
+
+int lifecycle_stop(void)
+{
+    return atomic_load(&is_preloaded) ? lifecycle_flush() : lifecycle_end_recording();
+}
+
+void lifecycle_exit(int status)
+{
+    finish(ENDING_EXITED, status, true);
+}
+
+void lifecycle_unload(void)
+{
+    finish(ENDING_EXITED, -1, true);
+    keeper_wait();
+    if (has_hooks)
+        pthread_key_delete(exit_key);
+    has_hooks = false;
+}
+
+void lifecycle_note_ending(enum ending ending, int code)
+{
+    /* A vfork child shares the recording, but its ending is not the parent's. */
+    if (current_generation() == 0 || the_recording()->header->pid != getpid())
+        return;
+    struct ring_header *header = the_recording()->header;
+    header->ending_time = clock_ns(CLOCK_MONOTONIC);
+    header->ending_code = code;
+    /* Release: pairs with whoever reads the ring file, so that the time and code are there. */
+    atomic_store_explicit(&header->ending, (int32_t)ending, memory_order_release);
+}
+
+bool lifecycle_end_abruptly(enum ending ending, int code)
+{
+    lifecycle_note_ending(ending, code);
+    if (current_generation() == 0 || the_recording()->header->pid != getpid() || inside_writer ||
+        producer.busy != 0)
+        return false;
+    finish(ending, code, false);
+    return current_generation() == 0;
+}

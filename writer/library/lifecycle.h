@@ -1,0 +1,44 @@
+/* Starting and ending a recording: by call, at fork, at exit, and when the host's threads end. */
+#ifndef WRITER_LIFECYCLE_H
+#define WRITER_LIFECYCLE_H
+
+#include "writer/core/settings.h"
+
+int lifecycle_start(const passtrace_options *options);
+int lifecycle_flush(void);
+int lifecycle_stop(void);
+int lifecycle_snapshot(const char *file);
+
+/* The preload library's start. The program's own start then joins it, and its stop only flushes. */
+int lifecycle_start_preloaded(enum alloc_mode mode, unsigned process_flags);
+bool lifecycle_is_preloaded(void);
+bool lifecycle_sees_malloc(void);
+
+/* Makes that start, unless it was made. It comes at the first allocation or call, since other
+ * libraries' constructors run before ours. Does nothing outside the preload library. */
+void preload_start(void);
+
+/* With the definitions' lock held: tells a new recording of the modules. Likewise. */
+void preload_define_all(void);
+
+/* A forked child starts its own recording at its first event, since most children only exec.
+ * Returns the generation, or 0 if nothing is recorded. */
+uint32_t lifecycle_start_if_forked(void);
+
+/* A stop, even of the preload library's recording. */
+int lifecycle_end_recording(void);
+
+/* `status` is -1 if unknown. */
+void lifecycle_exit(int status);
+void lifecycle_unload(void);
+
+/* Leaves word in the ring file of an ending that skips the clean stop. Safe in a signal handler. */
+void lifecycle_note_ending(enum ending ending, int code);
+
+/* Does that, and then also stops, so that no ring file is left, unless it has interrupted the
+ * writer's own code. True if it stopped. */
+bool lifecycle_end_abruptly(enum ending ending, int code);
+
+void lifecycle_watch_thread_exit(void);
+
+#endif
