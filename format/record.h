@@ -56,6 +56,7 @@ enum record_kind {
     RECORD_SOURCE_FRAME = 76, /* see enum source_value; text: the function, then the file */
     RECORD_STACKS = 77,       /* see enum stacks_value; text: varints */
     RECORD_LIVE_SAMPLE = 78,  /* from before this file; see enum sample_value; text: its heap */
+    RECORD_NOTICE = 79,       /* see format/notice.h */
 };
 
 struct record {

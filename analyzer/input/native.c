@@ -347,8 +347,7 @@ static void feed_problems(const struct feed *feed)
     for (size_t index = 0; index < count; index++) {
         const struct trace_problem *problem = &problems[index];
         sink_diagnostic(feed->sink, problem->kind, problem->count, problem->message);
-        /* These two lose callers and spans, but no block. */
-        if (strcmp(problem->kind, "stack_cut") == 0 || strcmp(problem->kind, "calls_too_deep") == 0)
+        if (!problem->loses_blocks)
             continue;
         sink_limit_coverage(feed->sink, strcmp(problem->kind, "rotated") == 0 ? COVERAGE_WINDOW
                                                                               : COVERAGE_LOSSY);

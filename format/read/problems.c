@@ -27,11 +27,19 @@ static const char *const kinds[PROBLEM_KIND_COUNT] = {
     [PROBLEM_DAMAGED_RING] = "damaged_ring",
 };
 
+static bool only_loses_calls(enum problem_kind kind)
+{
+    return (int)kind == LOSS_STACK_CUT || (int)kind == LOSS_CALLS_TOO_DEEP;
+}
+
 void problems_add(struct problems *problems, enum problem_kind kind, uint64_t count,
                   const char *format, ...)
 {
+    const struct notice_kind *notice =
+        kinds[kind] == NULL ? &notice_kinds[kind - PROBLEM_FIRST_NOTICE] : NULL;
+    const char *word = notice != NULL ? notice->word : kinds[kind];
     for (size_t i = 0; i < problems->count; i++) {
-        if (problems->entries[i].kind == kinds[kind]) {
+        if (problems->entries[i].kind == word) {
             problems->entries[i].count += count;
             return;
         }
@@ -42,7 +50,22 @@ void problems_add(struct problems *problems, enum problem_kind kind, uint64_t co
     vsnprintf(message, sizeof problems->messages[kind], format, arguments);
     va_end(arguments);
     problems->entries[problems->count++] = (struct trace_problem){
-        kinds[kind], count, message, .is_damage = kind >= PROBLEM_DAMAGED_BYTES};
+        word,
+        count,
+        message,
+        .is_damage = kind >= PROBLEM_DAMAGED_BYTES,
+        .is_notice = notice != NULL,
+        .loses_blocks = notice != NULL ? notice->loses_blocks : !only_loses_calls(kind)};
+}
+
+void problems_add_notices(struct problems *problems, const struct notice *notices, size_t count)
+{
+    for (enum notice_cause cause = 0; count > 0 && cause < NOTICE_CAUSE_COUNT; cause++) {
+        char text[NOTICE_TEXT_SIZE];
+        const size_t found = notices_describe(notices, count, cause, text);
+        if (found > 0)
+            problems_add(problems, PROBLEM_FIRST_NOTICE + cause, found, "%s", text);
+    }
 }
 
 void problems_add_loss(struct problems *problems, enum loss_cause cause, uint64_t count)

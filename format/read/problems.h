@@ -6,7 +6,8 @@
 
 enum problem_kind {
     /* The first kinds are enum loss_cause. */
-    PROBLEM_ROTATED = LOSS_CAUSE_COUNT,
+    PROBLEM_FIRST_NOTICE = LOSS_CAUSE_COUNT, /* then enum notice_cause */
+    PROBLEM_ROTATED = PROBLEM_FIRST_NOTICE + NOTICE_CAUSE_COUNT,
     PROBLEM_UNKNOWN_NAME,
     PROBLEM_UNKNOWN_CHUNK,
     /* From here on, damage. */
@@ -30,5 +31,6 @@ void problems_add(struct problems *problems, enum problem_kind kind, uint64_t co
                   const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 void problems_add_loss(struct problems *problems, enum loss_cause cause, uint64_t count);
+void problems_add_notices(struct problems *problems, const struct notice *notices, size_t count);
 
 #endif

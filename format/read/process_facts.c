@@ -86,6 +86,32 @@ static bool take_heap(struct gatherer *gatherer, const struct record *record)
     return LIST_ADD(gatherer->facts->heaps, heap);
 }
 
+static bool take_notice(struct process_facts *facts, const struct record *record)
+{
+    struct notice notice;
+    return !notice_from_record(&notice, record) || LIST_ADD(facts->notices, notice);
+}
+
+static int by_content(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct notice));
+}
+
+/* Facts may be repeated. */
+static void merge_notices(struct process_facts *facts)
+{
+    if (facts->notices.count == 0)
+        return;
+    struct notice *notices = facts->notices.items;
+    qsort(notices, facts->notices.count, sizeof notices[0], by_content);
+    size_t kept = 1;
+    for (size_t i = 1; i < facts->notices.count; i++) {
+        if (by_content(&notices[i], &notices[kept - 1]) != 0)
+            notices[kept++] = notices[i];
+    }
+    facts->notices.count = kept;
+}
+
 static bool take_thread(struct gatherer *gatherer, const struct record *record)
 {
     struct process_facts *facts = gatherer->facts;
@@ -150,6 +176,8 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         return take_heap(gatherer, record);
     case RECORD_STATUS:
         return take_status(facts, record);
+    case RECORD_NOTICE:
+        return take_notice(facts, record);
     case RECORD_THREAD_START:
         return take_thread(gatherer, record);
     default:
@@ -279,6 +307,9 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     }
     free(parts.bytes.items);
     merge_threads(facts);
+    merge_notices(facts);
+    process->notices = facts->notices.items;
+    process->notice_count = facts->notices.count;
     process->arguments = facts->arguments.items;
     process->argument_count = facts->arguments.count;
     process->labels = facts->labels.items;
@@ -293,6 +324,7 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     note_truncation(process, catalog);
     for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
         problems_add_loss(&catalog->problems, cause, facts->losses[cause]);
+    problems_add_notices(&catalog->problems, process->notices, process->notice_count);
     return done;
 }
 
@@ -301,6 +333,7 @@ void process_facts_release(struct process_facts *facts)
     free(facts->arguments.items);
     free(facts->labels.items);
     free(facts->heaps.items);
+    free(facts->notices.items);
     code_facts_release(&facts->code);
     free(facts->statuses.items);
     free(facts->threads.items);

@@ -20,6 +20,7 @@ struct process_facts {
     LIST(struct trace_label) labels;
     LIST(struct trace_heap) heaps;
     LIST(struct trace_status) statuses;
+    LIST(struct notice) notices;
     struct code_facts code;
     LIST(struct thread_facts) threads; /* by serial */
 };

@@ -7,7 +7,7 @@
 #define FORMAT_READ_READER_H
 
 #include "format/error.h"
-#include "format/record.h"
+#include "format/notice.h"
 
 #include <stddef.h>
 
@@ -103,6 +103,8 @@ struct trace_process {
     size_t heap_count;
     const struct trace_status *statuses; /* in time order */
     size_t status_count;
+    const struct notice *notices; /* of this process, and of programs that it started */
+    size_t notice_count;
 
     /* Each by id; 0 is none. An event's stack, or any other id, may be past the end after damage.
      */
@@ -153,6 +155,8 @@ struct trace_problem {
     uint64_t count;
     const char *message; /* place and cause, without the file's name */
     bool is_damage;      /* the file is not as it was written; else the writer itself lost this */
+    bool is_notice;      /* it sums up the process's notices of one cause */
+    bool loses_blocks;   /* allocations or releases may be missing for it */
 };
 
 struct trace_totals {

@@ -1,0 +1,12 @@
+/* Telling the user of a program that is not recorded, or not wholly. */
+#ifndef WRITER_CORE_NOTICES_H
+#define WRITER_CORE_NOTICES_H
+
+#include "format/notice.h"
+
+/* Puts the notice in this process's trace, else hands it to record, else prints it. `subject` is
+ * the path or name of a program or a library; NULL for this program. Keeps errno, and is safe in a
+ * child of vfork. */
+void notices_tell(enum notice_cause cause, const char *subject, int32_t pid, int error);
+
+#endif
