@@ -68,7 +68,7 @@ static void save_names(struct record_directory *directory)
             ARRAY_PUSH(&traces, memory_format("%s/%s", directory->path, name));
     if (traces.count > 0)
         symbolize_directory(directory->path, traces.items, traces.count,
-                            (struct resolver_options){0}, false);
+                            (struct resolver_options){0}, false, NULL, NULL);
     for (size_t index = 0; index < traces.count; index++)
         free(traces.items[index]);
     ARRAY_FREE(&traces);

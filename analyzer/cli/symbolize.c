@@ -43,7 +43,8 @@ static void name_traced_functions(const struct naming *naming, struct trace_read
     map_free(&seen);
 }
 
-static bool name_trace(struct symbols *symbols, const char *path, struct error *error)
+static bool name_trace(struct symbols *symbols, const char *path, trace_visit *visit, void *context,
+                       struct error *error)
 {
     struct trace_reader *reader = trace_open(path, error);
     if (reader == NULL)
@@ -58,6 +59,8 @@ static bool name_trace(struct symbols *symbols, const char *path, struct error *
         name_traced_functions(&naming, reader);
     free((void *)naming.modules);
     const bool failed = trace_failed(reader, error);
+    if (visit != NULL)
+        visit(context, reader);
     trace_close(reader);
     return !failed;
 }
@@ -82,7 +85,8 @@ static void say_outcome(const struct symbols *symbols, const char *directory)
 }
 
 bool symbolize_directory(const char *directory, char *const *traces, size_t count,
-                         struct resolver_options options, bool verbose)
+                         struct resolver_options options, bool verbose, trace_visit *visit,
+                         void *context)
 {
     /* Runs that share the directory take turns, so that each keeps the others' names. */
     const int lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -94,9 +98,10 @@ bool symbolize_directory(const char *directory, char *const *traces, size_t coun
     for (size_t index = 0; saved && verbose && index < symbols.modules.count; index++)
         symbols_improve(&symbols, symbols.modules.items[index]);
     size_t unread = 0;
-    for (size_t index = 0; saved && index < count; index++) {
-        if (!name_trace(&symbols, traces[index], &error) && verbose) {
-            command_fail(&error);
+    for (size_t index = 0; index < count; index++) {
+        struct error its_error;
+        if (!name_trace(&symbols, traces[index], visit, context, &its_error) && verbose) {
+            command_fail(&its_error);
             unread++;
         }
     }
@@ -128,8 +133,8 @@ static bool symbolize_neighbours(const input_files *traces, size_t *next)
             ARRAY_PUSH(&paths, traces->items[*next].path);
         free(its);
     }
-    const bool saved =
-        symbolize_directory(directory, paths.items, paths.count, inputs_symbol_options, true);
+    const bool saved = symbolize_directory(directory, paths.items, paths.count,
+                                           inputs_symbol_options, true, NULL, NULL);
     ARRAY_FREE(&paths);
     free(directory);
     return saved;
