@@ -49,7 +49,7 @@ struct trace_status {
     int64_t cgroup_limit;
 };
 
-/* An executable or a library. One that was loaded twice is two modules. */
+/* An executable or a library. One that was loaded at two addresses may be two modules. */
 struct trace_module {
     const char *path; /* NULL if the trace lacks this module */
     const uint8_t *build_id;

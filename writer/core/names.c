@@ -54,7 +54,7 @@ static struct name *name_at(uint32_t name)
     return &blocks[name / BLOCK_NAMES][name % BLOCK_NAMES];
 }
 
-static uint32_t hash_of(const char *text, uint32_t size)
+uint32_t names_hash(const char *text, uint32_t size)
 {
     uint32_t hash = 2166136261U; /* FNV-1a */
     for (uint32_t i = 0; i < size; i++)
@@ -158,7 +158,7 @@ uint32_t names_intern(const char *text)
     struct name name = {text, (uint32_t)strnlen(text, RECORD_MAX_TEXT), 0};
     if (text[name.size] != '\0')
         count_loss(LOSS_TEXT_CUT, 1);
-    name.hash = hash_of(text, name.size);
+    name.hash = names_hash(text, name.size);
     uint32_t id = find(&name);
     for (uint32_t constant = 0; id == 0 && constant < FIRST_NAME; constant++) {
         if (constants[constant] != NULL && strcmp(constants[constant], text) == 0)
@@ -179,7 +179,7 @@ uint32_t names_intern(const char *text)
 uint32_t names_intern_locked(const char *text)
 {
     const uint32_t size = (uint32_t)strlen(text);
-    const struct name name = {text, size, hash_of(text, size)};
+    const struct name name = {text, size, names_hash(text, size)};
     const uint32_t known = find(&name);
     const uint32_t id = known != 0 ? known : insert(name);
     count_loss(LOSS_NAME_REFUSED, id == 0);

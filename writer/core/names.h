@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 uint32_t names_intern(const char *text);
+uint32_t names_hash(const char *text, uint32_t size);
 
 /* A name_lookup for the encoder. Takes no lock. */
 const char *names_lookup(const void *unused, uint32_t name, uint32_t *size);

@@ -289,7 +289,7 @@ static const uint8_t *find_entry(const uint8_t *index, uint64_t address, uint64_
     return found;
 }
 
-struct unwind_rule cfi_rule(const uint8_t *frame_index, uint64_t address)
+struct unwind_rule cfi_rule(const uint8_t *frame_index, uint64_t address, uint64_t *function)
 {
     const struct unwind_rule none = {0};
     struct machine machine = {0};
@@ -307,7 +307,7 @@ struct unwind_rule cfi_rule(const uint8_t *frame_index, uint64_t address)
         return none;
     const uint64_t skipped = leb(&at, false);
     machine.at = at + skipped;
-    machine.location = start;
+    machine.location = *function = start;
     if (!run(&machine, entry + 4 + size, address))
         return none;
 

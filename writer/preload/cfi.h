@@ -22,7 +22,8 @@ struct unwind_rule {
     uint8_t base;      /* enum frame_base */
 };
 
-/* For the instruction at `address`, given its module's .eh_frame_hdr. */
-struct unwind_rule cfi_rule(const uint8_t *frame_index, uint64_t address);
+/* For the instruction at `address`, given its module's .eh_frame_hdr. Sets `*function` to
+ * where its function starts, if that is known. */
+struct unwind_rule cfi_rule(const uint8_t *frame_index, uint64_t address, uint64_t *function);
 
 #endif

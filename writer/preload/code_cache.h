@@ -13,16 +13,21 @@ struct code {
     struct unwind_rule rule;
     uint32_t id; /* a return address's frame, or a function's name */
     bool is_ours;
+    uint16_t into_function; /* how far a return address is from its function's start, or 0 */
 };
 
 struct code_table {
     uint64_t mask;
     uint64_t used;
+    uint64_t *earlier_keys; /* for each slot, the key of its module that was entered before */
     _Alignas(32) struct code slots[];
 };
 
 /* A key is a return address, or a function's address with this added. */
 #define FUNCTION_KEY ((uint64_t)1 << 63)
+
+/* Added to the key of unloaded code. No address is as high. */
+#define FORGOTTEN_KEY ((uint64_t)1 << 62)
 
 extern struct code_table *_Atomic code_table;
 
@@ -58,7 +63,7 @@ static inline const struct code *code_at(uint64_t key)
     return __builtin_expect(code != NULL, 1) ? code : code_cache_add(key);
 }
 
-/* With the definitions' lock held: that code has been unloaded. */
-void code_cache_forget(uint64_t start, uint64_t end);
+/* With the definitions' lock held: the code of the module with that `last_key` is gone. */
+void code_cache_forget(uint64_t last_key);
 
 #endif

@@ -78,7 +78,7 @@ static inline bool step_out(struct stack_memory *memory, struct registers *at,
         return false;
     at->pc = without_signature(at->pc);
     at->sp = caller_sp;
-    return at->pc - LOWEST_CODE < FUNCTION_KEY - LOWEST_CODE;
+    return at->pc - LOWEST_CODE < FORGOTTEN_KEY - LOWEST_CODE;
 }
 
 /* Steps out along the last stack from its step `from`, while the two agree. Returns the first step

@@ -6,12 +6,14 @@
 #include "writer/core/definitions.h"
 #include "writer/core/names.h"
 #include "writer/core/recording.h"
+#include "writer/stacks/shelf.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
 enum {
-    SOURCE_SLOTS = 1 << 14,
+    FRAME_SLOTS = 1 << 14,
+    FIRST_NODES = 2000,
     INNERMOST_FRAMES = 4
 };
 
@@ -25,49 +27,70 @@ struct frame {
 };
 
 struct node {
-    uint32_t frame;
+    uint32_t frame; /* plus one, so that a node of a discarded tree matches nothing */
     _Atomic uint32_t first_child;
     uint32_t next_sibling;
 };
 
-static struct frame *frames_by_id;
-static uint32_t last_frame;
-static uint32_t source_slots[SOURCE_SLOTS];
+struct tree {
+    uint32_t capacity;
+    struct node nodes[]; /* [0] is the empty stack */
+};
 
-static struct node *_Atomic tree; /* [0] is the empty stack */
-static uint32_t tree_number;
+static struct shelf frames_by_id;
+static uint32_t last_frame;
+static uint32_t *frame_slots;
+
+static struct tree *_Atomic current_tree;
+static _Atomic uint32_t tree_number;
 static uint32_t last_node;
 static uint32_t node_limit;
 
-static uint32_t add_frame(struct frame frame)
+static struct frame *frame_at(uint32_t id)
 {
-    if (frames_by_id == NULL)
-        frames_by_id = pages_map(MAX_FRAME_IDS * sizeof frame);
-    if (frames_by_id == NULL || last_frame + 1 == MAX_FRAME_IDS)
+    return shelf_item(&frames_by_id, id, sizeof(struct frame));
+}
+
+static bool is_same_place(const struct frame *a, const struct frame *b)
+{
+    return a->offset == b->offset && a->module == b->module && a->function == b->function &&
+           a->file == b->file;
+}
+
+/* Under the lock. */
+static uint32_t intern_frame(struct frame frame)
+{
+    if (frame_slots == NULL)
+        frame_slots = pages_map(FRAME_SLOTS * sizeof *frame_slots);
+    if (frame_slots == NULL)
         return 0;
-    frames_by_id[last_frame + 1] = frame;
-    return ++last_frame;
+    uint32_t *slot =
+        &frame_slots[((uint64_t)(frame.module + frame.function) * 31 + frame.offset) % FRAME_SLOTS];
+    for (uint32_t id = *slot; id != 0; id = frame_at(id)->next_in_slot) {
+        if (is_same_place(frame_at(id), &frame))
+            return id;
+    }
+    struct frame *added = last_frame + 1 < MAX_FRAME_IDS ? frame_at(last_frame + 1) : NULL;
+    if (added == NULL)
+        return 0;
+    frame.next_in_slot = *slot;
+    *added = frame;
+    last_frame++;
+    atomic_signal_fence(memory_order_seq_cst); /* a fork must not see the slot without the frame */
+    return *slot = last_frame;
 }
 
 uint32_t frame_of_code(uint32_t module, uint64_t offset)
 {
-    return add_frame((struct frame){.module = module, .offset = offset});
+    return intern_frame((struct frame){.module = module, .offset = offset});
 }
 
 uint32_t frame_of_source(const passtrace_frame *place)
 {
     if (!definitions_lock())
         return 0;
-    uint32_t *slot = &source_slots[(place->function * 31 + place->line) % SOURCE_SLOTS];
-    uint32_t id = *slot;
-    while (id != 0 &&
-           (frames_by_id[id].function != place->function || frames_by_id[id].file != place->file ||
-            frames_by_id[id].offset != place->line))
-        id = frames_by_id[id].next_in_slot;
-    if (id == 0) {
-        id = add_frame((struct frame){place->line, 0, place->function, place->file, *slot, 0});
-        *slot = id != 0 ? id : *slot;
-    }
+    const uint32_t id = intern_frame(
+        (struct frame){.offset = place->line, .function = place->function, .file = place->file});
     definitions_unlock();
     return id;
 }
@@ -76,9 +99,9 @@ uint32_t frame_of_source(const passtrace_frame *place)
 static bool define_frame(uint32_t id)
 {
     static char text[RECORD_MAX_TEXT];
-    if (id == 0 || frames_by_id[id].defined_in == tree_number)
+    if (id == 0 || frame_at(id)->defined_in == tree_number)
         return true;
-    struct frame *frame = &frames_by_id[id];
+    struct frame *frame = frame_at(id);
     const int64_t code[FRAME_VALUE_COUNT] = {id, frame->module, (int64_t)frame->offset};
     struct record record = {.kind = RECORD_FRAME, .values = code, .value_count = FRAME_VALUE_COUNT};
     uint32_t function_size = 0;
@@ -104,13 +127,16 @@ static bool define_frame(uint32_t id)
 
 /* Steps from `*stack` through the frames that are there, outermost first. Returns how many are not.
  */
-static uint32_t follow(const struct node *nodes, uint32_t *stack, const uint32_t *frames,
-                       uint32_t count, uint32_t *stacks)
+static inline uint32_t follow(const struct tree *tree, uint32_t *stack, const uint32_t *frames,
+                              uint32_t count, uint32_t *stacks)
 {
-    for (; nodes != NULL && count > 0; count--) {
+    /* The stack may be one of an earlier recording. */
+    if (tree == NULL || *stack >= tree->capacity)
+        return count;
+    for (const struct node *nodes = tree->nodes; count > 0; count--) {
         /* Acquire: pairs with the release store in add_path(). */
         uint32_t child = atomic_load_explicit(&nodes[*stack].first_child, memory_order_acquire);
-        while (child != 0 && nodes[child].frame != frames[count - 1])
+        while (child != 0 && nodes[child].frame != frames[count - 1] + 1)
             child = nodes[child].next_sibling;
         if (child == 0)
             break;
@@ -145,7 +171,7 @@ static bool add_path(struct node *nodes, uint32_t caller, const uint32_t *frames
         return false;
     const uint32_t first = last_node + 1;
     for (uint32_t i = 0; i < count; i++) {
-        nodes[first + i].frame = frames[count - 1 - i];
+        nodes[first + i].frame = frames[count - 1 - i] + 1;
         atomic_store_explicit(&nodes[first + i].first_child, i + 1 < count ? first + i + 1 : 0,
                               memory_order_relaxed);
     }
@@ -157,27 +183,62 @@ static bool add_path(struct node *nodes, uint32_t caller, const uint32_t *frames
     return true;
 }
 
-static uint32_t extend(uint32_t caller, const uint32_t *frames, uint32_t count, uint32_t *stacks,
-                       unsigned eighths)
+static size_t tree_bytes(uint32_t capacity)
 {
-    struct node *nodes = atomic_load(&tree);
-    count = follow(nodes, &caller, frames, count, stacks);
-    if (count == 0)
-        return caller;
+    return sizeof(struct tree) + capacity * sizeof(struct node);
+}
+
+/* A thread may still be looking at the old tree, so it stays mapped, and reads as empty. */
+static void replace_tree(struct tree *tree)
+{
+    struct tree *old = atomic_exchange(&current_tree, tree);
+    if (old != NULL)
+        madvise(old, tree_bytes(old->capacity), MADV_DONTNEED);
+}
+
+/* Under the lock. A path is shorter than the first tree, so one doubling makes room for it. */
+static struct tree *tree_with_room(uint32_t count)
+{
+    struct tree *old = atomic_load(&current_tree);
+    if (old != NULL && last_node + count < old->capacity)
+        return old;
+    uint32_t capacity = old == NULL ? FIRST_NODES : 2 * old->capacity;
+    capacity = capacity < node_limit ? capacity : node_limit;
+    struct tree *tree = pages_map(tree_bytes(capacity));
+    if (tree == NULL)
+        return NULL;
+    if (old != NULL)
+        memcpy(tree, old, tree_bytes(last_node + 1));
+    tree->capacity = capacity;
+    replace_tree(tree);
+    return tree;
+}
+
+__attribute__((noinline)) static uint32_t add_missing(uint32_t number, uint32_t caller,
+                                                      const uint32_t *frames, uint32_t count,
+                                                      uint32_t *stacks, unsigned eighths)
+{
     if (!definitions_lock())
         return 0;
-    if (nodes == NULL && atomic_load(&tree) == NULL)
-        atomic_store(&tree, pages_map((size_t)node_limit * sizeof *nodes));
-    /* Another thread may have added the path, or begun another recording. */
-    if (nodes == NULL || nodes == atomic_load(&tree)) {
-        nodes = atomic_load(&tree);
-        count = follow(nodes, &caller, frames, count, stacks);
-        if (nodes != NULL && count > 0 && last_node + count < node_limit / 8 * eighths &&
-            add_path(nodes, caller, frames, count))
-            count = follow(nodes, &caller, frames, count, stacks);
+    /* Another thread may have begun another recording, or added the path. */
+    if (number == tree_number && caller <= last_node) {
+        count = follow(atomic_load(&current_tree), &caller, frames, count, stacks);
+        struct tree *tree = count > 0 && last_node + count < node_limit / 8 * eighths
+                                ? tree_with_room(count)
+                                : NULL;
+        if (tree != NULL && add_path(tree->nodes, caller, frames, count))
+            count = follow(tree, &caller, frames, count, stacks);
     }
     definitions_unlock();
     return count == 0 ? caller : 0;
+}
+
+static inline uint32_t extend(uint32_t caller, const uint32_t *frames, uint32_t count,
+                              uint32_t *stacks, unsigned eighths)
+{
+    const uint32_t number = tree_number;
+    count = follow(atomic_load(&current_tree), &caller, frames, count, stacks);
+    return count == 0 ? caller : add_missing(number, caller, frames, count, stacks, eighths);
 }
 
 /* The last eighth of the tree is kept for stack_of_innermost(). */
@@ -194,10 +255,7 @@ uint32_t stack_of_innermost(const uint32_t *frames, uint32_t count)
 
 void stacks_begin(uint32_t limit)
 {
-    /* A thread may still be looking at the old tree, and then finds it empty. */
-    struct node *old = atomic_exchange(&tree, NULL);
-    if (old != NULL)
-        madvise(old, (size_t)node_limit * sizeof *old, MADV_DONTNEED);
+    replace_tree(NULL);
     tree_number++;
     last_node = 0;
     node_limit = limit;

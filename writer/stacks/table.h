@@ -9,7 +9,7 @@ enum {
     MAX_STACK_FRAMES = 512
 };
 
-/* A new frame, for a return address at that offset of a module. With the definitions' lock held.
+/* The frame for a return address at that offset of a module. With the definitions' lock held.
  * 0 if there is no room. */
 uint32_t frame_of_code(uint32_t module, uint64_t offset);
 
