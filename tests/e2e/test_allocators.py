@@ -101,6 +101,12 @@ class PreloadedTcmalloc(AnyAllocator, PreloadCase):
 
 
 @harness.skip_if_sanitized()
+class JemallocComesFirst(AnyAllocator, PreloadCase):
+    preload = f"{JEMALLOC}:{PRELOAD}"
+    usable_size = 112
+
+
+@harness.skip_if_sanitized()
 class Linking(PreloadCase):
     def test_linked_allocators(self):
         self.run_command("c++", "-std=c++17", "-I", ROOT, "-c", "-o", "calls.o",
@@ -112,11 +118,6 @@ class Linking(PreloadCase):
                 self.assertEqual(self.run_preloaded("./calls", "print_usable_size").stdout, "112\n")
                 self.assertEqual(self.counted("functions"), (12, 4095, 12))
                 self.assertEqual(self.counted("operators"), (13, 4095, 13))
-
-    def test_an_allocator_that_comes_first_is_reported(self):
-        self.preload = f"{JEMALLOC}:{PRELOAD}"
-        self.assertFalse(self.counted("functions")[0])
-        self.assertEqual(self.value(TRACE, "SELECT kind FROM diagnostic"), "own_allocator")
 
     def test_a_c_program_with_a_cxx_plugin(self):
         for options in ([], ["-static-libstdc++"]):

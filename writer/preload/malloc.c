@@ -1,14 +1,10 @@
-/* The C allocator. Each hook forwards to the program's own allocator and records the outermost
- * call only: a release before the real call, an acquisition after it. */
-#include "writer/preload/preload.h"
-
-#include "writer/preload/allocations.h"
+/* The C allocator's functions. Every C library has them, so exporting them changes nothing that a
+ * program can find or bind to. All other allocator functions are left to wrapping.c. */
+#include "writer/preload/allocator_call.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
-
-THREAD_LOCAL struct pending_new pending_new;
 
 DECLARE_NEXT(malloc);
 DECLARE_NEXT(calloc);
@@ -20,140 +16,70 @@ DECLARE_NEXT(posix_memalign);
 DECLARE_NEXT(free);
 DECLARE_NEXT(realloc);
 
-static void record_allocation(const void *block, size_t size)
-{
-    if (pending_new.slack != 0 && size - pending_new.size <= pending_new.slack)
-        size = pending_new.size;
-    pending_new.recorded = block;
-    record_block(block, size);
-}
-
-/* Hides the allocator's calls to itself until allocated() or the like. */
-static bool enter(void)
-{
-    const bool seen = sees_allocations();
-    if (seen)
-        inside_writer = true;
-    return seen;
-}
-
-static void *allocated(bool seen, void *block, size_t size)
-{
-    if (seen) {
-        if (block != NULL)
-            record_allocation(block, size);
-        else
-            pending_new.slack = 0; /* it is about to throw, or to call its handler */
-        inside_writer = false;
-    }
-    return block;
-}
-
-/* dlsym copes with getting no memory, which is what it gets while it looks for the allocator. */
-static void *no_memory(void)
-{
-    errno = ENOMEM;
-    return NULL;
-}
-
-#define ALLOCATE(function, bytes, ...)             \
-    __typeof__(&(function)) next = NEXT(function); \
-    if (next == NULL)                              \
-        return no_memory();                        \
-    const bool seen = enter();                     \
-    return allocated(seen, next(__VA_ARGS__), bytes)
+#define FORWARD(function, a, b, c, ...)                                                \
+    call_allocator((struct call_shape){__VA_ARGS__},                                   \
+                   (allocator_function *)next_definition(&next_##function, #function), \
+                   (uintptr_t)(a), b, c, 0, 0)
 
 HOOK void *malloc(size_t size)
 {
-    ALLOCATE(malloc, size, size);
+    return FORWARD(malloc, size, 0, 0, .size = 1);
 }
 
 HOOK void *calloc(size_t count, size_t size)
 {
-    ALLOCATE(calloc, count * size, count, size);
+    return FORWARD(calloc, count, size, 0, .count = 1, .size = 2);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size)
 {
-    ALLOCATE(aligned_alloc, size, alignment, size);
+    return FORWARD(aligned_alloc, alignment, size, 0, .size = 2);
 }
 
 HOOK void *memalign(size_t alignment, size_t size)
 {
-    ALLOCATE(memalign, size, alignment, size);
+    return FORWARD(memalign, alignment, size, 0, .size = 2);
 }
 
 HOOK void *valloc(size_t size)
 {
-    ALLOCATE(valloc, size, size);
+    return FORWARD(valloc, size, 0, 0, .size = 1);
 }
 
 HOOK void *pvalloc(size_t size)
 {
-    ALLOCATE(pvalloc, size, size);
+    return FORWARD(pvalloc, size, 0, 0, .size = 1);
 }
 
 HOOK int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    int (*next)(void **, size_t, size_t) = NEXT(posix_memalign);
-    if (next == NULL)
-        return ENOMEM;
-    const bool seen = enter();
-    const int error = next(block, alignment, size);
-    allocated(seen, error == 0 ? *block : NULL, size);
-    return error;
+    return (int)(intptr_t)FORWARD(posix_memalign, block, alignment, size,
+                                  .kind = CALL_ALLOCATES_INTO, .size = 3);
 }
 
-static __attribute__((noinline)) void record_free(void (*next)(void *), void *block)
+static __attribute__((noinline)) void record_free(void *block)
 {
-    const bool seen = enter();
-    if (seen)
-        record_release(block);
-    next(block);
-    if (seen)
-        inside_writer = false;
+    FORWARD(free, block, 0, 0, .kind = CALL_RELEASES, .block = 1);
 }
 
 HOOK void free(void *block)
 {
-    void (*next)(void *) = NEXT(free);
-    if (block == NULL || next == NULL)
-        return;
-    if (release_is_ignored(block))
-        next(block);
+    if (release_needs_no_record(block))
+        NEXT(free)(block);
     else
-        record_free(next, block);
+        record_free(block);
 }
 
-/* The release is stamped before the call, but recorded only once the call has worked. */
 HOOK void *realloc(void *block, size_t size)
 {
-    void *(*next)(void *, size_t) = NEXT(realloc);
-    if (next == NULL)
-        return no_memory();
-    const bool seen = enter();
-    if (!seen || block == NULL)
-        return allocated(seen, next(block, size), size);
-
-    struct sampled_block sample;
-    const bool is_sample = preload_settings.alloc_mode == ALLOC_SAMPLED;
-    if (is_sample && !sample_take(0, (uintptr_t)block, &sample))
-        return allocated(seen, next(block, size), size);
-    if (producer.ring == NULL)
-        producer_join();
-    cycles_fence(); /* see producer_try_block() */
-    const struct event release = {
-        .tag = TAG_FREE, .stamp = stamp_now(producer.uses_cycles), .operands = {(uintptr_t)block}};
-    void *moved = next(block, size);
-    if (moved != NULL || size == 0)
-        producer_emit(&release);
-    else if (is_sample)
-        sample_put_back(&sample);
-    return allocated(seen, moved, size);
+    return FORWARD(realloc, block, size, 0, .kind = CALL_MOVES, .block = 1, .size = 2);
 }
 
 HOOK void *reallocarray(void *block, size_t count, size_t size)
 {
     size_t bytes = 0;
-    return __builtin_mul_overflow(count, size, &bytes) ? no_memory() : realloc(block, bytes);
+    if (!__builtin_mul_overflow(count, size, &bytes))
+        return realloc(block, bytes);
+    errno = ENOMEM;
+    return NULL;
 }

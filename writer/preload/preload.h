@@ -8,7 +8,7 @@
 #define HOOK __attribute__((visibility("default")))
 
 /* The next definition of a hooked function, looked up once and kept in `*cache`. NULL if there is
- * none, or if the lookup itself is what called the hook. */
+ * none. Safe at any time: before the C library is set up, in a signal handler, and after vfork. */
 void *next_definition_slow(void *_Atomic *cache, const char *name);
 
 static inline void *next_definition(void *_Atomic *cache, const char *name)
@@ -20,15 +20,7 @@ static inline void *next_definition(void *_Atomic *cache, const char *name)
 
 #define NEXT(function) ((__typeof__(&(function)))next_definition(&next_##function, #function))
 
-/* Looks it up while loading. Later, dlsym would wipe an error that the host has yet to get from
- * dlerror, and it is not safe in a signal handler or in a child of vfork. */
-#define DECLARE_NEXT(function)                                     \
-    static void *_Atomic next_##function;                          \
-    __attribute__((constructor)) static void find_##function(void) \
-    {                                                              \
-        next_definition(&next_##function, #function);              \
-    }                                                              \
-    static void find_##function(void)
+#define DECLARE_NEXT(function) static void *_Atomic next_##function
 
 enum preload_state {
     PRELOAD_UNSTARTED,
@@ -58,16 +50,5 @@ static inline bool sees_allocations(void)
         preload_start();
     return atomic_load_explicit(&preload_state, memory_order_relaxed) == PRELOAD_COUNTING;
 }
-
-/* An operator new may take its block from malloc, or may not, and may throw. So it does not hide
- * the calls beneath it: it tells them the size that was asked for, and records the block itself
- * only if they did not. */
-struct pending_new {
-    size_t size;
-    size_t slack; /* how much more than `size` the block may have been rounded up to; 0: no new */
-    const void *recorded;
-};
-
-extern THREAD_LOCAL struct pending_new pending_new;
 
 #endif

@@ -1,13 +1,15 @@
 /* Loading: the recording starts from the environment, with no help from the program. */
 #include "writer/preload/preload.h"
 
+#include "writer/core/notices.h"
 #include "writer/core/producer.h"
 #include "writer/library/api.h"
 #include "writer/library/lifecycle.h"
+#include "writer/preload/dynamic.h"
+#include "writer/preload/sanitizers.h"
+#include "writer/preload/wrapping.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,35 +19,12 @@ _Atomic int preload_state;
 struct preload_settings preload_settings;
 static unsigned process_flags;
 
-void *next_definition_slow(void *_Atomic *cache, const char *name)
-{
-    static THREAD_LOCAL bool looking;
-    if (looking)
-        return NULL;
-    const int saved_errno = errno;
-    const bool was_inside = inside_writer;
-    looking = true;
-    inside_writer = true;
-    void *found = dlsym(RTLD_NEXT, name);
-    if (found == NULL)
-        dlerror();
-    inside_writer = was_inside;
-    looking = false;
-    atomic_store_explicit(cache, found, memory_order_relaxed); /* see next_definition() */
-    errno = saved_errno;
-    return found;
-}
-
-/* An executable's own malloc comes before every library's, ours too. A symbol that the
- * executable only imports may have an address there as well, but no definition. */
+/* Its own calls of it are direct, and cannot be seen. */
 static bool executable_has_own_allocator(void)
 {
-    Dl_info first;
-    Dl_info ours;
-    const ElfW(Sym) *symbol = NULL;
-    return dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT) != 0 &&
-           dladdr(&preload_state, &ours) != 0 && first.dli_fbase != ours.dli_fbase &&
-           symbol != NULL && symbol->st_shndx != SHN_UNDEF;
+    const struct link_map *executable = first_link_map();
+    const struct dynamic dynamic = dynamic_read(executable->l_addr, executable->l_ld);
+    return dynamic_definition(&dynamic, "malloc") != NULL;
 }
 
 /* No call returns this error to the program, so it is said where the loader says its own. */
@@ -109,6 +88,20 @@ void preload_begin_recording(void)
     errno = saved_errno;
 }
 
+static void start_recording(void)
+{
+    const bool is_sanitized =
+        preload_settings.alloc_mode != ALLOC_OFF && sanitizer_replaces_malloc();
+    if (is_sanitized)
+        preload_settings.alloc_mode = ALLOC_OFF;
+    const bool bypassed =
+        preload_settings.alloc_mode != ALLOC_OFF && executable_has_own_allocator();
+    process_flags = PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0);
+    preload_begin_recording();
+    if (is_sanitized && current_generation() != 0)
+        notices_tell(NOTICE_SANITIZER, NULL, 0, 0);
+}
+
 void preload_start(void)
 {
     int unstarted = PRELOAD_UNSTARTED;
@@ -118,19 +111,39 @@ void preload_start(void)
         return;
     const int saved_errno = errno;
     inside_writer = true;
-    if (read_settings()) {
-        const bool bypassed =
-            preload_settings.alloc_mode != ALLOC_OFF && executable_has_own_allocator();
-        process_flags = PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0);
-        preload_begin_recording();
-    }
+    if (first_link_map() != NULL && read_settings())
+        start_recording();
     inside_writer = false;
     errno = saved_errno;
 }
 
-__attribute__((constructor)) static void load(void)
+static void prepare_object(const void *code)
 {
     preload_start();
+    if (atomic_load(&preload_state) != PRELOAD_COUNTING)
+        return;
+    const int saved_errno = errno;
+    const bool was_inside = inside_writer;
+    inside_writer = true;
+    wrap_allocators(code);
+    inside_writer = was_inside;
+    errno = saved_errno;
+}
+
+/* Every object's _init calls this, for gprof, once it is relocated and before its constructors.
+ * A hook on dlopen would come too late for those, and would change the caller whose search path
+ * and namespace dlopen uses. */
+HOOK void __gmon_start__(void);
+
+void __gmon_start__(void)
+{
+    prepare_object(__builtin_return_address(0));
+}
+
+/* An executable that is built for gprof takes those calls itself. */
+__attribute__((constructor)) static void load(void)
+{
+    prepare_object(&preload_state);
 }
 
 HOOK preload_api_function passtrace_preload_api;
