@@ -146,8 +146,11 @@ bool dynamic_imports(const struct dynamic *object, const char *name)
     return is_named_by(object, object->calls, name) || is_named_by(object, object->data, name);
 }
 
-static void *address_of(const struct dynamic *object, const Elf64_Sym *symbol)
+void *dynamic_function(const struct dynamic *object, const char *name)
 {
+    const Elf64_Sym *symbol = dynamic_definition(object, name);
+    if (symbol == NULL)
+        return NULL;
     void *address = (void *)(object->bias + symbol->st_value);
     if (ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC)
         return address;
@@ -160,9 +163,9 @@ static void *find_after_own(const struct link_map *map, const char *name)
     for (bool is_after = false; map != NULL; map = map->l_next) {
         if (is_after) {
             const struct dynamic object = dynamic_read(map->l_addr, map->l_ld);
-            const Elf64_Sym *symbol = dynamic_definition(&object, name);
-            if (symbol != NULL)
-                return address_of(&object, symbol);
+            void *found = dynamic_function(&object, name);
+            if (found != NULL)
+                return found;
         }
         is_after = is_after || is_own_section(map->l_ld);
     }

@@ -37,6 +37,9 @@ struct dynamic dynamic_read(uintptr_t bias, const Elf64_Dyn *section);
 /* The default version of a function that the object exports, or NULL. */
 Elf64_Sym *dynamic_definition(const struct dynamic *object, const char *name);
 
+/* Its address, or NULL. */
+void *dynamic_function(const struct dynamic *object, const char *name);
+
 bool dynamic_imports(const struct dynamic *object, const char *name);
 
 bool names_match(const char *a, const char *b);

@@ -63,6 +63,31 @@ bool loaded_holds(const struct loaded *object, const void *address)
     return address != NULL && find_segment(object, PT_LOAD, address) != NULL;
 }
 
+static bool binds_an_address(const Elf64_Rela *relocation)
+{
+    const uint64_t type = ELF64_R_TYPE(relocation->r_info);
+#ifdef __aarch64__
+    return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
+#else
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+#endif
+}
+
+void loaded_visit_bindings(const struct loaded *object, binding_visitor *visit, void *context)
+{
+    const struct dynamic dynamic = loaded_dynamic(object);
+    const struct relocations lists[] = {dynamic.data, dynamic.calls};
+    for (const struct relocations *list = lists; list < lists + 2; list++) {
+        for (size_t i = 0; i < list->count; i++) {
+            const Elf64_Rela *relocation = &list->first[i];
+            const Elf64_Sym *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
+            if (binds_an_address(relocation) && relocation->r_offset % sizeof(uintptr_t) == 0)
+                visit(object, (uintptr_t *)(object->bias + relocation->r_offset),
+                      dynamic.names + symbol->st_name, context);
+        }
+    }
+}
+
 static int protection_of(const struct loaded *object, const void *word, uintptr_t page_mask)
 {
     /* The loader protects from the start of the first page to the end of the last whole one. */

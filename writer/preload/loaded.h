@@ -22,6 +22,12 @@ struct loaded loaded_from(const struct dl_phdr_info *info);
 struct dynamic loaded_dynamic(const struct loaded *object);
 bool loaded_holds(const struct loaded *object, const void *address);
 
+typedef void binding_visitor(const struct loaded *object, uintptr_t *word, const char *name,
+                             void *context);
+
+/* Each word that the loader sets to a symbol's address, be it at the first call. */
+void loaded_visit_bindings(const struct loaded *object, binding_visitor *visit, void *context);
+
 /* Writes even to a read-only page, and leaves it so. 0 or an errno. */
 int loaded_write(const struct loaded *object, uintptr_t *word, uintptr_t value);
 

@@ -1,29 +1,76 @@
 #include "writer/preload/sanitizers.h"
 
+#include "writer/preload/allocator_names.h"
 #include "writer/preload/loaded.h"
-#include "writer/preload/preload.h"
 
 typedef int object_callback(struct dl_phdr_info *info, size_t size, void *context);
 
 DECLARE_NEXT(dl_iterate_phdr);
 
+static bool is_c_library(const struct dynamic *object)
+{
+    return dynamic_definition(object, "gnu_get_libc_version") != NULL;
+}
+
 /* By what it replaces, since a runtime that gcc links statically exports no name of its own. */
 static bool is_sanitizer(const struct dynamic *object)
 {
-    return dynamic_definition(object, "malloc") != NULL &&
-           dynamic_definition(object, "gnu_get_libc_version") == NULL &&
+    return dynamic_definition(object, "malloc") != NULL && !is_c_library(object) &&
            dynamic_definition(object, "pthread_create") != NULL &&
            dynamic_definition(object, "sigaction") != NULL;
 }
 
-bool sanitizer_replaces_malloc(void)
+struct parties {
+    struct loaded own;
+    struct loaded sanitizer;
+    struct dynamic c_library;
+};
+
+static void find_party(const struct loaded *object, void *context)
 {
-    for (const struct link_map *map = first_link_map(); map != NULL; map = map->l_next) {
-        const struct dynamic object = dynamic_read(map->l_addr, map->l_ld);
-        if (!is_own_section(map->l_ld) && is_sanitizer(&object))
+    struct parties *parties = context;
+    const struct dynamic dynamic = loaded_dynamic(object);
+    if (is_own_section(object->section))
+        parties->own = *object;
+    else if (is_c_library(&dynamic))
+        parties->c_library = dynamic;
+    else if (parties->sanitizer.section == NULL && is_sanitizer(&dynamic))
+        parties->sanitizer = *object;
+}
+
+/* A sanitizer must know of every thread, and be given its own blocks back. */
+static bool must_reach_sanitizer(const char *name)
+{
+    for (const struct allocator_name *row = allocator_names(FAMILY_C); *row->text != '\0'; row++) {
+        if (names_match(name, row->text))
             return true;
     }
-    return false;
+    return names_match(name, "pthread_create") || names_match(name, "pthread_join") ||
+           names_match(name, "pthread_detach");
+}
+
+static void bind_past_sanitizer(const struct loaded *own, uintptr_t *word, const char *name,
+                                void *context)
+{
+    const struct parties *parties = context;
+    if (!loaded_holds(&parties->sanitizer, (const void *)*word) || must_reach_sanitizer(name))
+        return;
+    const struct dynamic hooks = loaded_dynamic(own);
+    const void *function = dynamic_function(&hooks, name);
+    if (function == NULL)
+        function = dynamic_function(&parties->c_library, name);
+    if (function != NULL)
+        loaded_write(own, word, (uintptr_t)function);
+}
+
+bool sanitizer_bypass(void)
+{
+    struct parties parties = {0};
+    loaded_visit(find_party, &parties);
+    if (parties.sanitizer.section == NULL)
+        return false;
+    loaded_visit_bindings(&parties.own, bind_past_sanitizer, &parties);
+    return true;
 }
 
 struct listing {

@@ -4,7 +4,9 @@
 
 #include <stdbool.h>
 
-/* Its runtime calls our hooks in the midst of its own work, so allocations are left to it. */
-bool sanitizer_replaces_malloc(void);
+/* Whether the host has a sanitizer that replaces malloc. If so, our own calls go past it to the
+ * C library from here on: it sees neither our stores nor our atomics, and would report what our
+ * calls read as uninitialized, or as a race. */
+bool sanitizer_bypass(void);
 
 #endif

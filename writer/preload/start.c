@@ -90,8 +90,11 @@ void preload_begin_recording(void)
 
 static void start_recording(void)
 {
-    const bool is_sanitized =
-        preload_settings.alloc_mode != ALLOC_OFF && sanitizer_replaces_malloc();
+    const bool has_sanitizer = sanitizer_bypass();
+    if (!read_settings())
+        return;
+    /* A sanitizer's blocks and their costs are not those of the program. */
+    const bool is_sanitized = has_sanitizer && preload_settings.alloc_mode != ALLOC_OFF;
     if (is_sanitized)
         preload_settings.alloc_mode = ALLOC_OFF;
     const bool bypassed =
@@ -111,7 +114,7 @@ void preload_start(void)
         return;
     const int saved_errno = errno;
     inside_writer = true;
-    if (first_link_map() != NULL && read_settings())
+    if (first_link_map() != NULL)
         start_recording();
     inside_writer = false;
     errno = saved_errno;

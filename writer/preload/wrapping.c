@@ -143,9 +143,11 @@ static void wrap_object(struct batch *batch, const struct loaded *object, bool i
         tell_unseen(object, 0);
 }
 
-static void rebind_word(const struct batch *batch, const struct loaded *object, uintptr_t *word,
-                        const char *name)
+static void rebind_word(const struct loaded *object, uintptr_t *word, const char *name, void *context)
 {
+    const struct batch *batch = context;
+    if (*word < batch->lowest || *word > batch->highest)
+        return;
     for (size_t i = 0; i < batch->count; i++) {
         const unsigned number = batch->numbers[i];
         if (*word != (uintptr_t)thunk_targets[number].function ||
@@ -158,33 +160,9 @@ static void rebind_word(const struct batch *batch, const struct loaded *object, 
     }
 }
 
-static bool binds_an_address(const Elf64_Rela *relocation)
+static void rebind_object(const struct loaded *object, void *batch)
 {
-    const uint64_t type = ELF64_R_TYPE(relocation->r_info);
-#ifdef __aarch64__
-    return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
-#else
-    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
-#endif
-}
-
-static void rebind_object(const struct loaded *object, void *context)
-{
-    const struct batch *batch = context;
-    const struct dynamic dynamic = loaded_dynamic(object);
-    const struct relocations lists[] = {dynamic.data, dynamic.calls};
-    for (const struct relocations *list = lists; list < lists + 2; list++) {
-        for (size_t i = 0; i < list->count; i++) {
-            const Elf64_Rela *relocation = &list->first[i];
-            if (!binds_an_address(relocation) || relocation->r_offset % sizeof(uintptr_t) != 0)
-                continue;
-            uintptr_t *word = (uintptr_t *)(object->bias + relocation->r_offset);
-            if (*word < batch->lowest || *word > batch->highest)
-                continue;
-            const Elf64_Sym *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
-            rebind_word(batch, object, word, dynamic.names + symbol->st_name);
-        }
-    }
+    loaded_visit_bindings(object, rebind_word, batch);
 }
 
 /* Objects that the program started with keep what they were bound to: it is not theirs. */

@@ -1,0 +1,61 @@
+/* Does a little of all that a sanitizer or a preloaded library watches. With an argument it then
+ * commits a fault for each sanitizer to find. */
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int *volatile block;
+static volatile int unguarded;
+
+static void *work(void *unused)
+{
+    int *volatile own = new int[250];
+    delete[] own;
+    return unused;
+}
+
+static void *race(void *unused)
+{
+    unguarded = 1;
+    return unused;
+}
+
+static void commit_faults(int one)
+{
+    pthread_t thread;
+    pthread_create(&thread, nullptr, race, nullptr);
+    unguarded = 2;
+    pthread_join(thread, nullptr);
+    for (int i = 0; i < 10; i++)
+        block = static_cast<int *>(malloc(sizeof(int)));
+    if (block[one] + 0x7FFFFFFF == one)
+        unguarded = 3;
+    unguarded = one << (31 + one);
+}
+
+int main(int argc, char **)
+{
+    pthread_t threads[4];
+    for (pthread_t &thread : threads)
+        pthread_create(&thread, nullptr, work, nullptr);
+    for (pthread_t thread : threads)
+        pthread_join(thread, nullptr);
+    void *library = dlopen("libresolv.so.2", RTLD_NOW);
+    if (library == nullptr || dlclose(library) != 0)
+        return 1;
+    if (fork() == 0) {
+        work(nullptr);
+        _exit(7);
+    }
+    int status = 0;
+    wait(&status);
+    printf("child %d, user %u, decade %ld\n", WEXITSTATUS(status), getuid(),
+           time(nullptr) / 315576000);
+    if (argc > 1)
+        commit_faults(argc - 1);
+    return 0;
+}
