@@ -34,8 +34,9 @@ const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
     [NOTICE_SANITIZER] = {"sanitizer",
                           "allocations not recorded, since a sanitizer replaces malloc",
                           "record a build without it", true},
-    [NOTICE_ALLOCATOR_UNSEEN] = {"allocator_unseen", "its calls of the allocator cannot be seen",
-                                 "link the allocator as a shared library", true},
+    [NOTICE_ALLOCATOR_UNSEEN] =
+        {"allocator_unseen", "not all its calls of the allocator can be seen, so leaks are unknown",
+         "link the allocator as a shared library", true},
     [NOTICE_COLLECTOR_GONE] = {"collector_gone",
                                "went on in another trace, since record's collector was killed",
                                "read the two together", false},

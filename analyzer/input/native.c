@@ -5,6 +5,7 @@
 #include "analyzer/input/native_process.h"
 #include "analyzer/support/saturate.h"
 #include "format/chunk.h"
+#include "format/notice.h"
 #include "format/read/reader.h"
 
 #include <assert.h>
@@ -93,11 +94,12 @@ static void feed_alloc_mode(struct feed *feed, const struct trace_process *proce
         return;
     if ((process->flags & PROCESS_OWN_ALLOCATOR) != 0) {
         sink_diagnostic(sink, "own_allocator", 1,
-                        "the program has its own malloc, whose calls cannot be seen; "
-                        "link the allocator as a shared library");
-        return;
+                        "the executable has its own malloc: only its libraries' calls are seen, "
+                        "and leaks are unknown; link the allocator as a shared library");
+        sink_miss_releases(sink, feed->upid, feed->default_heap);
+    } else {
+        sink_expect_allocations(sink);
     }
-    sink_expect_allocations(sink);
     for (size_t index = 0; index < process->heap_count; index++)
         feed_heap(feed, &process->heaps[index]);
 }
@@ -347,6 +349,8 @@ static void feed_problems(const struct feed *feed)
     for (size_t index = 0; index < count; index++) {
         const struct trace_problem *problem = &problems[index];
         sink_diagnostic(feed->sink, problem->kind, problem->count, problem->message);
+        if (strcmp(problem->kind, notice_kinds[NOTICE_ALLOCATOR_UNSEEN].word) == 0)
+            sink_miss_releases(feed->sink, feed->upid, feed->default_heap);
         if (!problem->loses_blocks)
             continue;
         sink_limit_coverage(feed->sink, strcmp(problem->kind, "rotated") == 0 ? COVERAGE_WINDOW

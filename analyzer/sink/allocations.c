@@ -114,3 +114,9 @@ void sink_inner_heap(struct sink *sink, uint32_t upid, uint32_t heap)
 {
     heap_make_inner(heaps_find(&sink->input.heaps, upid, heap));
 }
+
+void sink_miss_releases(struct sink *sink, uint32_t upid, uint32_t heap)
+{
+    heap_doubt_leaks(heaps_find(&sink->input.heaps, upid, heap));
+    sink_limit_coverage(sink, COVERAGE_LOSSY);
+}

@@ -15,6 +15,7 @@ enum tally_figure {
     TALLY_PEAK_BYTES,
     TALLY_END_BYTES,
     TALLY_END_COUNT,
+    TALLY_IN_DOUBT, /* blocks that were live at the end, unless their release was missed */
     TALLY_SHORT_LIVED,
     TALLY_FIGURES,
 };
@@ -23,6 +24,11 @@ struct tally {
     int64_t of[TALLY_FIGURES];
 };
 
+static inline bool tally_knows_leaks(const struct tally *tally)
+{
+    return tally->of[TALLY_IN_DOUBT] == 0 || tally->of[TALLY_END_COUNT] != 0;
+}
+
 static inline void tally_add(struct tally *sum, const struct tally *part)
 {
     for (int figure = 0; figure < TALLY_FIGURES; figure++)
@@ -30,10 +36,11 @@ static inline void tally_add(struct tally *sum, const struct tally *part)
 }
 
 /* Samples do not show a thread's next allocation. */
-#define TALLY_CELLS(tally, estimated)                                                          \
-    cell_integer((tally).of[TALLY_BYTES]), cell_integer((tally).of[TALLY_COUNT]),              \
-        cell_integer((tally).of[TALLY_PEAK_BYTES]), cell_integer((tally).of[TALLY_END_BYTES]), \
-        cell_integer((tally).of[TALLY_END_COUNT]),                                             \
+#define TALLY_CELLS(tally, estimated)                                             \
+    cell_integer((tally).of[TALLY_BYTES]), cell_integer((tally).of[TALLY_COUNT]), \
+        cell_integer((tally).of[TALLY_PEAK_BYTES]),                               \
+        cell_if(tally_knows_leaks(&(tally)), (tally).of[TALLY_END_BYTES]),        \
+        cell_if(tally_knows_leaks(&(tally)), (tally).of[TALLY_END_COUNT]),        \
         cell_if(!(estimated), (tally).of[TALLY_SHORT_LIVED])
 
 /* `_code_alloc.kind`, as the views spell it. */

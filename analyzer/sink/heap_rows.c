@@ -8,17 +8,20 @@
 struct path_share {
     uint32_t path;
     int64_t peak_count;
+    struct amount live;
     struct tally tally;
 };
 
-static struct tally tally_of(const struct owner *owner)
+static struct tally tally_of(const struct heap *heap, const struct owner *owner)
 {
+    const struct amount leaked = heap->misses_releases ? (struct amount){0} : owner->live;
     return (struct tally){{
         [TALLY_BYTES] = owner->allocated.bytes,
         [TALLY_COUNT] = owner->allocated.count,
         [TALLY_PEAK_BYTES] = owner->at_peak.bytes,
-        [TALLY_END_BYTES] = owner->live.bytes,
-        [TALLY_END_COUNT] = owner->live.count,
+        [TALLY_END_BYTES] = leaked.bytes,
+        [TALLY_END_COUNT] = leaked.count,
+        [TALLY_IN_DOUBT] = owner->live.count - leaked.count,
         [TALLY_SHORT_LIVED] = owner->short_lived,
     }};
 }
@@ -27,7 +30,7 @@ static void write_path(const struct heap *heap, const struct path_share *share)
 {
     const int64_t *of = share->tally.of;
     const struct amount at_peak = {of[TALLY_PEAK_BYTES], share->peak_count};
-    const struct amount live = {of[TALLY_END_BYTES], of[TALLY_END_COUNT]};
+    const struct amount live = share->live;
     STORE_INSERT(heap->store, "_heap_alloc", HEAP_CELLS(heap), cell_id(share->path),
                  cell_integer(heap->estimated), TALLY_CELLS(share->tally, heap->estimated));
     if (at_peak.bytes != 0 || at_peak.count != 0 || live.bytes != 0 || live.count != 0)
@@ -47,9 +50,11 @@ static void write_paths(const struct heap *heap)
             id = shares.count;
             map_add(&by_path, owner->path, id);
         }
-        const struct tally tally = tally_of(owner);
+        const struct tally tally = tally_of(heap, owner);
         tally_add(&shares.items[id - 1].tally, &tally);
         saturating_add(&shares.items[id - 1].peak_count, owner->at_peak.count);
+        saturating_add(&shares.items[id - 1].live.bytes, owner->live.bytes);
+        saturating_add(&shares.items[id - 1].live.count, owner->live.count);
     }
     for (size_t index = 0; index < shares.count; index++)
         write_path(heap, &shares.items[index]);
@@ -62,7 +67,7 @@ static void write_stacks(const struct heap *heap, struct code *code)
     struct stack_share *shares = memory_zeroed(heap->owners.count, sizeof *shares);
     for (size_t index = 0; index < heap->owners.count; index++) {
         const struct owner *owner = &heap->owners.items[index];
-        shares[index] = (struct stack_share){.stack = owner->stack, .tally = tally_of(owner)};
+        shares[index] = (struct stack_share){.stack = owner->stack, .tally = tally_of(heap, owner)};
         if (code->keeps_stacks)
             STORE_INSERT(heap->store, "_stack_alloc", cell_id(code_keep_stack(code, owner->stack)),
                          HEAP_CELLS(heap), cell_id(owner->path), cell_integer(heap->estimated),

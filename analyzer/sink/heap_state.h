@@ -48,6 +48,7 @@ struct heap {
     struct store *store;
     bool estimated;
     bool has_stacks;
+    bool misses_releases;
     struct amount live;
     struct amount at_peak;
     int64_t peak_ts;

@@ -33,6 +33,11 @@ bool heap_is_inner(const struct heap *heap)
     return heap->usage == NULL;
 }
 
+void heap_doubt_leaks(struct heap *heap)
+{
+    heap->misses_releases = true;
+}
+
 struct heap *heaps_find(struct heaps *heaps, uint32_t upid, uint32_t name)
 {
     if (heaps->latest != NULL && heaps->latest->upid == upid && heaps->latest->name == name)

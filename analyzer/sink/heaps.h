@@ -22,6 +22,8 @@ struct heap *heaps_find(struct heaps *heaps, uint32_t upid, uint32_t name);
 void heap_make_inner(struct heap *heap);
 bool heap_is_inner(const struct heap *heap);
 
+void heap_doubt_leaks(struct heap *heap);
+
 struct heap_entry {
     uint32_t path; /* owns the block; 0 outside any span */
     struct sink_origin origin;

@@ -334,4 +334,7 @@ void sink_release_heap(struct sink_track *track, int64_t ts, uint32_t heap);
  * then count only in the views by heap. */
 void sink_inner_heap(struct sink *sink, uint32_t upid, uint32_t heap);
 
+/* Says that some of a heap's releases cannot be seen, so that what seems live is no leak. */
+void sink_miss_releases(struct sink *sink, uint32_t upid, uint32_t heap);
+
 #endif

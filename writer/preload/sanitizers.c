@@ -3,6 +3,8 @@
 #include "writer/preload/allocator_names.h"
 #include "writer/preload/loaded.h"
 
+#include <stdlib.h>
+
 typedef int object_callback(struct dl_phdr_info *info, size_t size, void *context);
 
 DECLARE_NEXT(dl_iterate_phdr);
@@ -70,6 +72,10 @@ bool sanitizer_bypass(void)
     if (parties.sanitizer.section == NULL)
         return false;
     loaded_visit_bindings(&parties.own, bind_past_sanitizer, &parties);
+    /* One that is only preloaded sets itself up at its first allocation, and until then cannot
+     * make a thread. */
+    void *volatile block = malloc(1);
+    free(block);
     return true;
 }
 

@@ -143,7 +143,8 @@ static void wrap_object(struct batch *batch, const struct loaded *object, bool i
         tell_unseen(object, 0);
 }
 
-static void rebind_word(const struct loaded *object, uintptr_t *word, const char *name, void *context)
+static void rebind_word(const struct loaded *object, uintptr_t *word, const char *name,
+                        void *context)
 {
     const struct batch *batch = context;
     if (*word < batch->lowest || *word > batch->highest)

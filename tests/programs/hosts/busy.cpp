@@ -32,8 +32,8 @@ static void commit_faults(int one)
     pthread_join(thread, nullptr);
     for (int i = 0; i < 10; i++)
         block = static_cast<int *>(malloc(sizeof(int)));
-    if (block[one] + 0x7FFFFFFF == one)
-        unguarded = 3;
+    if (block[one - 1] == 12345)
+        puts("unset");
     unguarded = one << (31 + one);
 }
 
