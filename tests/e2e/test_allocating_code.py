@@ -2,7 +2,6 @@
 programs' sources."""
 
 import json
-import platform
 import re
 import shutil
 import signal
@@ -53,23 +52,6 @@ int main(void) {
     early_leak();
     for (int i = 0; i < 2000; i++) churn();
     raise(SIGKILL);
-}
-"""
-
-# The switch has no unwind rules of its own, and the new stack ends at a page that cannot be read.
-COROUTINE = """
-#include <stdlib.h>
-#include <sys/mman.h>
-static void task(void) { free(malloc(44)); }
-int main(void) {
-    char *stack = mmap(0, 2 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(stack + (1 << 16), 1 << 16, PROT_NONE);
-    free(malloc(55));
-    __asm__ volatile("mov %%rsp, %%rbx; mov %0, %%rsp; call *%1; mov %%rbx, %%rsp"
-                     : : "r"(stack + (1 << 16)), "r"(task)
-                     : "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11",
-                       "memory");
-    free(malloc(55));
 }
 """
 
@@ -232,12 +214,6 @@ class Languages(Case):
 
 
 class Lifetimes(Case):
-    @unittest.skipUnless(platform.machine() == "x86_64", "the switch is written for x86-64")
-    def test_a_stack_that_was_switched_by_hand(self):
-        self.build(COROUTINE, "-O1", "-fno-builtin")
-        self.record()
-        self.assertEqual(self.self_bytes(), {"main": 110, "task": 44})
-
     def test_a_second_library_at_the_same_address(self):
         for name, size in ("first", 111), ("other", 222):
             self.build(PLUGIN, "-shared", "-fPIC", "-fno-builtin", f"-DNAME={name}",

@@ -3,6 +3,7 @@
 #include "format/buffer.h"
 #include "writer/core/producer.h"
 #include "writer/preload/code_cache.h"
+#include "writer/preload/registers.h"
 #include "writer/preload/stack_memory.h"
 #include "writer/stacks/table.h"
 
@@ -39,23 +40,6 @@ struct walker {
 };
 
 static struct walker *walkers[MAX_LANES];
-
-struct registers {
-    uint64_t pc;
-    uint64_t sp;
-    uint64_t fp;
-};
-
-static uint64_t without_signature(uint64_t address)
-{
-#if defined(__aarch64__)
-    register uint64_t link __asm__("x30") = address;
-    __asm__("hint #7" : "+r"(link)); /* xpaclri */
-    return link;
-#else
-    return address;
-#endif
-}
 
 /* False at the outermost frame, and wherever the stack does not look like one. */
 static inline bool step_out(struct stack_memory *memory, struct registers *at,
@@ -191,15 +175,11 @@ static struct walker *own_walker(void)
 __attribute__((noinline)) uint32_t current_stack(void)
 {
     const int saved_errno = errno;
-    const struct registers caller = {
-        .pc = without_signature((uintptr_t)__builtin_return_address(0)),
-        .sp = (uintptr_t)__builtin_dwarf_cfa(),
-        .fp = *(const uint64_t *)__builtin_frame_address(0),
-    };
+    const struct registers caller = CALLER_REGISTERS();
     struct walker *walker = own_walker();
     uint32_t stack = 0;
     if (walker != NULL) {
-        stack_memory_enter(&walker->memory, caller.sp);
+        walker->memory = stack_memory_around(caller.sp);
         uint32_t shared = 0;
         const uint32_t count = walk(walker, caller, &shared);
         stack = intern(walker, count, shared);
