@@ -11,6 +11,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+enum {
+    PROBLEMS_SAID = 3 /* unless verbose */
+};
+
 struct naming {
     struct symbols *symbols;
     const struct trace_process *process;
@@ -29,18 +33,15 @@ static void name_point(const struct naming *naming, uint32_t id, enum code_point
         symbols_find(naming->symbols, naming->modules[id], kind, offset, &problem);
 }
 
-/* Only the events tell which functions were traced. */
 static void name_traced_functions(const struct naming *naming, struct trace_reader *reader)
 {
-    struct map seen = {0};
-    for (const struct trace_event *event; (event = trace_next(reader)) != NULL;) {
+    const uint32_t last = trace_read_names(reader);
+    for (uint32_t name = 1; name <= last; name++) {
         uint32_t module = 0;
         uint64_t offset = 0;
-        if (event->type == TRACE_BEGIN && map_add(&seen, event->name, 1) &&
-            trace_name_is_function(trace_name(reader, event->name), &module, &offset))
+        if (trace_name_is_function(trace_name(reader, name), &module, &offset))
             name_point(naming, module, POINT_ENTRY, offset);
     }
-    map_free(&seen);
 }
 
 static bool name_trace(struct symbols *symbols, const char *path, trace_visit *visit, void *context,
@@ -65,18 +66,35 @@ static bool name_trace(struct symbols *symbols, const char *path, trace_visit *v
     return !failed;
 }
 
+static size_t named_places(const struct named_module *module)
+{
+    size_t named = 0;
+    for (size_t point = 0; point < module->points.count; point++)
+        named += !module->points.items[point].is_guess;
+    return named;
+}
+
+/* Of the binaries that were asked for names just now. */
+static void say_problems(const struct symbols *symbols, const char *directory, size_t most)
+{
+    size_t count = 0;
+    for (size_t index = 0; index < symbols->modules.count; index++) {
+        const struct named_module *module = symbols->modules.items[index];
+        const bool is_unnamed = named_places(module) < module->points.count;
+        if (module->binary != NULL && (is_unnamed || module->debug_problem != NULL) &&
+            count++ < most)
+            command_say("%s",
+                        is_unnamed ? resolver_problem(module->binary) : module->debug_problem);
+    }
+    if (count > most)
+        command_say("and %zu more; `passtrace symbolize %s` lists them", count - most, directory);
+}
+
 static void say_outcome(const struct symbols *symbols, const char *directory)
 {
     int64_t saved = 0;
-    for (size_t index = 0; index < symbols->modules.count; index++) {
-        const struct named_module *module = symbols->modules.items[index];
-        size_t named = 0;
-        for (size_t point = 0; point < module->points.count; point++)
-            named += !module->points.items[point].is_guess;
-        if (named < module->points.count)
-            command_say("%s", resolver_problem(module->binary));
-        saved += (int64_t)named;
-    }
+    for (size_t index = 0; index < symbols->modules.count; index++)
+        saved += (int64_t)named_places(symbols->modules.items[index]);
     if (symbols->modules.count == 0)
         command_say("%s: no stacks or traced functions to name", directory);
     else
@@ -92,7 +110,7 @@ bool symbolize_directory(const char *directory, char *const *traces, size_t coun
     const int lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock >= 0)
         flock(lock, LOCK_EX);
-    struct symbols symbols = {.options = options};
+    struct symbols symbols = {.options = options, .will_save = true};
     struct error error;
     bool saved = symbols_enter(&symbols, directory, &error);
     for (size_t index = 0; saved && verbose && index < symbols.modules.count; index++)
@@ -105,6 +123,7 @@ bool symbolize_directory(const char *directory, char *const *traces, size_t coun
             unread++;
         }
     }
+    say_problems(&symbols, directory, verbose ? SIZE_MAX : PROBLEMS_SAID);
     saved = saved && symbols_file_write(&symbols, directory, &error);
     if (!saved)
         command_fail(&error);

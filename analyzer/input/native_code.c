@@ -107,6 +107,8 @@ void native_code_end(struct native_code *code)
     for (size_t id = 1; id < code->process->module_count; id++) {
         const struct traced_module *module = &code->modules[id];
         is_ocaml |= module->named != NULL && module->named->is_ocaml;
+        if (module->named != NULL && module->named->debug_problem != NULL)
+            sink_diagnostic(code->sink, "unusable_debug_info", 1, module->named->debug_problem);
         if (module->problem == NULL)
             continue;
         char *message = memory_format("%s; to name its functions, give its directory to "

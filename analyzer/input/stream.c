@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -117,9 +118,8 @@ static bool decode_block(struct stream *stream)
     return stream->ready.size > 0;
 }
 
-struct stream *stream_open(const char *path, struct error *error)
+static struct stream *stream_of(gzFile file, const char *path, struct error *error)
 {
-    gzFile file = gzopen(path, "rbe");
     if (file == NULL) {
         error_set(error, "%s: %s", path, strerror(errno));
         return NULL;
@@ -138,6 +138,19 @@ struct stream *stream_open(const char *path, struct error *error)
         stream->cause = stream->zstd == NULL ? strerror(ENOMEM) : stream->cause;
     }
     look_for_utf16(stream);
+    return stream;
+}
+
+struct stream *stream_open(const char *path, struct error *error)
+{
+    return stream_of(gzopen(path, "rbe"), path, error);
+}
+
+struct stream *stream_of_descriptor(int descriptor, const char *path, struct error *error)
+{
+    struct stream *stream = stream_of(gzdopen(descriptor, "rb"), path, error);
+    if (stream == NULL)
+        close(descriptor);
     return stream;
 }
 

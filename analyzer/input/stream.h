@@ -13,6 +13,9 @@ struct stream;
 /* NULL if the file cannot be opened. */
 struct stream *stream_open(const char *path, struct error *error);
 
+/* Takes the descriptor. `path` is for messages. */
+struct stream *stream_of_descriptor(int descriptor, const char *path, struct error *error);
+
 /* Fills the buffer, unless the bytes end first or something fails. */
 size_t stream_read(struct stream *stream, void *buffer, size_t size);
 

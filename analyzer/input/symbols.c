@@ -120,19 +120,27 @@ static void resolve(struct symbols *symbols, struct named_module *module, enum c
     give_frames(module, &point, ask_binary(symbols, module, kind, offset));
     point.is_guess = resolver_problem(module->binary) != NULL;
     symbols_add_point(module, point);
+    if (module->debug_problem == NULL)
+        module->debug_problem = resolver_debug_problem(module->binary);
 }
 
 void symbols_improve(struct symbols *symbols, struct named_module *module)
 {
+    bool found_lines = false;
     /* Without a build id, the file that is there now may be another build. */
     for (size_t index = 0; *module->build_id != '\0' && index < module->points.count; index++) {
         struct named_point *point = &module->points.items[index];
-        if (module->frames.items[point->first].file != NULL)
+        if (module->frames.items[point->first].file != NULL && module->debug_problem == NULL)
             continue;
         const struct source_frames now = ask_binary(symbols, module, point->kind, point->offset);
-        if (now.items[0].file != NULL || now.items[now.count - 1].symbol != NULL)
+        const bool had_file = module->frames.items[point->first].file != NULL;
+        found_lines |= now.items[0].file != NULL;
+        if (now.count >= point->count &&
+            (now.items[0].file != NULL || (!had_file && now.items[now.count - 1].symbol != NULL)))
             give_frames(module, point, now);
     }
+    if (found_lines)
+        module->debug_problem = resolver_debug_problem(module->binary);
 }
 
 struct source_frames symbols_find(struct symbols *symbols, struct named_module *module,

@@ -28,14 +28,16 @@ struct named_module {
     uint32_t edition;     /* without a build id, tells apart those of different directories */
     struct resolver_module *binary; /* NULL until a name is missing */
     bool is_ocaml;
+    const char *debug_problem; /* resolver_debug_problem() when its names were made */
     ARRAY(struct named_point) points;
     ARRAY(struct source_frame) frames;
     struct map points_by_offset[POINT_KINDS]; /* to the index plus one */
 };
 
-/* Zeroed but for its options, it is empty. */
+/* Zeroed but for its first two fields, it is empty. */
 struct symbols {
     struct resolver_options options;
+    bool will_save; /* and so follows no link to saved names, which another user may have planted */
     struct resolver *resolver;
     struct intern_table texts;
     struct intern_table directories;
@@ -66,7 +68,8 @@ struct named_module *symbols_traced_module(struct symbols *symbols,
 /* Gives a point the frames from `first` on, unless it has better ones. */
 void symbols_add_point(struct named_module *module, struct named_point point);
 
-/* Asks the binary again about the places that have no source file, and takes what it now knows. */
+/* Asks the binary again about the places that lacked debug information, and takes what it now
+ * knows. */
 void symbols_improve(struct symbols *symbols, struct named_module *module);
 
 /* Valid until the next look-up. Sets `*problem` if the names are guesses, and else leaves it. */

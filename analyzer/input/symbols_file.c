@@ -1,8 +1,8 @@
 #include "analyzer/input/symbols_file.h"
 
-#include "analyzer/input/format.h"
 #include "analyzer/input/stream.h"
 #include "analyzer/support/memory.h"
+#include "analyzer/support/regular_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -27,6 +27,7 @@ enum module_field {
     FIELD_RUNTIME,
     FIELD_PATH,
     MODULE_FIELDS,
+    FIELD_DEBUG_PROBLEM = MODULE_FIELDS, /* optional */
 };
 
 enum frame_field {
@@ -115,6 +116,9 @@ static bool read_line(struct reading *reading, char *line)
         return false;
     reading->module = symbols_module(reading->symbols, fields[FIELD_PATH], fields[FIELD_BUILD_ID]);
     reading->module->is_ocaml |= strcmp(fields[FIELD_RUNTIME], "ocaml") == 0;
+    if (count > FIELD_DEBUG_PROBLEM && *fields[FIELD_DEBUG_PROBLEM] != '\0')
+        reading->module->debug_problem =
+            symbols_text(reading->symbols, fields[FIELD_DEBUG_PROBLEM]);
     reading->first_frame = reading->module->frames.count;
     return true;
 }
@@ -142,7 +146,8 @@ static ssize_t read_stream(void *stream, char *buffer, size_t size)
 
 static bool read_file(struct symbols *symbols, const char *path, struct error *error)
 {
-    struct stream *stream = stream_open(path, error);
+    const int descriptor = regular_file_open(path, symbols->will_save ? O_NOFOLLOW : 0, error);
+    struct stream *stream = descriptor >= 0 ? stream_of_descriptor(descriptor, path, error) : NULL;
     if (stream == NULL)
         return false;
     FILE *in = fopencookie(stream, "r", (cookie_io_functions_t){.read = read_stream});
@@ -176,6 +181,8 @@ static void write_module(FILE *out, const struct named_module *module)
 {
     fprintf(out, "module\t%s\t%s", module->build_id, module->is_ocaml ? "ocaml" : "");
     write_field(out, module->path);
+    if (module->debug_problem != NULL)
+        write_field(out, module->debug_problem);
     fputc('\n', out);
     for (size_t index = 0; index < module->points.count; index++) {
         const struct named_point *point = &module->points.items[index];
@@ -258,9 +265,12 @@ bool symbols_file_write(const struct symbols *symbols, const char *directory, st
 bool symbols_file_remove(const char *directory, struct error *error)
 {
     char *path = memory_format("%s/" SYMBOLS_FILE_NAME, directory);
-    struct file_head head;
-    const bool done = !file_head_read(path, &head, error) ||
-                      !symbols_file_sniff(head.bytes, head.size) || unlink(path) == 0 ||
+    char start[sizeof label];
+    const int descriptor = regular_file_open(path, 0, error);
+    const ssize_t size = descriptor >= 0 ? read(descriptor, start, sizeof start) : -1;
+    if (descriptor >= 0)
+        close(descriptor);
+    const bool done = size < 0 || !symbols_file_sniff(start, (size_t)size) || unlink(path) == 0 ||
                       error_set(error, "%s: cannot remove: %s", path, strerror(errno));
     free(path);
     return done;

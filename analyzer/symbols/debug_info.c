@@ -8,6 +8,7 @@
 
 #include <dwarf.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     MAX_QUALIFIERS = 32,
@@ -26,11 +27,14 @@ struct unit {
     Dwarf_Die die;  /* has the lines */
     Dwarf_Die tree; /* has the scopes: another one with -gsplit-dwarf */
     range_set code; /* to scopes */
+    bool is_split;
     bool indexed;
 };
 
 struct debug_info {
     struct intern_table *texts;
+    const char *directory;
+    const char *missing_part;
     ARRAY(struct unit) units;
     ARRAY(struct scope) scopes;
     range_set code;      /* to units */
@@ -57,18 +61,18 @@ static bool add_ranges(range_set *ranges, Dwarf_Die *die, size_t value)
     return ranges->count > before;
 }
 
-struct debug_info *debug_info_new(Dwarf *dwarf, struct intern_table *texts)
+struct debug_info *debug_info_new(Dwarf *dwarf, const char *directory, struct intern_table *texts)
 {
     struct debug_info *info = memory_zeroed(1, sizeof *info);
     info->texts = texts;
+    info->directory = directory;
     struct unit unit = {0};
     uint8_t type;
-    for (Dwarf_CU *cu = NULL;
-         dwarf_get_units(dwarf, cu, &cu, NULL, &type, &unit.die, &unit.tree) == 0;) {
+    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, &type, &unit.die, NULL) == 0;) {
         if (!unit.die.addr)
             continue;
-        if (type != DW_UT_skeleton || !unit.tree.addr)
-            unit.tree = unit.die;
+        unit.tree = unit.die;
+        unit.is_split = type == DW_UT_skeleton;
         ARRAY_PUSH(&info->units, unit);
         map_add(&info->unit_of, (uintptr_t)unit.tree.cu, info->units.count);
         add_ranges(&info->code, &unit.die, info->units.count);
@@ -118,11 +122,64 @@ static bool visit(struct debug_info *info, struct unit *unit, Dwarf_Die *die, si
     return true;
 }
 
+static const char *text_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static const char *path_from(struct debug_info *info, const char *directory, const char *name)
+{
+    const bool is_closed = *directory && directory[strlen(directory) - 1] == '/';
+    return *name == '/'
+               ? name
+               : keep(info, memory_format("%s%s%s", directory, is_closed ? "" : "/", name));
+}
+
+/* Why the unit's .dwo file cannot be used, or NULL. libdw would open whatever is at its places. */
+static const char *join_split_unit(struct debug_info *info, struct unit *unit, const char **path)
+{
+    const char *name = text_attribute(&unit->die, DW_AT_dwo_name);
+    name = name ? name : text_attribute(&unit->die, DW_AT_GNU_dwo_name);
+    const char *built_in = text_attribute(&unit->die, DW_AT_comp_dir);
+    if (!name)
+        return NULL;
+    const char *const places[] = {
+        path_from(info, info->directory, name),
+        path_from(info, path_from(info, info->directory, built_in ? built_in : ""), name)};
+    const char *cause = "is missing";
+    *path = places[1];
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        struct stat status;
+        if (stat(places[i], &status) != 0)
+            continue;
+        *path = places[i];
+        if (!S_ISREG(status.st_mode))
+            return "is not a regular file";
+        cause = "is of another build, unreadable, or compressed with zstd";
+    }
+    Dwarf_Die tree;
+    if (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &tree, NULL, NULL, NULL) != 0 || !tree.addr)
+        return cause;
+    unit->tree = tree;
+    map_add(&info->unit_of, (uintptr_t)tree.cu, (size_t)(unit - info->units.items) + 1);
+    return NULL;
+}
+
+const char *debug_info_missing_part(const struct debug_info *info)
+{
+    return info->missing_part;
+}
+
 static void index_unit(struct debug_info *info, struct unit *unit)
 {
     if (unit->indexed)
         return;
     unit->indexed = true;
+    const char *path = NULL;
+    const char *cause = unit->is_split ? join_split_unit(info, unit, &path) : NULL;
+    if (cause && !info->missing_part)
+        info->missing_part = keep(info, memory_format("%s %s", path, cause));
     ARRAY(struct scope) pending = {0};
     struct scope next = {0};
     if (dwarf_child(&unit->tree, &next.die) == 0)
@@ -141,12 +198,6 @@ static void index_unit(struct debug_info *info, struct unit *unit)
     }
     ARRAY_FREE(&pending);
     ranges_sort(&unit->code);
-}
-
-static const char *text_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 /* The scope in which a function was declared, or 0. */

@@ -2,6 +2,8 @@
 
 #include "analyzer/support/array.h"
 #include "analyzer/support/memory.h"
+#include "analyzer/support/regular_file.h"
+#include "analyzer/symbols/elf_sections.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -26,14 +28,19 @@ static void paths_free(path_list *paths)
     ARRAY_FREE(paths);
 }
 
-static char *build_id_of(Elf *elf)
+static char *hex_of(const void *bytes, ssize_t size)
 {
-    const void *bytes = NULL;
-    const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
     char *text = memory_zeroed(size > 0 ? (size_t)size + 1 : 1, 2);
     for (ssize_t i = 0; i < size; i++)
         snprintf(text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
     return text;
+}
+
+static char *build_id_of(Elf *elf)
+{
+    const void *bytes = NULL;
+    const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+    return hex_of(bytes, size);
 }
 
 char *locate_build_id(int descriptor)
@@ -58,9 +65,9 @@ static bool file_check(struct elf_file *file, const char *path, const char *buil
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
         return error_set(error, "%s: %s", path, strerror(errno));
-    if (!S_ISREG(status.st_mode))
-        return error_set(error, "%s: not a regular file", path);
-    file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    /* The files of /proc, where reading may have effects, have no size. */
+    if (status.st_size > 0)
+        file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
     if (elf_kind(file->elf) != ELF_K_ELF)
         return error_set(error, "%s: not an ELF executable, library or object", path);
     char *found = build_id_of(file->elf);
@@ -74,26 +81,10 @@ static bool file_check(struct elf_file *file, const char *path, const char *buil
 
 static struct elf_file file_open(const char *path, const char *build_id, struct error *error)
 {
-    /* A trace can name any path, and a pipe there must not block. */
-    struct elf_file file = {.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
-    if (!file_check(&file, path, build_id, error))
+    struct elf_file file = {.descriptor = regular_file_open(path, 0, error)};
+    if (file.descriptor >= 0 && !file_check(&file, path, build_id, error))
         file_close(&file);
     return file;
-}
-
-static bool has_dwarf(Elf *elf)
-{
-    size_t names;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && (strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0))
-            return true;
-    }
-    return false;
 }
 
 /* The CRC-32 of a debug link, which is all that ties a debug file to a binary with no build id. */
@@ -190,7 +181,7 @@ static struct elf_file find_debug_file(Elf *binary, const char *path, const char
     for (size_t i = 0; i < places.count && !file.elf; i++) {
         struct error ignored;
         file = file_open(places.items[i], build_id, &ignored);
-        if (!has_dwarf(file.elf) || (!*build_id && link_checksum(file.elf) != checksum))
+        if (!elf_has_dwarf(file.elf) || (!*build_id && link_checksum(file.elf) != checksum))
             file_close(&file);
     }
     paths_free(&places);
@@ -225,6 +216,26 @@ static struct elf_file download_debug_file(const char *build_id)
     return file;
 }
 
+int locate_shared_dwarf(const char *directory, const char *link, const void *id, ssize_t id_size,
+                        const struct resolver_options *options, struct error *error)
+{
+    char *build_id = hex_of(id, id_size);
+    char *path = memory_format("%s%s", *link == '/' ? "" : directory, link);
+    path_list roots = search_roots(options->search_path);
+    char *found_path = NULL;
+    struct elf_file file = find_binary(path, build_id, &roots, &found_path, error);
+    if (!file.elf)
+        file = find_debug_file(NULL, path, build_id, &roots);
+    if (!file.elf && options->debuginfod)
+        file = download_debug_file(build_id);
+    elf_end(file.elf);
+    free(found_path);
+    paths_free(&roots);
+    free(path);
+    free(build_id);
+    return file.descriptor;
+}
+
 int locate_module(const char *path, const char *build_id, const struct resolver_options *options,
                   struct error *error)
 {
@@ -232,7 +243,7 @@ int locate_module(const char *path, const char *build_id, const struct resolver_
     path_list roots = search_roots(options->search_path);
     char *found_path = NULL;
     struct elf_file file = find_binary(path, build_id, &roots, &found_path, error);
-    if (!has_dwarf(file.elf)) {
+    if (!elf_has_dwarf(file.elf)) {
         char *id = file.elf ? build_id_of(file.elf) : memory_format("%s", build_id);
         struct elf_file debug =
             find_debug_file(file.elf, found_path ? found_path : path, id, &roots);

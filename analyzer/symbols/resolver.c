@@ -1,12 +1,15 @@
 #include "analyzer/symbols/resolver.h"
 
 #include "analyzer/support/memory.h"
+#include "analyzer/support/regular_file.h"
 #include "analyzer/symbols/debug_info.h"
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/elf_sections.h"
 #include "analyzer/symbols/functions.h"
 #include "analyzer/symbols/locate.h"
 #include "analyzer/symbols/ranges.h"
 
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -33,6 +36,10 @@ struct resolver_module {
     bool dwarf_loaded;
     struct debug_info *debug_info; /* NULL if there is none */
     Dwarf_Addr dwarf_bias;
+    const char *directory;     /* of the file in use, with its slash */
+    const char *dwarf_failure; /* why none of it can be read */
+    Dwarf *shared_dwarf;       /* what dwz moved to another file, or NULL */
+    int shared_descriptor;
 };
 
 struct resolver {
@@ -77,6 +84,10 @@ void resolver_free(struct resolver *resolver)
         struct resolver_module *module = resolver->modules.items[i];
         debug_info_free(module->debug_info);
         dwfl_end(module->session);
+        if (module->shared_dwarf) {
+            dwarf_end(module->shared_dwarf);
+            close(module->shared_descriptor);
+        }
         ARRAY_FREE(&module->functions);
         ARRAY_FREE(&module->code);
         map_free(&module->names);
@@ -190,15 +201,28 @@ static bool is_unlinked(int descriptor)
     return unlinked;
 }
 
+static const char *directory_of(struct resolver *resolver, int descriptor)
+{
+    char *link = descriptor_path(descriptor);
+    char *path = realpath(link, NULL);
+    free(link);
+    if (!path)
+        return "";
+    strrchr(path, '/')[1] = '\0';
+    return take(resolver, path);
+}
+
 static bool load_image(struct resolver_module *module, struct error *error)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
                                              .section_address = dwfl_offline_section_address};
-    const int descriptor =
+    int descriptor =
         locate_module(module->path, module->build_id, &module->resolver->options, error);
     if (descriptor < 0)
         return false;
     module->build_id = take(module->resolver, locate_build_id(descriptor));
+    module->directory = directory_of(module->resolver, descriptor);
+    module->dwarf_failure = elf_expand_zstd(&descriptor);
     module->session = dwfl_begin(&callbacks);
     if (module->session)
         module->image = dwfl_report_elf(module->session, module->path, module->path, descriptor,
@@ -268,15 +292,72 @@ static const char *readable_name(struct resolver_module *module, const char *sym
     return intern_text(&module->resolver->texts, id);
 }
 
+/* Returns why it cannot, or NULL. Left to itself, libdw would take any file at the link's path. */
+static const char *join_shared_dwarf(struct resolver_module *module, Dwarf *dwarf)
+{
+    if (elf_has_section(dwarf_getelf(dwarf), ".debug_sup"))
+        return "part of it is in a supplementary file; run dwz without --dwarf-5";
+    const char *link = NULL;
+    const void *id = NULL;
+    const ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id);
+    if (id_size <= 0)
+        return NULL;
+    struct error error;
+    int descriptor = locate_shared_dwarf(module->directory, link, id, id_size,
+                                         &module->resolver->options, &error);
+    if (descriptor < 0)
+        return take(module->resolver, memory_format("dwz moved part of it to %s", error.message));
+    const char *cause = elf_expand_zstd(&descriptor);
+    module->shared_dwarf = cause ? NULL : dwarf_begin(descriptor, DWARF_C_READ);
+    if (!module->shared_dwarf) {
+        close(descriptor);
+        return take(module->resolver,
+                    memory_format("%s: %s", link, cause ? cause : dwarf_errmsg(-1)));
+    }
+    module->shared_descriptor = descriptor;
+    dwarf_setalt(dwarf, module->shared_dwarf);
+    return NULL;
+}
+
+static void load_dwarf(struct resolver_module *module)
+{
+    module->dwarf_loaded = true;
+    if (module->dwarf_failure ||
+        !elf_has_dwarf(dwfl_module_getelf(module->image, &module->dwarf_bias)))
+        return;
+    Dwarf *dwarf = dwfl_module_getdwarf(module->image, &module->dwarf_bias);
+    module->dwarf_failure = dwarf ? join_shared_dwarf(module, dwarf) : dwfl_errmsg(-1);
+    if (!module->dwarf_failure)
+        module->debug_info = debug_info_new(dwarf, module->directory, &module->resolver->texts);
+}
+
+const char *resolver_debug_problem(struct resolver_module *module)
+{
+    if (module->dwarf_failure)
+        return take(
+            module->resolver,
+            memory_format(
+                "%s: no lines or inlined calls, since its debug information cannot be read: %s",
+                module->path, module->dwarf_failure));
+    const char *part = module->debug_info ? debug_info_missing_part(module->debug_info) : NULL;
+    if (!part)
+        return NULL;
+    char *package = memory_format("%s.dwp", module->path);
+    const bool is_packaged = access(package, F_OK) == 0;
+    free(package);
+    return take(module->resolver,
+                memory_format("%s: no inlined calls, since %s%s", module->path, part,
+                              is_packaged
+                                  ? "; its .dwp package cannot be read, so keep the .dwo files"
+                                  : ""));
+}
+
 static struct source_frames frames_at(struct resolver_module *module, uint64_t address,
                                       uint64_t shown_offset)
 {
     const struct function_symbol *function = module_function_at(module, address);
-    if (module->image && !module->dwarf_loaded) {
-        Dwarf *dwarf = dwfl_module_getdwarf(module->image, &module->dwarf_bias);
-        module->debug_info = dwarf ? debug_info_new(dwarf, &module->resolver->texts) : NULL;
-        module->dwarf_loaded = true;
-    }
+    if (module->image && !module->dwarf_loaded)
+        load_dwarf(module);
     frame_list *frames = &module->resolver->frames;
     frames->count = 0;
     if (module->debug_info)

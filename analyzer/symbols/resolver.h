@@ -42,6 +42,10 @@ struct resolver_module *resolver_module(struct resolver *resolver, const char *p
  * NULL if it is used. */
 const char *resolver_problem(struct resolver_module *module);
 
+/* One line that says which debug information could not be read for the look-ups so far, and why.
+ * NULL if all could, or if there is none. */
+const char *resolver_debug_problem(struct resolver_module *module);
+
 /* Whether the binary holds OCaml's native runtime. */
 bool resolver_is_ocaml(struct resolver_module *module);
 

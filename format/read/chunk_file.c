@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,16 +28,29 @@ enum verdict {
     UNREADABLE,
 };
 
+/* To make these takes longer than to read a short trace, and a build leaves thousands of those. */
+static struct crc_table shared_crc;
+static ZSTD_DCtx *_Atomic spare_decompressor;
+
+static void make_shared_crc(void)
+{
+    crc_table_init(&shared_crc);
+}
+
 bool chunk_tools_init(struct chunk_tools *tools)
 {
-    crc_table_init(&tools->crc);
-    tools->decompressor = ZSTD_createDCtx();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_shared_crc);
+    tools->crc = &shared_crc;
+    tools->decompressor = atomic_exchange(&spare_decompressor, NULL);
+    if (tools->decompressor == NULL)
+        tools->decompressor = ZSTD_createDCtx();
     return tools->decompressor != NULL;
 }
 
 void chunk_tools_release(struct chunk_tools *tools)
 {
-    ZSTD_freeDCtx(tools->decompressor);
+    ZSTD_freeDCtx(atomic_exchange(&spare_decompressor, tools->decompressor));
     free(tools->stored.items);
 }
 
@@ -148,7 +163,7 @@ static enum verdict read_payload(const struct chunk_file *file, struct chunk_too
     const int64_t got = read_at(file->descriptor, tools->stored.items, header->payload_size, start);
     if (got != header->payload_size)
         return got < 0 ? UNREADABLE : CUT_SHORT;
-    return crc_of(&tools->crc, tools->stored.items, header->payload_size) == header->payload_crc
+    return crc_of(tools->crc, tools->stored.items, header->payload_size) == header->payload_crc
                ? VALID
                : BAD_PAYLOAD;
 }
@@ -213,7 +228,7 @@ bool chunk_file_scan(struct chunk_file *file, struct chunk_tools *tools, chunk_l
     uint64_t wasted = 0;
     bool ends_cut = false;
     for (uint64_t offset = 0; offset < file->size;) {
-        enum verdict verdict = read_header(file, &tools->crc, offset, &raw);
+        enum verdict verdict = read_header(file, tools->crc, offset, &raw);
         if (verdict == VALID)
             verdict = read_payload(file, tools, offset, &raw.header);
         if (verdict == TOO_NEW)
@@ -252,7 +267,7 @@ enum chunk_load chunk_load(const struct chunk_place *chunk, struct chunk_tools *
                            uint32_t wanted, struct chunk_parts *parts, struct error *error)
 {
     union header_bytes raw;
-    enum verdict verdict = read_header(chunk->file, &tools->crc, chunk->offset, &raw);
+    enum verdict verdict = read_header(chunk->file, tools->crc, chunk->offset, &raw);
     if (verdict == VALID && memcmp(&raw.header, &chunk->header, sizeof raw.header) != 0)
         verdict = BAD_HEADER;
     if (verdict == VALID)

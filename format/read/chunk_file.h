@@ -25,7 +25,7 @@ typedef LIST(struct chunk_place) chunk_list;
 
 /* Starts zeroed, then chunk_tools_init(). */
 struct chunk_tools {
-    struct crc_table crc;
+    const struct crc_table *crc;
     struct ZSTD_DCtx_s *decompressor;
     LIST(uint8_t) stored;
 };

@@ -8,7 +8,7 @@ static struct cursor *part(struct decoder *decoder, enum part_id id)
     return &decoder->loaded.parts[id];
 }
 
-static bool read_names(struct decoder *decoder, struct texts *texts)
+bool decoder_read_names(struct decoder *decoder, struct texts *texts)
 {
     struct cursor *names = part(decoder, PART_NAMES);
     decoder->names.count = 0;
@@ -58,7 +58,7 @@ bool decoder_start(struct decoder *decoder, const struct chunk_header *header, s
     const struct cursor *ops = part(decoder, PART_OPS);
     const struct cursor *times = part(decoder, PART_TIMES);
     if (texts->failed || ops->end - ops->at != header->event_count ||
-        times->end - times->at != header->event_count || !read_names(decoder, texts))
+        times->end - times->at != header->event_count || !decoder_read_names(decoder, texts))
         return false;
 
     struct cursor *state = part(decoder, PART_STATE);

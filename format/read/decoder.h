@@ -27,6 +27,9 @@ struct decoder {
 /* Once `loaded` holds the chunk. False if it breaks the format, or if `texts->failed`. */
 bool decoder_start(struct decoder *decoder, const struct chunk_header *header, struct texts *texts);
 
+/* The part of decoder_start() that needs only PART_NAMES. */
+bool decoder_read_names(struct decoder *decoder, struct texts *texts);
+
 /* A TRACE_BEGIN for each open span, outermost first. `decoder_start()` has checked them. */
 void decoder_next_open_span(struct decoder *decoder, struct trace_event *event);
 

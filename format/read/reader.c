@@ -141,6 +141,27 @@ const char *trace_name(const struct trace_reader *reader, uint32_t name)
     return texts_get(&reader->context.texts, name);
 }
 
+uint32_t trace_read_names(struct trace_reader *reader)
+{
+    struct lane_context *context = &reader->context;
+    struct decoder decoder = {0};
+    for (size_t i = 0; i < context->catalog.chunks.count && !context->failed; i++) {
+        const struct chunk_place *chunk = &context->catalog.chunks.items[i];
+        if (chunk->header.type != CHUNK_EVENTS)
+            continue;
+        /* What is wrong with the chunk is noted when its events are read. */
+        const enum chunk_load result = chunk_load(chunk, &context->catalog.tools, 1U << PART_NAMES,
+                                                  &decoder.loaded, &context->error);
+        if (result == CHUNK_LOADED)
+            decoder_read_names(&decoder, &context->texts);
+        if (context->texts.failed)
+            error_set(&context->error, "%s: %s", chunk->file->path, strerror(ENOMEM));
+        context->failed = result == CHUNK_FAILED || context->texts.failed;
+    }
+    decoder_release(&decoder);
+    return (uint32_t)context->texts.by_number.count;
+}
+
 size_t trace_problems(const struct trace_reader *reader, const struct trace_problem **problems)
 {
     *problems = reader->context.catalog.problems.entries;

@@ -189,6 +189,9 @@ bool trace_failed(const struct trace_reader *reader, struct error *error);
 /* Terminated, and valid until trace_close(). Name 0 is "". */
 const char *trace_name(const struct trace_reader *reader, uint32_t name);
 
+/* Reads the events' names without the events, and returns the highest name. See trace_failed(). */
+uint32_t trace_read_names(struct trace_reader *reader);
+
 /* Whether a span's name is that of a traced function, and if so where the function starts. */
 bool trace_name_is_function(const char *name, uint32_t *module, uint64_t *offset);
 
