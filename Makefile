@@ -6,6 +6,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
+NM ?= nm
 INSTALL ?= install
 PYTHON ?= python3
 # For -fsanitize=, such as address,undefined. Give each choice its own BUILD.
@@ -77,9 +78,17 @@ $(BUILD)/lib/$(SONAME): $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/shared.o
 $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
 
+# Every import is made weak, so that musl's loader, which a child may have, can load it too. The
+# first link takes in the archives, since weak references would not. With zstd inside, a process
+# starts sooner, and a host that brings its own zstd gets that one.
+PRELOAD_WHOLE := $(BUILD)/obj/preload.o
 $(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -o $@ $^ -lzstd
+	$(CC) -r -nostdlib -o $(PRELOAD_WHOLE) $^ -l:libzstd.a -lc_nonshared -lgcc
+	$(NM) -uP $(PRELOAD_WHOLE) | cut -d' ' -f1 >$(PRELOAD_WHOLE:.o=.imports)
+	$(OBJCOPY) --weaken-symbols=$(PRELOAD_WHOLE:.o=.imports) $(PRELOAD_WHOLE)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,--version-script=writer/preload/exports.map \
+		-Wl,--gc-sections -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed -lc
 
 # The folder is a prerequisite so that removing a query is noticed.
 $(BUILD)/obj/named_queries.o: analyzer/sql/embed.awk analyzer/sql/named.h analyzer/sql/queries \

@@ -127,5 +127,32 @@ class PreloadedLibraries(HostCase):
         self.check("libmimalloc.so.2")
 
 
+@harness.skip_if_sanitized()
+class Musl(HostCase):
+    def test_its_programs_run_with_the_preload_library(self):
+        if shutil.which("musl-gcc") is None:
+            self.skipTest("needs musl-gcc")
+        self.run_command("musl-gcc", "-D_GNU_SOURCE", BUSY.with_name("portable.c"), "-o", "host")
+        result = self.run_command("./host", status=3,
+                                  env={"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "t.passtrace"})
+        self.assertEqual(result.stdout.split(), [str(2 << 8), str(3 << 8)])
+        self.assertEqual([path.name for path in self.tmp.iterdir()], ["host"])
+
+    def test_the_preload_library_needs_nothing_that_a_loader_could_lack(self):
+        listing = self.run_command("readelf", "--dynamic", PRELOAD).stdout
+        self.assertEqual(re.findall(r"NEEDED.*\[(.*)\]", listing), ["libc.so.6"])
+        imports = [line.split() for line in
+                   self.run_command("nm", "-Du", PRELOAD).stdout.splitlines()]
+        self.assertEqual({kind for kind, _ in imports} - {"w", "v"}, set())
+        # No linker or loader misses a weak function, so this has to.
+        optional = r"@GLIBC|^_ITM_|^ZSTD_trace_|^_r_debug$|^_dl_"
+        self.assertEqual([name for _, name in imports if not re.search(optional, name)], [])
+
+    def test_the_compressor_is_not_exported(self):
+        exports = self.run_command("nm", "-D", "--defined-only", PRELOAD).stdout
+        self.assertIn(" malloc\n", exports)
+        self.assertNotRegex(exports, r" [A-Z]+_")
+
+
 if __name__ == "__main__":
     harness.main()

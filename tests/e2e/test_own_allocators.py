@@ -98,8 +98,8 @@ class OwnAllocators(harness.TestCase):
         """The output, which is the same as unrecorded."""
         shutil.rmtree(self.tmp / "t", ignore_errors=True)
         plain = self.run_command(*command).stdout
-        self.assertEqual(self.passtrace("record", "-o", "t", "--alloc", mode, "--", *command).stdout,
-                         plain)
+        recorded = self.passtrace("record", "-o", "t", "--alloc", mode, "--", *command)
+        self.assertEqual(recorded.stdout, plain)
         return plain
 
     def charged(self, function):
@@ -153,7 +153,7 @@ class OwnAllocators(harness.TestCase):
 
     def test_a_plugin_with_its_own_memory_is_loaded_many_times(self):
         self.build("host", LOADER)
-        self.build("p.so", NEW_FROM_ARENA + USES_NEW, "-DNO_ARRAYS", "-Wl,--as-needed", language="c++")
+        self.build("p.so", NEW_FROM_ARENA + USES_NEW, "-DNO_ARRAYS", language="c++")
         self.assertEqual(self.record("./host", LAZY, *["./p.so"] * 100, mode="counts").split()[1:],
                          ["100"] * 100)
         self.assertGreater(self.value("t", "SELECT alloc_count FROM process"), 100 * 100)
@@ -192,7 +192,8 @@ class OwnAllocators(harness.TestCase):
 
     def test_dlsym_fails_in_an_early_constructor(self):
         self.build("libprobe.so", """#include <dlfcn.h>
-            __attribute__((constructor)) static void probe(void) { dlsym(0, "a"); dlsym(0, "b"); }""")
+            __attribute__((constructor))
+            static void probe(void) { dlsym(0, "a"); dlsym(0, "b"); }""")
         self.build("host", "void *malloc(unsigned long); int main(void) { malloc(1000); }",
                    "-Wl,--no-as-needed", "./libprobe.so")
         self.record("./host")

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#pragma weak on_exit /* musl has none */
+
 /* The dynamic linker sends calls to a preloaded copy by itself. */
 const struct api *forward_api(void)
 {
@@ -19,6 +21,6 @@ static void finish(int status, void *unused)
 /* A handler added during exit runs after every library's destructors, which may record too. */
 __attribute__((destructor)) static void finish_last(void)
 {
-    if (on_exit(finish, NULL) != 0)
+    if (on_exit == NULL || on_exit(finish, NULL) != 0)
         lifecycle_exit(-1);
 }

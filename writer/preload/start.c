@@ -116,6 +116,8 @@ void preload_start(void)
     inside_writer = true;
     if (first_link_map() != NULL)
         start_recording();
+    else if (secure_getenv("PASSTRACE_FILE") != NULL)
+        notices_tell(NOTICE_FOREIGN_LOADER, NULL, getpid(), 0);
     inside_writer = false;
     errno = saved_errno;
 }
