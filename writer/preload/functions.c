@@ -28,7 +28,7 @@ static THREAD_LOCAL uint32_t call_count;
 static THREAD_LOCAL uint64_t calls_beyond;   /* the depth limit */
 static THREAD_LOCAL uint32_t inlined_beyond; /* those of them in the last call's frame */
 
-static bool get_calls(void)
+__attribute__((cold, noinline)) static bool get_calls(void)
 {
     preload_start();
     if (!PASSTRACE_RECORDING() || preload_settings.function_depth == 0)
@@ -52,7 +52,7 @@ static bool is_current(void)
     return calls != NULL && calls_generation == producer.generation;
 }
 
-static void end_call(void)
+static inline void end_call(void)
 {
     call_count--;
     calls_beyond = inlined_beyond = 0;
@@ -61,7 +61,7 @@ static void end_call(void)
 }
 
 /* The frame of the function that called a hook. Without a rule, it is at least this high. */
-static uint64_t frame_of(struct registers at, const struct code *site)
+static inline uint64_t frame_of(struct registers at, const struct code *site)
 {
     const uint8_t base = site != NULL ? site->rule.base : BASE_UNKNOWN;
     if (base == BASE_UNKNOWN)
@@ -77,7 +77,7 @@ static void end_calls_below(uint64_t frame)
 }
 
 /* Earlier calls in the same frame are those that this one was inlined into, or else were left. */
-static void end_calls_in_frame(const struct call *call, const struct code *site)
+static inline void end_calls_in_frame(const struct call *call, const struct code *site)
 {
     uint32_t first = call_count;
     uint32_t kept = call_count;
@@ -118,7 +118,7 @@ void __cyg_profile_func_enter(void *function, void *call_site)
     const struct code *code = code_at((uintptr_t)function | FUNCTION_KEY);
     const uint32_t name = code != NULL ? code->id : NAME_UNKNOWN;
     /* Twice: a signal handler may use the slot before it is counted, and look at it after. */
-    calls[call_count] = call;
+    calls[call_count].frame = call.frame;
     atomic_signal_fence(memory_order_seq_cst);
     call_count++;
     atomic_signal_fence(memory_order_seq_cst);
@@ -146,7 +146,7 @@ void __cyg_profile_func_exit(void *function, void *call_site)
     /* The function may have given up its frame, and jumped here. */
     const bool is_tail_call = at.pc == without_signature((uintptr_t)call_site);
     const uint64_t frame = is_tail_call ? at.sp : at.sp + 1;
-    if (calls_beyond > 0 &&
+    if (__builtin_expect(calls_beyond > 0, 0) &&
         leaves_call_beyond(function, is_tail_call ? frame : frame_of(at, code_at(at.pc))))
         return;
     uint32_t level = call_count;
