@@ -31,6 +31,9 @@ PRELOAD_OBJECTS := $(call objects,$(wildcard writer/preload/*.c))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))
 ANALYZER_OBJECTS += $(BUILD)/obj/named_queries.o
+# For the collector.
+ANALYZER_OBJECTS += $(call objects,$(call sources,writer/drain) \
+	$(addprefix writer/core/,clock.c handshake.c path_pattern.c settings.c system.c))
 TUI_OBJECTS := $(call objects,$(call sources,tui))
 # The SQL and Diff views complete and print as the commands do.
 TUI_OBJECTS += $(call objects,$(addprefix analyzer/cli/,diff_verdict.c output.c sql_commands.c \

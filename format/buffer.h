@@ -27,6 +27,14 @@ static inline bool buffer_reserve(struct buffer *buffer, size_t more)
     return more <= buffer->capacity - buffer->size || buffer_grow(buffer, more);
 }
 
+/* For a buffer that never shrinks: makes it at least `size` long, with zeros. */
+static inline bool buffer_extend(struct buffer *buffer, size_t size)
+{
+    if (size > buffer->size && buffer_reserve(buffer, size - buffer->size))
+        buffer->size = size;
+    return size <= buffer->size;
+}
+
 static inline void buffer_clear(struct buffer *buffer)
 {
     buffer->size = 0;

@@ -14,18 +14,45 @@ void encoder_release(struct encoder *encoder)
 {
     chunk_builder_release(&encoder->builder);
     buffer_release(&encoder->names_used);
+    buffer_release(&encoder->name_indexes);
     buffer_release(&encoder->scratch);
     model_release(&encoder->blocks.model);
+}
+
+/* NAME_UNKNOWN, the highest name, wraps round to the first place. */
+static size_t index_offset(uint32_t name)
+{
+    return ((name + 1) & NAME_UNKNOWN) * sizeof(uint32_t);
+}
+
+static uint32_t *index_of_name(const struct encoder *encoder, uint32_t name)
+{
+    return (uint32_t *)(encoder->name_indexes.bytes + index_offset(name));
+}
+
+static void set_plain_op(struct encoder *encoder, uint32_t name, uint8_t op)
+{
+    const uint64_t code = ring_word(TAG_BEGIN, name, 0);
+    if (code < PLAIN_CODES)
+        encoder->plain_ops[code] = (uint8_t)~op;
+}
+
+static uint8_t plain_op(const struct encoder *encoder, uint64_t word)
+{
+    const uint64_t code = word & RING_CODE_MASK;
+    return __builtin_expect(code < PLAIN_CODES, 1) ? (uint8_t)~encoder->plain_ops[code]
+                                                   : NO_PLAIN_OP;
 }
 
 static uint32_t add_name(struct encoder *encoder, uint32_t name)
 {
     struct buffer *names = &encoder->builder.parts[PART_NAMES];
-    buffer_put(&encoder->names_used, &name, sizeof name);
-    if (encoder->names_used.failed) {
+    if (!buffer_extend(&encoder->name_indexes, index_offset(name) + sizeof name) ||
+        !buffer_reserve(&encoder->names_used, sizeof name)) {
         names->failed = true;
         return 0;
     }
+    buffer_put(&encoder->names_used, &name, sizeof name);
     uint32_t size = 0;
     const char *text =
         name == NAME_LOST ? NULL : encoder->lookup(encoder->lookup_context, name, &size);
@@ -35,16 +62,16 @@ static uint32_t add_name(struct encoder *encoder, uint32_t name)
     }
     buffer_put_varint(names, size);
     buffer_put(names, text, size);
-    encoder->index_of_name[name] = ++encoder->name_count;
+    *index_of_name(encoder, name) = ++encoder->name_count;
     if (OP_FIRST_NAMED_BEGIN + encoder->name_count < NO_PLAIN_OP)
-        encoder->plain_ops[ring_word(TAG_BEGIN, name, 0)] =
-            (uint8_t) ~(OP_FIRST_NAMED_BEGIN + encoder->name_count);
+        set_plain_op(encoder, name, (uint8_t)(OP_FIRST_NAMED_BEGIN + encoder->name_count));
     return encoder->name_count;
 }
 
 static uint32_t name_index(struct encoder *encoder, uint32_t name)
 {
-    const uint32_t index = encoder->index_of_name[name];
+    const uint32_t index =
+        index_offset(name) < encoder->name_indexes.size ? *index_of_name(encoder, name) : 0;
     return index != 0 || name == 0 ? index : add_name(encoder, name);
 }
 
@@ -146,6 +173,7 @@ static void follow_record(struct encoder *encoder, struct lane_state *lane,
         lane_name_thread(&lane->thread, record->text, record->text_size);
         break;
     case RECORD_THREAD_EXIT:
+        lane->thread.has_exited = true;
         if (!lane->thread.named)
             lane_name_thread(&lane->thread, record->text, record->text_size);
         break;
@@ -227,11 +255,6 @@ static void put_block(struct encoder *encoder, struct lane_state *lane, enum rin
     }
 }
 
-static uint64_t word_at(struct ring_span ring, uint64_t position)
-{
-    return ring.words[position & ring.mask];
-}
-
 /* Any one event. False, with nothing changed, if the words there are none. */
 static bool encode_event(struct encoder *encoder, struct lane_state *lane, struct ring_span ring,
                          uint64_t head)
@@ -244,16 +267,16 @@ static bool encode_event(struct encoder *encoder, struct lane_state *lane, struc
         [TAG_CLOCK] = RING_CLOCK_WORDS,
     };
     const uint64_t at = lane->position;
-    const uint64_t word = word_at(ring, at);
+    const uint64_t word = ring_load(ring, at);
     const enum ring_tag tag = word & RING_TAG_MASK;
     const uint32_t name = ring_word_name(word);
     uint64_t next = at + fixed_words[tag];
     if (next > head)
         return false;
     if (tag == TAG_CLOCK) {
-        if (word != ring_word(TAG_CLOCK, 0, word_at(ring, at + 1)))
+        if (word != ring_word(TAG_CLOCK, 0, ring_load(ring, at + 1)))
             return false;
-        lane->stamp = word_at(ring, at + 1);
+        lane->stamp = ring_load(ring, at + 1);
         lane->position = next;
         return true;
     }
@@ -281,8 +304,9 @@ static bool encode_event(struct encoder *encoder, struct lane_state *lane, struc
         put_op(encoder, lane, OP_END, tick);
         lane->depth--;
     } else {
-        const struct model_site site = {word_at(ring, next - 2), (uint32_t)word_at(ring, next - 1)};
-        put_block(encoder, lane, tag, name, tick, word_at(ring, at + 1), site);
+        const struct model_site site = {ring_load(ring, next - 2),
+                                        (uint32_t)ring_load(ring, next - 1)};
+        put_block(encoder, lane, tag, name, tick, ring_load(ring, at + 1), site);
     }
     lane->stamp = stamp;
     lane->position = next;
@@ -290,14 +314,15 @@ static bool encode_event(struct encoder *encoder, struct lane_state *lane, struc
 }
 
 /* Brings the open spans up to date after a run of begins and ends, from its last event back to
- * the outermost begin that it left open. That is seldom far. */
+ * the outermost begin that it left open. That is seldom far. A faulty host may have changed the
+ * words since they were first read. */
 static void reopen_spans(struct lane_state *lane, const uint64_t *words, const uint8_t *times,
                          uint64_t count, uint32_t lowest)
 {
     const uint32_t records_end = lane->spans[lowest].records_end;
     uint64_t tick = lane->tick;
     uint32_t ended = 0;
-    for (uint32_t depth = lane->depth; depth > lowest; tick -= times[count]) {
+    for (uint32_t depth = lane->depth; depth > lowest && count > 0; tick -= times[count]) {
         const uint64_t word = words[--count];
         if ((word & RING_TAG_MASK) == TAG_END)
             ended++;
@@ -353,10 +378,10 @@ static __attribute__((noinline)) void encode_plain_spans(struct encoder *encoder
     uint32_t lowest = depth;
     uint64_t done = 0;
     for (; done < count; done++) {
-        const uint64_t word = words[done];
+        const uint64_t word = __atomic_load_n(&words[done], __ATOMIC_RELAXED); /* see ring_load() */
         __builtin_prefetch(&words[done] + 128); /* the words are in another core's cache */
         const uint64_t stamp = word >> RING_STAMP_SHIFT;
-        const uint8_t op = (uint8_t)~encoder->plain_ops[word & RING_CODE_MASK];
+        const uint8_t op = plain_op(encoder, word);
         const uint32_t next_depth = depth + 2 * (uint32_t)(word & TAG_BEGIN) - 1;
         if (op == NO_PLAIN_OP || stamp - last > max_step || stamp >= stop || next_depth > MAX_DEPTH)
             break;
@@ -383,9 +408,9 @@ static void begin_chunk(struct encoder *encoder, uint32_t lane_number, struct la
 {
     const uint32_t *used = (const uint32_t *)encoder->names_used.bytes;
     for (uint32_t i = 0; i < encoder->name_count; i++) {
-        encoder->index_of_name[used[i]] = 0;
+        *index_of_name(encoder, used[i]) = 0;
         if (i < NO_PLAIN_OP)
-            encoder->plain_ops[ring_word(TAG_BEGIN, used[i], 0)] = 0;
+            set_plain_op(encoder, used[i], NO_PLAIN_OP);
     }
     encoder->plain_ops[TAG_END] = (uint8_t)~OP_END;
     buffer_clear(&encoder->names_used);
@@ -416,10 +441,10 @@ static void seek_first_event(struct encoder *encoder, struct lane_state *lane,
 {
     if (lane->position == head)
         return;
-    const uint64_t word = word_at(ring, lane->position);
+    const uint64_t word = ring_load(ring, lane->position);
     uint64_t stamp = (lane->stamp & ~RING_STAMP_MASK) | word >> RING_STAMP_SHIFT;
     if ((word & RING_TAG_MASK) == TAG_CLOCK && head - lane->position >= RING_CLOCK_WORDS)
-        stamp = word_at(ring, lane->position + 1);
+        stamp = ring_load(ring, lane->position + 1);
     encoder->line = (struct clock_line){0};
     lane->tick = tick_of(encoder, lane, stamp);
 }
@@ -436,7 +461,7 @@ bool encode_lane(struct encoder *encoder, uint32_t lane_number, struct lane_stat
     while (sound && lane->position < end && names->size < names_end) {
         sound = encode_event(encoder, lane, ring, head);
         if (sound && lane->position < end &&
-            encoder->plain_ops[word_at(ring, lane->position) & RING_CODE_MASK] != 0)
+            plain_op(encoder, ring_load(ring, lane->position)) != NO_PLAIN_OP)
             encode_plain_spans(encoder, lane, ring, end);
     }
     end_chunk(encoder, lane);

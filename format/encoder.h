@@ -7,8 +7,9 @@
 #include "format/lane_state.h"
 
 enum {
-    ENCODER_MAX_WORDS = 1 << 17
-}; /* keeps every part below CHUNK_MAX_PART */
+    ENCODER_MAX_WORDS = 1 << 17, /* keeps every part below CHUNK_MAX_PART */
+    PLAIN_CODES = 1 << 18,       /* spans under later names take the slow way */
+};
 
 /* A name's text, or NULL if it has none. */
 typedef const char *name_lookup(const void *context, uint32_t name, uint32_t *size);
@@ -35,8 +36,8 @@ struct encoder {
     uint64_t kinds_used;
     int64_t previous_values[RECORD_EVENT_KINDS][RECORD_MAX_VALUES];
     struct record_storage storage;
-    uint32_t index_of_name[NAME_UNKNOWN + 1]; /* 0: not in the chunk yet */
-    uint8_t plain_ops[RING_CODE_MASK + 1];    /* by tag and name; inverted, so that 0 is none */
+    struct buffer name_indexes;     /* a uint32_t by name; 0: not in the chunk yet */
+    uint8_t plain_ops[PLAIN_CODES]; /* by tag and name; inverted, so that 0 is none */
 };
 
 void encoder_release(struct encoder *encoder);

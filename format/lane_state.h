@@ -16,6 +16,7 @@ struct lane_thread {
     int32_t tid;
     uint64_t start_tick;
     bool named; /* by the program, which outranks the kernel's name */
+    bool has_exited;
     uint8_t name_size;
     char name[MAX_THREAD_NAME];
 };

@@ -9,37 +9,35 @@ enum {
 };
 
 const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
-    [NOTICE_START_FAILED] = {"start_failed", "not recorded, since the recording could not start",
+    [NOTICE_START_FAILED] = {"start_failed", "not recorded", "the recording could not start",
                              "record to a writable directory with room, or lower "
                              "PASSTRACE_RING_SIZE",
                              false},
-    [NOTICE_STATIC] = {"static_program", "not recorded, since it is statically linked",
+    [NOTICE_STATIC] = {"static_program", "not recorded", "it is statically linked",
                        "link it dynamically, or with libpasstrace for its spans", false},
-    [NOTICE_SET_ID] = {"setuid_program",
-                       "not recorded, since it gains privileges by setuid, setgid or capabilities",
+    [NOTICE_SET_ID] = {"setuid_program", "not recorded",
+                       "it gains privileges by setuid, setgid or capabilities",
                        "run it as its owner", false},
-    [NOTICE_FOREIGN_LOADER] = {"foreign_program",
-                               "not recorded, since it is built for another C library or processor",
+    [NOTICE_FOREIGN_LOADER] = {"foreign_program", "not recorded",
+                               "it is built for another C library or processor",
                                "build it against this system's glibc", false},
-    [NOTICE_NO_VARIABLES] = {"cleared_environment",
-                             "not recorded, since it was started without record's variables",
+    [NOTICE_NO_VARIABLES] = {"cleared_environment", "not recorded",
+                             "it was started without record's variables",
                              "pass on LD_PRELOAD and the PASSTRACE_ variables", false},
-    [NOTICE_PRELOAD_UNREADABLE] = {"preload_unreadable",
-                                   "not recorded, since it cannot read the preload library",
+    [NOTICE_PRELOAD_UNREADABLE] = {"preload_unreadable", "not recorded",
+                                   "it cannot read the preload library",
                                    "install passtrace where its user and its root directory reach",
                                    false},
-    [NOTICE_SECCOMP] = {"seccomp_filter",
-                        "not recorded under its seccomp filter, which forbids the recorder's calls",
+    [NOTICE_SECCOMP] = {"seccomp_filter", "not recorded from then on",
+                        "it took a seccomp filter that forbids our calls",
                         "switch the filter off while you record", false},
-    [NOTICE_SANITIZER] = {"sanitizer",
-                          "allocations not recorded, since a sanitizer replaces malloc",
+    [NOTICE_SANITIZER] = {"sanitizer", "allocations not recorded", "a sanitizer replaces malloc",
                           "record a build without it", true},
-    [NOTICE_ALLOCATOR_UNSEEN] =
-        {"allocator_unseen", "not all its calls of the allocator can be seen, so leaks are unknown",
-         "link the allocator as a shared library", true},
-    [NOTICE_COLLECTOR_GONE] = {"collector_gone",
-                               "went on in another trace, since record's collector was killed",
-                               "read the two together", false},
+    [NOTICE_ALLOCATOR_UNSEEN] = {"allocator_unseen", "leaks are unknown",
+                                 "not all its calls of the allocator can be seen",
+                                 "link the allocator as a shared library", true},
+    [NOTICE_COLLECTOR_GONE] = {"collector_gone", "went on in another trace",
+                               "record's collector was killed", "read the two together", true},
 };
 
 struct notice notice_make(enum notice_cause cause, const char *path, int32_t pid, int error)
@@ -124,7 +122,7 @@ size_t notices_describe(const struct notice *notices, size_t count, enum notice_
     }
     if (named < total)
         append(text, " and %zu more", total - named);
-    append(text, ": %s", notice_kinds[cause].effect);
+    append(text, ": %s, since %s", notice_kinds[cause].effect, notice_kinds[cause].reason);
     if (error != 0)
         append(text, " (%s)", strerror(error));
     append(text, "; %s", notice_kinds[cause].remedy);

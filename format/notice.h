@@ -43,6 +43,7 @@ struct notice {
 struct notice_kind {
     const char *word; /* the kind in `diagnostic` */
     const char *effect;
+    const char *reason;
     const char *remedy;
     bool loses_blocks; /* the trace that holds the notice lacks allocations or releases */
 };

@@ -207,6 +207,7 @@ enum status_value {
     STATUS_PEAK_RESIDENT,
     STATUS_CGROUP_USAGE,
     STATUS_CGROUP_LIMIT,
+    STATUS_FILE_RESIDENT, /* the part of the resident size that is files or shared memory */
     STATUS_VALUE_COUNT,
 };
 

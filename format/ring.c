@@ -1,8 +1,10 @@
 #include "format/ring.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 uint64_t ring_put_record(struct ring_span ring, uint64_t position, const struct record *record)
@@ -30,7 +32,7 @@ bool ring_get_record(struct ring_span ring, uint64_t *position, uint64_t end, st
     uint64_t at = *position;
     if (at >= end)
         return false;
-    const uint64_t shape = ring.words[at & ring.mask];
+    const uint64_t shape = ring_load(ring, at);
     *record = (struct record){
         .kind = (uint8_t)shape,
         .value_count = (uint8_t)(shape >> 8),
@@ -50,6 +52,14 @@ bool ring_get_record(struct ring_span ring, uint64_t *position, uint64_t end, st
         storage->text[i] = ring.words[at++ & ring.mask];
     *position = at;
     return true;
+}
+
+bool ring_is_alive(int descriptor)
+{
+    if (flock(descriptor, LOCK_SH | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK;
+    flock(descriptor, LOCK_UN);
+    return false;
 }
 
 void ring_remove_elsewhere(int directory, const char *name, uint64_t recording_id)

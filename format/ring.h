@@ -154,6 +154,12 @@ struct ring_span {
     uint64_t mask;
 };
 
+/* Relaxed: the head orders it. Atomic so that it is read once, whatever a faulty host does. */
+static inline uint64_t ring_load(struct ring_span ring, uint64_t position)
+{
+    return __atomic_load_n(&ring.words[position & ring.mask], __ATOMIC_RELAXED);
+}
+
 static inline uint64_t ring_record_words(const struct record *record)
 {
     return 1 + (uint64_t)record->value_count + ((uint64_t)record->text_size + 7) / 8;
@@ -161,6 +167,9 @@ static inline uint64_t ring_record_words(const struct record *record)
 
 /* Returns the position after the record. */
 uint64_t ring_put_record(struct ring_span ring, uint64_t position, const struct record *record);
+
+/* Whether a process holds the ring file's lock. */
+bool ring_is_alive(int descriptor);
 
 /* If `name` is a link to this recording's ring file in another directory, removes that file. */
 void ring_remove_elsewhere(int directory, const char *name, uint64_t recording_id);

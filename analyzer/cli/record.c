@@ -3,9 +3,10 @@
 #include "analyzer/cli/record_environment.h"
 #include "analyzer/cli/record_runs.h"
 #include "analyzer/cli/record_summary.h"
-#include "analyzer/cli/record_watch.h"
 #include "analyzer/cli/symbolize.h"
+#include "analyzer/collector/collector.h"
 #include "analyzer/support/memory.h"
+#include "format/program_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -56,10 +57,15 @@ static bool open_directory(struct record_directory *directory, const struct requ
         (record_directory_has_traces(directory) || record_runs_last(directory) > 0))
         return error_set(error, "%s: holds traces already; pass --append or --replace",
                          directory->name);
+    if (opened && request->replace &&
+        (record_directory_is_in_use(directory) || record_runs_are_in_use(directory)))
+        return error_set(error,
+                         "%s: is being recorded into; wait for that to end, or pass --append",
+                         directory->name);
     return opened;
 }
 
-static void save_names(struct record_directory *directory)
+static void save_names(struct record_directory *directory, struct record_findings *findings)
 {
     ARRAY(char *) traces = {0};
     enum record_file kind;
@@ -68,7 +74,8 @@ static void save_names(struct record_directory *directory)
             ARRAY_PUSH(&traces, memory_format("%s/%s", directory->path, name));
     if (traces.count > 0)
         symbolize_directory(directory->path, traces.items, traces.count,
-                            (struct resolver_options){0}, false, NULL, NULL);
+                            (struct resolver_options){0}, false, record_findings_add_trace,
+                            findings);
     for (size_t index = 0; index < traces.count; index++)
         free(traces.items[index]);
     ARRAY_FREE(&traces);
@@ -78,16 +85,14 @@ struct recording {
     const struct request *request;
     struct record_directory directory;
     struct child child;
+    struct program_outlook outlook;
     bool has_started;
     bool has_traces;
 };
 
 /* The exit status if the command cannot be started; else EXIT_DONE. */
-static int start(struct recording *recording, const struct record_directory *target)
+static int start(struct recording *recording)
 {
-    struct error error;
-    if (!record_environment_aim(target->path, &error))
-        return command_fail(&error);
     const char *program = recording->request->command[0];
     const int failure = child_start(&recording->child, recording->request->command);
     if (failure == ENOENT && !strchr(program, '/')) {
@@ -101,25 +106,58 @@ static int start(struct recording *recording, const struct record_directory *tar
     return EXIT_DONE;
 }
 
+static void remove_earlier(struct recording *recording, struct record_directory *target,
+                           int64_t number)
+{
+    record_directory_remove_earlier(target);
+    if (number != 0)
+        record_directory_remove_earlier(&recording->directory);
+    record_runs_remove(&recording->directory, number);
+}
+
+static void sum_up(struct recording *recording, struct record_directory *target,
+                   struct collector *collector)
+{
+    const struct child *child = &recording->child;
+    struct record_findings findings = {0};
+    if (!collector_settle(collector,
+                          (struct command_ending){child->wait_status, child->left_processes},
+                          &findings.notices))
+        command_say(
+            "warning: the collector was killed; processes went on by themselves where they could");
+    record_directory_fold(target, &(struct fold_witness){child->pid, child->wait_status});
+    save_names(target, &findings);
+    recording->has_traces =
+        record_summarize(target, child, recording->request->command[0], &findings);
+    record_findings_free(&findings);
+}
+
 /* As start(), but returns once the command has ended. The target is run `number`, or with 0 the
  * directory itself. */
 static int run(struct recording *recording, struct record_directory *target, int64_t number)
 {
-    const int status = start(recording, target);
-    if (status != EXIT_DONE)
-        return status;
-    if (recording->request->replace && !recording->has_started) {
-        record_directory_remove_earlier(target);
-        if (number != 0)
-            record_directory_remove_earlier(&recording->directory);
-        record_runs_remove(&recording->directory, number);
+    struct error error;
+    if (!record_environment_aim(target->path, &error))
+        return command_fail(&error);
+    struct collector collector;
+    bool collects = collector_open(&collector, dirfd(target->stream), &error);
+    const int status = start(recording);
+    if (status == EXIT_DONE) {
+        const struct notice notice = notice_make(
+            recording->outlook.cause, recording->request->command[0], recording->child.pid, 0);
+        collects = collects &&
+                   collector_start(&collector, recording->child.pid,
+                                   recording->outlook.is_unrecordable ? &notice : NULL, &error);
+        if (!collects)
+            command_say("warning: %s", error.message);
+        if (recording->request->replace && !recording->has_started)
+            remove_earlier(recording, target, number);
+        recording->has_started = true;
+        child_attend(&recording->child);
+        sum_up(recording, target, &collector);
     }
-    recording->has_started = true;
-    record_watch(target, &recording->child);
-    save_names(target);
-    recording->has_traces =
-        record_summarize(target, &recording->child, recording->request->command[0]);
-    return EXIT_DONE;
+    collector_close(&collector);
+    return status;
 }
 
 static int run_once(struct recording *recording)
@@ -182,11 +220,12 @@ static int run_repeatedly(struct recording *recording)
 static int record(const struct request *request)
 {
     struct error error;
-    struct recording recording = {.request = request};
+    struct recording recording = {.request = request,
+                                  .outlook = program_inspect_on_path(request->command[0])};
     struct record_environment environment = {0};
-    const bool ready =
-        open_directory(&recording.directory, request, &error) &&
-        record_environment_set(&environment, alloc_choices[request->alloc_choice], &error);
+    const bool ready = open_directory(&recording.directory, request, &error) &&
+                       record_environment_set(&environment, alloc_choices[request->alloc_choice],
+                                              !recording.outlook.rejects_preload, &error);
     const int status = !ready                    ? command_fail(&error)
                        : request->repeat == ONCE ? run_once(&recording)
                                                  : run_repeatedly(&recording);

@@ -9,17 +9,9 @@
 #include <unistd.h>
 
 enum {
-    SECOND = 1000 * 1000 * 1000,
     STATUS_NOT_STARTED = 127,
     STATUS_SIGNAL_BASE = 128,
 };
-
-int64_t clock_nanoseconds(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
-}
 
 /* Blocks, rather than handles, so that no disposition changes for the command to inherit. */
 static void block_signals(sigset_t *awaited, sigset_t *before)
@@ -122,20 +114,15 @@ static void forward(struct child *child, const siginfo_t *info)
     }
 }
 
-void child_attend(struct child *child, int64_t nanoseconds)
+void child_attend(struct child *child)
 {
-    const int64_t deadline = clock_nanoseconds(CLOCK_MONOTONIC) + nanoseconds;
-    while (!child->ended && nanoseconds >= 0) {
-        const struct timespec timeout = {nanoseconds / SECOND, nanoseconds % SECOND};
+    while (!child->ended) {
         siginfo_t info;
-        const int number = sigtimedwait(&child->awaited_set, &info, &timeout);
+        const int number = sigwaitinfo(&child->awaited_set, &info);
         if (number == SIGCHLD)
             reap(child);
         else if (number > 0)
             forward(child, &info);
-        else if (errno == EAGAIN)
-            return;
-        nanoseconds = deadline - clock_nanoseconds(CLOCK_MONOTONIC);
     }
 }
 

@@ -4,9 +4,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
-#include <time.h>
 
 struct child {
     pid_t pid;
@@ -24,15 +22,13 @@ struct child {
  * is zeroed, or is an earlier one with `ended` cleared. */
 int child_start(struct child *child, char *const *words);
 
-/* Forwards signals for that long, or until the command ends. With 0, only the pending ones. */
-void child_attend(struct child *child, int64_t nanoseconds);
+/* Forwards signals until the command ends. */
+void child_attend(struct child *child);
 
 /* After an ending: whether a signal asked us to end too. If so, that becomes the ending. */
 bool child_take_stop(struct child *child);
 
 /* Returns the command's exit status, or dies of the signal that it died of. */
 int child_mirror_ending(const struct child *child);
-
-int64_t clock_nanoseconds(clockid_t clock);
 
 #endif

@@ -4,6 +4,7 @@
 #include "analyzer/input/symbols_file.h"
 #include "analyzer/support/memory.h"
 #include "format/read/reader.h"
+#include "format/ring.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -93,6 +94,8 @@ bool record_directory_open(struct record_directory *directory, const char *name,
         return error_set(error, "%s: cannot record into this directory: %s", directory->name,
                          strerror(errno));
 
+    /* For record_directory_is_in_use(). Not flock, by which runs take turns to save their names. */
+    fcntl(dirfd(directory->stream), F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
     enum record_file kind;
     for (const char *file; (file = record_directory_next(directory, &kind));) {
         intern(&directory->earlier, file, strlen(file));
@@ -107,6 +110,50 @@ bool record_directory_has_traces(const struct record_directory *directory)
             return true;
     }
     return false;
+}
+
+bool record_directory_is_in_use(const struct record_directory *directory)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    bool is_used =
+        fcntl(dirfd(directory->stream), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    for (uint32_t id = 1; id <= directory->earlier.texts.count && !is_used; id++) {
+        const char *name = intern_text(&directory->earlier, id);
+        const int ring =
+            kind_by_name(name) != RECORD_FILE_RING
+                ? -1
+                : openat(dirfd(directory->stream), name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        if (ring >= 0) {
+            is_used = ring_is_alive(ring);
+            close(ring);
+        }
+    }
+    return is_used;
+}
+
+/* A fold writes to files by their names, where another user could have put links. A ring file that
+ * stays loses nothing. */
+static bool is_ours_alone(const struct record_directory *directory)
+{
+    struct stat status;
+    const mode_t others = geteuid() == 0 ? S_IWGRP | S_IWOTH : S_IWOTH;
+    return fstat(dirfd(directory->stream), &status) == 0 && status.st_uid == geteuid() &&
+           (status.st_mode & others) == 0;
+}
+
+void record_directory_fold(struct record_directory *directory, const struct fold_witness *witness)
+{
+    enum record_file kind;
+    for (const char *name; (name = record_directory_next(directory, &kind));) {
+        if (kind != RECORD_FILE_RING || !is_ours_alone(directory))
+            continue;
+        char *path = memory_format("%s/%s", directory->path, name);
+        struct error error;
+        uint64_t recovered_events;
+        if (trace_fold(path, witness, &recovered_events, &error) == FOLD_FAILED)
+            command_say("%s; the ring file is kept", error.message);
+        free(path);
+    }
 }
 
 void record_directory_remove_earlier(struct record_directory *directory)

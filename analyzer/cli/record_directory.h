@@ -3,7 +3,7 @@
 #define ANALYZER_CLI_RECORD_DIRECTORY_H
 
 #include "analyzer/support/intern.h"
-#include "format/error.h"
+#include "format/read/fold.h"
 
 #include <dirent.h>
 
@@ -32,6 +32,12 @@ void record_directory_close(struct record_directory *directory, bool in_use);
 
 /* Whether an earlier run left any. */
 bool record_directory_has_traces(const struct record_directory *directory);
+
+/* Whether another record has it open, or a process is recording into it. */
+bool record_directory_is_in_use(const struct record_directory *directory);
+
+/* Folds the ring files that ended processes have left, and says which could not be. */
+void record_directory_fold(struct record_directory *directory, const struct fold_witness *witness);
 
 /* Removes what earlier runs left, and says which files stay. */
 void record_directory_remove_earlier(struct record_directory *directory);

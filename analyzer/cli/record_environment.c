@@ -77,11 +77,11 @@ bool record_environment_aim(const char *directory, struct error *error)
 }
 
 bool record_environment_set(struct record_environment *environment, const char *alloc_mode,
-                            struct error *error)
+                            bool preloads, struct error *error)
 {
     *environment = (struct record_environment){0};
     char *library = path_beside_executable("../lib/passtrace/" PRELOAD_NAME, error);
-    const bool preloaded = library && preload(environment, library, error);
+    const bool preloaded = library && (!preloads || preload(environment, library, error));
     free(library);
 
     const char *on_full = getenv("PASSTRACE_ON_FULL");

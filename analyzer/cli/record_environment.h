@@ -10,7 +10,7 @@ struct record_environment {
 
 /* Changes this process's environment. Release it whatever the result. */
 bool record_environment_set(struct record_environment *environment, const char *alloc_mode,
-                            struct error *error);
+                            bool preloads, struct error *error);
 
 /* Sends the next command's traces to `directory`, which is absolute. */
 bool record_environment_aim(const char *directory, struct error *error);

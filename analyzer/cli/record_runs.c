@@ -60,6 +60,19 @@ int64_t record_runs_last(const struct record_directory *parent)
     return last;
 }
 
+bool record_runs_are_in_use(const struct record_directory *parent)
+{
+    bool is_used = false;
+    for (int64_t number; (number = next_number(parent));) {
+        struct record_directory run;
+        struct error error;
+        is_used |=
+            record_run_open(&run, parent, number, &error) && record_directory_is_in_use(&run);
+        record_directory_close(&run, false);
+    }
+    return is_used;
+}
+
 void record_runs_remove(const struct record_directory *parent, int64_t spared)
 {
     for (int64_t number; (number = next_number(parent));) {

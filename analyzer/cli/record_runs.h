@@ -14,4 +14,6 @@ int64_t record_runs_last(const struct record_directory *parent);
 /* Removes the traces of every run but `spared`, and each directory that is then empty. */
 void record_runs_remove(const struct record_directory *parent, int64_t spared);
 
+bool record_runs_are_in_use(const struct record_directory *parent);
+
 #endif

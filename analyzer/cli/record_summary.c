@@ -72,7 +72,7 @@ void record_suggest_comparing(const char *directory)
 }
 
 bool record_summarize(struct record_directory *directory, const struct child *child,
-                      const char *program)
+                      const char *program, const struct record_findings *findings)
 {
     int64_t traces = 0;
     int64_t bytes = 0;
@@ -93,19 +93,31 @@ bool record_summarize(struct record_directory *directory, const struct child *ch
         command_say("%s left processes running; they go on recording into %s", program,
                     directory->name);
 
+    const struct notice *own =
+        traces == 0 && findings->notices.count == 1 && findings->notices.items[0].pid == child->pid
+            ? findings->notices.items
+            : NULL;
+    if (!own)
+        record_findings_say(findings);
     struct stat status;
     if (fstat(dirfd(directory->stream), &status) == 0 && status.st_nlink == 0) {
         command_say("%s: was removed while %s ran, with the traces in it", directory->name,
                     program);
+    } else if (own) {
+        const struct notice_kind *kind_of_notice = &notice_kinds[own->cause];
+        command_say("%s: nothing was recorded: %s%s%s; %s", program, kind_of_notice->reason,
+                    own->error ? ": " : "", own->error ? strerror(own->error) : "",
+                    kind_of_notice->remedy);
     } else if (traces == 0 && WIFEXITED(child->wait_status) &&
                WEXITSTATUS(child->wait_status) == LOADER_FAILURE) {
         command_say("%s: nothing was recorded: it exited with status %d, as when a shared library "
                     "is not found",
                     program, LOADER_FAILURE);
     } else if (traces == 0) {
-        command_say("%s: nothing was recorded: the preload library cannot enter a statically "
-                    "linked or setuid program, and needs room in %s and valid PASSTRACE_* settings",
-                    program, directory->name);
+        command_say("%s: nothing was recorded%s", program,
+                    findings->notices.count > 0 ? ""
+                                                : ": it ended before the preload library began, or "
+                                                  "a PASSTRACE_ variable is malformed");
     } else {
         command_say("wrote %" PRId64 " trace%s (%s) to %s", traces, plural(traces),
                     readable_size(bytes).text, directory->name);

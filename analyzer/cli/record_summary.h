@@ -4,10 +4,11 @@
 
 #include "analyzer/cli/record_child.h"
 #include "analyzer/cli/record_directory.h"
+#include "analyzer/cli/record_findings.h"
 
 /* False if nothing was recorded. */
 bool record_summarize(struct record_directory *directory, const struct child *child,
-                      const char *program);
+                      const char *program, const struct record_findings *findings);
 
 /* The commands that read one run, and that compare several. */
 void record_suggest_reading(const char *directory);

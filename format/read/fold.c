@@ -76,9 +76,8 @@ static bool fold(struct catalog *catalog, struct error *error)
            error_set(error, "%s: %s", catalog->ring_path, strerror(errno));
 }
 
-static enum fold_outcome fold_locked(const char *trace_path, const char *ring_path,
-                                     const struct fold_witness *witness, uint64_t *recovered_events,
-                                     struct error *error)
+/* FOLD_DONE if nothing stands in the way. */
+static enum fold_outcome check_owner(const char *ring_path, struct error *error)
 {
     const int ring = open_for_reading(ring_path);
     if (ring < 0) {
@@ -90,9 +89,13 @@ static enum fold_outcome fold_locked(const char *trace_path, const char *ring_pa
     const bool is_starting = lseek(ring, 0, SEEK_END) == 0;
     const bool is_alive = ring_is_alive(ring);
     close(ring);
-    if (is_starting || is_alive)
-        return FOLD_STILL_ALIVE;
+    return is_starting || is_alive ? FOLD_STILL_ALIVE : FOLD_DONE;
+}
 
+static enum fold_outcome fold_locked(const char *trace_path, const char *ring_path,
+                                     const struct fold_witness *witness, uint64_t *recovered_events,
+                                     struct error *error)
+{
     struct catalog *catalog = calloc(1, sizeof *catalog);
     if (catalog == NULL) {
         error_set(error, "%s: %s", trace_path, strerror(errno));
@@ -122,12 +125,15 @@ enum fold_outcome trace_fold(const char *path, const struct fold_witness *witnes
         error_set(error, "%s: %s", path, strerror(ENOMEM));
         return FOLD_FAILED;
     }
-    /* Keeps two folds of one trace apart. */
-    const int lock = open_for_reading(trace_path);
-    if (lock >= 0)
+    enum fold_outcome outcome = check_owner(ring_path, error);
+    /* Waits for another fold, or for a collector that is finishing the trace. */
+    const int lock = outcome == FOLD_DONE ? open_for_reading(trace_path) : -1;
+    if (lock >= 0) {
         flock(lock, LOCK_EX);
-    const enum fold_outcome outcome =
-        fold_locked(trace_path, ring_path, witness, recovered_events, error);
+        outcome = check_owner(ring_path, error);
+    }
+    if (outcome == FOLD_DONE)
+        outcome = fold_locked(trace_path, ring_path, witness, recovered_events, error);
     if (lock >= 0)
         close(lock);
     free(ring_path);

@@ -42,6 +42,7 @@ static bool take_status(struct process_facts *facts, const struct record *record
         .peak_resident = record_value(record, STATUS_PEAK_RESIDENT, -1),
         .cgroup_usage = record_value(record, STATUS_CGROUP_USAGE, -1),
         .cgroup_limit = record_value(record, STATUS_CGROUP_LIMIT, -1),
+        .file_resident = record_value(record, STATUS_FILE_RESIDENT, -1),
     };
     const size_t count = facts->statuses.count;
     if (status.time <= (count > 0 ? facts->statuses.items[count - 1].time : -1))

@@ -47,6 +47,7 @@ struct trace_status {
     int64_t peak_resident;
     int64_t cgroup_usage;
     int64_t cgroup_limit;
+    int64_t file_resident; /* the part of `resident` that is files or shared memory */
 };
 
 /* An executable or a library. One that was loaded at two addresses may be two modules. */

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 enum {
@@ -38,14 +37,6 @@ static bool spend(struct ring_source *source, uint64_t words)
         return false;
     source->budget -= words * 8;
     return true;
-}
-
-bool ring_is_alive(int descriptor)
-{
-    if (flock(descriptor, LOCK_SH | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(descriptor, LOCK_UN);
-    return false;
 }
 
 static const struct ring_checkpoint *checkpoint_at_tail(const struct ring_lane *lane)
@@ -82,7 +73,7 @@ static bool copy_lane_once(struct ring_source *source, uint64_t offset, struct l
         malloc((lane.head - lane.tail) * 8 + cell_count * sizeof(struct ring_cell) + 1);
     source->failed = source->failed || words == NULL;
 
-    /* A live drain may have moved on meanwhile. What it left behind may have been written over,
+    /* A drain may have moved on meanwhile. What it left behind may have been written over,
      * but is in the trace. */
     struct ring_cell *cells =
         words == NULL ? NULL : (struct ring_cell *)(words + (lane.head - lane.tail));
@@ -117,7 +108,7 @@ static void copy_lane(struct ring_image *image, struct ring_source *source, uint
         source->failed = true;
         return;
     }
-    for (int attempt = 0; attempt < (image->is_alive ? COPY_ATTEMPTS : 1); attempt++) {
+    for (int attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
         if (copy_lane_once(source, offset, &image->lanes.items[image->lanes.count])) {
             image->lanes.items[image->lanes.count++].number = number;
             return;
@@ -186,7 +177,7 @@ enum ring_read ring_image_read(struct ring_image *image, int descriptor, const c
             copy_lane(image, &source, number, problems);
     }
     /* The header again, for the names and anchors that the copied events need. */
-    if (!source.failed && image->is_alive)
+    if (!source.failed)
         copy_header(image, &source);
     if (!source.failed)
         copy_log(image, &source, problems);

@@ -35,9 +35,6 @@ enum ring_read ring_image_read(struct ring_image *image, int descriptor, const c
                                struct problems *problems, struct error *error);
 void ring_image_release(struct ring_image *image);
 
-/* Whether a process holds the ring file's lock. */
-bool ring_is_alive(int descriptor);
-
 struct recovery {
     const uint64_t *lane_ends; /* for each lane, the position that the trace reaches */
     uint64_t next_sequence;

@@ -12,10 +12,15 @@ enum {
     NS_PER_SECOND = 1000000000
 };
 
+/* clock_gettime, unless the preload library has put the C library's own in its place, past any
+ * library that fakes the time. Weak, so that the header needs no object file. */
+__attribute__((weak, visibility("hidden"))) int (*clock_reader)(clockid_t,
+                                                                struct timespec *) = clock_gettime;
+
 static inline int64_t clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    clock_gettime(clock, &now);
+    clock_reader(clock, &now);
     return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
@@ -55,7 +60,7 @@ static inline uint64_t stamp_now(bool uses_cycles)
     return uses_cycles ? cycles_now() : (uint64_t)clock_ns(CLOCK_MONOTONIC);
 }
 
-/* Opens a file: for the drain thread only. */
+/* Opens a file: for a drain only. */
 bool kernel_trusts_cycles(void);
 
 struct clock_anchor clock_anchor_now(bool uses_cycles);

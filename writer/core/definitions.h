@@ -1,4 +1,5 @@
-/* The ring file's log of names and facts, which recovery needs to make sense of the rings. */
+/* The ring file's log of names and facts, which the drain and recovery need to make sense of the
+ * rings. */
 #ifndef WRITER_DEFINITIONS_H
 #define WRITER_DEFINITIONS_H
 
@@ -14,14 +15,5 @@ void definitions_forget_after_fork(void);
 void definitions_open(void);
 void definitions_close(void);
 bool definitions_append(const struct record *record);
-
-/* A place in the log, for the drain thread. Starts zeroed. */
-struct definitions_cursor {
-    uint32_t segment;
-    uint64_t position;
-};
-
-bool definitions_next(struct definitions_cursor *cursor, struct record *record,
-                      struct record_storage *storage);
 
 #endif

@@ -1,12 +1,10 @@
 #include "writer/core/facts.h"
 
-#include "writer/core/clock.h"
 #include "writer/core/definitions.h"
 #include "writer/core/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -15,39 +13,29 @@ enum {
     MAX_COMMAND_LINE = 32 << 10
 };
 
-/* Read by the drain thread, because only its descriptors are safe from the host. */
+static char program[NAME_MAX + 1];
 static char command_line[MAX_COMMAND_LINE + 2];
 static size_t command_line_size;
-static char boot_id[40];
 
-void probes_open(struct probes *probes)
+const char *facts_program(void)
 {
-    probes->process = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    probes->stat = openat(probes->process, "stat", O_RDONLY | O_CLOEXEC);
-    /* Our own thread's view, which outlasts the main thread. */
-    probes->status = open("/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
-    probes->cgroup = cgroup_open(probes->process);
-    command_line_size =
-        read_text_file(probes->process, "cmdline", command_line, sizeof command_line);
-    read_text_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id", boot_id, sizeof boot_id);
+    if (program[0] == '\0' && program_invocation_short_name != NULL)
+        memcpy(program, program_invocation_short_name,
+               strnlen(program_invocation_short_name, sizeof program - 1));
+    return program;
 }
 
-static int64_t status_bytes(const char *status, const char *field)
+/* Before main, which may be long before the first start. */
+__attribute__((constructor)) static void keep_program(void)
 {
-    const char *line = strstr(status, field);
-    return line == NULL ? -1 : strtoll(line + strlen(field), NULL, 10) * 1024;
+    facts_program();
 }
 
-void probes_read_status(const struct probes *probes, int64_t values[STATUS_VALUE_COUNT])
+void facts_read_command_line(void)
 {
-    char status[8192];
-    read_text(probes->status, status, sizeof status);
-    values[STATUS_TIME] = clock_ns(CLOCK_MONOTONIC);
-    values[STATUS_WALL_TIME] = clock_ns(CLOCK_REALTIME);
-    values[STATUS_RESIDENT] = status_bytes(status, "\nVmRSS:");
-    values[STATUS_PEAK_RESIDENT] = status_bytes(status, "\nVmHWM:");
-    values[STATUS_CGROUP_USAGE] = cgroup_read(probes->cgroup.usage);
-    values[STATUS_CGROUP_LIMIT] = cgroup_read(probes->cgroup.limit);
+    if (command_line_size == 0)
+        command_line_size =
+            read_text_file(AT_FDCWD, "/proc/self/cmdline", command_line, sizeof command_line);
 }
 
 static void define(struct record record, const char *text, size_t size)
@@ -78,31 +66,31 @@ static void define_arguments(void)
     }
 }
 
-void facts_define(const struct settings *settings, pid_t parent, int64_t start_time)
+void facts_define(const struct settings *settings, pid_t parent)
 {
+    const struct ring_control *control = the_control();
     const unsigned flags =
         settings->process_flags |
         (atomic_load(&the_recording()->uses_cycles) ? PROCESS_CYCLE_COUNTER : 0) |
         (settings->blocks_when_full ? PROCESS_BLOCKS_WHEN_FULL : 0) |
         (settings->max_size != 0 ? PROCESS_FLIGHT_RECORDER : 0);
     const int64_t values[PROCESS_VALUE_COUNT] = {
-        [PROCESS_PID] = getpid(),
+        [PROCESS_PID] = atomic_load(&the_recording()->process),
         [PROCESS_PARENT_PID] = parent,
-        [PROCESS_START_TIME] = start_time,
-        [PROCESS_START_WALL_TIME] =
-            clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - start_time),
+        [PROCESS_START_TIME] = control->start_time,
+        [PROCESS_START_WALL_TIME] = control->start_wall_time,
         [PROCESS_FLAGS] = flags,
         [PROCESS_ALLOC_MODE] = settings->alloc_mode,
     };
-    const char *program = program_invocation_short_name;
     define((struct record){.kind = RECORD_PROCESS,
                            .values = values,
                            .value_count = PROCESS_VALUE_COUNT},
-           program, strlen(program));
+           facts_program(), strlen(facts_program()));
     struct utsname system;
     if (uname(&system) == 0)
         define((struct record){.kind = RECORD_HOST}, system.nodename, strlen(system.nodename));
-    if (boot_id[0] != '\0')
-        define((struct record){.kind = RECORD_BOOT}, boot_id, strcspn(boot_id, "\n"));
+    if (control->boot_id[0] != '\0')
+        define((struct record){.kind = RECORD_BOOT}, control->boot_id,
+               strcspn(control->boot_id, "\n"));
     define_arguments();
 }

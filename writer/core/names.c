@@ -126,9 +126,8 @@ static void define(uint32_t id)
     const int64_t value = id;
     struct record record = {.kind = RECORD_NAME, .values = &value, .value_count = 1};
     record.text = names_lookup(NULL, id, &record.text_size);
-    /* If the ring file is full, the drain still has the name; recovery reports its absence. */
-    if (record.text != NULL)
-        definitions_append(&record);
+    if (record.text != NULL && !definitions_append(&record))
+        count_loss(LOSS_NAME_REFUSED, 1);
 }
 
 static uint32_t insert(struct name name)

@@ -7,7 +7,7 @@
 uint32_t names_intern(const char *text);
 uint32_t names_hash(const char *text, uint32_t size);
 
-/* A name_lookup for the encoder. Takes no lock. */
+/* NULL if there is no such name. Takes no lock. */
 const char *names_lookup(const void *unused, uint32_t name, uint32_t *size);
 
 /* With the definitions' lock held. */

@@ -4,9 +4,13 @@
 
 #include "format/notice.h"
 
-/* Puts the notice in this process's trace, else hands it to record, else prints it. `subject` is
- * the path or name of a program or a library; NULL for this program. Keeps errno, and is safe in a
- * child of vfork. */
+/* Puts the notice in this process's trace, else hands it to record, else prints it if it is of
+ * this program. `subject` is the path or name of a program or a library; NULL for this program.
+ * Keeps errno, and is safe in a child of vfork. */
 void notices_tell(enum notice_cause cause, const char *subject, int32_t pid, int error);
+
+/* One line on standard error, unless PASSTRACE_QUIET is set. Only for the preload library, which
+ * has no caller to return an error to. */
+void notices_print(const char *text);
 
 #endif

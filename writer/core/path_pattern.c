@@ -48,10 +48,9 @@ int path_pattern_set(char pattern[PATH_MAX], const char *file)
 }
 
 /* Only characters that are safe in a file name and in a shell. */
-static void append_program(struct path_builder *path)
+static void append_program(struct path_builder *path, const char *name)
 {
     static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-.";
-    const char *name = program_invocation_short_name;
     name += strspn(name, ".-");
     if (*name == '\0')
         name = "program";
@@ -71,7 +70,8 @@ static bool is_placeholder(const char *at)
     return at[0] == '%' && at[1] != '\0' && strchr("pn%", at[1]) != NULL;
 }
 
-static int expand(const char *pattern, unsigned attempt, char text[PATH_MAX])
+static int expand(const char *pattern, struct path_owner owner, unsigned attempt,
+                  char text[PATH_MAX])
 {
     const char *extension = extension_of(pattern);
     text[0] = '\0';
@@ -84,9 +84,9 @@ static int expand(const char *pattern, unsigned attempt, char text[PATH_MAX])
         if (!is_placeholder(at))
             append(&path, at, 1);
         else if (*++at == 'p')
-            append_number(&path, "", (unsigned)getpid());
+            append_number(&path, "", (unsigned)owner.pid);
         else if (*at == 'n')
-            append_program(&path);
+            append_program(&path, owner.program);
         else
             append(&path, "%", 1);
     }
@@ -104,27 +104,65 @@ static int refuse_special(int directory, const char *name)
     return S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
 }
 
-int path_pattern_create(const char *pattern, int *directory, file_creator *create, void *context)
+int path_pattern_open_directory(const char *pattern, struct path_owner owner)
 {
     char path[PATH_MAX];
-    int error = expand(pattern, 0, path);
-    *directory = -1;
+    const int error = expand(pattern, owner, 0, path);
     if (error != 0)
         return error;
-    char *name = strrchr(path, '/') + 1;
-    const char first = *name;
-    *name = '\0';
-    *directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    *name = first;
-    error = *directory < 0 ? -errno : refuse_special(*directory, name);
-    for (unsigned attempt = 0; error == 0 || (error == -EEXIST && attempt < MAX_ATTEMPTS);) {
-        error = expand(pattern, attempt++, path);
-        if (error == 0)
-            error = strlen(name) > NAME_MAX ? -ENAMETOOLONG : create(context, name);
-        if (error == 0)
+    strrchr(path, '/')[1] = '\0';
+    const int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return directory < 0 ? -errno : directory;
+}
+
+static int try_names(const char *pattern, struct path_owner owner, int directory,
+                     file_creator *create, void *context, char path[PATH_MAX])
+{
+    int error = -EEXIST;
+    for (unsigned attempt = 0; error == -EEXIST && attempt < MAX_ATTEMPTS; attempt++) {
+        error = expand(pattern, owner, attempt, path);
+        if (error != 0)
             break;
+        const char *name = strrchr(path, '/') + 1;
+        error = strlen(name) > NAME_MAX ? -ENAMETOOLONG : 0;
+        if (error == 0 && attempt == 0)
+            error = refuse_special(directory, name);
+        if (error == 0)
+            error = create(context, name);
     }
     return error;
+}
+
+int path_pattern_create(const char *pattern, struct path_owner owner, int directory,
+                        file_creator *create, void *context)
+{
+    char path[PATH_MAX];
+    return try_names(pattern, owner, directory, create, context, path);
+}
+
+struct plain_file {
+    int directory;
+    int descriptor;
+};
+
+static int create_plain(void *context, const char *name)
+{
+    struct plain_file *file = context;
+    file->descriptor = openat(file->directory, name, CREATE_NEW, OWNER_ONLY);
+    return file->descriptor < 0 ? -errno : 0;
+}
+
+int path_pattern_create_file(const char *pattern, struct path_owner owner, char path[PATH_MAX])
+{
+    struct plain_file file = {path_pattern_open_directory(pattern, owner), -1};
+    path[0] = '\0';
+    if (file.directory < 0)
+        return file.directory;
+    const int error = try_names(pattern, owner, file.directory, create_plain, &file, path);
+    close(file.directory);
+    if (error != 0)
+        path[0] = '\0';
+    return error != 0 ? error : file.descriptor;
 }
 
 /* A number may come at `extension`, once. */

@@ -18,8 +18,21 @@ int path_pattern_set(char pattern[PATH_MAX], const char *file);
 /* Creates what goes by that name in the directory. 0, -EEXIST if the name is taken, or -errno. */
 typedef int file_creator(void *context, const char *name);
 
-/* Opens the pattern's directory, or sets -1, and tries names until one is free. 0 or -errno. */
-int path_pattern_create(const char *pattern, int *directory, file_creator *create, void *context);
+/* Whom %p and %n stand for. */
+struct path_owner {
+    int pid;
+    const char *program;
+};
+
+/* A descriptor, or -errno. */
+int path_pattern_open_directory(const char *pattern, struct path_owner owner);
+
+/* Tries names in the pattern's directory until one is free. 0 or -errno. */
+int path_pattern_create(const char *pattern, struct path_owner owner, int directory,
+                        file_creator *create, void *context);
+
+/* Both, for one plain file. Returns a descriptor and gives the path, or -errno and empties it. */
+int path_pattern_create_file(const char *pattern, struct path_owner owner, char path[PATH_MAX]);
 
 /* Whether some process could have got this name, without a directory, from the pattern. */
 bool path_pattern_matches(const char *pattern, const char *name);

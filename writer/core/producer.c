@@ -2,7 +2,6 @@
 
 #include "writer/core/lanes.h"
 #include "writer/core/names.h"
-#include "writer/library/lifecycle.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -174,7 +173,7 @@ static void take_over(struct lane *lane)
     put_thread_record(RECORD_THREAD_START, values, 2, now);
     if (producer.name != 0)
         put_thread_record(RECORD_THREAD_NAME, NULL, 0, now);
-    lifecycle_watch_thread_exit();
+    recording_hooks.watch_thread_exit();
     if (producer.has_exited)
         atomic_store(&lane->exiting, true);
 }
@@ -218,7 +217,7 @@ static void get_lane(uint32_t generation)
     if (lane != NULL)
         take_over(lane);
     else
-        producer.retry_second = atomic_load(&the_recording()->seconds) + 2;
+        producer.retry_second = atomic_load(&the_control()->seconds) + 2;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -228,7 +227,7 @@ static bool attach(void)
     struct recording *recording = the_recording();
     uint32_t generation = current_generation();
     if (generation == 0 && is_process(forked_process))
-        generation = lifecycle_start_if_forked();
+        generation = recording_hooks.start_if_forked();
     if (producer.generation != generation) {
         producer_leave();
         producer.generation = generation;
@@ -236,8 +235,8 @@ static bool attach(void)
     }
     if (generation == 0)
         return false;
-    if (producer.ring == NULL && producer.retry_second <= atomic_load(&recording->seconds) &&
-        is_process(recording->header->pid))
+    if (producer.ring == NULL && producer.retry_second <= atomic_load(&the_control()->seconds) &&
+        is_process(atomic_load(&recording->process)))
         get_lane(generation);
     return true;
 }
@@ -257,14 +256,15 @@ static bool find_room(uint64_t words)
         return false;
     if (free_words() >= words)
         return true;
-    while (atomic_load(&recording->blocks_when_full)) {
-        const uint32_t count = bell_count(&recording->progress);
+    for (int64_t waited = 0; atomic_load(&recording->blocks_when_full);) {
+        const uint32_t count = bell_count(&the_control()->progress);
         if (current_generation() != producer.generation)
             return false;
         if (free_words() >= words)
             return true;
-        bell_ring(&recording->work);
-        bell_wait(&recording->progress, count, (int64_t)100 * NS_PER_MS);
+        bell_ring(&the_control()->work);
+        if (!await_drain(count, &waited))
+            return false;
     }
     return false;
 }
@@ -274,11 +274,13 @@ static void plan_ahead(void)
 {
     if (producer.head >= producer.next_wake) {
         producer.next_wake = (producer.head | producer.mask / 4) + 1;
-        bell_ring(&the_recording()->work);
+        bell_ring(&the_control()->work);
     }
     const uint64_t room = free_words();
     const uint64_t end = producer.head + (room > RESERVED_WORDS ? room - RESERVED_WORDS : 0);
-    if (producer.uses_cycles)
+    if (drain_is_gone())
+        producer.limit = 0; /* until an event comes that may replace it */
+    else if (producer.uses_cycles)
         producer.limit = end < producer.next_wake ? end : producer.next_wake;
 }
 
@@ -373,15 +375,30 @@ static bool enter(uintptr_t frame)
     return true;
 }
 
+/* Where the host has just called malloc, or is in no signal handler, which would block a signal. */
+static bool may_start_a_thread(const struct event *event)
+{
+    const bool is_sample = event->record != NULL && event->record->kind == RECORD_SAMPLE;
+    if ((event->tag == TAG_ALLOC || is_sample) && event->name == 0 && atomic_load(&records_malloc))
+        return inside_writer;
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    return opens(event) && pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 &&
+           sigisemptyset(&blocked);
+}
+
 void producer_emit(const struct event *event)
 {
     const int saved_errno = errno;
     if (enter(STACK_FRAME())) {
-        if (!attach())
+        const bool is_recording = attach();
+        if (!is_recording)
             producer.inherited -= closes(event) && producer.inherited > 0;
         else if (!is_out_of_range(event))
             write_or_drop(event);
         producer_set_busy(0);
+        if (is_recording && drain_is_gone() && may_start_a_thread(event))
+            recording_hooks.replace_collector();
     } else {
         count_loss(LOSS_INTERRUPTED, 1);
     }

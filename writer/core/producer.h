@@ -78,7 +78,7 @@ static inline void producer_publish(uint64_t head, uint64_t stamp)
 {
     producer.stamp = stamp;
     producer.head = head;
-    /* Release: pairs with the acquire load in published_head() of writer/drain/drain.c, so that a
+    /* Release: pairs with the acquire load in sweep() of writer/drain/drain.c, so that a
      * drain that sees the head also sees every word below it. */
     atomic_store_explicit(&producer.ring->head, head, memory_order_release);
 }

@@ -1,10 +1,9 @@
-/* What the host's threads and the drain thread share. */
-#ifndef WRITER_RECORDING_H
-#define WRITER_RECORDING_H
+/* The host's side of a recording, which all its threads share. */
+#ifndef WRITER_CORE_RECORDING_H
+#define WRITER_CORE_RECORDING_H
 
-#include "format/ring.h"
+#include "writer/core/control.h"
 #include "writer/core/settings.h"
-#include "writer/core/system.h"
 
 /* A ring, and the thread that writes to it. It outlives a recording for as long as its owner
  * might still be in the middle of an event. */
@@ -12,14 +11,9 @@ struct lane {
     _Atomic uint32_t generation; /* of the recording that it serves; 0 once that has ended */
     _Atomic pid_t owner;         /* 0: free */
     _Atomic bool exiting;        /* the owner has run its destructors: worth asking if it is gone */
-    struct ring_lane *ring;      /* NULL: the slot is empty */
-    uint64_t capacity;
-    bool is_prefaulted;
+    uint32_t capacity;
+    struct ring_lane *ring; /* NULL: the slot is empty */
 };
-
-enum {
-    LANE_BUSY_WORDS = 4096
-}; /* a lane that gets this far is likely to go round */
 
 static inline struct ring_cell *lane_cells(const struct lane *lane)
 {
@@ -38,27 +32,24 @@ struct recording {
     _Atomic uint32_t generation; /* differs for each start; 0 while stopped */
     _Atomic bool uses_cycles;
     _Atomic bool blocks_when_full;
-    _Atomic uint32_t seconds; /* counted by the drain, to pace retries */
+    _Atomic bool is_collected; /* the drain is record's collector, and no thread of this process */
+    _Atomic pid_t process;
     _Atomic uint32_t last_thread_serial;
-    struct ring_header *header; /* once mapped it stays, as plain memory between recordings */
+    _Atomic uint32_t
+        stalled_at;           /* the drain's count of progress when it was given up on, plus one */
+    struct ring_front *front; /* once mapped it stays, as plain memory between recordings */
 
-    /* Requests to the drain, which answers by ringing `progress`. */
-    struct bell work;
-    struct bell progress;
+    /* See writer/core/regions.h. */
+    uint32_t mapping_generation;
+    _Atomic bool is_mapping;
+    uint8_t *unused_mapping;
+    size_t unused_size;
+    _Atomic uint32_t regions_known;
+    _Atomic uint32_t region_counts[REGION_KINDS];
+    void *segments[REGION_KINDS][MAX_SEGMENTS];
+
+    _Atomic uint32_t next_lane_to_check;
     _Atomic uint32_t lane_waiters;
-    _Atomic uint32_t lane_refusals;
-    _Atomic uint64_t flushes_asked;
-    _Atomic uint64_t flushes_done;
-    _Atomic int write_error; /* the first, as -errno */
-    _Atomic uint32_t log_segments_asked;
-    _Atomic uint32_t log_segments_mapped;
-    _Atomic uint32_t log_refusals;
-    uint64_t *log_segments[RING_LOG_SEGMENTS];
-
-    struct bell keeper; /* see writer/library/keeper.h */
-    _Atomic bool keeper_waiting;
-    _Atomic bool host_gone;
-
     _Atomic uint32_t lane_count; /* slots from here on were never used */
     struct lane lanes[MAX_LANES];
 };
@@ -77,11 +68,43 @@ static inline uint32_t current_generation(void)
     return atomic_load_explicit(&the_recording()->generation, memory_order_acquire);
 }
 
+/* Only once this process has begun a recording. */
+static inline struct ring_control *the_control(void)
+{
+    return &the_recording()->front->control;
+}
+
 /* Moves the recording to its own pages, once. 0 or -errno. */
 int recording_prepare(void);
 
+/* Whether there is a recording, and this process's own: a child of vfork sees its parent's. */
+bool recording_is_ours(void);
+
 /* For the causes that are rare enough to share one counter between threads. */
 void count_loss(enum loss_cause cause, uint64_t count);
+
+bool drain_is_gone(void);
+
+/* Waits up to 0.1 s for the drain's progress to pass `count`. `*waited` starts at 0. False if there
+ * is no point: the drain is gone, or is a collector that has stood still for long. */
+bool await_drain(uint32_t count, int64_t *waited);
+
+/* Returns a ticket for await_answer(), which is false if no answer will come. */
+uint32_t ask_drain(enum drain_request request);
+bool await_answer(enum drain_request request, uint32_t ticket);
+
+/* What the core needs of the library around it, which sets these before its first start. */
+extern struct recording_hooks {
+    /* A forked child starts its own recording at its first event, since most children only exec.
+     * Returns the generation, or 0 if nothing is recorded. */
+    uint32_t (*start_if_forked)(void);
+    /* The collector was killed: a drain thread goes on, in a new trace. */
+    void (*replace_collector)(void);
+    void (*watch_thread_exit)(void);
+} recording_hooks;
+
+/* Whether the preload library records the calls of malloc. */
+extern _Atomic bool records_malloc;
 
 /* Set while a thread runs the writer's own code, whose allocations are not the host's. */
 extern THREAD_LOCAL bool inside_writer;

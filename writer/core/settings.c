@@ -107,3 +107,24 @@ int settings_read(struct settings *settings, const passtrace_options *options)
         return -errno;
     return path_pattern_set(settings->file, file);
 }
+
+static uint64_t hash_on(uint64_t hash, const char *text)
+{
+    do
+        hash = (hash ^ (uint8_t)*text) * 0x100000001B3U; /* FNV-1a */
+    while (*text++ != '\0');
+    return hash;
+}
+
+uint64_t settings_place(const struct settings *settings)
+{
+    return hash_on(hash_on(settings->dir_max_size, settings->file), settings->ring_dir);
+}
+
+bool settings_are_sound(const struct settings *settings)
+{
+    const uint64_t words = settings->ring_words;
+    return (settings->max_size == 0 || settings->max_size >= MIN_MAX_SIZE) &&
+           (words == 0 ||
+            (words >= RING_MIN_WORDS && words <= RING_MAX_WORDS && (words & (words - 1)) == 0));
+}

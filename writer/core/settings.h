@@ -27,6 +27,12 @@ struct settings {
 /* 0, or -errno if a setting is malformed. `options` may be NULL. */
 int settings_read(struct settings *settings, const passtrace_options *options);
 
+/* A hash of the settings that say where files go, and which may be removed. */
+uint64_t settings_place(const struct settings *settings);
+
+/* Whether the sizes are ones that settings_read() could have given. */
+bool settings_are_sound(const struct settings *settings);
+
 /* A variable's number, with an optional K, M or G for powers of 1024. It leaves a size that is set
  * already, or if the variable is not. False if it is malformed. */
 bool settings_read_size(const char *name, uint64_t *size);

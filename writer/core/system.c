@@ -5,15 +5,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/close_range.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* The bell's accesses are sequentially consistent: bell_ring() raises `rings` and then reads
- * `sleepers`, bell_wait() does the reverse, so at least one of them sees the other. */
+ * `has_sleepers`, bell_wait() does the reverse, so at least one of them sees the other. */
 uint32_t bell_count(struct bell *bell)
 {
     return atomic_load(&bell->rings);
@@ -24,16 +25,15 @@ void bell_wait(struct bell *bell, uint32_t count, int64_t timeout_ns)
     if (timeout_ns <= 0)
         return;
     const struct timespec timeout = {timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND};
-    atomic_fetch_add(&bell->sleepers, 1);
-    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_PRIVATE, count, &timeout);
-    atomic_fetch_sub(&bell->sleepers, 1);
+    atomic_store(&bell->has_sleepers, 1);
+    system_call(SYS_futex, (long)&bell->rings, FUTEX_WAIT, count, (long)&timeout);
 }
 
 void bell_ring(struct bell *bell)
 {
     atomic_fetch_add(&bell->rings, 1);
-    if (atomic_load(&bell->sleepers) > 0)
-        syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX);
+    if (atomic_load(&bell->has_sleepers) != 0 && atomic_exchange(&bell->has_sleepers, 0) != 0)
+        system_call(SYS_futex, (long)&bell->rings, FUTEX_WAKE, INT_MAX, 0);
 }
 
 void block_outside_signals(sigset_t *before)
@@ -47,32 +47,27 @@ void block_outside_signals(sigset_t *before)
     pthread_sigmask(SIG_BLOCK, &outside, before);
 }
 
-int start_quiet_thread(pthread_t *thread, void *(*run)(void *))
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return -error;
-}
-
 bool thread_is_gone(pid_t tid)
 {
-    return syscall(SYS_tgkill, getpid(), tid, 0) != 0 && errno == ESRCH;
+    return system_call(SYS_tgkill, getpid(), tid, 0, 0) == -ESRCH;
 }
 
-int leave_host_descriptors(void)
+void *map_shared(void *address, size_t size, int descriptor, uint64_t offset)
 {
-    if (syscall(SYS_close_range, 0U, UINT_MAX, CLOSE_RANGE_UNSHARE) != 0)
-        return -errno;
-    /* Fill the standard three, so that a stray message to one of them cannot land in a trace. */
-    for (int standard = 0; standard <= STDERR_FILENO; standard++) {
-        if (syscall(SYS_openat, AT_FDCWD, "/", O_PATH) < 0)
-            return -errno;
-    }
-    return 0;
+    const int flags = MAP_SHARED | (address != NULL ? MAP_FIXED : 0);
+    void *mapping = mmap(address, size, PROT_READ | PROT_WRITE, flags, descriptor, (off_t)offset);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    madvise(mapping, size, MADV_DONTFORK);
+    madvise(mapping, size, MADV_RANDOM); /* else a first touch reads ahead through the whole ring */
+    return mapping;
+}
+
+void detach_from_file(void *mapping, size_t size)
+{
+    /* If this fails the file stays mapped, which is as safe. */
+    (void)mmap(mapping, size, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
 }
 
 size_t read_text(int descriptor, char *text, size_t capacity)
@@ -92,12 +87,37 @@ size_t read_text_file(int directory, const char *path, char *text, size_t capaci
     return size;
 }
 
+const char *stat_field(const char *stat, int number)
+{
+    const char *at = strrchr(stat, ')'); /* which ends the name, field 2 */
+    for (int field = 2; field < number && at != NULL; field++)
+        at = strchr(at + 1, ' ');
+    return at == NULL ? NULL : at + 1;
+}
+
+void close_if_open(int descriptor)
+{
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+static bool is_file(const struct stat *status, int descriptor)
+{
+    struct stat held;
+    return fstat(descriptor, &held) == 0 && status->st_dev == held.st_dev &&
+           status->st_ino == held.st_ino;
+}
+
+bool is_same_file(int descriptor, int other)
+{
+    struct stat status;
+    return fstat(other, &status) == 0 && is_file(&status, descriptor);
+}
+
 void unlink_if_same(int directory, const char *name, int descriptor)
 {
     struct stat named;
-    struct stat held;
-    if (fstatat(directory, name, &named, 0) == 0 && fstat(descriptor, &held) == 0 &&
-        named.st_dev == held.st_dev && named.st_ino == held.st_ino)
+    if (fstatat(directory, name, &named, 0) == 0 && is_file(&named, descriptor))
         unlinkat(directory, name, 0);
 }
 

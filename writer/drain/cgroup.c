@@ -39,12 +39,6 @@ static int open_in(const struct hierarchy *hierarchy, const char *group, const c
                : -1;
 }
 
-static void close_if_open(int descriptor)
-{
-    if (descriptor >= 0)
-        close(descriptor);
-}
-
 /* In a container the path may not exist, and the mount's root is the container's own cgroup. */
 static struct cgroup find_tightest(const struct hierarchy *hierarchy, char *group)
 {

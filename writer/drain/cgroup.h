@@ -1,4 +1,4 @@
-/* The memory figures of the cgroup that limits this process, in version 1 or 2. */
+/* The memory figures of the cgroup that limits a process, in version 1 or 2. */
 #ifndef WRITER_CGROUP_H
 #define WRITER_CGROUP_H
 
@@ -11,7 +11,7 @@ struct cgroup {
 };
 
 /* Of the process's cgroup and those above it, the one with the lowest limit; else its own.
- * `process` is the directory /proc/self. */
+ * `process` is its directory in /proc. */
 struct cgroup cgroup_open(int process);
 
 /* Bytes, or -1 for no limit and for no descriptor. */

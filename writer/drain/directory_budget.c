@@ -25,7 +25,8 @@ struct survey {
     int directory;
     const char *own_name;
     const char *pattern;
-    void (*breathe)(void);
+    void (*breathe)(void *context);
+    void *context;
     uint64_t bytes;
     struct buffer traces;
     struct buffer rings;
@@ -68,7 +69,7 @@ static void note_file(struct survey *survey, const char *name)
 static void pause_for_others(const struct survey *survey)
 {
     if (survey->breathe != NULL)
-        survey->breathe();
+        survey->breathe(survey->context);
 }
 
 /* By getdents64, since opendir would call the host's malloc. */
@@ -155,10 +156,10 @@ static void remove_oldest(struct survey *survey, uint64_t excess)
 }
 
 void directory_trim(int directory, const char *own_name, const struct settings *settings,
-                    void (*breathe)(void))
+                    void (*breathe)(void *context), void *context)
 {
-    struct survey survey = {directory, own_name, settings->file, breathe,
-                            .bytes = settings->max_size};
+    struct survey survey = {directory, own_name, settings->file,
+                            breathe,   context,  .bytes = settings->max_size};
     list_files(&survey);
     if (survey.bytes > settings->dir_max_size && !survey.rings.failed) {
         spare_latest_crashes(&survey);

@@ -5,9 +5,8 @@
 #include "writer/core/settings.h"
 
 /* Removes the oldest recordings until the rest fit beside the one called `own_name` (which may not
- * exist yet) at its largest. It calls `breathe`, unless NULL, between files. For the drain thread.
- */
+ * exist yet) at its largest. It calls `breathe`, unless NULL, between files. */
 void directory_trim(int directory, const char *own_name, const struct settings *settings,
-                    void (*breathe)(void));
+                    void (*breathe)(void *context), void *context);
 
 #endif

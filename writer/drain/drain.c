@@ -1,393 +1,404 @@
-/* Requests and answers use sequentially consistent atomics; each is followed by a bell. */
 #include "writer/drain/drain.h"
 
 #include "writer/core/clock.h"
-#include "writer/core/lanes.h"
 #include "writer/drain/directory_budget.h"
 #include "writer/drain/output.h"
-#include "writer/library/keeper.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <unistd.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 
 enum {
     SWEEP_NS = 500 * NS_PER_MS, /* the longest that an event waits in its ring */
-    KEEPER_CHECK_NS = 50 * NS_PER_MS,
     THREADS_CHECKED_PER_SECOND = 32,
     SECONDS_BETWEEN_TRIMS = 30,
-    PENDING = 1, /* a result that is not 0 and no -errno */
+    LANES_ADDED_AT_ONCE = 64,
 };
 
-struct drain {
-    const struct settings *settings;
-    uint32_t generation;
-    pid_t process;
-    pthread_t thread;
-    _Atomic int result; /* of the start, or of a snapshot */
-    const char *_Atomic snapshot_pattern;
-    _Atomic bool stopping;
-    enum ending ending;
-    int ending_code;
-
+/* Of the job in hand. */
+struct progress {
+    const struct drain_job *job;
+    bool uses_cycles;
+    bool has_looked;
+    int64_t start_time;
     int64_t next_sweep;
     int64_t next_heartbeat;
     uint64_t anchors_at_sweep;
-    uint32_t lanes_added;
     uint32_t beats;
     uint32_t next_thread_to_check;
+    int64_t status[STATUS_VALUE_COUNT];
+};
+
+struct drain {
+    bool trusts_cycles;
+    char boot_id[sizeof((struct ring_control){0}).boot_id];
+    struct progress now;
+    struct probes probes;
     uint64_t heads[MAX_LANES];
     struct output output;
 };
 
-static struct drain *drain;
-
-static uint32_t lane_count(void)
+struct ring_control *drain_control(struct drain *drain)
 {
-    return atomic_load(&the_recording()->lane_count);
+    return &drain->output.ring.front->control;
 }
 
-static void add_anchor(void)
+static void add_anchor(struct drain *drain)
 {
-    struct recording *recording = the_recording();
-    const struct clock_anchor anchor = clock_anchor_now(atomic_load(&recording->uses_cycles));
-    clock_map_add(&recording->header->clock, anchor);
-    drain->output.encoder.tick_limit = anchor.tick;
+    output_add_anchor(&drain->output, clock_anchor_now(drain->now.uses_cycles));
 }
 
-static int add_lane(void)
+static void add_regions(struct drain *drain, enum region_kind kind)
 {
-    struct lane_state *state = pages_map(sizeof *state);
-    const struct lane *lane = state == NULL ? NULL
-                                            : lanes_add(&drain->output.ring, drain->generation,
-                                                        drain->settings->ring_words);
-    if (lane == NULL) {
-        const int error = errno;
-        pages_unmap(state, sizeof *state);
-        return -error;
-    }
-    drain->output.lanes[lane - the_recording()->lanes] = state;
-    drain->output.encoder.is_only_lane = drain->lanes_added++ == 0;
-    return 0;
-}
-
-static void serve_requests(void)
-{
-    struct recording *recording = the_recording();
-    const uint32_t waiters = atomic_load(&recording->lane_waiters);
-    /* One more than is asked for: a thread seldom comes alone. */
-    for (uint32_t ready = waiters == 0 ? 1 : lanes_count_free(drain->generation); ready <= waiters;
-         ready++) {
-        if (add_lane() != 0) {
-            if (ready < waiters)
-                atomic_fetch_add(&recording->lane_refusals, 1);
-            break;
+    struct ring_control *control = drain_control(drain);
+    struct output *output = &drain->output;
+    for (int added = 0; added < LANES_ADDED_AT_ONCE &&
+                        atomic_load(&control->regions_asked[kind]) > output->ring.counts[kind];
+         added++) {
+        if ((kind == REGION_LANE ? output_add_lane(output) : ring_file_add(&output->ring, kind)) !=
+            0) {
+            atomic_store(&control->regions_asked[kind], 0);
+            atomic_fetch_add(&control->refusals[kind], 1);
         }
     }
-    const uint32_t segments = atomic_exchange(&recording->log_segments_asked, 0);
-    if (segments > atomic_load(&recording->log_segments_mapped) &&
-        !ring_file_add_log_segment(&drain->output.ring))
-        atomic_fetch_add(&recording->log_refusals, 1);
-    bell_ring(&recording->progress);
 }
 
-static uint64_t published_head(uint32_t number)
+static void serve_regions(struct drain *drain)
 {
-    /* Acquire: pairs with the release store in producer_publish(). */
-    return atomic_load_explicit(&the_recording()->lanes[number].ring->head, memory_order_acquire);
+    for (enum region_kind kind = 0; kind < REGION_KINDS; kind++)
+        add_regions(drain, kind);
+    bell_ring(&drain_control(drain)->progress);
 }
 
-static void rotate_if_full(void)
+static const int64_t *read_status(struct drain *drain)
+{
+    int32_t tid = 0;
+    for (uint32_t i = output_lane_count(&drain->output); i > 0 && tid == 0; i--) {
+        const struct lane_thread *thread = &drain->output.lanes[i - 1]->thread;
+        tid = thread->has_exited ? 0 : thread->tid;
+    }
+    probes_read_status(&drain->probes, tid, drain->now.status);
+    return drain->now.status;
+}
+
+static void rotate_if_full(struct drain *drain)
 {
     if (!trace_file_is_full(&drain->output.trace))
         return;
-    output_rotate(&drain->output);
-    drain->next_sweep = 0; /* quiet threads belong in each file too */
+    /* After an exec, /proc is of another program. */
+    output_rotate(&drain->output, drain_host_is_attached(drain) ? read_status(drain) : NULL);
+    drain->now.next_sweep = 0; /* quiet threads belong in each file too */
 }
 
 /* Small chunks compress badly, so a few events wait for more. */
-static bool is_due(uint32_t number, bool all)
+static bool is_due(const struct drain *drain, uint32_t number, bool all)
 {
     const uint64_t waiting = drain->heads[number] - drain->output.lanes[number]->position;
-    return all ? waiting > 0 : waiting >= the_recording()->lanes[number].capacity / 8;
+    return all ? waiting > 0 : waiting >= drain->output.ring.lanes[number].words / 8;
+}
+
+/* Takes the first lap's page faults off the lane's thread, or in a collector their greater part. */
+static void prefault(const struct mapped_region *lane)
+{
+    /* Reading ahead gives larger pages. Before Linux 5.14 the thread takes the faults itself. */
+    madvise(lane->mapping, ring_lane_bytes(lane->words), MADV_NORMAL);
+    madvise(lane->mapping, ring_lane_bytes(lane->words), MADV_POPULATE_WRITE);
 }
 
 /* Writes out the lanes that are filling up or, if `all`, every one. True if it wrote any. */
-static bool sweep(bool all)
+static bool sweep(struct drain *drain, bool all)
 {
     struct output *output = &drain->output;
-    const uint32_t count = lane_count();
+    const uint32_t count = output_lane_count(output);
     bool any = false;
     for (uint32_t i = 0; i < count; i++) {
-        drain->heads[i] = 0; /* for a lane that is added during this sweep */
-        if (output->lanes[i] == NULL)
-            continue;
-        const uint64_t head = published_head(i);
-        if (head >= LANE_BUSY_WORDS)
-            lane_prefault(&the_recording()->lanes[i]);
-        drain->heads[i] = head;
-        any = any || is_due(i, all);
+        /* Acquire: pairs with the release store in producer_publish(). */
+        const uint64_t head =
+            atomic_load_explicit(&output_ring(output, i)->head, memory_order_acquire);
+        if (head >= LANE_BUSY_WORDS && drain->heads[i] < LANE_BUSY_WORDS &&
+            !drain_is_asked_to_stop(drain))
+            prefault(&output->ring.lanes[i]);
+        if (head <= INT64_MAX) /* else it is no position, and sums with it would wrap */
+            drain->heads[i] = head;
+        any = any || is_due(drain, i, all);
     }
     /* After the heads were read, so that every stamp below them lies between two anchors. */
     if (any || all)
-        add_anchor();
+        add_anchor(drain);
     output_new_facts(output);
 
     /* A chunk from each in turn, so that no ring waits for all of another. */
     for (bool more = any; more;) {
         more = false;
         for (uint32_t i = 0; i < count; i++) {
-            if (output->lanes[i] == NULL || !is_due(i, all))
+            if (!is_due(drain, i, all))
                 continue;
             output_lane(output, i, drain->heads[i]);
-            rotate_if_full();
-            serve_requests();
+            rotate_if_full(drain);
+            serve_regions(drain);
             more = true;
         }
     }
     return any;
 }
 
-/* Frees the lane of a thread that ended unnoticed, and follows a thread's name in the kernel. */
-static void check_thread(uint32_t number)
+/* Follows a thread's name in the kernel. */
+static void check_thread(struct drain *drain, uint32_t number)
 {
     struct lane_state *state = drain->output.lanes[number];
-    struct lane *lane = &the_recording()->lanes[number];
-    if (state == NULL || lane_reap(lane) || state->thread.named ||
-        state->thread.tid != atomic_load(&lane->owner))
+    if (state->thread.serial == 0 || state->thread.named || state->thread.has_exited)
         return;
-    char path[40];
     char name[32];
-    snprintf(path, sizeof path, "task/%d/comm", (int)state->thread.tid);
-    const size_t size = read_text_file(drain->output.probes.process, path, name, sizeof name);
-    if (size > 0 && lane_name_thread(&state->thread, name, size - 1))
+    const size_t size =
+        probes_read_thread_name(&drain->probes, state->thread.tid, name, sizeof name);
+    if (lane_name_thread(&state->thread, name, size))
         output_lane(&drain->output, number, state->position);
 }
 
-static void keep_up(void)
+static void keep_up(void *drain)
 {
-    serve_requests();
-    sweep(false);
+    serve_regions(drain);
+    sweep(drain, false);
 }
 
-static void beat(void)
+static void beat(struct drain *drain)
 {
-    atomic_fetch_add(&the_recording()->seconds, 1);
-    for (uint32_t i = 0; i < THREADS_CHECKED_PER_SECOND && i < lane_count(); i++)
-        check_thread(drain->next_thread_to_check++ % lane_count());
-    output_heartbeat(&drain->output);
-    rotate_if_full();
-    if (drain->settings->dir_max_size != 0 && ++drain->beats % SECONDS_BETWEEN_TRIMS == 0)
-        directory_trim(drain->output.trace.directory, drain->output.trace.name, drain->settings,
-                       keep_up);
+    const uint32_t lanes = output_lane_count(&drain->output);
+    const struct settings *settings = drain->now.job->settings;
+    atomic_fetch_add(&drain_control(drain)->seconds, 1);
+    for (uint32_t i = 0; i < THREADS_CHECKED_PER_SECOND && i < lanes; i++)
+        check_thread(drain, drain->now.next_thread_to_check++ % lanes);
+    output_heartbeat(&drain->output, read_status(drain));
+    rotate_if_full(drain);
+    if (settings->dir_max_size != 0 && ++drain->now.beats % SECONDS_BETWEEN_TRIMS == 0)
+        directory_trim(drain->now.job->directory, drain->output.trace.name, settings, keep_up,
+                       drain);
 }
 
-static void answer(int result)
+static bool is_asked(struct drain *drain, enum drain_request request)
 {
-    atomic_store(&drain->result, result);
-    bell_ring(&the_recording()->progress);
+    const struct ring_control *control = drain_control(drain);
+    return atomic_load(&control->asked[request]) != atomic_load(&control->done[request]);
 }
 
-static int await_answer(void)
+static void answer(struct drain *drain, enum drain_request request, uint32_t ticket)
 {
-    struct bell *progress = &the_recording()->progress;
-    for (;;) {
-        const uint32_t count = bell_count(progress);
-        const int result = atomic_load(&drain->result);
-        if (result != PENDING)
-            return result;
-        bell_wait(progress, count, NS_PER_SECOND);
+    atomic_store(&drain_control(drain)->done[request], ticket);
+    bell_ring(&drain_control(drain)->progress);
+}
+
+static void answer_all(struct drain *drain, enum drain_request request)
+{
+    answer(drain, request, atomic_load(&drain_control(drain)->asked[request]));
+}
+
+bool drain_is_asked_to_stop(struct drain *drain)
+{
+    return is_asked(drain, REQUEST_STOP);
+}
+
+static void look_if_asked(struct drain *drain)
+{
+    if (!is_asked(drain, REQUEST_LOOK))
+        return;
+    sweep(drain, true);
+    for (uint32_t i = 0; i < output_lane_count(&drain->output); i++)
+        check_thread(drain, i);
+    read_status(drain);
+    drain->now.has_looked = true;
+    answer_all(drain, REQUEST_LOOK);
+}
+
+static void end_snapshot(struct drain *drain, int error)
+{
+    atomic_store(&drain_control(drain)->snapshot_error, error);
+    answer_all(drain, REQUEST_SNAPSHOT);
+}
+
+void drain_begin_snapshot(struct drain *drain, int descriptor)
+{
+    if (descriptor >= 0 && drain->output.snapshot.is_active) {
+        close(descriptor);
+    } else if (descriptor >= 0) {
+        sweep(drain, true);
+        output_heartbeat(&drain->output, read_status(drain));
+        output_begin_snapshot(&drain->output, descriptor);
+    } else {
+        end_snapshot(drain, descriptor);
     }
 }
 
 /* A piece at a time, between sweeps, so that no ring fills up meanwhile. True if there is more. */
-static bool work_on_snapshot(void)
+static bool work_on_snapshot(struct drain *drain)
 {
-    struct output *output = &drain->output;
-    const char *pattern = atomic_exchange(&drain->snapshot_pattern, NULL);
-    if (pattern != NULL) {
-        sweep(true);
-        output_heartbeat(output);
-        output_begin_snapshot(output, pattern);
-    }
-    if (!output->snapshot.is_active || snapshot_save_piece(&output->snapshot))
-        return output->snapshot.is_active;
-    answer(snapshot_end(&output->snapshot));
-    return false;
+    struct snapshot *snapshot = &drain->output.snapshot;
+    if (snapshot->is_active && !snapshot_save_piece(snapshot))
+        end_snapshot(drain, snapshot_end(snapshot));
+    return snapshot->is_active;
 }
 
-/* Does what is due. True if there may be more to do at once. */
-static bool work(void)
+static bool has_started(struct drain *drain)
 {
-    struct recording *recording = the_recording();
+    return atomic_load(&drain_control(drain)->has_started) != 0;
+}
+
+int64_t drain_work(struct drain *drain)
+{
+    serve_regions(drain);
+    /* The first sweep waits for the start to end, so that the process's identity comes first. */
+    if (!has_started(drain))
+        return SWEEP_NS;
+    look_if_asked(drain);
+    struct progress *progress = &drain->now;
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
-    const uint64_t flushes = atomic_load(&recording->flushes_asked);
+    const uint32_t flushes = atomic_load(&drain_control(drain)->asked[REQUEST_FLUSH]);
     /* Old stamps must be converted while their anchors are still in the map. */
-    const uint64_t anchors = atomic_load(&recording->header->clock.count);
-    const bool all = now >= drain->next_sweep || flushes != atomic_load(&recording->flushes_done) ||
-                     anchors - drain->anchors_at_sweep >= CLOCK_ANCHORS / 2;
+    const uint64_t anchors = atomic_load(&drain->output.clock.count);
+    const bool all = now >= progress->next_sweep || is_asked(drain, REQUEST_FLUSH) ||
+                     anchors - progress->anchors_at_sweep >= CLOCK_ANCHORS / 2;
     if (all)
-        drain->next_sweep = now + SWEEP_NS;
-    serve_requests();
-    const bool wrote = sweep(all);
-    if (now >= drain->next_heartbeat) {
-        beat();
-        drain->next_heartbeat = now + NS_PER_SECOND - SWEEP_NS / 2;
+        progress->next_sweep = now + SWEEP_NS;
+    const bool wrote = sweep(drain, all);
+    if (now >= progress->next_heartbeat && drain_noted_ending(drain) != ENDING_EXECUTED) {
+        beat(drain);
+        progress->next_heartbeat = now + NS_PER_SECOND - SWEEP_NS / 2;
     }
     if (all) {
-        drain->anchors_at_sweep = anchors;
-        atomic_store(&recording->flushes_done, flushes);
-        bell_ring(&recording->progress);
+        progress->anchors_at_sweep = anchors;
+        answer(drain, REQUEST_FLUSH, flushes);
     }
-    keeper_check_host(drain->output.probes.stat);
-    return work_on_snapshot() || wrote;
+    return work_on_snapshot(drain) || wrote ? 0 : progress->next_sweep - clock_ns(CLOCK_MONOTONIC);
 }
 
-static int open_files(void)
+bool drain_add_notices(struct drain *drain, const struct notice *notices, size_t count)
 {
-    struct recording *recording = the_recording();
-    int error = leave_host_descriptors();
-    if (error != 0)
-        return error;
-    const bool uses_cycles = !drain->settings->monotonic_clock && kernel_trusts_cycles();
-    const struct clock_anchor first = clock_anchor_now(uses_cycles);
-    atomic_store(&recording->uses_cycles, uses_cycles);
-    error = output_open(&drain->output, drain->settings);
-    if (error != 0)
-        return error;
-    error = add_lane();
-    if (error != 0) {
-        ring_file_close(&drain->output.ring, false);
-        trace_file_remove(&drain->output.trace);
-        return error;
-    }
-    /* Two anchors give recovery a rate, even after a kill at the first event. */
-    clock_map_add(&recording->header->clock, first);
-    add_anchor();
-    atomic_store(&recording->header->magic, RING_MAGIC);
-    return 0;
+    return has_started(drain) && output_notices(&drain->output, notices, count);
 }
 
-static void close_files(void)
+struct drain *drain_create(void)
 {
-    sweep(true);
-    for (uint32_t i = 0; i < lane_count(); i++) {
-        check_thread(i);
-        if (drain->output.lanes[i] != NULL)
-            output_remainder(&drain->output, i);
+    struct drain *drain = pages_map(sizeof *drain);
+    if (drain != NULL && !output_init(&drain->output)) {
+        drain_destroy(drain);
+        return NULL;
     }
-    const bool ended = output_ending(&drain->output, drain->ending, drain->ending_code);
-    lanes_retire();
-    ring_file_close(&drain->output.ring, !ended);
+    if (drain != NULL) {
+        drain->trusts_cycles = kernel_trusts_cycles();
+        read_text_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id", drain->boot_id,
+                       sizeof drain->boot_id);
+    }
+    return drain;
 }
 
-/* Its descriptors close when it ends. */
-static void *run(void *unused)
-{
-    struct recording *recording = the_recording();
-    inside_writer = true;
-    prctl(PR_SET_NAME, "passtrace-drain");
-    const int error = open_files();
-    answer(error);
-    if (error != 0)
-        return unused;
-
-    /* The first sweep waits for the start to end, so that the process's identity comes first. */
-    for (uint32_t count = bell_count(&recording->work);
-         current_generation() == 0 && !atomic_load(&drain->stopping);
-         count = bell_count(&recording->work)) {
-        serve_requests();
-        bell_wait(&recording->work, count, NS_PER_SECOND);
-    }
-    for (;;) {
-        const uint32_t count = bell_count(&recording->work);
-        if (atomic_load(&drain->stopping))
-            break;
-        if (work())
-            continue;
-        const int64_t idle = drain->next_sweep - clock_ns(CLOCK_MONOTONIC);
-        const bool hurry = atomic_load(&recording->keeper_waiting) && idle > KEEPER_CHECK_NS;
-        bell_wait(&recording->work, count, hurry ? KEEPER_CHECK_NS : idle);
-    }
-    close_files();
-    answer(0);
-    return unused;
-}
-
-static void release(void)
+void drain_destroy(struct drain *drain)
 {
     output_release(&drain->output);
     pages_unmap(drain, sizeof *drain);
-    drain = NULL;
 }
 
-int drain_start(const struct settings *settings, uint32_t generation)
+int drain_open(struct drain *drain, const struct drain_job *job)
 {
-    struct recording *recording = the_recording();
-    drain_join();
-    drain = pages_map(sizeof *drain);
-    if (drain == NULL)
-        return -ENOMEM;
-    drain->process = getpid();
-    drain->settings = settings;
-    drain->generation = generation;
-    atomic_store(&drain->result, PENDING);
-    atomic_store(&recording->blocks_when_full, settings->blocks_when_full);
-    atomic_store(&recording->last_thread_serial, 0);
-    atomic_store(&recording->write_error, 0);
-    atomic_store(&recording->keeper_waiting, false);
-
-    int error = start_quiet_thread(&drain->thread, run);
-    if (error == 0 && (error = await_answer()) != 0)
-        pthread_join(drain->thread, NULL);
+    drain->now = (struct progress){
+        .job = job,
+        .uses_cycles = drain->trusts_cycles && !job->settings->monotonic_clock,
+        .start_time = clock_ns(CLOCK_MONOTONIC),
+    };
+    const int64_t start_wall_time = clock_ns(CLOCK_REALTIME);
+    const struct clock_anchor first = clock_anchor_now(drain->now.uses_cycles);
+    const int error = output_open(&drain->output, job);
     if (error != 0)
-        release();
-    return error;
+        return error;
+    probes_open(&drain->probes, job);
+    struct ring_control *control = drain_control(drain);
+    control->start_time = drain->now.start_time;
+    control->start_wall_time = start_wall_time;
+    control->uses_cycles = drain->now.uses_cycles;
+    memcpy(control->boot_id, drain->boot_id, sizeof control->boot_id);
+    atomic_store(&control->drain_tid, (uint32_t)gettid());
+    /* Two anchors give recovery a rate, even after a kill at the first event. */
+    output_add_anchor(&drain->output, first);
+    add_anchor(drain);
+    atomic_store(&drain->output.ring.front->header.magic, RING_MAGIC);
+    return 0;
 }
 
-int drain_flush(void)
+uint64_t drain_recording_id(const struct drain *drain)
 {
-    struct recording *recording = the_recording();
-    const uint32_t generation = current_generation();
-    if (generation == 0)
-        return 0;
-    const uint64_t ticket = atomic_fetch_add(&recording->flushes_asked, 1) + 1;
-    bell_ring(&recording->work);
-    for (;;) {
-        const uint32_t count = bell_count(&recording->progress);
-        if (atomic_load(&recording->flushes_done) >= ticket || current_generation() != generation)
-            return atomic_load(&recording->write_error);
-        bell_wait(&recording->progress, count, NS_PER_SECOND);
+    return drain->output.trace.recording_id;
+}
+
+const struct probes *drain_probes(const struct drain *drain)
+{
+    return &drain->probes;
+}
+
+int drain_hand_over(struct drain *drain, uint64_t *size)
+{
+    /* Keeps `passtrace recover` off the trace while we finish it for a host that is gone. */
+    flock(drain->output.trace.descriptors[0], LOCK_EX | LOCK_NB);
+    struct ring_file *ring = &drain->output.ring;
+    const int lock = ring->lock;
+    ring->lock = -1;
+    *size = ring->size + whole_pages(1);
+    return lock;
+}
+
+bool drain_host_is_attached(const struct drain *drain)
+{
+    return job_is_in_host(drain->now.job) || ring_is_alive(drain->output.ring.descriptor);
+}
+
+enum ending drain_noted_ending(const struct drain *drain)
+{
+    /* Acquire: pairs with the release store in lifecycle_note_ending(). */
+    const int32_t noted =
+        atomic_load_explicit(&drain->output.ring.front->header.ending, memory_order_acquire);
+    return noted > ENDING_UNKNOWN && noted < ENDING_RUNNING ? (enum ending)noted : ENDING_UNKNOWN;
+}
+
+/* The host's clock may be another than ours, in a time namespace. */
+static struct host_ending find_ending(const struct drain *drain, enum ending ending, int code)
+{
+    const struct ring_header *header = &drain->output.ring.front->header;
+    struct host_ending found = {ending, code, drain->now.start_time};
+    for (uint32_t i = 0; i < output_lane_count(&drain->output); i++) {
+        const int64_t last_event = (int64_t)(drain->output.lanes[i]->tick * TICK_NS);
+        found.time = last_event > found.time ? last_event : found.time;
     }
+    const enum ending noted = drain_noted_ending(drain);
+    if (noted == ENDING_UNKNOWN)
+        return found;
+    const int64_t time = header->ending_time;
+    const bool is_credible = time > found.time && time <= clock_ns(CLOCK_MONOTONIC);
+    return (struct host_ending){noted, header->ending_code, is_credible ? time : found.time};
 }
 
-int drain_snapshot(const char *pattern)
+void drain_finish(struct drain *drain, enum ending ending, int code)
 {
-    atomic_store(&drain->result, PENDING);
-    atomic_store(&drain->snapshot_pattern, pattern);
-    bell_ring(&the_recording()->work);
-    return await_answer();
-}
-
-int drain_stop(enum ending ending, int code)
-{
-    struct recording *recording = the_recording();
-    drain->ending = ending;
-    drain->ending_code = code;
-    atomic_store(&drain->result, PENDING);
-    atomic_store(&drain->stopping, true);
-    bell_ring(&recording->work);
-    await_answer();
-    bell_ring(&recording->keeper);
-    return atomic_load(&recording->write_error);
-}
-
-void drain_join(void)
-{
-    if (drain != NULL && drain->process == getpid() && atomic_load(&drain->stopping)) {
-        pthread_join(drain->thread, NULL);
-        release();
+    struct output *output = &drain->output;
+    bool is_whole = true;
+    if (has_started(drain)) {
+        look_if_asked(drain);
+        sweep(drain, true);
+        while (work_on_snapshot(drain))
+            continue;
+        for (uint32_t i = 0; i < output_lane_count(output); i++)
+            output_remainder(output, i);
+        is_whole = output_ending(output, drain->now.has_looked ? drain->now.status : NULL,
+                                 find_ending(drain, ending, code));
+    } else {
+        trace_file_remove(&output->trace);
     }
+    if (is_whole)
+        ring_file_remove(&output->ring);
+    answer_all(drain, REQUEST_STOP);
+}
+
+void drain_close(struct drain *drain)
+{
+    for (uint32_t i = 0; i < output_lane_count(&drain->output); i++)
+        drain->heads[i] = 0;
+    probes_close(&drain->probes);
+    output_close(&drain->output);
 }

@@ -1,41 +1,78 @@
 #include "writer/drain/output.h"
 
 #include "writer/core/clock.h"
-#include "writer/core/names.h"
-#include "writer/stacks/samples.h"
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
-int output_open(struct output *output, const struct settings *settings)
+bool output_init(struct output *output)
 {
-    struct recording *recording = the_recording();
-    if (!chunk_builder_init(&output->encoder.builder))
-        return -ENOMEM;
-    const int error = trace_file_create(&output->trace, &output->ring, settings);
-    if (error != 0)
-        return error;
-    recording->header->version = FORMAT_VERSION;
-    recording->header->pid = getpid();
-    recording->header->recording_id = output->trace.recording_id;
-    output->encoder.lookup = names_lookup;
-    output->encoder.clock = &recording->header->clock;
-    probes_open(&output->probes);
-    return 0;
+    output->encoder.lookup = log_names_lookup;
+    output->encoder.lookup_context = &output->names;
+    output->encoder.clock = &output->clock;
+    output->lanes[0] = pages_map(sizeof *output->lanes[0]);
+    return output->lanes[0] != NULL && chunk_builder_init(&output->encoder.builder);
 }
 
 void output_release(struct output *output)
 {
-    for (uint32_t i = 0; i < atomic_load(&the_recording()->lane_count); i++)
-        pages_unmap(output->lanes[i], sizeof *output->lanes[i]);
+    pages_unmap(output->lanes[0], sizeof *output->lanes[0]);
     encoder_release(&output->encoder);
 }
 
-static void count_unwritten(uint64_t events)
+static struct ring_header *header_of(const struct output *output)
 {
-    /* Relaxed: a running total. Not count_loss(), which does nothing during the last sweep. */
-    atomic_fetch_add_explicit(&the_recording()->header->losses[LOSS_WRITE_FAILED], events,
+    return &output->ring.front->header;
+}
+
+int output_open(struct output *output, const struct drain_job *job)
+{
+    const int error = trace_file_create(&output->trace, &output->ring, job);
+    if (error != 0)
+        return error;
+    header_of(output)->version = FORMAT_VERSION;
+    header_of(output)->pid = job->host.pid;
+    header_of(output)->recording_id = output->trace.recording_id;
+    output->defined = (struct log_cursor){0};
+    atomic_store(&output->clock.count, 0);
+    memset(output->lanes[0], 0, offsetof(struct lane_state, spans));
+    output->encoder.is_only_lane = true;
+    return 0;
+}
+
+void output_close(struct output *output)
+{
+    for (uint32_t i = 1; i < MAX_LANES && output->lanes[i] != NULL; i++) {
+        pages_unmap(output->lanes[i], sizeof *output->lanes[i]);
+        output->lanes[i] = NULL;
+    }
+    log_names_release(&output->names);
+    ring_file_close(&output->ring);
+    trace_file_close(&output->trace);
+}
+
+int output_add_lane(struct output *output)
+{
+    if (output_lane_count(output) == MAX_LANES)
+        return -EMFILE;
+    struct lane_state **state = &output->lanes[output_lane_count(output)];
+    if (*state == NULL && (*state = pages_map(sizeof **state)) == NULL)
+        return -ENOMEM;
+    output->encoder.is_only_lane = false;
+    return ring_file_add(&output->ring, REGION_LANE);
+}
+
+void output_add_anchor(struct output *output, struct clock_anchor anchor)
+{
+    clock_map_add(&output->clock, anchor);
+    clock_map_add(&header_of(output)->clock, anchor);
+    output->encoder.tick_limit = anchor.tick;
+}
+
+static void count_unwritten(const struct output *output, uint64_t events)
+{
+    /* Relaxed: a running total. */
+    atomic_fetch_add_explicit(&header_of(output)->losses[LOSS_WRITE_FAILED], events,
                               memory_order_relaxed);
 }
 
@@ -47,69 +84,69 @@ static bool append(struct output *output)
         error = trace_file_append(&output->trace, &output->encoder.builder);
     if (error != 0) {
         int none = 0;
-        atomic_compare_exchange_strong(&the_recording()->write_error, &none, error);
-        count_unwritten(output->encoder.builder.header.event_count);
+        atomic_compare_exchange_strong(&output->ring.front->control.write_error, &none, error);
+        count_unwritten(output, output->encoder.builder.header.event_count);
     }
     return error == 0;
 }
 
 void output_lane(struct output *output, uint32_t number, uint64_t head)
 {
-    const struct lane *lane = &the_recording()->lanes[number];
+    const uint64_t capacity = output->ring.lanes[number].words;
     struct lane_state *state = output->lanes[number];
-    const struct ring_span ring = {lane->ring->words, lane->capacity - 1};
+    const struct ring_span ring = {output_ring(output, number)->words, capacity - 1};
     /* Chunks small enough to give room back soon, and to fit a flight recorder's files. */
-    uint64_t max_words =
-        lane->capacity / 2 < ENCODER_MAX_WORDS ? lane->capacity / 2 : ENCODER_MAX_WORDS;
+    uint64_t max_words = capacity / 2 < ENCODER_MAX_WORDS ? capacity / 2 : ENCODER_MAX_WORDS;
     if (output->trace.file_budget != 0 && max_words > output->trace.file_budget / 16)
         max_words = output->trace.file_budget / 16;
-    bool sound = head - state->position <= lane->capacity;
+    bool sound = head - state->position <= capacity;
     if (sound) {
         sound = encode_lane(&output->encoder, number, state, ring, head, max_words);
         append(output);
     }
     if (!sound) {
         /* The host has written over its ring. The reader sees the positions jump. */
-        count_unwritten(1);
+        count_unwritten(output, 1);
         state->position = head;
     }
-    lane_release(state, lane->ring);
+    lane_release(state, output_ring(output, number));
 }
 
 static bool encode_lane_remainder(struct output *output, uint32_t number,
                                   const struct ring_open_gap *gap)
 {
-    const struct lane *lane = &the_recording()->lanes[number];
+    const struct ring_lane *ring = output_ring(output, number);
     struct lane_state *state = output->lanes[number];
     /* A thread that is still running may have gone on: its cells are then of later spans. */
-    const bool is_at_head = atomic_load(&lane->ring->head) == state->position;
-    const struct lane_remainder remainder = {gap, lane_cells(lane),
-                                             is_at_head ? ring_cells_in_use(lane->ring) : 0};
+    const bool is_at_head = atomic_load(&ring->head) == state->position;
+    const struct lane_remainder remainder = {
+        gap, (const struct ring_cell *)&ring->words[output->ring.lanes[number].words],
+        is_at_head ? ring_cells_in_use(ring) : 0};
     return encode_remainder(&output->encoder, number, state, &remainder);
 }
 
 void output_remainder(struct output *output, uint32_t number)
 {
-    if (encode_lane_remainder(output, number, &the_recording()->lanes[number].ring->gap))
+    if (encode_lane_remainder(output, number, &output_ring(output, number)->gap))
         append(output);
 }
 
 /* The counts of open spans are in no chunk yet, so the snapshot gets chunks of its own for them. */
-void output_begin_snapshot(struct output *output, const char *pattern)
+void output_begin_snapshot(struct output *output, int descriptor)
 {
     static const struct ring_open_gap no_gap;
     struct chunk_builder *builder = &output->encoder.builder;
     struct trace_file source = output->trace;
     struct buffer counts = {0};
-    for (uint32_t i = 0; i < atomic_load(&the_recording()->lane_count); i++) {
-        if (output->lanes[i] == NULL || !encode_lane_remainder(output, i, &no_gap))
+    for (uint32_t i = 0; i < output_lane_count(output); i++) {
+        if (!encode_lane_remainder(output, i, &no_gap))
             continue;
         output->lanes[i]->position = builder->header.ring_begin;
-        if (atomic_load(&the_recording()->lanes[i].ring->head) == builder->header.ring_begin &&
+        if (atomic_load(&output_ring(output, i)->head) == builder->header.ring_begin &&
             chunk_seal(builder, source.recording_id, source.next_sequence++))
             buffer_put(&counts, builder->sealed.bytes, builder->sealed.size);
     }
-    snapshot_begin(&output->snapshot, &source, pattern, builder, &counts);
+    snapshot_begin(&output->snapshot, &source, descriptor, builder, &counts);
     buffer_release(&counts);
 }
 
@@ -130,22 +167,22 @@ static void batch_stacks(struct output *output, const struct record *record)
     if (record->text_size > sizeof batch->text - batch->size)
         put_stacks(output);
     if (batch->size == 0) {
-        batch->values[STACKS_FIRST] = record->values[STACKS_FIRST];
+        batch->values[STACKS_FIRST] = record_value(record, STACKS_FIRST, 0);
         batch->values[STACKS_COUNT] = 0;
     }
     memcpy(batch->text + batch->size, record->text, record->text_size);
     batch->size += record->text_size;
-    batch->values[STACKS_COUNT] += record->values[STACKS_COUNT];
+    batch->values[STACKS_COUNT] += (uint32_t)record_value(record, STACKS_COUNT, 0);
 }
 
 /* Adds facts from the log to the chunk being built. False if more remain than it should hold. */
-static bool put_facts(struct output *output, struct definitions_cursor *cursor)
+static bool put_facts(struct output *output, struct log_cursor *cursor)
 {
     struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
     struct record record;
     bool done = false;
     while (!done && facts->size < FACTS_PER_CHUNK_BYTES) {
-        done = !definitions_next(cursor, &record, &output->encoder.storage);
+        done = !log_next(&output->ring, cursor, &record, &output->encoder.storage);
         if (!done && record.kind == RECORD_STACKS)
             batch_stacks(output, &record);
         else if (!done && record.kind != RECORD_NAME)
@@ -158,11 +195,11 @@ static bool put_facts(struct output *output, struct definitions_cursor *cursor)
 /* The log's first facts, which say who the process is. */
 static void put_identity(struct output *output)
 {
-    struct definitions_cursor cursor = {0};
+    struct log_cursor cursor = {0};
     struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
     struct record record;
     while (facts->size < FACTS_PER_CHUNK_BYTES &&
-           definitions_next(&cursor, &record, &output->encoder.storage) &&
+           log_next(&output->ring, &cursor, &record, &output->encoder.storage) &&
            record.kind != RECORD_STACKS) {
         if (record.kind != RECORD_NAME && record.kind != RECORD_FRAME &&
             record.kind != RECORD_SOURCE_FRAME)
@@ -170,29 +207,52 @@ static void put_identity(struct output *output)
     }
 }
 
+/* False unless it is live. Sequentially consistent: pairs with share() of writer/stacks/samples.c.
+ */
+static bool read_sample(const struct shared_sample *shared, uint32_t *heap,
+                        int64_t values[SAMPLE_VALUE_COUNT])
+{
+    const uint64_t version = atomic_load(&shared->version);
+    if (version % 2 == 0)
+        return false;
+    *heap = (uint32_t)atomic_load(&shared->heap);
+    for (int i = 0; i < SAMPLE_VALUE_COUNT; i++)
+        values[i] = atomic_load(&shared->values[i]);
+    return atomic_load(&shared->version) == version;
+}
+
 static void append_live_samples(struct output *output)
 {
     struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
-    uint32_t cursor = 0;
-    for (bool more = true; more;) {
-        chunk_begin(&output->encoder.builder, CHUNK_FACTS);
-        struct sampled_block block;
-        while (facts->size < FACTS_PER_CHUNK_BYTES && (more = samples_next(&cursor, &block))) {
-            struct record record = {.kind = RECORD_LIVE_SAMPLE,
-                                    .values = block.values,
-                                    .value_count = SAMPLE_VALUE_COUNT};
-            record.text = names_lookup(NULL, block.heap, &record.text_size);
+    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    for (uint32_t segment = 0; segment < output->ring.counts[REGION_SAMPLES]; segment++) {
+        const struct shared_sample *samples =
+            output->ring.segments[REGION_SAMPLES][segment].mapping;
+        for (uint64_t i = 0; i < segment_samples(segment); i++) {
+            uint32_t heap = 0;
+            int64_t values[SAMPLE_VALUE_COUNT];
+            if (!read_sample(&samples[i], &heap, values))
+                continue;
+            struct record record = {
+                .kind = RECORD_LIVE_SAMPLE, .values = values, .value_count = SAMPLE_VALUE_COUNT};
+            log_names_catch_up(&output->names, &output->ring, &output->encoder.storage);
+            record.text = log_names_lookup(&output->names, heap, &record.text_size);
             buffer_put_record(facts, &record);
+            if (facts->size >= FACTS_PER_CHUNK_BYTES) {
+                append(output);
+                chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+            }
         }
-        if (facts->size > 0)
-            append(output);
     }
+    if (facts->size > 0)
+        append(output);
 }
 
 void output_new_facts(struct output *output)
 {
+    log_names_catch_up(&output->names, &output->ring, &output->encoder.storage);
     for (bool done = false; !done;) {
-        struct definitions_cursor cursor = output->defined;
+        struct log_cursor cursor = output->defined;
         chunk_begin(&output->encoder.builder, CHUNK_FACTS);
         done = put_facts(output, &cursor);
         const struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
@@ -202,73 +262,80 @@ void output_new_facts(struct output *output)
     }
 }
 
-static void put_heartbeat(struct output *output)
+bool output_notices(struct output *output, const struct notice *notices, size_t count)
 {
-    const struct recording *recording = the_recording();
-    int64_t status[STATUS_VALUE_COUNT];
-    probes_read_status(&output->probes, status);
-    chunk_put_fact(&output->encoder.builder, RECORD_STATUS, status, STATUS_VALUE_COUNT);
-
-    int64_t losses[LOSS_CAUSE_COUNT];
-    bool any = false;
-    for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-        losses[cause] = (int64_t)atomic_load(&recording->header->losses[cause]);
-    for (uint32_t i = 0; i < atomic_load(&recording->lane_count); i++) {
-        if (output->lanes[i] != NULL)
-            losses[LOSS_RING_FULL] += (int64_t)atomic_load(&recording->lanes[i].ring->dropped);
+    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    for (size_t i = 0; i < count; i++) {
+        int64_t values[NOTICE_VALUE_COUNT];
+        const struct record record = notice_record(&notices[i], values);
+        buffer_put_record(&output->encoder.builder.parts[PART_FACTS], &record);
     }
-    for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-        any = any || losses[cause] != 0;
-    if (any)
-        chunk_put_fact(&output->encoder.builder, RECORD_LOSSES, losses, LOSS_CAUSE_COUNT);
-}
-
-void output_heartbeat(struct output *output)
-{
-    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
-    put_heartbeat(output);
-    append(output);
-}
-
-static bool append_ending(struct output *output, enum ending ending, int code)
-{
-    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
-    put_identity(output);
-    put_heartbeat(output);
-    chunk_put_ending(&output->encoder.builder, clock_ns(CLOCK_MONOTONIC), ending, code);
     return append(output);
 }
 
-void output_rotate(struct output *output)
+static void put_heartbeat(struct output *output, const int64_t *status)
 {
-    append_ending(output, ENDING_RUNNING, -1);
+    if (status != NULL)
+        chunk_put_fact(&output->encoder.builder, RECORD_STATUS, status, STATUS_VALUE_COUNT);
+
+    uint64_t losses[LOSS_CAUSE_COUNT];
+    bool any = false;
+    for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        losses[cause] = atomic_load(&header_of(output)->losses[cause]);
+    for (uint32_t i = 0; i < output_lane_count(output); i++)
+        losses[LOSS_RING_FULL] += atomic_load(&output_ring(output, i)->dropped);
+    for (int cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        any = any || losses[cause] != 0;
+    if (any)
+        chunk_put_fact(&output->encoder.builder, RECORD_LOSSES, (const int64_t *)losses,
+                       LOSS_CAUSE_COUNT);
+}
+
+void output_heartbeat(struct output *output, const int64_t *status)
+{
+    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    put_heartbeat(output, status);
+    append(output);
+}
+
+static bool append_ending(struct output *output, const int64_t *status, struct host_ending ending)
+{
+    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    put_identity(output);
+    put_heartbeat(output, status);
+    chunk_put_ending(&output->encoder.builder, ending.time, ending.how, ending.code);
+    return append(output);
+}
+
+void output_rotate(struct output *output, const int64_t *status)
+{
+    append_ending(output, status,
+                  (struct host_ending){ENDING_RUNNING, -1, clock_ns(CLOCK_MONOTONIC)});
     snapshot_save_file(&output->snapshot, trace_file_oldest(&output->trace));
     trace_file_reuse_oldest(&output->trace);
 
-    output->defined = (struct definitions_cursor){0};
+    output->defined = (struct log_cursor){0};
     output_new_facts(output);
     append_live_samples(output);
     output_new_facts(output); /* the stacks of the newest of those */
-    const struct recording *recording = the_recording();
-    for (uint32_t i = 0; i < atomic_load(&recording->lane_count); i++) {
+    for (uint32_t i = 0; i < output_lane_count(output); i++) {
         const struct lane_state *state = output->lanes[i];
-        if (state != NULL && state->thread.serial != 0 &&
-            atomic_load(&recording->lanes[i].owner) != 0)
+        if (state->thread.serial != 0 && !state->thread.has_exited)
             output_lane(output, i, state->position);
     }
     trace_file_end_preamble(&output->trace);
 }
 
-bool output_ending(struct output *output, enum ending ending, int code)
+bool output_ending(struct output *output, const int64_t *status, struct host_ending ending)
 {
     trace_file_remove_unused(&output->trace);
-    if (append_ending(output, ending, code))
+    if (append_ending(output, status, ending))
         return true;
 
     /* The ring file stays, and tells the reader how the process ended and what was lost. */
-    struct ring_header *header = the_recording()->header;
-    header->ending_time = clock_ns(CLOCK_MONOTONIC);
-    header->ending_code = code;
-    atomic_store(&header->ending, (int32_t)ending);
+    struct ring_header *header = header_of(output);
+    header->ending_time = ending.time;
+    header->ending_code = ending.code;
+    atomic_store(&header->ending, (int32_t)ending.how);
     return false;
 }

@@ -1,10 +1,10 @@
-/* What the drain thread writes: chunks of events from the lanes, and chunks of facts. */
-#ifndef WRITER_OUTPUT_H
-#define WRITER_OUTPUT_H
+/* What a drain writes: chunks of events from the lanes, and chunks of facts. */
+#ifndef WRITER_DRAIN_OUTPUT_H
+#define WRITER_DRAIN_OUTPUT_H
 
 #include "format/encoder.h"
-#include "writer/core/definitions.h"
-#include "writer/core/facts.h"
+#include "format/notice.h"
+#include "writer/drain/log.h"
 #include "writer/drain/snapshot.h"
 #include "writer/drain/trace_file.h"
 
@@ -14,37 +14,66 @@ struct stack_batch {
     char text[RECORD_MAX_TEXT];
 };
 
-/* Large: put it on fresh pages. */
+/* Large: put it on fresh pages. It serves one recording after another. */
 struct output {
     struct trace_file trace;
-    struct ring_file ring;
     struct snapshot snapshot;
-    struct probes probes;
-    struct definitions_cursor defined;   /* the facts before this are in the trace */
-    struct lane_state *lanes[MAX_LANES]; /* NULL where this recording has no lane */
+    struct log_cursor defined; /* the facts before this are in the trace */
+    struct log_names names;
+    struct clock_map clock; /* the ring file has a copy, for recovery */
     struct stack_batch batch;
+    struct lane_state *lanes[MAX_LANES];
+    struct ring_file ring;
     struct encoder encoder;
 };
 
-/* 0 or -errno; after an error, nothing is left on disk. */
-int output_open(struct output *output, const struct settings *settings);
+/* False if there is no memory. Release it whatever the result. */
+bool output_init(struct output *output);
 void output_release(struct output *output);
+
+/* 0 or -errno; after an error, nothing is left on disk. */
+int output_open(struct output *output, const struct drain_job *job);
+void output_close(struct output *output);
+
+static inline uint32_t output_lane_count(const struct output *output)
+{
+    return output->ring.counts[REGION_LANE];
+}
+
+static inline struct ring_lane *output_ring(const struct output *output, uint32_t number)
+{
+    return output->ring.lanes[number].mapping;
+}
+
+/* 0 or -errno. */
+int output_add_lane(struct output *output);
+void output_add_anchor(struct output *output, struct clock_anchor anchor);
 
 /* One chunk of the lane's events below `head`; with none, of its state. Whether or not the write
  * works, the events leave the ring, so that no thread blocks for ever on a full disk. */
 void output_lane(struct output *output, uint32_t number, uint64_t head);
 void output_remainder(struct output *output, uint32_t number);
 
-void output_begin_snapshot(struct output *output, const char *pattern);
+/* Takes over the descriptor. */
+void output_begin_snapshot(struct output *output, int descriptor);
 
 void output_new_facts(struct output *output);
-void output_heartbeat(struct output *output);
+bool output_notices(struct output *output, const struct notice *notices, size_t count);
+
+/* Here and below, `status` is a heartbeat's values, or NULL for none. */
+void output_heartbeat(struct output *output, const int64_t *status);
 
 /* In a flight recorder whose current file is full: goes on in the oldest, which then starts with
  * all that makes it readable alone. */
-void output_rotate(struct output *output);
+void output_rotate(struct output *output, const int64_t *status);
+
+struct host_ending {
+    enum ending how;
+    int code;
+    int64_t time;
+};
 
 /* The last chunk, which repeats the process's identity. False if it could not be written. */
-bool output_ending(struct output *output, enum ending ending, int code);
+bool output_ending(struct output *output, const int64_t *status, struct host_ending ending);
 
 #endif

@@ -1,72 +1,111 @@
 #include "writer/drain/ring_file.h"
 
-#include "writer/core/path_pattern.h"
-
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-static void *extend_at(struct ring_file *file, void *address, size_t size, uint64_t *offset)
+#define MEMORY_DIRECTORY "/dev/shm"
+
+enum {
+    SHARE_OF_FREE_SPACE = 16 /* a ring takes no more, so that later processes find room too */
+};
+
+/* The first threads are usually the busy ones; a crowd of threads gets small rings. */
+static uint64_t lane_words(const struct ring_file *file)
 {
-    const uint64_t page = (uint64_t)getpagesize();
-    const uint64_t whole_pages = (size + page - 1) / page * page;
-    /* Real storage, or a full disk would reach the host as SIGBUS. */
-    const int error = posix_fallocate(file->descriptor, (off_t)file->size, (off_t)whole_pages);
-    if (error != 0) {
-        errno = error;
-        return NULL;
-    }
-    const int flags = MAP_SHARED | (address != NULL ? MAP_FIXED : 0);
-    void *mapping =
-        mmap(address, size, PROT_READ | PROT_WRITE, flags, file->descriptor, (off_t)file->size);
-    if (mapping == MAP_FAILED)
-        return NULL;
-    madvise(mapping, size, MADV_DONTFORK);
-    madvise(mapping, size, MADV_RANDOM); /* else a first touch reads ahead through the whole ring */
-    *offset = file->size;
-    file->size += whole_pages;
-    return mapping;
+    if (file->job->settings->ring_words != 0)
+        return file->job->settings->ring_words;
+    const uint32_t number = file->counts[REGION_LANE];
+    uint64_t words = (number < 8 ? 4 << 20 : number < 64 ? 1 << 20 : 128 << 10) / 8;
+    struct statfs disk;
+    if (fstatfs(file->descriptor, &disk) != 0 || disk.f_blocks == 0)
+        return words;
+    const uint64_t share = disk.f_bavail * (uint64_t)disk.f_bsize / SHARE_OF_FREE_SPACE;
+    while (words > RING_MIN_WORDS && words * 8 > share)
+        words /= 2;
+    return words;
 }
 
-void *ring_file_extend(struct ring_file *file, size_t size, uint64_t *offset)
+/* Real storage, or a full disk would reach the host as SIGBUS. See writer/core/regions.h for the
+ * page after it. */
+static int reserve(const struct ring_file *file, size_t size)
 {
-    return extend_at(file, NULL, size, offset);
+    return -posix_fallocate(file->descriptor, (off_t)file->size, (off_t)(size + whole_pages(1)));
 }
 
-bool ring_file_add_log_segment(struct ring_file *file)
+static void announce(struct ring_file *file, struct region region, uint32_t number)
 {
-    struct recording *recording = the_recording();
-    const uint32_t segment = atomic_load(&recording->log_segments_mapped);
-    uint64_t offset = 0;
-    uint64_t *words = segment < RING_LOG_SEGMENTS
-                          ? ring_file_extend(file, log_segment_words(segment) * 8, &offset)
-                          : NULL;
-    if (words == NULL)
-        return false;
-    recording->log_segments[segment] = words;
-    atomic_store(&recording->header->log[segment].offset, offset);
-    /* Pairs with the load in await_segment() of writer/core/definitions.c, which then uses `words`.
-     */
-    atomic_store(&recording->log_segments_mapped, segment + 1);
-    return true;
+    struct ring_header *header = &file->front->header;
+    if (region.kind == REGION_LANE)
+        atomic_store(&header->lane_offsets[number], file->size);
+    else if (region.kind == REGION_LOG)
+        atomic_store(&header->log[number].offset, file->size);
+    uint32_t total = 0;
+    for (int kind = 0; kind < REGION_KINDS; kind++)
+        total += file->counts[kind];
+    file->front->control.regions[total] = region_pack(region);
+    /* Pairs with is_behind() of writer/core/regions.c, which goes on to read that entry. */
+    atomic_store(&file->front->control.region_count, total + 1);
 }
 
-static int lock_and_map(struct ring_file *file)
+int ring_file_add(struct ring_file *file, enum region_kind kind)
 {
-    struct recording *recording = the_recording();
-    file->lock = openat(file->directory, file->name, O_RDWR | O_CLOEXEC);
-    if (file->lock < 0 || flock(file->lock, LOCK_EX) != 0)
+    const uint32_t number = file->counts[kind];
+    if (number == (kind == REGION_LANE ? MAX_LANES : MAX_SEGMENTS))
+        return -EMFILE;
+    const struct region region = {kind,
+                                  kind == REGION_LANE ? lane_words(file) : segment_words(number)};
+    const size_t size = region_bytes(region);
+    const int error = reserve(file, size);
+    if (error != 0)
+        return error;
+    void *mapping = map_shared(NULL, size, file->descriptor, file->size);
+    if (mapping == NULL)
         return -errno;
-    uint64_t offset = 0;
-    struct ring_header *header = extend_at(file, recording->header, sizeof *header, &offset);
-    if (header == NULL)
+    if (kind == REGION_LANE)
+        ((struct ring_lane *)mapping)->capacity = region.words;
+    /* Before the host can write to it, so that recovery finds whatever it writes. */
+    announce(file, region, number);
+    (kind == REGION_LANE ? file->lanes : file->segments[kind])[number] =
+        (struct mapped_region){mapping, region.words};
+    file->counts[kind]++;
+    file->size += size;
+    return job_is_in_host(file->job) && !file->job->lend(region, mapping) ? -EMFILE : 0;
+}
+
+static int map_front(struct ring_file *file)
+{
+    const size_t size = whole_pages(sizeof *file->front);
+    const int error = reserve(file, size);
+    if (error != 0)
+        return error;
+    struct ring_front **shared = file->job->front;
+    file->front = map_shared(shared != NULL ? *shared : NULL, size, file->descriptor, 0);
+    if (file->front == NULL)
         return -errno;
-    if (recording->header == NULL)
-        recording->header = header;
-    return ring_file_add_log_segment(file) ? 0 : -errno;
+    if (shared != NULL && *shared == NULL)
+        *shared = file->front;
+    file->size = size;
+    return 0;
+}
+
+/* The name may lead elsewhere by now, if another user can write to the directory. */
+static int open_lock(struct ring_file *file)
+{
+    const char *path = file->elsewhere[0] != '\0' ? file->elsewhere : file->name;
+    file->lock = openat(file->job->directory, path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file->lock < 0)
+        return -errno;
+    if (!is_same_file(file->lock, file->descriptor))
+        return -ESTALE;
+    return flock(file->lock, LOCK_EX) == 0 ? 0 : -errno;
 }
 
 /* The link comes first, so that no kill leaves a ring file which nothing leads to. */
@@ -75,51 +114,108 @@ static int create_elsewhere(struct ring_file *file, const char *ring_dir, uint64
     if (snprintf(file->elsewhere, sizeof file->elsewhere, "%s/" RING_ELSEWHERE_NAME, ring_dir,
                  recording_id) >= PATH_MAX)
         return -ENAMETOOLONG;
-    if (symlinkat(file->elsewhere, file->directory, file->name) != 0)
+    if (symlinkat(file->elsewhere, file->job->directory, file->name) != 0)
         return -errno;
     file->descriptor = open(file->elsewhere, CREATE_NEW, OWNER_ONLY);
     if (file->descriptor >= 0)
         return 0;
     const int error = errno;
-    unlinkat(file->directory, file->name, 0);
+    unlinkat(file->job->directory, file->name, 0);
     return -error;
 }
 
-int ring_file_create(struct ring_file *file, int directory, const char *trace_name,
-                     const char *ring_dir, uint64_t recording_id)
+static int create_beside(struct ring_file *file)
 {
-    *file = (struct ring_file){.descriptor = -1, .lock = -1, .directory = directory};
-    if (snprintf(file->name, sizeof file->name, "%s" RING_SUFFIX, trace_name) > NAME_MAX)
-        return -ENAMETOOLONG;
-    int error = 0;
-    if (ring_dir[0] != '\0')
-        error = create_elsewhere(file, ring_dir, recording_id);
-    else if ((file->descriptor = openat(directory, file->name, CREATE_NEW, OWNER_ONLY)) < 0)
-        error = -errno;
-    if (error == 0 && (error = lock_and_map(file)) != 0)
-        ring_file_close(file, false);
+    file->descriptor = openat(file->job->directory, file->name, CREATE_NEW, OWNER_ONLY);
+    return file->descriptor < 0 ? -errno : 0;
+}
+
+static uint32_t file_system_of(int descriptor)
+{
+    struct statfs disk;
+    return fstatfs(descriptor, &disk) == 0 ? (uint32_t)disk.f_type : 0;
+}
+
+/* These need new room to rewrite a page, whatever was reserved. */
+static bool copies_on_write(uint32_t file_system)
+{
+    const uint32_t zfs = 0x2FC12FC1;
+    const uint32_t bcachefs = 0xCA451A4E;
+    return file_system == BTRFS_SUPER_MAGIC || file_system == zfs || file_system == bcachefs ||
+           file_system == NILFS_SUPER_MAGIC;
+}
+
+/* Btrfs, which may also lie under an overlay, then rewrites in place until a snapshot is taken. */
+static void ask_for_no_copies(int descriptor)
+{
+    int flags = 0;
+    if (ioctl(descriptor, FS_IOC_GETFLAGS, &flags) == 0) {
+        flags |= FS_NOCOW_FL;
+        ioctl(descriptor, FS_IOC_SETFLAGS, &flags);
+    }
+}
+
+/* `ring_dir` is empty for a file beside the trace. */
+static int create_in(struct ring_file *file, const char *ring_dir, uint64_t recording_id)
+{
+    file->lock = -1;
+    file->size = 0;
+    file->elsewhere[0] = '\0';
+    file->front = NULL;
+    for (int kind = 0; kind < REGION_KINDS; kind++)
+        file->counts[kind] = 0;
+    int error =
+        ring_dir[0] != '\0' ? create_elsewhere(file, ring_dir, recording_id) : create_beside(file);
+    if (error != 0)
+        return error;
+    const uint32_t file_system = file_system_of(file->descriptor);
+    if (file_system == BTRFS_SUPER_MAGIC || file_system == OVERLAYFS_SUPER_MAGIC)
+        ask_for_no_copies(file->descriptor);
+    if ((error = open_lock(file)) != 0 || (error = map_front(file)) != 0 ||
+        (error = ring_file_add(file, REGION_LOG)) != 0 ||
+        (error = ring_file_add(file, REGION_LANE)) != 0) {
+        ring_file_remove(file);
+        ring_file_close(file);
+    }
     return error;
 }
 
-void detach_from_file(void *mapping, size_t size)
+int ring_file_create(struct ring_file *file, const struct drain_job *job, const char *trace_name,
+                     uint64_t recording_id)
 {
-    /* If this fails the file stays mapped, which is as safe. */
-    (void)mmap(mapping, size, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    file->job = job;
+    if (snprintf(file->name, sizeof file->name, "%s" RING_SUFFIX, trace_name) > NAME_MAX)
+        return -ENAMETOOLONG;
+    const char *ring_dir = job->settings->ring_dir;
+    if (ring_dir[0] == '\0' && copies_on_write(file_system_of(job->directory)) &&
+        access(MEMORY_DIRECTORY, W_OK) == 0)
+        ring_dir = MEMORY_DIRECTORY;
+    return create_in(file, ring_dir, recording_id);
 }
 
-void ring_file_close(struct ring_file *file, bool keep)
+static void unmap_all(const struct ring_file *file)
 {
-    struct recording *recording = the_recording();
-    if (!keep)
-        unlink_if_same(file->directory, file->name, file->descriptor);
-    if (!keep && file->elsewhere[0] != '\0')
+    for (enum region_kind kind = 0; kind < REGION_KINDS; kind++) {
+        const struct mapped_region *regions =
+            kind == REGION_LANE ? file->lanes : file->segments[kind];
+        for (uint32_t i = 0; i < file->counts[kind]; i++)
+            munmap(regions[i].mapping, region_bytes((struct region){kind, regions[i].words}));
+    }
+    if (file->front != NULL)
+        munmap(file->front, sizeof *file->front);
+}
+
+void ring_file_remove(const struct ring_file *file)
+{
+    unlink_if_same(file->job->directory, file->name, file->descriptor);
+    if (file->elsewhere[0] != '\0')
         unlink(file->elsewhere);
-    for (uint32_t i = atomic_exchange(&recording->log_segments_mapped, 0); i > 0; i--)
-        munmap(recording->log_segments[i - 1], log_segment_words(i - 1) * 8);
-    if (recording->header != NULL)
-        detach_from_file(recording->header, sizeof *recording->header);
+}
+
+void ring_file_close(struct ring_file *file)
+{
+    if (!job_is_in_host(file->job))
+        unmap_all(file);
     close(file->descriptor);
-    if (file->lock >= 0)
-        close(file->lock);
+    close_if_open(file->lock);
 }

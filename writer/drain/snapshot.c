@@ -1,24 +1,14 @@
 #include "writer/drain/snapshot.h"
 
 #include "writer/core/clock.h"
-#include "writer/core/path_pattern.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
 enum {
     PIECE_BYTES = 512 << 10
 };
-
-static int create(void *context, const char *name)
-{
-    struct snapshot *snapshot = context;
-    memcpy(snapshot->name, name, strlen(name) + 1);
-    snapshot->descriptor = openat(snapshot->directory, name, CREATE_NEW, OWNER_ONLY);
-    return snapshot->descriptor < 0 ? -errno : 0;
-}
 
 /* The ending has the last number but comes first, where it marks the file as a snapshot. */
 static int write_start(const struct snapshot *snapshot, struct chunk_builder *builder,
@@ -36,13 +26,11 @@ static int write_start(const struct snapshot *snapshot, struct chunk_builder *bu
     return write_all_at(snapshot->descriptor, builder->sealed.bytes, builder->sealed.size, 0);
 }
 
-void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern,
+void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, int descriptor,
                     struct chunk_builder *builder, const struct buffer *extra_chunks)
 {
-    *snapshot = (struct snapshot){.is_active = true, .descriptor = -1, .source = *trace};
-    snapshot->error = path_pattern_create(pattern, &snapshot->directory, create, snapshot);
-    if (snapshot->error == 0)
-        snapshot->error = write_start(snapshot, builder, extra_chunks);
+    *snapshot = (struct snapshot){.is_active = true, .descriptor = descriptor, .source = *trace};
+    snapshot->error = write_start(snapshot, builder, extra_chunks);
 }
 
 static unsigned file_in_hand(const struct snapshot *snapshot)
@@ -84,14 +72,8 @@ void snapshot_save_file(struct snapshot *snapshot, unsigned number)
 int snapshot_end(struct snapshot *snapshot)
 {
     int error = snapshot->error;
-    if (snapshot->descriptor >= 0) {
-        if (close(snapshot->descriptor) != 0 && error == 0)
-            error = -errno;
-        if (error != 0)
-            unlinkat(snapshot->directory, snapshot->name, 0);
-    }
-    if (snapshot->directory >= 0)
-        close(snapshot->directory);
+    if (close(snapshot->descriptor) != 0 && error == 0)
+        error = -errno;
     snapshot->is_active = false;
     return error;
 }

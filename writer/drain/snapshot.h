@@ -7,15 +7,14 @@
 struct snapshot {
     bool is_active;
     int error;
-    int directory;
     int descriptor;
-    char name[NAME_MAX + 1];
     struct trace_file source; /* as it was */
     unsigned files_done;
     off_t copied; /* of the file in hand */
 };
 
-void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, const char *pattern,
+/* Takes over the descriptor, of an empty file. */
+void snapshot_begin(struct snapshot *snapshot, const struct trace_file *trace, int descriptor,
                     struct chunk_builder *builder, const struct buffer *extra_chunks);
 
 /* False once there is nothing more to copy. */
@@ -24,7 +23,7 @@ bool snapshot_save_piece(struct snapshot *snapshot);
 /* Copies all that is still wanted of a file which is about to be reused. */
 void snapshot_save_file(struct snapshot *snapshot, unsigned number);
 
-/* 0, or -errno with the copy removed. */
+/* 0 or -errno. */
 int snapshot_end(struct snapshot *snapshot);
 
 #endif

@@ -13,7 +13,7 @@
 struct creation {
     struct trace_file *trace;
     struct ring_file *ring;
-    const struct settings *settings;
+    const struct drain_job *job;
 };
 
 bool trace_part_name(char part[NAME_MAX + 1], const char *trace_name, unsigned number)
@@ -43,29 +43,28 @@ static int create_all(void *context, const char *name)
     const struct creation *creation = context;
     struct trace_file *trace = creation->trace;
     /* First, so that neither a full disk nor a crash right after the start gets in its way. */
-    if (creation->settings->dir_max_size != 0 && trace->name[0] == '\0')
-        directory_trim(trace->directory, "", creation->settings, NULL);
+    if (creation->job->settings->dir_max_size != 0 && trace->name[0] == '\0')
+        directory_trim(trace->directory, "", creation->job->settings, NULL, NULL);
     memcpy(trace->name, name, strlen(name) + 1);
     int error = 0;
     while (error == 0 && trace->count < (trace->file_budget != 0 ? MAX_TRACE_FILES : 1))
         error = add_file(trace);
     if (error == 0)
-        error = ring_file_create(creation->ring, trace->directory, name,
-                                 creation->settings->ring_dir, trace->recording_id);
+        error = ring_file_create(creation->ring, creation->job, name, trace->recording_id);
     if (error != 0)
         trace_file_remove(trace);
     return error;
 }
 
-int trace_file_create(struct trace_file *trace, struct ring_file *ring,
-                      const struct settings *settings)
+int trace_file_create(struct trace_file *trace, struct ring_file *ring, const struct drain_job *job)
 {
+    *trace = (struct trace_file){.directory = job->directory};
     /* The id need only differ between recordings, so the time will do early in a boot. */
-    trace->recording_id = (uint64_t)clock_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+    trace->recording_id = (uint64_t)clock_ns(CLOCK_REALTIME) ^ (uint64_t)job->host.pid << 40;
     (void)!getrandom(&trace->recording_id, sizeof trace->recording_id, GRND_NONBLOCK);
-    trace->file_budget = settings->max_size / MAX_TRACE_FILES;
-    return path_pattern_create(settings->file, &trace->directory, create_all,
-                               &(struct creation){trace, ring, settings});
+    trace->file_budget = job->settings->max_size / MAX_TRACE_FILES;
+    return path_pattern_create(job->settings->file, job->host, job->directory, create_all,
+                               &(struct creation){trace, ring, job});
 }
 
 int trace_file_append(struct trace_file *trace, struct chunk_builder *builder)
@@ -146,8 +145,13 @@ void trace_file_remove_unused(const struct trace_file *trace)
 
 void trace_file_remove(struct trace_file *trace)
 {
-    for (; trace->count > 0; trace->count--) {
-        remove_file(trace, trace->count - 1);
+    for (unsigned number = trace->count; number > 0; number--)
+        remove_file(trace, number - 1);
+    trace_file_close(trace);
+}
+
+void trace_file_close(struct trace_file *trace)
+{
+    for (; trace->count > 0; trace->count--)
         close(trace->descriptors[trace->count - 1]);
-    }
 }

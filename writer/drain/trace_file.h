@@ -1,4 +1,4 @@
-/* The trace, as the drain thread creates it and appends to it. A flight recorder has several files
+/* The trace, as a drain creates it and appends to it. A flight recorder has several files
  * and reuses them in a cycle. All are opened at the start: the host may give up the right later. */
 #ifndef WRITER_TRACE_FILE_H
 #define WRITER_TRACE_FILE_H
@@ -25,7 +25,7 @@ bool trace_part_name(char part[NAME_MAX + 1], const char *trace_name, unsigned n
 
 /* Creates the trace and its ring file, under the first name that is free for all. 0 or -errno. */
 int trace_file_create(struct trace_file *trace, struct ring_file *ring,
-                      const struct settings *settings);
+                      const struct drain_job *job);
 
 /* Seals the builder's chunk and appends it whole or not at all. 0 or -errno. */
 int trace_file_append(struct trace_file *trace, struct chunk_builder *builder);
@@ -42,5 +42,6 @@ void trace_file_end_preamble(struct trace_file *trace);
 
 void trace_file_remove_unused(const struct trace_file *trace);
 void trace_file_remove(struct trace_file *trace);
+void trace_file_close(struct trace_file *trace);
 
 #endif

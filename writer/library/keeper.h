@@ -5,12 +5,18 @@
 #ifndef WRITER_KEEPER_H
 #define WRITER_KEEPER_H
 
-void keeper_start(void);
+#include <stdbool.h>
 
-/* After the recording has ended: returns once no keeper runs the library's code. */
+/* `end_recording` is given the exit status, or -1. */
+void keeper_start(void (*end_recording)(int status));
+
+/* The recording has ended. */
+void keeper_dismiss(void);
+
+/* After that: returns once no keeper runs the library's code. */
 void keeper_wait(void);
 
-/* For the drain thread, with a descriptor of /proc/self/stat. */
-void keeper_check_host(int stat_descriptor);
+/* For the drain thread, with a descriptor of /proc/self/stat. True while a keeper waits. */
+bool keeper_check_host(int stat_descriptor);
 
 #endif

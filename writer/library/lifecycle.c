@@ -4,9 +4,11 @@
 #include "writer/core/facts.h"
 #include "writer/core/labels.h"
 #include "writer/core/names.h"
+#include "writer/core/notices.h"
 #include "writer/core/path_pattern.h"
 #include "writer/core/producer.h"
-#include "writer/drain/drain.h"
+#include "writer/library/drain_link.h"
+#include "writer/library/drain_thread.h"
 #include "writer/library/keeper.h"
 #include "writer/profile/heaps.h"
 #include "writer/stacks/samples.h"
@@ -66,11 +68,11 @@ static void thread_exits(void *unused)
 {
     (void)unused;
     producer_thread_exits();
-    if (started_here)
-        keeper_start();
+    if (started_here && lifecycle_has_thread())
+        keeper_start(lifecycle_exit);
 }
 
-void lifecycle_watch_thread_exit(void)
+static void watch_thread_exit(void)
 {
     const bool was_inside = inside_writer;
     inside_writer = true;
@@ -88,7 +90,7 @@ static void forget_parent(void)
 {
     struct recording *recording = the_recording();
     /* Emulators ignore MADV_WIPEONFORK. */
-    if (recording->header != NULL)
+    if (recording->front != NULL)
         memset(recording, 0, sizeof *recording);
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     definitions_forget_after_fork();
@@ -99,10 +101,15 @@ static void forget_parent(void)
     started_here = false;
 }
 
+static uint32_t start_if_forked(void);
+static void replace_collector(void);
+
 static int add_hooks(void)
 {
     if (has_hooks)
         return 0;
+    recording_hooks =
+        (struct recording_hooks){start_if_forked, replace_collector, watch_thread_exit};
     int error = pthread_key_create(&exit_key, thread_exits);
     if (error != 0)
         return -error;
@@ -131,28 +138,31 @@ static int start_locked(pid_t parent)
         error = add_hooks();
     if (error != 0)
         return error;
-    const int64_t start_time = clock_ns(CLOCK_MONOTONIC);
     const uint32_t generation = ++last_generation;
     if (!definitions_lock())
         return -EDEADLK;
-    error = drain_start(&settings, generation);
+    bool is_told = false;
+    error = drain_link_open(&settings, generation, &is_told);
     if (error == 0) {
         definitions_open();
-        facts_define(&settings, parent, start_time);
+        facts_define(&settings, parent);
         labels_define_all(settings.labels);
         heaps_define_all();
         names_define_all();
         preload_define_all();
         stacks_begin(stack_limit());
-        samples_begin();
+        samples_begin(settings.max_size != 0);
         /* Release: pairs with the acquire load in current_generation(). */
         atomic_store_explicit(&the_recording()->generation, generation, memory_order_release);
         set_recording_flag(true);
         started_here = true;
-        lifecycle_watch_thread_exit();
-        bell_ring(&the_recording()->work);
+        watch_thread_exit();
+        atomic_store(&the_control()->has_started, 1);
+        bell_ring(&the_control()->work);
     }
     definitions_unlock();
+    if (error != 0 && !is_told && settings.alloc_mode != ALLOC_EXPLICIT)
+        notices_tell(NOTICE_START_FAILED, NULL, getpid(), -error);
     return error;
 }
 
@@ -167,11 +177,18 @@ static int start_new(const passtrace_options *options, enum alloc_mode mode, uns
         error = settings_read(&settings, options);
         settings.alloc_mode = mode;
         settings.process_flags = flags;
-        if (error == 0 && settings.file[0] != '\0')
+        if (error != 0 && error != -EINVAL && mode != ALLOC_EXPLICIT)
+            notices_tell(NOTICE_START_FAILED, NULL, getpid(), -error);
+        if (error == 0 && settings.file[0] != '\0') {
             error = start_locked(getppid());
+            error =
+                error == -EINVAL && mode != ALLOC_EXPLICIT ? -EIO : error; /* no setting's fault */
+        }
         set_recording_flag(current_generation() != 0);
-        if (mode != ALLOC_EXPLICIT)
+        if (mode != ALLOC_EXPLICIT) {
             atomic_store(&is_preloaded, current_generation() != 0);
+            atomic_store(&records_malloc, current_generation() != 0 && mode != ALLOC_OFF);
+        }
     }
     leave(&visit);
     return error;
@@ -186,9 +203,9 @@ bool lifecycle_is_preloaded(void)
     return atomic_load(&is_preloaded);
 }
 
-bool lifecycle_sees_malloc(void)
+bool lifecycle_has_thread(void)
 {
-    return atomic_load(&is_preloaded) && settings.alloc_mode != ALLOC_OFF;
+    return recording_is_ours() && !atomic_load(&the_recording()->is_collected);
 }
 
 int lifecycle_start(const passtrace_options *options)
@@ -202,7 +219,7 @@ int lifecycle_start_preloaded(enum alloc_mode mode, unsigned process_flags)
     return start_new(NULL, mode, process_flags);
 }
 
-uint32_t lifecycle_start_if_forked(void)
+static uint32_t start_if_forked(void)
 {
     struct visit visit;
     if (!atomic_load(&starts_at_first_event) || !enter(&visit))
@@ -220,7 +237,7 @@ uint32_t lifecycle_start_if_forked(void)
 int lifecycle_flush(void)
 {
     const int saved_errno = errno;
-    const int error = drain_flush();
+    const int error = drain_link_flush();
     errno = saved_errno;
     return error;
 }
@@ -233,8 +250,26 @@ int lifecycle_snapshot(const char *file)
     static char pattern[PATH_MAX]; /* under the lock */
     int error = file == NULL || *file == '\0' ? -EINVAL : path_pattern_set(pattern, file);
     if (error == 0)
-        error = current_generation() == 0 ? -ENODATA : drain_snapshot(pattern);
+        error = current_generation() == 0 ? -ENODATA : drain_link_snapshot(pattern);
     leave(&visit);
+    return error;
+}
+
+static int finish_locked(enum ending ending, int code)
+{
+    set_recording_flag(false);
+    const bool locked = definitions_lock();
+    definitions_close();
+    if (locked)
+        definitions_unlock();
+    samples_end();
+    lifecycle_note_ending(ending, code);
+    atomic_store(&the_recording()->generation, 0);
+    if (producer.busy == 0)
+        producer_leave();
+    const int error = drain_link_close(ending == ENDING_STOPPED);
+    keeper_dismiss();
+    started_here = false;
     return error;
 }
 
@@ -246,23 +281,29 @@ static int finish(enum ending ending, int code, bool joins)
     int error = 0;
     atomic_store(&starts_at_first_event, false);
     if (current_generation() != 0) {
-        set_recording_flag(false);
-        const bool locked = definitions_lock();
-        definitions_close();
-        if (locked)
-            definitions_unlock();
-        atomic_store(&the_recording()->generation, 0);
-        if (producer.busy == 0)
-            producer_leave();
-        error = drain_stop(ending, code);
+        error = finish_locked(ending, code);
         if (joins)
-            drain_join();
-        started_here = false;
+            drain_thread_join();
     } else if (has_hooks) {
         set_recording_flag(false);
     }
     leave(&visit);
     return error;
+}
+
+/* The ring file stays beside its trace, and the two are whole together. */
+static void replace_collector(void)
+{
+    struct visit visit;
+    if (!recording_is_ours() || !enter(&visit))
+        return;
+    if (current_generation() != 0 && drain_is_gone()) {
+        notices_tell(NOTICE_COLLECTOR_GONE, NULL, getpid(), 0);
+        finish_locked(ENDING_STOPPED, -1);
+        if (start_locked(getppid()) == 0)
+            notices_tell(NOTICE_COLLECTOR_GONE, NULL, getpid(), 0);
+    }
+    leave(&visit);
 }
 
 int lifecycle_end_recording(void)
@@ -292,9 +333,9 @@ void lifecycle_unload(void)
 void lifecycle_note_ending(enum ending ending, int code)
 {
     /* A vfork child shares the recording, but its ending is not the parent's. */
-    if (current_generation() == 0 || the_recording()->header->pid != getpid())
+    if (!recording_is_ours())
         return;
-    struct ring_header *header = the_recording()->header;
+    struct ring_header *header = &the_recording()->front->header;
     header->ending_time = clock_ns(CLOCK_MONOTONIC);
     header->ending_code = code;
     /* Release: pairs with whoever reads the ring file, so that the time and code are there. */
@@ -304,9 +345,12 @@ void lifecycle_note_ending(enum ending ending, int code)
 bool lifecycle_end_abruptly(enum ending ending, int code)
 {
     lifecycle_note_ending(ending, code);
-    if (current_generation() == 0 || the_recording()->header->pid != getpid() || inside_writer ||
-        producer.busy != 0)
+    if (!recording_is_ours() || inside_writer || producer.busy != 0)
         return false;
+    if (ending == ENDING_EXECUTED && atomic_load(&the_recording()->is_collected)) {
+        await_answer(REQUEST_LOOK, ask_drain(REQUEST_LOOK));
+        return false;
+    }
     finish(ending, code, false);
     return current_generation() == 0;
 }

@@ -9,10 +9,13 @@ int lifecycle_flush(void);
 int lifecycle_stop(void);
 int lifecycle_snapshot(const char *file);
 
-/* The preload library's start. The program's own start then joins it, and its stop only flushes. */
+/* The preload library's start. The program's own start then joins it, and its stop only flushes.
+ * It tells the user of any failure but -EINVAL, a malformed setting. */
 int lifecycle_start_preloaded(enum alloc_mode mode, unsigned process_flags);
 bool lifecycle_is_preloaded(void);
-bool lifecycle_sees_malloc(void);
+
+/* Whether this process has a drain thread, which under record it has not. */
+bool lifecycle_has_thread(void);
 
 /* Makes that start, unless it was made. It comes at the first allocation or call, since other
  * libraries' constructors run before ours. Does nothing outside the preload library. */
@@ -20,10 +23,6 @@ void preload_start(void);
 
 /* With the definitions' lock held: tells a new recording of the modules. Likewise. */
 void preload_define_all(void);
-
-/* A forked child starts its own recording at its first event, since most children only exec.
- * Returns the generation, or 0 if nothing is recorded. */
-uint32_t lifecycle_start_if_forked(void);
 
 /* A stop, even of the preload library's recording. */
 int lifecycle_end_recording(void);
@@ -36,9 +35,8 @@ void lifecycle_unload(void);
 void lifecycle_note_ending(enum ending ending, int code);
 
 /* Does that, and then also stops, so that no ring file is left, unless it has interrupted the
- * writer's own code. True if it stopped. */
+ * writer's own code. True if it stopped. Before an exec, which may fail, a collector is only
+ * asked for a last look: it finds out the rest by itself. */
 bool lifecycle_end_abruptly(enum ending ending, int code);
-
-void lifecycle_watch_thread_exit(void);
 
 #endif

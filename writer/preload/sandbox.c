@@ -16,7 +16,7 @@ enum {
 
 static bool end_recording(void)
 {
-    if (current_generation() == 0 || the_recording()->header->pid != getpid())
+    if (!lifecycle_has_thread())
         return false;
     lifecycle_end_recording();
     return true;

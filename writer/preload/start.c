@@ -10,6 +10,7 @@
 #include "writer/preload/wrapping.h"
 
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,9 +32,8 @@ static bool executable_has_own_allocator(void)
 static void complain(const char *cause)
 {
     char line[256];
-    const int size =
-        snprintf(line, sizeof line, "passtrace: %s; the preload library records nothing\n", cause);
-    (void)!write(STDERR_FILENO, line, (size_t)size);
+    snprintf(line, sizeof line, "%s; the preload library records nothing", cause);
+    notices_print(line);
 }
 
 static bool read_alloc_mode(void)
@@ -88,8 +88,23 @@ void preload_begin_recording(void)
     errno = saved_errno;
 }
 
+/* The C library's own, since a library that fakes the time may come before it. */
+static void choose_clock(void)
+{
+    for (const struct link_map *object = first_link_map(); object != NULL;
+         object = object->l_next) {
+        if (!names_match(basename(object->l_name), LIBC_SO))
+            continue;
+        const struct dynamic libc = dynamic_read(object->l_addr, object->l_ld);
+        const Elf64_Sym *symbol = dynamic_definition(&libc, "clock_gettime");
+        if (symbol != NULL)
+            clock_reader = (__typeof__(clock_reader))(libc.bias + symbol->st_value);
+    }
+}
+
 static void start_recording(void)
 {
+    choose_clock();
     const bool has_sanitizer = sanitizer_bypass();
     if (!read_settings())
         return;

@@ -3,7 +3,6 @@
 #include "writer/core/definitions.h"
 #include "writer/core/names.h"
 #include "writer/core/producer.h"
-#include "writer/library/lifecycle.h"
 
 #include <errno.h>
 
@@ -65,7 +64,7 @@ passtrace_heap heap_create(const char *name, unsigned flags)
 /* Each byte once: not if malloc, which the heap takes it from, is counted. */
 static void count_for_passes(passtrace_heap heap, size_t bytes)
 {
-    if ((heap & FROM_MALLOC_BIT) == 0 || !lifecycle_sees_malloc())
+    if ((heap & FROM_MALLOC_BIT) == 0 || !atomic_load(&records_malloc))
         producer.allocated += bytes;
 }
 

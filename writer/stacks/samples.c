@@ -2,6 +2,7 @@
 
 #include "format/buffer.h"
 #include "writer/core/producer.h"
+#include "writer/core/regions.h"
 #include "writer/profile/heaps.h"
 #include "writer/stacks/table.h"
 
@@ -17,10 +18,10 @@ struct entry {
 _Atomic uint64_t sample_filter[(1 << SAMPLE_SLOT_BITS) / 8 / 64];
 static uint32_t slots[1 << SAMPLE_SLOT_BITS];
 
-/* Its holders wait for nothing else, so the drain thread may take it. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static struct buffer entries; /* numbered from 1 */
 static uint32_t first_unused;
+static bool are_shared; /* with the drain */
 
 static struct entry *entry_at(uint32_t number)
 {
@@ -54,6 +55,30 @@ static void forget_all(void)
     first_unused = 0;
 }
 
+/* Copies an entry to the ring file, or with NULL takes it out. */
+static void share(uint32_t number, const struct sampled_block *block)
+{
+    if (!are_shared || current_generation() == 0)
+        return;
+    uint64_t index = number - 1;
+    uint32_t segment = 0;
+    for (; index >= segment_samples(segment); segment++)
+        index -= segment_samples(segment);
+    struct shared_sample *shared = regions_segment(REGION_SAMPLES, segment);
+    if (shared == NULL) {
+        count_loss(LOSS_NO_RING, block != NULL);
+        return;
+    }
+    shared += index;
+    /* Sequentially consistent: pairs with read_sample() of writer/drain/output.c. */
+    for (int i = 0; block != NULL && i < SAMPLE_VALUE_COUNT; i++)
+        atomic_store(&shared->values[i], block->values[i]);
+    if (block != NULL)
+        atomic_store(&shared->heap, block->heap);
+    if (atomic_load(&shared->version) % 2 != (block != NULL))
+        atomic_fetch_add(&shared->version, 1);
+}
+
 static bool remember(const struct sampled_block *block)
 {
     if (pthread_mutex_lock(&lock) != 0)
@@ -69,6 +94,7 @@ static bool remember(const struct sampled_block *block)
         const uint32_t slot = sample_slot_number((uint64_t)block->values[SAMPLE_ADDRESS]);
         *entry_at(number) = (struct entry){*block, slots[slot], true};
         set_slot(slot, number);
+        share(number, block);
     }
     pthread_mutex_unlock(&lock);
     return number != 0;
@@ -113,6 +139,7 @@ bool sample_take(uint32_t heap, uint64_t address, struct sampled_block *block)
             *block = entry->block;
             *entry = (struct entry){.next = first_unused};
             first_unused = number;
+            share(number, NULL);
             break;
         }
         before = entry;
@@ -121,24 +148,21 @@ bool sample_take(uint32_t heap, uint64_t address, struct sampled_block *block)
     return number != 0;
 }
 
-bool samples_next(uint32_t *cursor, struct sampled_block *block)
-{
-    pthread_mutex_lock(&lock);
-    bool found = false;
-    while (!found && *cursor < entry_count()) {
-        found = entry_at(++*cursor)->is_live;
-        *block = entry_at(*cursor)->block;
-    }
-    pthread_mutex_unlock(&lock);
-    return found;
-}
-
 /* The blocks' stacks were of the last recording. */
-void samples_begin(void)
+void samples_begin(bool shares)
 {
     pthread_mutex_lock(&lock);
     forget_all();
+    are_shared = shares;
     pthread_mutex_unlock(&lock);
+}
+
+void samples_end(void)
+{
+    const bool is_locked = pthread_mutex_lock(&lock) == 0;
+    are_shared = false;
+    if (is_locked)
+        pthread_mutex_unlock(&lock);
 }
 
 /* Another thread may have been in the middle of anything. */
@@ -147,6 +171,7 @@ void samples_forget_after_fork(void)
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     forget_all();
     entries = (struct buffer){0};
+    are_shared = false;
 }
 
 void heap_sample(passtrace_heap heap, const passtrace_sample *sample)

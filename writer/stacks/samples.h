@@ -42,10 +42,9 @@ static inline bool may_be_sampled(uint64_t address)
 bool sample_take(uint32_t heap, uint64_t address, struct sampled_block *block);
 void sample_put_back(const struct sampled_block *block);
 
-/* For the drain thread: the next live block from `*cursor` on, which starts at 0. */
-bool samples_next(uint32_t *cursor, struct sampled_block *block);
-
-void samples_begin(void);
+/* With `shares` they are kept in the ring file too, until samples_end(). */
+void samples_begin(bool shares);
+void samples_end(void);
 void samples_forget_after_fork(void);
 
 /* The public calls. */

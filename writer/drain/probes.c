@@ -1,0 +1,84 @@
+#include "writer/drain/probes.h"
+
+#include "writer/core/clock.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* /proc may be of another pid namespace, where the number is somebody else's. */
+static int open_process(int pid)
+{
+    char path[32] = "";
+    if (readlink("/proc/self", path, sizeof path - 1) <= 0 || strtol(path, NULL, 10) != getpid())
+        return -1;
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+void probes_open(struct probes *probes, const struct drain_job *job)
+{
+    probes->process = job_is_in_host(job) ? open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC)
+                                          : open_process(job->host.pid);
+    probes->status = openat(probes->process, "status", O_RDONLY | O_CLOEXEC);
+    probes->cgroup = cgroup_open(probes->process);
+}
+
+void probes_close(struct probes *probes)
+{
+    close_if_open(probes->process);
+    close_if_open(probes->status);
+    close_if_open(probes->cgroup.usage);
+    close_if_open(probes->cgroup.limit);
+}
+
+static size_t read_of_thread(const struct probes *probes, int32_t tid, const char *file, char *text,
+                             size_t capacity)
+{
+    char path[40];
+    snprintf(path, sizeof path, "task/%d/%s", (int)tid, file);
+    return read_text_file(probes->process, path, text, capacity);
+}
+
+static int64_t status_bytes(const char *status, const char *field)
+{
+    const char *line = strstr(status, field);
+    return line == NULL ? -1 : strtoll(line + strlen(field), NULL, 10) * 1024;
+}
+
+void probes_read_status(const struct probes *probes, int32_t tid,
+                        int64_t values[STATUS_VALUE_COUNT])
+{
+    char status[8192];
+    read_text(probes->status, status, sizeof status);
+    if (status_bytes(status, "\nVmRSS:") < 0 && tid != 0)
+        read_of_thread(probes, tid, "status", status, sizeof status);
+    values[STATUS_TIME] = clock_ns(CLOCK_MONOTONIC);
+    values[STATUS_WALL_TIME] = clock_ns(CLOCK_REALTIME);
+    values[STATUS_RESIDENT] = status_bytes(status, "\nVmRSS:");
+    values[STATUS_PEAK_RESIDENT] = status_bytes(status, "\nVmHWM:");
+    values[STATUS_CGROUP_USAGE] = cgroup_read(probes->cgroup.usage);
+    values[STATUS_CGROUP_LIMIT] = cgroup_read(probes->cgroup.limit);
+    const int64_t anonymous = status_bytes(status, "\nRssAnon:");
+    values[STATUS_FILE_RESIDENT] = anonymous < 0 ? -1 : values[STATUS_RESIDENT] - anonymous;
+}
+
+size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *name,
+                               size_t capacity)
+{
+    const size_t size = read_of_thread(probes, tid, "comm", name, capacity);
+    return size > 0 ? size - 1 : 0;
+}
+
+bool probes_process_lives(const struct probes *probes)
+{
+    enum {
+        FLAGS_FIELD = 9,
+        IS_EXITING = 4 /* the kernel's PF_EXITING */
+    };
+    char stat[1024];
+    read_text_file(probes->process, "stat", stat, sizeof stat);
+    const char *flags = stat_field(stat, FLAGS_FIELD);
+    return flags != NULL && (strtoul(flags, NULL, 10) & IS_EXITING) == 0;
+}

@@ -1,0 +1,29 @@
+/* What /proc and the cgroup say of the host. */
+#ifndef WRITER_DRAIN_PROBES_H
+#define WRITER_DRAIN_PROBES_H
+
+#include "writer/drain/cgroup.h"
+#include "writer/drain/job.h"
+
+/* Descriptors, opened early in case the host changes its root. -1: none. */
+struct probes {
+    int process; /* its directory in /proc */
+    int status;
+    struct cgroup cgroup;
+};
+
+void probes_open(struct probes *probes, const struct drain_job *job);
+void probes_close(struct probes *probes);
+
+/* `tid` is a thread to ask if the main one has ended, or 0. */
+void probes_read_status(const struct probes *probes, int32_t tid,
+                        int64_t values[STATUS_VALUE_COUNT]);
+
+/* Terminated. Returns its length; 0 if the thread is gone. */
+size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *name,
+                               size_t capacity);
+
+/* False once the process has begun to exit. One that executes another program lives on. */
+bool probes_process_lives(const struct probes *probes);
+
+#endif

@@ -1,0 +1,88 @@
+#include "writer/library/drain_link.h"
+
+#include "writer/core/collector_link.h"
+#include "writer/core/facts.h"
+#include "writer/core/path_pattern.h"
+#include "writer/core/regions.h"
+#include "writer/library/drain_thread.h"
+
+#include <errno.h>
+
+int drain_link_open(const struct settings *settings, uint32_t generation, bool *is_told)
+{
+    struct recording *recording = the_recording();
+    atomic_store(&recording->process, getpid());
+    atomic_store(&recording->blocks_when_full, settings->blocks_when_full);
+    atomic_store(&recording->last_thread_serial, 0);
+    atomic_store(&recording->stalled_at, 0);
+    atomic_store(&recording->is_collected, true);
+    regions_begin(generation);
+    int error = collector_attach(settings, facts_program(), is_told);
+    if (error == 0)
+        facts_read_command_line();
+    if (error == NO_COLLECTOR) {
+        atomic_store(&recording->is_collected, false);
+        error = drain_thread_start(settings);
+    }
+    if (error == 0)
+        atomic_store(&recording->uses_cycles, the_control()->uses_cycles != 0);
+    else
+        regions_end();
+    return error;
+}
+
+int drain_link_flush(void)
+{
+    if (current_generation() == 0)
+        return 0;
+    await_answer(REQUEST_FLUSH, ask_drain(REQUEST_FLUSH));
+    return atomic_load(&the_control()->write_error);
+}
+
+int drain_link_close(bool wants_result)
+{
+    struct ring_control *control = the_control();
+    const uint32_t look = atomic_fetch_add(&control->asked[REQUEST_LOOK], 1) + 1;
+    const uint32_t stop = ask_drain(REQUEST_STOP);
+    if (!atomic_load(&the_recording()->is_collected))
+        drain_thread_await_close();
+    else if (wants_result)
+        await_answer(REQUEST_STOP, stop);
+    else
+        await_answer(REQUEST_LOOK, look);
+    const int error = atomic_load(&control->write_error);
+    regions_end();
+    return error;
+}
+
+/* The file is made here, with the host's rights and not the collector's. */
+static int give_collector_a_file(const char *pattern, char path[PATH_MAX])
+{
+    const int file =
+        path_pattern_create_file(pattern, (struct path_owner){getpid(), facts_program()}, path);
+    if (file < 0)
+        return file;
+    const int error = collector_snapshot(file);
+    close(file);
+    return error == NO_COLLECTOR ? -ECONNREFUSED : error;
+}
+
+int drain_link_snapshot(const char *pattern)
+{
+    static char path[PATH_MAX];
+    path[0] = '\0';
+    /* Asked first, since a collector begins as soon as it has the file. */
+    const uint32_t ticket = atomic_fetch_add(&the_control()->asked[REQUEST_SNAPSHOT], 1) + 1;
+    int error = 0;
+    if (atomic_load(&the_recording()->is_collected))
+        error = give_collector_a_file(pattern, path);
+    else
+        drain_thread_aim_snapshot(pattern, path);
+    bell_ring(&the_control()->work);
+    if (error == 0)
+        error = await_answer(REQUEST_SNAPSHOT, ticket) ? atomic_load(&the_control()->snapshot_error)
+                                                       : -ECONNRESET;
+    if (error != 0 && path[0] != '\0')
+        unlink(path);
+    return error;
+}

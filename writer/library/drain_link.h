@@ -1,0 +1,20 @@
+/* The host's calls to its drain, be that record's collector or a thread of its own. For one thread
+ * at a time, but for the flush. */
+#ifndef WRITER_LIBRARY_DRAIN_LINK_H
+#define WRITER_LIBRARY_DRAIN_LINK_H
+
+#include "writer/core/settings.h"
+
+/* Returns once the ring file is mapped. 0 or -errno. `*is_told` is set if the failure is the
+ * collector's own, of which it tells the user. */
+int drain_link_open(const struct settings *settings, uint32_t generation, bool *is_told);
+
+/* 0, or the -errno of the first write that failed. A collector is left to finish by itself unless
+ * the caller `wants_result`. */
+int drain_link_flush(void);
+int drain_link_close(bool wants_result);
+
+/* Returns once the snapshot is whole. 0 or -errno. */
+int drain_link_snapshot(const char *pattern);
+
+#endif
