@@ -85,9 +85,11 @@ $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 # first link takes in the archives, since weak references would not. With zstd inside, a process
 # starts sooner, and a host that brings its own zstd gets that one.
 PRELOAD_WHOLE := $(BUILD)/obj/preload.o
+# See writer/preload/own_mappings.h.
+OWN_MAPPINGS := -Wl,--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=mprotect
 $(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o)
 	@mkdir -p $(@D)
-	$(CC) -r -nostdlib -o $(PRELOAD_WHOLE) $^ -l:libzstd.a -lc_nonshared -lgcc
+	$(CC) -r -nostdlib $(OWN_MAPPINGS) -o $(PRELOAD_WHOLE) $^ -l:libzstd.a -lc_nonshared -lgcc
 	$(NM) -uP $(PRELOAD_WHOLE) | cut -d' ' -f1 >$(PRELOAD_WHOLE:.o=.imports)
 	$(OBJCOPY) --weaken-symbols=$(PRELOAD_WHOLE:.o=.imports) $(PRELOAD_WHOLE)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,--version-script=writer/preload/exports.map \

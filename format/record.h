@@ -39,6 +39,7 @@ enum record_kind {
         18, /* so far, like RECORD_COST; abs-top-heap is the mark at the first pass */
     RECORD_SAMPLE =
         19, /* a block that stands for others, named by its heap; see enum sample_value */
+    RECORD_MAPPING = 20, /* see enum mapping_value */
 
     /* Facts about the process. */
     RECORD_NAME = 64,         /* ring file only. id; text: the name */
@@ -127,6 +128,30 @@ enum sample_value {
     SAMPLE_OBJECTS,
     SAMPLE_STACK,
     SAMPLE_VALUE_COUNT,
+};
+
+enum mapping_value {
+    MAPPING_CHANGE, /* enum mapping_change */
+    MAPPING_ADDRESS,
+    MAPPING_BYTES,
+    MAPPING_FLAGS, /* enum mapping_flag */
+    MAPPING_STACK,
+    MAPPING_VALUE_COUNT,
+};
+
+enum mapping_change {
+    MAPPING_MAP = 1, /* anonymous memory, in place of whatever was there */
+    MAPPING_UNMAP = 2,
+    MAPPING_PROTECT = 3,
+    MAPPING_MOVE_FROM = 4, /* the first half of an mremap, of a file's pages too */
+    MAPPING_MOVE_TO = 5,
+};
+
+enum mapping_flag {
+    MAPPING_NO_ACCESS = 1 << 0,
+    MAPPING_NO_RESERVE = 1 << 1,
+    MAPPING_SHARED = 1 << 2,
+    MAPPING_STAYS = 1 << 3, /* the range that is moved from is still mapped */
 };
 
 enum module_value {

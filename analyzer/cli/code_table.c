@@ -1,6 +1,7 @@
 #include "analyzer/cli/code_table.h"
 
 #include "analyzer/cli/grid.h"
+#include "analyzer/db/heap_names.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/text/units.h"
 
@@ -13,6 +14,7 @@ enum {
 };
 
 #define ESTIMATE_NOTE "Allocation figures are estimates from samples."
+#define MAPPED_HINT "Mapped memory: passtrace top --by function --heap " MAPPED_HEAP "."
 #define STACKS_HINT "to see which functions allocate, run: passtrace record --alloc stacks -- CMD"
 
 struct page {
@@ -179,6 +181,9 @@ bool code_table_print(sqlite3 *db, struct code_request request, bool sort_is_giv
     const bool loaded = code_ranking_load(db, &request, &ranking, error);
     if (loaded && format != TABLE_ALIGNED) {
         print_rows(&ranking, request.by == CODE_BY_STACK, format);
+    } else if (loaded && ranking.rows.count == 0 && request.heap != NULL) {
+        puts("No heap of that name has stacks; to list those that do, run: passtrace sql INPUT "
+             "'SELECT DISTINCT heap FROM function_alloc'");
     } else if (loaded && ranking.rows.count == 0) {
         puts("No allocation has a stack; " STACKS_HINT);
     } else if (loaded) {
@@ -194,14 +199,17 @@ bool code_table_print(sqlite3 *db, struct code_request request, bool sort_is_giv
         if (facts.estimated)
             console_note(&console, "~ marks an estimate from samples.");
     }
+    if (loaded && format == TABLE_ALIGNED && facts.mapped && request.heap == NULL)
+        console_note(&console, MAPPED_HINT);
     code_ranking_free(&ranking);
     return loaded;
 }
 
 /* Gives the number of rows, or -1 on an error. */
-static int report_ranking(sqlite3 *db, struct page page, enum code_figure sort, struct error *error)
+static int report_ranking(sqlite3 *db, struct page page, enum code_figure sort, const char *heap,
+                          struct error *error)
 {
-    const struct code_request request = {CODE_BY_FUNCTION, sort, REPORT_ROWS, false};
+    const struct code_request request = {CODE_BY_FUNCTION, sort, REPORT_ROWS, false, heap};
     struct code_ranking ranking;
     const int rows =
         code_ranking_load(db, &request, &ranking, error) ? (int)ranking.rows.count : -1;
@@ -220,9 +228,9 @@ bool code_table_report(sqlite3 *db, const struct console *console, struct error 
     if (!allocation_facts_load(db, &facts, error))
         return false;
     const struct page page = {.console = console, .facts = &facts};
-    if (facts.died && report_ranking(db, page, CODE_LEAKED_BYTES, error) < 0)
+    if (facts.died && report_ranking(db, page, CODE_LEAKED_BYTES, NULL, error) < 0)
         return false;
-    const int rows = report_ranking(db, page, CODE_SELF_BYTES, error);
+    const int rows = report_ranking(db, page, CODE_SELF_BYTES, NULL, error);
     if (rows > 0) {
         console_note(console, "More: passtrace top --by function, line or stack.");
     } else if (rows == 0 && facts.recorded) {
@@ -231,7 +239,12 @@ bool code_table_report(sqlite3 *db, const struct console *console, struct error 
     }
     if (facts.estimated)
         console_note(console, ESTIMATE_NOTE);
-    return rows >= 0;
+    if (rows < 0)
+        return false;
+    const int mapping_rows = report_ranking(db, page, CODE_PEAK_BYTES, MAPPED_HEAP, error);
+    if (mapping_rows > 0)
+        console_note(console, MAPPED_HINT);
+    return mapping_rows >= 0;
 }
 
 bool code_table_note_estimates(sqlite3 *db, const struct console *console, struct error *error)

@@ -19,6 +19,7 @@ static bool load_report(sqlite3 *db, struct report *report, struct error *error)
     return foreign_inputs_load(db, &report->foreign, error) &&
            open_spans_load(db, &report->open_spans, error) &&
            highest_heap_load(db, &report->highest_heap, error) &&
+           resident_parts_load(db, &report->resident_parts, error) &&
            report_load_measured(db, report, error) && report_load_casualties(db, report, error) &&
            diagnostics_load(db, &report->diagnostics, error);
 }
@@ -35,6 +36,7 @@ static void free_report(struct report *report)
         last_state_free(&report->casualties.items[i].state);
     ARRAY_FREE(&report->casualties);
     free(report->highest_heap.name);
+    holdings_free(&report->resident_parts);
     foreign_inputs_free(&report->foreign);
     processes_free(&report->processes);
     open_spans_free(&report->open_spans);

@@ -37,6 +37,7 @@ struct report {
     open_span_list open_spans;
     diagnostic_list diagnostics;
     struct holding highest_heap;
+    holding_list resident_parts;
     ARRAY(struct casualty) casualties; /* the newest death first */
 };
 

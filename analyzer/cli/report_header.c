@@ -103,6 +103,25 @@ static void print_live(const struct report *report)
     puts(report->highest_heap.caveat);
 }
 
+static void print_resident_parts(const holding_list *parts, int64_t whole)
+{
+    if (parts->count == 0)
+        return;
+    printf("%*s", LABEL_WIDTH, "");
+    for (size_t i = 0; i + 1 < parts->count; i++) {
+        printf("%s%s from ", i > 0 ? ", " : "", readable_size(parts->items[i].bytes).text);
+        text_print_fit(stdout, parts->items[i].name, REPORT_HEAP_WIDTH);
+    }
+    if (parts->count > 1)
+        printf("\n%*s", LABEL_WIDTH, "");
+    const struct holding *rest = ARRAY_LAST(parts);
+    if (rest->bytes == 0)
+        puts("or less from each heap: the heaps held more than was resident");
+    else
+        printf("%s (%s) that no heap explains%s\n", readable_size(rest->bytes).text,
+               readable_share(rest->bytes, whole).text, rest->caveat);
+}
+
 static void print_resident(const struct report *report, const struct overview *overview)
 {
     if (overview->largest->peak_resident == QUERY_UNKNOWN)
@@ -117,6 +136,7 @@ static void print_resident(const struct report *report, const struct overview *o
         console_text(&report->console, LABEL_WIDTH + (size_t)used, overview->largest->name);
     }
     putchar('\n');
+    print_resident_parts(&report->resident_parts, overview->largest->peak_resident);
 }
 
 /* Counts the endings, less that of `named` if it is not NULL. */

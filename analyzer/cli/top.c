@@ -143,6 +143,7 @@ int command_top(int argc, char **argv)
     int format = TABLE_ALIGNED;
     int64_t limit = -1;
     bool skip_standard = false;
+    const char *heap = NULL;
     const struct command_option options[] = {
         {"by", 'b', .choice = &by, .choices = keys,
          .help = "a row per name (default), per name and detail, or per function, line or stack "
@@ -156,6 +157,8 @@ int command_top(int argc, char **argv)
          .help = "show N rows; 0 for all (default: 20 in a table, or 5 stacks; else all)"},
         {"skip-std", 0, .flag = &skip_standard,
          .help = "charge the standard library's allocations to its callers"},
+        {"heap", 0, "NAME", .text = &heap,
+         .help = "rank the code of one heap, such as mmap (default: every heap but mmap)"},
         format_option(&format),
         INPUT_OPTIONS,
         {0},
@@ -172,7 +175,7 @@ int command_top(int argc, char **argv)
     const struct operands inputs = command_parse(&syntax, argc, argv);
     if (by >= FIRST_CODE_KEY) {
         struct code_request code = {(enum code_key)(by - FIRST_CODE_KEY), CODE_SELF_BYTES, limit,
-                                    skip_standard};
+                                    skip_standard, heap};
         if (counter_names)
             return command_usage_error(&syntax, "--counters needs --by name or detail");
         if (sort_name && !code_sort_parse(sort_name, &code.sort))
@@ -180,8 +183,9 @@ int command_top(int argc, char **argv)
                                        keys[by], sort_name);
         return top_code(inputs, code, sort_name != NULL, (enum table_format)format);
     }
-    if (skip_standard)
-        return command_usage_error(&syntax, "--skip-std needs --by function, line or stack");
+    if (skip_standard || heap)
+        return command_usage_error(&syntax, "%s needs --by function, line or stack",
+                                   heap ? "--heap" : "--skip-std");
     sqlite3 *db = inputs_open(inputs, NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;

@@ -1,5 +1,6 @@
 #include "analyzer/db/views.h"
 
+#include "analyzer/db/heap_names.h"
 #include "analyzer/db/view_sql.h"
 
 #include <stddef.h>
@@ -134,7 +135,8 @@ static const struct view_column allocation[] = {
 #define CALL_ROWS                                                                       \
     "(SELECT module, address, CAST(total(bytes) AS INT) AS bytes,"                      \
     " CAST(total(count) AS INT) AS count, max(estimated) AS estimated FROM _call_alloc" \
-    " JOIN _frame ON id = frame AND position = 0 GROUP BY frame)"
+    " JOIN _frame ON id = frame AND position = 0"                                       \
+    " WHERE heap NOT IN (SELECT id FROM _name WHERE text = '" MAPPED_HEAP "') GROUP BY frame)"
 
 const struct view code_views[] = {
     {"function_alloc", "One row per function and heap, over all inputs.",

@@ -111,6 +111,7 @@ static const char tables[] =
     "CREATE INDEX _heap_by_process ON _heap(upid);"
     "CREATE TABLE _heap_path(upid INT, name INT, path_id INT, " LIVE_COLUMNS ");"
     "CREATE INDEX _heap_path_by_process ON _heap_path(upid);"
+    /* A row without a time is one of `resident_part`. */
     "CREATE TABLE _heap_point(upid INT, name INT, ts INT, live_bytes INT, peak_bytes INT,"
     " estimated INT);"
     "CREATE TABLE _argument(upid INT, position INT, value TEXT);"

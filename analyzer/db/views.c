@@ -266,6 +266,13 @@ static const struct view_column heap_timeline[] = {
     {0},
 };
 
+static const struct view_column resident_part[] = {
+    {"upid", NULL, "The `process`."},
+    {"part", NAME, "`files`, `malloc`, `mmap`, `named heaps` or `unexplained`."},
+    {"bytes", "r.live_bytes", "Its share; a process's rows add up to its `peak_resident`."},
+    {0},
+};
+
 static const struct view_column input[] = {
     {"id", NULL, "Identifies the input."},
     {"run", NULL, "The number of its `run`."},
@@ -309,8 +316,10 @@ const struct view database_views[] = {
     {"heap", "One row per heap of a process.", "_heap", heap},
     {"heap_path", "One row per call path that held blocks at a heap's peak or at the end.",
      "_heap_path", heap_path},
-    {"heap_timeline", "One row per interval in which a heap changed.", "_heap_point",
-     heap_timeline},
+    {"heap_timeline", "One row per interval in which a heap changed.",
+     "(SELECT * FROM _heap_point WHERE ts NOT NULL)", heap_timeline},
+    {"resident_part", "One row per part of a process's peak resident size.",
+     "(SELECT * FROM _heap_point WHERE ts IS NULL)", resident_part},
     {"input", "One row per file that was read.", "_input", input},
     {"diagnostic", "One row per kind of loss or repair in an input; none for a clean one.",
      "_diagnostic", diagnostic},

@@ -8,7 +8,8 @@
 
 #define COUNTER_PREFIX "counter:"
 #define OUTSIDE "(outside any span)"
-#define OF_HEAPS(column) "(SELECT max(" column ") FROM heap WHERE heap.upid = process.upid)"
+#define OF_HEAPS(column) \
+    "(SELECT max(" column ") FROM heap WHERE heap.upid = process.upid AND " NOT_MAPPED ")"
 
 /* Where a measure is found. Any other is one of query/counters.h. */
 static const struct measure {
@@ -102,7 +103,8 @@ static bool run(struct reader *reader, char *sql, void (*take)(void *, sqlite3_s
 static bool read_functions(struct reader *reader, const struct measure *measure)
 {
     return run(reader,
-               memory_format("SELECT function, nullif(heap, 'malloc'), %s, %s FROM function_alloc",
+               memory_format("SELECT function, nullif(heap, 'malloc'), %s, %s FROM function_alloc"
+                             " WHERE " NOT_MAPPED,
                              measure->of_function,
                              measure->own_part ? measure->own_part : measure->of_function),
                take_named, reader);

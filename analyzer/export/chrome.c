@@ -229,6 +229,7 @@ static void take_ending(void *context, sqlite3_stmt *row)
 static const char counters_query[] =
     "SELECT upid, name, ts, value FROM counter CROSS JOIN counter_track t ON t.id = track_id"
     " UNION ALL SELECT upid, 'heap ' || heap || ' bytes', ts, live_bytes FROM heap_timeline"
+    " WHERE " NOT_MAPPED
     " UNION ALL SELECT upid, 'resident bytes', ts, resident FROM heartbeat WHERE resident NOT NULL";
 
 /* Readers name a counter by its event and its key, with a space between. */

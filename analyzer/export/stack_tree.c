@@ -19,15 +19,16 @@ static const char path_values[] =
     " NULL, NULL FROM call_tree p WHERE %d OR NOT overlaps"
     " UNION ALL SELECT NULL, NULL, NULL, outside_alloc_bytes, outside_alloc_count, NULL, NULL"
     " FROM process"
-    " UNION ALL SELECT path_id, NULL, NULL, NULL, NULL, peak_bytes, leaked_bytes FROM path_alloc";
+    " UNION ALL SELECT path_id, NULL, NULL, NULL, NULL, peak_bytes, leaked_bytes FROM path_alloc"
+    " WHERE " NOT_MAPPED;
 
 /* An allocator's own frame has no name here. */
 static const char stack_frames[] =
     "SELECT s.id, caller_id, CASE WHEN NOT is_allocator THEN function END, file, line"
-    " FROM stack s CROSS JOIN frame f ON f.id = frame_id ORDER BY s.id, position DESC";
+    " FROM " FRAMES_OF_BLOCKS " ORDER BY s.id, position DESC";
 
 static const char stack_values[] = "SELECT stack_id, NULL, NULL, alloc_bytes, alloc_count,"
-                                   " peak_bytes, leaked_bytes FROM stack_alloc";
+                                   " peak_bytes, leaked_bytes FROM stack_alloc WHERE " NOT_MAPPED;
 
 static uint32_t text_id(struct stack_tree *tree, const char *text)
 {

@@ -1,5 +1,7 @@
 #include "analyzer/export/table_list.h"
 
+#include "analyzer/db/heap_names.h"
+
 #include <stddef.h>
 
 /* clang-format off */
@@ -70,7 +72,7 @@ const struct exported_table other_exported_tables[] = {
     {"thread", "thread r", thread_columns},
     {"pass", "pass r", pass_columns},
     {"gc", "gc r", gc_columns},
-    {"heap", "heap r", heap_columns},
+    {"heap", "(SELECT * FROM heap WHERE " NOT_MAPPED ") r", heap_columns},
     {"mark", "mark", mark_columns},
     {0},
 };

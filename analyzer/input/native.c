@@ -22,6 +22,7 @@ struct feed {
     struct native_code code;
     uint32_t upid;
     uint32_t default_heap;
+    uint32_t mapped_heap;
     ARRAY(struct sink_track *) tracks; /* by the reader's thread */
     ARRAY(uint32_t) names;             /* the sink's by the reader's; 0 until needed */
 };
@@ -75,10 +76,20 @@ static uint32_t name_of(struct feed *feed, uint32_t name)
     return *known;
 }
 
+/* A heap that the program itself calls so must not pass for the one of mappings. */
+static uint32_t named_heap(struct feed *feed, uint32_t name)
+{
+    static const char own[] = MAPPED_HEAP " (named)";
+    if (name == 0)
+        return feed->default_heap;
+    const uint32_t heap = name_of(feed, name);
+    return heap != feed->mapped_heap ? heap : sink_name(feed->sink, own, strlen(own));
+}
+
 static void feed_heap(struct feed *feed, const struct trace_heap *heap)
 {
     if ((heap->flags & HEAP_FROM_MALLOC) != 0) {
-        sink_inner_heap(feed->sink, feed->upid, name_of(feed, heap->name));
+        sink_inner_heap(feed->sink, feed->upid, named_heap(feed, heap->name));
     } else if (strcmp(trace_name(feed->reader, heap->name), "ocaml") == 0) {
         feed->code.ocaml.heap = sink_name(feed->sink, "ocaml runtime", strlen("ocaml runtime"));
         sink_inner_heap(feed->sink, feed->upid, feed->code.ocaml.heap);
@@ -172,15 +183,10 @@ static void feed_end(struct sink_track *track, const struct trace_event *event)
     sink_end(track, event->time, span_flags(event));
 }
 
-static uint32_t heap_of(struct feed *feed, const struct trace_event *event)
-{
-    return event->name != 0 ? name_of(feed, event->name) : feed->default_heap;
-}
-
 static void feed_bulk(struct feed *feed, struct sink_track *track, const struct trace_event *event)
 {
     const struct sink_block block = {.ts = event->time,
-                                     .heap = heap_of(feed, event),
+                                     .heap = named_heap(feed, event->name),
                                      .size = (uint64_t)record_value(&event->record, 0, 0)};
     if (event->record.kind == RECORD_BULK_ALLOC)
         sink_alloc_bulk(track, &block, saturate((uint64_t)record_value(&event->record, 1, 0)));
@@ -212,11 +218,28 @@ static void feed_live_samples(struct feed *feed, const struct trace_process *pro
     for (size_t index = 0; index < process->live_sample_count; index++) {
         const struct trace_live_sample *sample = &process->live_samples[index];
         const struct sink_block block = {.ts = process->start_time,
-                                         .heap = sample->heap != 0 ? name_of(feed, sample->heap)
-                                                                   : feed->default_heap};
+                                         .heap = named_heap(feed, sample->heap)};
         feed_sample(feed, NULL, block,
                     &(struct record){.value_count = SAMPLE_VALUE_COUNT, .values = sample->values});
     }
+}
+
+static void feed_mapping(struct feed *feed, struct sink_track *track,
+                         const struct trace_event *event)
+{
+    const struct record *record = &event->record;
+    const struct sink_block block = {
+        .ts = event->time,
+        .heap = feed->mapped_heap,
+        .address = (uint64_t)record_value(record, MAPPING_ADDRESS, 0),
+        .size = (uint64_t)record_value(record, MAPPING_BYTES, 0),
+    };
+    const struct sink_mapping mapping = {
+        .change = record_value(record, MAPPING_CHANGE, 0),
+        .flags = (unsigned)record_value(record, MAPPING_FLAGS, 0),
+        .stack = native_code_stack(&feed->code, (uint64_t)record_value(record, MAPPING_STACK, 0)),
+    };
+    sink_mapping(track, &block, &mapping);
 }
 
 static void feed_collection(struct feed *feed, struct sink_track *track,
@@ -262,10 +285,14 @@ static void feed_record(struct feed *feed, struct sink_track *track,
         break;
     case RECORD_SAMPLE:
         feed_sample(feed, track,
-                    (struct sink_block){.ts = event->time, .heap = heap_of(feed, event)}, record);
+                    (struct sink_block){.ts = event->time, .heap = named_heap(feed, event->name)},
+                    record);
+        break;
+    case RECORD_MAPPING:
+        feed_mapping(feed, track, event);
         break;
     case RECORD_HEAP_RELEASE:
-        sink_release_heap(track, event->time, heap_of(feed, event));
+        sink_release_heap(track, event->time, named_heap(feed, event->name));
         break;
     case RECORD_PROCESS_COST: {
         const struct profile_cost cost = cost_of(record);
@@ -281,7 +308,7 @@ static void feed_block(struct feed *feed, struct sink_track *track, const struct
 {
     struct sink_block block = {
         .ts = event->time,
-        .heap = heap_of(feed, event),
+        .heap = named_heap(feed, event->name),
         .address = event->address,
         .size = event->size,
     };
@@ -365,6 +392,7 @@ static bool read_trace(const char *path, struct sink *sink, struct symbols *symb
     if (feed.reader == NULL)
         return false;
     feed.default_heap = sink_name(sink, "malloc", strlen("malloc"));
+    feed.mapped_heap = sink_name(sink, MAPPED_HEAP, strlen(MAPPED_HEAP));
     feed.upid = native_feed_process(sink, trace_process(feed.reader));
     feed.code = (struct native_code){
         .sink = sink, .symbols = symbols, .process = trace_process(feed.reader)};

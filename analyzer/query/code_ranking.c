@@ -74,18 +74,19 @@ static void take_entry(void *context, sqlite3_stmt *row)
     ARRAY_PUSH(&ranking->rows, entry);
 }
 
-static char *ranking_query(const struct code_request *request)
+static char *ranking_query(const struct code_request *request, const char *heaps)
 {
     const int sort_column = (int)request->sort + 1;
     if (request->by == CODE_BY_STACK)
         return memory_format("SELECT " STACK_FIGURES ", heap, max(estimated), stack_id"
-                             " FROM stack_alloc GROUP BY stack_id, heap"
+                             " FROM stack_alloc WHERE %s GROUP BY stack_id, heap"
                              " ORDER BY %d DESC, 1 DESC, stack_id",
-                             sort_column);
+                             heaps, sort_column);
     return memory_format("SELECT %s, alloc_bytes, alloc_count, heap, estimated, function, file,"
-                         " line, 0 FROM %s ORDER BY %d DESC, 1 DESC, function, file, line, heap",
+                         " line, 0 FROM %s WHERE %s"
+                         " ORDER BY %d DESC, 1 DESC, function, file, line, heap",
                          request->skip_standard ? OWN_FIGURES : SELF_FIGURES,
-                         request->by == CODE_BY_LINE ? "line_alloc" : "function_alloc",
+                         request->by == CODE_BY_LINE ? "line_alloc" : "function_alloc", heaps,
                          sort_column);
 }
 
@@ -130,7 +131,10 @@ bool code_ranking_load(sqlite3 *db, const struct code_request *request,
 {
     *ranking = (struct code_ranking){0};
     struct loading loading = {.request = request, .ranking = ranking};
-    char *query = ranking_query(request);
+    char *heaps = request->heap != NULL ? sqlite3_mprintf("heap = %Q", request->heap)
+                                        : sqlite3_mprintf(NOT_MAPPED);
+    char *query = ranking_query(request, heaps);
+    sqlite3_free(heaps);
     const bool loaded = rows_each(db, query, take_entry, &loading, error) &&
                         (request->by != CODE_BY_STACK || load_frames(db, &loading, error));
     ranking->whole[CODE_BYTES] = ranking->whole[CODE_SELF_BYTES];
@@ -156,16 +160,17 @@ void code_ranking_free(struct code_ranking *ranking)
 
 static void take_facts(void *context, sqlite3_stmt *row)
 {
-    *(struct allocation_facts *)context =
-        (struct allocation_facts){row_number(row, 0) > 0, row_number(row, 1) > 0,
-                                  row_number(row, 2) > 0, row_number(row, 3) > 0};
+    *(struct allocation_facts *)context = (struct allocation_facts){
+        row_number(row, 0) > 0, row_number(row, 1) > 0, row_number(row, 2) > 0,
+        row_number(row, 3) > 0, row_number(row, 4) > 0};
 }
 
 bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct error *error)
 {
     return rows_each(db,
-                     "SELECT count(*), max(heap.estimated), max(ending = 'died'),"
-                     " max(ending IN ('running', 'unknown')) FROM heap JOIN process USING (upid)",
+                     "SELECT max(" NOT_MAPPED "), max(NOT " NOT_MAPPED "), max(heap.estimated),"
+                     " max(ending = 'died'), max(ending IN ('running', 'unknown'))"
+                     " FROM heap JOIN process USING (upid)",
                      take_facts, facts, error);
 }
 

@@ -34,6 +34,7 @@ struct code_request {
     enum code_figure sort; /* largest first; ties go by name */
     int64_t limit;         /* 0: every row */
     bool skip_standard;    /* charge the standard library's allocations to its callers */
+    const char *heap;      /* NULL: every heap but that of mappings */
 };
 
 struct code_location {
@@ -66,6 +67,7 @@ void code_ranking_free(struct code_ranking *ranking);
 /* How to speak of an input's allocations. */
 struct allocation_facts {
     bool recorded;
+    bool mapped;    /* there is a heap of mappings, which `recorded` leaves out */
     bool estimated; /* some figures come from samples */
     bool died;      /* a process did, so what it held is no leak */
     bool unended;   /* one is running, or its trace is cut short */

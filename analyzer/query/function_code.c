@@ -53,11 +53,13 @@ static bool run(sqlite3 *db, char *sql, void (*take)(void *context, sqlite3_stmt
 static char *finding_query(const char *function, int64_t line)
 {
     if (function == NULL)
-        return sqlite3_mprintf("SELECT function, file FROM function_alloc GROUP BY 1, 2"
-                               " ORDER BY function = '(unknown)', total(own_alloc_bytes) DESC, 1, 2"
-                               " LIMIT 1");
+        return sqlite3_mprintf(
+            "SELECT function, file FROM function_alloc GROUP BY 1, 2, " NOT_MAPPED
+            " ORDER BY " NOT_MAPPED " DESC, function = '(unknown)',"
+            " total(own_alloc_bytes) DESC, 1, 2"
+            " LIMIT 1");
     return sqlite3_mprintf("SELECT %Q, (SELECT file FROM line_alloc WHERE function = %Q"
-                           " ORDER BY line IS %lld DESC, alloc_bytes DESC)",
+                           " ORDER BY line IS %lld DESC, " NOT_MAPPED " DESC, alloc_bytes DESC)",
                            function, function, (long long)line);
 }
 
@@ -70,14 +72,18 @@ bool function_code_load(sqlite3 *db, const char *function, int64_t line, struct 
     if (code->function == NULL)
         return true;
     char *it = sqlite3_mprintf("function = %Q AND file IS %Q", code->function, code->file);
+    char *its_heaps = sqlite3_mprintf("%s AND (" NOT_MAPPED ") = (SELECT max(" NOT_MAPPED
+                                      ") FROM function_alloc WHERE %s)",
+                                      it, it);
     const bool loaded =
         run(db,
-            sqlite3_mprintf("SELECT " FIGURES ", max(estimated) FROM function_alloc WHERE %s", it),
+            sqlite3_mprintf("SELECT " FIGURES ", max(estimated) FROM function_alloc WHERE %s",
+                            its_heaps),
             take_whole, code, error) &&
         run(db,
             sqlite3_mprintf("SELECT " FIGURES ", line FROM line_alloc WHERE %s"
                             " GROUP BY line ORDER BY line",
-                            it),
+                            its_heaps),
             take_line, code, error) &&
         run(db,
             sqlite3_mprintf("WITH calls AS MATERIALIZED (SELECT DISTINCT path AS module, build_id,"
@@ -90,6 +96,7 @@ bool function_code_load(sqlite3 *db, const char *function, int64_t line, struct 
             take_call, code, error) &&
         rows_each(db, "SELECT max(start_wall_time) FROM process", row_take_number,
                   &code->recorded_at, error);
+    sqlite3_free(its_heaps);
     sqlite3_free(it);
     return loaded;
 }

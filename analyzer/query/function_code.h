@@ -1,4 +1,5 @@
-/* Where a function is, and what its lines allocated over all heaps. */
+/* Where a function is, and what its lines allocated over all heaps but that of mappings; or in that
+ * one, if it has no other. */
 #ifndef ANALYZER_QUERY_FUNCTION_CODE_H
 #define ANALYZER_QUERY_FUNCTION_CODE_H
 

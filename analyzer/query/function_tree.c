@@ -77,9 +77,10 @@ bool function_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error
     const bool loaded =
         rows_each(db,
                   "SELECT s.id, caller_id, CASE WHEN NOT is_allocator THEN function END"
-                  " FROM stack s CROSS JOIN frame f ON f.id = frame_id ORDER BY 1, position DESC",
+                  " FROM " FRAMES_OF_BLOCKS " ORDER BY 1, position DESC",
                   take_frame, &loader, error) &&
-        rows_each(db, "SELECT stack_id, alloc_bytes, alloc_count FROM stack_alloc",
+        rows_each(db,
+                  "SELECT stack_id, alloc_bytes, alloc_count FROM stack_alloc WHERE " NOT_MAPPED,
                   take_allocations, &loader, error);
     intern_free(&loader.names);
     map_free(&loader.children);

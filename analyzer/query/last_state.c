@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define OF_PROCESS " WHERE upid = (SELECT upid FROM chosen)"
-#define FULLEST_HEAP OF_PROCESS " ORDER BY end_bytes DESC, heap LIMIT 1"
+#define FULLEST_HEAP OF_PROCESS " AND " NOT_MAPPED " ORDER BY end_bytes DESC, heap LIMIT 1"
 
 static const char select_heartbeat[] = "SELECT wall_time, resident, cgroup_usage, cgroup_limit"
                                        " FROM heartbeat" OF_PROCESS " ORDER BY ts DESC LIMIT 1";
@@ -104,11 +104,16 @@ bool last_state_load(sqlite3 *db, int64_t upid, struct last_state *state, struct
     return loaded;
 }
 
+void holdings_free(holding_list *holdings)
+{
+    for (size_t i = 0; i < holdings->count; i++)
+        free(holdings->items[i].name);
+    ARRAY_FREE(holdings);
+}
+
 void last_state_free(struct last_state *state)
 {
-    for (size_t i = 0; i < state->paths.count; i++)
-        free(state->paths.items[i].name);
-    ARRAY_FREE(&state->paths);
+    holdings_free(&state->paths);
     free(state->heap.name);
     free(state->labels);
 }
@@ -118,6 +123,29 @@ bool highest_heap_load(sqlite3 *db, struct holding *peak, struct error *error)
     *peak = (struct holding){0};
     return rows_each(db,
                      "SELECT heap, peak_bytes, peak_count, live_coverage"
-                     " FROM heap JOIN process USING (upid) ORDER BY 2 DESC, 1 LIMIT 1",
+                     " FROM heap JOIN process USING (upid) WHERE " NOT_MAPPED
+                     " ORDER BY 2 DESC, 1 LIMIT 1",
                      take_heap_holding, peak, error);
+}
+
+static void take_part(void *context, sqlite3_stmt *row)
+{
+    holding_list *parts = context;
+    struct holding part;
+    take_heap_holding(&part, row);
+    ARRAY_PUSH(parts, part);
+}
+
+bool resident_parts_load(sqlite3 *db, holding_list *parts, struct error *error)
+{
+    *parts = (holding_list){0};
+    int64_t has_view = 0; /* the first release's databases have not */
+    return rows_each(db, "SELECT 1 FROM sqlite_schema WHERE name = 'resident_part'",
+                     row_take_number, &has_view, error) &&
+           (!has_view ||
+            rows_each(db,
+                      "SELECT part, bytes, NULL, live_coverage FROM resident_part JOIN"
+                      " (SELECT * FROM process ORDER BY peak_resident DESC LIMIT 1) USING (upid)"
+                      " ORDER BY part = '" UNEXPLAINED_PART "', bytes DESC, part",
+                      take_part, parts, error));
 }

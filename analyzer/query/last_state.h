@@ -35,4 +35,9 @@ void last_state_free(struct last_state *state);
 /* The highest peak of any one heap. Its name is NULL if there is none; else free it. */
 bool highest_heap_load(sqlite3 *db, struct holding *peak, struct error *error);
 
+/* Where the largest peak resident size went: the rows of `resident_part`, the unexplained one last,
+ * or none if the input does not tell. Free them even after a failure. */
+bool resident_parts_load(sqlite3 *db, holding_list *parts, struct error *error);
+void holdings_free(holding_list *holdings);
+
 #endif

@@ -118,10 +118,17 @@ static void take_point(void *context, sqlite3_stmt *row)
         thin(series);
 }
 
+bool series_is_mapped(const struct series *series)
+{
+    return series->kind == SERIES_HEAP && strcmp(series->name, MAPPED_HEAP) == 0;
+}
+
 static int compare_peaks(const void *left, const void *right)
 {
     const struct series *a = left;
     const struct series *b = right;
+    if (series_is_mapped(a) != series_is_mapped(b))
+        return series_is_mapped(a) ? 1 : -1;
     const int order = figure_order(a->peak, b->peak, false);
     return order != 0 ? order : strcmp(a->name, b->name);
 }

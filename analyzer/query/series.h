@@ -37,6 +37,8 @@ typedef ARRAY(struct series) series_list;
 
 /* Appends those of a kind, the highest peak first. Free the list even after a failure. */
 bool series_load(sqlite3 *db, enum series_kind kind, series_list *list, struct error *error);
+/* Those of the heap of mappings come after the other heaps'. */
+bool series_is_mapped(const struct series *series);
 void series_free(series_list *list);
 
 #endif

@@ -1,9 +1,11 @@
-/* What heaps.c, which follows a heap, shares with heap_rows.c, which writes it. */
+/* What heaps.c, which follows a heap, shares with mappings.c and with heap_rows.c, which writes it.
+ */
 #ifndef ANALYZER_SINK_HEAP_STATE_H
 #define ANALYZER_SINK_HEAP_STATE_H
 
 #include "analyzer/sink/blocks.h"
 #include "analyzer/sink/heaps.h"
+#include "analyzer/sink/mappings.h"
 
 struct amount {
     int64_t bytes;
@@ -37,8 +39,10 @@ struct point {
 struct heap {
     uint32_t upid;
     uint32_t name;
-    struct heap_usage *usage; /* its process's; NULL for an inner heap */
+    struct heap_usage *usage;    /* its process's; NULL for an inner heap */
+    struct footprint *footprint; /* its process's */
     struct block_table blocks;
+    struct mappings mappings;
     ARRAY(struct run) runs;     /* the newest last */
     ARRAY(struct owner) owners; /* by a block's owner minus one */
     struct map owners_by_path_and_stack;
@@ -64,6 +68,12 @@ static inline void note_peak(const struct heap *heap, struct owner *owner)
         owner->at_peak = owner->live;
     }
 }
+
+/* For mappings.c, which keeps the ranges. The first returns the new range's owner. */
+uint32_t heap_add_range(struct heap *heap, uint32_t path, uint32_t stack, int64_t bytes,
+                        int64_t ts);
+/* A count of -1 says that the range fell in two. */
+void heap_cut_range(struct heap *heap, uint32_t owner, struct amount amount, int64_t ts);
 
 void heap_write(struct heap *heap, struct code *code);
 

@@ -1,6 +1,7 @@
 #include "analyzer/sink/heaps.h"
 
 #include "analyzer/sink/heap_state.h"
+#include "analyzer/sink/state.h"
 #include "analyzer/support/memory.h"
 #include "analyzer/support/saturate.h"
 
@@ -11,16 +12,29 @@ enum {
     MANY_RUNS = 65536,
 };
 
-static struct heap_usage *usage_of(struct heaps *heaps, uint32_t upid)
+struct process_heaps {
+    struct heap_usage usage;
+    struct footprint footprint;
+};
+
+static struct process_heaps *usage_of(struct heaps *heaps, uint32_t upid)
 {
-    if (map_add(&heaps->usage_by_process, upid, heaps->usages.count + 1))
-        ARRAY_PUSH(&heaps->usages, memory_zeroed(1, sizeof(struct heap_usage)));
+    if (map_add(&heaps->usage_by_process, upid, heaps->usages.count + 1)) {
+        struct process_heaps *process = memory_zeroed(1, sizeof *process);
+        process->footprint.upid = upid;
+        ARRAY_PUSH(&heaps->usages, process);
+    }
     return heaps->usages.items[map_get(&heaps->usage_by_process, upid) - 1];
 }
 
 struct heap_usage heaps_usage(struct heaps *heaps, uint32_t upid)
 {
-    return *usage_of(heaps, upid);
+    return usage_of(heaps, upid)->usage;
+}
+
+struct footprint *heaps_footprint(struct heaps *heaps, uint32_t upid)
+{
+    return &usage_of(heaps, upid)->footprint;
 }
 
 void heap_make_inner(struct heap *heap)
@@ -47,7 +61,8 @@ struct heap *heaps_find(struct heaps *heaps, uint32_t upid, uint32_t name)
         struct heap *heap = memory_zeroed(1, sizeof *heap);
         *heap = (struct heap){.upid = upid, .name = name, .interval_bits = FIRST_INTERVAL_BITS};
         heap->store = heaps->store;
-        heap->usage = usage_of(heaps, upid);
+        heap->usage = &usage_of(heaps, upid)->usage;
+        heap->footprint = heaps_footprint(heaps, upid);
         ARRAY_PUSH(&heaps->all, heap);
     }
     heaps->latest = heaps->all.items[map_get(&heaps->by_process_and_name, key) - 1];
@@ -116,6 +131,11 @@ static void count_allocated(struct heap *heap, uint32_t owner_id, struct amount 
     saturating_add(&owner->allocated.count, amount.count);
 }
 
+static enum footprint_part part_of(const struct heap *heap)
+{
+    return heap->name == heap->footprint->resident.malloc_heap ? FOOTPRINT_MALLOC : FOOTPRINT_NAMED;
+}
+
 /* Returns the amount, less what would pass the largest sum. */
 static struct amount give(struct heap *heap, uint32_t owner_id, struct amount amount, int64_t ts)
 {
@@ -133,6 +153,7 @@ static struct amount give(struct heap *heap, uint32_t owner_id, struct amount am
         heap->peak_number++;
     }
     if (heap->usage != NULL) {
+        footprint_add(heap->footprint, part_of(heap), amount.bytes);
         saturating_add(&heap->usage->live_bytes, amount.bytes);
         if (heap->usage->live_bytes > heap->usage->peak_bytes)
             heap->usage->peak_bytes = heap->usage->live_bytes;
@@ -149,8 +170,24 @@ static void take(struct heap *heap, uint32_t owner_id, struct amount amount)
     owner->live.count -= smaller(amount.count, owner->live.count);
     heap->live.bytes -= amount.bytes;
     heap->live.count -= smaller(amount.count, heap->live.count);
-    if (heap->usage != NULL)
+    if (heap->usage != NULL) {
+        footprint_add(heap->footprint, part_of(heap), -amount.bytes);
         heap->usage->live_bytes -= smaller(amount.bytes, heap->usage->live_bytes);
+    }
+}
+
+uint32_t heap_add_range(struct heap *heap, uint32_t path, uint32_t stack, int64_t bytes, int64_t ts)
+{
+    const uint32_t owner = owner_of(heap, path, stack);
+    count_allocated(heap, owner, (struct amount){bytes, 1});
+    give(heap, owner, (struct amount){bytes, 1}, ts);
+    return owner;
+}
+
+void heap_cut_range(struct heap *heap, uint32_t owner, struct amount amount, int64_t ts)
+{
+    take(heap, owner, amount);
+    plot(heap, ts);
 }
 
 /* 0 if the key is absent. */
@@ -281,17 +318,18 @@ int64_t heap_release(struct heap *heap, int64_t ts)
     return count;
 }
 
-void heaps_finish(struct heaps *heaps, struct code *code)
+void heaps_finish(struct heaps *heaps, struct sink *sink)
 {
     for (size_t index = 0; index < heaps->all.count; index++) {
         struct heap *heap = heaps->all.items[index];
         blocks_free(&heap->blocks);
+        mappings_free(&heap->mappings);
         map_free(&heap->owners_by_path_and_stack);
         map_free(&heap->weights);
         map_free(&heap->earlier_stacks);
         map_free(&heap->rows);
         if (heap->owners.count > 0)
-            heap_write(heap, code);
+            heap_write(heap, &sink->code);
         ARRAY_FREE(&heap->owners);
         ARRAY_FREE(&heap->points);
         ARRAY_FREE(&heap->runs);
@@ -299,8 +337,10 @@ void heaps_finish(struct heaps *heaps, struct code *code)
     }
     ARRAY_FREE(&heaps->all);
     map_free(&heaps->by_process_and_name);
-    for (size_t index = 0; index < heaps->usages.count; index++)
+    for (size_t index = 0; index < heaps->usages.count; index++) {
+        footprint_write(&heaps->usages.items[index]->footprint, sink);
         free(heaps->usages.items[index]);
+    }
     ARRAY_FREE(&heaps->usages);
     map_free(&heaps->usage_by_process);
     heaps->latest = NULL;

@@ -4,6 +4,7 @@
 #define ANALYZER_SINK_HEAPS_H
 
 #include "analyzer/sink/code.h"
+#include "analyzer/sink/footprint.h"
 #include "analyzer/support/map.h"
 
 struct heaps {
@@ -11,7 +12,7 @@ struct heaps {
     ARRAY(struct heap *) all;
     struct map by_process_and_name; /* to the index plus one */
     struct heap *latest;
-    ARRAY(struct heap_usage *) usages;
+    ARRAY(struct process_heaps *) usages;
     struct map usage_by_process; /* to the index plus one */
 };
 
@@ -53,8 +54,9 @@ struct heap_usage {
 };
 
 struct heap_usage heaps_usage(struct heaps *heaps, uint32_t upid);
+struct footprint *heaps_footprint(struct heaps *heaps, uint32_t upid);
 
 /* Writes the rows and empties the set. */
-void heaps_finish(struct heaps *heaps, struct code *code);
+void heaps_finish(struct heaps *heaps, struct sink *sink);
 
 #endif

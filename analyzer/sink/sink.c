@@ -133,7 +133,7 @@ void sink_input_end(struct sink *sink)
     settle_allocations(sink);
     work_settle(sink);
     map_free(&sink->input.level_tracks);
-    heaps_finish(&sink->input.heaps, &sink->code);
+    heaps_finish(&sink->input.heaps, sink);
     sink->code.stacks.count = 0;
     const struct rollup_overflow overflow =
         rollup_end_input(sink->rollup, sink->input.has_allocations);

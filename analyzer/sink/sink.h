@@ -6,6 +6,7 @@
 #ifndef ANALYZER_SINK_SINK_H
 #define ANALYZER_SINK_SINK_H
 
+#include "analyzer/db/heap_names.h"
 #include "analyzer/db/span_table.h"
 #include "analyzer/db/store.h"
 #include "analyzer/sink/filter.h"
@@ -336,5 +337,24 @@ void sink_inner_heap(struct sink *sink, uint32_t upid, uint32_t heap);
 
 /* Says that some of a heap's releases cannot be seen, so that what seems live is no leak. */
 void sink_miss_releases(struct sink *sink, uint32_t upid, uint32_t heap);
+
+struct sink_mapping {
+    int64_t change; /* enum mapping_change; others are skipped */
+    unsigned flags; /* enum mapping_flag */
+    uint32_t stack;
+};
+
+/* Changes the block's range of addresses in its heap, which is MAPPED_HEAP and an inner one. */
+void sink_mapping(struct sink_track *track, const struct sink_block *block,
+                  const struct sink_mapping *mapping);
+
+struct sink_resident {
+    int64_t peak_bytes;
+    int64_t file_bytes;   /* the part of that which files and shared memory had */
+    uint32_t malloc_heap; /* a name */
+};
+
+/* Asks, before the process's first block, for its peak resident size to be explained. */
+void sink_resident(struct sink *sink, uint32_t upid, const struct sink_resident *resident);
 
 #endif

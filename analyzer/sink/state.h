@@ -116,6 +116,8 @@ struct sink_track {
     struct allocation_totals allocations;
     const struct heap *newest_heap; /* of its latest allocation; NULL once that is freed */
     uint64_t newest_address;
+    bool is_moving_mapping; /* between the halves of an mremap of anonymous memory */
+    unsigned moving_flags;
 };
 
 static inline struct open_span *innermost(const struct sink_track *track)

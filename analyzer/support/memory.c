@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *checked(void *block)
+void *memory_checked(void *block)
 {
     if (block == NULL) {
         fputs("passtrace: out of memory\n", stderr);
@@ -16,12 +16,12 @@ static void *checked(void *block)
 
 void *memory_zeroed(size_t count, size_t size)
 {
-    return checked(calloc(count > 0 ? count : 1, size));
+    return memory_checked(calloc(count > 0 ? count : 1, size));
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, count > 0 ? count : 1, size));
+    return memory_checked(reallocarray(block, count > 0 ? count : 1, size));
 }
 
 char *memory_copy_text(const char *text, size_t size)
@@ -39,5 +39,5 @@ char *memory_format(const char *format, ...)
     va_start(arguments, format);
     const int size = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(size < 0 ? NULL : text);
+    return memory_checked(size < 0 ? NULL : text);
 }

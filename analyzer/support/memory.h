@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* For what another allocating function returned. */
+void *memory_checked(void *block) __attribute__((returns_nonnull));
+
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 

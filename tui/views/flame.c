@@ -54,7 +54,7 @@ static bool load_tree(struct app *app, struct view *view, struct error *error)
     int64_t suits = 0; /* for a program without spans of its own */
     if (measures_allocations(app) && state->wish == SHOW_WHAT_SUITS &&
         !rows_each(app->db,
-                   "SELECT EXISTS (SELECT 1 FROM function_alloc)"
+                   "SELECT EXISTS (SELECT 1 FROM function_alloc WHERE " NOT_MAPPED ")"
                    " AND NOT EXISTS (SELECT 1 FROM main.call_tree WHERE depth > 0)",
                    row_take_number, &suits, error))
         return false;

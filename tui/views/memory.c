@@ -25,6 +25,7 @@ enum {
     ACTION_STANDARD,
     ACTION_NEXT_CHART,
     ACTION_PREVIOUS_CHART,
+    ACTION_MAPPED,
 };
 
 static const struct binding keys[] = {
@@ -36,6 +37,7 @@ static const struct binding keys[] = {
      .label = "peak/leaks"},
     {ACTION_NEXT_CHART, {']'}, .help = "chart the next heap or process", .label = "heap"},
     {ACTION_PREVIOUS_CHART, {'['}, .help = "chart the previous one"},
+    {ACTION_MAPPED, {'p'}, .help = "chart and rank what was mapped with mmap, or go back"},
     {ACTION_STANDARD,
      {'a'},
      .help = "show the standard library's functions, or charge their callers"},
@@ -53,7 +55,7 @@ static bool choose(sqlite3 *db, struct state *state, struct error *error)
                    " WHERE depth > 0 AND alloc_bytes > 0) LIMIT 1",
                    row_take_number, &by_function, error))
         return false;
-    state->has_chosen = facts.recorded;
+    state->has_chosen = facts.recorded || facts.mapped;
     if (by_function)
         state->choice.grouping = MEMORY_BY_FUNCTION;
     if (facts.died)
@@ -172,6 +174,34 @@ static bool open_row(struct app *app, struct view *view)
     return true;
 }
 
+static void show_chart(struct app *app, struct view *view, size_t chart)
+{
+    struct state *state = view->state;
+    const size_t before = state->chart;
+    const char *heap = charted_heap(state);
+    state->chart = chart;
+    if (heap == NULL || strcmp(heap, charted_heap(state)) == 0)
+        return;
+    const bool lists_others = grouping_of(view) == MEMORY_BY_PASS ||
+                              strcmp(heap, MAPPED_HEAP) == 0 ||
+                              strcmp(charted_heap(state), MAPPED_HEAP) == 0;
+    if (lists_others && !reload_list(app, state, PLACE_KEPT))
+        state->chart = before;
+}
+
+static void toggle_mapped(struct app *app, struct view *view)
+{
+    const struct state *state = view->state;
+    const struct series *charts = state->charts.items;
+    size_t chart = 0;
+    while (chart < state->charts.count && !series_is_mapped(&charts[chart]))
+        chart++;
+    if (chart == state->charts.count)
+        error_set(&app->notice, "This input has no heap " MAPPED_HEAP ".");
+    else
+        show_chart(app, view, series_is_mapped(&charts[state->chart]) ? 0 : chart);
+}
+
 static void step_chart(struct app *app, struct view *view, bool forward)
 {
     struct state *state = view->state;
@@ -180,12 +210,7 @@ static void step_chart(struct app *app, struct view *view, bool forward)
         error_set(&app->notice, "This input has no other heap.");
         return;
     }
-    const size_t before = state->chart;
-    const char *heap = charted_heap(state);
-    state->chart = (before + (forward ? 1 : count - 1)) % count;
-    if (grouping_of(view) == MEMORY_BY_PASS && heap != NULL &&
-        strcmp(heap, charted_heap(state)) != 0 && !reload_list(app, state, PLACE_KEPT))
-        state->chart = before;
+    show_chart(app, view, (state->chart + (forward ? 1 : count - 1)) % count);
 }
 
 static bool act(struct app *app, struct view *view, int action)
@@ -198,6 +223,9 @@ static bool act(struct app *app, struct view *view, int action)
     case ACTION_NEXT_CHART:
     case ACTION_PREVIOUS_CHART:
         step_chart(app, view, action == ACTION_NEXT_CHART);
+        return true;
+    case ACTION_MAPPED:
+        toggle_mapped(app, view);
         return true;
     case ACTION_GROUP:
         state->choice.grouping = (before.grouping + 1) % MEMORY_GROUPINGS;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analyzer/db/heap_names.h"
 #include "analyzer/query/pass_allocations.h"
 #include "analyzer/support/memory.h"
 
@@ -95,6 +96,11 @@ static const char *heading_of(enum code_figure figure, const struct allocation_f
         .heading;
 }
 
+static bool is_mapped(const char *heap)
+{
+    return heap != NULL && strcmp(heap, MAPPED_HEAP) == 0;
+}
+
 static char *title_of(const struct code_ranking *ranking, struct memory_choice choice,
                       const char *heap, const struct allocation_facts *facts)
 {
@@ -102,14 +108,14 @@ static char *title_of(const struct code_ranking *ranking, struct memory_choice c
     struct writing writing;
     FILE *out = writing_begin(&writing);
     fprintf(out, "By %s", grouping_words[choice.grouping]);
-    if (choice.grouping == MEMORY_BY_PASS && heap != NULL)
+    if ((choice.grouping == MEMORY_BY_PASS && heap != NULL) || is_mapped(heap))
         fprintf(out, " in %s", heap);
-    fprintf(out, ": %s%s allocated", facts->estimated ? "about " : "",
+    fprintf(out, ": %s%s allocated", facts->estimated && !is_mapped(heap) ? "about " : "",
             readable_size(whole[CODE_SELF_BYTES]).text);
     if (whole[CODE_SELF_COUNT] > 0)
         fprintf(out, " in %s block%s", readable_count(whole[CODE_SELF_COUNT]).text,
                 plural(whole[CODE_SELF_COUNT]));
-    if (facts->recorded)
+    if (facts->recorded || is_mapped(heap))
         fprintf(out, ", %s %s", readable_size(whole[CODE_LEAKED_BYTES]).text,
                 allocation_end_word(facts));
     return writing_end(&writing);
@@ -141,7 +147,8 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
                                                    : CODE_BY_FUNCTION,
                                          .sort = figures[choice.order],
                                          .limit = stacks ? MOST_STACKS : 0,
-                                         .skip_standard = !choice.shows_standard};
+                                         .skip_standard = !choice.shows_standard,
+                                         .heap = is_mapped(heap) ? heap : NULL};
     struct allocation_facts facts = {0};
     if ((stacks && !app_need_spans(app, error)) || !allocation_facts_load(app->db, &facts, error) ||
         !(choice.grouping == MEMORY_BY_PASS

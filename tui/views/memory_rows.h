@@ -40,7 +40,8 @@ struct memory_rows {
     "    passtrace record --alloc stacks -- COMMAND"
 
 /* Given zeroed rows, fills the view's list. Passes are those of `heap`, which may be NULL, since
- * one heap may be carved out of another. Free the rows whatever the result. */
+ * one heap may be carved out of another; so is code, if it is the heap of mappings. Free the rows
+ * whatever the result. */
 bool memory_rows_load(struct app *app, struct view *view, struct memory_choice choice,
                       const char *heap, struct memory_rows *rows, struct error *error);
 void memory_rows_free(struct memory_rows *rows);

@@ -11,6 +11,13 @@ bool definitions_lock(void)
     return pthread_mutex_lock(&lock) == 0;
 }
 
+bool definitions_lock_is_moving(void)
+{
+    const int64_t end = clock_ns(CLOCK_REALTIME) + (int64_t)100 * NS_PER_MS;
+    const struct timespec deadline = {end / NS_PER_SECOND, end % NS_PER_SECOND};
+    return pthread_mutex_timedlock(&lock, &deadline) == 0 && pthread_mutex_unlock(&lock) == 0;
+}
+
 void definitions_unlock(void)
 {
     pthread_mutex_unlock(&lock);

@@ -9,6 +9,8 @@
  * already, which means that a signal handler has interrupted it. */
 bool definitions_lock(void);
 void definitions_unlock(void);
+/* False if its holder does not let go in time: a collector may have stopped that thread. */
+bool definitions_lock_is_moving(void);
 void definitions_forget_after_fork(void);
 
 /* With the lock held. While the log is closed, appending does nothing. */

@@ -6,6 +6,7 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 struct relocations {
     const Elf64_Rela *first;
@@ -36,6 +37,11 @@ struct dynamic dynamic_read(uintptr_t bias, const Elf64_Dyn *section);
 
 /* The default version of a function that the object exports, or NULL. */
 Elf64_Sym *dynamic_definition(const struct dynamic *object, const char *name);
+
+static inline bool is_c_library(const struct dynamic *object)
+{
+    return dynamic_definition(object, "gnu_get_libc_version") != NULL;
+}
 
 /* Its address, or NULL. */
 void *dynamic_function(const struct dynamic *object, const char *name);

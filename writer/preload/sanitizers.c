@@ -9,11 +9,6 @@ typedef int object_callback(struct dl_phdr_info *info, size_t size, void *contex
 
 DECLARE_NEXT(dl_iterate_phdr);
 
-static bool is_c_library(const struct dynamic *object)
-{
-    return dynamic_definition(object, "gnu_get_libc_version") != NULL;
-}
-
 /* By what it replaces, since a runtime that gcc links statically exports no name of its own. */
 static bool is_sanitizer(const struct dynamic *object)
 {

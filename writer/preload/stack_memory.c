@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -102,15 +101,4 @@ void stack_memory_distrust(uint64_t start, uint64_t size)
     /* Without other threads, only what touches this one's stack matters. */
     if (!__libc_single_threaded || (start < own.known.end && own.known.start < start + size))
         removals++;
-}
-
-DECLARE_NEXT(mprotect);
-
-HOOK int mprotect(void *start, size_t size, int protection)
-{
-    if ((protection & PROT_READ) == 0)
-        stack_memory_distrust((uintptr_t)start, size);
-    __typeof__(&mprotect) next = NEXT(mprotect);
-    return next != NULL ? next(start, size, protection)
-                        : (int)syscall(SYS_mprotect, start, size, protection);
 }
