@@ -116,7 +116,7 @@ static void print_resident_parts(const holding_list *parts, int64_t whole)
         printf("\n%*s", LABEL_WIDTH, "");
     const struct holding *rest = ARRAY_LAST(parts);
     if (rest->bytes == 0)
-        puts("or less from each heap: the heaps held more than was resident");
+        puts("at most: the heaps held more bytes than were resident");
     else
         printf("%s (%s) that no heap explains%s\n", readable_size(rest->bytes).text,
                readable_share(rest->bytes, whole).text, rest->caveat);

@@ -103,6 +103,7 @@ static void feed_alloc_mode(struct feed *feed, const struct trace_process *proce
         sink_limit_coverage(sink, COVERAGE_SINCE_FORK);
     if (process->alloc_mode < ALLOC_COUNTS)
         return;
+    native_feed_resident(sink, process, feed->upid, feed->default_heap);
     if ((process->flags & PROCESS_OWN_ALLOCATOR) != 0) {
         sink_diagnostic(sink, "own_allocator", 1,
                         "the executable has its own malloc: only its libraries' calls are seen, "

@@ -49,6 +49,21 @@ static int64_t peak_resident(const struct trace_process *process)
     return peak;
 }
 
+void native_feed_resident(struct sink *sink, const struct trace_process *process, uint32_t upid,
+                          uint32_t malloc_heap)
+{
+    const int64_t peak = peak_resident(process);
+    for (size_t index = 0; index < process->status_count; index++) {
+        const struct trace_status *status = &process->statuses[index];
+        if ((status->peak_resident == peak || status->resident == peak) &&
+            status->file_resident >= 0) {
+            sink_resident(sink, upid,
+                          &(struct sink_resident){peak, status->file_resident, malloc_heap});
+            return;
+        }
+    }
+}
+
 uint32_t native_feed_process(struct sink *sink, const struct trace_process *process)
 {
     const struct sink_process row = {

@@ -8,4 +8,8 @@
 /* With its labels and heartbeats. Returns the upid. */
 uint32_t native_feed_process(struct sink *sink, const struct trace_process *process);
 
+/* Has the peak resident size explained, if a heartbeat tells how much of it was files. */
+void native_feed_resident(struct sink *sink, const struct trace_process *process, uint32_t upid,
+                          uint32_t malloc_heap);
+
 #endif

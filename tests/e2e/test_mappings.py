@@ -1,9 +1,13 @@
 """The heap `mmap`. The figures follow from tests/programs/plain/mapping_calls.c."""
 
+import contextlib
 import json
+import re
+import time
+from pathlib import Path
 
 import harness
-from harness import PRELOAD, program
+from harness import PASSTRACE, PRELOAD, ROOT, program
 from tui_case import TuiCase
 
 CALLS = program("plain/mapping_calls")
@@ -135,6 +139,66 @@ class Apart(MappingCase):
         [row] = json.loads(self.passtrace("diff", "old", "t", "-f", "json", "--on", "peak-heap",
                                           status=None).stdout)
         self.assertEqual((row["old"], row["new"]), (8 * MIB, 4 * MIB))
+
+
+class NamedAlike(harness.TestCase):
+    def test_a_programs_own_heap_of_that_name_still_counts(self):
+        self.run_command(program("counters"), "heap_called_mmap", env={"PASSTRACE_FILE": "t"})
+        self.assertEqual(self.rows("t", "SELECT heap, alloc_bytes FROM heap, process"),
+                         [("mmap (named)", 700)])
+
+
+def anonymous_resident(pid, name):
+    """What the kernel says of the descendant of that name; 0 while there is none."""
+    with contextlib.suppress(OSError):
+        status = Path(f"/proc/{pid}/status").read_text()
+        if status.startswith(f"Name:\t{name}\n"):
+            found = re.search(r"RssAnon:\s*(\d+)", status)
+            return int(found[1]) << 10 if found else 0
+        return sum(anonymous_resident(child, name) for task in Path(f"/proc/{pid}/task").iterdir()
+                   for child in (task / "children").read_text().split())
+    return 0
+
+
+class Resident(MappingCase):
+    def parts(self, name="mapping_calls"):
+        return dict(self.rows("t", f"""SELECT part, bytes FROM resident_part
+                                       JOIN process USING (upid) WHERE name = '{name}'"""))
+
+    def test_static_data_is_what_no_heap_explains(self):
+        self.record_case("mixed")
+        parts = self.parts()
+        self.assertEqual(sum(parts.values()), self.value("t", "SELECT peak_resident FROM process"))
+        self.assertEqual((parts["malloc"], parts["mmap"]), (8 * MIB, 32 * MIB))
+        self.assertAlmostEqual(parts["unexplained"], 17 * MIB, delta=3 * MIB)
+        self.assertRegex(self.passtrace("report", "t").stdout,
+                         r"\nresident .*\n +32.0 MiB from mmap, .*8.00 MiB from malloc.*\n"
+                         r" +1\d.\d MiB \(.*%\) that no heap explains\n")
+        self.assertEqual(self.rows("t", "SELECT * FROM heap_timeline WHERE ts IS NULL"), [])
+
+    def test_pages_that_were_never_touched_explain_no_more_than_is_resident(self):
+        self.record_case("partial")
+        self.assertEqual(sum(self.parts().values()),
+                         self.value("t", "SELECT peak_resident FROM process"))
+        self.assertIn("at most: the heaps held more", self.passtrace("report", "t").stdout)
+
+    def test_nothing_is_said_without_allocations(self):
+        self.record_case("mixed", "--alloc", "off")
+        self.assertEqual(self.parts(), {})
+
+    def test_most_of_a_cxx_compilers_memory_is_explained(self):
+        recorder = self.start(PASSTRACE, "record", "-o", "t", "--", "g++", "-O1", "-S",
+                              ROOT / "tests/bench/peers/regex.cpp")
+        peak = 0
+        while recorder.poll() is None:
+            peak = max(peak, anonymous_resident(recorder.pid, "cc1plus"))
+            time.sleep(0.005)
+        self.finish(recorder)
+        self.assertGreater(peak, 64 * MIB)
+        parts = self.parts("cc1plus")
+        explained = parts["malloc"] + parts["mmap"]
+        self.assertGreater(explained, 0.8 * peak)
+        self.assertAlmostEqual(explained + parts["unexplained"], peak, delta=0.1 * peak)
 
 
 class Browsing(TuiCase, MappingCase):

@@ -136,11 +136,16 @@ static void arena_from_malloc(void)
     passtrace_end();
 }
 
+static void heap_called_mmap(void)
+{
+    passtrace_heap_alloc(passtrace_heap_create("mmap", 0), &blocks[0], 700);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(kinds), CASE(threads),           CASE(killed), CASE(few_calls), CASE(many_calls),
-        CASE(heaps), CASE(arena_from_malloc),
+        CASE(kinds),      CASE(threads), CASE(killed),           CASE(few_calls),
+        CASE(many_calls), CASE(heaps),   CASE(heap_called_mmap), CASE(arena_from_malloc),
     };
     CHECK(passtrace_start(NULL) == 0);
     return RUN_CASE(argc, argv, cases);
