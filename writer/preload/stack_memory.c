@@ -16,6 +16,8 @@ enum {
     MAX_GROWTH = 8 << 20, /* a stack pointer further down is taken to be on another stack */
 };
 
+#pragma weak __libc_single_threaded
+
 struct own_stack {
     struct stack_memory known;
     uint64_t floor; /* an unreadable page was found just below */
@@ -98,6 +100,8 @@ struct stack_memory stack_memory_around(uint64_t sp)
 /* Coroutines' stacks may be cut out of a thread's own, or adjoin one that has no guard page. */
 void stack_memory_distrust(uint64_t start, uint64_t size)
 {
+    if (&__libc_single_threaded == NULL) /* a musl child, where nothing is walked */
+        return;
     /* Without other threads, only what touches this one's stack matters. */
     if (!__libc_single_threaded || (start < own.known.end && own.known.start < start + size))
         removals++;
