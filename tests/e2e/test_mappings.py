@@ -170,10 +170,11 @@ class Resident(MappingCase):
         parts = self.parts()
         self.assertEqual(sum(parts.values()), self.value("t", "SELECT peak_resident FROM process"))
         self.assertEqual((parts["malloc"], parts["mmap"]), (8 * MIB, 32 * MIB))
-        self.assertAlmostEqual(parts["unexplained"], 17 * MIB, delta=3 * MIB)
+        # The static 16 MiB, and perhaps a freed block that malloc has kept.
+        self.assertTrue(16 * MIB <= parts["unexplained"] < 24 * MIB, parts)
         self.assertRegex(self.passtrace("report", "t").stdout,
                          r"\nresident .*\n +32.0 MiB from mmap, .*8.00 MiB from malloc.*\n"
-                         r" +1\d.\d MiB \(.*%\) that no heap explains\n")
+                         r" +[12]\d.\d MiB \(.*%\) that no heap explains\n")
         self.assertEqual(self.rows("t", "SELECT * FROM heap_timeline WHERE ts IS NULL"), [])
 
     def test_pages_that_were_never_touched_explain_no_more_than_is_resident(self):
