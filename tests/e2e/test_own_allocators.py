@@ -98,7 +98,8 @@ class OwnAllocators(harness.TestCase):
         """The output, which is the same as unrecorded."""
         shutil.rmtree(self.tmp / "t", ignore_errors=True)
         plain = self.run_command(*command).stdout
-        recorded = self.passtrace("record", "-o", "t", "--alloc", mode, "--", *command)
+        recorded = self.passtrace("record", "-o", "t", "--alloc", mode, "--", *command,
+                                  env={"PASSTRACE_SAMPLE_BYTES": 1})
         self.assertEqual(recorded.stdout, plain)
         return plain
 
@@ -121,6 +122,15 @@ class OwnAllocators(harness.TestCase):
                 self.assertEqual([self.charged(name) for name in ("prepare", "work", "lend")],
                                  [(3000, 0), (7000, 0), (900, None)])
                 self.assertEqual(self.diagnostics(), ["own_allocator"])
+
+    def test_an_executable_s_allocator_of_another_name(self):
+        self.build("libwork.so",
+                   "void *je_malloc(long); void *lend(void) { return je_malloc(900); }")
+        self.build("host", ARENA + """void *je_malloc(size_t size) { return take(size); }
+            void *lend(void); int main(void) { lend(); }""", "-rdynamic", "./libwork.so")
+        self.record("./host")
+        self.assertEqual(self.charged("lend"), (900, None))
+        self.assertEqual(self.diagnostics(), ["allocator_unseen"])
 
     def test_deep_binding(self):
         self.build("host", LOADER)
@@ -162,11 +172,11 @@ class OwnAllocators(harness.TestCase):
     def test_own_interfaces(self):
         for name, library in (("JEMALLOC", "libjemalloc.so.2"), ("MIMALLOC", "libmimalloc.so.2"),
                               ("TCMALLOC", "libtcmalloc_minimal.so.4")):
-            for options in BINDINGS[:2]:
+            for options, mode in zip(BINDINGS, ("stacks", "sampled")):
                 with self.subTest((name, options)):
                     self.build("host", INTERFACES.read_text(), f"-D{name}", f"-l:{library}",
                                *options)
-                    self.record("./host")
+                    self.record("./host", mode=mode)
                     self.assertEqual(self.rows("t", """
                         SELECT alloc_count, alloc_bytes, leaked_bytes FROM function_alloc
                         WHERE function = 'run' AND heap = 'malloc'"""), [(10, 1023, 0)])

@@ -134,6 +134,9 @@ static void wrap_object(struct batch *batch, const struct loaded *object, bool i
         if (family != FAMILY_C || !is_behind_hooks)
             wrap_family(batch, object, family, true);
     }
+    /* An executable's own calls are direct. That it has malloc is told by a flag of the process. */
+    if (is_allocator && object->position == 0 && !has_family(&dynamic, FAMILY_C))
+        tell_unseen(object, 0);
     if (!has_family(&dynamic, FAMILY_CXX))
         return;
     const bool has_own_memory = is_allocator || !imports_an_allocator(&dynamic);

@@ -1,8 +1,7 @@
-/* Calls the own functions of the allocator that it is built for, on a thread named "case". Each
- * allocator's blocks come to 1,023 bytes in ten, and all are freed. */
+/* Calls the own functions of the allocator that it is built for. Each allocator's
+ * blocks come to 1,023 bytes in ten, and all are freed. */
 #include <stddef.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 
 #if defined JEMALLOC
 void *mallocx(size_t size, int flags);
@@ -78,7 +77,6 @@ static void run(void)
 
 int main(void)
 {
-    prctl(PR_SET_NAME, "case");
     run();
     return 0;
 }
