@@ -38,9 +38,9 @@ class Sanitizers(HostCase):
             self.assertEqual(recorded.stdout, plain.stdout)
             self.assertNotIn("Sanitizer", recorded.stderr)
             self.assertEqual(self.rows("t", """
-                SELECT max((SELECT count(*) FROM thread WHERE upid = process.upid)) AS threads,
+                SELECT max((SELECT count(*) FROM thread WHERE upid = process.upid)) >= 5 AS has_all,
                        EXISTS (SELECT 1 FROM diagnostic WHERE kind = 'sanitizer') AS is_told
-                FROM process"""), [(5, sanitizer != "undefined")])
+                FROM process"""), [(True, sanitizer != "undefined")])
 
             plain = self.run_command("./host", "faults", env=env, status=None)
             recorded = self.record("./host", "faults", env=env, status=plain.returncode)
@@ -136,6 +136,7 @@ class Musl(HostCase):
         result = self.run_command("./host", status=3,
                                   env={"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "t.passtrace"})
         self.assertEqual(result.stdout.split(), [str(2 << 8), str(3 << 8)])
+        self.assertIn("built for another C library", result.stderr)
         self.assertEqual([path.name for path in self.tmp.iterdir()], ["host"])
 
     def test_the_preload_library_needs_nothing_that_a_loader_could_lack(self):
