@@ -5,6 +5,8 @@
 
 #include "format/notice.h"
 
+#define PRELOAD_NAME "libpasstrace-preload.so"
+
 struct program_outlook {
     bool runs;            /* the kernel is likely to execute it */
     bool is_unrecordable; /* for `cause` */

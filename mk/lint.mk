@@ -30,4 +30,4 @@ lint-python:
 	mypy --cache-dir $(BUILD)/mypy $(call files,$(CODE_FOLDERS) scripts,*.py)
 
 lint-shell:
-	shellcheck .ci/run $(shell grep -rlE '^.!/.*sh$$' scripts)
+	shellcheck .ci/run $(shell grep -rlE '^.!/.*sh$$' scripts) tests/e2e/hosts/*.sh

@@ -52,6 +52,14 @@ check-monotonic: $(RING_TESTS) $(KILL_TEST)
 test-kills: $(KILL_TEST)
 	$< $(KILLS) $(SEED)
 
+.PHONY: test-hosts check-hosts
+test-hosts:
+	@scripts/need-packages hosts
+	@$(MAKE) --no-print-directory check-hosts
+
+check-hosts: all
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py tests/e2e/real_hosts.py
+
 .PHONY: test-aarch64 check-emulated
 test-aarch64:
 	@scripts/need-packages aarch64

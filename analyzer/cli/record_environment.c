@@ -2,6 +2,7 @@
 
 #include "analyzer/command/command.h"
 #include "analyzer/support/memory.h"
+#include "format/program_file.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -10,8 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define PRELOAD_NAME "libpasstrace-preload.so"
 
 /* The loader splits LD_PRELOAD at spaces and colons and expands $LIB and the like, with no way to
  * escape any of them. */

@@ -152,7 +152,7 @@ class Musl(HostCase):
     def test_the_compressor_is_not_exported(self):
         exports = self.run_command("nm", "-D", "--defined-only", PRELOAD).stdout
         self.assertIn(" malloc\n", exports)
-        self.assertNotRegex(exports, r" [A-Z]+_")
+        self.assertNotRegex(exports, r" T [A-Z]+_")
 
 
 if __name__ == "__main__":

@@ -196,7 +196,8 @@ void producer_leave(void)
 
 void producer_forget_after_fork(void)
 {
-    forked_process = getpid();
+    /* With nothing to record, a seccomp filter may forbid the call. */
+    forked_process = PASSTRACE_RECORDING() ? getpid() : 0;
     producer.lane = NULL;
     producer_leave();
 }
@@ -226,7 +227,7 @@ static bool attach(void)
 {
     struct recording *recording = the_recording();
     uint32_t generation = current_generation();
-    if (generation == 0 && is_process(forked_process))
+    if (generation == 0 && PASSTRACE_RECORDING() && is_process(forked_process))
         generation = recording_hooks.start_if_forked();
     if (producer.generation != generation) {
         producer_leave();

@@ -33,6 +33,12 @@ static void *keep(void *unused)
     return unused;
 }
 
+bool keeper_is_waiting(void)
+{
+    const uint32_t generation = current_generation();
+    return generation != 0 && atomic_load(&kept_generation) == generation;
+}
+
 void keeper_dismiss(void)
 {
     bell_ring(&news);
@@ -40,7 +46,8 @@ void keeper_dismiss(void)
 
 void keeper_wait(void)
 {
-    if (atomic_exchange(&keeper_process, 0) == getpid() && !pthread_equal(keeper, pthread_self()))
+    const pid_t process = atomic_exchange(&keeper_process, 0);
+    if (process != 0 && process == getpid() && !pthread_equal(keeper, pthread_self()))
         pthread_join(keeper, NULL);
 }
 
@@ -68,7 +75,7 @@ bool keeper_check_host(int stat_descriptor)
         OUR_THREADS = 2
     };
     const uint32_t generation = current_generation();
-    if (generation == 0 || atomic_load(&kept_generation) != generation)
+    if (!keeper_is_waiting())
         return false;
     char stat[1024];
     read_text(stat_descriptor, stat, sizeof stat);

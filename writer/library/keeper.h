@@ -10,6 +10,8 @@
 /* `end_recording` is given the exit status, or -1. */
 void keeper_start(void (*end_recording)(int status));
 
+bool keeper_is_waiting(void);
+
 /* The recording has ended. */
 void keeper_dismiss(void);
 

@@ -64,12 +64,17 @@ static void set_recording_flag(bool on)
         __atomic_fetch_and(&passtrace_recording, ~WANTS_EVENTS, __ATOMIC_RELAXED);
 }
 
-static void thread_exits(void *unused)
+void lifecycle_thread_exits(void)
 {
-    (void)unused;
     producer_thread_exits();
     if (started_here && lifecycle_has_thread())
         keeper_start(lifecycle_exit);
+}
+
+static void thread_exits(void *unused)
+{
+    (void)unused;
+    lifecycle_thread_exits();
 }
 
 static void watch_thread_exit(void)
@@ -83,7 +88,8 @@ static void watch_thread_exit(void)
 /* In the parent: by the time the child asks, the parent may have exited. */
 static void note_parent(void)
 {
-    forking_process = getpid();
+    if (PASSTRACE_RECORDING()) /* else a seccomp filter may forbid the call */
+        forking_process = getpid();
 }
 
 static void forget_parent(void)

@@ -27,6 +27,9 @@ void preload_define_all(void);
 /* A stop, even of the preload library's recording. */
 int lifecycle_end_recording(void);
 
+/* What a thread's destructors do, for one that leaves without them. */
+void lifecycle_thread_exits(void);
+
 /* `status` is -1 if unknown. */
 void lifecycle_exit(int status);
 void lifecycle_unload(void);

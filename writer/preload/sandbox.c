@@ -62,7 +62,8 @@ HOOK int setns(int descriptor, int types)
  * thread has given up root but kept its capabilities, which the drain thread then lacks. */
 static bool end_recording_if_privileged_alone(void)
 {
-    return geteuid() != 0 && prctl(PR_GET_KEEPCAPS) > 0 && end_recording();
+    return lifecycle_has_thread() && geteuid() != 0 && prctl(PR_GET_KEEPCAPS) > 0 &&
+           end_recording();
 }
 
 #define CHANGE_IDS(function, parameters, arguments)             \
