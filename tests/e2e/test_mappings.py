@@ -88,10 +88,12 @@ class Ranges(MappingCase):
                 self.assertEqual(self.mapped("partial", "--alloc", mode), functions)
                 self.assertEqual(self.heap(), heap)
 
-    def test_the_bare_preload_as_a_flight_recorder(self):
-        self.run_command(CALLS, "across", env={"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "t",
-                                               "PASSTRACE_MAX_SIZE": "8M"})
-        self.assertEqual(self.heap(), [(16, 9, 3, 0)])
+    def test_a_flight_recorder_has_the_mappings_of_its_window(self):
+        self.run_command(CALLS, "long_run", env={"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "t",
+                                                 "PASSTRACE_MAX_SIZE": "256K",
+                                                 "PASSTRACE_ON_FULL": "block"})
+        self.assertEqual(self.value("t", "SELECT live_coverage FROM process"), "window")
+        self.assertEqual(self.heap(), [(2, 2, 1, 0)])
 
 
 class Apart(MappingCase):

@@ -117,6 +117,16 @@ static void *churn(void *unused)
     return unused;
 }
 
+static void long_run(void)
+{
+    char *early = first(NULL, 8 * MIB, USABLE, 0);
+    for (size_t i = 0; i < 100000; i++)
+        CHECK(munmap(first(NULL, (1 + i * i % 251) << 12, USABLE, 0), (1 + i * i % 251) << 12) ==
+              0);
+    second(early, 2 * MIB);
+    CHECK(munmap(early + 2 * MIB, 6 * MIB) == 0);
+}
+
 static void threads(void)
 {
     pthread_t all[4];
@@ -241,7 +251,7 @@ static void map_in_handler(int signal)
 
 static void handlers(void)
 {
-    signal(SIGALRM, map_in_handler);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = map_in_handler}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     while (signals_handled < 300) {
         allocate(100);
@@ -254,8 +264,8 @@ static void handlers(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(partial),  CASE(across),        CASE(moves),    CASE(reservations), CASE(breaks),
-        CASE(failures), CASE(threads),       CASE(child),    CASE(blocks),       CASE(mixed),
-        CASE(handlers), CASE(stopped_world), CASE(tail_call)};
+        CASE(partial),  CASE(across),   CASE(moves),         CASE(reservations), CASE(breaks),
+        CASE(failures), CASE(threads),  CASE(long_run),      CASE(child),        CASE(blocks),
+        CASE(mixed),    CASE(handlers), CASE(stopped_world), CASE(tail_call)};
     return RUN_CASE(argc, argv, cases);
 }
