@@ -3,6 +3,7 @@
 
 #include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/merge_functions.h"
+#include "analyzer/db/schema.h"
 #include "analyzer/db/sequence.h"
 #include "analyzer/support/intern.h"
 #include "analyzer/support/memory.h"
@@ -227,6 +228,8 @@ bool merge_end(struct merge *merge, struct error *error)
     for (const struct table_rule *table = table_rules; table->name != NULL; table++)
         if (table->role == ROLL_UP)
             combine_runs(sequence, table);
+    if (sequence->failure == NULL)
+        sequence_check(sequence, schema_renew_views(sequence->db));
     sequence_run(sequence, "COMMIT");
     const bool merged = sequence_end(sequence, merge->name, "cannot add a run", error);
     sqlite3_close(sequence->db);

@@ -131,6 +131,7 @@ static const char tables[] =
 /* The meanings go in as comments, which SQLite keeps and its shell prints. */
 static void append_view(sqlite3_str *sql, const struct view *view)
 {
+    sqlite3_str_appendf(sql, "DROP VIEW IF EXISTS main.%s;", view->name);
     sqlite3_str_appendf(sql, "CREATE VIEW %s( -- %s\n", view->name, view->meaning);
     for (const struct view_column *column = view->columns; column->name != NULL; column++)
         sqlite3_str_appendf(sql, "  %s%s -- %s\n", column->name, column[1].name != NULL ? "," : "",
@@ -143,12 +144,9 @@ static void append_view(sqlite3_str *sql, const struct view *view)
     sqlite3_str_appendf(sql, " FROM %s r;", view->table);
 }
 
-int schema_create(sqlite3 *db)
+/* Runs `sql` and then the views' definitions, and frees it. */
+static int run_with_views(sqlite3 *db, sqlite3_str *sql)
 {
-    sqlite3_str *sql = sqlite3_str_new(db);
-    sqlite3_str_appendf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s %s",
-                        SCHEMA_APPLICATION_ID, SCHEMA_VERSION, tables, profiler_tables,
-                        code_tables);
     for (const struct view *view = database_views; view->name != NULL; view++)
         append_view(sql, view);
     for (const struct view *view = profiler_views; view->name != NULL; view++)
@@ -165,4 +163,18 @@ int schema_create(sqlite3 *db)
     const int result = text != NULL ? sqlite3_exec(db, text, NULL, NULL, NULL) : SQLITE_NOMEM;
     sqlite3_free(text);
     return result;
+}
+
+int schema_create(sqlite3 *db)
+{
+    sqlite3_str *sql = sqlite3_str_new(db);
+    sqlite3_str_appendf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s %s",
+                        SCHEMA_APPLICATION_ID, SCHEMA_VERSION, tables, profiler_tables,
+                        code_tables);
+    return run_with_views(db, sql);
+}
+
+int schema_renew_views(sqlite3 *db)
+{
+    return run_with_views(db, sqlite3_str_new(db));
 }

@@ -12,4 +12,7 @@ enum {
 /* Returns an SQLite result code. */
 int schema_create(sqlite3 *db);
 
+/* Likewise. For a database that gains rows, which an earlier release's views may misread. */
+int schema_renew_views(sqlite3 *db);
+
 #endif

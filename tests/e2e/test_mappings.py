@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import shutil
 import time
 from pathlib import Path
 
@@ -184,6 +185,14 @@ class Resident(MappingCase):
         self.assertEqual(sum(self.parts().values()),
                          self.value("t", "SELECT peak_resident FROM process"))
         self.assertIn("at most: the heaps held more", self.passtrace("report", "t").stdout)
+
+    def test_a_run_that_is_added_to_a_released_database(self):
+        self.record_case("mixed")
+        shutil.copyfile(ROOT / "tests/stored/v1/profile.db", self.tmp / "old.db")
+        self.passtrace("import", "t", "-o", "old.db", "--append")
+        self.assertEqual(self.rows("old.db", "SELECT * FROM heap_timeline WHERE ts IS NULL"), [])
+        self.assertEqual(self.value("old.db", "SELECT bytes FROM resident_part WHERE part = 'mmap'"),
+                         32 * MIB)
 
     def test_nothing_is_said_without_allocations(self):
         self.record_case("mixed", "--alloc", "off")

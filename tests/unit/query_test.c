@@ -44,7 +44,7 @@ static const char fixture[] =
     "INSERT INTO unfinished_span VALUES (1, 1, 2, 'span', 'emit', NULL, 2),"
     " (1, 1, 1, 'span', 'assemble', 'a.s', 8), (1, 1, 0, 'thread', 'as', NULL, 10);"
     "CREATE TABLE input(id, path, format, clock);"
-    "CREATE TABLE heap(upid, estimated);"
+    "CREATE TABLE heap(upid, heap, estimated);"
     "CREATE TABLE diagnostic(input_id, kind, count, message);";
 
 static struct error error;
