@@ -191,8 +191,8 @@ class Resident(MappingCase):
         shutil.copyfile(ROOT / "tests/stored/v1/profile.db", self.tmp / "old.db")
         self.passtrace("import", "t", "-o", "old.db", "--append")
         self.assertEqual(self.rows("old.db", "SELECT * FROM heap_timeline WHERE ts IS NULL"), [])
-        self.assertEqual(self.value("old.db", "SELECT bytes FROM resident_part WHERE part = 'mmap'"),
-                         32 * MIB)
+        self.assertIn(("mmap", 32 * MIB),
+                      self.rows("old.db", "SELECT part, bytes FROM resident_part"))
 
     def test_nothing_is_said_without_allocations(self):
         self.record_case("mixed", "--alloc", "off")

@@ -162,7 +162,7 @@ static void the_banner_tells_of_death_and_loss(void **state)
     assert_banner(*state, "");
     run(*state, "INSERT INTO diagnostic VALUES (1, 'ring_full', 3, '3 events were lost')");
     assert_banner(*state, "3 events were lost");
-    run(*state, "INSERT INTO heap VALUES (1, 1)");
+    run(*state, "INSERT INTO heap VALUES (1, 'malloc', 1)");
     assert_banner(*state, "3 events were lost; allocation figures are estimates from samples");
     run(*state, "DELETE FROM heap; INSERT INTO input VALUES (1, 'log', 'ocaml', 'cpu')");
     assert_banner(*state, "3 events were lost; times are CPU time, not wall time");
