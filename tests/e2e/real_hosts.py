@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+from collections import Counter
 from typing import NamedTuple
 
 import harness
@@ -14,7 +15,7 @@ TIMEOUT = 600
 class Host(NamedTuple):
     command: str  # for sh, in an empty directory; $HERE is tests/e2e/hosts, $PORT is free
     prints: str  # part of the output, so that failing alike is not a pass
-    processes: str  # names that the recording must have
+    processes: str  # names that the recording must have, each at least as often as here
     diagnostics: str = ""  # the kinds that it may have
     status: int = 0
 
@@ -25,7 +26,8 @@ HOSTS = {
                  "2500\ncaught", "bash sort head", status=3),
     "busybox": Host("busybox sh -c 'echo a | /usr/bin/tr a b'", "b", "tr", "static_program"),
     "configure": Host("libtoolize -q --copy --ltdl=ltdl && cd ltdl && sh configure && cat config.h",
-                      "#define HAVE_DLERROR 1", "sed cc1 conftest"),
+                      "#define HAVE_DLERROR 1", "sed cc1 conftest",
+                      "static_program unusable_binary"),
     "file": Host("gzip -c /bin/ls >a.gz && file -bz a.gz /etc/passwd", "ELF 64-bit", "file",
                  "seccomp_filter"),
     "gawk": Host("seq 100000 | gawk '{ n[$1 % 7] += $1 } END { print n[0] | \"cat\" }'",
@@ -48,14 +50,15 @@ HOSTS = {
                  "a\nb\nc", "make cat"),
     "man": Host("printf '.TH A 1\\n.SH NAME\\nsome words\\n' >a.1 && man -l a.1", "some words",
                 "man", "seccomp_filter"),
-    "nginx": Host('sh "$HERE/nginx.sh"', "Complete requests:      2000", "nginx ab"),
+    "nginx": Host('sh "$HERE/nginx.sh"', "Complete requests:      2000", "nginx nginx nginx ab"),
     "node": Host('node "$HERE/workers.js"', "4999950000 child", "node echo"),
     "openssl": Host("printf abc | openssl dgst -sha256", "ba7816bf8f01cfea", "openssl"),
     "perl": Host("perl -Mthreads -e 'print threads->create(sub { 6 * 7 })->join, `echo x`;"
                  " fork or exit 5; wait; print $? >> 8'", "42x\n5", "perl echo"),
     "postgresql": Host('sh "$HERE/postgresql.sh"', "processed: 400/400", "postgres initdb pgbench"),
-    "python": Host('python3 -W error "$HERE/pools.py"', "spawn 332833500", "python3"),
-    "redis": Host('sh "$HERE/redis.sh"', "20000\n", "redis-server redis-benchmark"),
+    "python": Host('python3 -W error "$HERE/pools.py"', "spawn 332833500", "python3 " * 10),
+    "redis": Host('sh "$HERE/redis.sh"', "20000\n",
+                  "redis-server redis-server redis-benchmark"),
     "ruby": Host("ruby -e 'f = Fiber.new { Fiber.yield 6 }; p Thread.new { 7 }.value * f.resume;"
                  " Process.wait fork { puts `echo x` }'", "42\nx", "ruby echo"),
     "rustc": Host("echo 'fn main() { println!(\"{}\", std::thread::spawn(|| 42).join().unwrap()) }'"
@@ -109,8 +112,8 @@ class RealHosts(harness.TestCase):
 
         self.passtrace("check", "t")
         self.passtrace("import", "-o", "t.db", "t", timeout=TIMEOUT)
-        names = {name for (name,) in self.rows("t.db", "SELECT name FROM process")}
-        self.assertEqual(set(host.processes.split()) - names, set(), names)
+        names = Counter(name for (name,) in self.rows("t.db", "SELECT name FROM process"))
+        self.assertEqual(Counter(host.processes.split()) - names, {}, names)
         self.assertEqual([row for row in self.query("t.db", "SELECT * FROM diagnostic")
                           if row["kind"] not in host.diagnostics.split()], [], recorded.stderr)
 

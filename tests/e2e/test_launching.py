@@ -11,7 +11,7 @@ from harness import PRELOAD, program
 
 LAUNCHER = program("plain/launcher")
 EXECS = ["execve", "execvp", "execl", "execveat", "fexecve", "raw_execve", "raw_execveat"]
-WAYS = EXECS + ["vfork", "posix_spawn", "posix_spawnp", "old_spawn"]
+WAYS = EXECS + ["fork", "vfork", "posix_spawn", "posix_spawnp", "old_spawn"]
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 LOADER_32 = "/lib/ld-linux.so.2"

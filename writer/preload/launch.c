@@ -121,7 +121,7 @@ int launch_call(const struct launch *launch, launch_function *start, void *conte
 {
     const char *list =
         launch->outlook.rejects_preload ? find_value(launch->environment, PRELOAD_VARIABLE) : NULL;
-    if (find_library(list) == NULL)
+    if (list == NULL || find_library(list) == NULL)
         return start(launch, launch->environment, context);
 
     const size_t name_size = strlen(PRELOAD_VARIABLE);

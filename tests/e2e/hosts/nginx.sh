@@ -21,3 +21,4 @@ END
 serve nginx -p "$PWD" -c nginx.conf -e stderr
 await ab "http://127.0.0.1:$PORT/page"
 ab -q -n 2000 -c 8 "http://127.0.0.1:$PORT/page" | grep -E '^(Complete|Failed|Non-2xx|HTML)'
+count_threads

@@ -14,3 +14,4 @@ await pg_isready
 pgbench -i -q 2>/dev/null
 pgbench -n -c 4 -t 100 | grep processed
 psql -Atc 'SELECT count(*) FROM pgbench_history'
+count_threads

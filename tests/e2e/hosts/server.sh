@@ -8,6 +8,10 @@ serve() {
     trap 'kill $server; wait $server || true' EXIT
 }
 
+count_threads() {
+    grep Threads "/proc/$server/status"
+}
+
 # await COMMAND...: until it works, for as long as the server lives.
 await() {
     until "$@" >/dev/null 2>&1; do

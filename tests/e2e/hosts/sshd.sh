@@ -14,3 +14,4 @@ serve /usr/sbin/sshd -D -f /dev/null -E "$PWD/log" -h "$PWD/key" -o "ListenAddre
     -o PidFile=none -o 'ForceCommand=echo through'
 await test -s log
 log_in true
+count_threads

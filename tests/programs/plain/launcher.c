@@ -42,9 +42,9 @@ static int spawn_with(__typeof__(&posix_spawn) spawn, char **command)
     return error != 0 ? error : status_of(child);
 }
 
-static int exec_in_vfork(char **command)
+static int exec_in_child(char **command)
 {
-    const pid_t child = vfork(); /* NOLINT(*.vfork) */
+    const pid_t child = is("fork") ? fork() : vfork(); /* NOLINT(*.vfork) */
     if (child == 0) {
         execv(command[0], command);
         _exit(127);
@@ -113,8 +113,8 @@ int main(int count, char **arguments)
         syscall(SYS_execve, command[0], command, environ);
     else if (is("raw_execveat"))
         syscall(SYS_execveat, AT_FDCWD, command[0], command, environ, 0);
-    else if (is("vfork"))
-        return exec_in_vfork(command);
+    else if (is("fork") || is("vfork"))
+        return exec_in_child(command);
     else if (is("posix_spawn"))
         return spawn_with(posix_spawn, command);
     else if (is("posix_spawnp"))
