@@ -1,5 +1,7 @@
 #include "analyzer/collector/host.h"
 
+#include "analyzer/collector/drains.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
@@ -76,7 +78,7 @@ static void finish(const struct collector_setup *setup, struct host *host)
     drain_finish(host->drain, ending, code);
 }
 
-static void attach(const struct call *call, struct drain *drain)
+static void attach(const struct call *call)
 {
     const struct handshake_request *request = &call->request;
     struct settings settings = call->setup->settings;
@@ -90,10 +92,13 @@ static void attach(const struct call *call, struct drain *drain)
     const struct drain_job job = {.settings = &settings,
                                   .host = {call->peer.pid, request->notice.subject},
                                   .directory = call->setup->directory};
+    struct drain *drain = drains_take();
     const int error = drain != NULL ? drain_open(drain, &job) : -ENOMEM;
     if (error != 0) {
         roster_add_notice(notice_make(NOTICE_START_FAILED, job.host.program, job.host.pid, -error));
         reply(call, error, -1);
+        if (drain != NULL)
+            drains_give_back(drain);
         return;
     }
     struct host host = {.pid = call->peer.pid, .drain = drain, .snapshot = -1};
@@ -102,12 +107,16 @@ static void attach(const struct call *call, struct drain *drain)
     clear_at_death(&drain_control(drain)->drain_tid);
     roster_add(&host);
     reply(call, (int64_t)size, ring);
+    drain_open_probes(drain);
+    atomic_store(&host.has_probes, true);
     drain_while_attached(&host);
     finish(call->setup, &host);
     roster_remove(&host);
     clear_at_death(NULL);
     close_if_open(atomic_load(&host.snapshot));
     drain_close(drain);
+    drains_give_back(drain);
+    roster_forget();
 }
 
 /* We write with our own rights, so only to a new file of the caller's. */
@@ -131,7 +140,7 @@ static bool has_key(const struct call *call)
     return difference == 0;
 }
 
-void host_serve(const struct collector_setup *setup, struct drain *drain, int connection)
+void host_serve(const struct collector_setup *setup, int connection)
 {
     struct call call = {.setup = setup, .connection = connection};
     socklen_t size = sizeof call.peer;
@@ -142,7 +151,7 @@ void host_serve(const struct collector_setup *setup, struct drain *drain, int co
         getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &call.peer, &size) == 0;
     call.request.notice.subject[NOTICE_SUBJECT_SIZE - 1] = '\0';
     if (is_sound && call.request.kind == HANDSHAKE_ATTACH) {
-        attach(&call, drain);
+        attach(&call);
     } else if (is_sound && call.request.kind == HANDSHAKE_SNAPSHOT) {
         reply(&call, aim_snapshot(&call), -1);
     } else if (is_sound && call.request.kind == HANDSHAKE_NOTICE) {

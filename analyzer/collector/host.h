@@ -4,7 +4,7 @@
 
 #include "analyzer/collector/roster.h"
 
-/* Takes over the connection. `drain` is the calling thread's, or NULL if it has none. */
-void host_serve(const struct collector_setup *setup, struct drain *drain, int connection);
+/* Takes over the connection. */
+void host_serve(const struct collector_setup *setup, int connection);
 
 #endif

@@ -11,6 +11,7 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct host *hosts; /* the oldest first */
 static notice_list notices;
 static unsigned calls;
+static unsigned leaving;
 static int64_t quiet_since;
 static _Atomic bool is_settling;
 static bool knows_ending;
@@ -50,7 +51,9 @@ void roster_add(struct host *host)
         struct host *older = *link;
         /* Its directory in /proc is dead if the pid has only been given out again. */
         if (older->pid == host->pid && !drain_host_is_attached(older->drain)) {
-            atomic_store(&older->has_executed, probes_process_lives(drain_probes(older->drain)));
+            atomic_store(&older->has_executed,
+                         !atomic_load(&older->has_probes) ||
+                             probes_process_lives(drain_probes(older->drain)));
             wake(older);
         }
     }
@@ -65,6 +68,14 @@ void roster_remove(struct host *host)
     while (*link != host)
         link = &(*link)->next;
     *link = host->next;
+    leaving++;
+    pthread_mutex_unlock(&lock);
+}
+
+void roster_forget(void)
+{
+    pthread_mutex_lock(&lock);
+    leaving--;
     unlock_changed();
 }
 
@@ -120,7 +131,7 @@ static bool are_all_settled(void)
         if (!host->is_settled)
             return false;
     }
-    return true;
+    return leaving == 0;
 }
 
 void roster_settle(const struct command_ending *ending)

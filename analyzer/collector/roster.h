@@ -25,7 +25,8 @@ struct command_ending {
 struct host {
     pid_t pid;
     struct drain *drain;
-    _Atomic int snapshot;      /* a file to fill, or -1 */
+    _Atomic int snapshot; /* a file to fill, or -1 */
+    _Atomic bool has_probes;
     _Atomic bool has_executed; /* another program has attached under its pid */
     struct host *next;
     bool is_settled; /* it was seen alive after the command's end */
@@ -35,8 +36,10 @@ struct host {
 void roster_begin_call(void);
 void roster_end_call(void);
 
+/* A host is removed while its drain is still open, and forgotten once its ring file is gone. */
 void roster_add(struct host *host);
 void roster_remove(struct host *host);
+void roster_forget(void);
 
 /* Gives the host the file, unless it has one in hand. False if there is no such host. */
 bool roster_aim_snapshot(pid_t pid, uint64_t recording_id, int descriptor);

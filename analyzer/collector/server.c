@@ -1,5 +1,6 @@
 #include "analyzer/collector/server.h"
 
+#include "analyzer/collector/drains.h"
 #include "analyzer/collector/host.h"
 #include "writer/core/clock.h"
 
@@ -28,7 +29,6 @@ static void add_thread(struct pool *pool);
 static void *take_calls(void *argument)
 {
     struct pool *pool = argument;
-    struct drain *drain = drain_create();
     for (bool stays = true; stays;) {
         const int connection = accept4(pool->listener, NULL, NULL, SOCK_CLOEXEC);
         if (connection < 0) {
@@ -38,13 +38,11 @@ static void *take_calls(void *argument)
         roster_begin_call();
         if (atomic_fetch_sub(&pool->idle, 1) == 1)
             add_thread(pool);
-        host_serve(pool->setup, drain, connection);
+        host_serve(pool->setup, connection);
         stays = atomic_load(&pool->idle) < MAX_IDLE_THREADS;
         atomic_fetch_add(&pool->idle, stays);
         roster_end_call();
     }
-    if (drain != NULL)
-        drain_destroy(drain);
     return NULL;
 }
 
@@ -132,6 +130,7 @@ static bool answer_record(int channel)
     struct command_ending ending;
     int none = -1;
     const bool is_told = handshake_receive(channel, &ending, sizeof ending, &none);
+    drains_end_offers();
     roster_settle(is_told ? &ending : NULL);
     if (!is_told)
         return true;

@@ -175,6 +175,15 @@ static bool is_complete(struct catalog *catalog)
     return complete;
 }
 
+/* Of the trace's own file, before any other is scanned. */
+static bool was_never_rotated(struct catalog *catalog)
+{
+    const chunk_list *chunks = &catalog->chunks;
+    return chunks->count > 0 && chunks->items[0].header.sequence == 0 &&
+           chunks->items[chunks->count - 1].header.sequence == chunks->count - 1 &&
+           is_complete(catalog);
+}
+
 /* Whether the drain wrote chunks that the trace no longer has. A lane without any may have been
  * rotated away, which the sequence numbers tell. */
 static bool lacks_last_chunks(const struct catalog *catalog, const struct ring_image *ring,
@@ -288,7 +297,7 @@ bool catalog_open(struct catalog *catalog, const char *path, const struct fold_w
     bool done = read_ring(catalog, &ring, &has_ring, error);
     if (done && !is_renamed_ring)
         done = scan_file(catalog, strdup(catalog->trace_path), false, error) &&
-               scan_parts(catalog, has_ring ? &ring : NULL, error);
+               (was_never_rotated(catalog) || scan_parts(catalog, has_ring ? &ring : NULL, error));
     if (done)
         put_in_order(catalog);
     if (done && has_ring)

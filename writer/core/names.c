@@ -11,8 +11,8 @@
 enum {
     FIRST_NAME = 64, /* those below are for the constants of passtrace.h */
     BLOCK_NAMES = 4096,
-    TEXT_BLOCK_BYTES = 256 << 10,
-    MAX_TEXT_BLOCKS = 1024,
+    TEXT_BLOCK_BYTES = 64 << 10,
+    MAX_TEXT_BLOCKS = 4096,
     FIRST_INDEX_SLOTS = 1024,
 };
 

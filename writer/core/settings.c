@@ -83,7 +83,8 @@ int settings_read(struct settings *settings, const passtrace_options *options)
             return -EINVAL;
         memcpy(&given, options, options->size < sizeof given ? options->size : sizeof given);
     }
-    memset(settings, 0, sizeof *settings);
+    memset(settings, 0, offsetof(struct settings, file));
+    settings->file[0] = settings->ring_dir[0] = settings->labels[0] = '\0';
     const char *file = given.file != NULL ? given.file : variable("PASSTRACE_FILE");
     if (file == NULL || *file == '\0')
         return 0;

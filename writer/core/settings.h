@@ -12,9 +12,6 @@ enum {
 };
 
 struct settings {
-    char file[PATH_MAX];     /* absolute, with %p and %n still in it; empty: record nothing */
-    char ring_dir[PATH_MAX]; /* empty: beside the trace */
-    char labels[MAX_LABELS_SETTING];
     uint64_t max_size;     /* 0: no limit */
     uint64_t dir_max_size; /* 0: no limit */
     bool blocks_when_full;
@@ -22,6 +19,9 @@ struct settings {
     uint64_t ring_words; /* 0: by the lane's number */
     unsigned process_flags;
     enum alloc_mode alloc_mode;
+    char file[PATH_MAX];     /* absolute, with %p and %n still in it; empty: record nothing */
+    char ring_dir[PATH_MAX]; /* empty: beside the trace */
+    char labels[MAX_LABELS_SETTING];
 };
 
 /* 0, or -errno if a setting is malformed. `options` may be NULL. */

@@ -1,5 +1,6 @@
 #include "writer/drain/cgroup.h"
 
+#include "writer/core/clock.h"
 #include "writer/core/system.h"
 
 #include <fcntl.h>
@@ -40,9 +41,9 @@ static int open_in(const struct hierarchy *hierarchy, const char *group, const c
 }
 
 /* In a container the path may not exist, and the mount's root is the container's own cgroup. */
-static struct cgroup find_tightest(const struct hierarchy *hierarchy, char *group)
+static struct cgroup_files find_tightest(const struct hierarchy *hierarchy, char *group)
 {
-    struct cgroup best = {-1, -1};
+    struct cgroup_files best = {-1, -1};
     uint64_t best_limit = 0;
     for (char *end = strchr(group, '\0'); end != NULL; end = strrchr(group, '/')) {
         *end = '\0';
@@ -51,7 +52,7 @@ static struct cgroup find_tightest(const struct hierarchy *hierarchy, char *grou
         if (limit >= 0 && (best.limit < 0 || bytes < best_limit)) {
             close_if_open(best.usage);
             close_if_open(best.limit);
-            best = (struct cgroup){open_in(hierarchy, group, hierarchy->usage), limit};
+            best = (struct cgroup_files){open_in(hierarchy, group, hierarchy->usage), limit};
             best_limit = bytes;
         } else {
             close_if_open(limit);
@@ -60,10 +61,8 @@ static struct cgroup find_tightest(const struct hierarchy *hierarchy, char *grou
     return best;
 }
 
-struct cgroup cgroup_open(int process)
+static struct cgroup_files find(char *text)
 {
-    char text[8192] = "\n";
-    read_text_file(process, "cgroup", text + 1, sizeof text - 1);
     for (size_t i = 0; i < sizeof hierarchies / sizeof hierarchies[0]; i++) {
         char *group = strstr(text, hierarchies[i].marker);
         if (group != NULL) {
@@ -72,5 +71,31 @@ struct cgroup cgroup_open(int process)
             return find_tightest(&hierarchies[i], group);
         }
     }
-    return (struct cgroup){-1, -1};
+    return (struct cgroup_files){-1, -1};
+}
+
+void cgroup_init(struct cgroup *cgroup)
+{
+    cgroup->files = (struct cgroup_files){-1, -1};
+    cgroup->membership[0] = '\0';
+}
+
+void cgroup_close(struct cgroup *cgroup)
+{
+    close_if_open(cgroup->files.usage);
+    close_if_open(cgroup->files.limit);
+    cgroup_init(cgroup);
+}
+
+void cgroup_follow(struct cgroup *cgroup, int process)
+{
+    char text[sizeof cgroup->membership] = "\n";
+    const size_t size = read_text_file(process, "cgroup", text + 1, sizeof text - 1);
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (strcmp(text, cgroup->membership) == 0 && now - cgroup->found_at < NS_PER_SECOND)
+        return;
+    cgroup_close(cgroup);
+    memcpy(cgroup->membership, text, size + 2);
+    cgroup->found_at = now;
+    cgroup->files = find(text);
 }

@@ -5,14 +5,23 @@
 #include <stdint.h>
 
 /* Descriptors; -1 where there is none. */
-struct cgroup {
+struct cgroup_files {
     int usage;
     int limit;
 };
 
-/* Of the process's cgroup and those above it, the one with the lowest limit; else its own.
- * `process` is its directory in /proc. */
-struct cgroup cgroup_open(int process);
+struct cgroup {
+    struct cgroup_files files;
+    int64_t found_at;
+    char membership[4096]; /* the text of /proc/PID/cgroup that they were found by */
+};
+
+void cgroup_init(struct cgroup *cgroup);
+void cgroup_close(struct cgroup *cgroup);
+
+/* Of the process's cgroup and those above it, opens the one with the lowest limit; else its own.
+ * `process` is its directory in /proc. Processes that come in a crowd share one search. */
+void cgroup_follow(struct cgroup *cgroup, int process);
 
 /* Bytes, or -1 for no limit and for no descriptor. */
 int64_t cgroup_read(int descriptor);

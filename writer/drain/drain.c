@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 
 enum {
@@ -27,7 +26,7 @@ struct progress {
     uint64_t anchors_at_sweep;
     uint32_t beats;
     uint32_t next_thread_to_check;
-    int64_t status[STATUS_VALUE_COUNT];
+    struct host_status status;
 };
 
 struct drain {
@@ -78,8 +77,8 @@ static const int64_t *read_status(struct drain *drain)
         const struct lane_thread *thread = &drain->output.lanes[i - 1]->thread;
         tid = thread->has_exited ? 0 : thread->tid;
     }
-    probes_read_status(&drain->probes, tid, drain->now.status);
-    return drain->now.status;
+    probes_read_status(&drain->probes, tid, &drain->now.status);
+    return drain->now.status.values;
 }
 
 static void rotate_if_full(struct drain *drain)
@@ -143,17 +142,26 @@ static bool sweep(struct drain *drain, bool all)
     return any;
 }
 
+static bool has_kernel_name(const struct lane_thread *thread)
+{
+    return thread->serial != 0 && !thread->named && !thread->has_exited;
+}
+
+static void rename_thread(struct drain *drain, uint32_t number, const char *name, size_t size)
+{
+    struct lane_state *state = drain->output.lanes[number];
+    if (lane_name_thread(&state->thread, name, size))
+        output_lane(&drain->output, number, state->position);
+}
+
 /* Follows a thread's name in the kernel. */
 static void check_thread(struct drain *drain, uint32_t number)
 {
-    struct lane_state *state = drain->output.lanes[number];
-    if (state->thread.serial == 0 || state->thread.named || state->thread.has_exited)
-        return;
+    const struct lane_thread *thread = &drain->output.lanes[number]->thread;
     char name[32];
-    const size_t size =
-        probes_read_thread_name(&drain->probes, state->thread.tid, name, sizeof name);
-    if (lane_name_thread(&state->thread, name, size))
-        output_lane(&drain->output, number, state->position);
+    if (has_kernel_name(thread))
+        rename_thread(drain, number, name,
+                      probes_read_thread_name(&drain->probes, thread->tid, name, sizeof name));
 }
 
 static void keep_up(void *drain)
@@ -202,12 +210,22 @@ static void look_if_asked(struct drain *drain)
 {
     if (!is_asked(drain, REQUEST_LOOK))
         return;
-    sweep(drain, true);
-    for (uint32_t i = 0; i < output_lane_count(&drain->output); i++)
-        check_thread(drain, i);
     read_status(drain);
     drain->now.has_looked = true;
-    answer_all(drain, REQUEST_LOOK);
+    /* The host waits, and mostly has one thread, whose name is known by now. */
+    const bool is_alone = drain->now.status.threads == 1 && drain->now.status.name[0] != '\0';
+    if (is_alone)
+        answer_all(drain, REQUEST_LOOK);
+    sweep(drain, true);
+    for (uint32_t i = 0; i < output_lane_count(&drain->output); i++) {
+        const struct lane_thread *thread = &drain->output.lanes[i]->thread;
+        if (!is_alone)
+            check_thread(drain, i);
+        else if (has_kernel_name(thread) && thread->tid == drain->now.job->host.pid)
+            rename_thread(drain, i, drain->now.status.name, strlen(drain->now.status.name));
+    }
+    if (!is_alone)
+        answer_all(drain, REQUEST_LOOK);
 }
 
 static void end_snapshot(struct drain *drain, int error)
@@ -260,7 +278,8 @@ int64_t drain_work(struct drain *drain)
     if (all)
         progress->next_sweep = now + SWEEP_NS;
     const bool wrote = sweep(drain, all);
-    if (now >= progress->next_heartbeat && drain_noted_ending(drain) != ENDING_EXECUTED) {
+    if (now >= progress->next_heartbeat && drain_noted_ending(drain) != ENDING_EXECUTED &&
+        !drain_is_asked_to_stop(drain)) {
         beat(drain);
         progress->next_heartbeat = now + NS_PER_SECOND - SWEEP_NS / 2;
     }
@@ -279,22 +298,42 @@ bool drain_add_notices(struct drain *drain, const struct notice *notices, size_t
 struct drain *drain_create(void)
 {
     struct drain *drain = pages_map(sizeof *drain);
-    if (drain != NULL && !output_init(&drain->output)) {
+    if (drain == NULL)
+        return NULL;
+    probes_init(&drain->probes);
+    if (!output_init(&drain->output)) {
         drain_destroy(drain);
         return NULL;
     }
-    if (drain != NULL) {
-        drain->trusts_cycles = kernel_trusts_cycles();
-        read_text_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id", drain->boot_id,
-                       sizeof drain->boot_id);
-    }
+    drain->trusts_cycles = kernel_trusts_cycles();
+    read_text_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id", drain->boot_id,
+                   sizeof drain->boot_id);
     return drain;
 }
 
 void drain_destroy(struct drain *drain)
 {
+    probes_release(&drain->probes);
     output_release(&drain->output);
     pages_unmap(drain, sizeof *drain);
+}
+
+bool drain_has_spent_ring(const struct drain *drain)
+{
+    return drain->output.ring.is_spent;
+}
+
+void drain_remove_spent_ring(struct drain *drain)
+{
+    if (drain_has_spent_ring(drain)) {
+        ring_file_remove(&drain->output.ring);
+        ring_file_close(&drain->output.ring);
+    }
+}
+
+void drain_open_probes(struct drain *drain)
+{
+    probes_open(&drain->probes, drain->now.job);
 }
 
 int drain_open(struct drain *drain, const struct drain_job *job)
@@ -309,7 +348,6 @@ int drain_open(struct drain *drain, const struct drain_job *job)
     const int error = output_open(&drain->output, job);
     if (error != 0)
         return error;
-    probes_open(&drain->probes, job);
     struct ring_control *control = drain_control(drain);
     control->start_time = drain->now.start_time;
     control->start_wall_time = start_wall_time;
@@ -335,8 +373,6 @@ const struct probes *drain_probes(const struct drain *drain)
 
 int drain_hand_over(struct drain *drain, uint64_t *size)
 {
-    /* Keeps `passtrace recover` off the trace while we finish it for a host that is gone. */
-    flock(drain->output.trace.descriptors[0], LOCK_EX | LOCK_NB);
     struct ring_file *ring = &drain->output.ring;
     const int lock = ring->lock;
     ring->lock = -1;
@@ -385,12 +421,14 @@ void drain_finish(struct drain *drain, enum ending ending, int code)
             continue;
         for (uint32_t i = 0; i < output_lane_count(output); i++)
             output_remainder(output, i);
-        is_whole = output_ending(output, drain->now.has_looked ? drain->now.status : NULL,
+        is_whole = output_ending(output, drain->now.has_looked ? drain->now.status.values : NULL,
                                  find_ending(drain, ending, code));
     } else {
         trace_file_remove(&output->trace);
     }
-    if (is_whole)
+    /* A host that stops of its own accord may look for the files next. */
+    const bool may_stay = has_started(drain) && drain_noted_ending(drain) != ENDING_STOPPED;
+    if (is_whole && !(may_stay && ring_file_keep(&output->ring)))
         ring_file_remove(&output->ring);
     answer_all(drain, REQUEST_STOP);
 }

@@ -16,6 +16,9 @@ void drain_destroy(struct drain *drain);
 /* Creates the files. The job must last until the close. 0, or -errno with nothing left on disk. */
 int drain_open(struct drain *drain, const struct drain_job *job);
 
+/* After the open, and before any work. */
+void drain_open_probes(struct drain *drain);
+
 struct ring_control *drain_control(struct drain *drain);
 uint64_t drain_recording_id(const struct drain *drain);
 const struct probes *drain_probes(const struct drain *drain);
@@ -44,5 +47,9 @@ void drain_finish(struct drain *drain, enum ending ending, int code);
 
 /* After this there is no control. */
 void drain_close(struct drain *drain);
+
+/* A collector's drain may then be left with the ring file, for a job that comes soon. */
+bool drain_has_spent_ring(const struct drain *drain);
+void drain_remove_spent_ring(struct drain *drain);
 
 #endif

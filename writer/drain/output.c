@@ -47,7 +47,8 @@ void output_close(struct output *output)
         output->lanes[i] = NULL;
     }
     log_names_release(&output->names);
-    ring_file_close(&output->ring);
+    if (!output->ring.is_spent)
+        ring_file_close(&output->ring);
     trace_file_close(&output->trace);
 }
 

@@ -17,20 +17,28 @@ static int open_process(int pid)
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+void probes_init(struct probes *probes)
+{
+    cgroup_init(&probes->cgroup);
+}
+
+void probes_release(struct probes *probes)
+{
+    cgroup_close(&probes->cgroup);
+}
+
 void probes_open(struct probes *probes, const struct drain_job *job)
 {
     probes->process = job_is_in_host(job) ? open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC)
                                           : open_process(job->host.pid);
     probes->status = openat(probes->process, "status", O_RDONLY | O_CLOEXEC);
-    probes->cgroup = cgroup_open(probes->process);
+    cgroup_follow(&probes->cgroup, probes->process);
 }
 
 void probes_close(struct probes *probes)
 {
     close_if_open(probes->process);
     close_if_open(probes->status);
-    close_if_open(probes->cgroup.usage);
-    close_if_open(probes->cgroup.limit);
 }
 
 static size_t read_of_thread(const struct probes *probes, int32_t tid, const char *file, char *text,
@@ -47,19 +55,35 @@ static int64_t status_bytes(const char *status, const char *field)
     return line == NULL ? -1 : strtoll(line + strlen(field), NULL, 10) * 1024;
 }
 
-void probes_read_status(const struct probes *probes, int32_t tid,
-                        int64_t values[STATUS_VALUE_COUNT])
+static void read_threads(const char *status, struct host_status *host)
 {
+    static const char name_field[] = "Name:\t";
+    static const char threads_field[] = "\nThreads:";
+    const char *threads = strstr(status, threads_field);
+    host->threads = threads == NULL ? 0 : strtol(threads + strlen(threads_field), NULL, 10);
+    memset(host->name, 0, sizeof host->name);
+    if (strncmp(status, name_field, strlen(name_field)) != 0)
+        return;
+    const char *name = status + strlen(name_field);
+    const size_t size = strcspn(name, "\\\n"); /* a backslash begins an escape */
+    if (size < sizeof host->name && name[size] == '\n')
+        memcpy(host->name, name, size);
+}
+
+void probes_read_status(const struct probes *probes, int32_t tid, struct host_status *host)
+{
+    int64_t *values = host->values;
     char status[8192];
     read_text(probes->status, status, sizeof status);
+    read_threads(status, host);
     if (status_bytes(status, "\nVmRSS:") < 0 && tid != 0)
         read_of_thread(probes, tid, "status", status, sizeof status);
     values[STATUS_TIME] = clock_ns(CLOCK_MONOTONIC);
     values[STATUS_WALL_TIME] = clock_ns(CLOCK_REALTIME);
     values[STATUS_RESIDENT] = status_bytes(status, "\nVmRSS:");
     values[STATUS_PEAK_RESIDENT] = status_bytes(status, "\nVmHWM:");
-    values[STATUS_CGROUP_USAGE] = cgroup_read(probes->cgroup.usage);
-    values[STATUS_CGROUP_LIMIT] = cgroup_read(probes->cgroup.limit);
+    values[STATUS_CGROUP_USAGE] = cgroup_read(probes->cgroup.files.usage);
+    values[STATUS_CGROUP_LIMIT] = cgroup_read(probes->cgroup.files.limit);
     const int64_t anonymous = status_bytes(status, "\nRssAnon:");
     values[STATUS_FILE_RESIDENT] = anonymous < 0 ? -1 : values[STATUS_RESIDENT] - anonymous;
 }

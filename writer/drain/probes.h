@@ -12,12 +12,21 @@ struct probes {
     struct cgroup cgroup;
 };
 
+struct host_status {
+    int64_t values[STATUS_VALUE_COUNT];
+    long threads;
+    char name[16]; /* of the main thread; empty unless it is plain */
+};
+
+/* They serve one host after another. */
+void probes_init(struct probes *probes);
+void probes_release(struct probes *probes);
+
 void probes_open(struct probes *probes, const struct drain_job *job);
 void probes_close(struct probes *probes);
 
 /* `tid` is a thread to ask if the main one has ended, or 0. */
-void probes_read_status(const struct probes *probes, int32_t tid,
-                        int64_t values[STATUS_VALUE_COUNT]);
+void probes_read_status(const struct probes *probes, int32_t tid, struct host_status *host);
 
 /* Terminated. Returns its length; 0 if the thread is gone. */
 size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *name,

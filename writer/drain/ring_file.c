@@ -5,16 +5,19 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #define MEMORY_DIRECTORY "/dev/shm"
 
 enum {
-    SHARE_OF_FREE_SPACE = 16 /* a ring takes no more, so that later processes find room too */
+    KEPT_LANE_WORDS = 1 << 15,
+    SHARE_OF_FREE_SPACE = 16, /* a ring takes no more, so that later processes find room too */
 };
 
 /* The first threads are usually the busy ones; a crowd of threads gets small rings. */
@@ -40,8 +43,9 @@ static int reserve(const struct ring_file *file, size_t size)
     return -posix_fallocate(file->descriptor, (off_t)file->size, (off_t)(size + whole_pages(1)));
 }
 
-static void announce(struct ring_file *file, struct region region, uint32_t number)
+static void announce(struct ring_file *file, struct region region)
 {
+    const uint32_t number = file->counts[region.kind];
     struct ring_header *header = &file->front->header;
     if (region.kind == REGION_LANE)
         atomic_store(&header->lane_offsets[number], file->size);
@@ -53,6 +57,8 @@ static void announce(struct ring_file *file, struct region region, uint32_t numb
     file->front->control.regions[total] = region_pack(region);
     /* Pairs with is_behind() of writer/core/regions.c, which goes on to read that entry. */
     atomic_store(&file->front->control.region_count, total + 1);
+    file->counts[region.kind]++;
+    file->size += region_bytes(region);
 }
 
 int ring_file_add(struct ring_file *file, enum region_kind kind)
@@ -72,11 +78,9 @@ int ring_file_add(struct ring_file *file, enum region_kind kind)
     if (kind == REGION_LANE)
         ((struct ring_lane *)mapping)->capacity = region.words;
     /* Before the host can write to it, so that recovery finds whatever it writes. */
-    announce(file, region, number);
+    announce(file, region);
     (kind == REGION_LANE ? file->lanes : file->segments[kind])[number] =
         (struct mapped_region){mapping, region.words};
-    file->counts[kind]++;
-    file->size += size;
     return job_is_in_host(file->job) && !file->job->lend(region, mapping) ? -EMFILE : 0;
 }
 
@@ -100,7 +104,7 @@ static int map_front(struct ring_file *file)
 static int open_lock(struct ring_file *file)
 {
     const char *path = file->elsewhere[0] != '\0' ? file->elsewhere : file->name;
-    file->lock = openat(file->job->directory, path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    file->lock = openat(file->directory, path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file->lock < 0)
         return -errno;
     if (!is_same_file(file->lock, file->descriptor))
@@ -114,19 +118,19 @@ static int create_elsewhere(struct ring_file *file, const char *ring_dir, uint64
     if (snprintf(file->elsewhere, sizeof file->elsewhere, "%s/" RING_ELSEWHERE_NAME, ring_dir,
                  recording_id) >= PATH_MAX)
         return -ENAMETOOLONG;
-    if (symlinkat(file->elsewhere, file->job->directory, file->name) != 0)
+    if (symlinkat(file->elsewhere, file->directory, file->name) != 0)
         return -errno;
     file->descriptor = open(file->elsewhere, CREATE_NEW, OWNER_ONLY);
     if (file->descriptor >= 0)
         return 0;
     const int error = errno;
-    unlinkat(file->job->directory, file->name, 0);
+    unlinkat(file->directory, file->name, 0);
     return -error;
 }
 
 static int create_beside(struct ring_file *file)
 {
-    file->descriptor = openat(file->job->directory, file->name, CREATE_NEW, OWNER_ONLY);
+    file->descriptor = openat(file->directory, file->name, CREATE_NEW, OWNER_ONLY);
     return file->descriptor < 0 ? -errno : 0;
 }
 
@@ -180,12 +184,74 @@ static int create_in(struct ring_file *file, const char *ring_dir, uint64_t reco
     return error;
 }
 
+bool ring_file_keep(struct ring_file *file)
+{
+    const struct ring_lane *lane = file->lanes[0].mapping;
+    file->is_spent = !job_is_in_host(file->job) && file->elsewhere[0] == '\0' &&
+                     file->counts[REGION_LANE] == 1 && file->counts[REGION_LOG] == 1 &&
+                     file->counts[REGION_SAMPLES] == 0 && file->job->settings->ring_words == 0 &&
+                     atomic_load(&lane->head) < KEPT_LANE_WORDS / 2;
+    if (file->is_spent)
+        file->job = NULL;
+    return file->is_spent;
+}
+
+/* The kernel grants this lease only if nobody else has the file open or mapped. */
+static bool is_ours_alone(int descriptor)
+{
+    return fcntl(descriptor, F_SETLEASE, F_WRLCK) == 0 &&
+           fcntl(descriptor, F_SETLEASE, F_UNLCK) == 0;
+}
+
+/* The next host may be another user's, and must find nothing of the last. */
+static void wipe(struct ring_file *file)
+{
+    const struct mapped_region lane = file->lanes[0];
+    struct ring_lane *ring = lane.mapping;
+    memset(file->front, 0, sizeof *file->front);
+    memset(file->segments[REGION_LOG][0].mapping, 0, segment_words(0) * 8);
+    memset(ring, 0,
+           sizeof *ring + (lane.words < KEPT_LANE_WORDS ? lane.words : KEPT_LANE_WORDS) * 8);
+    memset(&ring->words[lane.words], 0, RING_MAX_CELLS * sizeof(struct ring_cell));
+    ring->capacity = lane.words;
+    file->size = whole_pages(sizeof *file->front);
+    file->counts[REGION_LOG] = file->counts[REGION_LANE] = 0;
+    announce(file, (struct region){REGION_LOG, segment_words(0)});
+    announce(file, (struct region){REGION_LANE, lane.words});
+}
+
+/* If it fails, the spent file is gone. */
+static bool use_again(struct ring_file *file, const char *name)
+{
+    struct stat status;
+    const bool is_moved =
+        file->job->settings->ring_words == 0 && fstat(file->descriptor, &status) == 0 &&
+        (uint64_t)status.st_size == file->size + whole_pages(1) &&
+        renameat2(file->directory, file->name, file->directory, name, RENAME_NOREPLACE) == 0;
+    if (is_moved) {
+        memcpy(file->name, name, sizeof file->name);
+        file->is_spent = false;
+    }
+    if (is_moved && is_ours_alone(file->descriptor) && open_lock(file) == 0) {
+        wipe(file);
+        return true;
+    }
+    ring_file_remove(file);
+    ring_file_close(file);
+    return false;
+}
+
 int ring_file_create(struct ring_file *file, const struct drain_job *job, const char *trace_name,
                      uint64_t recording_id)
 {
-    file->job = job;
-    if (snprintf(file->name, sizeof file->name, "%s" RING_SUFFIX, trace_name) > NAME_MAX)
+    char name[sizeof file->name];
+    if (snprintf(name, sizeof name, "%s" RING_SUFFIX, trace_name) > NAME_MAX)
         return -ENAMETOOLONG;
+    file->job = job;
+    if (file->is_spent && use_again(file, name))
+        return 0;
+    file->directory = job->directory;
+    memcpy(file->name, name, sizeof name);
     const char *ring_dir = job->settings->ring_dir;
     if (ring_dir[0] == '\0' && copies_on_write(file_system_of(job->directory)) &&
         access(MEMORY_DIRECTORY, W_OK) == 0)
@@ -207,15 +273,16 @@ static void unmap_all(const struct ring_file *file)
 
 void ring_file_remove(const struct ring_file *file)
 {
-    unlink_if_same(file->job->directory, file->name, file->descriptor);
+    unlink_if_same(file->directory, file->name, file->descriptor);
     if (file->elsewhere[0] != '\0')
         unlink(file->elsewhere);
 }
 
 void ring_file_close(struct ring_file *file)
 {
-    if (!job_is_in_host(file->job))
+    if (file->is_spent || !job_is_in_host(file->job))
         unmap_all(file);
+    file->is_spent = false;
     close(file->descriptor);
     close_if_open(file->lock);
 }

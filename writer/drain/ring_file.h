@@ -12,6 +12,8 @@ struct mapped_region {
 
 struct ring_file {
     const struct drain_job *job;
+    bool is_spent; /* see ring_file_keep() */
+    int directory;
     int descriptor;
     int lock; /* a second one, with the lock that says that the host is alive; -1 once handed on */
     uint64_t size;            /* without the page that follows the last region */
@@ -29,6 +31,11 @@ int ring_file_create(struct ring_file *file, const struct drain_job *job, const 
 
 /* Adds the next region of that kind. 0 or -errno. */
 int ring_file_add(struct ring_file *file, enum region_kind kind);
+
+/* Making and removing a ring file costs more than all else in a short process. So one that was
+ * hardly used may stay, in place of its removal and close, for the next ring_file_create() to
+ * rename. Readers ignore it beside a complete trace. False if it is not fit for that. */
+bool ring_file_keep(struct ring_file *file);
 
 void ring_file_remove(const struct ring_file *file);
 void ring_file_close(struct ring_file *file);

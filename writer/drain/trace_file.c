@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -49,6 +50,10 @@ static int create_all(void *context, const char *name)
     int error = 0;
     while (error == 0 && trace->count < (trace->file_budget != 0 ? MAX_TRACE_FILES : 1))
         error = add_file(trace);
+    /* Keeps `passtrace recover` off the trace while a collector finishes it for a host that is
+     * gone. */
+    if (error == 0 && !job_is_in_host(creation->job))
+        flock(trace->descriptors[0], LOCK_EX | LOCK_NB);
     if (error == 0)
         error = ring_file_create(creation->ring, creation->job, name, trace->recording_id);
     if (error != 0)

@@ -96,7 +96,7 @@ static int leave_host_descriptors(void)
 
 static int open_drain(struct drain **drain)
 {
-    const int error = leave_host_descriptors();
+    int error = leave_host_descriptors();
     if (error != 0)
         return error;
     facts_read_command_line();
@@ -104,7 +104,10 @@ static int open_drain(struct drain **drain)
     if (own.job.directory < 0)
         return own.job.directory;
     *drain = drain_create();
-    return *drain == NULL ? -ENOMEM : drain_open(*drain, &own.job);
+    error = *drain == NULL ? -ENOMEM : drain_open(*drain, &own.job);
+    if (error == 0)
+        drain_open_probes(*drain);
+    return error;
 }
 
 static void serve(struct drain *drain)

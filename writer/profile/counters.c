@@ -1,6 +1,9 @@
 #include "writer/profile/counters.h"
 
-_Atomic uint16_t counter_slots[NAME_UNKNOWN + 1];
+#include "format/buffer.h"
+
+_Atomic uint16_t counter_slots[NEAR_NAMES];
+static _Atomic uint16_t *_Atomic far_slots; /* mapped for the first counter of a later name */
 
 struct counter {
     enum record_kind kind;
@@ -11,11 +14,19 @@ struct counter {
 static struct counter counters[RING_MAX_CELLS + 1];
 static uint16_t slots_used;
 
+/* NULL if the name has no place for one. */
+static _Atomic uint16_t *slot_of(passtrace_name name)
+{
+    if (name < NEAR_NAMES)
+        return &counter_slots[name];
+    _Atomic uint16_t *far = atomic_load(&far_slots);
+    return far != NULL && name < NAME_UNKNOWN ? &far[name] : NULL;
+}
+
 static uint16_t known_slot(passtrace_name name)
 {
     /* Acquire: pairs with the release store in slot_for(), so that the slot has its kind. */
-    return name < NAME_UNKNOWN ? atomic_load_explicit(&counter_slots[name], memory_order_acquire)
-                               : 0;
+    return slot_of(name) != NULL ? atomic_load_explicit(slot_of(name), memory_order_acquire) : 0;
 }
 
 /* 0, with the loss counted, if the counter cannot be kept. */
@@ -23,9 +34,11 @@ static uint16_t slot_for(passtrace_name name, enum record_kind kind)
 {
     if (known_slot(name) == 0 && name < NAME_UNKNOWN) {
         profile_lock();
-        if (known_slot(name) == 0 && slots_used < RING_MAX_CELLS) {
+        if (slot_of(name) == NULL)
+            atomic_store(&far_slots, pages_map(NAME_UNKNOWN * sizeof counter_slots[0]));
+        if (slot_of(name) != NULL && known_slot(name) == 0 && slots_used < RING_MAX_CELLS) {
             counters[++slots_used].kind = kind;
-            atomic_store_explicit(&counter_slots[name], slots_used, memory_order_release);
+            atomic_store_explicit(slot_of(name), slots_used, memory_order_release);
         }
         profile_unlock();
     }
@@ -54,13 +67,13 @@ static void arm_and_apply(enum record_kind kind, passtrace_name name, int64_t va
 
 void counter_count(passtrace_name name, int64_t delta)
 {
-    if (!counter_try(RECORD_SUM, name, delta))
+    if (own_profile == NULL || !counter_try_slot(RECORD_SUM, known_slot(name), delta))
         arm_and_apply(RECORD_SUM, name, delta);
 }
 
 void counter_peak(passtrace_name name, int64_t value)
 {
-    if (!counter_try(RECORD_PEAK, name, value))
+    if (own_profile == NULL || !counter_try_slot(RECORD_PEAK, known_slot(name), value))
         arm_and_apply(RECORD_PEAK, name, value);
 }
 

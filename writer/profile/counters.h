@@ -7,8 +7,12 @@
 #include "writer/core/producer.h"
 #include "writer/profile/thread.h"
 
+enum {
+    NEAR_NAMES = 1 << 15 /* a table for all names would take 4 MiB of every host's address space */
+};
+
 /* Each counter's index in the tallies; 0 if it has none yet. */
-extern _Atomic uint16_t counter_slots[NAME_UNKNOWN + 1];
+extern _Atomic uint16_t counter_slots[NEAR_NAMES];
 
 /* A tally's cell is good for one kind of counter, until the thread's cells are emptied. */
 static inline uint64_t armed_key(enum record_kind kind)
@@ -31,13 +35,10 @@ static inline void counter_apply(_Atomic int64_t *word, enum record_kind kind, i
         atomic_store_explicit(word, value, memory_order_relaxed);
 }
 
-/* The common case. `kind` is RECORD_SUM or RECORD_PEAK. */
-static inline bool counter_try(enum record_kind kind, passtrace_name name, int64_t value)
+/* For a thread that has a profile. `kind` is RECORD_SUM or RECORD_PEAK. */
+static inline bool counter_try_slot(enum record_kind kind, uint16_t slot, int64_t value)
 {
-    if (own_profile == NULL || name > NAME_UNKNOWN)
-        return false;
-    struct tally *tally =
-        &own_profile->tallies[atomic_load_explicit(&counter_slots[name], memory_order_relaxed)];
+    struct tally *tally = &own_profile->tallies[slot];
     if (tally->armed != armed_key(kind) ||
         producer.generation !=
             atomic_load_explicit(&the_recording()->generation, memory_order_relaxed))
@@ -45,6 +46,14 @@ static inline bool counter_try(enum record_kind kind, passtrace_name name, int64
     counter_apply(&tally->total, kind, value);
     counter_apply(tally->cell, kind, value);
     return true;
+}
+
+/* The common case. */
+static inline bool counter_try(enum record_kind kind, passtrace_name name, int64_t value)
+{
+    return own_profile != NULL && name < NEAR_NAMES &&
+           counter_try_slot(kind, atomic_load_explicit(&counter_slots[name], memory_order_relaxed),
+                            value);
 }
 
 void counter_count(passtrace_name name, int64_t delta);

@@ -16,7 +16,7 @@ struct entry {
 };
 
 _Atomic uint64_t sample_filter[(1 << SAMPLE_SLOT_BITS) / 8 / 64];
-static uint32_t slots[1 << SAMPLE_SLOT_BITS];
+static uint32_t *slots; /* mapped for the first sample */
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static struct buffer entries; /* numbered from 1 */
@@ -46,7 +46,8 @@ static void set_slot(uint32_t slot, uint32_t number)
 
 static void forget_all(void)
 {
-    for (size_t word = 0; word < sizeof sample_filter / sizeof sample_filter[0]; word++) {
+    for (size_t word = 0; slots != NULL && word < sizeof sample_filter / sizeof sample_filter[0];
+         word++) {
         for (uint64_t bits = atomic_load(&sample_filter[word]); bits != 0; bits &= bits - 1)
             memset(&slots[(word * 64 + (size_t)__builtin_ctzll(bits)) * 8], 0, 8 * sizeof slots[0]);
         atomic_store(&sample_filter[word], 0);
@@ -83,10 +84,12 @@ static bool remember(const struct sampled_block *block)
 {
     if (pthread_mutex_lock(&lock) != 0)
         return false;
+    if (slots == NULL)
+        slots = pages_map(sizeof *slots << SAMPLE_SLOT_BITS);
     uint32_t number = first_unused;
     if (number != 0) {
         first_unused = entry_at(number)->next;
-    } else if (buffer_reserve(&entries, sizeof(struct entry))) {
+    } else if (slots != NULL && buffer_reserve(&entries, sizeof(struct entry))) {
         entries.size += sizeof(struct entry);
         number = entry_count();
     }
