@@ -38,6 +38,9 @@ const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
                                  "link the allocator as a shared library", true},
     [NOTICE_COLLECTOR_GONE] = {"collector_gone", "went on in another trace",
                                "record's collector was killed", "read the two together", true},
+    [NOTICE_RING_DAMAGED] = {"ring_overwritten", "not recorded to its end",
+                             "its ring file was cut short or written over",
+                             "leave .ring files alone while they are in use", false},
 };
 
 struct notice notice_make(enum notice_cause cause, const char *path, int32_t pid, int error)

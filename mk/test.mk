@@ -49,8 +49,10 @@ run_each = for program in $(2); do $(1) $$program || exit; done
 check-monotonic: $(RING_TESTS) $(KILL_TEST)
 	$(call run_each,PASSTRACE_CLOCK=monotonic,$^)
 
-test-kills: $(KILL_TEST)
+test-kills: $(KILL_TEST) all $(BUILD)/tests/programs/plain/collected
 	$< $(KILLS) $(SEED)
+	$(TEST_ENVIRONMENT) PASSTRACE_TEST_KILLS=$$(($(KILLS) / 10)) \
+		$(PYTHON) tests/e2e/test_collector.py -k Kills
 
 .PHONY: test-hosts check-hosts
 test-hosts:

@@ -37,8 +37,13 @@ void record_findings_add_trace(void *context, struct trace_reader *reader)
 {
     struct record_findings *findings = context;
     const struct trace_process *process = trace_process(reader);
-    for (size_t i = 0; i < process->notice_count; i++)
-        ARRAY_PUSH(&findings->notices, process->notices[i]);
+    for (size_t i = 0; i < process->notice_count; i++) {
+        const struct notice *notice = &process->notices[i];
+        const size_t known = findings->seen.texts.count;
+        if (intern(&findings->seen, (const char *)notice, sizeof *notice) > known ||
+            notice->pid == 0)
+            ARRAY_PUSH(&findings->notices, *notice);
+    }
     const struct trace_problem *problems = NULL;
     const size_t count = trace_problems(reader, &problems);
     for (size_t i = 0; i < count; i++) {
@@ -74,4 +79,5 @@ void record_findings_free(struct record_findings *findings)
     }
     ARRAY_FREE(&findings->losses);
     ARRAY_FREE(&findings->notices);
+    intern_free(&findings->seen);
 }

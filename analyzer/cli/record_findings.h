@@ -3,6 +3,7 @@
 #define ANALYZER_CLI_RECORD_FINDINGS_H
 
 #include "analyzer/collector/roster.h"
+#include "analyzer/support/intern.h"
 #include "format/read/reader.h"
 
 struct record_loss {
@@ -15,6 +16,7 @@ struct record_loss {
 /* Starts zeroed. */
 struct record_findings {
     notice_list notices;
+    struct intern_table seen; /* a process with two traces may have a notice in both */
     ARRAY(struct record_loss) losses;
 };
 

@@ -110,6 +110,8 @@ static void attach(const struct call *call)
     drain_open_probes(drain);
     atomic_store(&host.has_probes, true);
     drain_while_attached(&host);
+    if (drain_ring_is_damaged(drain))
+        roster_add_notice(notice_make(NOTICE_RING_DAMAGED, job.host.program, job.host.pid, 0));
     finish(call->setup, &host);
     roster_remove(&host);
     clear_at_death(NULL);

@@ -35,7 +35,7 @@ static const char *coverage_caveat(const char *coverage)
         return ", of the kept window only";
     if (strcmp(coverage, "since_fork") == 0)
         return ", since the fork";
-    return strcmp(coverage, "lossy") == 0 ? ", inexact: events were lost" : "";
+    return strcmp(coverage, "lossy") == 0 ? ", inexact: some calls are missing" : "";
 }
 
 static struct holding row_holding(sqlite3_stmt *row)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import allocations
 import browsing
 import importing
+import processes
 import recording
 import scale
 
@@ -15,6 +16,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "footprint": recording.footprint,
     "writeback": recording.writeback,
     "profiler": recording.profiler,
+    "processes": processes.short_processes,
     "heaptrack": allocations.beside_heaptrack,
     "sampling": allocations.sampling,
     "uftrace": allocations.function_tracing,

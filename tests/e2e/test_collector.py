@@ -254,9 +254,14 @@ class Distrust(CollectorCase):
 
 
 class Disks(CollectorCase):
+    # The host is recording by the time that "{}" runs. A write to a FIFO on a full disk may fail.
+    AROUND = ('mkfifo ../in ../out; "$0" work_when_told <../in >../out & exec 3>../in 4<../out; '
+              'read ready <&4; {}; echo >&3; wait $!')
+
     def on_tmpfs(self, size, script, *arguments):
-        return self.in_private_mounts(f"""mkdir small; mount -t tmpfs -o size={size} none small ||
-            exit 77; cd small; "$0" record -o t -- sh -c '{script}' "$@" && cp -r t ..""", *arguments)
+        return self.in_private_mounts(f"""
+            mkdir small; mount -t tmpfs -o size={size} none small || exit 77
+            cd small; "$0" record -o t -- sh -c '{script}' "$@" && cp -r t ..""", *arguments)
 
     def test_a_crowd_shares_a_small_one(self):
         result = self.on_tmpfs("64m", "for i in $(seq 40); do sleep 1 & done; wait")
@@ -272,15 +277,16 @@ class Disks(CollectorCase):
         self.assertIn(f"record_subject ({4 - recorded} times)", message)
 
     def test_events_that_find_no_room_are_told(self):
-        result = self.on_tmpfs("8m", 'mkfifo in out; "$0" work_when_told <in >out & exec 3>in 4<out;'
-                               'read a <&4; cat /dev/zero >fill; echo >&3; wait; : >fill', HOST)
+        result = self.on_tmpfs("8m", self.AROUND.format("cat /dev/zero >fill") + "; : >fill", HOST)
         self.assertRegex(result.stderr, r"warning: .*collected \(pid \d+\).*could not be written")
-        self.assertGreater(self.diagnostics()["write_failed"], MANY)
+        kept = self.value("t", """SELECT alloc_count + free_count FROM process
+                                  WHERE name = 'collected'""")
+        # A lost chunk's count may include the thread's start.
+        self.assertIn(kept + self.diagnostics()["write_failed"] - 2 * MANY, (0, 1))
 
     @needs_root
     def test_a_full_one_that_copies_on_write(self):
-        script = ('mkfifo in out; "$0" work_when_told <in >out & exec 3>in 4<out; read a <&4; '
-                  'for i in 1 2 3; do sync -f .; cat /dev/zero >>fill; done; echo >&3; wait $!')
+        script = self.AROUND.format("for i in 1 2 3; do sync -f .; cat /dev/zero >>fill; done")
         self.in_private_mounts(f"""truncate -s 48M image && mkdir disk &&
             mkfs.btrfs -q --mixed image >/dev/null && mount -o loop image disk || exit 77
             cd disk; "$0" record -o t -- sh -c '{script}' "$1" 2>../said; status=$?
@@ -305,7 +311,7 @@ class Refusals(CollectorCase):
     def test_the_bare_preload_says_why_it_cannot_start(self):
         settings = {"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "missing/t"}
         self.assertRegex(self.run_command(SUBJECT, env=settings).stderr,
-                         r"^passtrace: record_subject \(pid \d+\): not recorded, .*No such file.*\n$")
+                         r"^passtrace: record_subject \(pid \d+\): not recorded, .*No such.*\n$")
         quiet = {**settings, "PASSTRACE_QUIET": "1"}
         self.assertEqual(self.run_command(SUBJECT, env=quiet).stderr, "")
 

@@ -19,6 +19,7 @@ enum {
 struct progress {
     const struct drain_job *job;
     bool uses_cycles;
+    bool has_started;
     bool has_looked;
     int64_t start_time;
     int64_t next_sweep;
@@ -258,7 +259,8 @@ static bool work_on_snapshot(struct drain *drain)
 
 static bool has_started(struct drain *drain)
 {
-    return atomic_load(&drain_control(drain)->has_started) != 0;
+    drain->now.has_started |= atomic_load(&drain_control(drain)->has_started) != 0;
+    return drain->now.has_started;
 }
 
 int64_t drain_work(struct drain *drain)
@@ -385,6 +387,11 @@ bool drain_host_is_attached(const struct drain *drain)
     return job_is_in_host(drain->now.job) || ring_is_alive(drain->output.ring.descriptor);
 }
 
+bool drain_ring_is_damaged(const struct drain *drain)
+{
+    return atomic_load(&drain->output.ring.front->header.magic) != RING_MAGIC;
+}
+
 enum ending drain_noted_ending(const struct drain *drain)
 {
     /* Acquire: pairs with the release store in lifecycle_note_ending(). */
@@ -427,7 +434,8 @@ void drain_finish(struct drain *drain, enum ending ending, int code)
         trace_file_remove(&output->trace);
     }
     /* A host that stops of its own accord may look for the files next. */
-    const bool may_stay = has_started(drain) && drain_noted_ending(drain) != ENDING_STOPPED;
+    const bool may_stay = has_started(drain) && !drain_ring_is_damaged(drain) &&
+                          drain_noted_ending(drain) != ENDING_STOPPED;
     if (is_whole && !(may_stay && ring_file_keep(&output->ring)))
         ring_file_remove(&output->ring);
     answer_all(drain, REQUEST_STOP);

@@ -39,6 +39,8 @@ void drain_begin_snapshot(struct drain *drain, int descriptor);
 /* False if they could not be written. */
 bool drain_add_notices(struct drain *drain, const struct notice *notices, size_t count);
 
+bool drain_ring_is_damaged(const struct drain *drain);
+
 /* How the host says that it ends; ENDING_UNKNOWN if it left no word. */
 enum ending drain_noted_ending(const struct drain *drain);
 
