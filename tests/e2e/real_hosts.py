@@ -28,8 +28,7 @@ HOSTS = {
     "configure": Host("libtoolize -q --copy --ltdl=ltdl && cd ltdl && sh configure && cat config.h",
                       "#define HAVE_DLERROR 1", "sed cc1 conftest",
                       "static_program unusable_binary"),
-    "file": Host("gzip -c /bin/ls >a.gz && file -bz a.gz /etc/passwd", "ELF 64-bit", "file",
-                 "seccomp_filter"),
+    "file": Host("gzip -c /bin/ls >a.gz && file -bz a.gz /etc/passwd", "ELF 64-bit", "file"),
     "gawk": Host("seq 100000 | gawk '{ n[$1 % 7] += $1 } END { print n[0] | \"cat\" }'",
                  "714264285", "gawk cat"),
     "gcc": Host("echo '#include <iostream>\nint main() { std::cout << 6 * 7; }' >a.cc &&"

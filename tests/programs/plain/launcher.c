@@ -44,7 +44,7 @@ static int spawn_with(__typeof__(&posix_spawn) spawn, char **command)
 
 static int exec_in_child(char **command)
 {
-    const pid_t child = is("fork") ? fork() : vfork(); /* NOLINT(*.vfork) */
+    const pid_t child = is("fork") ? fork() : vfork(); /* NOLINT(*.vfork,*.Vfork) */
     if (child == 0) {
         execv(command[0], command);
         _exit(127);
