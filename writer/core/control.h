@@ -83,6 +83,8 @@ struct ring_control {
     _Atomic uint32_t has_started; /* its identity is in the log */
     _Atomic uint32_t asked[REQUEST_KINDS];
     _Atomic uint32_t regions_asked[REGION_KINDS]; /* in all */
+    char own_status[2048]; /* with REQUEST_LOOK: empty, or its /proc/self/status if it does not wait
+                            */
 
     /* From the drain. */
     struct bell progress;

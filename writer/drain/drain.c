@@ -9,7 +9,8 @@
 #include <sys/mman.h>
 
 enum {
-    SWEEP_NS = 500 * NS_PER_MS, /* the longest that an event waits in its ring */
+    SWEEP_NS = 500 * NS_PER_MS,      /* the longest that an event waits in its ring */
+    FIRST_SWEEP_NS = 10 * NS_PER_MS, /* by when most processes have ended */
     THREADS_CHECKED_PER_SECOND = 32,
     SECONDS_BETWEEN_TRIMS = 30,
     LANES_ADDED_AT_ONCE = 64,
@@ -20,7 +21,6 @@ struct progress {
     const struct drain_job *job;
     bool uses_cycles;
     bool has_started;
-    bool has_looked;
     int64_t start_time;
     int64_t next_sweep;
     int64_t next_heartbeat;
@@ -207,26 +207,50 @@ bool drain_is_asked_to_stop(struct drain *drain)
     return is_asked(drain, REQUEST_STOP);
 }
 
+/* The host's clock may be another than ours, in a time namespace. */
+static struct host_ending find_ending(const struct drain *drain, enum ending ending, int code)
+{
+    const struct ring_header *header = &drain->output.ring.front->header;
+    struct host_ending found = {ending, code, drain->now.start_time};
+    for (uint32_t i = 0; i < output_lane_count(&drain->output); i++) {
+        const int64_t last_event = (int64_t)(drain->output.lanes[i]->tick * TICK_NS);
+        found.time = last_event > found.time ? last_event : found.time;
+    }
+    const enum ending noted = drain_noted_ending(drain);
+    if (noted == ENDING_UNKNOWN)
+        return found;
+    const int64_t time = header->ending_time;
+    const bool is_credible = time > found.time && time <= clock_ns(CLOCK_MONOTONIC);
+    return (struct host_ending){noted, header->ending_code, is_credible ? time : found.time};
+}
+
 static void look_if_asked(struct drain *drain)
 {
     if (!is_asked(drain, REQUEST_LOOK))
         return;
-    read_status(drain);
-    drain->now.has_looked = true;
-    /* The host waits, and mostly has one thread, whose name is known by now. */
-    const bool is_alone = drain->now.status.threads == 1 && drain->now.status.name[0] != '\0';
-    if (is_alone)
-        answer_all(drain, REQUEST_LOOK);
+    const uint32_t ticket = atomic_load(&drain_control(drain)->asked[REQUEST_LOOK]);
+    char copy[sizeof drain_control(drain)->own_status] = "";
+    memcpy(copy, drain_control(drain)->own_status, sizeof copy - 1);
+    struct host_status *status = &drain->now.status;
     sweep(drain, true);
+    if (copy[0] != '\0')
+        probes_parse_status(&drain->probes, copy, status);
+    else
+        read_status(drain);
+    /* A copy is read late, and is of the moment of the ending. */
+    const int64_t late = status->values[STATUS_TIME] - find_ending(drain, ENDING_UNKNOWN, -1).time;
+    if (copy[0] != '\0') {
+        status->values[STATUS_TIME] -= late;
+        status->values[STATUS_WALL_TIME] -= late;
+    }
     for (uint32_t i = 0; i < output_lane_count(&drain->output); i++) {
         const struct lane_thread *thread = &drain->output.lanes[i]->thread;
-        if (!is_alone)
+        if (copy[0] == '\0')
             check_thread(drain, i);
         else if (has_kernel_name(thread) && thread->tid == drain->now.job->host.pid)
-            rename_thread(drain, i, drain->now.status.name, strlen(drain->now.status.name));
+            rename_thread(drain, i, status->name, strlen(status->name));
     }
-    if (!is_alone)
-        answer_all(drain, REQUEST_LOOK);
+    answer(drain, REQUEST_LOOK, ticket);
 }
 
 static void end_snapshot(struct drain *drain, int error)
@@ -268,7 +292,7 @@ int64_t drain_work(struct drain *drain)
     serve_regions(drain);
     /* The first sweep waits for the start to end, so that the process's identity comes first. */
     if (!has_started(drain))
-        return SWEEP_NS;
+        return FIRST_SWEEP_NS;
     look_if_asked(drain);
     struct progress *progress = &drain->now;
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -336,6 +360,7 @@ void drain_remove_spent_ring(struct drain *drain)
 void drain_open_probes(struct drain *drain)
 {
     probes_open(&drain->probes, drain->now.job);
+    read_status(drain); /* for a host that is killed before its first heartbeat */
 }
 
 int drain_open(struct drain *drain, const struct drain_job *job)
@@ -400,23 +425,6 @@ enum ending drain_noted_ending(const struct drain *drain)
     return noted > ENDING_UNKNOWN && noted < ENDING_RUNNING ? (enum ending)noted : ENDING_UNKNOWN;
 }
 
-/* The host's clock may be another than ours, in a time namespace. */
-static struct host_ending find_ending(const struct drain *drain, enum ending ending, int code)
-{
-    const struct ring_header *header = &drain->output.ring.front->header;
-    struct host_ending found = {ending, code, drain->now.start_time};
-    for (uint32_t i = 0; i < output_lane_count(&drain->output); i++) {
-        const int64_t last_event = (int64_t)(drain->output.lanes[i]->tick * TICK_NS);
-        found.time = last_event > found.time ? last_event : found.time;
-    }
-    const enum ending noted = drain_noted_ending(drain);
-    if (noted == ENDING_UNKNOWN)
-        return found;
-    const int64_t time = header->ending_time;
-    const bool is_credible = time > found.time && time <= clock_ns(CLOCK_MONOTONIC);
-    return (struct host_ending){noted, header->ending_code, is_credible ? time : found.time};
-}
-
 void drain_finish(struct drain *drain, enum ending ending, int code)
 {
     struct output *output = &drain->output;
@@ -428,8 +436,8 @@ void drain_finish(struct drain *drain, enum ending ending, int code)
             continue;
         for (uint32_t i = 0; i < output_lane_count(output); i++)
             output_remainder(output, i);
-        is_whole = output_ending(output, drain->now.has_looked ? drain->now.status.values : NULL,
-                                 find_ending(drain, ending, code));
+        is_whole =
+            output_ending(output, drain->now.status.values, find_ending(drain, ending, code));
     } else {
         trace_file_remove(&output->trace);
     }

@@ -52,15 +52,13 @@ static size_t read_of_thread(const struct probes *probes, int32_t tid, const cha
 static int64_t status_bytes(const char *status, const char *field)
 {
     const char *line = strstr(status, field);
-    return line == NULL ? -1 : strtoll(line + strlen(field), NULL, 10) * 1024;
+    const int64_t kibibytes = line == NULL ? -1 : strtoll(line + strlen(field), NULL, 10);
+    return kibibytes < 0 || kibibytes > INT64_MAX / 1024 ? -1 : kibibytes * 1024;
 }
 
-static void read_threads(const char *status, struct host_status *host)
+static void read_name(const char *status, struct host_status *host)
 {
     static const char name_field[] = "Name:\t";
-    static const char threads_field[] = "\nThreads:";
-    const char *threads = strstr(status, threads_field);
-    host->threads = threads == NULL ? 0 : strtol(threads + strlen(threads_field), NULL, 10);
     memset(host->name, 0, sizeof host->name);
     if (strncmp(status, name_field, strlen(name_field)) != 0)
         return;
@@ -72,12 +70,17 @@ static void read_threads(const char *status, struct host_status *host)
 
 void probes_read_status(const struct probes *probes, int32_t tid, struct host_status *host)
 {
-    int64_t *values = host->values;
     char status[8192];
     read_text(probes->status, status, sizeof status);
-    read_threads(status, host);
     if (status_bytes(status, "\nVmRSS:") < 0 && tid != 0)
         read_of_thread(probes, tid, "status", status, sizeof status);
+    probes_parse_status(probes, status, host);
+}
+
+void probes_parse_status(const struct probes *probes, const char *status, struct host_status *host)
+{
+    int64_t *values = host->values;
+    read_name(status, host);
     values[STATUS_TIME] = clock_ns(CLOCK_MONOTONIC);
     values[STATUS_WALL_TIME] = clock_ns(CLOCK_REALTIME);
     values[STATUS_RESIDENT] = status_bytes(status, "\nVmRSS:");

@@ -14,7 +14,6 @@ struct probes {
 
 struct host_status {
     int64_t values[STATUS_VALUE_COUNT];
-    long threads;
     char name[16]; /* of the main thread; empty unless it is plain */
 };
 
@@ -27,6 +26,9 @@ void probes_close(struct probes *probes);
 
 /* `tid` is a thread to ask if the main one has ended, or 0. */
 void probes_read_status(const struct probes *probes, int32_t tid, struct host_status *host);
+
+/* The same from a terminated copy of /proc/PID/status. */
+void probes_parse_status(const struct probes *probes, const char *status, struct host_status *host);
 
 /* Terminated. Returns its length; 0 if the thread is gone. */
 size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *name,

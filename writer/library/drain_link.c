@@ -39,16 +39,41 @@ int drain_link_flush(void)
     return atomic_load(&the_control()->write_error);
 }
 
+/* Waiting for a collector costs a short process more than all else. Of one thread, /proc has only
+ * one file to look at, which the host can copy. */
+static bool copy_own_status(void)
+{
+    struct ring_control *control = the_control();
+    const size_t capacity = sizeof control->own_status;
+    const size_t size =
+        atomic_load(&the_recording()->is_collected) &&
+                atomic_load(&the_recording()->last_thread_serial) <= 1
+            ? read_text_file(AT_FDCWD, "/proc/self/status", control->own_status, capacity)
+            : 0;
+    if (size == 0 || size + 1 == capacity)
+        control->own_status[0] = '\0';
+    return control->own_status[0] != '\0';
+}
+
+void drain_link_last_look(void)
+{
+    if (copy_own_status())
+        atomic_fetch_add(&the_control()->asked[REQUEST_LOOK], 1);
+    else
+        await_answer(REQUEST_LOOK, ask_drain(REQUEST_LOOK));
+}
+
 int drain_link_close(bool wants_result)
 {
     struct ring_control *control = the_control();
+    const bool is_copied = copy_own_status();
     const uint32_t look = atomic_fetch_add(&control->asked[REQUEST_LOOK], 1) + 1;
     const uint32_t stop = ask_drain(REQUEST_STOP);
     if (!atomic_load(&the_recording()->is_collected))
         drain_thread_await_close();
     else if (wants_result)
         await_answer(REQUEST_STOP, stop);
-    else
+    else if (!is_copied)
         await_answer(REQUEST_LOOK, look);
     const int error = atomic_load(&control->write_error);
     regions_end();

@@ -14,6 +14,9 @@ int drain_link_open(const struct settings *settings, uint32_t generation, bool *
 int drain_link_flush(void);
 int drain_link_close(bool wants_result);
 
+/* Before an exec: lets the drain know what /proc says now. A close does that too. */
+void drain_link_last_look(void);
+
 /* Returns once the snapshot is whole. 0 or -errno. */
 int drain_link_snapshot(const char *pattern);
 

@@ -164,7 +164,6 @@ static int start_locked(pid_t parent)
         started_here = true;
         watch_thread_exit();
         atomic_store(&the_control()->has_started, 1);
-        bell_ring(&the_control()->work);
     }
     definitions_unlock();
     if (error != 0 && !is_told && settings.alloc_mode != ALLOC_EXPLICIT)
@@ -354,7 +353,7 @@ bool lifecycle_end_abruptly(enum ending ending, int code)
     if (!recording_is_ours() || inside_writer || producer.busy != 0)
         return false;
     if (ending == ENDING_EXECUTED && atomic_load(&the_recording()->is_collected)) {
-        await_answer(REQUEST_LOOK, ask_drain(REQUEST_LOOK));
+        drain_link_last_look();
         return false;
     }
     finish(ending, code, false);
