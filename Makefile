@@ -63,7 +63,7 @@ $(BUILD)/obj/plain/%.o: %.c
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/%.o $(BUILD)/obj/plain/%.o: \
-	ALL_CFLAGS += -fPIC -fvisibility=hidden -fno-plt -fno-lto
+	ALL_CFLAGS += -fPIC -fvisibility=hidden -fno-plt -fno-lto -fdata-sections
 
 # One object with only passtrace_* global, so that no internal name can clash with the host's.
 $(BUILD)/lib/libpasstrace.a: $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/static.o
@@ -84,6 +84,7 @@ $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 # Every import is made weak, so that musl's loader, which a child may have, can load it too. The
 # first link takes in the archives, since weak references would not. With zstd inside, a process
 # starts sooner, and a host that brings its own zstd gets that one.
+# Sorting its variables puts the small ones on a few pages, each of which costs a process a fault.
 PRELOAD_WHOLE := $(BUILD)/obj/preload.o
 # See writer/preload/own_mappings.h.
 OWN_MAPPINGS := -Wl,--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=mprotect
@@ -93,7 +94,7 @@ $(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/write
 	$(NM) -uP $(PRELOAD_WHOLE) | cut -d' ' -f1 >$(PRELOAD_WHOLE:.o=.imports)
 	$(OBJCOPY) --weaken-symbols=$(PRELOAD_WHOLE:.o=.imports) $(PRELOAD_WHOLE)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,--version-script=writer/preload/exports.map \
-		-Wl,--gc-sections -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed -lc
+		-Wl,--gc-sections,--sort-section=alignment -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed -lc
 
 # The folder is a prerequisite so that removing a query is noticed.
 $(BUILD)/obj/named_queries.o: analyzer/sql/embed.awk analyzer/sql/named.h analyzer/sql/queries \

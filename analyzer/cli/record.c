@@ -6,6 +6,7 @@
 #include "analyzer/cli/symbolize.h"
 #include "analyzer/collector/collector.h"
 #include "analyzer/support/memory.h"
+#include "analyzer/symbols/warm_up.h"
 #include "format/program_file.h"
 
 #include <errno.h>
@@ -32,6 +33,7 @@ static const char *const alloc_choices[] = {"off", "counts", "sampled", "stacks"
 enum {
     ONCE = -1,
     PIPE_WAIT_MS = 50,
+    WARM_UP_AFTER_NS = 20 * 1000 * 1000,
     MOST_RUNS = 1000,
 };
 
@@ -65,7 +67,8 @@ static bool open_directory(struct record_directory *directory, const struct requ
     return opened;
 }
 
-static void save_names(struct record_directory *directory, struct record_findings *findings)
+static void save_names(struct record_directory *directory, struct resolver *resolver,
+                       struct record_findings *findings)
 {
     ARRAY(char *) traces = {0};
     enum record_file kind;
@@ -73,9 +76,10 @@ static void save_names(struct record_directory *directory, struct record_finding
         if (kind == RECORD_FILE_TRACE)
             ARRAY_PUSH(&traces, memory_format("%s/%s", directory->path, name));
     if (traces.count > 0)
-        symbolize_directory(directory->path, traces.items, traces.count,
-                            (struct resolver_options){0}, false, record_findings_add_trace,
-                            findings);
+        symbolize_directory(directory->path, traces.items, traces.count, resolver, false,
+                            record_findings_add_trace, findings);
+    else
+        resolver_free(resolver);
     for (size_t index = 0; index < traces.count; index++)
         free(traces.items[index]);
     ARRAY_FREE(&traces);
@@ -115,8 +119,22 @@ static void remove_earlier(struct recording *recording, struct record_directory 
     record_runs_remove(&recording->directory, number);
 }
 
+/* Returns when the command has ended, with a resolver for its names. */
+static struct resolver *attend(struct recording *recording)
+{
+    const struct request *request = recording->request;
+    struct resolver *resolver = resolver_new((struct resolver_options){0});
+    child_attend(&recording->child, &(struct timespec){.tv_nsec = WARM_UP_AFTER_NS});
+    /* Not beside runs whose times are to be compared. */
+    if (!recording->child.ended && request->repeat == ONCE &&
+        request->alloc_choice >= ALLOC_CHOICE_SAMPLED)
+        resolver_warm_up(resolver);
+    child_attend(&recording->child, NULL);
+    return resolver;
+}
+
 static void sum_up(struct recording *recording, struct record_directory *target,
-                   struct collector *collector)
+                   struct collector *collector, struct resolver *resolver)
 {
     const struct child *child = &recording->child;
     struct record_findings findings = {0};
@@ -126,7 +144,7 @@ static void sum_up(struct recording *recording, struct record_directory *target,
         command_say(
             "warning: the collector was killed; processes went on by themselves where they could");
     record_directory_fold(target, &(struct fold_witness){child->pid, child->wait_status});
-    save_names(target, &findings);
+    save_names(target, resolver, &findings);
     recording->has_traces =
         record_summarize(target, child, recording->request->command[0], &findings);
     record_findings_free(&findings);
@@ -153,8 +171,7 @@ static int run(struct recording *recording, struct record_directory *target, int
         if (recording->request->replace && !recording->has_started)
             remove_earlier(recording, target, number);
         recording->has_started = true;
-        child_attend(&recording->child);
-        sum_up(recording, target, &collector);
+        sum_up(recording, target, &collector, attend(recording));
     }
     collector_close(&collector);
     return status;

@@ -114,15 +114,17 @@ static void forward(struct child *child, const siginfo_t *info)
     }
 }
 
-void child_attend(struct child *child)
+void child_attend(struct child *child, const struct timespec *patience)
 {
     while (!child->ended) {
         siginfo_t info;
-        const int number = sigwaitinfo(&child->awaited_set, &info);
+        const int number = sigtimedwait(&child->awaited_set, &info, patience);
         if (number == SIGCHLD)
             reap(child);
         else if (number > 0)
             forward(child, &info);
+        else if (errno == EAGAIN)
+            return;
     }
 }
 

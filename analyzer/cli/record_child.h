@@ -22,8 +22,9 @@ struct child {
  * is zeroed, or is an earlier one with `ended` cleared. */
 int child_start(struct child *child, char *const *words);
 
-/* Forwards signals until the command ends. */
-void child_attend(struct child *child);
+/* Forwards signals until the command ends, or until none has come for `patience`, unless that is
+ * NULL. */
+void child_attend(struct child *child, const struct timespec *patience);
 
 /* After an ending: whether a signal asked us to end too. If so, that becomes the ending. */
 bool child_take_stop(struct child *child);

@@ -103,14 +103,13 @@ static void say_outcome(const struct symbols *symbols, const char *directory)
 }
 
 bool symbolize_directory(const char *directory, char *const *traces, size_t count,
-                         struct resolver_options options, bool verbose, trace_visit *visit,
-                         void *context)
+                         struct resolver *resolver, bool verbose, trace_visit *visit, void *context)
 {
     /* Runs that share the directory take turns, so that each keeps the others' names. */
     const int lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock >= 0)
         flock(lock, LOCK_EX);
-    struct symbols symbols = {.options = options, .will_save = true};
+    struct symbols symbols = {.resolver = resolver, .will_save = true};
     struct error error;
     bool saved = symbols_enter(&symbols, directory, &error);
     for (size_t index = 0; saved && verbose && index < symbols.modules.count; index++)
@@ -153,7 +152,7 @@ static bool symbolize_neighbours(const input_files *traces, size_t *next)
         free(its);
     }
     const bool saved = symbolize_directory(directory, paths.items, paths.count,
-                                           inputs_symbol_options, true, NULL, NULL);
+                                           resolver_new(inputs_symbol_options), true, NULL, NULL);
     ARRAY_FREE(&paths);
     free(directory);
     return saved;

@@ -9,11 +9,11 @@ struct trace_reader;
 /* Is shown a trace, whose events may not have been read. */
 typedef void trace_visit(void *context, struct trace_reader *reader);
 
-/* The traces are in `directory`. Says what fails; false if the names could not be saved. With
- * `verbose`, also improves the saved names, and says which traces and binaries could not be read.
- * `visit`, unless NULL, is called for each trace that opens. */
+/* The traces are in `directory`. It takes over the resolver. Says what fails; false if the names
+ * could not be saved. With `verbose`, also improves the saved names, and says which traces and
+ * binaries could not be read. `visit`, unless NULL, is called for each trace that opens. */
 bool symbolize_directory(const char *directory, char *const *traces, size_t count,
-                         struct resolver_options options, bool verbose, trace_visit *visit,
+                         struct resolver *resolver, bool verbose, trace_visit *visit,
                          void *context);
 
 #endif

@@ -68,9 +68,7 @@ struct named_module *symbols_traced_module(struct symbols *symbols,
     if (id == 0 || id >= process->module_count || process->modules[id].path == NULL)
         return NULL;
     const struct trace_module *traced = &process->modules[id];
-    char *build_id = memory_zeroed(traced->build_id_size + 1, 2);
-    for (size_t index = 0; index < traced->build_id_size; index++)
-        snprintf(build_id + 2 * index, sizeof "00", "%02x", traced->build_id[index]);
+    char *build_id = memory_hex(traced->build_id, traced->build_id_size);
     struct named_module *module = symbols_module(symbols, traced->path, build_id);
     free(build_id);
     return module;

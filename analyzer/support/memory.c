@@ -41,3 +41,11 @@ char *memory_format(const char *format, ...)
     va_end(arguments);
     return memory_checked(size < 0 ? NULL : text);
 }
+
+char *memory_hex(const void *bytes, size_t size)
+{
+    char *text = memory_zeroed(size + 1, 2);
+    for (size_t index = 0; index < size; index++)
+        snprintf(text + 2 * index, sizeof "00", "%02x", ((const unsigned char *)bytes)[index]);
+    return text;
+}

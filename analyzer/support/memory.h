@@ -14,4 +14,7 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 char *memory_copy_text(const char *text, size_t size) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* Two lower-case digits for each byte. The caller frees it. */
+char *memory_hex(const void *bytes, size_t size);
+
 #endif
