@@ -28,19 +28,11 @@ static void paths_free(path_list *paths)
     ARRAY_FREE(paths);
 }
 
-static char *hex_of(const void *bytes, ssize_t size)
-{
-    char *text = memory_zeroed(size > 0 ? (size_t)size + 1 : 1, 2);
-    for (ssize_t i = 0; i < size; i++)
-        snprintf(text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
-    return text;
-}
-
 static char *build_id_of(Elf *elf)
 {
     const void *bytes = NULL;
     const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-    return hex_of(bytes, size);
+    return memory_hex(bytes, size > 0 ? (size_t)size : 0);
 }
 
 char *locate_build_id(int descriptor)
@@ -219,7 +211,7 @@ static struct elf_file download_debug_file(const char *build_id)
 int locate_shared_dwarf(const char *directory, const char *link, const void *id, ssize_t id_size,
                         const struct resolver_options *options, struct error *error)
 {
-    char *build_id = hex_of(id, id_size);
+    char *build_id = memory_hex(id, (size_t)id_size);
     char *path = memory_format("%s%s", *link == '/' ? "" : directory, link);
     path_list roots = search_roots(options->search_path);
     char *found_path = NULL;

@@ -172,9 +172,7 @@ void table_bytes(struct table *table, const char *text, size_t size)
 
 void table_blob(struct table *table, const void *bytes, size_t size)
 {
-    char *text = memory_zeroed(size + 1, 2);
-    for (size_t i = 0; i < size; i++)
-        snprintf(text + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+    char *text = memory_hex(bytes, size);
     table_text(table, text);
     free(text);
 }

@@ -11,6 +11,8 @@
 int drain_link_open(const struct settings *settings, uint32_t generation, bool *is_told)
 {
     struct recording *recording = the_recording();
+    if (atomic_load(&recording->regions_known) != 0)
+        regions_end(); /* of a recording that was left for the exit to unmap */
     atomic_store(&recording->process, getpid());
     atomic_store(&recording->blocks_when_full, settings->blocks_when_full);
     atomic_store(&recording->last_thread_serial, 0);
@@ -63,7 +65,7 @@ void drain_link_last_look(void)
         await_answer(REQUEST_LOOK, ask_drain(REQUEST_LOOK));
 }
 
-int drain_link_close(bool wants_result)
+int drain_link_close(bool process_ends)
 {
     struct ring_control *control = the_control();
     const bool is_copied = copy_own_status();
@@ -71,12 +73,13 @@ int drain_link_close(bool wants_result)
     const uint32_t stop = ask_drain(REQUEST_STOP);
     if (!atomic_load(&the_recording()->is_collected))
         drain_thread_await_close();
-    else if (wants_result)
+    else if (!process_ends)
         await_answer(REQUEST_STOP, stop);
     else if (!is_copied)
         await_answer(REQUEST_LOOK, look);
     const int error = atomic_load(&control->write_error);
-    regions_end();
+    if (!process_ends || !atomic_load(&the_recording()->is_collected))
+        regions_end();
     return error;
 }
 

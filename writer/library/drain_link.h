@@ -9,10 +9,10 @@
  * collector's own, of which it tells the user. */
 int drain_link_open(const struct settings *settings, uint32_t generation, bool *is_told);
 
-/* 0, or the -errno of the first write that failed. A collector is left to finish by itself unless
- * the caller `wants_result`. */
+/* 0, or the -errno of the first write that failed. If the `process_ends`, a collector is left to
+ * finish by itself. */
 int drain_link_flush(void);
-int drain_link_close(bool wants_result);
+int drain_link_close(bool process_ends);
 
 /* Before an exec: lets the drain know what /proc says now. A close does that too. */
 void drain_link_last_look(void);

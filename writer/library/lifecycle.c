@@ -272,7 +272,7 @@ static int finish_locked(enum ending ending, int code)
     atomic_store(&the_recording()->generation, 0);
     if (producer.busy == 0)
         producer_leave();
-    const int error = drain_link_close(ending == ENDING_STOPPED);
+    const int error = drain_link_close(ending == ENDING_EXITED && code >= 0);
     keeper_dismiss();
     started_here = false;
     return error;
