@@ -41,6 +41,10 @@ const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
     [NOTICE_RING_DAMAGED] = {"ring_overwritten", "not recorded to its end",
                              "its ring file was cut short or written over",
                              "leave .ring files alone while they are in use", false},
+    [NOTICE_NO_THREAD] = {"no_thread", "not recorded",
+                          "the kernel refuses it a thread with descriptors of its own",
+                          "raise its limit on threads, allow close_range, or use passtrace record",
+                          false},
 };
 
 struct notice notice_make(enum notice_cause cause, const char *path, int32_t pid, int error)

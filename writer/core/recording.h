@@ -101,6 +101,7 @@ extern struct recording_hooks {
     /* The collector was killed: a drain thread goes on, in a new trace. */
     void (*replace_collector)(void);
     void (*watch_thread_exit)(void);
+    void (*end_recording)(int status);
 } recording_hooks;
 
 /* Whether the preload library records the calls of malloc. */

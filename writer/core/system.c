@@ -7,8 +7,10 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -45,6 +47,18 @@ void block_outside_signals(sigset_t *before)
     sigdelset(&outside, SIGSYS);
     sigdelset(&outside, SIGTRAP);
     pthread_sigmask(SIG_BLOCK, &outside, before);
+}
+
+struct signal_action swap_signal_action(int number, const struct signal_action *action)
+{
+    struct signal_action before = {0};
+    system_call(SYS_rt_sigaction, number, (long)action, (long)&before, sizeof before.mask);
+    return before;
+}
+
+bool may_be_filtered(void)
+{
+    return system_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0) != 0;
 }
 
 bool thread_is_gone(pid_t tid)
@@ -93,6 +107,20 @@ const char *stat_field(const char *stat, int number)
     for (int field = 2; field < number && at != NULL; field++)
         at = strchr(at + 1, ' ');
     return at == NULL ? NULL : at + 1;
+}
+
+bool task_lives(int directory, const char *path)
+{
+    enum {
+        FLAGS_FIELD = 9,
+        IS_EXITING = 4 /* the kernel's PF_EXITING */
+    };
+    char file[32];
+    char stat[256];
+    stpcpy(stpcpy(file, path), "/stat");
+    read_text_file(directory, file, stat, sizeof stat);
+    const char *flags = stat_field(stat, FLAGS_FIELD);
+    return flags != NULL && (strtoul(flags, NULL, 10) & IS_EXITING) == 0;
 }
 
 void close_if_open(int descriptor)

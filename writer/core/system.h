@@ -53,6 +53,20 @@ void bell_ring(struct bell *bell);
 /* Leaves those that the thread's own code raises, which would end the process if blocked. */
 void block_outside_signals(sigset_t *before);
 
+/* As the kernel has it. */
+struct signal_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+/* sigaction(), past the C library and whoever interposes it. `action` may be NULL. */
+struct signal_action swap_signal_action(int number, const struct signal_action *action);
+
+/* Whether this thread has a seccomp filter, which may kill for an unusual call. */
+bool may_be_filtered(void);
+
 bool thread_is_gone(pid_t tid);
 
 static inline size_t whole_pages(size_t size)
@@ -74,6 +88,9 @@ size_t read_text(int descriptor, char *text, size_t capacity);
 
 /* Where a field of /proc/PID/stat starts, by its number in proc(5), from 3 on; else NULL. */
 const char *stat_field(const char *stat, int number);
+
+/* False once the thread at `path` in /proc has begun to exit, as one that was joined has. */
+bool task_lives(int directory, const char *path);
 
 void close_if_open(int descriptor);
 bool is_same_file(int descriptor, int other);

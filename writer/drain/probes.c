@@ -3,9 +3,11 @@
 #include "writer/core/clock.h"
 
 #include <fcntl.h>
+#include <linux/mount.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 /* /proc may be of another pid namespace, where the number is somebody else's. */
 static int open_process(int pid)
@@ -27,12 +29,38 @@ void probes_release(struct probes *probes)
     cgroup_close(&probes->cgroup);
 }
 
+/* Trades a descriptor for one of `path` in a copy of its mount that is attached nowhere, so that
+ * the mount is not busy. That takes the privilege that unmounting takes. */
+static int detach(int descriptor, const char *root, const char *path, int flags)
+{
+    const int copy =
+        descriptor < 0 || may_be_filtered()
+            ? -1
+            : (int)system_call(SYS_open_tree, root[0] != '\0' ? AT_FDCWD : descriptor, (long)root,
+                               OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH, 0);
+    if (copy < 0)
+        return descriptor;
+    char link[64];
+    snprintf(link, sizeof link, "/proc/thread-self/fd/%d%s", copy, path);
+    const int detached = open(link, flags | O_CLOEXEC);
+    close(copy);
+    if (detached < 0)
+        return descriptor;
+    close(descriptor);
+    return detached;
+}
+
 void probes_open(struct probes *probes, const struct drain_job *job)
 {
     probes->process = job_is_in_host(job) ? open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC)
                                           : open_process(job->host.pid);
-    probes->status = openat(probes->process, "status", O_RDONLY | O_CLOEXEC);
     cgroup_follow(&probes->cgroup, probes->process);
+    if (job_is_in_host(job)) {
+        probes->process = detach(probes->process, "/proc", "/self", O_PATH);
+        probes->cgroup.files.usage = detach(probes->cgroup.files.usage, "", "", O_RDONLY);
+        probes->cgroup.files.limit = detach(probes->cgroup.files.limit, "", "", O_RDONLY);
+    }
+    probes->status = openat(probes->process, "status", O_RDONLY | O_CLOEXEC);
 }
 
 void probes_close(struct probes *probes)
@@ -100,12 +128,5 @@ size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *n
 
 bool probes_process_lives(const struct probes *probes)
 {
-    enum {
-        FLAGS_FIELD = 9,
-        IS_EXITING = 4 /* the kernel's PF_EXITING */
-    };
-    char stat[1024];
-    read_text_file(probes->process, "stat", stat, sizeof stat);
-    const char *flags = stat_field(stat, FLAGS_FIELD);
-    return flags != NULL && (strtoul(flags, NULL, 10) & IS_EXITING) == 0;
+    return task_lives(probes->process, ".");
 }

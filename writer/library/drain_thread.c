@@ -4,16 +4,22 @@
 #include "writer/core/facts.h"
 #include "writer/core/regions.h"
 #include "writer/drain/drain.h"
+#include "writer/library/credentials.h"
+#include "writer/library/directories.h"
+#include "writer/library/host_threads.h"
 #include "writer/library/keeper.h"
+#include "writer/library/standstill.h"
 
 #include <errno.h>
 #include <link.h>
 #include <linux/close_range.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 enum {
     STACK_BYTES = 256 << 10,
+    LOOK_NS = 250 * NS_PER_MS, /* between looks at the host, at least */
     KEEPER_CHECK_NS = 50 * NS_PER_MS,
     /* States, beside 0 for running and an -errno for a start that failed. */
     STARTING = 1,
@@ -29,13 +35,18 @@ static struct {
     struct drain_job job;
     const char *_Atomic snapshot_pattern;
     char *snapshot_path;
+    _Atomic bool is_to_follow;
+    bool was_refused;
+    void *stack; /* kept for the next thread, and for a forked child's */
 } own;
 
-int start_quiet_thread(pthread_t *thread, void *(*run)(void *), size_t stack_size)
+int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, size_t stack_size)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    if (stack_size != 0)
+    if (stack != NULL)
+        pthread_attr_setstack(&attributes, stack, stack_size);
+    else if (stack_size != 0)
         pthread_attr_setstacksize(&attributes, stack_size);
     sigset_t all;
     sigset_t before;
@@ -84,25 +95,22 @@ static int await_change(int from)
     }
 }
 
-/* Gives the thread a descriptor table of its own, empty. 0 or -errno. */
-static int leave_host_descriptors(void)
-{
-    long result = system_call(SYS_close_range, 0, UINT_MAX, CLOSE_RANGE_UNSHARE, 0);
-    /* Fill the standard three, so that a stray message to one of them cannot land in a trace. */
-    for (int standard = 0; result >= 0 && standard <= STDERR_FILENO; standard++)
-        result = system_call(SYS_openat, AT_FDCWD, (long)"/", O_PATH, 0);
-    return result < 0 ? (int)result : 0;
-}
-
 static int open_drain(struct drain **drain)
 {
-    int error = leave_host_descriptors();
+    /* A descriptor table of its own, empty. */
+    int error = (int)system_call(SYS_close_range, 0, UINT_MAX, CLOSE_RANGE_UNSHARE, 0);
     if (error != 0)
         return error;
-    facts_read_command_line();
+    own.was_refused = false;
     own.job.directory = path_pattern_open_directory(own.job.settings->file, own.job.host);
     if (own.job.directory < 0)
         return own.job.directory;
+    /* It fills the standard three, so that no stray message to them can land in a trace. */
+    for (int standard = STDOUT_FILENO; standard <= STDERR_FILENO; standard++) {
+        if (fcntl(own.job.directory, F_DUPFD, standard) < 0)
+            return -errno;
+    }
+    facts_read_command_line();
     *drain = drain_create();
     error = *drain == NULL ? -ENOMEM : drain_open(*drain, &own.job);
     if (error == 0)
@@ -110,19 +118,55 @@ static int open_drain(struct drain **drain)
     return error;
 }
 
+/* Without /proc there is no telling, and a recording that ends early is better than a process that
+ * never does. */
+static void end_with_host(struct drain *drain)
+{
+    int status = 0;
+    const enum host_life life = host_threads_life(drain_probes(drain)->process, &status);
+    if (life == HOST_UNKNOWN && host_threads_main_has_ended())
+        keeper_start(recording_hooks.end_recording);
+    if (life != HOST_LIVES && status == 0 && keeper_is_waiting()) {
+        keeper_take_over();
+    } else if (life == HOST_ENDED) {
+        /* It left by the system call, so no exit handler is due. */
+        drain_finish(drain, ENDING_EXITED, status);
+        system_call(SYS_exit_group, status, 0, 0, 0);
+    }
+}
+
+static void follow_host(struct drain *drain, bool is_asked)
+{
+    directories_follow(drain_probes(drain)->process, own.job.directory);
+    if (credentials_follow(is_asked))
+        keeper_follow_host();
+    end_with_host(drain);
+}
+
 static void serve(struct drain *drain)
 {
     struct ring_control *control = drain_control(drain);
-    const int stat = openat(drain_probes(drain)->process, "stat", O_RDONLY | O_CLOEXEC);
+    int64_t next_look = clock_ns(CLOCK_MONOTONIC) + LOOK_NS;
+    unsigned naps = 0;
     for (uint32_t count = bell_count(&control->work); !drain_is_asked_to_stop(drain);
          count = bell_count(&control->work)) {
         const char *pattern = atomic_exchange(&own.snapshot_pattern, NULL);
         if (pattern != NULL)
             drain_begin_snapshot(
                 drain, path_pattern_create_file(pattern, own.job.host, own.snapshot_path));
+        const bool is_asked = atomic_exchange(&own.is_to_follow, false);
+        const bool is_kept = keeper_is_waiting();
+        if (is_asked || clock_ns(CLOCK_MONOTONIC) >= next_look) {
+            follow_host(drain, is_asked);
+            next_look = clock_ns(CLOCK_MONOTONIC) + LOOK_NS;
+        } else if (is_kept) {
+            end_with_host(drain);
+        }
+        if (is_asked)
+            bell_ring(&own.changed);
         const int64_t idle = drain_work(drain);
-        const bool hurries = keeper_check_host(stat) && idle > KEEPER_CHECK_NS;
-        bell_wait(&control->work, count, hurries ? KEEPER_CHECK_NS : idle);
+        standstill_wait(&control->work, count,
+                        is_kept && idle > KEEPER_CHECK_NS ? KEEPER_CHECK_NS : idle, &naps);
     }
     drain_finish(drain, ENDING_STOPPED, -1);
     drain_close(drain);
@@ -132,9 +176,11 @@ static void serve(struct drain *drain)
 static void *run(void *unused)
 {
     inside_writer = true;
-    prctl(PR_SET_NAME, "passtrace-drain");
+    prctl(PR_SET_NAME, DRAIN_THREAD_NAME);
     struct drain *drain = NULL;
     const int error = open_drain(&drain);
+    if (error == 0)
+        credentials_enrol(drain_probes(drain)->process);
     change_state(error);
     if (error == 0) {
         serve(drain);
@@ -143,6 +189,11 @@ static void *run(void *unused)
     if (drain != NULL)
         drain_destroy(drain);
     return unused;
+}
+
+static size_t stack_size(void)
+{
+    return whole_pages(STACK_BYTES + thread_locals);
 }
 
 int drain_thread_start(const struct settings *settings)
@@ -155,7 +206,10 @@ int drain_thread_start(const struct settings *settings)
     atomic_store(&own.snapshot_pattern, NULL);
     atomic_store(&own.state, STARTING);
     measure_thread_locals();
-    int error = start_quiet_thread(&own.thread, run, whole_pages(STACK_BYTES + thread_locals));
+    if (own.stack == NULL)
+        own.stack = standstill_map_stack(stack_size());
+    own.was_refused = true;
+    int error = start_quiet_thread(&own.thread, run, own.stack, stack_size());
     if (error == 0 && (error = await_change(STARTING)) != 0)
         pthread_join(own.thread, NULL);
     own.process = error == 0 ? getpid() : 0;
@@ -171,6 +225,29 @@ void drain_thread_aim_snapshot(const char *pattern, char path[PATH_MAX])
 void drain_thread_await_close(void)
 {
     await_change(0);
+}
+
+void drain_thread_follow_host(void)
+{
+    const uint32_t count = bell_count(&own.changed);
+    atomic_store(&own.is_to_follow, true);
+    bell_ring(&the_control()->work);
+    bell_wait(&own.changed, count, NS_PER_SECOND);
+}
+
+bool drain_thread_was_refused(void)
+{
+    return own.was_refused;
+}
+
+void drain_thread_unload(void)
+{
+    credentials_unload();
+    drain_thread_join();
+    if (own.stack != NULL && own.process != getpid()) {
+        munmap(own.stack, stack_size());
+        own.stack = NULL;
+    }
 }
 
 void drain_thread_join(void)

@@ -19,7 +19,17 @@ void drain_thread_await_close(void);
 /* Then lets go of the thread. Unlike the wait, this is not safe in a signal handler. */
 void drain_thread_join(void);
 
-/* Starts a thread that takes none of the host's signals. A size of 0 is the usual. 0 or -errno. */
-int start_quiet_thread(pthread_t *thread, void *(*run)(void *), size_t stack_size);
+/* Returns once our threads have given up what the host has. For any thread, at any time. */
+void drain_thread_follow_host(void);
+
+/* Whether the last start failed because the kernel refused a thread, or descriptors of its own. */
+bool drain_thread_was_refused(void);
+
+/* Before the library's code goes away, with no thread of ours left. */
+void drain_thread_unload(void);
+
+/* Starts a thread that takes none of the host's signals. A size of 0 is the usual, and with no
+ * `stack` the C library makes one. 0 or -errno. */
+int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, size_t stack_size);
 
 #endif

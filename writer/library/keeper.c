@@ -2,9 +2,10 @@
 
 #include "writer/core/clock.h"
 #include "writer/core/recording.h"
+#include "writer/library/credentials.h"
 #include "writer/library/drain_thread.h"
+#include "writer/library/host_threads.h"
 
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,12 +14,16 @@ static _Atomic pid_t keeper_process; /* set while `keeper` has not been joined *
 static _Atomic uint32_t kept_generation;
 static _Atomic uint32_t abandoned_generation; /* one that the host has no thread left for */
 static struct bell news;
+static _Atomic bool is_to_follow;
+static struct bell followed;
 static void (*finish)(int status);
 
 static void *keep(void *unused)
 {
     inside_writer = true;
-    prctl(PR_SET_NAME, "passtrace-keep");
+    prctl(PR_SET_NAME, KEEPER_THREAD_NAME);
+    credentials_enrol(-1);
+    bell_ring(&followed);
     bell_ring(&the_control()->work);
     for (;;) {
         const uint32_t count = bell_count(&news);
@@ -27,6 +32,10 @@ static void *keep(void *unused)
         if (atomic_load(&abandoned_generation) == atomic_load(&kept_generation)) {
             finish(0);
             break;
+        }
+        if (atomic_exchange(&is_to_follow, false)) {
+            credentials_follow(true);
+            bell_ring(&followed);
         }
         bell_wait(&news, count, (int64_t)3600 * NS_PER_SECOND);
     }
@@ -60,33 +69,28 @@ void keeper_start(void (*end_recording)(int status))
     inside_writer = true;
     keeper_wait();
     finish = end_recording;
-    if (start_quiet_thread(&keeper, keep, 0) == 0)
+    const uint32_t count = bell_count(&followed);
+    if (start_quiet_thread(&keeper, keep, NULL, 0) == 0) {
         atomic_store(&keeper_process, getpid());
-    else
+        bell_wait(&followed, count, NS_PER_SECOND); /* whoever joins us may change ids next */
+    } else {
         finish(-1);
+    }
     inside_writer = was_inside;
 }
 
-bool keeper_check_host(int stat_descriptor)
+void keeper_take_over(void)
 {
-    enum {
-        STATE_FIELD = 3,
-        THREADS_FIELD = 20,
-        OUR_THREADS = 2
-    };
-    const uint32_t generation = current_generation();
-    if (!keeper_is_waiting())
-        return false;
-    char stat[1024];
-    read_text(stat_descriptor, stat, sizeof stat);
-    const char *threads = stat_field(stat, THREADS_FIELD);
+    atomic_store(&abandoned_generation, current_generation());
+    bell_ring(&news);
+}
 
-    /* A main thread that has ended still counts, as a zombie. Without /proc there is no telling,
-     * and a recording that ends early is better than a process that never does. */
-    if (threads == NULL ||
-        (*stat_field(stat, STATE_FIELD) == 'Z' && strtol(threads, NULL, 10) <= 1 + OUR_THREADS)) {
-        atomic_store(&abandoned_generation, generation);
-        bell_ring(&news);
-    }
-    return true;
+void keeper_follow_host(void)
+{
+    if (!keeper_is_waiting())
+        return;
+    const uint32_t count = bell_count(&followed);
+    atomic_store(&is_to_follow, true);
+    bell_ring(&news);
+    bell_wait(&followed, count, NS_PER_SECOND);
 }

@@ -18,7 +18,10 @@ void keeper_dismiss(void);
 /* After that: returns once no keeper runs the library's code. */
 void keeper_wait(void);
 
-/* For the drain thread, with a descriptor of /proc/self/stat. True while a keeper waits. */
-bool keeper_check_host(int stat_descriptor);
+/* The host has no thread left: the keeper is to end the recording, and with it the process. */
+void keeper_take_over(void);
+
+/* Returns once the keeper, if there is one, has followed the host's credentials. */
+void keeper_follow_host(void);
 
 #endif

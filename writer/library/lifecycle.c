@@ -114,8 +114,8 @@ static int add_hooks(void)
 {
     if (has_hooks)
         return 0;
-    recording_hooks =
-        (struct recording_hooks){start_if_forked, replace_collector, watch_thread_exit};
+    recording_hooks = (struct recording_hooks){start_if_forked, replace_collector,
+                                               watch_thread_exit, lifecycle_exit};
     int error = pthread_key_create(&exit_key, thread_exits);
     if (error != 0)
         return -error;
@@ -167,7 +167,8 @@ static int start_locked(pid_t parent)
     }
     definitions_unlock();
     if (error != 0 && !is_told && settings.alloc_mode != ALLOC_EXPLICIT)
-        notices_tell(NOTICE_START_FAILED, NULL, getpid(), -error);
+        notices_tell(drain_thread_was_refused() ? NOTICE_NO_THREAD : NOTICE_START_FAILED, NULL,
+                     getpid(), -error);
     return error;
 }
 
@@ -330,6 +331,7 @@ void lifecycle_unload(void)
 {
     finish(ENDING_EXITED, -1, true);
     keeper_wait();
+    drain_thread_unload();
     if (has_hooks)
         pthread_key_delete(exit_key);
     has_hooks = false;

@@ -8,7 +8,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 DECLARE_NEXT(_exit);
@@ -19,22 +18,6 @@ void endings_process_exits(int status)
 {
     if (!seccomp_leave_vfork())
         lifecycle_end_abruptly(ENDING_EXITED, status & 0xFF);
-}
-
-/* A thread that has been joined may be listed for a moment longer, and the first one is for good.
- */
-static bool is_alive(int threads, const char *name)
-{
-    enum {
-        FLAGS_FIELD = 9,
-        KERNEL_FLAG_EXITING = 4,
-    };
-    char path[32];
-    char stat[256];
-    stpcpy(stpcpy(path, name), "/stat");
-    read_text_file(threads, path, stat, sizeof stat);
-    const char *flags = stat_field(stat, FLAGS_FIELD);
-    return flags != NULL && (strtoul(flags, NULL, 10) & KERNEL_FLAG_EXITING) == 0;
 }
 
 /* Without /proc, false: a recording that ends early is better than a process that never does. */
@@ -49,7 +32,7 @@ static bool has_more_threads_than(int limit)
          count <= limit && (size = getdents64(threads, entries, sizeof entries)) > 0;) {
         for (const char *at = entries; at < entries + size;) {
             const struct dirent64 *entry = (const struct dirent64 *)at;
-            count += entry->d_name[0] != '.' && is_alive(threads, entry->d_name);
+            count += entry->d_name[0] != '.' && task_lives(threads, entry->d_name);
             at += entry->d_reclen;
         }
     }

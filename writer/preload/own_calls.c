@@ -60,7 +60,6 @@ const struct own_call own_calls[] = {
     {TRIES(getresuid)},
     {TRIES(getresgid)},
     {TRIES(prctl), WITH(0, PR_GET_NO_NEW_PRIVS)},
-    {TRIES(prctl), WITH(0, PR_GET_KEEPCAPS)},
     {TRIES(prctl), WITH(0, PR_GET_SECCOMP)},
 
     /* A drain thread, which also takes over from a collector that was killed. */
@@ -73,6 +72,11 @@ const struct own_call own_calls[] = {
     {NEEDS(rt_sigreturn)},
     {NEEDS(set_robust_list)},
     {TRIES(prctl), WITH(0, PR_SET_NAME)},
+
+    /* Following a setuid. Other calls that give something up only repeat the host's own. */
+    {TRIES(prctl), WITH(0, PR_GET_SECUREBITS)},
+    {TRIES(prctl), WITH(0, PR_SET_KEEPCAPS)},
+    {TRIES(rt_tgsigqueueinfo)},
 
     /* Files. */
     {NEEDS(openat)},

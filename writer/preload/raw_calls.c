@@ -3,6 +3,7 @@
 #include "writer/preload/endings.h"
 #include "writer/preload/exec.h"
 #include "writer/preload/preload.h"
+#include "writer/preload/sandbox.h"
 #include "writer/preload/seccomp.h"
 
 #include <errno.h>
@@ -24,8 +25,14 @@ __attribute__((constructor)) static void find_next(void)
 }
 
 #define TEXT(number) #number
-#define EACH_WATCHED(X) \
-    X(SYS_execve) X(SYS_execveat) X(SYS_exit) X(SYS_exit_group) X(SYS_seccomp) X(SYS_prctl)
+#define EACH_WATCHED(X)                                                                   \
+    X(SYS_execve)                                                                         \
+    X(SYS_execveat)                                                                       \
+    X(SYS_exit)                                                                           \
+    X(SYS_exit_group)                                                                     \
+    X(SYS_seccomp)                                                                        \
+    X(SYS_prctl) X(SYS_unshare) X(SYS_setns) X(SYS_capset) X(SYS_setuid) X(SYS_setresuid) \
+        X(SYS_landlock_restrict_self)
 #define FUNCTION(name, body)                                                            \
     ".pushsection .text\n.p2align 4\n.globl " name "\n.type " name ", %function\n" name \
     ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name ", . - " name "\n.popsection\n"
@@ -92,7 +99,11 @@ static int call_execveat(const struct launch *launch, char *const *environment, 
 static long call_next(const struct seccomp_call *call)
 {
     const long *given = call->arguments;
-    return next_raw_call(call->number, given[0], given[1], given[2], given[3], given[4], 0);
+    const long result =
+        next_raw_call(call->number, given[0], given[1], given[2], given[3], given[4], 0);
+    if (result == 0)
+        sandbox_follow(call->number, given[0]);
+    return result;
 }
 
 long watched_call(long number, long a, long b, long c, long d, long e, long f)
@@ -111,6 +122,10 @@ long watched_call(long number, long a, long b, long c, long d, long e, long f)
     case SYS_exit_group:
         endings_process_exits((int)a);
         break;
+    case SYS_unshare:
+        return sandbox_unshare((int)a);
+    case SYS_setns:
+        return sandbox_setns((int)a, (int)b);
     default:
         return seccomp_watch(&(struct seccomp_call){(int)number, {a, b, c, d, e}}, call_next);
     }

@@ -1,12 +1,14 @@
-/* Calls that the drain thread would break. The trace ends before them, and a new one follows. */
-#include "writer/preload/preload.h"
+#include "writer/preload/sandbox.h"
 
 #include "writer/core/clock.h"
+#include "writer/library/drain_thread.h"
+#include "writer/preload/preload.h"
 
 #include <errno.h>
-#include <grp.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -48,43 +50,61 @@ static int call_unshare(int flags, int unused)
     return NEXT(unshare)(flags);
 }
 
-HOOK int unshare(int flags)
+/* The trace ends before the call and a new one follows, with a thread in the new namespaces. */
+int sandbox_unshare(int flags)
 {
-    return flags & CLONE_NEWUSER ? call_alone(call_unshare, flags, 0) : NEXT(unshare)(flags);
+    const bool moves_mounts = (flags & CLONE_NEWNS) != 0 && gettid() == getpid();
+    if (!lifecycle_has_thread() || !(moves_mounts || (flags & CLONE_NEWUSER) != 0))
+        return NEXT(unshare)(flags);
+    /* After these the kernel refuses new threads, so they come last. */
+    const int for_children = flags & (CLONE_NEWPID | CLONE_NEWTIME);
+    const int result = call_alone(call_unshare, flags & ~for_children, 0);
+    if (result == 0 && (flags & CLONE_NEWUSER) == 0 && end_recording())
+        preload_begin_recording();
+    return result == 0 && for_children != 0 ? NEXT(unshare)(for_children) : result;
 }
 
-HOOK int setns(int descriptor, int types)
+int sandbox_setns(int descriptor, int types)
 {
     return call_alone(NEXT(setns), descriptor, types);
 }
 
-/* The C library changes ids on every thread, and aborts if only some succeed. That happens when a
- * thread has given up root but kept its capabilities, which the drain thread then lacks. */
-static bool end_recording_if_privileged_alone(void)
+HOOK int unshare(int flags)
 {
-    return lifecycle_has_thread() && geteuid() != 0 && prctl(PR_GET_KEEPCAPS) > 0 &&
-           end_recording();
+    return sandbox_unshare(flags);
 }
 
-#define CHANGE_IDS(function, parameters, arguments)             \
-    DECLARE_NEXT(function);                                     \
-    HOOK int function parameters                                \
-    {                                                           \
-        __typeof__(&(function)) next = NEXT(function);          \
-        const bool ended = end_recording_if_privileged_alone(); \
-        const int result = next arguments;                      \
-        if (ended)                                              \
-            preload_begin_recording();                          \
-        return result;                                          \
-    }
+HOOK int setns(int descriptor, int types)
+{
+    return sandbox_setns(descriptor, types);
+}
 
-CHANGE_IDS(setuid, (uid_t user), (user))
-CHANGE_IDS(seteuid, (uid_t user), (user))
-CHANGE_IDS(setreuid, (uid_t real, uid_t effective), (real, effective))
-CHANGE_IDS(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
-CHANGE_IDS(setgid, (gid_t group), (group))
-CHANGE_IDS(setegid, (gid_t group), (group))
-CHANGE_IDS(setregid, (gid_t real, gid_t effective), (real, effective))
-CHANGE_IDS(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved))
-CHANGE_IDS(setgroups, (size_t count, const gid_t *groups), (count, groups))
-CHANGE_IDS(initgroups, (const char *user, gid_t group), (user, group))
+static bool changes_credentials(int option)
+{
+    return option == PR_CAPBSET_DROP || option == PR_CAP_AMBIENT || option == PR_SET_NO_NEW_PRIVS;
+}
+
+/* Our threads would follow credentials by themselves, but a moment later. Landlock's rules cannot
+ * be read, only inherited by a new thread. */
+void sandbox_follow(long number, long first_argument)
+{
+    if ((number == SYS_prctl && !changes_credentials((int)first_argument)) ||
+        number == SYS_seccomp || inside_writer || !lifecycle_has_thread())
+        return;
+    if (number != SYS_landlock_restrict_self)
+        drain_thread_follow_host();
+    else if (end_recording())
+        preload_begin_recording();
+}
+
+HOOK int capset(cap_user_header_t header, cap_user_data_t data); /* in no header of the C library */
+
+DECLARE_NEXT(capset);
+
+int capset(cap_user_header_t header, cap_user_data_t data)
+{
+    const int result = NEXT(capset)(header, data);
+    if (result == 0)
+        sandbox_follow(SYS_capset, 0);
+    return result;
+}

@@ -5,6 +5,7 @@
 #include "writer/library/keeper.h"
 #include "writer/preload/own_calls.h"
 #include "writer/preload/preload.h"
+#include "writer/preload/sandbox.h"
 #include "writer/preload/seccomp_filter.h"
 
 #include <errno.h>
@@ -44,6 +45,8 @@ bool seccomp_leave_vfork(void)
 static long mode_of(const struct seccomp_call *call)
 {
     const long *given = call->arguments;
+    if (call->number != SYS_prctl && call->number != SYS_seccomp)
+        return SECCOMP_MODE_DISABLED;
     if (call->number == SYS_prctl)
         return (int)given[0] == PR_SET_SECCOMP ? given[1] : SECCOMP_MODE_DISABLED;
     if ((int)given[0] == SECCOMP_SET_MODE_FILTER)
@@ -152,7 +155,10 @@ DECLARE_NEXT(prctl);
 static long call_prctl(const struct seccomp_call *call)
 {
     const long *given = call->arguments;
-    return NEXT(prctl)((int)given[0], given[1], given[2], given[3], given[4]);
+    const int result = NEXT(prctl)((int)given[0], given[1], given[2], given[3], given[4]);
+    if (result == 0)
+        sandbox_follow(SYS_prctl, given[0]);
+    return result;
 }
 
 HOOK int prctl(int option, ...)

@@ -1,0 +1,2 @@
+#define LINKED
+#include "tests/programs/plain/outgrowing.c" /* NOLINT(bugprone-suspicious-include) */
