@@ -6,7 +6,7 @@ import signal
 import unittest
 
 import harness
-from harness import PRELOAD, program, wait_for
+from harness import BUILD, PRELOAD, ROOT, program, wait_for
 
 PLAIN = program("plain/outgrowing")
 needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root")
@@ -58,7 +58,7 @@ class Preloaded(HostCase):
     def test_it_ends_without_proc_too(self):
         private = ("unshare", "-rm", "sh", "-ec", 'mount -t tmpfs none /proc; exec "$@"', "sh")
         self.require(*private, "true")
-        self.check("inline_exit", *private, status=None, LD_LIBRARY_PATH=harness.BUILD / "lib")
+        self.check("inline_exit", *private, status=None, LD_LIBRARY_PATH=BUILD / "lib")
 
     def test_no_mount_is_kept_busy(self):
         private = ("unshare", "-rmpf", "--mount-proc", "sh", "-ec",
@@ -91,6 +91,22 @@ class Shared(Preloaded):
 
 class Static(Shared):
     host = program("outgrowing-static")
+
+
+@harness.skip_if_sanitized("the library has another sanitizer")
+class UnderThreadSanitizer(HostCase):
+    host = "./host"
+    variables = {}
+
+    def test_no_race_is_reported(self):
+        compiler = ("cc", "-fsanitize=thread", "-o", "host")
+        (self.tmp / "empty.c").write_text("int main(void) { return 0; }")
+        self.require(*compiler, "empty.c")
+        self.require("./host")
+        self.run_command(*compiler, "-D_GNU_SOURCE", "-I", ROOT, "-I", ROOT / "writer",
+                         ROOT / "tests/programs/outgrowing.c", BUILD / "lib/libpasstrace.so",
+                         f"-Wl,-rpath,{BUILD}/lib")
+        self.assertEqual(self.run_case("print_address_space").stderr, "")
 
 
 class Restarts(HostCase):

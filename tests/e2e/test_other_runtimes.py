@@ -146,7 +146,7 @@ class Musl(HostCase):
                    self.run_command("nm", "-Du", PRELOAD).stdout.splitlines()]
         self.assertEqual({kind for kind, _ in imports} - {"w", "v"}, set())
         # No linker or loader misses a weak function, so this has to.
-        optional = r"@GLIBC|^_ITM_|^ZSTD_trace_|^_r_debug$|^_dl_"
+        optional = r"^AnnotateIgnoreWrites|@GLIBC|^_ITM_|^ZSTD_trace_|^_r_debug$|^_dl_"
         self.assertEqual([name for _, name in imports if not re.search(optional, name)], [])
 
     def test_the_compressor_is_not_exported(self):

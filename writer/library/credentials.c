@@ -195,7 +195,9 @@ static bool follow(bool is_setting_ids)
     return changes;
 }
 
-static void before_setting_ids(int number, siginfo_t *info, void *context)
+/* It also runs on ThreadSanitizer's own thread, where instrumented code cannot. */
+__attribute__((no_sanitize("thread"))) static void before_setting_ids(int number, siginfo_t *info,
+                                                                      void *context)
 {
     const int saved_errno = errno;
     if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &answered) {

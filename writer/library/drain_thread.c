@@ -172,10 +172,32 @@ static void serve(struct drain *drain)
     drain_close(drain);
 }
 
+/* A host's ThreadSanitizer sees our calls of the C library but not our atomics, and takes this
+ * thread's descriptors for the host's. It is told to look away, unless it checks our code too. */
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define IS_RACE_CHECKED
+#endif
+#endif
+typedef void annotation(const char *file, int line);
+__attribute__((weak, visibility("default"))) annotation AnnotateIgnoreWritesBegin,
+    AnnotateIgnoreWritesEnd;
+
+static void annotate(annotation *call)
+{
+#if !defined(IS_RACE_CHECKED) && !defined(__SANITIZE_THREAD__)
+    /* The preload library goes past a sanitizer, which then does not know the thread. */
+    if (call != NULL && own.job.settings->alloc_mode == ALLOC_EXPLICIT)
+        call(__FILE__, __LINE__);
+#endif
+    (void)call;
+}
+
 /* Its other descriptors close when it ends. */
 static void *run(void *unused)
 {
     inside_writer = true;
+    annotate(AnnotateIgnoreWritesBegin);
     prctl(PR_SET_NAME, DRAIN_THREAD_NAME);
     struct drain *drain = NULL;
     const int error = open_drain(&drain);
@@ -188,6 +210,7 @@ static void *run(void *unused)
     }
     if (drain != NULL)
         drain_destroy(drain);
+    annotate(AnnotateIgnoreWritesEnd);
     return unused;
 }
 
