@@ -23,8 +23,8 @@ files = $(sort $(if $(wildcard $(1)),$(shell find $(wildcard $(1)) -name '$(2)')
 sources = $(call files,$(1),*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-# format/*.c runs inside traced programs; format/read/ only in the tools.
-ENCODER_OBJECTS := $(call objects,$(wildcard format/*.c))
+# All of format/ runs inside traced programs, but for format/read/.
+ENCODER_OBJECTS := $(call objects,$(wildcard format/*.c format/encode/*.c))
 WRITER_FOLDERS := $(addprefix writer/,core drain profile stacks library)
 WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(call sources,$(WRITER_FOLDERS)))
 PRELOAD_OBJECTS := $(call objects,$(wildcard writer/preload/*.c))
@@ -35,9 +35,6 @@ ANALYZER_OBJECTS += $(BUILD)/obj/named_queries.o
 ANALYZER_OBJECTS += $(call objects,$(call sources,writer/drain) \
 	$(addprefix writer/core/,clock.c handshake.c path_pattern.c settings.c system.c))
 TUI_OBJECTS := $(call objects,$(call sources,tui))
-# The SQL and Diff views complete and print as the commands do.
-TUI_OBJECTS += $(call objects,$(addprefix analyzer/cli/,diff_verdict.c output.c sql_commands.c \
-	sql_script.c sql_session.c sql_words.c))
 ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lyajl -lxxhash -lz -lzstd -lm
 
 COMMANDS := $(BUILD)/bin/passtrace $(BUILD)/bin/passtrace-tui

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 #include "tui/follow.h"
 #include "tui/frame.h"
 

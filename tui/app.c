@@ -1,12 +1,12 @@
 /* Loading the views, and moving between them. */
 #include <string.h>
 
-#include "analyzer/command/inputs.h"
-#include "analyzer/query/range.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/frontend/inputs.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/memory.h"
-#include "tui/busy.h"
+#include "analyzer/query/spans/range.h"
 #include "tui/frame.h"
+#include "tui/terminal/busy.h"
 
 static void unload(struct view *view)
 {

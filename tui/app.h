@@ -2,7 +2,7 @@
 #ifndef TUI_APP_H
 #define TUI_APP_H
 
-#include "analyzer/command/command.h"
+#include "analyzer/frontend/command.h"
 #include "analyzer/query/banner.h"
 #include "tui/measure.h"
 #include "tui/page.h"

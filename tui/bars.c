@@ -2,8 +2,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analyzer/support/memory.h"
-#include "analyzer/text/safe.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/safe.h"
 #include "tui/follow.h"
 #include "tui/frame.h"
 

@@ -1,8 +1,8 @@
 /* The text of the detail pane. */
 #include <string.h>
 
-#include "analyzer/support/memory.h"
-#include "analyzer/text/safe.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/safe.h"
 #include "tui/frame.h"
 
 static void print_figures(FILE *out, const struct list *list, const struct item *item)

@@ -11,11 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/input/files.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/import/files.h"
 #include "analyzer/query/processes.h"
-#include "analyzer/support/memory.h"
 #include "tui/frame.h"
-#include "tui/pacer.h"
+#include "tui/terminal/pacer.h"
 
 enum {
     SHORTEST_REST_MS = 500

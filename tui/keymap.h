@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "tui/terminal.h"
+#include "tui/terminal/terminal.h"
 
 /* In the order of the help screen. */
 enum action {

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analyzer/command/inputs.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/frontend/inputs.h"
 #include "analyzer/query/overview.h"
-#include "analyzer/support/memory.h"
-#include "tui/busy.h"
 #include "tui/follow.h"
 #include "tui/frame.h"
+#include "tui/terminal/busy.h"
 
 static void answer_keys(struct app *app)
 {

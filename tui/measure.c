@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "analyzer/query/pivot.h"
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/query/spans/pivot.h"
 #include "tui/app.h"
 
 static const struct measure basic[] = {

@@ -2,8 +2,8 @@
 #ifndef TUI_MEASURE_H
 #define TUI_MEASURE_H
 
-#include "analyzer/query/counters.h"
-#include "tui/style.h"
+#include "analyzer/query/spans/counters.h"
+#include "tui/terminal/style.h"
 
 struct measure {
     const char *title; /* any bytes */

@@ -2,8 +2,8 @@
 #ifndef TUI_PAGE_H
 #define TUI_PAGE_H
 
-#include "tui/draw.h"
 #include "tui/keymap.h"
+#include "tui/terminal/draw.h"
 
 struct page {
     const char *title;

@@ -2,7 +2,7 @@
 #ifndef TUI_PROMPT_H
 #define TUI_PROMPT_H
 
-#include "tui/terminal.h"
+#include "tui/terminal/terminal.h"
 
 struct pattern {
     char text[256];

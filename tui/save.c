@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 #include "tui/frame.h"
 
 static void save_screen(struct app *app, FILE *out)

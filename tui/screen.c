@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analyzer/text/safe.h"
-#include "analyzer/text/units.h"
+#include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/units.h"
 #include "tui/frame.h"
 
 enum {

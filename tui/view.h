@@ -12,10 +12,10 @@
 
 #include <stdio.h>
 
-#include "analyzer/text/table.h"
+#include "analyzer/frontend/tables/table.h"
 #include "format/error.h"
 #include "tui/keymap.h"
-#include "tui/list.h"
+#include "tui/list/list.h"
 
 struct app;
 

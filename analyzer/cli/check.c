@@ -1,11 +1,11 @@
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/units.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/output.h"
-#include "analyzer/command/inputs.h"
-#include "analyzer/command/progress.h"
+#include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/progress.h"
+#include "analyzer/frontend/tables/output.h"
 #include "analyzer/query/ending.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/text/safe.h"
-#include "analyzer/text/units.h"
 #include "format/read/reader.h"
 
 enum verdict {

@@ -1,9 +1,9 @@
 #include "analyzer/cli/code_table.h"
 
-#include "analyzer/cli/grid.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/units.h"
 #include "analyzer/db/heap_names.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/text/units.h"
+#include "analyzer/frontend/tables/grid.h"
 
 #include <string.h>
 

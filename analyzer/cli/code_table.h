@@ -2,9 +2,9 @@
 #ifndef ANALYZER_CLI_CODE_TABLE_H
 #define ANALYZER_CLI_CODE_TABLE_H
 
-#include "analyzer/cli/console.h"
-#include "analyzer/query/code_ranking.h"
-#include "analyzer/text/table.h"
+#include "analyzer/frontend/tables/console.h"
+#include "analyzer/frontend/tables/table.h"
+#include "analyzer/query/code/ranking.h"
 
 #define CODE_SORT_NAMES "self-alloc, self-allocs, alloc, allocs, peak, leaked, leaks or short-lived"
 

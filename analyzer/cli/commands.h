@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CLI_COMMANDS_H
 #define ANALYZER_CLI_COMMANDS_H
 
-#include "analyzer/command/command.h"
+#include "analyzer/frontend/command.h"
 
 /* A row of the table in main.c. `run` gets the words from the command's name on. */
 struct command {

@@ -1,6 +1,6 @@
 #include "analyzer/cli/commands.h"
-#include "analyzer/command/inputs.h"
-#include "analyzer/symbols/filter.h"
+#include "analyzer/frontend/inputs.h"
+#include "analyzer/symbols/demangle/filter.h"
 
 #include <errno.h>
 #include <string.h>

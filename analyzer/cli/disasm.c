@@ -1,9 +1,9 @@
+#include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/units.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/command/inputs.h"
 #include "analyzer/disasm/find.h"
 #include "analyzer/disasm/listing.h"
-#include "analyzer/text/safe.h"
-#include "analyzer/text/units.h"
+#include "analyzer/frontend/inputs.h"
 
 #include <inttypes.h>
 #include <string.h>

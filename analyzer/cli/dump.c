@@ -1,6 +1,6 @@
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/output.h"
-#include "analyzer/command/inputs.h"
+#include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/tables/output.h"
 #include "format/read/reader.h"
 
 #include <assert.h>

@@ -1,7 +1,7 @@
 #include "analyzer/export/export.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/command/inputs.h"
-#include "analyzer/command/progress.h"
+#include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/progress.h"
 
 #include <signal.h>
 #include <string.h>

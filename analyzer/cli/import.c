@@ -1,6 +1,6 @@
+#include "analyzer/base/text/amount.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/command/inputs.h"
-#include "analyzer/text/amount.h"
+#include "analyzer/frontend/inputs.h"
 
 #include <string.h>
 

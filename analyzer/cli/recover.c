@@ -1,9 +1,9 @@
+#include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/units.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/command/inputs.h"
-#include "analyzer/text/safe.h"
-#include "analyzer/text/units.h"
-#include "format/read/fold.h"
+#include "analyzer/frontend/inputs.h"
 #include "format/read/reader.h"
+#include "format/read/ring/fold.h"
 
 static bool is_trace(const struct input_file *file, struct error *error)
 {

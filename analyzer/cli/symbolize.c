@@ -1,10 +1,10 @@
 #include "analyzer/cli/symbolize.h"
 
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/units.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/command/inputs.h"
-#include "analyzer/input/symbols_file.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/text/units.h"
+#include "analyzer/frontend/inputs.h"
+#include "analyzer/symbols/symbols_file.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,11 +1,11 @@
+#include "analyzer/base/text/units.h"
 #include "analyzer/cli/code_table.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/grid.h"
-#include "analyzer/cli/output.h"
-#include "analyzer/command/inputs.h"
+#include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/tables/grid.h"
+#include "analyzer/frontend/tables/output.h"
 #include "analyzer/query/foreign_inputs.h"
-#include "analyzer/query/ranking.h"
-#include "analyzer/text/units.h"
+#include "analyzer/query/spans/ranking.h"
 
 enum {
     DEFAULT_LIMIT = 20,

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_COLLECTOR_ROSTER_H
 #define ANALYZER_COLLECTOR_ROSTER_H
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 #include "writer/core/handshake.h"
 #include "writer/drain/drain.h"
 

@@ -1,8 +1,8 @@
 #include "analyzer/db/database.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/schema.h"
-#include "analyzer/support/memory.h"
 
 #include <endian.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "analyzer/db/draft.h"
 
+#include "analyzer/base/array.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/db/database.h"
-#include "analyzer/support/array.h"
-#include "analyzer/support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

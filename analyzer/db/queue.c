@@ -1,9 +1,9 @@
 /* Two buffers: one is filled while the other's calls are made. */
 #include "analyzer/db/queue.h"
 
-#include "analyzer/support/array.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/support/workers.h"
+#include "analyzer/base/array.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/workers.h"
 
 enum {
     BATCH_BYTES = 512 << 10

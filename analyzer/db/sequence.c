@@ -1,7 +1,7 @@
 #include "analyzer/db/sequence.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/db/descriptor_vfs.h"
-#include "analyzer/support/memory.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SQLite pulls the waiting rows through a virtual table, which is faster than binding them. */
 #include "analyzer/db/span_table.h"
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 
 #include <string.h>
 

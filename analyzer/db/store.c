@@ -1,11 +1,11 @@
 #include "analyzer/db/store.h"
 
+#include "analyzer/base/map.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/utf8.h"
 #include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/queue.h"
 #include "analyzer/db/schema.h"
-#include "analyzer/support/map.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/support/utf8.h"
 
 #include <stdatomic.h>
 #include <string.h>

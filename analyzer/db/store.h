@@ -4,7 +4,7 @@
 #ifndef ANALYZER_DB_STORE_H
 #define ANALYZER_DB_STORE_H
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 #include "format/error.h"
 
 #include <sqlite3.h>

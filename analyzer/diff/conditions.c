@@ -1,7 +1,7 @@
 #include "analyzer/diff/conditions.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/memory.h"
 
 #include <string.h>
 

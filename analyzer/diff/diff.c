@@ -1,9 +1,9 @@
 #include "analyzer/diff/diff.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/diff/conditions.h"
 #include "analyzer/diff/names.h"
 #include "analyzer/diff/readings.h"
-#include "analyzer/support/memory.h"
 
 #include <assert.h>
 #include <string.h>

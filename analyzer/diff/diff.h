@@ -2,9 +2,9 @@
 #ifndef ANALYZER_DIFF_DIFF_H
 #define ANALYZER_DIFF_DIFF_H
 
+#include "analyzer/base/intern.h"
 #include "analyzer/diff/statistics.h"
 #include "analyzer/query/cost.h"
-#include "analyzer/support/intern.h"
 #include "format/error.h"
 
 #include <sqlite3.h>

@@ -1,6 +1,6 @@
 #include "analyzer/diff/gate.h"
 
-#include "analyzer/text/amount.h"
+#include "analyzer/base/text/amount.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_DIFF_NAMES_H
 #define ANALYZER_DIFF_NAMES_H
 
-#include "analyzer/support/intern.h"
+#include "analyzer/base/intern.h"
 
 /* Adds the absolute paths of files that the text mentions. */
 void names_collect_paths(const char *text, struct intern_table *paths);

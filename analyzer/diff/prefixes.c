@@ -2,7 +2,7 @@
  * the other run with which it shares the longest ending. */
 #include "analyzer/diff/names.h"
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 
 #include <string.h>
 

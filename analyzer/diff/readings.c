@@ -1,8 +1,8 @@
 #include "analyzer/diff/readings.h"
 
-#include "analyzer/query/counters.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/memory.h"
+#include "analyzer/query/spans/counters.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "analyzer/diff/names.h"
 
-#include "analyzer/support/memory.h"
-#include "analyzer/symbols/filter.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/symbols/demangle/filter.h"
 
 #include <libiberty/safe-ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "analyzer/disasm/find.h"
 
-#include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/demangle/demangle.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_DISASM_FIND_H
 #define ANALYZER_DISASM_FIND_H
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 #include "analyzer/symbols/functions.h"
 
 typedef ARRAY(const struct function_symbol *) function_list;

@@ -1,10 +1,10 @@
 #include "analyzer/disasm/listing.h"
 
+#include "analyzer/base/intern.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/saturate.h"
 #include "analyzer/disasm/targets.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/intern.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/support/saturate.h"
 
 #include <stdio.h>
 #include <string.h>

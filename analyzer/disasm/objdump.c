@@ -1,6 +1,6 @@
 #include "analyzer/disasm/objdump.h"
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_DISASM_OBJDUMP_H
 #define ANALYZER_DISASM_OBJDUMP_H
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 #include "analyzer/symbols/functions.h"
 #include "format/error.h"
 

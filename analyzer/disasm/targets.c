@@ -1,7 +1,7 @@
 #include "analyzer/disasm/targets.h"
 
-#include "analyzer/support/memory.h"
-#include "analyzer/symbols/demangle.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/symbols/demangle/demangle.h"
 
 #include <inttypes.h>
 #include <libiberty/safe-ctype.h>

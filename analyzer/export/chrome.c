@@ -1,12 +1,12 @@
 /* Chrome trace JSON. A span is a begin and an end, not one `X` event: only their order in the file
  * tells whether an empty span is inside its neighbour. */
+#include "analyzer/base/array.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/saturate.h"
 #include "analyzer/db/view_sql.h"
 #include "analyzer/export/chrome_places.h"
 #include "analyzer/export/span_walk.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/array.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/support/saturate.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef ANALYZER_EXPORT_CHROME_PLACES_H
 #define ANALYZER_EXPORT_CHROME_PLACES_H
 
+#include "analyzer/base/map.h"
 #include "analyzer/export/job.h"
-#include "analyzer/support/map.h"
 
 struct place {
     int64_t pid;

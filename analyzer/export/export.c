@@ -1,8 +1,8 @@
 /* Gives each format its place to write, and the result its name. */
 #include "analyzer/export/job.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/db/draft.h"
-#include "analyzer/support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

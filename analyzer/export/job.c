@@ -1,7 +1,7 @@
 #include "analyzer/export/job.h"
 
+#include "analyzer/base/text/quote.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/text/quote.h"
 
 #include <errno.h>
 #include <math.h>

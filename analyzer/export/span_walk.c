@@ -1,7 +1,7 @@
 #include "analyzer/export/span_walk.h"
 
-#include "analyzer/support/map.h"
-#include "analyzer/support/memory.h"
+#include "analyzer/base/map.h"
+#include "analyzer/base/memory.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>

@@ -1,8 +1,8 @@
 #include "analyzer/export/stack_tree.h"
 
+#include "analyzer/base/saturate.h"
+#include "analyzer/base/text/quote.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/saturate.h"
-#include "analyzer/text/quote.h"
 
 #include <string.h>
 

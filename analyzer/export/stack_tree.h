@@ -2,8 +2,8 @@
 #ifndef ANALYZER_EXPORT_STACK_TREE_H
 #define ANALYZER_EXPORT_STACK_TREE_H
 
+#include "analyzer/base/intern.h"
 #include "analyzer/export/job.h"
-#include "analyzer/support/intern.h"
 
 enum {
     STACK_TREE_MAX_DEPTH = 1000 /* these formats repeat every caller, so depth costs its square */

@@ -1,7 +1,7 @@
 /* A stdio stream that counts, may compress, and tells its job of a failed write. */
 #include "analyzer/export/job.h"
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 
 #include <stdlib.h>
 #include <unistd.h>

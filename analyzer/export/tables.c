@@ -1,9 +1,9 @@
 /* Partitioned tables of JSON lines (spec/tables.md). */
+#include "analyzer/base/intern.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/export/span_walk.h"
 #include "analyzer/export/table_list.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/intern.h"
-#include "analyzer/support/memory.h"
 
 #include <ctype.h>
 #include <errno.h>

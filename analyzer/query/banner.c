@@ -1,6 +1,6 @@
 #include "analyzer/query/banner.h"
 
-#include "analyzer/query/code_ranking.h"
+#include "analyzer/query/code/ranking.h"
 #include "analyzer/query/diagnostics.h"
 #include "analyzer/query/ending.h"
 #include "analyzer/query/foreign_inputs.h"

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_QUERY_DIAGNOSTICS_H
 #define ANALYZER_QUERY_DIAGNOSTICS_H
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 #include "format/error.h"
 
 #include <sqlite3.h>

@@ -1,6 +1,6 @@
 #include "analyzer/query/ending.h"
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 #include "analyzer/query/overview.h"
 
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/units.h"
 #include "analyzer/query/ending.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/text/units.h"
 
 #include <string.h>
 

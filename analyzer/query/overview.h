@@ -3,7 +3,7 @@
 #ifndef ANALYZER_QUERY_OVERVIEW_H
 #define ANALYZER_QUERY_OVERVIEW_H
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 #include "format/error.h"
 
 #include <sqlite3.h>

@@ -1,9 +1,9 @@
 #include "analyzer/query/processes.h"
 
+#include "analyzer/base/intern.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/query/ending.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/intern.h"
-#include "analyzer/support/memory.h"
 
 #include <string.h>
 

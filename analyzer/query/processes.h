@@ -4,8 +4,8 @@
 #ifndef ANALYZER_QUERY_PROCESSES_H
 #define ANALYZER_QUERY_PROCESSES_H
 
-#include "analyzer/query/call_tree.h"
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
+#include "analyzer/query/spans/call_tree.h"
 #include "format/record.h"
 
 #define NO_PARENT SIZE_MAX

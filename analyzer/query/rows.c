@@ -1,6 +1,6 @@
 #include "analyzer/query/rows.h"
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 
 bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3_stmt *row),
                void *context, struct error *error)

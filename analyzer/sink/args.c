@@ -1,6 +1,6 @@
 #include "analyzer/sink/args.h"
 
-#include "analyzer/support/utf8.h"
+#include "analyzer/base/text/utf8.h"
 
 #include <string.h>
 

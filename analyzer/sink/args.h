@@ -2,8 +2,8 @@
 #ifndef ANALYZER_SINK_ARGS_H
 #define ANALYZER_SINK_ARGS_H
 
+#include "analyzer/base/intern.h"
 #include "analyzer/sink/sink.h"
-#include "analyzer/support/intern.h"
 
 /* Packed arguments, one after another. */
 typedef ARRAY(char) packed_args;

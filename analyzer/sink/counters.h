@@ -3,8 +3,8 @@
 #ifndef ANALYZER_SINK_COUNTERS_H
 #define ANALYZER_SINK_COUNTERS_H
 
-#include "analyzer/sink/rollup.h"
-#include "analyzer/support/map.h"
+#include "analyzer/base/map.h"
+#include "analyzer/sink/rollup/rollup.h"
 
 struct counter_row {
     uint32_t place;

@@ -1,7 +1,7 @@
 /* An import's time window. */
 #include "analyzer/sink/state.h"
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 
 void sink_filter(struct sink *sink, const struct sink_filter *filter, struct sink_period recorded)
 {

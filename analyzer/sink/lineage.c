@@ -1,6 +1,6 @@
 #include "analyzer/sink/lineage.h"
 
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef ANALYZER_SINK_LINEAGE_H
 #define ANALYZER_SINK_LINEAGE_H
 
+#include "analyzer/base/intern.h"
 #include "analyzer/sink/sink.h"
-#include "analyzer/support/intern.h"
 
 /* A zeroed one is empty. */
 struct lineage {

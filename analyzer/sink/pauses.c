@@ -2,7 +2,7 @@
  * own pauses add only what its process's leave uncovered. */
 #include "analyzer/sink/pauses.h"
 
-#include "analyzer/support/map.h"
+#include "analyzer/base/map.h"
 
 static uint64_t group_of(const struct pause *pause)
 {

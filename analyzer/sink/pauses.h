@@ -3,7 +3,7 @@
 #ifndef ANALYZER_SINK_PAUSES_H
 #define ANALYZER_SINK_PAUSES_H
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 
 #include <stdbool.h>
 #include <stdint.h>

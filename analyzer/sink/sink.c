@@ -1,9 +1,9 @@
 /* Inputs and processes; track.c has threads, and span.c spans. */
 #include "analyzer/sink/state.h"
 
-#include "analyzer/support/memory.h"
-#include "analyzer/support/saturate.h"
-#include "analyzer/support/shell.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/saturate.h"
+#include "analyzer/base/text/shell.h"
 
 #include <string.h>
 

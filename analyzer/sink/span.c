@@ -1,7 +1,7 @@
 /* The nesting and self cost of the spans on a track. */
 #include "analyzer/sink/state.h"
 
-#include "analyzer/support/saturate.h"
+#include "analyzer/base/saturate.h"
 
 void sink_begin(struct sink_track *track, const struct sink_span *span)
 {

@@ -4,10 +4,10 @@
 
 #include "analyzer/sink/args.h"
 #include "analyzer/sink/counters.h"
-#include "analyzer/sink/heaps.h"
 #include "analyzer/sink/lineage.h"
+#include "analyzer/sink/memory/heaps.h"
 #include "analyzer/sink/pauses.h"
-#include "analyzer/sink/rollup.h"
+#include "analyzer/sink/rollup/rollup.h"
 
 #include <sys/queue.h>
 

@@ -1,7 +1,7 @@
 /* Rows of profiles that give only totals. */
 #include "analyzer/sink/state.h"
 
-#include "analyzer/support/saturate.h"
+#include "analyzer/base/saturate.h"
 
 /* One measure of a row: time or bytes. */
 struct share {

@@ -1,8 +1,8 @@
 /* Threads and the other tracks. */
 #include "analyzer/sink/state.h"
 
-#include "analyzer/support/memory.h"
-#include "analyzer/support/saturate.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/saturate.h"
 
 /* A row of `span_block` covers about BLOCK_IDS ids, of any track. Among many interleaved tracks it
  * covers more, so that there is not a row for every few spans. */

@@ -1,8 +1,8 @@
 /* Passes, tasks, and the collections that interrupt them. */
 #include "analyzer/sink/state.h"
 
-#include "analyzer/support/memory.h"
-#include "analyzer/support/saturate.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/saturate.h"
 
 struct work {
     bool is_task;

@@ -1,11 +1,11 @@
 #include "analyzer/sql/functions.h"
 
+#include "analyzer/base/array.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/units.h"
 #include "analyzer/sql/percentile.h"
 #include "analyzer/sql/relatives.h"
-#include "analyzer/support/array.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/symbols/demangle.h"
-#include "analyzer/text/units.h"
+#include "analyzer/symbols/demangle/demangle.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/sql/percentile.h"
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -2,8 +2,8 @@
  * follows the links between spans, so its time grows with its result and not with the trace. */
 #include "analyzer/sql/relatives.h"
 
-#include "analyzer/support/array.h"
-#include "analyzer/support/memory.h"
+#include "analyzer/base/array.h"
+#include "analyzer/base/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>

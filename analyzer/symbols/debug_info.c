@@ -2,8 +2,8 @@
  * address. So units and scopes are indexed here. */
 #include "analyzer/symbols/debug_info.h"
 
-#include "analyzer/support/memory.h"
-#include "analyzer/symbols/demangle.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/symbols/demangle/demangle.h"
 #include "analyzer/symbols/ranges.h"
 
 #include <dwarf.h>

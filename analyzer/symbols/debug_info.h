@@ -2,7 +2,7 @@
 #ifndef ANALYZER_SYMBOLS_DEBUG_INFO_H
 #define ANALYZER_SYMBOLS_DEBUG_INFO_H
 
-#include "analyzer/support/intern.h"
+#include "analyzer/base/intern.h"
 #include "analyzer/symbols/resolver.h"
 
 #include <elfutils/libdw.h>

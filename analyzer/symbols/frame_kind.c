@@ -1,6 +1,6 @@
 #include "analyzer/symbols/frame_kind.h"
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 
 #include <libiberty/safe-ctype.h>
 #include <string.h>

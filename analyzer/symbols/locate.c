@@ -1,8 +1,8 @@
 #include "analyzer/symbols/locate.h"
 
-#include "analyzer/support/array.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/support/regular_file.h"
+#include "analyzer/base/array.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/regular_file.h"
 #include "analyzer/symbols/elf_sections.h"
 
 #include <elfutils/libdwelf.h>

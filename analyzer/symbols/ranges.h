@@ -2,7 +2,7 @@
 #ifndef ANALYZER_SYMBOLS_RANGES_H
 #define ANALYZER_SYMBOLS_RANGES_H
 
-#include "analyzer/support/array.h"
+#include "analyzer/base/array.h"
 
 #include <stdint.h>
 

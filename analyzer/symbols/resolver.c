@@ -1,9 +1,9 @@
 #include "analyzer/symbols/resolver.h"
 
-#include "analyzer/support/memory.h"
-#include "analyzer/support/regular_file.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/regular_file.h"
 #include "analyzer/symbols/debug_info.h"
-#include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/demangle/demangle.h"
 #include "analyzer/symbols/elf_sections.h"
 #include "analyzer/symbols/functions.h"
 #include "analyzer/symbols/locate.h"

@@ -1,7 +1,7 @@
 #include "format/read/catalog.h"
 
 #include "format/read/companions.h"
-#include "format/read/ring_image.h"
+#include "format/read/ring/image.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define FORMAT_READ_CATALOG_H
 
 #include "format/read/chunk_file.h"
-#include "format/read/fold.h"
+#include "format/read/ring/fold.h"
 
 struct catalog {
     char *trace_path;

@@ -1,7 +1,7 @@
 #include "format/read/companions.h"
 
 #include "format/read/chunk_file.h"
-#include "format/read/fold.h"
+#include "format/read/ring/fold.h"
 #include "format/ring.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Merges the lanes by time, with a heap whose top is the lane of the last event returned. */
 #include "format/read/reader.h"
 
-#include "format/read/lane_reader.h"
+#include "format/read/events/lane_reader.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The input is the parts of chunks before compression, which hides them from trace_fuzzer.c. */
-#include "format/chunk_builder.h"
+#include "format/encode/chunk_builder.h"
 #include "format/read/cursor.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/unit/support/well_formed.h"

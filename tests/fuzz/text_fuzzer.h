@@ -2,10 +2,10 @@
 #ifndef TESTS_FUZZ_TEXT_FUZZER_H
 #define TESTS_FUZZ_TEXT_FUZZER_H
 
+#include "analyzer/base/memory.h"
 #include "analyzer/db/store.h"
-#include "analyzer/input/format.h"
-#include "analyzer/input/symbols.h"
-#include "analyzer/support/memory.h"
+#include "analyzer/readers/format.h"
+#include "analyzer/symbols/symbols.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <string.h>

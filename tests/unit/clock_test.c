@@ -1,5 +1,5 @@
 /* The encoder under a cycle counter that misbehaves. Ten stamps make one tick here. */
-#include "format/encoder.h"
+#include "format/encode/encoder.h"
 #include "tests/unit/support/trace_fixture.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Damage costs only the chunks that it touches, and is always reported. */
-#include "format/read/fold.h"
+#include "format/read/ring/fold.h"
 #include "tests/unit/support/crafted.h"
 #include "tests/unit/support/replay.h"
 #include "tests/unit/support/trace_fixture.h"

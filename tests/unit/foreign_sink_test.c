@@ -1,5 +1,5 @@
 /* What only other tools' profiles bring: totals, tracks that are no thread, arguments and flows. */
-#include "analyzer/query/call_tree.h"
+#include "analyzer/query/spans/call_tree.h"
 #include "tests/unit/support/sink_fixture.h"
 
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* kill_test [KILLS [SEED]]: kills a recording process at random moments, and checks that every call
  * which had returned is read back, once and in order. */
 #include "format/chunk.h"
-#include "format/read/fold.h"
+#include "format/read/ring/fold.h"
 #include "tests/unit/support/replay.h"
 #include "tests/unit/support/trace_fixture.h"
 

@@ -1,8 +1,8 @@
 /* A time range within one run of a database. Both are made of temporary views. */
-#include "analyzer/input/load.h"
-#include "analyzer/query/range.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/import/load.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/support/memory.h"
+#include "analyzer/query/spans/range.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* Plain tables stand in for the views. There is no `span`, so a query that scans it fails. */
 #include "analyzer/query/banner.h"
-#include "analyzer/query/open_spans.h"
 #include "analyzer/query/processes.h"
-#include "analyzer/query/ranking.h"
+#include "analyzer/query/spans/open_spans.h"
+#include "analyzer/query/spans/ranking.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "analyzer/sink/rollup.h"
+#include "analyzer/sink/rollup/rollup.h"
 #include "tests/unit/support/sink_fixture.h"
 
 #include <setjmp.h>

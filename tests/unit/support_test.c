@@ -1,5 +1,5 @@
-#include "analyzer/support/intern.h"
-#include "analyzer/support/utf8.h"
+#include "analyzer/base/intern.h"
+#include "analyzer/base/text/utf8.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
-#include "analyzer/text/quote.h"
-#include "analyzer/text/safe.h"
-#include "analyzer/text/table.h"
-#include "analyzer/text/units.h"
+#include "analyzer/base/text/quote.h"
+#include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/units.h"
+#include "analyzer/frontend/tables/table.h"
 
 #include <locale.h>
 #include <math.h>

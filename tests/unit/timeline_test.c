@@ -1,8 +1,8 @@
 /* Random spans on interleaved threads. The expected values come from scanning them all. */
-#include "analyzer/query/range.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/query/timeline.h"
-#include "analyzer/support/memory.h"
+#include "analyzer/query/spans/range.h"
+#include "analyzer/query/timeline/timeline.h"
 #include "tests/unit/support/sink_fixture.h"
 
 #include <inttypes.h>

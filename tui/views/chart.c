@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
-#include "analyzer/support/memory.h"
-#include "analyzer/text/safe.h"
-#include "tui/views/timeline_board.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/safe.h"
+#include "tui/views/timeline/board.h"
 
 enum {
     AXIS_WIDTH = READABLE_WIDTH + 2,

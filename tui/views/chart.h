@@ -2,8 +2,8 @@
 #ifndef TUI_VIEWS_CHART_H
 #define TUI_VIEWS_CHART_H
 
-#include "analyzer/query/series.h"
-#include "tui/draw.h"
+#include "analyzer/query/memory/series.h"
+#include "tui/terminal/draw.h"
 
 /* Draws one of the list in the top of `rest` and takes those lines; on a low screen, its title. */
 void chart_draw(const series_list *list, size_t shown, struct area *rest);

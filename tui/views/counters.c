@@ -1,11 +1,11 @@
 /* A level as a chart, over a tree of the counters and their passes, or of the passes and theirs. */
 #include <string.h>
 
-#include "analyzer/query/counter_table.h"
-#include "analyzer/query/pass_allocations.h"
-#include "analyzer/support/memory.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/query/memory/pass_allocations.h"
+#include "analyzer/query/spans/counter_table.h"
 #include "tui/views/chart.h"
-#include "tui/views/memory_rows.h"
+#include "tui/views/memory/rows.h"
 
 enum {
     SLOT_VALUE,

@@ -1,6 +1,6 @@
 #include "tui/views/flame_box.h"
 
-#include "analyzer/text/safe.h"
+#include "analyzer/base/text/safe.h"
 
 int box_label_room(int width)
 {

@@ -2,7 +2,7 @@
 #ifndef TUI_VIEWS_FLAME_BOX_H
 #define TUI_VIEWS_FLAME_BOX_H
 
-#include "tui/draw.h"
+#include "tui/terminal/draw.h"
 
 /* The columns that a box of this width has for its label; 0 if they are too few. */
 int box_label_room(int width);

@@ -1,6 +1,6 @@
 /* Warnings, the spans that were open at the end, the processes and the inputs. */
+#include "analyzer/base/memory.h"
 #include "analyzer/query/overview.h"
-#include "analyzer/support/memory.h"
 #include "tui/app.h"
 
 static const struct binding keys[] = {

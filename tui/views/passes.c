@@ -1,10 +1,10 @@
 /* The pass tree: as it ran, with the profiler's columns, or upside down. */
 #include <string.h>
 
-#include "analyzer/query/pivot.h"
-#include "analyzer/support/memory.h"
-#include "analyzer/text/safe.h"
-#include "tui/tree.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/safe.h"
+#include "analyzer/query/spans/pivot.h"
+#include "tui/list/tree.h"
 
 enum mode {
     MODE_PLAIN,

@@ -1,7 +1,7 @@
 /* The tree of processes. */
 #include "analyzer/query/processes.h"
-#include "analyzer/support/memory.h"
-#include "tui/tree.h"
+#include "analyzer/base/memory.h"
+#include "tui/list/tree.h"
 
 static bool offer(const struct app *app)
 {

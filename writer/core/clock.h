@@ -1,6 +1,6 @@
 /* The clock that stamps events: the cycle counter where the kernel trusts it, else monotonic. */
-#ifndef WRITER_CLOCK_H
-#define WRITER_CLOCK_H
+#ifndef WRITER_CORE_CLOCK_H
+#define WRITER_CORE_CLOCK_H
 
 #include "format/clock_map.h"
 

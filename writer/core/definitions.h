@@ -1,7 +1,7 @@
 /* The ring file's log of names and facts, which the drain and recovery need to make sense of the
  * rings. */
-#ifndef WRITER_DEFINITIONS_H
-#define WRITER_DEFINITIONS_H
+#ifndef WRITER_CORE_DEFINITIONS_H
+#define WRITER_CORE_DEFINITIONS_H
 
 #include "format/ring.h"
 

@@ -1,6 +1,6 @@
 /* The user's own labels. They last as long as the process, and are copied to each recording. */
-#ifndef WRITER_LABELS_H
-#define WRITER_LABELS_H
+#ifndef WRITER_CORE_LABELS_H
+#define WRITER_CORE_LABELS_H
 
 int labels_set(const char *key, const char *value);
 

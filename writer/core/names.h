@@ -1,6 +1,6 @@
 /* Interned names. They last as long as the process, and are copied to each ring file. */
-#ifndef WRITER_NAMES_H
-#define WRITER_NAMES_H
+#ifndef WRITER_CORE_NAMES_H
+#define WRITER_CORE_NAMES_H
 
 #include <stdint.h>
 

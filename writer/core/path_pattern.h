@@ -1,7 +1,7 @@
 /* File names with %p (the pid), %n (the program) and %% in them. A name that is taken gets -1, -2
  * and so on before its extension. */
-#ifndef WRITER_PATH_PATTERN_H
-#define WRITER_PATH_PATTERN_H
+#ifndef WRITER_CORE_PATH_PATTERN_H
+#define WRITER_CORE_PATH_PATTERN_H
 
 #include <fcntl.h>
 #include <limits.h>

@@ -124,7 +124,7 @@ static void note_gap(uint32_t depth_before)
     atomic_store_explicit(&ring->gap.events, producer.dropped, memory_order_relaxed);
     atomic_store_explicit(&ring->gap.kept_depth, producer.kept_depth, memory_order_relaxed);
     atomic_store_explicit(&ring->gap.depth, recorded_depth(), memory_order_relaxed);
-    /* Release: pairs with the acquire load in put_open_gap() of format/encoder.c. */
+    /* Release: pairs with the acquire load in put_open_gap() of format/encode/encoder.c. */
     atomic_store_explicit(&ring->gap.position, producer.head, memory_order_release);
 }
 

@@ -1,7 +1,7 @@
 /* A thread's side of its ring. The inline functions are the common case: no lock, no atomic
  * read-modify-write, no system call. All else is producer_emit()'s. */
-#ifndef WRITER_PRODUCER_H
-#define WRITER_PRODUCER_H
+#ifndef WRITER_CORE_PRODUCER_H
+#define WRITER_CORE_PRODUCER_H
 
 #include "writer/core/clock.h"
 #include "writer/core/recording.h"

@@ -1,6 +1,6 @@
 /* A recording's settings, from the caller's options and the environment. */
-#ifndef WRITER_SETTINGS_H
-#define WRITER_SETTINGS_H
+#ifndef WRITER_CORE_SETTINGS_H
+#define WRITER_CORE_SETTINGS_H
 
 #include "format/record.h"
 #include "writer/passtrace.h"

@@ -1,6 +1,6 @@
 /* The few system services that the writer needs. None of them allocates. */
-#ifndef WRITER_SYSTEM_H
-#define WRITER_SYSTEM_H
+#ifndef WRITER_CORE_SYSTEM_H
+#define WRITER_CORE_SYSTEM_H
 
 #include <pthread.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* The memory figures of the cgroup that limits a process, in version 1 or 2. */
-#ifndef WRITER_CGROUP_H
-#define WRITER_CGROUP_H
+#ifndef WRITER_DRAIN_CGROUP_H
+#define WRITER_DRAIN_CGROUP_H
 
 #include <stdint.h>
 

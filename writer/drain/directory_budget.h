@@ -1,6 +1,6 @@
 /* Keeps the traces of one file pattern within a budget, across restarts. */
-#ifndef WRITER_DIRECTORY_BUDGET_H
-#define WRITER_DIRECTORY_BUDGET_H
+#ifndef WRITER_DRAIN_DIRECTORY_BUDGET_H
+#define WRITER_DRAIN_DIRECTORY_BUDGET_H
 
 #include "writer/core/settings.h"
 

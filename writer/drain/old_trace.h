@@ -1,7 +1,7 @@
 /* Another recording in our directory: what its files say of it, and its removal. Only files that
  * are ours, and are that recording's by their content, are ever removed. */
-#ifndef WRITER_OLD_TRACE_H
-#define WRITER_OLD_TRACE_H
+#ifndef WRITER_DRAIN_OLD_TRACE_H
+#define WRITER_DRAIN_OLD_TRACE_H
 
 #include <limits.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
 #ifndef WRITER_DRAIN_OUTPUT_H
 #define WRITER_DRAIN_OUTPUT_H
 
-#include "format/encoder.h"
+#include "format/encode/encoder.h"
 #include "format/notice.h"
 #include "writer/drain/log.h"
 #include "writer/drain/snapshot.h"

@@ -1,6 +1,6 @@
 /* A copy of the trace's files as they were at one moment, oldest first, in one file. */
-#ifndef WRITER_SNAPSHOT_H
-#define WRITER_SNAPSHOT_H
+#ifndef WRITER_DRAIN_SNAPSHOT_H
+#define WRITER_DRAIN_SNAPSHOT_H
 
 #include "writer/drain/trace_file.h"
 

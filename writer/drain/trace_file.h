@@ -1,9 +1,9 @@
 /* The trace, as a drain creates it and appends to it. A flight recorder has several files
  * and reuses them in a cycle. All are opened at the start: the host may give up the right later. */
-#ifndef WRITER_TRACE_FILE_H
-#define WRITER_TRACE_FILE_H
+#ifndef WRITER_DRAIN_TRACE_FILE_H
+#define WRITER_DRAIN_TRACE_FILE_H
 
-#include "format/chunk_builder.h"
+#include "format/encode/chunk_builder.h"
 #include "writer/drain/ring_file.h"
 
 struct trace_file {

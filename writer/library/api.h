@@ -1,7 +1,7 @@
 /* The public calls as a table, so that a statically linked copy of the library can hand them to
  * the preloaded one. Programs and the preload library are released apart: only append to it. */
-#ifndef WRITER_API_H
-#define WRITER_API_H
+#ifndef WRITER_LIBRARY_API_H
+#define WRITER_LIBRARY_API_H
 
 #include "writer/passtrace.h"
 

@@ -2,8 +2,8 @@
  * drain, which has none of the host's descriptors to flush stdout to. So when the thread that
  * started the recording ends, a keeper thread takes its place: it shares the host's descriptors,
  * and ends the recording once the host has no thread of its own left. */
-#ifndef WRITER_KEEPER_H
-#define WRITER_KEEPER_H
+#ifndef WRITER_LIBRARY_KEEPER_H
+#define WRITER_LIBRARY_KEEPER_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* Starting and ending a recording: by call, at fork, at exit, and when the host's threads end. */
-#ifndef WRITER_LIFECYCLE_H
-#define WRITER_LIFECYCLE_H
+#ifndef WRITER_LIBRARY_LIFECYCLE_H
+#define WRITER_LIBRARY_LIFECYCLE_H
 
 #include "writer/core/settings.h"
 

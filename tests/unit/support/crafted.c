@@ -1,6 +1,6 @@
 #include "tests/unit/support/crafted.h"
 
-#include "format/encoder.h"
+#include "format/encode/encoder.h"
 #include "tests/unit/support/trace_fixture.h"
 
 #include <fcntl.h>

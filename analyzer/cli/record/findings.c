@@ -1,0 +1,83 @@
+#include "analyzer/cli/record/findings.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/frontend/command.h"
+
+#include <string.h>
+
+enum {
+    NAMED_PROCESSES = 8
+};
+
+static struct record_loss *loss_of(struct record_findings *findings,
+                                   const struct trace_problem *problem)
+{
+    for (size_t i = 0; i < findings->losses.count; i++) {
+        if (strcmp(findings->losses.items[i].kind, problem->kind) == 0)
+            return &findings->losses.items[i];
+    }
+    ARRAY_PUSH(&findings->losses,
+               (struct record_loss){.kind = problem->kind,
+                                    .first_message = memory_format("%s", problem->message)});
+    return ARRAY_LAST(&findings->losses);
+}
+
+static void add_process(struct record_loss *loss, const struct trace_process *process)
+{
+    if (loss->process_count++ >= NAMED_PROCESSES)
+        return;
+    char *before = loss->processes;
+    loss->processes =
+        memory_format("%s%s%s (pid %" PRId64 ")", before ? before : "", before ? ", " : "",
+                      process->program ? process->program : "?", process->pid);
+    free(before);
+}
+
+void record_findings_add_trace(void *context, struct trace_reader *reader)
+{
+    struct record_findings *findings = context;
+    const struct trace_process *process = trace_process(reader);
+    for (size_t i = 0; i < process->notice_count; i++) {
+        const struct notice *notice = &process->notices[i];
+        const size_t known = findings->seen.texts.count;
+        if (intern(&findings->seen, (const char *)notice, sizeof *notice) > known ||
+            notice->pid == 0)
+            ARRAY_PUSH(&findings->notices, *notice);
+    }
+    const struct trace_problem *problems = NULL;
+    const size_t count = trace_problems(reader, &problems);
+    for (size_t i = 0; i < count; i++) {
+        /* A flight recorder was asked to forget. */
+        if (!problems[i].is_notice && strcmp(problems[i].kind, "rotated") != 0)
+            add_process(loss_of(findings, &problems[i]), process);
+    }
+}
+
+void record_findings_say(const struct record_findings *findings)
+{
+    for (enum notice_cause cause = 0; cause < NOTICE_CAUSE_COUNT; cause++) {
+        char text[NOTICE_TEXT_SIZE];
+        if (notices_describe(findings->notices.items, findings->notices.count, cause, text) > 0)
+            command_say("warning: %s", text);
+    }
+    for (size_t i = 0; i < findings->losses.count; i++) {
+        const struct record_loss *loss = &findings->losses.items[i];
+        if (loss->process_count > NAMED_PROCESSES)
+            command_say("warning: %s and %zu more: %s in the first", loss->processes,
+                        loss->process_count - NAMED_PROCESSES, loss->first_message);
+        else
+            command_say("warning: %s: %s%s", loss->processes, loss->first_message,
+                        loss->process_count > 1 ? " in the first" : "");
+    }
+}
+
+void record_findings_free(struct record_findings *findings)
+{
+    for (size_t i = 0; i < findings->losses.count; i++) {
+        free(findings->losses.items[i].first_message);
+        free(findings->losses.items[i].processes);
+    }
+    ARRAY_FREE(&findings->losses);
+    ARRAY_FREE(&findings->notices);
+    intern_free(&findings->seen);
+}

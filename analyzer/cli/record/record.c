@@ -1,0 +1,290 @@
+/* passtrace record: runs a command with the preload library, a trace per process. */
+#include "analyzer/base/memory.h"
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/record/environment.h"
+#include "analyzer/cli/record/runs.h"
+#include "analyzer/cli/record/summary.h"
+#include "analyzer/cli/symbolize.h"
+#include "analyzer/collector/collector.h"
+#include "analyzer/symbols/warm_up.h"
+#include "format/program_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* As a shell's. */
+enum {
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+};
+
+enum {
+    ALLOC_CHOICE_OFF,
+    ALLOC_CHOICE_COUNTS,
+    ALLOC_CHOICE_SAMPLED,
+    ALLOC_CHOICE_STACKS,
+};
+static const char *const alloc_choices[] = {"off", "counts", "sampled", "stacks", NULL};
+
+enum {
+    ONCE = -1,
+    PIPE_WAIT_MS = 50,
+    WARM_UP_AFTER_NS = 20 * 1000 * 1000,
+    MOST_RUNS = 1000,
+};
+
+struct request {
+    const char *directory;
+    int alloc_choice;
+    int64_t repeat; /* ONCE without --repeat */
+    bool append;
+    bool replace;
+    char **command;
+};
+
+static bool open_directory(struct record_directory *directory, const struct request *request,
+                           struct error *error)
+{
+    const bool reuse = request->append || request->replace;
+    char *by_default = memory_format("passtrace-%.200s", basename(request->command[0]));
+    const bool opened = request->directory
+                            ? record_directory_open(directory, request->directory, false, error)
+                            : record_directory_open(directory, by_default, !reuse, error);
+    free(by_default);
+    if (opened && !reuse &&
+        (record_directory_has_traces(directory) || record_runs_last(directory) > 0))
+        return error_set(error, "%s: holds traces already; pass --append or --replace",
+                         directory->name);
+    if (opened && request->replace &&
+        (record_directory_is_in_use(directory) || record_runs_are_in_use(directory)))
+        return error_set(error,
+                         "%s: is being recorded into; wait for that to end, or pass --append",
+                         directory->name);
+    return opened;
+}
+
+static void save_names(struct record_directory *directory, struct resolver *resolver,
+                       struct record_findings *findings)
+{
+    ARRAY(char *) traces = {0};
+    enum record_file kind;
+    for (const char *name; (name = record_directory_next(directory, &kind));)
+        if (kind == RECORD_FILE_TRACE)
+            ARRAY_PUSH(&traces, memory_format("%s/%s", directory->path, name));
+    if (traces.count > 0)
+        symbolize_directory(directory->path, traces.items, traces.count, resolver, false,
+                            record_findings_add_trace, findings);
+    else
+        resolver_free(resolver);
+    for (size_t index = 0; index < traces.count; index++)
+        free(traces.items[index]);
+    ARRAY_FREE(&traces);
+}
+
+struct recording {
+    const struct request *request;
+    struct record_directory directory;
+    struct child child;
+    struct program_outlook outlook;
+    bool has_started;
+    bool has_traces;
+};
+
+/* The exit status if the command cannot be started; else EXIT_DONE. */
+static int start(struct recording *recording)
+{
+    const char *program = recording->request->command[0];
+    const int failure = child_start(&recording->child, recording->request->command);
+    if (failure == ENOENT && !strchr(program, '/')) {
+        command_say("%s: command not found", program);
+        return STATUS_NOT_FOUND;
+    }
+    if (failure != 0) {
+        command_say("%s: cannot run: %s", program, strerror(failure));
+        return failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+    }
+    return EXIT_DONE;
+}
+
+static void remove_earlier(struct recording *recording, struct record_directory *target,
+                           int64_t number)
+{
+    record_directory_remove_earlier(target);
+    if (number != 0)
+        record_directory_remove_earlier(&recording->directory);
+    record_runs_remove(&recording->directory, number);
+}
+
+/* Returns when the command has ended, with a resolver for its names. */
+static struct resolver *attend(struct recording *recording)
+{
+    const struct request *request = recording->request;
+    struct resolver *resolver = resolver_new((struct resolver_options){0});
+    child_attend(&recording->child, &(struct timespec){.tv_nsec = WARM_UP_AFTER_NS});
+    /* Not beside runs whose times are to be compared. */
+    if (!recording->child.ended && request->repeat == ONCE &&
+        request->alloc_choice >= ALLOC_CHOICE_SAMPLED)
+        resolver_warm_up(resolver);
+    child_attend(&recording->child, NULL);
+    return resolver;
+}
+
+static void sum_up(struct recording *recording, struct record_directory *target,
+                   struct collector *collector, struct resolver *resolver)
+{
+    const struct child *child = &recording->child;
+    struct record_findings findings = {0};
+    if (!collector_settle(collector,
+                          (struct command_ending){child->wait_status, child->left_processes},
+                          &findings.notices))
+        command_say(
+            "warning: the collector was killed; processes went on by themselves where they could");
+    record_directory_fold(target, &(struct fold_witness){child->pid, child->wait_status});
+    save_names(target, resolver, &findings);
+    recording->has_traces =
+        record_summarize(target, child, recording->request->command[0], &findings);
+    record_findings_free(&findings);
+}
+
+/* As start(), but returns once the command has ended. The target is run `number`, or with 0 the
+ * directory itself. */
+static int run(struct recording *recording, struct record_directory *target, int64_t number)
+{
+    struct error error;
+    if (!record_environment_aim(target->path, &error))
+        return command_fail(&error);
+    struct collector collector;
+    bool collects = collector_open(&collector, dirfd(target->stream), &error);
+    const int status = start(recording);
+    if (status == EXIT_DONE) {
+        const struct notice notice = notice_make(
+            recording->outlook.cause, recording->request->command[0], recording->child.pid, 0);
+        collects = collects &&
+                   collector_start(&collector, recording->child.pid,
+                                   recording->outlook.is_unrecordable ? &notice : NULL, &error);
+        if (!collects)
+            command_say("warning: %s", error.message);
+        if (recording->request->replace && !recording->has_started)
+            remove_earlier(recording, target, number);
+        recording->has_started = true;
+        sum_up(recording, target, &collector, attend(recording));
+    }
+    collector_close(&collector);
+    return status;
+}
+
+static int run_once(struct recording *recording)
+{
+    const int status = run(recording, &recording->directory, 0);
+    if (recording->has_traces)
+        record_suggest_reading(recording->directory.name);
+    return status;
+}
+
+static int run_numbered(struct recording *recording, int64_t number)
+{
+    struct record_directory target;
+    struct error error;
+    recording->child.ended = false;
+    const int status = record_run_open(&target, &recording->directory, number, &error)
+                           ? run(recording, &target, number)
+                           : command_fail(&error);
+    record_directory_close(&target, recording->child.left_processes);
+    return status;
+}
+
+/* CI gives every command a pipe, so only one with data counts. Its writer started with us. */
+static bool is_input_piped(void)
+{
+    struct stat status;
+    struct pollfd input = {STDIN_FILENO, .events = POLLIN};
+    return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+           poll(&input, 1, PIPE_WAIT_MS) > 0 && input.revents & POLLIN;
+}
+
+/* A run that fails is the last: it did other work than the rest. */
+static int run_repeatedly(struct recording *recording)
+{
+    const struct request *request = recording->request;
+    const int64_t earlier = request->append ? record_runs_last(&recording->directory) : 0;
+    const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    if (request->repeat > 1 && is_input_piped())
+        command_say("warning: standard input is a pipe, so the runs cannot all read the same; "
+                    "redirect a file instead");
+    for (int64_t done = 1;; done++) {
+        const int status = run_numbered(recording, earlier + done);
+        if (status != EXIT_DONE)
+            return status;
+        const bool is_sound = recording->child.wait_status == 0 && recording->has_traces;
+        if (done == request->repeat) {
+            if (is_sound)
+                record_suggest_comparing(recording->directory.name);
+            return EXIT_DONE;
+        }
+        if (!is_sound || child_take_stop(&recording->child)) {
+            command_say("stopped after run %" PRId64 " of %" PRId64, done, request->repeat);
+            return EXIT_DONE;
+        }
+        if (input_start >= 0)
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+    }
+}
+
+static int record(const struct request *request)
+{
+    struct error error;
+    struct recording recording = {.request = request,
+                                  .outlook = program_inspect_on_path(request->command[0])};
+    struct record_environment environment = {0};
+    const bool ready = open_directory(&recording.directory, request, &error) &&
+                       record_environment_set(&environment, alloc_choices[request->alloc_choice],
+                                              !recording.outlook.rejects_preload, &error);
+    const int status = !ready                    ? command_fail(&error)
+                       : request->repeat == ONCE ? run_once(&recording)
+                                                 : run_repeatedly(&recording);
+    record_environment_release(&environment, recording.child.left_processes);
+    record_directory_close(&recording.directory, recording.child.left_processes);
+    return recording.child.ended ? child_mirror_ending(&recording.child) : status;
+}
+
+int command_record(int argc, char **argv)
+{
+    struct request request = {.alloc_choice = ALLOC_CHOICE_STACKS, .repeat = ONCE};
+    const struct command_option options[] = {
+        {.name = "output",
+         .letter = 'o',
+         .value_name = "DIR",
+         .help = "where the traces go (default: a new directory, passtrace-CMD)",
+         .text = &request.directory},
+        {.name = "alloc",
+         .help = "what to record of allocations (default: stacks)",
+         .choice = &request.alloc_choice,
+         .choices = alloc_choices},
+        {.name = "repeat",
+         .value_name = "N",
+         .help = "run the command N times, into DIR/run-1 and so on, for diff",
+         .number = &request.repeat},
+        {.name = "append", .help = "add to the traces in DIR", .flag = &request.append},
+        {.name = "replace", .help = "remove the traces in DIR", .flag = &request.replace},
+        {0},
+    };
+    const struct command_syntax syntax = {
+        .name = "record",
+        .operands = "-- CMD...",
+        .description = "Runs a dynamically linked command and records it and its children, a "
+                       "trace per process. Exits as the command did.",
+        .options = options,
+        .missing = "no command to record",
+        .options_first = true,
+    };
+    request.command = command_parse(&syntax, argc, argv).words;
+    if (request.append && request.replace)
+        return command_usage_error(&syntax, "--append and --replace exclude each other");
+    if (request.repeat == 0 || request.repeat > MOST_RUNS)
+        return command_usage_error(&syntax, "--repeat takes a number from 1 to %d", MOST_RUNS);
+    return record(&request);
+}

@@ -1,0 +1,246 @@
+/* The first lines of `passtrace report`: what ran, what it took, and how it ended. */
+#include "analyzer/cli/report/report.h"
+
+#include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/units.h"
+#include "analyzer/query/ending.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LABEL_WIDTH = 11,
+    MAX_COMMAND_WIDTH = 400, /* a linker's command line can run to megabytes */
+};
+
+struct overview {
+    const struct process *first; /* of those without a parent */
+    const struct process *largest;
+    int64_t command_count;
+    int64_t thread_count;
+    int64_t outside_alloc_bytes;
+    int64_t failed_count; /* exited with a status other than 0 */
+    int64_t counts_by_ending[ENDING_RUNNING + 1];
+};
+
+static struct overview survey(const process_list *processes)
+{
+    struct overview overview = {.first = &processes->items[0], .largest = &processes->items[0]};
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process *process = &processes->items[i];
+        if (process->peak_resident > overview.largest->peak_resident)
+            overview.largest = process;
+        overview.command_count += process->parent == NO_PARENT;
+        overview.thread_count += process->thread_count;
+        overview.outside_alloc_bytes =
+            figure_add(overview.outside_alloc_bytes, process->outside_alloc_bytes);
+        overview.failed_count += process->ending == ENDING_EXITED && process->exit_code > 0;
+        overview.counts_by_ending[process->ending]++;
+    }
+    return overview;
+}
+
+static void print_label(const struct console *console, const char *label)
+{
+    console_style(console, STYLE_HEADING);
+    printf("%-*s", LABEL_WIDTH, label);
+    console_style(console, STYLE_PLAIN);
+}
+
+static void print_command(const struct report *report, const struct overview *overview)
+{
+    const struct console *console = &report->console;
+    char more[64] = "";
+    if (overview->command_count > 1)
+        snprintf(more, sizeof more, "  (and %s more)",
+                 readable_exact(overview->command_count - 1).text);
+    print_label(console, "command");
+    if (console->cuts && !report->all)
+        console_text(console, LABEL_WIDTH + strlen(more), overview->first->cmdline);
+    else
+        text_print_fit(stdout, overview->first->cmdline,
+                       report->all ? SIZE_MAX : MAX_COMMAND_WIDTH);
+    puts(more);
+}
+
+static void print_time(const struct report *report, const struct overview *overview)
+{
+    print_label(&report->console, "ran");
+    fputs(readable_duration(report->process_tree.nodes[0].cost.figures[FIGURE_TOTAL_DUR]).text,
+          stdout);
+    if (overview->command_count > 1)
+        fputs(" in all", stdout);
+    else if (overview->first->start_wall_time >= 0)
+        printf(" from %s", readable_date(overview->first->start_wall_time).text);
+    if (report->processes.count > 1)
+        printf(", %s processes", readable_exact((int64_t)report->processes.count).text);
+    if (overview->thread_count > (int64_t)report->processes.count)
+        printf(", %s threads", readable_exact(overview->thread_count).text);
+    putchar('\n');
+}
+
+static void print_allocations(const struct report *report, const struct overview *overview)
+{
+    const int64_t *whole = report->process_tree.nodes[0].cost.figures;
+    if (whole[FIGURE_ALLOC_BYTES] == QUERY_UNKNOWN)
+        return;
+    print_label(&report->console, "allocated");
+    printf("%s in %s allocation%s", readable_size(whole[FIGURE_ALLOC_BYTES]).text,
+           readable_exact(whole[FIGURE_ALLOC_COUNT]).text, plural(whole[FIGURE_ALLOC_COUNT]));
+    if (overview->outside_alloc_bytes > 0)
+        printf(", %s outside any span", readable_size(overview->outside_alloc_bytes).text);
+    putchar('\n');
+}
+
+static void print_live(const struct report *report)
+{
+    if (!report->highest_heap.name)
+        return;
+    print_label(&report->console, "live");
+    printf("%s at peak%s, from ", readable_size(report->highest_heap.bytes).text,
+           report->processes.count > 1 ? " in one process" : "");
+    text_print_fit(stdout, report->highest_heap.name, REPORT_HEAP_WIDTH);
+    puts(report->highest_heap.caveat);
+}
+
+static void print_resident_parts(const holding_list *parts, int64_t whole)
+{
+    if (parts->count == 0)
+        return;
+    printf("%*s", LABEL_WIDTH, "");
+    for (size_t i = 0; i + 1 < parts->count; i++) {
+        printf("%s%s from ", i > 0 ? ", " : "", readable_size(parts->items[i].bytes).text);
+        text_print_fit(stdout, parts->items[i].name, REPORT_HEAP_WIDTH);
+    }
+    if (parts->count > 1)
+        printf("\n%*s", LABEL_WIDTH, "");
+    const struct holding *rest = ARRAY_LAST(parts);
+    if (rest->bytes == 0)
+        puts("at most: the heaps held more bytes than were resident");
+    else
+        printf("%s (%s) that no heap explains%s\n", readable_size(rest->bytes).text,
+               readable_share(rest->bytes, whole).text, rest->caveat);
+}
+
+static void print_resident(const struct report *report, const struct overview *overview)
+{
+    if (overview->largest->peak_resident == QUERY_UNKNOWN)
+        return;
+    print_label(&report->console, "resident");
+    /* A process that dies may have grown since its last heartbeat. */
+    int used =
+        printf("%s%s at peak", overview->counts_by_ending[ENDING_DIED] > 0 ? "at least " : "",
+               readable_size(overview->largest->peak_resident).text);
+    if (report->processes.count > 1) {
+        used += printf(", in ");
+        console_text(&report->console, LABEL_WIDTH + (size_t)used, overview->largest->name);
+    }
+    putchar('\n');
+    print_resident_parts(&report->resident_parts, overview->largest->peak_resident);
+}
+
+/* Counts the endings, less that of `named` if it is not NULL. */
+static void print_tally(const struct overview *overview, const struct process *named)
+{
+    int64_t counts[COUNT_OF(overview->counts_by_ending)];
+    memcpy(counts, overview->counts_by_ending, sizeof counts);
+    int64_t failed = overview->failed_count;
+    if (named) {
+        counts[named->ending]--;
+        failed -= named->ending == ENDING_EXITED && named->exit_code > 0;
+    }
+    const int64_t finished =
+        counts[ENDING_EXITED] + counts[ENDING_STOPPED] + counts[ENDING_EXECUTED] - failed;
+    const struct {
+        int64_t count;
+        const char *words;
+    } tally[] = {
+        {named ? 0 : finished, "finished"},    {failed, "exited non-zero"},
+        {counts[ENDING_DIED], "died"},         {counts[ENDING_RUNNING], "still running"},
+        {counts[ENDING_UNKNOWN], "cut short"},
+    };
+    const char *separator = named ? "; of its descendants " : "";
+    for (size_t i = 0; i < COUNT_OF(tally); i++) {
+        if (tally[i].count > 0) {
+            printf("%s%s %s", separator, readable_exact(tally[i].count).text, tally[i].words);
+            separator = ", ";
+        }
+    }
+}
+
+static void print_ending(const struct report *report, const struct overview *overview)
+{
+    const struct process *named = overview->command_count == 1 ? overview->first : NULL;
+    print_label(&report->console, "outcome");
+    if (overview->counts_by_ending[ENDING_DIED] > 0)
+        console_style(&report->console, STYLE_ALERT);
+    if (named)
+        fputs(ending_describe(named->ending, named->exit_code).text, stdout);
+    print_tally(overview, named);
+    console_style(&report->console, STYLE_PLAIN);
+    putchar('\n');
+}
+
+static void print_foreign(const struct report *report)
+{
+    const struct foreign_inputs *foreign = &report->foreign;
+    const struct console *console = &report->console;
+    char more[64] = "";
+    if (foreign->count > 1)
+        snprintf(more, sizeof more, "  (and %s more)", readable_exact(foreign->count - 1).text);
+    print_label(console, "input");
+    console_text(console, LABEL_WIDTH + strlen(more),
+                 foreign->first_path ? foreign->first_path : "");
+    puts(more);
+    print_label(console, "format");
+    text_print(stdout, foreign->formats);
+    putchar('\n');
+    const int64_t *whole = report->passes.nodes[0].cost.figures;
+    if (report->processes.count == 0 && whole[FIGURE_TOTAL_DUR] != QUERY_UNKNOWN) {
+        print_label(console, "total");
+        fputs(readable_duration(whole[FIGURE_TOTAL_DUR]).text, stdout);
+        if (whole[FIGURE_ALLOC_BYTES] != QUERY_UNKNOWN)
+            printf(", %s allocated", readable_size(whole[FIGURE_ALLOC_BYTES]).text);
+        putchar('\n');
+    }
+    if (foreign->clock_note) {
+        print_label(console, "clock");
+        puts(foreign->clock_note);
+    }
+}
+
+static void print_diagnostic(const struct report *report, const struct diagnostic *diagnostic)
+{
+    console_style(&report->console, STYLE_ALERT);
+    printf("%-*s", LABEL_WIDTH, "warning");
+    console_style(&report->console, STYLE_PLAIN);
+    if (diagnostic->path && (int64_t)report->processes.count + report->foreign.count > 1) {
+        text_print(stdout, diagnostic->path);
+        fputs(": ", stdout);
+    }
+    text_print(stdout, diagnostic->message);
+    const int64_t others = diagnostic->file_count - 1;
+    if (others > 0)
+        printf(" (likewise %s more file%s)", readable_exact(others).text, plural(others));
+    putchar('\n');
+}
+
+void report_header(const struct report *report)
+{
+    if (report->processes.count > 0) {
+        const struct overview overview = survey(&report->processes);
+        print_command(report, &overview);
+        print_time(report, &overview);
+        print_allocations(report, &overview);
+        print_live(report);
+        print_resident(report, &overview);
+        print_ending(report, &overview);
+    }
+    if (report->foreign.count > 0)
+        print_foreign(report);
+    /* On a terminal the same warnings stand just above; a saved report must carry its own. */
+    if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
+        return;
+    for (size_t i = 0; i < report->diagnostics.count; i++)
+        print_diagnostic(report, &report->diagnostics.items[i]);
+}

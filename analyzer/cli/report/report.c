@@ -1,0 +1,232 @@
+#include "analyzer/cli/report/report.h"
+
+#include "analyzer/cli/code_table.h"
+#include "analyzer/cli/commands.h"
+#include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/tables/output.h"
+#include "format/profile_tree.h"
+
+enum {
+    DEFAULT_DEPTH = 20,
+    NO_FORMAT = -1,
+};
+
+static bool load_report(sqlite3 *db, struct report *report, struct error *error)
+{
+    if (!processes_load(db, &report->processes, error))
+        return false;
+    processes_tree(&report->processes, &report->process_tree);
+    return foreign_inputs_load(db, &report->foreign, error) &&
+           open_spans_load(db, &report->open_spans, error) &&
+           highest_heap_load(db, &report->highest_heap, error) &&
+           resident_parts_load(db, &report->resident_parts, error) &&
+           report_load_measured(db, report, error) && report_load_casualties(db, report, error) &&
+           diagnostics_load(db, &report->diagnostics, error);
+}
+
+static void free_report(struct report *report)
+{
+    call_tree_free(&report->passes);
+    call_tree_free(&report->measured);
+    counter_columns_free(&report->counters);
+    counter_columns_free(&report->measures);
+    heap_peaks_free(&report->heap_peaks);
+    call_tree_free(&report->process_tree);
+    for (size_t i = 0; i < report->casualties.count; i++)
+        last_state_free(&report->casualties.items[i].state);
+    ARRAY_FREE(&report->casualties);
+    free(report->highest_heap.name);
+    holdings_free(&report->resident_parts);
+    foreign_inputs_free(&report->foreign);
+    processes_free(&report->processes);
+    open_spans_free(&report->open_spans);
+    diagnostics_free(&report->diagnostics);
+}
+
+static void print_processes(struct report *report, enum figure sort)
+{
+    struct grid grid = {.console = &report->console, .whole = report->process_tree.nodes[0].cost};
+    grid_add(&grid, FIGURE_TOTAL_DUR, "time");
+    grid_add(&grid, FIGURE_MAX_DUR, "longest");
+    grid_add(&grid, FIGURE_CALLS, "count");
+    grid_add(&grid, FIGURE_ALLOC_BYTES, NULL);
+    grid_add(&grid, FIGURE_ALLOC_COUNT, NULL);
+    if (report->console.width >= GRID_WIDE || sort == FIGURE_SELF_ALLOC_BYTES)
+        grid_add(&grid, FIGURE_SELF_ALLOC_BYTES, NULL);
+    if (sort == FIGURE_SELF_ALLOC_COUNT)
+        grid_add(&grid, sort, NULL);
+    if (grid.whole.figures[sort] != QUERY_UNKNOWN)
+        call_tree_sort(&report->process_tree, sort, false);
+    report_tree(report, &report->process_tree, &grid, "process");
+}
+
+static void print_passes(const struct report *report, enum figure sort)
+{
+    if (report->passes.count == 1) {
+        puts("\nNo spans were recorded.");
+        return;
+    }
+    struct grid grid = {.console = &report->console,
+                        .whole = report->passes.nodes[0].cost,
+                        .counters = &report->counters};
+    grid_add(&grid, sort, NULL);
+    grid_add_share(&grid, sort);
+    grid_add(&grid, FIGURE_TOTAL_DUR, NULL);
+    grid_add(&grid, FIGURE_SELF_DUR, NULL);
+    grid_add(&grid, FIGURE_CALLS, NULL);
+    if (report->counters.shown.count == 0) {
+        grid_add(&grid, FIGURE_ALLOC_BYTES, NULL);
+        grid_add(&grid, FIGURE_ALLOC_COUNT, NULL);
+        if (report->console.width >= GRID_WIDE + 20)
+            grid_add(&grid, FIGURE_SELF_ALLOC_BYTES, NULL);
+    }
+    report_tree(report, &report->passes, &grid, "pass");
+    grid_print_outside(&grid);
+}
+
+static void print_report(struct report *report, enum figure sort)
+{
+    report_header(report);
+    report_casualties(report);
+    if (report->processes.count > 1)
+        print_processes(report, sort);
+    print_passes(report, sort);
+    report_measured(report);
+}
+
+static void print_rows(const struct report *report, enum table_format format)
+{
+    const struct call_tree *tree = &report->passes;
+    static const char *const columns[] = {"id", "parent_id", "depth", "name"};
+    struct table *table = cost_table_begin(format, columns, COUNT_OF(columns), &report->counters);
+    for (uint32_t index = tree->nodes[0].first_child; index;) {
+        const struct call_node *node = &tree->nodes[index];
+        table_integer(table, node->id);
+        table_figure(table, tree->nodes[node->parent].id);
+        table_integer(table, node->depth);
+        table_text(table, node->name);
+        cost_table_figures(table, &node->cost, &report->counters, index);
+        index = call_tree_next(tree, index, node->depth + 1 != report->max_depth);
+    }
+    table_end(table);
+}
+
+struct request {
+    int format; /* enum table_format, or NO_FORMAT */
+    const char *sort;
+    const char *counters;
+    const char *columns;
+    bool stream;
+    bool build;
+    int64_t limit; /* negative if not given */
+};
+
+static bool report_spans(sqlite3 *db, struct report *report, const struct request *request,
+                         struct error *error)
+{
+    const bool for_people = request->format == TABLE_ALIGNED || request->format == NO_FORMAT;
+    if (report->max_depth < 0)
+        report->max_depth = for_people && !report->all ? DEFAULT_DEPTH : 0;
+    enum figure sort = FIGURE_TOTAL_DUR;
+    if (!counter_columns_choose(db, &report->counters, request->counters, request->sort, &sort,
+                                error) ||
+        !call_tree_load(db, &report->passes, error) ||
+        !counter_columns_fill_tree(db, &report->counters, &report->passes, error) ||
+        (for_people && !load_report(db, report, error)))
+        return false;
+    sort = usable_sort(sort, &report->passes.nodes[0].cost);
+    call_tree_sort(&report->passes, sort, false);
+    if (for_people)
+        print_report(report, sort);
+    else
+        print_rows(report, (enum table_format)request->format);
+    return !for_people || code_table_report(db, &report->console, error);
+}
+
+/* NULL if the options go together. */
+static const char *conflict_in(const struct report *report, const struct request *request)
+{
+    const bool shapes_tree =
+        report->all || report->max_depth >= 0 || request->sort || request->counters;
+    const bool is_table = request->format == NO_FORMAT || request->format == TABLE_ALIGNED;
+    if (request->build && (shapes_tree || request->columns || request->stream))
+        return "--build takes no other options than --limit and --format";
+    if (!request->build && request->limit >= 0)
+        return "--limit goes with --build; to shorten the tree, use --depth";
+    if (request->columns && (shapes_tree || request->stream || !is_table))
+        return "--columns has a layout of its own and takes no other option; for rows, use "
+               "--stream";
+    return request->stream && shapes_tree ? "--stream takes no other option than --format" : NULL;
+}
+
+static void print_columns_help(FILE *out)
+{
+    fputs(profile_columns_help, out);
+}
+
+int command_report(int argc, char **argv)
+{
+    struct report report = {.console = console_detect(), .max_depth = -1};
+    struct request request = {.format = NO_FORMAT, .limit = -1};
+    const struct command_option options[] = {
+        {"all", 'a', .flag = &report.all, .help = "show every row, however small or deep"},
+        {"depth", 'd', "N", .number = &report.max_depth,
+         .help = "show N levels of each tree; 0 for all (default: 20 in a table, else all)"},
+        sort_option(&request.sort, "put the largest first by " SORT_NAMES " (default: total)"),
+        counters_option(&request.counters),
+        {"columns", 0, "LIST", .text = &request.columns,
+         .help = "print only the passes, as the program itself does; see below"},
+        {"stream", 0, .flag = &request.stream,
+         .help = "print only a row per pass, task and collection, as CSV by default"},
+        {"build", 'b', .flag = &request.build,
+         .help = "rank a whole build's files, headers, templates, functions, passes and jobs"},
+        {"limit", 'n', "N", .number = &request.limit,
+         .help = "with --build, show N rows of each list; 0 for all (default: 10 in a table, "
+                 "else all)"},
+        format_option(&request.format),
+        INPUT_OPTIONS,
+        {0},
+    };
+    const struct command_syntax syntax = {
+        .name = "report",
+        .operands = "INPUT...",
+        .description =
+            "Shows what ran, how it ended, and the tree of passes with their time and "
+            "allocations. Several processes get a tree too, and one that died shows the "
+            "spans that were open. CSV and JSON give the whole pass tree.\n\n" INPUT_HELP,
+        .options = options,
+        .missing = "report needs a trace, a directory or a database",
+        .print_more_help = print_columns_help,
+    };
+    const struct operands inputs = command_parse(&syntax, argc, argv);
+    unsigned columns = 0;
+    if (request.columns && !profile_columns_parse(request.columns, &columns)) {
+        command_say("--columns does not know all of '%s'", request.columns);
+        print_columns_help(stderr);
+        return EXIT_UNUSABLE;
+    }
+    if (conflict_in(&report, &request))
+        return command_usage_error(&syntax, "%s", conflict_in(&report, &request));
+    sqlite3 *db = inputs_open(inputs, request.build ? NEED_SPANS : NEED_ROLL_UPS);
+    if (!db)
+        return EXIT_UNUSABLE;
+
+    struct error error;
+    bool done;
+    if (request.columns)
+        done = report_profiles(db, columns, &error);
+    else if (request.build)
+        done = report_build(db, &report.console,
+                            request.format == NO_FORMAT ? TABLE_ALIGNED
+                                                        : (enum table_format)request.format,
+                            request.limit, &error);
+    else if (request.stream)
+        done = report_stream(
+            db, request.format == NO_FORMAT ? TABLE_CSV : (enum table_format)request.format,
+            &error);
+    else
+        done = report_spans(db, &report, &request, &error);
+    sqlite3_close(db);
+    free_report(&report);
+    return done ? EXIT_DONE : command_fail(&error);
+}

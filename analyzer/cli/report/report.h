@@ -1,0 +1,70 @@
+/* The sections of `passtrace report`. */
+#ifndef ANALYZER_CLI_REPORT_REPORT_H
+#define ANALYZER_CLI_REPORT_REPORT_H
+
+#include "analyzer/frontend/tables/grid.h"
+#include "analyzer/frontend/tables/table.h"
+#include "analyzer/query/diagnostics.h"
+#include "analyzer/query/foreign_inputs.h"
+#include "analyzer/query/memory/heap_peaks.h"
+#include "analyzer/query/memory/last_state.h"
+#include "analyzer/query/processes.h"
+#include "analyzer/query/spans/open_spans.h"
+
+enum {
+    REPORT_HEAP_WIDTH = 24 /* for a heap's name */
+};
+
+/* A process that died, or is not known to have ended. */
+struct casualty {
+    const struct process *process;
+    bool in_full;
+    struct last_state state; /* loaded only if `in_full` */
+};
+
+struct report {
+    struct console console;
+    bool all;          /* fold nothing for being small or one of many */
+    int64_t max_depth; /* the levels of a tree to show; 0 for all */
+    struct call_tree passes;
+    struct counter_columns counters; /* of `passes` */
+    struct call_tree measured;       /* only the spans of kind pass */
+    struct counter_columns measures; /* of `measured` */
+    heap_peak_list heap_peaks;
+    struct call_tree process_tree;
+    struct foreign_inputs foreign;
+    process_list processes;
+    open_span_list open_spans;
+    diagnostic_list diagnostics;
+    struct holding highest_heap;
+    holding_list resident_parts;
+    ARRAY(struct casualty) casualties; /* the newest death first */
+};
+
+void report_header(const struct report *report);
+
+bool report_load_casualties(sqlite3 *db, struct report *report, struct error *error);
+
+/* What each casualty was doing, and with how much memory. */
+void report_casualties(const struct report *report);
+void report_last_state(const struct console *console, const struct process *process,
+                       const struct last_state *state);
+
+bool report_load_measured(sqlite3 *db, struct report *report, struct error *error);
+
+/* Where the passes' time went, beside their tasks', and each heap's peak. */
+void report_measured(const struct report *report);
+
+/* In place of the report: what passtrace_profile_print() and passtrace_profile_stream() give. */
+bool report_profiles(sqlite3 *db, unsigned columns, struct error *error);
+bool report_stream(sqlite3 *db, enum table_format format, struct error *error);
+
+/* In place of the report: a whole build. A negative `limit` stands for the format's default. */
+bool report_build(sqlite3 *db, const struct console *console, enum table_format format,
+                  int64_t limit, struct error *error);
+
+/* Prints the rows of a tree under a heading, and a note if some are folded. */
+void report_tree(const struct report *report, const struct call_tree *tree, const struct grid *grid,
+                 const char *name_heading);
+
+#endif

@@ -1,0 +1,64 @@
+/* Loads a command's INPUTs, with warnings, progress on a terminal, and a clean Ctrl-C. */
+#ifndef ANALYZER_FRONTEND_INPUTS_H
+#define ANALYZER_FRONTEND_INPUTS_H
+
+#include "analyzer/frontend/command.h"
+#include "analyzer/import/runs.h"
+
+#define INPUT_HELP                                                                          \
+    "An INPUT is a trace, a compiler's profile, a directory of them, a database, or - for " \
+    "standard input."
+
+enum inputs_need {
+    NEED_ROLL_UPS,
+    NEED_STACKS,
+    NEED_SPANS,       /* and stacks */
+    NEED_ALLOCATIONS, /* and both */
+};
+
+/* Where binaries are looked for: what the rows of SYMBOL_OPTIONS set, and every load uses. */
+extern struct resolver_options inputs_symbol_options;
+
+/* What --input-format and --run set. */
+extern const char *inputs_format;
+extern const char *inputs_run;
+
+/* clang-format off */
+#define SYMBOL_OPTIONS \
+    {"symbol-path", 0, "DIRS", .text = &inputs_symbol_options.search_path, \
+     .help = "also look for binaries and debug files here; colons separate directories"}, \
+    {"debuginfod", 0, .flag = &inputs_symbol_options.debuginfod, \
+     .help = "also ask the servers in DEBUGINFOD_URLS"}
+#define RUN_OPTION \
+    {"run", 0, "NUMBER|LABEL", .text = &inputs_run, \
+     .help = "read only this run of a database or of record --repeat (default: all)"}
+#define INPUT_OPTIONS \
+    RUN_OPTION, \
+    {"input-format", 0, "NAME", .text = &inputs_format, \
+     .help = "read only this format: passtrace, chrome, ocaml, scalac, scalac-console, gcc, " \
+             "clang, rustc, ghc or ninja (default: told by content)"}, \
+    SYMBOL_OPTIONS
+/* clang-format on */
+
+struct import_request {
+    const char *target;
+    bool replace;
+    bool append;
+    const char *label;
+    struct sink_filter filter;
+};
+
+/* Each of these says why it failed. */
+sqlite3 *inputs_open(struct operands inputs, enum inputs_need need);
+bool inputs_import(struct operands inputs, enum inputs_need need,
+                   const struct import_request *request);
+bool inputs_list_traces(struct operands inputs, input_files *traces);
+
+/* For a command that keeps runs apart. Free `runs` with runs_free() if listing succeeded. */
+bool inputs_list_runs(struct operands inputs, struct runs *runs);
+sqlite3 *inputs_open_run(const struct runs *runs, size_t index, enum inputs_need need);
+
+/* Opens a listed trace, with errors that give the name by which the user knows it. */
+struct trace_reader *inputs_open_trace(const struct input_file *file, struct error *error);
+
+#endif

@@ -1,0 +1,90 @@
+#include "analyzer/frontend/tables/console.h"
+
+#include "analyzer/base/text/safe.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_WIDTH = 80,
+    MIN_TEXT_WIDTH = 12, /* on a narrower page, a wrapped line beats one without a name */
+};
+
+static size_t stated_width(void)
+{
+    const char *variable = getenv("COLUMNS");
+    const long columns = variable ? strtol(variable, NULL, 10) : 0;
+    if (columns > 0)
+        return (size_t)columns;
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+struct console console_detect(void)
+{
+    const size_t width = stated_width();
+    const char *terminal = getenv("TERM");
+    const char *no_color = getenv("NO_COLOR");
+    return (struct console){
+        .width = width ? width : DEFAULT_WIDTH,
+        .cuts = width > 0,
+        .styled = isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0 &&
+                  !(no_color && *no_color),
+        .utf8 = text_is_utf8(),
+    };
+}
+
+void console_style(const struct console *console, enum console_style style)
+{
+    static const char *const sequences[] = {
+        [STYLE_PLAIN] = "\033[m",
+        [STYLE_HEADING] = "\033[1m",
+        [STYLE_FAINT] = "\033[2m",
+        [STYLE_ALERT] = "\033[1;31m",
+    };
+    if (console->styled)
+        fputs(sequences[style], stdout);
+}
+
+static size_t room_from(const struct console *console, size_t column)
+{
+    if (!console->cuts)
+        return SIZE_MAX;
+    return column + MIN_TEXT_WIDTH < console->width ? console->width - column : MIN_TEXT_WIDTH;
+}
+
+size_t console_text(const struct console *console, size_t column, const char *text)
+{
+    return column + text_print_fit(stdout, text, room_from(console, column));
+}
+
+void console_name(const struct console *console, size_t column, const char *name,
+                  const char *detail)
+{
+    if (detail && *detail) {
+        /* The name gives way to its detail, down to half of the room. */
+        const size_t room = room_from(console, column) - 2;
+        const size_t detail_width = text_width(detail);
+        const size_t used = text_print_fit(
+            stdout, name, room - (detail_width < room / 2 ? detail_width : room / 2));
+        fputs("  ", stdout);
+        text_print_fit(stdout, detail, room - used);
+    } else {
+        console_text(console, column, name);
+    }
+    putchar('\n');
+}
+
+void console_note(const struct console *console, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    console_style(console, STYLE_FAINT);
+    vprintf(format, arguments);
+    console_style(console, STYLE_PLAIN);
+    putchar('\n');
+    va_end(arguments);
+}

@@ -1,0 +1,36 @@
+/* Standard output as a page for people: its width, and emphasis where a terminal shows it. */
+#ifndef ANALYZER_FRONTEND_TABLES_CONSOLE_H
+#define ANALYZER_FRONTEND_TABLES_CONSOLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct console {
+    size_t width; /* COLUMNS, else the terminal's, else 80 */
+    bool cuts;    /* false in a file or a pipe without COLUMNS, where names stay whole */
+    bool styled;
+    bool utf8;
+};
+
+enum console_style {
+    STYLE_PLAIN,
+    STYLE_HEADING,
+    STYLE_FAINT,
+    STYLE_ALERT,
+};
+
+struct console console_detect(void);
+void console_style(const struct console *console, enum console_style style);
+
+/* Prints any text from column `column`, cut at the edge, and returns the column after it. */
+size_t console_text(const struct console *console, size_t column, const char *text);
+
+/* Prints a name and, unless it is NULL, its detail; ends the line. */
+void console_name(const struct console *console, size_t column, const char *name,
+                  const char *detail);
+
+/* A faint line that tells what is not shown. */
+void console_note(const struct console *console, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,60 @@
+#include "analyzer/frontend/tables/output.h"
+
+#include "analyzer/base/array.h"
+
+struct command_option format_option(int *format)
+{
+    static const char *const words[] = {
+        [TABLE_ALIGNED] = "table", [TABLE_CSV] = "csv", [TABLE_JSON] = "json", NULL};
+    return (struct command_option){
+        .name = "format",
+        .letter = 'f',
+        .help =
+            "for people (default), or for programs, with times in nanoseconds and sizes in bytes",
+        .choice = format,
+        .choices = words,
+    };
+}
+
+int64_t whole_figure(const struct cost *whole, enum figure figure)
+{
+    return whole->figures[figure_is_percentile(figure) ? FIGURE_MAX_DUR : figure];
+}
+
+enum figure usable_sort(enum figure wanted, const struct cost *whole)
+{
+    if (wanted == FIGURE_COUNTER || whole_figure(whole, wanted) != QUERY_UNKNOWN ||
+        whole->figures[FIGURE_CALLS] == QUERY_UNKNOWN)
+        return wanted;
+    command_say("the input has no '%s' figures, so rows are sorted by total time",
+                figure_infos[wanted].heading);
+    return FIGURE_TOTAL_DUR;
+}
+
+struct table *cost_table_begin(enum table_format format, const char *const *columns, size_t count,
+                               const struct counter_columns *counters)
+{
+    ARRAY(const char *) all = {0};
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(&all, columns[i]);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        ARRAY_PUSH(&all, figure_infos[figure].column);
+    for (int figure = FIGURE_P50_DUR; counters->percentiles && figure <= FIGURE_P99_DUR; figure++)
+        ARRAY_PUSH(&all, figure_infos[figure].column);
+    for (size_t i = 0; i < counters->shown.count; i++)
+        ARRAY_PUSH(&all, counters->shown.items[i]->name);
+    struct table *table = table_begin(stdout, format, all.items, all.count);
+    ARRAY_FREE(&all);
+    return table;
+}
+
+void cost_table_figures(struct table *table, const struct cost *cost,
+                        const struct counter_columns *counters, size_t row)
+{
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        table_figure(table, cost->figures[figure]);
+    for (int figure = FIGURE_P50_DUR; counters->percentiles && figure <= FIGURE_P99_DUR; figure++)
+        table_figure(table, cost->figures[figure]);
+    for (size_t i = 0; i < counters->shown.count; i++)
+        table_figure(table, counter_columns_row(counters, row)[i]);
+}

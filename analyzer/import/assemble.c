@@ -1,0 +1,247 @@
+#include "analyzer/import/assemble.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/saturate.h"
+#include "analyzer/base/scratch.h"
+#include "analyzer/db/database.h"
+#include "analyzer/db/merge/merge.h"
+#include "analyzer/import/read_ahead.h"
+#include "analyzer/symbols/symbols.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct build {
+    const struct assembly *assembly;
+    struct store *store;
+    struct sink *sink;
+    struct symbols symbols;
+    struct read_ahead *ahead;
+    uint64_t bytes_done; /* of the sources before the current one */
+    uint64_t bytes_total;
+    bool cancelled;
+};
+
+static void report_progress(struct build *build, uint64_t bytes_read)
+{
+    const struct load_options *options = build->assembly->options;
+    /* A trace that is being written outgrows the size it was probed at. */
+    const uint64_t done = build->bytes_done + bytes_read;
+    if (!build->cancelled && options->progress != NULL)
+        build->cancelled = !options->progress(options->context,
+                                              done < build->bytes_total ? done : build->bytes_total,
+                                              build->bytes_total);
+}
+
+static bool keep_going(void *context, uint64_t bytes_read)
+{
+    struct build *build = context;
+    report_progress(build, bytes_read);
+    return !build->cancelled && !store_failed(build->store);
+}
+
+static void read_source(struct build *build, const struct source *source, size_t index)
+{
+    const struct input_format *format = source->format;
+    const struct sink_input input = {
+        .path = source->file->name,
+        .format = format->name,
+        .clock = source->probe.clock,
+        .bytes = (int64_t)source->probe.bytes,
+    };
+    const struct read_progress progress = {keep_going, build};
+    struct error error;
+    sink_input_begin(build->sink, &input);
+    const bool is_whole =
+        format->read != NULL
+            ? format->read(source->file->path, build->sink, &build->symbols, &progress, &error)
+            : format->feed(read_ahead_take(build->ahead, index, &progress), source->probe.bytes,
+                           build->sink, &build->symbols, &progress, &error);
+    if (!is_whole)
+        sink_diagnostic(build->sink, "read_failed", 1, input_file_cause(source->file, &error));
+    sink_input_end(build->sink);
+    STORE_INSERT(build->store, "_fingerprint", cell_id((int64_t)index + 1),
+                 cell_integer((int64_t)source->probe.identity),
+                 cell_integer(saturate(source->probe.events)));
+    build->bytes_done += source->probe.bytes;
+}
+
+/* The run in whose directory lies the file that `message` starts with; NULL if in none. */
+static const struct input_run *run_concerned(const struct plan *plan, const char *message)
+{
+    const struct input_run *found = NULL;
+    size_t longest = 0;
+    for (size_t index = 0; index < plan->runs.count; index++) {
+        const char *directory = plan->runs.items[index].directory;
+        const size_t size = directory != NULL ? strlen(directory) : 0;
+        if (size > longest && strncmp(message, directory, size) == 0 && message[size] == '/') {
+            found = &plan->runs.items[index];
+            longest = size;
+        }
+    }
+    return found;
+}
+
+static void note_messages(const struct build *build, const struct input_run *run, const char *kind,
+                          const message_list *messages)
+{
+    for (size_t index = 0; index < messages->count; index++) {
+        const struct input_run *owner =
+            run_concerned(build->assembly->plan, messages->items[index]);
+        if ((owner != NULL ? owner : build->assembly->runs)->place == run->place)
+            sink_diagnostic(build->sink, kind, 1, messages->items[index]);
+    }
+}
+
+/* What concerns no run in particular goes to the first. */
+static void note_files_left_out(const struct build *build, const struct input_run *run)
+{
+    const struct plan *plan = build->assembly->plan;
+    note_messages(build, run, "unusable_file", &plan->unusable);
+    note_messages(build, run, "duplicate_recording", &plan->duplicates);
+    if (plan->skipped == 0 || run != build->assembly->runs)
+        return;
+    const char *first = plan->first_skipped->name;
+    char *message = plan->skipped == 1
+                        ? memory_format("skipped 1 file that is no profile: %s", first)
+                        : memory_format("skipped %zu files that are no profile, such as %s",
+                                        plan->skipped, first);
+    sink_diagnostic(build->sink, "skipped_files", plan->skipped, message);
+    free(message);
+}
+
+/* A plan of nothing but the run's sources. Free those alone. */
+static struct plan part_of(const struct plan *plan, const struct input_run *run)
+{
+    struct plan part = {0};
+    for (size_t index = 0; index < plan->sources.count; index++)
+        if (plan->sources.items[index].run == run->place)
+            ARRAY_PUSH(&part.sources, plan->sources.items[index]);
+    return part;
+}
+
+static uint64_t count_bytes(const struct assembly *assembly)
+{
+    uint64_t bytes = 0;
+    for (size_t run = 0; run < assembly->run_count; run++) {
+        struct plan part = part_of(assembly->plan, &assembly->runs[run]);
+        for (size_t index = 0; index < part.sources.count; index++)
+            bytes += part.sources.items[index].probe.bytes;
+        ARRAY_FREE(&part.sources);
+    }
+    return bytes;
+}
+
+static void read_sources(struct build *build, const struct input_run *run)
+{
+    struct plan part = part_of(build->assembly->plan, run);
+    struct sink_period recorded = SINK_NO_PERIOD;
+    for (size_t index = 0; index < part.sources.count; index++)
+        if (part.sources.items[index].probe.has_period)
+            sink_period_extend(&recorded, part.sources.items[index].probe.period);
+    sink_filter(build->sink, &build->assembly->options->filter, recorded);
+    build->ahead = read_ahead_create(&part);
+    for (size_t index = 0; index < part.sources.count && keep_going(build, 0); index++)
+        read_source(build, &part.sources.items[index], index);
+    read_ahead_free(build->ahead);
+    ARRAY_FREE(&part.sources);
+}
+
+/* Makes a database of one run in an empty file. */
+static bool read_run(struct build *build, const struct input_run *run, int descriptor,
+                     const char *name, struct error *error)
+{
+    const struct load_options *options = build->assembly->options;
+    build->store = store_begin(descriptor, name);
+    build->sink = sink_create(build->store, options->spans);
+    build->symbols = (struct symbols){.options = options->symbols};
+    if (options->stacks)
+        sink_keep_stacks(build->sink);
+    if (options->allocations)
+        sink_keep_allocations(build->sink);
+    read_sources(build, run);
+    note_files_left_out(build, run);
+    sink_finish(build->sink);
+    symbols_free(&build->symbols);
+    STORE_INSERT(build->store, "_run", cell_integer(run->number), cell_text(options->label),
+                 cell_text(run->directory));
+    STORE_RUN(build->store, "UPDATE _input SET run = ?", cell_integer(run->number));
+    keep_going(build, 0);
+    if (!build->cancelled)
+        return store_commit(build->store, error);
+    store_abandon(build->store);
+    return error_set(error, "cancelled");
+}
+
+/* Roll-ups alone are small, and so need no writable disk. */
+static int open_temporary(const struct load_options *options, struct error *error)
+{
+    if (options->spans || options->stacks)
+        return scratch_open(error);
+    const int descriptor = memfd_create("passtrace", MFD_CLOEXEC);
+    if (descriptor < 0)
+        error_set(error, "cannot create a database in memory: %s", strerror(errno));
+    return descriptor;
+}
+
+static const char *temporary_name(const struct load_options *options)
+{
+    return options->spans || options->stacks ? scratch_directory() : "memory";
+}
+
+static int should_stop(void *context)
+{
+    struct build *build = context;
+    report_progress(build, 0);
+    return build->cancelled;
+}
+
+static bool merge_runs(struct build *build, size_t first, struct error *error)
+{
+    const struct assembly *assembly = build->assembly;
+    struct merge *merge = merge_begin(assembly->descriptor, assembly->name, should_stop, build);
+    bool read = true;
+    bool added = true;
+    for (size_t index = first; index < assembly->run_count && added; index++) {
+        const int descriptor = open_temporary(assembly->options, error);
+        read = descriptor >= 0 && read_run(build, &assembly->runs[index], descriptor,
+                                           temporary_name(assembly->options), error);
+        added = read && merge_add(merge, descriptor);
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+    struct error later;
+    const bool merged = merge_end(merge, read ? error : &later);
+    return build->cancelled ? error_set(error, "cancelled") : read && merged;
+}
+
+bool assemble(const struct assembly *assembly, struct error *error)
+{
+    struct build build = {.assembly = assembly, .bytes_total = count_bytes(assembly)};
+    if (assembly->adds)
+        return merge_runs(&build, 0, error);
+    return read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error) &&
+           (assembly->run_count == 1 || merge_runs(&build, 1, error));
+}
+
+sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,
+                            const struct load_options *options, struct error *error)
+{
+    const struct assembly assembly = {
+        .plan = plan,
+        .runs = runs,
+        .run_count = run_count,
+        .options = options,
+        .descriptor = open_temporary(options, error),
+        .name = temporary_name(options),
+    };
+    if (assembly.descriptor < 0)
+        return NULL;
+    sqlite3 *db = assemble(&assembly, error)
+                      ? database_open_descriptor(assembly.descriptor, assembly.name, error)
+                      : NULL;
+    close(assembly.descriptor);
+    return db;
+}

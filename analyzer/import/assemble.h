@@ -1,0 +1,23 @@
+/* Reads a plan's runs into a database. */
+#ifndef ANALYZER_IMPORT_ASSEMBLE_H
+#define ANALYZER_IMPORT_ASSEMBLE_H
+
+#include "analyzer/import/plan.h"
+
+struct assembly {
+    const struct plan *plan;
+    const struct input_run *runs; /* some of the plan's, with the numbers to store; at least one */
+    size_t run_count;
+    const struct load_options *options;
+    int descriptor; /* of an empty file, or of a database if `adds` */
+    bool adds;
+    const char *name; /* for messages */
+};
+
+bool assemble(const struct assembly *assembly, struct error *error);
+
+/* A read-only connection to a file that has no name. */
+sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,
+                            const struct load_options *options, struct error *error);
+
+#endif

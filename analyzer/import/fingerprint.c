@@ -1,0 +1,119 @@
+#include "analyzer/import/fingerprint.h"
+
+#include "analyzer/import/warnings.h"
+
+#define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum {
+    MAX_SKIPS_NAMED = 3
+};
+
+static bool is_cancelled(const struct load_options *options)
+{
+    return options->progress != NULL && !options->progress(options->context, 0, 0);
+}
+
+/* Of the first `size` bytes; 0 if they cannot be read, which the reader will then report. */
+static uint64_t checksum(const char *path, uint64_t size, const struct load_options *options)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return 0;
+    unsigned char buffer[1 << 16];
+    XXH3_state_t hash;
+    XXH3_64bits_reset(&hash);
+    while (size > 0 && !is_cancelled(options)) {
+        const size_t wanted = size < sizeof buffer ? size : sizeof buffer;
+        const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, buffer, wanted));
+        if (got <= 0)
+            break;
+        XXH3_64bits_update(&hash, buffer, (size_t)got);
+        size -= (uint64_t)got;
+    }
+    close(descriptor);
+    return size == 0 ? XXH3_64bits_digest(&hash) : 0;
+}
+
+bool fingerprints_take(struct plan *plan, const struct load_options *options, struct error *error)
+{
+    for (size_t index = 0; index < plan->sources.count; index++) {
+        struct source *source = &plan->sources.items[index];
+        if (source->probe.identity != 0)
+            continue;
+        source->probe.identity = checksum(source->file->path, source->probe.bytes, options);
+        source->probe.events = source->probe.bytes;
+    }
+    return !is_cancelled(options) || error_set(error, "cancelled");
+}
+
+struct sighting {
+    long long run; /* 0 if the database does not have the input */
+    bool is_other_state;
+};
+
+/* A file under the name of a known one, which still starts with that one's bytes. */
+static long long find_shorter(struct sequence *sequence, const struct source *source,
+                              const struct load_options *options)
+{
+    long long run = 0;
+    sqlite3_stmt *row = sequence_query(
+        sequence,
+        "SELECT run, identity, extent FROM known WHERE path = %Q AND format = %Q AND extent < %lld"
+        " ORDER BY run DESC LIMIT 1",
+        source->file->name, source->format->name, (long long)source->probe.events);
+    while (sequence_step(sequence, row))
+        if (checksum(source->file->path, (uint64_t)sqlite3_column_int64(row, 2), options) ==
+            (uint64_t)sqlite3_column_int64(row, 1))
+            run = sqlite3_column_int64(row, 0);
+    return run;
+}
+
+static struct sighting look_up(struct sequence *sequence, const struct source *source,
+                               const struct load_options *options)
+{
+    static const char query[] = "SELECT run FROM known WHERE identity = %lld AND format = %Q"
+                                " AND (extent = %lld) = %d";
+    const long long identity = (long long)source->probe.identity;
+    const long long extent = (long long)source->probe.events;
+    const char *format = source->format->name;
+    const long long run = sequence_number(sequence, query, identity, format, extent, true);
+    /* Of a ninja log only the last build is read, so one that has grown is a new run. */
+    if (run != 0 || source->format == &ninja_format)
+        return (struct sighting){run, false};
+    if (source->format == &native_format)
+        return (struct sighting){sequence_number(sequence, query, identity, format, extent, false),
+                                 true};
+    return (struct sighting){find_shorter(sequence, source, options), true};
+}
+
+void fingerprints_sift(struct sequence *sequence, const struct plan *plan, struct plan *fresh,
+                       const struct load_options *options)
+{
+    static const char *const causes[] = {
+        "as it is",
+        "as it was at another time; to have it as it is now, import all again with --replace",
+    };
+    sequence_run(sequence, "CREATE TEMP TABLE known AS SELECT run, path, format, identity, extent"
+                           " FROM _fingerprint JOIN _input ON id = input_id WHERE identity != 0");
+    sequence_run(sequence, "CREATE INDEX known_by_identity ON known(identity)");
+    sequence_run(sequence, "CREATE INDEX known_by_path ON known(path, run)");
+    size_t skips[COUNT_OF(causes)] = {0};
+    for (size_t index = 0; index < plan->sources.count; index++) {
+        const struct source *source = &plan->sources.items[index];
+        const struct sighting seen = look_up(sequence, source, options);
+        if (seen.run == 0)
+            ARRAY_PUSH(&fresh->sources, *source);
+        else if (skips[seen.is_other_state]++ < MAX_SKIPS_NAMED)
+            load_warn(options, "%s: skipped, since run %lld has it %s", source->file->name,
+                      seen.run, causes[seen.is_other_state]);
+    }
+    for (size_t cause = 0; cause < COUNT_OF(causes); cause++)
+        if (skips[cause] > MAX_SKIPS_NAMED)
+            load_warn(options, "skipped %zu more, each of which the database has %s",
+                      skips[cause] - MAX_SKIPS_NAMED, causes[cause]);
+}

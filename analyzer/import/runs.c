@@ -1,0 +1,107 @@
+#include "analyzer/import/runs.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/db/merge/merge.h"
+#include "analyzer/import/assemble.h"
+#include "analyzer/import/warnings.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static char *copy_of(const void *text)
+{
+    return text != NULL ? memory_format("%s", (const char *)text) : NULL;
+}
+
+static struct input_run copy_run(const struct input_run *run)
+{
+    return (struct input_run){run->number, copy_of(run->label), copy_of(run->directory),
+                              run->place};
+}
+
+static bool list_stored(run_list *list, const struct input_file *file, struct error *error)
+{
+    sqlite3 *db = input_database_open(file, error);
+    if (db == NULL)
+        return false;
+    sqlite3_stmt *row = NULL;
+    sqlite3_prepare_v2(db, "SELECT number, label, directory FROM _run ORDER BY 1", -1, &row, NULL);
+    while (row != NULL && sqlite3_step(row) == SQLITE_ROW)
+        ARRAY_PUSH(list, (struct input_run){sqlite3_column_int64(row, 0),
+                                            copy_of(sqlite3_column_text(row, 1)),
+                                            copy_of(sqlite3_column_text(row, 2)), 0});
+    const bool listed = sqlite3_finalize(row) == SQLITE_OK && list->count > 0;
+    sqlite3_close(db);
+    return listed ||
+           error_set(error, "%s: the database is truncated or damaged; import its traces again",
+                     file->name);
+}
+
+static bool is_called(const struct input_run *run, const char *word)
+{
+    char number[sizeof "-9223372036854775808"];
+    snprintf(number, sizeof number, "%" PRId64, run->number);
+    return strcmp(number, word) == 0 || (run->label != NULL && strcmp(run->label, word) == 0);
+}
+
+static bool keep_called(run_list *list, const char *word, const char *name, struct error *error)
+{
+    run_list kept = {0};
+    for (size_t index = 0; index < list->count; index++) {
+        const struct input_run *run = &list->items[index];
+        if (is_called(run, word))
+            ARRAY_PUSH(&kept, copy_run(run));
+    }
+    if (kept.count == 0)
+        return error_set(error, "%s: no run has the number or label '%s'; the last is run %" PRId64,
+                         name, word, list->count > 0 ? ARRAY_LAST(list)->number : 0);
+    run_list_free(list);
+    *list = kept;
+    return true;
+}
+
+bool runs_list(struct runs *runs, const char *const *inputs, size_t count,
+               const struct load_options *options, struct error *error)
+{
+    *runs = (struct runs){0};
+    occupy_standard_descriptors();
+    bool listed = plan_make(&runs->plan, inputs, count, options, error);
+    if (listed && runs->plan.database != NULL)
+        listed = list_stored(&runs->list, runs->plan.database, error);
+    for (size_t index = 0; listed && index < runs->plan.runs.count; index++)
+        ARRAY_PUSH(&runs->list, copy_run(&runs->plan.runs.items[index]));
+    if (listed && options->run != NULL)
+        listed = keep_called(&runs->list, options->run, inputs[0], error);
+    if (!listed)
+        runs_free(runs);
+    return listed;
+}
+
+static sqlite3 *open_stored(const struct input_file *file, int64_t number, struct error *error)
+{
+    sqlite3 *db = input_database_open(file, error);
+    if (db == NULL || merge_show_run(db, number, file->name, error))
+        return db;
+    sqlite3_close(db);
+    return NULL;
+}
+
+sqlite3 *runs_open(const struct runs *runs, size_t index, const struct load_options *options,
+                   struct error *error)
+{
+    const struct input_run *run = &runs->list.items[index];
+    sqlite3 *db = runs->plan.database != NULL
+                      ? open_stored(runs->plan.database, run->number, error)
+                      : assemble_temporary(&runs->plan, run, 1, options, error);
+    if (db != NULL && warn_of_diagnostics(db, 0, options, error))
+        return db;
+    sqlite3_close(db);
+    return NULL;
+}
+
+void runs_free(struct runs *runs)
+{
+    run_list_free(&runs->list);
+    plan_free(&runs->plan);
+}

@@ -1,8 +1,0 @@
-/* What terminals, editors and CI systems add to a line. */
-#ifndef ANALYZER_INPUT_TEXT_DECORATION_H
-#define ANALYZER_INPUT_TEXT_DECORATION_H
-
-/* Changes the line, and returns the place in it where the tool's own text starts. */
-char *without_decoration(char *line);
-
-#endif

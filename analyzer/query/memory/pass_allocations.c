@@ -1,0 +1,45 @@
+#include "analyzer/query/memory/pass_allocations.h"
+
+#include "analyzer/query/rows.h"
+
+/* clang-format off */
+static const char query[] =
+    "SELECT " KNOWN_SUM("a.alloc_bytes") "," KNOWN_SUM("a.alloc_count") ","
+    KNOWN_SUM("peak_bytes") "," KNOWN_SUM("leaked_bytes") "," KNOWN_SUM("leaked_count") ","
+    KNOWN_SUM("short_lived_count") ", coalesce(name, '" OUTSIDE_ANY_SPAN "'), heap, max(estimated)"
+    " FROM path_alloc a LEFT JOIN call_tree ON id = path_id WHERE heap = %Q GROUP BY name"
+    " UNION ALL SELECT self_alloc_bytes, self_alloc_count, NULL, NULL, NULL, NULL, name, 'malloc', 0"
+    " FROM summary WHERE self_alloc_bytes > 0 AND NOT EXISTS (SELECT 1 FROM path_alloc)"
+    " ORDER BY 1 DESC";
+/* clang-format on */
+
+enum {
+    COLUMN_NAME = CODE_BYTES,
+    COLUMN_HEAP,
+    COLUMN_ESTIMATED,
+};
+
+static void take_pass(void *context, sqlite3_stmt *row)
+{
+    struct code_ranking *ranking = context;
+    struct code_entry entry = {.heap = row_text(row, COLUMN_HEAP),
+                               .estimated = row_number(row, COLUMN_ESTIMATED) > 0};
+    for (int figure = 0; figure < CODE_FIGURES; figure++) {
+        entry.figures[figure] = figure < CODE_BYTES ? row_number(row, figure) : QUERY_UNKNOWN;
+        ranking->whole[figure] = figure_add(ranking->whole[figure], entry.figures[figure]);
+    }
+    ARRAY_PUSH(&entry.frames, (struct code_location){.function = row_text(row, COLUMN_NAME),
+                                                     .line = QUERY_UNKNOWN});
+    ARRAY_PUSH(&ranking->rows, entry);
+    ranking->unlimited_count++;
+}
+
+bool pass_allocations_load(sqlite3 *db, const char *heap, struct code_ranking *ranking,
+                           struct error *error)
+{
+    *ranking = (struct code_ranking){0};
+    char *sql = sqlite3_mprintf(query, heap);
+    const bool loaded = rows_each(db, sql, take_pass, ranking, error);
+    sqlite3_free(sql);
+    return loaded;
+}

@@ -1,0 +1,51 @@
+#include "analyzer/query/timeline/facts.h"
+
+#include "analyzer/query/rows.h"
+
+struct span_facts timeline_facts(struct timeline_reader *reader, int64_t id)
+{
+    static const char sql[] =
+        "SELECT self_dur, s.alloc_bytes, alloc_count, coalesce(p.cpu_dur, t.cpu_dur),"
+        " coalesce(p.gc_dur, t.gc_dur), t.pass_id FROM (SELECT ?1 AS wanted)"
+        " LEFT JOIN (SELECT * FROM span WHERE id = ?1) s"
+        " LEFT JOIN (SELECT * FROM pass WHERE id = ?1) p"
+        " LEFT JOIN (SELECT * FROM task WHERE id = ?1) t";
+    sqlite3_stmt *row = TIMELINE_ROW(reader, sql, id);
+    int64_t values[6];
+    for (int i = 0; i < (int)COUNT_OF(values); i++)
+        values[i] = row != NULL ? row_number(row, i) : QUERY_UNKNOWN;
+    return (struct span_facts){values[0], values[1], values[2], values[3], values[4], values[5]};
+}
+
+void timeline_each_argument(struct timeline_reader *reader, int64_t id,
+                            void (*take)(void *context, const char *key, const char *value),
+                            void *context)
+{
+    static const char sql[] = "SELECT coalesce(key, ''), coalesce(display_value, 'null') FROM args"
+                              " WHERE arg_set_id = (SELECT arg_set_id FROM span WHERE id = ?)"
+                              " AND key != 'args.detail'"; /* shown as the detail */
+    for (sqlite3_stmt *row = TIMELINE_ROW(reader, sql, id); row != NULL;
+         row = timeline_next_row(reader, row))
+        take(context, (const char *)sqlite3_column_text(row, 0),
+             (const char *)sqlite3_column_text(row, 1));
+}
+
+int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64_t path_id,
+                         const char *detail)
+{
+    char *sql = sqlite3_mprintf(
+        "WITH wanted(name) AS (SELECT id FROM _name WHERE text = %Q), found(choice, id) AS ("
+        " SELECT 1, slowest FROM _detail_summary r WHERE %d AND name IN wanted"
+        "  AND (SELECT text FROM _detail WHERE id = r.detail) = %Q"
+        " UNION ALL SELECT 2, slowest FROM _path WHERE id = %lld AND name IN wanted"
+        " UNION ALL SELECT 3, span_id FROM _slowest WHERE name IN wanted)"
+        " SELECT id FROM found CROSS JOIN _span USING (id) WHERE ts NOT NULL"
+        " ORDER BY choice, dur DESC, id LIMIT 1",
+        name, detail != NULL, detail, (long long)path_id);
+    int64_t id = 0;
+    struct error error;
+    if (sql == NULL || !rows_each(reader->db, sql, row_take_number, &id, &error))
+        reader->failure = sql == NULL ? SQLITE_NOMEM : sqlite3_errcode(reader->db);
+    sqlite3_free(sql);
+    return id;
+}

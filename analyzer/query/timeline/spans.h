@@ -1,0 +1,74 @@
+/* Finds spans by id and by time, in a few look-ups however many there are. */
+#ifndef ANALYZER_QUERY_TIMELINE_SPANS_H
+#define ANALYZER_QUERY_TIMELINE_SPANS_H
+
+#include "analyzer/base/array.h"
+#include "analyzer/db/span_table.h"
+#include "format/error.h"
+
+#include <sqlite3.h>
+
+/* Times are cut to this either side of 0, so that sums of a few cannot overflow. */
+#define TIMELINE_LIMIT (INT64_C(1) << 61)
+
+/* Ids are 0 for none. */
+struct timeline_span {
+    int64_t id, parent_id, previous_id, last_child_id;
+    int64_t track, path_id;
+    int64_t name, detail; /* for timeline_name() and timeline_detail() */
+    int64_t ts, end;
+    int depth;
+    enum span_kind kind;
+    bool unfinished, inexact;
+};
+
+typedef ARRAY(struct timeline_span) timeline_span_list;
+
+/* Keeps statements prepared. After a failure every look-up finds nothing, until it is checked. */
+struct timeline_reader {
+    sqlite3 *db;
+    ARRAY(struct timeline_statement) statements;
+    int failure;
+    bool holds_lock;
+};
+
+void timeline_reader_free(struct timeline_reader *reader);
+
+/* Whether all look-ups since the last check succeeded. Call it before others change the schema. */
+bool timeline_reader_check(struct timeline_reader *reader, struct error *error);
+
+/* The first row of `sql`, which must be a constant, or NULL. It is valid until `sql` runs again. */
+sqlite3_stmt *timeline_row(struct timeline_reader *reader, const char *sql, const int64_t *values,
+                           size_t count);
+#define TIMELINE_ROW(reader, sql, ...)                        \
+    timeline_row(reader, sql, (const int64_t[]){__VA_ARGS__}, \
+                 COUNT_OF(((const int64_t[]){__VA_ARGS__})))
+
+/* The same statement at its next row, or NULL. */
+sqlite3_stmt *timeline_next_row(struct timeline_reader *reader, sqlite3_stmt *row);
+
+int64_t timeline_time(sqlite3_stmt *row, int column);
+
+/* The time in `column` plus the duration in the next. */
+int64_t timeline_end_time(sqlite3_stmt *row, int column);
+
+#define TIMELINE_SPAN_COLUMNS \
+    "id, parent_id, previous, last_child, track, path, name, detail, ts, dur, shape"
+struct timeline_span timeline_span_of(sqlite3_stmt *row);
+
+/* False if there is no such span, or it has no time. */
+bool timeline_span(struct timeline_reader *reader, int64_t id, struct timeline_span *span);
+
+/* Valid until the next call. "" for none. */
+const char *timeline_name(struct timeline_reader *reader, int64_t name);
+const char *timeline_detail(struct timeline_reader *reader, int64_t detail);
+
+/* The track's last span to begin at or before `ts`, or 0. It may stop at any that began at most
+ * `slack` before `ts`. `next_ts`, if given, gets a time before which no later span begins. */
+int64_t timeline_seek(struct timeline_reader *reader, int64_t track, int64_t ts, int64_t slack,
+                      int64_t *next_ts);
+
+/* The track's first span whose id is at least `id` and that begins at or after `ts`, or 0. */
+int64_t timeline_first_from(struct timeline_reader *reader, int64_t track, int64_t ts, int64_t id);
+
+#endif

@@ -1,0 +1,80 @@
+#include "analyzer/readers/chrome/facts.h"
+
+#include "analyzer/base/memory.h"
+
+static const struct {
+    const char *kind;
+    const char *text;
+} wordings[FLAW_COUNT] = {
+    [FLAW_MALFORMED] = {"malformed_event", "left out an event that is not valid JSON"},
+    [FLAW_INVALID] = {"invalid_event", "left out an event without a usable ph, ts, dur or id"},
+    [FLAW_UNKNOWN_PHASE] = {"unsupported_event", "left out an event whose ph is not supported"},
+    [FLAW_CUT] = {"truncated", "the file is cut short; every whole event was kept"},
+    [FLAW_TRAILING] = {"trailing_text", "left out what follows the events: it is not valid JSON"},
+    [FLAW_UNMATCHED_END] = {"unmatched_end", "left out an end with nothing open"},
+    [FLAW_MISNAMED_END] = {"misnamed_end", "left out an end that names no open span"},
+    [FLAW_OVERLAP] = {"overlapping_spans",
+                      "a span partly overlaps another, and is on a side track"},
+    [FLAW_COUNTER_VALUE] = {"invalid_counter", "left out a counter's value that is no number"},
+    [FLAW_UNBOUND_FLOW] = {"unbound_flow", "left out a flow event that has no span or no start"},
+};
+
+static void add_flaws(struct facts *facts, size_t flaw, uint64_t count, uint64_t offset)
+{
+    if (count > 0 && (facts->flaws[flaw].count == 0 || offset < facts->flaws[flaw].first_offset))
+        facts->flaws[flaw].first_offset = offset;
+    facts->flaws[flaw].count += count;
+}
+
+void facts_note(struct facts *facts, enum flaw flaw, uint64_t offset)
+{
+    add_flaws(facts, flaw, 1, offset);
+}
+
+static struct slice pid_of(const struct facts *facts, size_t index)
+{
+    const struct interned_text *pid = &facts->pids.texts.items[index];
+    return (struct slice){pid->text, pid->size};
+}
+
+void facts_extend_process(struct facts *facts, struct slice pid, struct lifetime lifetime)
+{
+    if (facts->latest_pid == 0 || !slice_equals(pid, pid_of(facts, facts->latest_pid - 1)))
+        facts->latest_pid = intern(&facts->pids, pid.bytes, pid.size);
+    if (facts->latest_pid > facts->lifetimes.count)
+        ARRAY_PUSH(&facts->lifetimes, lifetime);
+    struct lifetime *known = &facts->lifetimes.items[facts->latest_pid - 1];
+    known->first = lifetime.first < known->first ? lifetime.first : known->first;
+    known->last = lifetime.last > known->last ? lifetime.last : known->last;
+}
+
+void facts_add(struct facts *sum, const struct facts *part)
+{
+    for (size_t flaw = 0; flaw < FLAW_COUNT; flaw++)
+        add_flaws(sum, flaw, part->flaws[flaw].count, part->flaws[flaw].first_offset);
+    for (size_t index = 0; index < part->lifetimes.count; index++)
+        facts_extend_process(sum, pid_of(part, index), part->lifetimes.items[index]);
+    sum->events += part->events;
+    sum->from_llvm |= part->from_llvm;
+}
+
+void facts_report(const struct facts *facts, struct sink *sink)
+{
+    for (size_t flaw = 0; flaw < FLAW_COUNT; flaw++) {
+        const uintmax_t count = facts->flaws[flaw].count;
+        const uintmax_t offset = facts->flaws[flaw].first_offset;
+        if (count == 0)
+            continue;
+        char *message = count == 1 ? memory_format("byte %ju: %s", offset, wordings[flaw].text)
+                                   : memory_format("byte %ju: %s (%ju in all)", offset,
+                                                   wordings[flaw].text, count);
+        sink_diagnostic(sink, wordings[flaw].kind, count, message);
+        free(message);
+    }
+}
+
+void facts_free(struct facts *facts)
+{
+    intern_free(&facts->pids);
+    ARRAY_FREE(&facts->lifetimes);
+}

@@ -1,0 +1,283 @@
+/* Hands a sorted trace to the sink. */
+#include "analyzer/readers/chrome/trace.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/readers/chrome/arguments.h"
+#include "analyzer/readers/chrome/order.h"
+#include "analyzer/readers/chrome/threads.h"
+
+enum {
+    FEW_OPERATIONS = 64
+};
+
+/* Async spans that were open together under one id. */
+struct operation {
+    uint64_t nest;
+    int64_t end;
+    int64_t last; /* of its process */
+    lane_list lanes;
+};
+
+struct feeder {
+    struct sink *sink;
+    struct facts *facts;
+    struct threads threads;
+    struct arguments arguments;
+    ARRAY(struct operation) operations;
+    struct map operation_numbers; /* by nest */
+    size_t operations_kept;
+    struct intern_table flow_ids;
+    ARRAY(int64_t) flow_sources;
+    byte_array name;
+    struct demangle_cache *demangled;
+};
+
+static uint32_t name_of(struct feeder *feeder, struct slice text)
+{
+    return sink_name(feeder->sink, text.bytes, text.size);
+}
+
+static struct event_pair pair_of(const struct event *event)
+{
+    struct event_pair pair = {0};
+    if ((event->flags & EVENT_PAIRED) != 0)
+        memcpy(&pair, event_text(event, TEXT_PAIR).bytes, sizeof pair);
+    return pair;
+}
+
+static struct extent extent_of(const struct feeder *feeder, const struct event *event)
+{
+    const bool is_unfinished = (event->flags & EVENT_UNFINISHED) != 0;
+    return (struct extent){aligned_time(feeder->facts, event->ts),
+                           is_unfinished ? INT64_MAX
+                                         : aligned_time(feeder->facts, event->ts + event->dur),
+                           event->offset, pair_of(event).end_offset};
+}
+
+static struct sink_span span_of(struct feeder *feeder, const struct event *event, int64_t ts)
+{
+    const struct slice category = event_text(event, TEXT_CATEGORY);
+    return (struct sink_span){.ts = ts,
+                              .name = name_of(feeder, event_text(event, TEXT_NAME)),
+                              .category = category.size > 0 ? name_of(feeder, category) : 0};
+}
+
+/* Closes those that are over, whenever their number has doubled. */
+static void retire_operations(struct feeder *feeder, int64_t now, bool all)
+{
+    if (!all && feeder->operations.count < 2 * feeder->operations_kept + FEW_OPERATIONS)
+        return;
+    map_free(&feeder->operation_numbers);
+    feeder->operation_numbers = (struct map){0};
+    size_t kept = 0;
+    for (size_t index = 0; index < feeder->operations.count; index++) {
+        struct operation *operation = &feeder->operations.items[index];
+        if (all || operation->end < now) {
+            lanes_close(&operation->lanes, operation->last, false);
+        } else {
+            feeder->operations.items[kept++] = *operation;
+            map_add(&feeder->operation_numbers, operation->nest, kept);
+        }
+    }
+    feeder->operations.count = feeder->operations_kept = kept;
+}
+
+static struct lane *async_lane(struct feeder *feeder, const struct event *event,
+                               const struct extent *extent)
+{
+    retire_operations(feeder, extent->ts, false);
+    const struct process *process = threads_process(&feeder->threads, event);
+    const uint64_t nest = pair_of(event).nest;
+    if (map_add(&feeder->operation_numbers, nest, feeder->operations.count + 1))
+        ARRAY_PUSH(&feeder->operations, (struct operation){nest, extent->end, process->last, {0}});
+    struct operation *operation =
+        &feeder->operations.items[map_get(&feeder->operation_numbers, nest) - 1];
+    operation->end = extent->end > operation->end ? extent->end : operation->end;
+    operation->last = process->last > operation->last ? process->last : operation->last;
+    struct lane *lane = lanes_find(&operation->lanes, extent);
+    if (lane != NULL)
+        return lane;
+    const struct slice text = event_text(event, TEXT_NAME);
+    char *name = memory_copy_text(text.bytes, text.size);
+    lane = lanes_add(&operation->lanes, sink_async_track_begin(feeder->sink, process->upid, name));
+    free(name);
+    return lane;
+}
+
+static struct lane *thread_lane(struct feeder *feeder, struct thread *thread,
+                                const struct event *event, const struct extent *extent)
+{
+    const bool is_include = (event->flags & EVENT_INCLUDE) != 0;
+    lane_list *lanes = is_include ? &thread->includes : &thread->lanes;
+    struct lane *lane = lanes_find(lanes, extent);
+    if (lane == NULL)
+        lane = lanes_add(lanes, sink_side_track_begin(thread->lanes.items[0].track,
+                                                      is_include ? "includes" : "overlapping"));
+    if (lane != lanes->items)
+        facts_note(feeder->facts, FLAW_OVERLAP, event->offset);
+    return lane;
+}
+
+/* `slice` is negative if the event is in none. `waiting` is for a flow that ends in a later span.
+ */
+static void take_flow(struct feeder *feeder, const struct event *event, int64_t slice,
+                      struct thread *waiting)
+{
+    const struct slice id = event_text(event, TEXT_ID);
+    const uint32_t number = intern(&feeder->flow_ids, id.bytes, id.size);
+    if (number > feeder->flow_sources.count)
+        ARRAY_PUSH(&feeder->flow_sources, -1);
+    int64_t *source = &feeder->flow_sources.items[number - 1];
+    const bool comes_in = (event->flags & EVENT_FLOW_IN) != 0;
+    if ((slice < 0 && waiting == NULL) || (comes_in && *source < 0))
+        facts_note(feeder->facts, FLAW_UNBOUND_FLOW, event->offset);
+    else if (comes_in && waiting != NULL)
+        ARRAY_PUSH(&waiting->waiting_flows, *source);
+    else if (comes_in)
+        sink_flow(feeder->sink, *source, slice);
+    if ((event->flags & EVENT_FLOW_OUT) != 0 && slice >= 0)
+        *source = slice;
+}
+
+/* Demangled if it is a symbol of C++ or Rust. It lasts until the next call. */
+static struct slice detail_of(struct feeder *feeder, const struct event *event)
+{
+    const struct slice detail = event_text(event, TEXT_DETAIL);
+    if (!slice_starts_with(detail, SLICE("_Z")) && !slice_starts_with(detail, SLICE("_R")))
+        return detail;
+    const char *name = demangle_cached(feeder->demangled, detail.bytes, detail.size);
+    return name != NULL ? (struct slice){name, strlen(name)} : detail;
+}
+
+static void take_span(struct feeder *feeder, const struct event *event)
+{
+    const struct extent extent = extent_of(feeder, event);
+    struct thread *thread =
+        (event->flags & EVENT_ASYNC) != 0 ? NULL : threads_thread(&feeder->threads, event);
+    struct lane *lane = thread != NULL ? thread_lane(feeder, thread, event, &extent)
+                                       : async_lane(feeder, event, &extent);
+    struct sink_span span = span_of(feeder, event, extent.ts);
+    const struct slice detail = detail_of(feeder, event);
+    if ((event->flags & EVENT_HAS_DETAIL) != 0) {
+        span.detail = detail.bytes;
+        span.detail_size = detail.size;
+    }
+    sink_begin(lane->track, &span);
+    ARRAY_PUSH(&lane->open, extent);
+    arguments_read(&feeder->arguments, feeder->sink, event, detail);
+    if (feeder->arguments.list.count > 0)
+        sink_args(lane->track, feeder->arguments.list.items, feeder->arguments.list.count);
+
+    if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
+        take_flow(feeder, event, sink_innermost_id(lane->track), NULL);
+    for (; thread != NULL && thread->waiting_flows.count > 0; thread->waiting_flows.count--)
+        sink_flow(feeder->sink, *ARRAY_LAST(&thread->waiting_flows),
+                  sink_innermost_id(lane->track));
+}
+
+static void take_instant(struct feeder *feeder, const struct event *event, struct sink_track *track)
+{
+    const struct sink_span instant = span_of(feeder, event, aligned_time(feeder->facts, event->ts));
+    arguments_read(&feeder->arguments, feeder->sink, event, detail_of(feeder, event));
+    const int64_t id =
+        sink_instant(track, &instant, feeder->arguments.list.items, feeder->arguments.list.count);
+    if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
+        take_flow(feeder, event, id, NULL);
+}
+
+/* The input's end closes the track. */
+static void take_wide_instant(struct feeder *feeder, const struct event *event)
+{
+    struct process *process = threads_process(&feeder->threads, event);
+    if (process->instants == NULL)
+        process->instants = sink_async_track_begin(feeder->sink, process->upid, "instants");
+    take_instant(feeder, event, process->instants);
+}
+
+static void take_moment(struct feeder *feeder, const struct event *event)
+{
+    const struct extent extent = extent_of(feeder, event);
+    struct thread *thread = threads_thread(&feeder->threads, event);
+    struct lane *lane = &thread->lanes.items[0];
+    lane_advance(lane, &extent);
+    if (event->kind == EVENT_FLOW)
+        take_flow(feeder, event, lane->open.count > 0 ? sink_innermost_id(lane->track) : -1,
+                  (event->flags & EVENT_BINDS_NEXT) != 0 ? thread : NULL);
+    else
+        take_instant(feeder, event, lane->track);
+}
+
+static void append_slice(byte_array *text, struct slice part)
+{
+    bytes_append(text, part.bytes, part.size);
+}
+
+/* Each argument is a counter, named as in Perfetto. */
+static void take_counter(struct feeder *feeder, const struct event *event)
+{
+    const uint32_t upid = threads_process(&feeder->threads, event)->upid;
+    struct argument argument;
+    for (struct slice rest = event_text(event, TEXT_ARGUMENTS); argument_next(&rest, &argument);) {
+        double value = 0;
+        if (!real_of(argument.value, &value)) {
+            facts_note(feeder->facts, FLAW_COUNTER_VALUE, event->offset);
+            continue;
+        }
+        feeder->name.count = 0;
+        append_slice(&feeder->name, event_text(event, TEXT_NAME));
+        append_slice(&feeder->name,
+                     event_text(event, TEXT_ID).size > 0 ? SLICE(" id: ") : SLICE(""));
+        append_slice(&feeder->name, event_text(event, TEXT_ID));
+        append_slice(&feeder->name, SLICE(" "));
+        append_slice(&feeder->name, argument.key);
+        sink_real_level(feeder->sink, upid, aligned_time(feeder->facts, event->ts),
+                        name_of(feeder, bytes_slice(&feeder->name)), value);
+    }
+}
+
+static void take_total(struct feeder *feeder, const struct event *event)
+{
+    int64_t calls = 0;
+    if (!integer_of(event_text(event, TEXT_ID), &calls))
+        calls = -1;
+    sink_stated_total(feeder->sink, threads_process(&feeder->threads, event)->upid,
+                      name_of(feeder, event_text(event, TEXT_NAME)), calls, event->dur);
+}
+
+void trace_feed(struct trace *trace, struct sink *sink, struct demangle_cache *demangled,
+                const struct read_progress *progress)
+{
+    struct feeder feeder = {sink, &trace->facts, .threads = {sink, &trace->facts, .latest = 0},
+                            .demangled = demangled};
+    struct order order = {.trace = trace};
+    for (size_t index = 0; index < trace->facts.lifetimes.count; index++) {
+        const struct lifetime *life = &trace->facts.lifetimes.items[index];
+        sink_input_period(sink, (struct sink_period){aligned_time(&trace->facts, life->first),
+                                                     aligned_time(&trace->facts, life->last)});
+    }
+    uint64_t count = 0;
+    for (const struct event *event; (event = order_next(&order)) != NULL;) {
+        if (event->kind == EVENT_SPAN)
+            take_span(&feeder, event);
+        else if (event->kind == EVENT_COUNTER)
+            take_counter(&feeder, event);
+        else if (event->kind == EVENT_WIDE_INSTANT)
+            take_wide_instant(&feeder, event);
+        else if (event->kind == EVENT_TOTAL)
+            take_total(&feeder, event);
+        else if (event->kind == EVENT_INSTANT || event->kind == EVENT_FLOW)
+            take_moment(&feeder, event);
+        else
+            threads_name(&feeder.threads, event);
+        if (++count % TRACE_EVENTS_PER_REPORT == 0 && !progress->report(progress->context, count))
+            break;
+    }
+    retire_operations(&feeder, 0, true);
+    threads_close(&feeder.threads);
+    order_free(&order);
+    arguments_free(&feeder.arguments);
+    intern_free(&feeder.flow_ids);
+    ARRAY_FREE(&feeder.flow_sources);
+    ARRAY_FREE(&feeder.operations);
+    ARRAY_FREE(&feeder.name);
+}

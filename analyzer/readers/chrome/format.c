@@ -1,0 +1,87 @@
+/* Chrome trace JSON. Half of a file's progress is its parsing, and half its way into the sink. */
+#include "analyzer/base/memory.h"
+#include "analyzer/readers/chrome/parse/envelope.h"
+#include "analyzer/readers/chrome/trace.h"
+#include "analyzer/symbols/symbols.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+struct parsed_input {
+    struct trace trace;
+    bool is_whole;
+    struct error error;
+};
+
+/* Reports `start` plus so much for each unit that is done. */
+struct stage {
+    const struct read_progress *outer;
+    double start;
+    double per_unit;
+};
+
+static bool report_stage(void *context, uint64_t done)
+{
+    const struct stage *stage = context;
+    return stage->outer == NULL ||
+           stage->outer->report(stage->outer->context,
+                                (uint64_t)(stage->start + stage->per_unit * (double)done));
+}
+
+static bool recognizes(const char *path, const struct file_head *head)
+{
+    return envelope_recognizes(path, (struct slice){head->bytes, head->size});
+}
+
+static bool probe(const char *path, struct input_probe *result, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_set(error, "%s: %s", path, strerror(errno));
+    *result = (struct input_probe){.bytes = (uint64_t)status.st_size, .clock = "wall"};
+    return true;
+}
+
+static struct parsed_input *parse(const char *path, struct workers *workers,
+                                  const struct read_progress *progress)
+{
+    struct parsed_input *parsed = memory_zeroed(1, sizeof *parsed);
+    struct trace *trace = &parsed->trace;
+    trace->whole = sorter_create(ORDER_LONGER_FIRST);
+    trace->halves = sorter_create(ORDER_FOR_PAIRING);
+    trace->pairs = sorter_create(ORDER_BY_THREAD);
+    struct stage stage = {progress, 0, 0.5};
+    const struct read_progress scanning = {report_stage, &stage};
+    parsed->is_whole = trace_scan(trace, path, workers, &scanning, &parsed->error);
+    stage = (struct stage){progress, 0, 0};
+    trace_pair(trace, &scanning);
+    parsed->is_whole &= sorter_free(trace->halves, &parsed->error);
+    return parsed;
+}
+
+static bool feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
+                 struct symbols *symbols, const struct read_progress *progress, struct error *error)
+{
+    struct trace *trace = &parsed->trace;
+    const double half = (double)bytes / 2;
+    struct stage stage = {progress, half, half / (double)(trace->facts.events + 1)};
+    if (sink != NULL) {
+        trace_feed(trace, sink, &symbols->demangled, &(struct read_progress){report_stage, &stage});
+        facts_report(&trace->facts, sink);
+    }
+    *error = parsed->error;
+    bool is_whole = parsed->is_whole;
+    is_whole &= sorter_free(trace->whole, error);
+    is_whole &= sorter_free(trace->pairs, error);
+    facts_free(&trace->facts);
+    free(parsed);
+    return is_whole;
+}
+
+const struct input_format chrome_format = {
+    .name = "chrome",
+    .recognizes = recognizes,
+    .probe = probe,
+    .parse = parse,
+    .feed = feed,
+};

@@ -1,0 +1,114 @@
+#include "analyzer/readers/chrome/threads.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/readers/chrome/arguments.h"
+
+int64_t aligned_time(const struct facts *facts, int64_t ts)
+{
+    int64_t sum = 0;
+    if (__builtin_add_overflow(ts, facts->origin, &sum))
+        return ts > 0 ? INT64_MAX - 1 : INT64_MIN + 1;
+    return sum == INT64_MAX ? sum - 1 : sum + (sum == SINK_UNKNOWN);
+}
+
+static uint32_t process_index(struct threads *threads, const struct event *event)
+{
+    const struct slice pid = event_text(event, TEXT_PID);
+    const uint32_t id = intern(&threads->pids, pid.bytes, pid.size);
+    if (id > threads->processes.count)
+        ARRAY_PUSH(&threads->processes, (struct process){0});
+    return id - 1;
+}
+
+static struct thread *find_thread(struct threads *threads, const struct event *event)
+{
+    const size_t size = event->ends[TEXT_TID];
+    byte_array *key = &threads->key;
+    if (key->count != size + sizeof event->ends[0] || memcmp(key->items, event->texts, size) != 0 ||
+        memcmp(key->items + size, &event->ends[TEXT_PID], sizeof event->ends[0]) != 0) {
+        key->count = 0;
+        bytes_append(key, event->texts, size);
+        bytes_append(key, &event->ends[TEXT_PID], sizeof event->ends[0]);
+        threads->latest = intern(&threads->keys, key->items, key->count);
+        if (threads->latest > threads->threads.count)
+            ARRAY_PUSH(&threads->threads,
+                       (struct thread){.process = process_index(threads, event)});
+    }
+    return &threads->threads.items[threads->latest - 1];
+}
+
+void threads_name(struct threads *threads, const struct event *event)
+{
+    struct thread *thread = find_thread(threads, event);
+    char **name = event->kind == EVENT_THREAD_NAME
+                      ? &thread->name
+                      : &threads->processes.items[thread->process].name;
+    const struct slice text = event_text(event, TEXT_NAME);
+    free(*name);
+    *name = memory_copy_text(text.bytes, text.size);
+}
+
+/* An id that is no number serves as the name, unless there is one. */
+static int64_t number_or_name(struct slice id, char **name)
+{
+    int64_t number = 0;
+    if (integer_of(id, &number))
+        return number;
+    if (*name == NULL)
+        *name = memory_copy_text(id.bytes, id.size);
+    return SINK_UNKNOWN;
+}
+
+struct process *threads_process(struct threads *threads, const struct event *event)
+{
+    const uint32_t index = find_thread(threads, event)->process;
+    struct process *process = &threads->processes.items[index];
+    if (process->upid != 0)
+        return process;
+    const struct facts *facts = threads->facts;
+    const struct slice pid = event_text(event, TEXT_PID);
+    const uint32_t id = intern_find(&facts->pids, pid.bytes, pid.size);
+    const struct lifetime lifetime =
+        id != 0 ? facts->lifetimes.items[id - 1] : (struct lifetime){0, 0};
+    const int64_t start = aligned_time(facts, lifetime.first);
+    const int64_t number = number_or_name(pid, &process->name);
+    process->last = aligned_time(facts, lifetime.last);
+    process->upid = sink_foreign_process(
+        threads->sink,
+        &(struct sink_foreign_process){number, start, process->last,
+                                       facts->origin != 0 ? start : SINK_UNKNOWN, process->name});
+    return process;
+}
+
+struct thread *threads_thread(struct threads *threads, const struct event *event)
+{
+    struct thread *thread = find_thread(threads, event);
+    if (thread->lanes.count > 0)
+        return thread;
+    const struct slice tid = event_text(event, TEXT_TID);
+    const int64_t number = number_or_name(tid, &thread->name);
+    const struct sink_thread row = {threads_process(threads, event)->upid, number,
+                                    aligned_time(threads->facts, event->ts), thread->name,
+                                    slice_equals(tid, event_text(event, TEXT_PID))};
+    lanes_add(&thread->lanes, sink_thread_begin(threads->sink, &row));
+    return thread;
+}
+
+void threads_close(struct threads *threads)
+{
+    for (size_t index = 0; index < threads->threads.count; index++) {
+        struct thread *thread = &threads->threads.items[index];
+        const int64_t last = threads->processes.items[thread->process].last;
+        lanes_close(&thread->includes, last, false);
+        lanes_close(&thread->lanes, last, true);
+        ARRAY_FREE(&thread->waiting_flows);
+        free(thread->name);
+    }
+    for (size_t index = 0; index < threads->processes.count; index++)
+        free(threads->processes.items[index].name);
+    ARRAY_FREE(&threads->threads);
+    ARRAY_FREE(&threads->processes);
+    ARRAY_FREE(&threads->key);
+    intern_free(&threads->keys);
+    intern_free(&threads->pids);
+}

@@ -1,0 +1,46 @@
+/* The processes and threads of one file, by the text of their ids, so that any two stay apart. */
+#ifndef ANALYZER_READERS_CHROME_THREADS_H
+#define ANALYZER_READERS_CHROME_THREADS_H
+
+#include "analyzer/readers/chrome/facts.h"
+#include "analyzer/readers/chrome/nesting.h"
+
+struct process {
+    char *name;
+    uint32_t upid; /* 0 until it has an event */
+    int64_t last;
+    struct sink_track *instants; /* NULL until it has one */
+};
+
+struct thread {
+    char *name;
+    uint32_t process; /* an index */
+    lane_list lanes;  /* empty until it has an event */
+    lane_list includes;
+    ARRAY(int64_t) waiting_flows; /* slices whose flows end in its next span */
+};
+
+/* Starts zeroed but for the first two. */
+struct threads {
+    struct sink *sink;
+    const struct facts *facts;
+    struct intern_table pids;
+    ARRAY(struct process) processes;
+    struct intern_table keys;
+    ARRAY(struct thread) threads;
+    byte_array key;
+    uint32_t latest;
+};
+
+/* The file's time on the clock that all files of a build share. */
+int64_t aligned_time(const struct facts *facts, int64_t ts);
+
+void threads_name(struct threads *threads, const struct event *event);
+
+/* These tell the sink of it the first time. The pointer holds until the next call. */
+struct process *threads_process(struct threads *threads, const struct event *event);
+struct thread *threads_thread(struct threads *threads, const struct event *event);
+
+void threads_close(struct threads *threads);
+
+#endif

@@ -1,0 +1,34 @@
+/* A Chrome trace that has been read and sorted, and waits for the sink. */
+#ifndef ANALYZER_READERS_CHROME_TRACE_H
+#define ANALYZER_READERS_CHROME_TRACE_H
+
+#include "analyzer/base/workers.h"
+#include "analyzer/readers/chrome/facts.h"
+#include "analyzer/readers/chrome/sorter.h"
+#include "analyzer/readers/format.h"
+#include "analyzer/symbols/demangle/cache.h"
+
+struct trace {
+    struct sorter *whole;  /* in ORDER_LONGER_FIRST */
+    struct sorter *halves; /* in ORDER_FOR_PAIRING */
+    struct sorter *pairs;  /* in ORDER_BY_THREAD */
+    struct facts facts;
+};
+
+/* Fills `whole` and `halves`. False if an error stopped it early; the events before that are kept.
+ * Without workers, the calling thread does it all. */
+bool trace_scan(struct trace *trace, const char *path, struct workers *workers,
+                const struct read_progress *progress, struct error *error);
+
+/* Makes spans of `halves`. `progress` is only asked whether to go on. */
+void trace_pair(struct trace *trace, const struct read_progress *progress);
+
+/* `progress` gets a count of events. */
+void trace_feed(struct trace *trace, struct sink *sink, struct demangle_cache *demangled,
+                const struct read_progress *progress);
+
+enum {
+    TRACE_EVENTS_PER_REPORT = 8192
+};
+
+#endif

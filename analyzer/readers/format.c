@@ -1,0 +1,130 @@
+#include "analyzer/readers/format.h"
+
+#include "analyzer/base/stream.h"
+#include "analyzer/readers/reports/lines.h"
+#include "analyzer/symbols/symbols_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The first to recognize a file's head reads it alone. */
+static const struct input_format *const formats[] = {
+    &native_format, &chrome_format, &ocaml_format, &scalac_csv_format, &scalac_console_format,
+    &gcc_format,    &clang_format,  &rustc_format, &ghc_format,        &ninja_format,
+};
+
+bool file_head_read(const char *path, struct file_head *head, struct error *error)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_set(error, "%s: %s", path, strerror(errno));
+    const ssize_t size = read(descriptor, head->bytes, sizeof head->bytes);
+    if (size < 0)
+        error_set(error, "%s: %s", path, strerror(errno));
+    close(descriptor);
+    head->size = size > 0 ? (size_t)size : 0;
+    return size >= 0;
+}
+
+const struct input_format *input_format_named(const char *name, struct error *error)
+{
+    char names[256] = "";
+    for (size_t index = 0; index < COUNT_OF(formats); index++) {
+        if (strcmp(name, formats[index]->name) == 0)
+            return formats[index];
+        const size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s", index > 0 ? ", " : "",
+                 formats[index]->name);
+    }
+    error_set(error, "--input-format takes one of %s, not '%s'", names, name);
+    return NULL;
+}
+
+static bool is_wanted(const struct format_search *search, const struct input_format *format)
+{
+    return search->wanted == NULL || search->wanted == format;
+}
+
+/* These are most of a build directory, and may quote a profile without being one. */
+static bool is_source_file(const char *path)
+{
+    static const char *const suffixes[] = {
+        ".c",  ".h",    ".cc", ".cpp",  ".cxx",   ".hh",    ".hpp", ".inc",   ".i",
+        ".ii", ".s",    ".S",  ".ll",   ".d",     ".ml",    ".mli", ".scala", ".java",
+        ".rs", ".hs",   ".js", ".ts",   ".map",   ".py",    ".go",  ".md",    ".rst",
+        ".sh", ".html", ".mk", ".make", ".cmake", ".ninja",
+    };
+    const char *suffix = strrchr(path, '.');
+    for (size_t index = 0; suffix != NULL && index < COUNT_OF(suffixes); index++)
+        if (strcmp(suffix, suffixes[index]) == 0)
+            return true;
+    return false;
+}
+
+static bool keep_reading(void *context, uint64_t bytes_read)
+{
+    (void)context;
+    (void)bytes_read;
+    return true;
+}
+
+static bool find_in_lines(const struct format_search *search, format_list *found,
+                          struct error *error)
+{
+    const struct read_progress progress = {keep_reading, NULL};
+    struct lines *lines = lines_open(search->path, &progress, error);
+    if (lines == NULL)
+        return false;
+    bool is_sought[COUNT_OF(formats)];
+    for (size_t index = 0; index < COUNT_OF(formats); index++)
+        is_sought[index] =
+            formats[index]->is_sign_line != NULL && is_wanted(search, formats[index]);
+    for (const char *line; (line = lines_next(lines)) != NULL;)
+        for (size_t index = 0; index < COUNT_OF(formats); index++)
+            if (is_sought[index] && formats[index]->is_sign_line(line)) {
+                is_sought[index] = false;
+                ARRAY_PUSH(found, formats[index]);
+            }
+    return lines_close(lines, error) || found->count > 0;
+}
+
+static const struct input_format *format_of_head(const struct format_search *search,
+                                                 const struct file_head *plain)
+{
+    for (size_t index = 0; index < COUNT_OF(formats); index++) {
+        const struct input_format *format = formats[index];
+        if (format->recognizes == NULL || !is_wanted(search, format))
+            continue;
+        /* A native trace is itself zstd frames. */
+        if ((search->named && search->wanted != NULL) ||
+            format->recognizes(search->path, format == &native_format ? search->head : plain))
+            return format;
+    }
+    return NULL;
+}
+
+bool input_formats_find(const struct format_search *search, format_list *found, struct error *error)
+{
+    struct stream *stream = stream_open(search->path, error);
+    if (stream == NULL)
+        return false;
+    struct file_head plain;
+    plain.size = stream_read(stream, plain.bytes, sizeof plain.bytes);
+    const bool is_sound = stream_close(stream, error);
+    const struct input_format *format = format_of_head(search, &plain);
+    if (format != NULL) {
+        ARRAY_PUSH(found, format);
+        return true;
+    }
+    const bool may_be_log =
+        search->named || (lines_are_text(&plain) && !is_source_file(search->path));
+    return may_be_log ? find_in_lines(search, found, error) : is_sound;
+}
+
+bool input_is_accessory(const char *path, const struct file_head *head)
+{
+    return symbols_file_sniff(head->bytes, head->size) ||
+           (head->size == 0 && native_format.is_companion(path));
+}

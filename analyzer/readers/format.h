@@ -1,0 +1,92 @@
+/* An input format is one file that fills in this struct, and one row in format.c. */
+#ifndef ANALYZER_READERS_FORMAT_H
+#define ANALYZER_READERS_FORMAT_H
+
+#include "analyzer/base/array.h"
+#include "analyzer/sink/sink.h"
+#include "format/error.h"
+
+/* The first bytes of a file. Every format but the native one sees them decompressed. */
+struct file_head {
+    char bytes[8192];
+    size_t size;
+};
+
+/* What is known of a file before its events are read. */
+struct input_probe {
+    uint64_t bytes;
+    uint64_t identity; /* equal in copies of one recording; 0 if the format has none */
+    uint64_t events;   /* of two copies, the one with more is read */
+    const char *clock; /* the column of `input` */
+    bool has_period;
+    struct sink_period period;
+};
+
+struct parsed_input;
+struct symbols;
+struct workers;
+
+struct read_progress {
+    /* To be called every few milliseconds with this file's bytes so far. False: stop reading. */
+    bool (*report)(void *context, uint64_t bytes_read);
+    void *context;
+};
+
+/* Errors start with the path. */
+struct input_format {
+    const char *name;
+    /* A format has one of these two: it is told by its head, or by a line anywhere in a log. */
+    bool (*recognizes)(const char *path, const struct file_head *head);
+    bool (*is_sign_line)(const char *line);
+    /* True for a file that is read as a part of another. May be NULL. */
+    bool (*is_companion)(const char *path);
+    /* False if the file is of no use. */
+    bool (*probe)(const char *path, struct input_probe *probe, struct error *error);
+    /* Feeds the sink's current input. False if an error stopped it early. */
+    bool (*read)(const char *path, struct sink *sink, struct symbols *symbols,
+                 const struct read_progress *progress, struct error *error);
+
+    /* A format has `read`, or these two. Any thread may parse; `workers` and `progress` are NULL
+     * if it is a worker itself. Feeding frees the result, and does no more if `sink` is NULL. */
+    struct parsed_input *(*parse)(const char *path, struct workers *workers,
+                                  const struct read_progress *progress);
+    bool (*feed)(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
+                 struct symbols *symbols, const struct read_progress *progress,
+                 struct error *error);
+};
+
+/* True of what lies beside traces and holds no events: saved names, and a flight recorder's unused
+ * parts. A shell's `*` names these too, which is no mistake. */
+bool input_is_accessory(const char *path, const struct file_head *head);
+
+extern const struct input_format native_format;
+extern const struct input_format chrome_format;
+extern const struct input_format ocaml_format;
+extern const struct input_format scalac_csv_format;
+extern const struct input_format scalac_console_format;
+extern const struct input_format gcc_format;
+extern const struct input_format clang_format;
+extern const struct input_format rustc_format;
+extern const struct input_format ghc_format;
+extern const struct input_format ninja_format;
+
+bool file_head_read(const char *path, struct file_head *head, struct error *error);
+
+/* NULL, with the names in the error, if there is none of that name. */
+const struct input_format *input_format_named(const char *name, struct error *error);
+
+struct format_search {
+    const char *path;
+    const struct file_head *head;
+    bool named;                        /* given as an INPUT, not found in a directory */
+    const struct input_format *wanted; /* NULL for any */
+};
+
+typedef ARRAY(const struct input_format *) format_list;
+
+/* Appends the formats to read a file as: a log may hold several compilers' profiles. False if it
+ * found none and could not read the whole file. */
+bool input_formats_find(const struct format_search *search, format_list *found,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,32 @@
+/* Gives the sink a trace's modules, frames and stacks, with their names. */
+#ifndef ANALYZER_READERS_NATIVE_CODE_H
+#define ANALYZER_READERS_NATIVE_CODE_H
+
+#include "analyzer/readers/native/ocaml_runtime.h"
+#include "analyzer/sink/sink.h"
+#include "analyzer/symbols/symbols.h"
+
+struct native_code {
+    struct sink *sink;
+    struct symbols *symbols;
+    const struct trace_process *process;
+    struct traced_module *modules; /* by the trace's id */
+    struct ocaml_runtime ocaml;
+};
+
+/* The sink's stacks get the trace's ids. */
+void native_code_begin(struct native_code *code, const char *trace_path, uint32_t upid);
+
+/* The id if the trace has such a stack, else 0. */
+static inline uint32_t native_code_stack(const struct native_code *code, uint64_t stack)
+{
+    return stack < code->process->stack_count ? (uint32_t)stack : 0;
+}
+
+/* The sink's name for a span: a traced function's own, and any other as it is. */
+uint32_t native_code_name(struct native_code *code, const char *name);
+
+/* Reports the binaries that were missed, and frees the rest. */
+void native_code_end(struct native_code *code);
+
+#endif

@@ -1,0 +1,421 @@
+/* passtrace's own traces and ring files. */
+#include "analyzer/readers/format.h"
+
+#include "analyzer/base/saturate.h"
+#include "analyzer/readers/native/code.h"
+#include "analyzer/readers/native/process.h"
+#include "format/chunk.h"
+#include "format/notice.h"
+#include "format/read/reader.h"
+
+#include <assert.h>
+#include <fnmatch.h>
+#include <string.h>
+
+enum {
+    EVENTS_PER_REPORT = 1 << 16
+};
+
+struct feed {
+    struct trace_reader *reader;
+    struct sink *sink;
+    struct native_code code;
+    uint32_t upid;
+    uint32_t default_heap;
+    uint32_t mapped_heap;
+    ARRAY(struct sink_track *) tracks; /* by the reader's thread */
+    ARRAY(uint32_t) names;             /* the sink's by the reader's; 0 until needed */
+};
+
+/* A file too short to sniff is a trace if it starts like one, or if its parts or ring file read. */
+static bool is_stub(const char *path, const struct file_head *head)
+{
+    const uint32_t magic = CHUNK_FRAME_MAGIC;
+    if (head->size >= TRACE_SNIFF_SIZE)
+        return false;
+    if (head->size >= sizeof magic && memcmp(head->bytes, &magic, sizeof magic) == 0)
+        return true;
+    struct error ignored;
+    struct trace_reader *reader = trace_open(path, &ignored);
+    if (reader == NULL)
+        return false;
+    trace_close(reader);
+    return true;
+}
+
+/* By its name too, because the reader can still use a trace whose start is damaged. */
+static bool recognizes(const char *path, const struct file_head *head)
+{
+    return trace_sniff(head->bytes, head->size) != TRACE_FILE_FOREIGN ||
+           fnmatch("*.passtrace", path, 0) == 0 || is_stub(path, head);
+}
+
+static bool probe_trace(const char *path, struct input_probe *probe, struct error *error)
+{
+    struct trace_reader *reader = trace_open(path, error);
+    if (reader == NULL)
+        return false;
+    *probe = (struct input_probe){
+        .bytes = trace_totals(reader)->bytes,
+        .identity = trace_process(reader)->recording_id,
+        .events = trace_totals(reader)->events,
+        .clock = "wall",
+        .has_period = true,
+        .period = {trace_process(reader)->start_time, trace_process(reader)->last_time},
+    };
+    trace_close(reader);
+    return true;
+}
+
+static uint32_t name_of(struct feed *feed, uint32_t name)
+{
+    ARRAY_RESERVE(&feed->names, (size_t)name + 1);
+    uint32_t *known = &feed->names.items[name];
+    if (*known == 0)
+        *known = native_code_name(&feed->code, trace_name(feed->reader, name));
+    return *known;
+}
+
+/* A heap that the program itself calls so must not pass for the one of mappings. */
+static uint32_t named_heap(struct feed *feed, uint32_t name)
+{
+    static const char own[] = MAPPED_HEAP " (named)";
+    if (name == 0)
+        return feed->default_heap;
+    const uint32_t heap = name_of(feed, name);
+    return heap != feed->mapped_heap ? heap : sink_name(feed->sink, own, strlen(own));
+}
+
+static void feed_heap(struct feed *feed, const struct trace_heap *heap)
+{
+    if ((heap->flags & HEAP_FROM_MALLOC) != 0) {
+        sink_inner_heap(feed->sink, feed->upid, named_heap(feed, heap->name));
+    } else if (strcmp(trace_name(feed->reader, heap->name), "ocaml") == 0) {
+        feed->code.ocaml.heap = sink_name(feed->sink, "ocaml runtime", strlen("ocaml runtime"));
+        sink_inner_heap(feed->sink, feed->upid, feed->code.ocaml.heap);
+    }
+}
+
+static void feed_alloc_mode(struct feed *feed, const struct trace_process *process)
+{
+    struct sink *sink = feed->sink;
+    if ((process->flags & PROCESS_FORKED) != 0)
+        sink_limit_coverage(sink, COVERAGE_SINCE_FORK);
+    if (process->alloc_mode < ALLOC_COUNTS)
+        return;
+    native_feed_resident(sink, process, feed->upid, feed->default_heap);
+    if ((process->flags & PROCESS_OWN_ALLOCATOR) != 0) {
+        sink_diagnostic(sink, "own_allocator", 1,
+                        "the executable has its own malloc: only its libraries' calls are seen, "
+                        "and leaks are unknown; link the allocator as a shared library");
+        sink_miss_releases(sink, feed->upid, feed->default_heap);
+    } else {
+        sink_expect_allocations(sink);
+    }
+    for (size_t index = 0; index < process->heap_count; index++)
+        feed_heap(feed, &process->heaps[index]);
+}
+
+static unsigned span_flags(const struct trace_event *event)
+{
+    return ((event->flags & TRACE_UNFINISHED) != 0 ? SPAN_UNFINISHED : 0U) |
+           ((event->flags & TRACE_IN_GAP) != 0 ? SPAN_INEXACT : 0U);
+}
+
+static void feed_thread_start(struct feed *feed, const struct trace_event *event)
+{
+    const struct sink_thread thread = {
+        .upid = feed->upid,
+        .tid = event->tid,
+        .start_ts = event->time,
+        .name = event->name != 0 ? trace_name(feed->reader, event->name) : NULL,
+        .is_main = (event->flags & TRACE_MAIN_THREAD) != 0,
+    };
+    ARRAY_PUSH(&feed->tracks, sink_thread_begin(feed->sink, &thread));
+}
+
+/* 0 if the record has no text. */
+static uint32_t text_as_name(const struct feed *feed, const struct record *record)
+{
+    return record->text_size > 0 ? sink_name(feed->sink, record->text, record->text_size) : 0;
+}
+
+static void feed_begin(struct feed *feed, struct sink_track *track, const struct trace_event *event)
+{
+    const struct record *record = &event->record;
+    struct sink_span span = {
+        .ts = event->time,
+        .name = name_of(feed, event->name),
+        .kind = (event->flags & TRACE_THREAD_SPAN) != 0 ? SPAN_THREAD : SPAN_PLAIN,
+        .flags = span_flags(event),
+    };
+    if (record->kind == RECORD_DETAIL || (record->kind == RECORD_PASS && record->text_size > 0)) {
+        span.detail = record->text_size > 0 ? record->text : "";
+        span.detail_size = record->text_size;
+    }
+    if (record->kind == RECORD_PASS)
+        sink_pass_begin(
+            track, span,
+            (struct sink_pass){record_value(record, PASS_SERIAL, 0),
+                               (record_value(record, PASS_FLAGS, 0) & PASS_ACCUMULATES) != 0});
+    else if (record->kind == RECORD_TASK)
+        sink_task_begin(track, span,
+                        (struct sink_task){record_value(record, TASK_SERIAL, 0),
+                                           record_value(record, TASK_PASS, 0),
+                                           text_as_name(feed, record)});
+    else
+        sink_begin(track, &span);
+}
+
+static struct profile_cost cost_of(const struct record *record)
+{
+    struct profile_cost cost = profile_cost_unknown();
+    for (unsigned column = 0; column <= PROFILE_RETAINED; column++)
+        cost.of[column] = record_value(record, column, -1);
+    return cost;
+}
+
+static void feed_end(struct sink_track *track, const struct trace_event *event)
+{
+    if (event->record.kind == RECORD_COST) {
+        const struct profile_cost cost = cost_of(&event->record);
+        sink_cost(track, &cost);
+    }
+    sink_end(track, event->time, span_flags(event));
+}
+
+static void feed_bulk(struct feed *feed, struct sink_track *track, const struct trace_event *event)
+{
+    const struct sink_block block = {.ts = event->time,
+                                     .heap = named_heap(feed, event->name),
+                                     .size = (uint64_t)record_value(&event->record, 0, 0)};
+    if (event->record.kind == RECORD_BULK_ALLOC)
+        sink_alloc_bulk(track, &block, saturate((uint64_t)record_value(&event->record, 1, 0)));
+    else
+        sink_free_bulk(track, &block);
+}
+
+/* `track` is NULL for a sample from before the events. */
+static void feed_sample(struct feed *feed, struct sink_track *track, struct sink_block block,
+                        const struct record *record)
+{
+    block.address = (uint64_t)record_value(record, SAMPLE_ADDRESS, 0);
+    block.size = (uint64_t)record_value(record, SAMPLE_BYTES, 0);
+    struct sink_origin origin = {
+        .stack = native_code_stack(&feed->code, (uint64_t)record_value(record, SAMPLE_STACK, 0)),
+        .is_sample = true,
+        .objects = saturate((uint64_t)record_value(record, SAMPLE_OBJECTS, 1)),
+    };
+    if (block.heap == feed->default_heap)
+        ocaml_runtime_claim_alloc(&feed->code.ocaml, &block, &origin);
+    if (track != NULL)
+        sink_alloc_from(track, &block, &origin);
+    else
+        sink_earlier_sample(feed->sink, feed->upid, &block, &origin);
+}
+
+static void feed_live_samples(struct feed *feed, const struct trace_process *process)
+{
+    for (size_t index = 0; index < process->live_sample_count; index++) {
+        const struct trace_live_sample *sample = &process->live_samples[index];
+        const struct sink_block block = {.ts = process->start_time,
+                                         .heap = named_heap(feed, sample->heap)};
+        feed_sample(feed, NULL, block,
+                    &(struct record){.value_count = SAMPLE_VALUE_COUNT, .values = sample->values});
+    }
+}
+
+static void feed_mapping(struct feed *feed, struct sink_track *track,
+                         const struct trace_event *event)
+{
+    const struct record *record = &event->record;
+    const struct sink_block block = {
+        .ts = event->time,
+        .heap = feed->mapped_heap,
+        .address = (uint64_t)record_value(record, MAPPING_ADDRESS, 0),
+        .size = (uint64_t)record_value(record, MAPPING_BYTES, 0),
+    };
+    const struct sink_mapping mapping = {
+        .change = record_value(record, MAPPING_CHANGE, 0),
+        .flags = (unsigned)record_value(record, MAPPING_FLAGS, 0),
+        .stack = native_code_stack(&feed->code, (uint64_t)record_value(record, MAPPING_STACK, 0)),
+    };
+    sink_mapping(track, &block, &mapping);
+}
+
+static void feed_collection(struct feed *feed, struct sink_track *track,
+                            const struct trace_event *event)
+{
+    const struct record *record = &event->record;
+    const struct sink_collection collection = {
+        .ts = record_value(record, GC_START_TIME, -1),
+        .dur = record_value(record, GC_DURATION, -1),
+        .pool = name_of(feed, event->name),
+        .cause = text_as_name(feed, record),
+        .this_thread = (record_value(record, GC_FLAGS, 0) & GC_THIS_THREAD) != 0,
+    };
+    sink_collection(track, &collection);
+}
+
+static void feed_record(struct feed *feed, struct sink_track *track,
+                        const struct trace_event *event)
+{
+    const struct record *record = &event->record;
+    switch (record->kind) {
+    case RECORD_MARK:
+        sink_mark(track, event->time, name_of(feed, event->name));
+        break;
+    case RECORD_GAP:
+        sink_gap(track, event->time, record_value(record, GAP_DURATION, -1),
+                 record_value(record, GAP_EVENTS, -1));
+        break;
+    case RECORD_GC:
+        feed_collection(feed, track, event);
+        break;
+    case RECORD_SUM:
+    case RECORD_PEAK:
+        sink_count(track, name_of(feed, event->name),
+                   record->kind == RECORD_SUM ? SINK_SUM : SINK_PEAK, record_value(record, 0, 0));
+        break;
+    case RECORD_LEVEL:
+        sink_level(track, event->time, name_of(feed, event->name), record_value(record, 0, 0));
+        break;
+    case RECORD_BULK_ALLOC:
+    case RECORD_BULK_FREE:
+        feed_bulk(feed, track, event);
+        break;
+    case RECORD_SAMPLE:
+        feed_sample(feed, track,
+                    (struct sink_block){.ts = event->time, .heap = named_heap(feed, event->name)},
+                    record);
+        break;
+    case RECORD_MAPPING:
+        feed_mapping(feed, track, event);
+        break;
+    case RECORD_HEAP_RELEASE:
+        sink_release_heap(track, event->time, named_heap(feed, event->name));
+        break;
+    case RECORD_PROCESS_COST: {
+        const struct profile_cost cost = cost_of(record);
+        sink_process_cost(feed->sink, feed->upid, &cost);
+        break;
+    }
+    default:
+        break;
+    }
+}
+
+static void feed_block(struct feed *feed, struct sink_track *track, const struct trace_event *event)
+{
+    struct sink_block block = {
+        .ts = event->time,
+        .heap = named_heap(feed, event->name),
+        .address = event->address,
+        .size = event->size,
+    };
+    if (event->type == TRACE_ALLOC) {
+        struct sink_origin origin = {.stack = native_code_stack(&feed->code, event->stack),
+                                     .objects = 1};
+        if (block.heap == feed->default_heap)
+            ocaml_runtime_claim_alloc(&feed->code.ocaml, &block, &origin);
+        sink_alloc_from(track, &block, &origin);
+    } else {
+        if (block.heap == feed->default_heap)
+            ocaml_runtime_claim_free(&feed->code.ocaml, &block);
+        sink_free(track, &block);
+    }
+}
+
+static void feed_event(struct feed *feed, const struct trace_event *event)
+{
+    if (event->type == TRACE_THREAD_START) {
+        feed_thread_start(feed, event);
+        return;
+    }
+    assert(event->thread < feed->tracks.count);
+    struct sink_track *track = feed->tracks.items[event->thread];
+    switch (event->type) {
+    case TRACE_THREAD_END:
+        sink_thread_end(track, event->time, (event->flags & TRACE_UNFINISHED) != 0);
+        break;
+    case TRACE_BEGIN:
+        feed_begin(feed, track, event);
+        break;
+    case TRACE_END:
+        feed_end(track, event);
+        break;
+    case TRACE_RECORD:
+        feed_record(feed, track, event);
+        break;
+    case TRACE_ALLOC:
+    case TRACE_FREE:
+        feed_block(feed, track, event);
+        break;
+    default:
+        break;
+    }
+}
+
+/* False if told to stop. */
+static bool feed_events(struct feed *feed, const struct read_progress *progress)
+{
+    for (uint64_t count = 1;; count++) {
+        const struct trace_event *event = trace_next(feed->reader);
+        if (event == NULL)
+            return true;
+        feed_event(feed, event);
+        if (count % EVENTS_PER_REPORT == 0 &&
+            !progress->report(progress->context, trace_totals(feed->reader)->bytes_read))
+            return false;
+    }
+}
+
+static void feed_problems(const struct feed *feed)
+{
+    const struct trace_problem *problems = NULL;
+    const size_t count = trace_problems(feed->reader, &problems);
+    for (size_t index = 0; index < count; index++) {
+        const struct trace_problem *problem = &problems[index];
+        sink_diagnostic(feed->sink, problem->kind, problem->count, problem->message);
+        if (strcmp(problem->kind, notice_kinds[NOTICE_ALLOCATOR_UNSEEN].word) == 0)
+            sink_miss_releases(feed->sink, feed->upid, feed->default_heap);
+        if (!problem->loses_blocks)
+            continue;
+        sink_limit_coverage(feed->sink, strcmp(problem->kind, "rotated") == 0 ? COVERAGE_WINDOW
+                                                                              : COVERAGE_LOSSY);
+    }
+}
+
+static bool read_trace(const char *path, struct sink *sink, struct symbols *symbols,
+                       const struct read_progress *progress, struct error *error)
+{
+    struct feed feed = {.reader = trace_open(path, error), .sink = sink};
+    if (feed.reader == NULL)
+        return false;
+    feed.default_heap = sink_name(sink, "malloc", strlen("malloc"));
+    feed.mapped_heap = sink_name(sink, MAPPED_HEAP, strlen(MAPPED_HEAP));
+    feed.upid = native_feed_process(sink, trace_process(feed.reader));
+    feed.code = (struct native_code){
+        .sink = sink, .symbols = symbols, .process = trace_process(feed.reader)};
+    native_code_begin(&feed.code, path, feed.upid);
+    feed_alloc_mode(&feed, trace_process(feed.reader));
+    feed_live_samples(&feed, trace_process(feed.reader));
+    if (feed_events(&feed, progress))
+        feed_problems(&feed);
+    const bool failed = trace_failed(feed.reader, error);
+    if (failed)
+        sink_limit_coverage(sink, COVERAGE_LOSSY);
+    native_code_end(&feed.code);
+    ARRAY_FREE(&feed.tracks);
+    ARRAY_FREE(&feed.names);
+    trace_close(feed.reader);
+    return !failed;
+}
+
+const struct input_format native_format = {
+    .name = "passtrace",
+    .recognizes = recognizes,
+    .is_companion = trace_is_companion,
+    .probe = probe_trace,
+    .read = read_trace,
+};

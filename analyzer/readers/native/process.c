@@ -1,0 +1,102 @@
+#include "analyzer/readers/native/process.h"
+
+static const char *ending_word(enum ending ending)
+{
+    switch (ending) {
+    case ENDING_STOPPED:
+        return "stopped";
+    case ENDING_EXITED:
+        return "exited";
+    case ENDING_EXECUTED:
+        return "executed";
+    case ENDING_DIED:
+        return "died";
+    case ENDING_RUNNING:
+        return "running";
+    case ENDING_UNKNOWN:
+        break;
+    }
+    return "unknown";
+}
+
+static const char *alloc_mode_word(enum alloc_mode mode)
+{
+    switch (mode) {
+    case ALLOC_EXPLICIT:
+        return "explicit";
+    case ALLOC_OFF:
+        return "off";
+    case ALLOC_COUNTS:
+        return "counts";
+    case ALLOC_SAMPLED:
+        return "sampled";
+    case ALLOC_STACKS:
+        return "stacks";
+    }
+    return NULL;
+}
+
+static int64_t peak_resident(const struct trace_process *process)
+{
+    int64_t peak = -1;
+    for (size_t index = 0; index < process->status_count; index++) {
+        const struct trace_status *status = &process->statuses[index];
+        if (status->peak_resident > peak)
+            peak = status->peak_resident;
+        if (status->resident > peak)
+            peak = status->resident;
+    }
+    return peak;
+}
+
+void native_feed_resident(struct sink *sink, const struct trace_process *process, uint32_t upid,
+                          uint32_t malloc_heap)
+{
+    const int64_t peak = peak_resident(process);
+    for (size_t index = 0; index < process->status_count; index++) {
+        const struct trace_status *status = &process->statuses[index];
+        if ((status->peak_resident == peak || status->resident == peak) &&
+            status->file_resident >= 0) {
+            sink_resident(sink, upid,
+                          &(struct sink_resident){peak, status->file_resident, malloc_heap});
+            return;
+        }
+    }
+}
+
+uint32_t native_feed_process(struct sink *sink, const struct trace_process *process)
+{
+    const struct sink_process row = {
+        .pid = process->pid,
+        .parent_pid = process->parent_pid,
+        .start_ts = process->start_time,
+        .end_ts = process->last_time,
+        .start_wall_time = process->start_wall_time,
+        .exit_status = process->ending == ENDING_EXITED ? process->exit_code : -1,
+        .signal = process->ending == ENDING_DIED ? process->exit_code : -1,
+        .peak_resident = peak_resident(process),
+        .name = process->program,
+        .host = process->host,
+        .boot_id = process->boot_id,
+        .ending = ending_word(process->ending),
+        .alloc_mode = alloc_mode_word(process->alloc_mode),
+        .arguments = process->arguments,
+        .argument_count = process->argument_count,
+    };
+    const uint32_t upid = sink_process(sink, &row);
+    for (size_t index = 0; index < process->label_count; index++)
+        sink_label(sink, upid, process->labels[index].key, process->labels[index].value);
+    for (size_t index = 0; index < process->status_count; index++) {
+        const struct trace_status *status = &process->statuses[index];
+        const struct sink_heartbeat heartbeat = {
+            .ts = status->time,
+            .wall_time = status->wall_time,
+            .resident = status->resident,
+            .peak_resident = status->peak_resident,
+            .cgroup_usage = status->cgroup_usage,
+            .cgroup_limit = status->cgroup_limit,
+        };
+        sink_heartbeat(sink, upid, &heartbeat);
+    }
+    return upid;
+}

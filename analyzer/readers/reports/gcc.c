@@ -1,0 +1,157 @@
+/* gcc's -ftime-report. The phases divide a run; every other row counts the same time again. */
+#include "analyzer/readers/reports/reader.h"
+
+#include "analyzer/base/memory.h"
+
+#include <string.h>
+
+enum group {
+    PHASES,
+    TIMERS,
+    OVERLAPPING_TIMERS,
+    GROUPS,
+};
+
+struct report {
+    struct text_input *input;
+    bool is_open;
+    bool has_cpu_columns;
+    struct sink_track *tracks[GROUPS];
+    struct sink_track *row_track; /* the latest row stays open there, for its details */
+    struct profile_cost row_cost;
+};
+
+static bool is_header(const char *line)
+{
+    return scan_word(&line, "Time variable") && strstr(line, "wall") != NULL &&
+           strstr(line, "GGC") != NULL;
+}
+
+static bool scan_seconds(const char **at, int64_t *time)
+{
+    if (!scan_decimal(at, NS_PER_SECOND, time))
+        return false;
+    scan_percentage(at);
+    return true;
+}
+
+/* Older versions write "1509 kB". */
+static bool scan_memory(const char **at, int64_t *bytes)
+{
+    static const char *const units[] = {"", "k", "M", "G", NULL};
+    return strstr(*at, " kB") != NULL ? scan_decimal(at, 1024, bytes) && scan_text(at, " kB")
+                                      : scan_size(at, units, bytes);
+}
+
+static bool parse_cells(const char *at, bool has_cpu_columns, struct profile_cost *cost)
+{
+    *cost = profile_cost_unknown();
+    if (has_cpu_columns) {
+        int64_t system = 0;
+        if (!scan_seconds(&at, &cost->of[PROFILE_USER]) || !scan_seconds(&at, &system))
+            return false;
+        cost->of[PROFILE_CPU] = cost->of[PROFILE_USER] + system;
+    }
+    if (!scan_seconds(&at, &cost->of[PROFILE_TIME]) || !scan_memory(&at, &cost->of[PROFILE_ALLOC]))
+        return false;
+    scan_percentage(&at);
+    return *at == '\0';
+}
+
+static enum group group_of(const char *name)
+{
+    if (starts_with(name, "phase "))
+        return PHASES;
+    return *name == '|' || strcmp(name, "callgraph functions expansion") == 0 ||
+                   strcmp(name, "callgraph ipa passes") == 0
+               ? OVERLAPPING_TIMERS
+               : TIMERS;
+}
+
+static struct sink_track *track_of(struct report *report, enum group group)
+{
+    struct sink_track *thread = text_thread(report->input);
+    if (group == PHASES)
+        return thread;
+    if (report->tracks[group] == NULL)
+        report->tracks[group] =
+            sink_side_track_begin(thread, group == TIMERS ? "timers" : "overlapping timers");
+    return report->tracks[group];
+}
+
+static void end_row(struct report *report)
+{
+    if (report->row_track != NULL)
+        text_pass_end(report->row_track, &report->row_cost);
+    report->row_track = NULL;
+}
+
+static void end_report(struct report *report)
+{
+    end_row(report);
+    for (int group = TIMERS; group < GROUPS; group++)
+        if (report->tracks[group] != NULL)
+            sink_track_end(report->tracks[group], SINK_UNKNOWN);
+    text_run_end(report->input);
+    *report = (struct report){.input = report->input};
+}
+
+static void end_cut_report(struct report *report)
+{
+    if (report->is_open)
+        text_fault(report->input, TEXT_CUT_REPORT, "the report ends without its TOTAL row");
+    end_report(report);
+}
+
+static void add_row(struct report *report, const char *name, const struct profile_cost *cost)
+{
+    if (strcmp(name, "TOTAL") == 0) {
+        text_run_cost(report->input, cost);
+        end_report(report);
+    } else if (!scan_text(&name, "`- ")) {
+        end_row(report);
+        report->row_track = track_of(report, group_of(name));
+        report->row_cost = *cost;
+        text_pass_begin(report->input, report->row_track, name, NULL);
+    } else if (report->row_track != NULL) {
+        char *key = memory_format("details.%s", name);
+        text_number_arg(report->input, report->row_track, key, cost->of[PROFILE_TIME]);
+        free(key);
+    }
+}
+
+static void parse_line(struct report *report, char *line)
+{
+    char *colon = strrchr(line, ':');
+    if (colon == NULL || !is_digit(*after_blanks(colon + 1)))
+        return;
+    const bool has_percentage = strstr(colon, "%)") != NULL;
+    struct profile_cost cost;
+    if (report->is_open && parse_cells(colon + 1, report->has_cpu_columns, &cost)) {
+        *colon = '\0';
+        trim_end(line);
+        add_row(report, after_blanks(line), &cost);
+    } else if (report->is_open && has_percentage) {
+        text_fault(report->input, TEXT_BAD_ROW,
+                   "expected the header's columns: seconds such as 0.12, then a size");
+    } else if (has_percentage && parse_cells(colon + 1, true, &cost)) {
+        text_fault(report->input, TEXT_BAD_ROW, "it is in no report; parallel jobs may be mixed");
+    }
+}
+
+static void parse(struct text_input *input)
+{
+    struct report report = {.input = input};
+    for (char *line; (line = lines_next(input->lines)) != NULL;) {
+        if (is_header(line)) {
+            end_cut_report(&report);
+            report.is_open = true;
+            report.has_cpu_columns = strstr(line, "usr") != NULL;
+        } else {
+            parse_line(&report, line);
+        }
+    }
+    end_cut_report(&report);
+}
+
+TEXT_FORMAT(gcc, "gcc", "wall", is_header, parse);

@@ -1,0 +1,100 @@
+#include "analyzer/readers/reports/lines.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/stream.h"
+#include "analyzer/readers/reports/decoration.h"
+
+#include <string.h>
+
+enum {
+    BLOCK_SIZE = 1 << 15
+};
+
+struct lines {
+    struct stream *stream;
+    const struct read_progress *progress;
+    struct line_counts counts;
+
+    bool after_return;
+    size_t next;
+    size_t size;
+
+    char text[BLOCK_SIZE + 1];
+    char line[MAX_LINE_SIZE + 1];
+};
+
+bool lines_are_text(const struct file_head *head)
+{
+    return memchr(head->bytes, 0, head->size) == NULL;
+}
+
+struct lines *lines_open(const char *path, const struct read_progress *progress,
+                         struct error *error)
+{
+    struct stream *stream = stream_open(path, error);
+    if (stream == NULL)
+        return NULL;
+    struct lines *lines = memory_resize(NULL, 1, sizeof *lines);
+    memset(lines, 0, offsetof(struct lines, text));
+    lines->stream = stream;
+    lines->progress = progress;
+    return lines;
+}
+
+static bool refill(struct lines *lines)
+{
+    if (!lines->progress->report(lines->progress->context, stream_position(lines->stream)))
+        return false;
+    lines->size = stream_read(lines->stream, lines->text, BLOCK_SIZE);
+    lines->text[lines->size] = '\0';
+    lines->next = 0;
+    return lines->size > 0;
+}
+
+/* Copies what fits of a line, and measures all of it. NUL bytes are no part of a line. */
+static bool gather(struct lines *lines, size_t *size)
+{
+    *size = 0;
+    while (lines->next < lines->size || refill(lines)) {
+        const char *start = lines->text + lines->next;
+        const size_t part = strcspn(start, "\r\n");
+        if (*size + part <= MAX_LINE_SIZE)
+            memcpy(lines->line + *size, start, part);
+        *size += part;
+        lines->next += part + 1;
+        const char end = start[part];
+        if (end == '\0')
+            continue;
+        const bool is_same_end = *size == 0 && lines->after_return;
+        lines->after_return = end == '\r';
+        if (!is_same_end)
+            return true;
+    }
+    return *size > 0;
+}
+
+char *lines_next(struct lines *lines)
+{
+    for (size_t size = 0; gather(lines, &size);) {
+        lines->counts.number++;
+        if (size <= MAX_LINE_SIZE) {
+            lines->line[size] = '\0';
+            return without_decoration(lines->line);
+        }
+        if (lines->counts.too_long++ == 0)
+            lines->counts.first_too_long = lines->counts.number;
+    }
+    return NULL;
+}
+
+const struct line_counts *lines_counts(const struct lines *lines)
+{
+    return &lines->counts;
+}
+
+bool lines_close(struct lines *lines, struct error *error)
+{
+    const bool whole = stream_close(lines->stream, error);
+    free(lines);
+    return whole;
+}

@@ -1,0 +1,35 @@
+/* The lines of a log as the tool printed them, however it was saved: decompressed, in UTF-8, and
+ * without byte order marks, terminal codes, a CI system's timestamps or blanks at the end. */
+#ifndef ANALYZER_READERS_REPORTS_LINES_H
+#define ANALYZER_READERS_REPORTS_LINES_H
+
+#include "analyzer/readers/format.h"
+
+enum {
+    MAX_LINE_SIZE = 1 << 16 /* longer lines are passed over, and counted */
+};
+
+struct lines;
+
+struct line_counts {
+    uint64_t number; /* of the latest line, from 1 */
+    uint64_t too_long;
+    uint64_t first_too_long;
+};
+
+/* False if the head is of a binary file. */
+bool lines_are_text(const struct file_head *head);
+
+/* NULL if the file cannot be opened. `progress` must outlive the result. */
+struct lines *lines_open(const char *path, const struct read_progress *progress,
+                         struct error *error);
+
+/* The caller may change the line, which lasts until the next call. NULL at the end. */
+char *lines_next(struct lines *lines);
+
+const struct line_counts *lines_counts(const struct lines *lines);
+
+/* False if the file could not be read to its end. */
+bool lines_close(struct lines *lines, struct error *error);
+
+#endif

@@ -1,0 +1,134 @@
+/* rustc's -Ztime-passes, as text or JSON. Passes nest and run at once, and nothing says how, so
+ * only `total` counts towards the whole. */
+#include "analyzer/readers/reports/reader.h"
+
+#include "analyzer/base/memory.h"
+
+#include <string.h>
+#include <yajl/yajl_tree.h>
+
+enum {
+    MEGABYTE = 1000000
+};
+
+struct row {
+    char *name;
+    int64_t dur;
+    int64_t rss_start; /* -1 if not given */
+    int64_t rss_end;
+    int64_t rss_delta; /* in text, rounded by itself */
+};
+
+static bool scan_megabytes(const char **at, int64_t *bytes)
+{
+    return scan_decimal(at, MEGABYTE, bytes) && scan_text(at, "MB");
+}
+
+static bool scan_resident(const char **at, struct row *row)
+{
+    if (!scan_megabytes(at, &row->rss_start) || !scan_word(at, "->") ||
+        !scan_megabytes(at, &row->rss_end) || !scan_word(at, "("))
+        return false;
+    const bool falls = !scan_word(at, "+") && scan_word(at, "-");
+    if (!scan_megabytes(at, &row->rss_delta))
+        return false;
+    row->rss_delta = falls ? -row->rss_delta : row->rss_delta;
+    return scan_text(at, ")");
+}
+
+static bool parse_text(const char *at, struct row *row)
+{
+    if (!scan_decimal(&at, NS_PER_SECOND, &row->dur) ||
+        (scan_text(&at, "; rss:") ? !scan_resident(&at, row) : *at != '\t') ||
+        *after_blanks(at) == '\0')
+        return false;
+    row->name = memory_format("%s", after_blanks(at));
+    return true;
+}
+
+static int64_t number_at(yajl_val object, const char *key, int64_t unit)
+{
+    yajl_val number = yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_number);
+    const char *at = number != NULL ? YAJL_GET_NUMBER(number) : "";
+    int64_t value = 0;
+    return scan_decimal(&at, unit, &value) && *at == '\0' ? value : -1;
+}
+
+static bool parse_json(const char *text, struct row *row)
+{
+    /* Rows are flat and whole. yajl would recurse on a nested one, and leak a cut one. */
+    if (strpbrk(text + 1, "{[") != NULL || text[strlen(text) - 1] != '}')
+        return false;
+    yajl_val object = yajl_tree_parse(text, NULL, 0);
+    yajl_val pass = yajl_tree_get(object, (const char *[]){"pass", NULL}, yajl_t_string);
+    row->dur = number_at(object, "time", NS_PER_SECOND);
+    row->rss_start = number_at(object, "rss_start", 1);
+    row->rss_end = number_at(object, "rss_end", 1);
+    row->rss_delta = row->rss_end - row->rss_start;
+    if (pass != NULL && row->dur >= 0)
+        row->name = memory_format("%s", pass->u.string);
+    yajl_tree_free(object);
+    return row->name != NULL;
+}
+
+static bool is_sign(const char *line)
+{
+    return scan_word(&line, "time:") && (strstr(line, "; rss") != NULL ||
+                                         (*after_blanks(line) == '{' && strstr(line, "\"pass\"")));
+}
+
+/* The caller frees the name. */
+static bool parse_row(const char *at, struct row *row)
+{
+    *row = (struct row){.rss_start = -1, .rss_end = -1};
+    if (!scan_word(&at, "time:"))
+        return false;
+    at = after_blanks(at);
+    return *at == '{' ? parse_json(at, row) : parse_text(at, row);
+}
+
+static void add_pass(struct text_input *input, struct sink_track *track, const struct row *row)
+{
+    struct profile_cost cost = profile_cost_unknown();
+    cost.of[PROFILE_TIME] = row->dur;
+    text_pass_begin(input, track, row->name, NULL);
+    if (row->rss_start >= 0 && row->rss_end >= 0) {
+        text_number_arg(input, track, "rss_start", row->rss_start);
+        text_number_arg(input, track, "rss_end", row->rss_end);
+        text_number_arg(input, track, "rss_delta", row->rss_delta);
+        sink_count(track, text_name(input, "rss_bytes"), SINK_PEAK, row->rss_end);
+    }
+    text_pass_end(track, &cost);
+    if (track == input->thread)
+        text_run_cost(input, &cost);
+}
+
+static void parse(struct text_input *input)
+{
+    struct sink_track *passes = NULL;
+    for (const char *line; (line = lines_next(input->lines)) != NULL;) {
+        struct row row;
+        if (!parse_row(line, &row)) {
+            if (is_sign(line))
+                text_fault(input, TEXT_BAD_ROW,
+                           "expected seconds such as 0.123, resident sizes and a pass");
+        } else if (strcmp(row.name, "total") != 0) {
+            if (passes == NULL)
+                passes = sink_side_track_begin(text_thread(input), "passes");
+            add_pass(input, passes, &row);
+        } else {
+            if (passes != NULL)
+                sink_track_end(passes, SINK_UNKNOWN);
+            passes = NULL;
+            add_pass(input, text_thread(input), &row);
+            text_run_end(input);
+        }
+        free(row.name);
+    }
+    if (passes != NULL) {
+        text_fault(input, TEXT_CUT_REPORT, "the report ends without its last row, `total`");
+        sink_track_end(passes, SINK_UNKNOWN);
+    }
+}
+
+TEXT_FORMAT(rustc, "rustc", "wall", is_sign, parse);

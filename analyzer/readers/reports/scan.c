@@ -1,0 +1,107 @@
+#include "analyzer/readers/reports/scan.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool starts_with(const char *text, const char *start)
+{
+    return *text == *start && strncmp(text, start, strlen(start)) == 0;
+}
+
+const char *after_blanks(const char *text)
+{
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return text;
+}
+
+void trim_end(char *text)
+{
+    char *end = strchr(text, '\0');
+    while (end > text && (end[-1] == ' ' || end[-1] == '\t'))
+        *--end = '\0';
+}
+
+bool scan_text(const char **at, const char *text)
+{
+    if (!starts_with(*at, text))
+        return false;
+    *at += strlen(text);
+    return true;
+}
+
+bool scan_word(const char **at, const char *word)
+{
+    const char *next = after_blanks(*at);
+    if (!scan_text(&next, word))
+        return false;
+    *at = next;
+    return true;
+}
+
+bool scan_integer(const char **at, int64_t *value)
+{
+    const char *start = after_blanks(*at);
+    if (!is_digit(*start))
+        return false;
+    char *end = NULL;
+    const int64_t number = strtoll(start, &end, 10);
+    if (number > MAX_AMOUNT)
+        return false;
+    *value = number;
+    *at = end;
+    return true;
+}
+
+bool scan_decimal(const char **at, int64_t unit, int64_t *value)
+{
+    /* Not strtod(), whose decimal point follows the locale. */
+    const char *next = *at;
+    int64_t whole = 0;
+    if (!scan_integer(&next, &whole))
+        return false;
+    double digits = (double)whole;
+    double exponent = 0;
+    if (next[0] == '.' && is_digit(next[1]))
+        for (next++; is_digit(*next); next++) {
+            digits = digits * 10 + (*next - '0');
+            exponent--;
+        }
+    int64_t shift = 0;
+    if (starts_with(next, "e-") && is_digit(next[2]) && scan_text(&next, "e-") &&
+        !scan_integer(&next, &shift))
+        return false;
+    const double amount = digits * (double)unit / pow(10, (double)shift - exponent);
+    if (!(amount < (double)MAX_AMOUNT))
+        return false;
+    *value = llround(amount);
+    *at = next;
+    return true;
+}
+
+bool scan_size(const char **at, const char *const *suffixes, int64_t *bytes)
+{
+    const char *number = after_blanks(*at);
+    const char *suffix = number + strspn(number, "0123456789.");
+    const size_t size = strcspn(suffix, " \t(");
+    for (int64_t unit = 1; *suffixes != NULL; suffixes++, unit *= 1024) {
+        if (strlen(*suffixes) != size || strncmp(suffix, *suffixes, size) != 0)
+            continue;
+        if (!scan_decimal(&number, unit, bytes) || number != suffix)
+            return false;
+        *at = suffix + size;
+        return true;
+    }
+    return false;
+}
+
+bool scan_percentage(const char **at)
+{
+    const char *next = *at;
+    int64_t ignored = 0;
+    if (!scan_word(&next, "(") || !scan_decimal(&next, 1, &ignored) || !scan_text(&next, "%)"))
+        return false;
+    *at = next;
+    return true;
+}

@@ -1,0 +1,40 @@
+/* Reads the parts of a line. A function that returns true has moved `*at` past its part; one that
+ * returns false has not moved it. */
+#ifndef ANALYZER_READERS_REPORTS_SCAN_H
+#define ANALYZER_READERS_REPORTS_SCAN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    NS_PER_MILLISECOND = 1000000,
+    NS_PER_SECOND = 1000000000,
+};
+
+static inline bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+bool starts_with(const char *text, const char *start);
+const char *after_blanks(const char *text);
+void trim_end(char *text);
+
+bool scan_text(const char **at, const char *text);
+
+/* The same after any blanks. */
+bool scan_word(const char **at, const char *word);
+
+/* These skip blanks first, and refuse a sign and a value past MAX_AMOUNT. A decimal may have a
+ * fraction and an exponent; it is multiplied by `unit` and rounded. */
+#define MAX_AMOUNT (INT64_MAX / 2)
+bool scan_integer(const char **at, int64_t *value);
+bool scan_decimal(const char **at, int64_t unit, int64_t *value);
+
+/* A decimal and one of the `suffixes`, which ends with NULL. Each is 1024 times the one before. */
+bool scan_size(const char **at, const char *const *suffixes, int64_t *bytes);
+
+/* "( 12.5%)" */
+bool scan_percentage(const char **at);
+
+#endif

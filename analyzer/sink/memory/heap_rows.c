@@ -1,0 +1,96 @@
+#include "analyzer/sink/memory/heap_state.h"
+
+#include "analyzer/base/memory.h"
+
+#define HEAP_CELLS(heap) cell_id((heap)->upid), cell_id((heap)->name)
+#define AMOUNT_CELLS(amount) cell_integer((amount).bytes), cell_integer((amount).count)
+
+struct path_share {
+    uint32_t path;
+    int64_t peak_count;
+    struct amount live;
+    struct tally tally;
+};
+
+static struct tally tally_of(const struct heap *heap, const struct owner *owner)
+{
+    const struct amount leaked = heap->misses_releases ? (struct amount){0} : owner->live;
+    return (struct tally){{
+        [TALLY_BYTES] = owner->allocated.bytes,
+        [TALLY_COUNT] = owner->allocated.count,
+        [TALLY_PEAK_BYTES] = owner->at_peak.bytes,
+        [TALLY_END_BYTES] = leaked.bytes,
+        [TALLY_END_COUNT] = leaked.count,
+        [TALLY_IN_DOUBT] = owner->live.count - leaked.count,
+        [TALLY_SHORT_LIVED] = owner->short_lived,
+    }};
+}
+
+static void write_path(const struct heap *heap, const struct path_share *share)
+{
+    const int64_t *of = share->tally.of;
+    const struct amount at_peak = {of[TALLY_PEAK_BYTES], share->peak_count};
+    const struct amount live = share->live;
+    STORE_INSERT(heap->store, "_heap_alloc", HEAP_CELLS(heap), cell_id(share->path),
+                 cell_integer(heap->estimated), TALLY_CELLS(share->tally, heap->estimated));
+    if (at_peak.bytes != 0 || at_peak.count != 0 || live.bytes != 0 || live.count != 0)
+        STORE_INSERT(heap->store, "_heap_path", HEAP_CELLS(heap), cell_id(share->path),
+                     AMOUNT_CELLS(at_peak), AMOUNT_CELLS(live), cell_integer(heap->estimated));
+}
+
+static void write_paths(const struct heap *heap)
+{
+    ARRAY(struct path_share) shares = {0};
+    struct map by_path = {0}; /* to the index plus one */
+    for (size_t index = 0; index < heap->owners.count; index++) {
+        const struct owner *owner = &heap->owners.items[index];
+        uint64_t id = map_get(&by_path, owner->path);
+        if (id == 0 || shares.items == NULL) {
+            ARRAY_PUSH(&shares, (struct path_share){.path = owner->path});
+            id = shares.count;
+            map_add(&by_path, owner->path, id);
+        }
+        const struct tally tally = tally_of(heap, owner);
+        tally_add(&shares.items[id - 1].tally, &tally);
+        saturating_add(&shares.items[id - 1].peak_count, owner->at_peak.count);
+        saturating_add(&shares.items[id - 1].live.bytes, owner->live.bytes);
+        saturating_add(&shares.items[id - 1].live.count, owner->live.count);
+    }
+    for (size_t index = 0; index < shares.count; index++)
+        write_path(heap, &shares.items[index]);
+    map_free(&by_path);
+    ARRAY_FREE(&shares);
+}
+
+static void write_stacks(const struct heap *heap, struct code *code)
+{
+    struct stack_share *shares = memory_zeroed(heap->owners.count, sizeof *shares);
+    for (size_t index = 0; index < heap->owners.count; index++) {
+        const struct owner *owner = &heap->owners.items[index];
+        shares[index] = (struct stack_share){.stack = owner->stack, .tally = tally_of(heap, owner)};
+        if (code->keeps_stacks)
+            STORE_INSERT(heap->store, "_stack_alloc", cell_id(code_keep_stack(code, owner->stack)),
+                         HEAP_CELLS(heap), cell_id(owner->path), cell_integer(heap->estimated),
+                         TALLY_CELLS(shares[index].tally, heap->estimated));
+    }
+    code_charge(code, heap->name, heap->estimated, shares, heap->owners.count);
+    free(shares);
+}
+
+void heap_write(struct heap *heap, struct code *code)
+{
+    STORE_INSERT(heap->store, "_heap", HEAP_CELLS(heap),
+                 cell_if(heap->peak_number > 0, heap->peak_ts), AMOUNT_CELLS(heap->at_peak),
+                 AMOUNT_CELLS(heap->live), cell_integer(heap->estimated));
+    for (size_t index = 0; index < heap->owners.count; index++)
+        note_peak(heap, &heap->owners.items[index]);
+    write_paths(heap);
+    if (heap->has_stacks)
+        write_stacks(heap, code);
+    for (size_t index = 0; index < heap->points.count; index++) {
+        const struct point *point = &heap->points.items[index];
+        STORE_INSERT(heap->store, "_heap_point", HEAP_CELLS(heap), cell_integer(point->ts),
+                     cell_integer(point->bytes), cell_integer(point->peak_bytes),
+                     cell_integer(heap->estimated));
+    }
+}

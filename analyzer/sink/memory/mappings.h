@@ -1,0 +1,12 @@
+/* The anonymous ranges of one process's address space, which make its heap of mappings. A zeroed
+ * set is empty. */
+#ifndef ANALYZER_SINK_MEMORY_MAPPINGS_H
+#define ANALYZER_SINK_MEMORY_MAPPINGS_H
+
+struct mappings {
+    void *tree; /* for tsearch, of ranges that do not overlap */
+};
+
+void mappings_free(struct mappings *mappings);
+
+#endif

@@ -1,0 +1,314 @@
+#include "analyzer/sink/rollup/rollup.h"
+
+#include "analyzer/base/intern.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/utf8.h"
+#include "analyzer/sink/rollup/durations.h"
+
+#include <string.h>
+
+static const char other[] = "(other)";
+
+/* Stands for `(other)` in a path's key, where a span of that very name must not match. */
+#define FOLDED_NAME UINT32_MAX
+
+struct name_row {
+    struct cost_sums sums; /* of folded spans; the rest come from their paths at the end */
+    struct durations durations;
+};
+
+enum {
+    NEAR_CHILDREN = 4
+};
+
+struct path {
+    /* Its first children are found here, in memory that is at hand, and the rest in `path_ids`. */
+    uint32_t child_names[NEAR_CHILDREN];
+    uint32_t child_paths[NEAR_CHILDREN];
+    struct cost_sums sums;
+    struct timed_span slowest;
+    uint32_t parent;
+    uint32_t depth;
+    uint32_t name;
+    bool overlaps;
+    bool outermost_in_name;
+};
+
+struct detail_row {
+    struct cost_sums sums;
+    struct timed_span slowest;
+    uint32_t name;
+    uint32_t detail;
+};
+
+/* Ids are indexes plus one. */
+struct rollup {
+    struct store *store;
+    struct intern_table names;
+    struct intern_table details;
+    ARRAY(struct name_row) by_name;
+    ARRAY(struct path) paths;
+    ARRAY(struct detail_row) detail_rows;
+    struct map path_ids;       /* by parent and name */
+    struct map detail_row_ids; /* by name and detail */
+    struct map open_names;     /* a set, by track and name, past ROLLUP_FIRST_NAMES */
+    struct map open_details;   /* a set, by track and row */
+    ended_inputs inputs;
+    struct rollup_overflow overflow;
+    int64_t last_loose_detail;
+};
+
+struct rollup *rollup_create(struct store *store)
+{
+    struct rollup *rollup = memory_zeroed(1, sizeof *rollup);
+    rollup->store = store;
+    /* Above every interned detail, `(other)` included. */
+    rollup->last_loose_detail = ROLLUP_MAX_DETAIL_ROWS + 1;
+    return rollup;
+}
+
+uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size)
+{
+    const uint32_t known = intern_find(&rollup->names, text, size);
+    if (known != 0)
+        return known;
+    char *clean = utf8_clean_copy(text, size);
+    const uint32_t name = intern(&rollup->names, clean, strlen(clean));
+    free(clean);
+    ARRAY_RESERVE(&rollup->by_name, name);
+    rollup->by_name.count = rollup->names.texts.count;
+    return name;
+}
+
+static struct path *path_above(const struct rollup *rollup, uint32_t parent)
+{
+    return parent != 0 && parent != ROLLUP_OVERLAPPING ? &rollup->paths.items[parent - 1] : NULL;
+}
+
+static uint32_t add_path(struct rollup *rollup, uint32_t parent, uint32_t name)
+{
+    const struct path *above = path_above(rollup, parent);
+    const struct path path = {
+        .parent = above != NULL ? parent : 0,
+        .depth = above != NULL ? above->depth + 1 : 0,
+        .name = name,
+        .overlaps = above != NULL ? above->overlaps : parent == ROLLUP_OVERLAPPING,
+    };
+    ARRAY_PUSH(&rollup->paths, path);
+    const uint32_t id = (uint32_t)rollup->paths.count;
+    struct path *near = path_above(rollup, parent);
+    for (int slot = 0; near != NULL && slot < NEAR_CHILDREN; slot++) {
+        if (near->child_names[slot] == 0) {
+            near->child_names[slot] = name;
+            near->child_paths[slot] = id;
+            return id;
+        }
+    }
+    map_add(&rollup->path_ids, map_pair(parent, name), id);
+    return id;
+}
+
+/* 0 if there is none yet. */
+static inline uint32_t find_path(const struct rollup *rollup, uint32_t parent, uint32_t name)
+{
+    const struct path *above = path_above(rollup, parent);
+    uint32_t id = 0;
+    /* Without a branch for each, which could not be predicted. */
+    for (int slot = 0; above != NULL && slot < NEAR_CHILDREN; slot++)
+        id |= above->child_paths[slot] & -(uint32_t)(above->child_names[slot] == name);
+    return id != 0 ? id : (uint32_t)map_get(&rollup->path_ids, map_pair(parent, name));
+}
+
+static void place_in_new_path(struct rollup *rollup, uint32_t parent, struct rollup_place *place)
+{
+    if (rollup->paths.count < ROLLUP_MAX_PATHS) {
+        place->path = add_path(rollup, parent, place->name);
+        ARRAY_LAST(&rollup->paths)->outermost_in_name = place->outermost_in_name;
+        return;
+    }
+    rollup->overflow.paths++;
+    place->is_folded = true;
+    const struct path *above = path_above(rollup, parent);
+    place->outermost_in_path = above == NULL || above->name != FOLDED_NAME;
+    place->path = place->outermost_in_path ? find_path(rollup, parent, FOLDED_NAME) : parent;
+    if (place->path == 0)
+        place->path = add_path(rollup, parent, FOLDED_NAME);
+}
+
+/* False if it is open already. */
+static bool open_name(struct rollup *rollup, struct open_names *open, uint32_t name)
+{
+    if (name >= ROLLUP_FIRST_NAMES)
+        return map_add(&rollup->open_names, map_pair(open->track, name), 1);
+    const uint64_t before = open->first[name / 64];
+    open->first[name / 64] |= (uint64_t)1 << name % 64;
+    return open->first[name / 64] != before;
+}
+
+static void close_name(struct rollup *rollup, struct open_names *open,
+                       const struct rollup_place *place)
+{
+    if (place->name < ROLLUP_FIRST_NAMES)
+        open->first[place->name / 64] ^= (uint64_t)place->outermost_in_name << place->name % 64;
+    else if (place->outermost_in_name)
+        map_remove(&rollup->open_names, map_pair(open->track, place->name));
+}
+
+static uint32_t detail_row_of(struct rollup *rollup, uint32_t name, uint32_t detail)
+{
+    if (!map_add(&rollup->detail_row_ids, map_pair(name, detail), rollup->detail_rows.count + 1))
+        return (uint32_t)map_get(&rollup->detail_row_ids, map_pair(name, detail));
+    ARRAY_PUSH(&rollup->detail_rows, (struct detail_row){.name = name, .detail = detail});
+    return (uint32_t)rollup->detail_rows.count;
+}
+
+static void place_detail(struct rollup *rollup, const char *text, size_t size,
+                         struct rollup_place *place)
+{
+    const bool has_row_room = rollup->detail_rows.count < ROLLUP_MAX_DETAIL_ROWS;
+    const bool has_text_room = rollup->details.bytes + size <= ROLLUP_MAX_DETAIL_BYTES;
+    place->detail = has_row_room && has_text_room ? intern(&rollup->details, text, size)
+                                                  : intern_find(&rollup->details, text, size);
+    if (place->detail == 0)
+        place->loose_detail = memory_copy_text(text, size);
+    else if (has_row_room)
+        place->detail_row = detail_row_of(rollup, place->name, place->detail);
+    else
+        place->detail_row =
+            (uint32_t)map_get(&rollup->detail_row_ids, map_pair(place->name, place->detail));
+    if (place->detail_row != 0)
+        return;
+    rollup->overflow.details++;
+    place->detail_row =
+        detail_row_of(rollup, place->name, intern(&rollup->details, other, strlen(other)));
+}
+
+void rollup_enter(struct rollup *rollup, struct open_names *open, uint32_t parent_path,
+                  const struct sink_span *span, struct rollup_place *place)
+{
+    *place = (struct rollup_place){
+        .name = span->name,
+        .path = find_path(rollup, parent_path, span->name),
+        .outermost_in_name = open_name(rollup, open, span->name),
+        .outermost_in_path = true,
+    };
+    if (place->path == 0)
+        place_in_new_path(rollup, parent_path, place);
+    __builtin_prefetch(&rollup->paths.items[place->path - 1]);
+    __builtin_prefetch(&rollup->paths.items[place->path - 1].sums.last_input);
+    if (span->detail == NULL)
+        return;
+    if (utf8_is_clean(span->detail, span->detail_size)) {
+        place_detail(rollup, span->detail, span->detail_size, place);
+    } else {
+        char *clean = utf8_clean_copy(span->detail, span->detail_size);
+        place_detail(rollup, clean, strlen(clean), place);
+        free(clean);
+    }
+    place->outermost_in_detail =
+        map_add(&rollup->open_details, map_pair(open->track, place->detail_row), 1);
+}
+
+int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *place)
+{
+    if (place->loose_detail == NULL)
+        return place->detail;
+    rollup->last_loose_detail++;
+    STORE_INSERT(rollup->store, "_detail", cell_integer(rollup->last_loose_detail),
+                 cell_text(place->loose_detail));
+    return rollup->last_loose_detail;
+}
+
+void rollup_detail_row(const struct rollup *rollup, uint32_t row, uint32_t *name, uint32_t *detail)
+{
+    *name = rollup->detail_rows.items[row - 1].name;
+    *detail = rollup->detail_rows.items[row - 1].detail;
+}
+
+static void keep_slower(struct timed_span *slowest, struct timed_span span)
+{
+    if (span.id != 0 && span.dur >= slowest->dur)
+        *slowest = span;
+}
+
+void rollup_leave(struct rollup *rollup, struct open_names *open, struct rollup_place *place,
+                  const struct span_cost *cost, int64_t span_id)
+{
+    const struct timed_span timed = {cost->dur, span_id};
+    struct name_row *row = &rollup->by_name.items[place->name - 1];
+    struct path *path = &rollup->paths.items[place->path - 1];
+    keep_slower(&path->slowest, timed);
+    sums_add(&path->sums, &rollup->inputs, cost, place->outermost_in_path);
+    if (place->is_folded)
+        sums_add(&row->sums, &rollup->inputs, cost, place->outermost_in_name);
+    if (cost->dur != SINK_UNKNOWN)
+        durations_add(&row->durations, timed);
+    close_name(rollup, open, place);
+    if (place->detail_row == 0)
+        return;
+    struct detail_row *detail = &rollup->detail_rows.items[place->detail_row - 1];
+    keep_slower(&detail->slowest, timed);
+    sums_add(&detail->sums, &rollup->inputs, cost, place->outermost_in_detail);
+    if (place->outermost_in_detail)
+        map_remove(&rollup->open_details, map_pair(open->track, place->detail_row));
+    free(place->loose_detail);
+}
+
+struct rollup_overflow rollup_end_input(struct rollup *rollup, bool has_allocations)
+{
+    ARRAY_PUSH(&rollup->inputs, has_allocations);
+    const struct rollup_overflow overflow = rollup->overflow;
+    rollup->overflow = (struct rollup_overflow){0};
+    return overflow;
+}
+
+static void write_rows(struct rollup *rollup)
+{
+    const uint32_t other_name = rollup_name(rollup, other, strlen(other));
+    for (uint32_t id = 1; id <= rollup->paths.count; id++) {
+        const struct path *path = &rollup->paths.items[id - 1];
+        if (path->name != FOLDED_NAME)
+            sums_merge(&rollup->by_name.items[path->name - 1].sums, &rollup->inputs, &path->sums,
+                       path->outermost_in_name);
+        sums_write(&path->sums, &rollup->inputs, rollup->store, "_path",
+                   STORE_CELLS(cell_id(id), cell_id(path->parent), cell_integer(path->depth),
+                               cell_id(path->name == FOLDED_NAME ? other_name : path->name),
+                               cell_integer(path->overlaps), cell_id(path->slowest.id)));
+    }
+    for (uint32_t id = 1; id <= rollup->by_name.count; id++) {
+        struct name_row *row = &rollup->by_name.items[id - 1];
+        if (row->sums.calls > 0)
+            sums_write(&row->sums, &rollup->inputs, rollup->store, "_summary",
+                       STORE_CELLS(cell_id(id)));
+        durations_finish(&row->durations, rollup->store, id);
+    }
+    for (size_t index = 0; index < rollup->detail_rows.count; index++) {
+        const struct detail_row *row = &rollup->detail_rows.items[index];
+        sums_write(&row->sums, &rollup->inputs, rollup->store, "_detail_summary",
+                   STORE_CELLS(cell_id(row->name), cell_id(row->detail), cell_id(row->slowest.id)));
+    }
+}
+
+static void write_texts(struct store *store, const char *table, const struct intern_table *texts)
+{
+    for (uint32_t id = 1; id <= texts->texts.count; id++)
+        store_insert(store, table, STORE_CELLS(cell_id(id), cell_text(intern_text(texts, id))));
+}
+
+void rollup_finish(struct rollup *rollup)
+{
+    write_rows(rollup);
+    write_texts(rollup->store, "_name", &rollup->names);
+    write_texts(rollup->store, "_detail", &rollup->details);
+    intern_free(&rollup->names);
+    intern_free(&rollup->details);
+    ARRAY_FREE(&rollup->by_name);
+    ARRAY_FREE(&rollup->paths);
+    ARRAY_FREE(&rollup->detail_rows);
+    ARRAY_FREE(&rollup->inputs);
+    map_free(&rollup->path_ids);
+    map_free(&rollup->detail_row_ids);
+    map_free(&rollup->open_names);
+    map_free(&rollup->open_details);
+    free(rollup);
+}

@@ -1,0 +1,21 @@
+/* The names saved in a directory of traces (spec/symbols.md). */
+#ifndef ANALYZER_SYMBOLS_SYMBOLS_FILE_H
+#define ANALYZER_SYMBOLS_SYMBOLS_FILE_H
+
+#include "analyzer/symbols/symbols.h"
+
+#define SYMBOLS_FILE_NAME "passtrace.symbols"
+
+/* Tells the file, of any version, by its first bytes. */
+bool symbols_file_sniff(const void *start, size_t size);
+
+/* Adds what the file holds; a missing one holds nothing. On an error, keeps what came before. */
+bool symbols_file_read(struct symbols *symbols, const char *directory, struct error *error);
+
+/* Replaces the file, whole or not at all. With no names to save, writes nothing. */
+bool symbols_file_write(const struct symbols *symbols, const char *directory, struct error *error);
+
+/* Leaves a file of that name that is something else. */
+bool symbols_file_remove(const char *directory, struct error *error);
+
+#endif

@@ -1,0 +1,229 @@
+#include "tui/list/list.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+
+/* Deep recursion must not push everything else off the first screen. */
+enum {
+    LEVELS_UNFOLDED = 12
+};
+
+void list_create(struct list *list, size_t item_count)
+{
+    *list = (struct list){
+        .bar_style = STYLE_TIME_BAR,
+        .items = memory_zeroed(item_count, sizeof *list->items),
+        .item_count = item_count,
+        .outline = memory_zeroed(item_count, sizeof *list->outline),
+        .rows = memory_zeroed(item_count, sizeof *list->rows),
+    };
+}
+
+void list_free(struct list *list)
+{
+    free(list->items);
+    free(list->outline);
+    free(list->rows);
+}
+
+static item_id next_depth_first(const struct list *list, item_id id, bool descend)
+{
+    if (descend && list->items[id].first_child != 0)
+        return list->items[id].first_child;
+    while (id != 0 && list->items[id].next_sibling == 0)
+        id = list->items[id].parent;
+    return list->items[id].next_sibling;
+}
+
+int list_add_column(struct list *list, struct column column)
+{
+    for (size_t id = 1; id < list->item_count && list->column_count < MAX_COLUMNS; id++) {
+        if (column_weight(&column, &list->items[id]) != QUERY_UNKNOWN) {
+            list->columns[list->column_count] = column;
+            return list->column_count++;
+        }
+    }
+    return SORT_BY_NAME;
+}
+
+int64_t column_weight(const struct column *column, const struct item *item)
+{
+    const int64_t value = item->values != NULL ? item->values[column->slot] : QUERY_UNKNOWN;
+    return column->by_magnitude && value < 0 && value != QUERY_UNKNOWN ? -value : value;
+}
+
+struct readable column_text(const struct column *column, const struct item *item)
+{
+    if (item->values == NULL)
+        return (struct readable){""};
+    const int64_t value = item->values[column->slot];
+    return column->format != NULL ? column->format(item, value) : readable_in(column->unit, value);
+}
+
+static int64_t main_weight(const struct list *list, const struct item *item)
+{
+    return list->column_count > 0 ? column_weight(list->columns, item) : 0;
+}
+
+item_id list_selected(const struct list *list)
+{
+    return list->row_count > 0 ? list->rows[list->cursor] : 0;
+}
+
+static item_id nearest_shown(const struct list *list, item_id id)
+{
+    item_id shown = id;
+    for (; id != 0; id = list->items[id].parent) {
+        const struct item *item = &list->items[id];
+        if (item->filtered_out)
+            shown = item->parent;
+        else if (!item->unfolded[FOLDS_NOW])
+            shown = id;
+    }
+    return shown;
+}
+
+static void update_rows_around(struct list *list, item_id selected)
+{
+    selected = nearest_shown(list, selected);
+    list->row_count = 0;
+    list->cursor = 0;
+    for (item_id id = list->items[0].first_child; id != 0;) {
+        const struct item *item = &list->items[id];
+        if (id == selected)
+            list->cursor = list->row_count;
+        if (!item->filtered_out)
+            list->rows[list->row_count++] = id;
+        id = next_depth_first(list, id, !item->filtered_out && item->unfolded[FOLDS_NOW]);
+    }
+}
+
+void list_update_rows(struct list *list)
+{
+    update_rows_around(list, list_selected(list));
+}
+
+void list_select(struct list *list, item_id id)
+{
+    for (item_id above = list->items[id].parent; above != 0; above = list->items[above].parent)
+        list->items[above].unfolded[FOLDS_NOW] = true;
+    update_rows_around(list, id);
+}
+
+static int compare_names(const struct item *a, const struct item *b)
+{
+    int order = strcmp(a->name, b->name);
+    return order == 0 && a->detail != NULL && b->detail != NULL ? strcmp(a->detail, b->detail)
+                                                                : order;
+}
+
+static int compare_items(const void *left, const void *right, void *context)
+{
+    const struct list *list = context;
+    const struct item *a = &list->items[*(const item_id *)left];
+    const struct item *b = &list->items[*(const item_id *)right];
+    const bool ascending = list->order.ascending;
+    /* Headings, which have no values, keep their order. */
+    if (list->order.column == SORT_AS_GIVEN ||
+        (list->column_count > 0 && a->values == NULL && b->values == NULL))
+        return (a > b) - (a < b);
+    if (list->order.column == SORT_BY_NAME)
+        return ascending ? compare_names(a, b) : compare_names(b, a);
+    const struct column *column = &list->columns[list->order.column];
+    int order = figure_order(column_weight(column, a), column_weight(column, b), ascending);
+    /* Rows without a self time or without a change still differ in size. */
+    for (int i = 0; order == 0 && column_weight(column, a) == 0 && i < list->column_count; i++)
+        order = figure_order(column_weight(&list->columns[i], a),
+                             column_weight(&list->columns[i], b), ascending);
+    return order != 0 ? order : compare_names(a, b);
+}
+
+void list_sort(struct list *list, struct sort_order order)
+{
+    size_t count = list->item_count - 1;
+    list->order = order;
+    if (order.column >= list->column_count)
+        list->order = (struct sort_order){SORT_BY_NAME, true};
+    for (item_id id = 0; id < count; id++)
+        list->outline[id] = id + 1;
+    qsort_r(list->outline, count, sizeof *list->outline, compare_items, list);
+
+    /* Pushing each item onto its parent, last first, leaves every set of siblings in order. */
+    for (size_t id = 0; id < list->item_count; id++)
+        list->items[id].first_child = 0;
+    for (size_t i = count; i-- > 0;) {
+        struct item *item = &list->items[list->outline[i]];
+        item->next_sibling = list->items[item->parent].first_child;
+        list->items[item->parent].first_child = list->outline[i];
+    }
+
+    item_id id = 0;
+    for (size_t i = 0; i < count; i++)
+        list->outline[i] = id = next_depth_first(list, id, true);
+    list_update_rows(list);
+}
+
+void list_unfold(struct list *list, item_id id, bool unfolded)
+{
+    list->items[id].unfolded[FOLDS_NOW] = unfolded;
+    list_update_rows(list);
+}
+
+void list_unfold_all(struct list *list, bool unfolded)
+{
+    for (size_t id = 0; id < list->item_count; id++)
+        list->items[id].unfolded[FOLDS_NOW] = unfolded;
+    list_update_rows(list);
+}
+
+void list_copy_folds(struct list *list, enum folds from, enum folds to)
+{
+    for (size_t id = 0; id < list->item_count; id++)
+        list->items[id].unfolded[to] = list->items[id].unfolded[from];
+}
+
+void list_move(struct list *list, ptrdiff_t rows)
+{
+    ptrdiff_t target = (ptrdiff_t)list->cursor + rows;
+    if (target >= (ptrdiff_t)list->row_count)
+        target = (ptrdiff_t)list->row_count - 1;
+    list->cursor = target > 0 ? (size_t)target : 0;
+}
+
+item_id list_costliest_child(const struct list *list, item_id parent)
+{
+    const struct item *items = list->items;
+    item_id best = 0;
+    for (item_id id = items[parent].first_child; id != 0; id = items[id].next_sibling) {
+        if (!items[id].filtered_out &&
+            (best == 0 || main_weight(list, &items[id]) > main_weight(list, &items[best])))
+            best = id;
+    }
+    return best;
+}
+
+/* Of rows that are sorted. A main thread that only waits for the others has nothing to unfold. */
+static item_id first_branching_root(const struct list *list)
+{
+    item_id id = list->items[0].first_child;
+    while (id != 0 && list->items[id].first_child == 0)
+        id = list->items[id].next_sibling;
+    return id;
+}
+
+void list_arrange(struct list *list)
+{
+    list_sort(list, (struct sort_order){.column = 0});
+    item_id id = first_branching_root(list);
+    for (int level = 0; id != 0 && level < LEVELS_UNFOLDED; level++) {
+        const item_id parent = list->items[id].parent;
+        if (parent != 0 && (main_weight(list, &list->items[id]) == QUERY_UNKNOWN ||
+                            strcmp(list->items[id].name, list->items[parent].name) == 0))
+            break;
+        list->items[id].unfolded[FOLDS_NOW] = true;
+        id = list_costliest_child(list, id);
+    }
+    list_update_rows(list);
+}

@@ -1,0 +1,81 @@
+#include "tui/views/diff/runs.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "analyzer/frontend/inputs.h"
+#include "analyzer/query/rows.h"
+#include "tui/terminal/busy.h"
+
+void diff_runs_close(struct diff_runs *runs)
+{
+    for (size_t i = 0; i < runs->opened.count; i++)
+        sqlite3_close(runs->opened.items[i]);
+    ARRAY_FREE(&runs->opened);
+}
+
+static bool can_read_again(struct operands inputs)
+{
+    bool can = true;
+    struct stat status;
+    for (int i = 0; can && i < inputs.count; i++)
+        can = strcmp(inputs.words[i], "-") != 0 &&
+              (stat(inputs.words[i], &status) != 0 || !S_ISFIFO(status.st_mode));
+    return can;
+}
+
+static bool go_on(void *context, uint64_t done, uint64_t total)
+{
+    (void)context, (void)done, (void)total;
+    return busy_go_on();
+}
+
+static bool open_each(struct diff_runs *runs, struct operands inputs, struct error *error)
+{
+    const struct load_options options = {.run = inputs_run,
+                                         .symbols = inputs_symbol_options,
+                                         .format = inputs_format,
+                                         .progress = go_on};
+    struct runs listed;
+    if (!runs_list(&listed, (const char *const *)inputs.words, (size_t)inputs.count, &options,
+                   error))
+        return false;
+    /* Each connection holds a descriptor. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    bool complete = true;
+    for (size_t i = 0; complete && i < listed.list.count; i++) {
+        sqlite3 *db = runs_open(&listed, i, &options, error);
+        complete = db != NULL;
+        if (complete) {
+            busy_watch(db);
+            ARRAY_PUSH(&runs->opened, db);
+        }
+    }
+    runs_free(&listed);
+    if (!complete)
+        diff_runs_close(runs);
+    return complete;
+}
+
+bool diff_runs_open(struct diff_runs *runs, struct operands inputs, sqlite3 *const *db,
+                    bool is_restricted, struct diff_side *side, struct error *error)
+{
+    int64_t count = 0;
+    if (!rows_each(*db, "SELECT count(*) FROM run", row_take_number, &count, error))
+        return false;
+    runs->caveat = NULL;
+    if (runs->opened.count == 0 && (count > 1 || is_restricted)) {
+        if (!can_read_again(inputs))
+            runs->caveat = is_restricted
+                               ? "the new side is a pipe, so it shows only the marked range"
+                               : "the runs from a pipe are added up; import them to get medians";
+        else if (!open_each(runs, inputs, error))
+            return false;
+    }
+    *side = runs->opened.count > 0 ? (struct diff_side){runs->opened.items, runs->opened.count}
+                                   : (struct diff_side){db, 1};
+    return true;
+}

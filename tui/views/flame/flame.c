@@ -1,0 +1,323 @@
+/* The flame graph of the passes, or of the functions that allocate. */
+#include <string.h>
+#include <zlib.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/units.h"
+#include "analyzer/query/code/function_tree.h"
+#include "analyzer/query/rows.h"
+#include "tui/frame.h"
+#include "tui/views/flame/search.h"
+
+enum {
+    ACTION_FUNCTIONS = ACTION_OWN,
+    ACTION_WHOLE,
+    ACTION_SEARCH_THIS,
+};
+
+/* A place is a hash of the names on its path, which means the same in the next tree. */
+struct state {
+    enum {
+        SHOW_WHAT_SUITS,
+        SHOW_PASSES,
+        SHOW_FUNCTIONS
+    } wish;
+    uLong selected, zoomed;
+};
+
+struct flame {
+    struct call_tree tree;
+    struct flame_graph graph;
+    bool has_functions;
+    uLong *places; /* of the nodes */
+    struct flame_search search;
+};
+
+static enum style style_of(const void *context, uint32_t node)
+{
+    const struct flame *flame = context;
+    if (flame->search.pattern.text[0] != '\0')
+        return flame->search.marks[node].matches ? STYLE_BOX_MATCH : STYLE_BOX_NEUTRAL;
+    return style_for_name(flame->tree.nodes[node].name);
+}
+
+static bool measures_allocations(const struct app *app)
+{
+    return app->measure->total == FIGURE_ALLOC_BYTES || app->measure->total == FIGURE_ALLOC_COUNT;
+}
+
+static bool load_tree(struct app *app, struct view *view, struct error *error)
+{
+    const struct state *state = view->state;
+    struct flame *flame = view->data;
+    int64_t suits = 0; /* for a program without spans of its own */
+    if (measures_allocations(app) && state->wish == SHOW_WHAT_SUITS &&
+        !rows_each(app->db,
+                   "SELECT EXISTS (SELECT 1 FROM function_alloc WHERE " NOT_MAPPED ")"
+                   " AND NOT EXISTS (SELECT 1 FROM main.call_tree WHERE depth > 0)",
+                   row_take_number, &suits, error))
+        return false;
+    flame->has_functions = suits || (measures_allocations(app) && state->wish == SHOW_FUNCTIONS);
+    if (!flame->has_functions)
+        return measure_load_tree(app, &flame->tree, error);
+    if (!app_need_spans(app, error) || !function_tree_load(app->db, &flame->tree, error))
+        return false;
+    call_tree_sort(&flame->tree, app->measure->total, false);
+    return true;
+}
+
+static bool load(struct app *app, struct view *view, struct error *error)
+{
+    const struct state *state = view->state;
+    struct flame *flame = view->data = memory_zeroed(1, sizeof *flame);
+    if (!load_tree(app, view, error))
+        return false;
+    flame->graph = (struct flame_graph){
+        .tree = &flame->tree, .figure = app->measure->total, .style = style_of, .context = flame};
+    flame->places = memory_zeroed(flame->tree.count, sizeof *flame->places);
+    uint32_t selected = flame->tree.nodes[0].first_child;
+    for (uint32_t i = 1; i < flame->tree.count; i++) {
+        const struct call_node *node = &flame->tree.nodes[i];
+        const uLong place = flame->places[i] =
+            crc32_z(flame->places[node->parent], (const Bytef *)node->name, strlen(node->name) + 1);
+        selected = place == state->selected ? i : selected;
+        if (place == state->zoomed && flame_graph_weight(&flame->graph, i) > 0)
+            flame->graph.zoomed = i;
+    }
+    flame_graph_select(&flame->graph, selected);
+    if (flame->tree.count == 1 && flame->has_functions)
+        view->advice = "This input has no stacks. To get them, record with\n\n"
+                       "    passtrace record --alloc stacks -- COMMAND\n\nb shows the passes.";
+    else if (flame->tree.count == 1)
+        view->advice = app->range.marked ? "No span lies in the marked range." : NO_SPANS_ADVICE;
+    else if (flame->tree.nodes[0].cost.figures[app->measure->total] == QUERY_UNKNOWN)
+        view->advice = app->measure->advice;
+    return true;
+}
+
+static void release(void *data)
+{
+    struct flame *flame = data;
+    flame_graph_free(&flame->graph);
+    call_tree_free(&flame->tree);
+    free(flame->places);
+    free(flame->search.marks);
+    free(flame);
+}
+
+static void print_share(FILE *out, const struct flame_graph *graph, int64_t part, uint32_t of)
+{
+    fprintf(out, "  %s of %s", readable_share(part, flame_graph_weight(graph, of)).text,
+            of == 0 ? "all" : "the zoom");
+}
+
+static void draw(struct app *app, struct view *view, struct area *rest)
+{
+    struct flame *flame = view->data;
+    flame_search_update(&flame->search, &flame->graph, &app->search);
+    struct writing writing;
+    FILE *out = writing_begin(&writing);
+    if (app->search.text[0] != '\0') {
+        const int64_t weight = flame->search.marks[0].matched_weight;
+        const uint32_t zoomed = flame->graph.zoomed;
+        fprintf(out, "matches: %s", readable_in(app->measure->unit, weight).text);
+        print_share(out, &flame->graph, weight, 0);
+        if (zoomed != 0)
+            print_share(out, &flame->graph, flame->search.marks[zoomed].matched_weight, zoomed);
+    } else if (flame->has_functions) {
+        fputs(app->range.marked ? "functions, over the whole recording" : "functions", out);
+    } else {
+        fputs("passes", out);
+    }
+    char *heading = writing_end(&writing);
+    if (rest->height > 1) {
+        struct pen pen = pen_at_line(rest->top++);
+        rest->height--;
+        draw_text(&pen, STYLE_STRONG, heading);
+    }
+    free(heading);
+    flame_graph_draw(&flame->graph, *rest);
+}
+
+static void switch_trees(struct app *app, struct view *view)
+{
+    struct state *state = view->state;
+    const struct flame *flame = view->data;
+    *state = (struct state){.wish = flame->has_functions ? SHOW_PASSES : SHOW_FUNCTIONS};
+    while (!measures_allocations(app))
+        app_step_measure(app, 1);
+    app_reload(app, PLACE_RESET);
+}
+
+static bool act_on_graph(struct app *app, struct flame *flame, int action)
+{
+    struct flame_graph *graph = &flame->graph;
+    const uint32_t before = graph->selected;
+    flame_search_update(&flame->search, &flame->graph, &app->search);
+    switch (action) {
+    case ACTION_IN:
+    case ACTION_OUT:
+        flame_graph_move_right(graph, action == ACTION_IN ? 1 : -1);
+        return true;
+    case ACTION_CLICK:
+        if (flame_graph_click(graph, app->mouse.line, app->mouse.column) &&
+            graph->selected == before)
+            flame_graph_zoom_in(graph);
+        return true;
+    case ACTION_OPEN:
+    case ACTION_UNFOLD:
+        flame_graph_zoom_in(graph);
+        return true;
+    case ACTION_BACK:
+    case ACTION_FOLD:
+        return flame_graph_zoom_out(graph);
+    case ACTION_WHOLE:
+        graph->zoomed = 0;
+        return true;
+    case ACTION_SEARCH_THIS:
+        snprintf(app->search.text, sizeof app->search.text, "%s", flame->tree.nodes[before].name);
+        return true;
+    case ACTION_SEARCH_CHANGED:
+        flame_search_select_widest(&flame->search, graph);
+        return true;
+    case ACTION_NEXT_MATCH:
+    case ACTION_PREVIOUS_MATCH:
+        if (!flame_search_select_next(&flame->search, graph, action == ACTION_NEXT_MATCH))
+            error_set(&app->notice,
+                      app->search.text[0] ? "Nothing matches." : "/ starts a search.");
+        return true;
+    default:
+        flame_graph_move_down(graph, keymap_distance(action, app->page_height));
+        return action <= ACTION_LAST;
+    }
+}
+
+static void remember_place(struct view *view)
+{
+    struct state *state = view->state;
+    const struct flame *flame = view->data;
+    state->selected = flame->places[flame->graph.selected];
+    state->zoomed = flame->places[flame->graph.zoomed];
+}
+
+static bool act(struct app *app, struct view *view, int action)
+{
+    if (action == ACTION_FUNCTIONS) {
+        switch_trees(app, view);
+        return true;
+    }
+    const bool acted = view->advice == NULL && act_on_graph(app, view->data, action);
+    if (acted)
+        remember_place(view);
+    return acted;
+}
+
+static struct selection selected(const struct app *app, const struct view *view)
+{
+    (void)app;
+    const struct flame *flame = view->data;
+    const struct call_node *node = &flame->tree.nodes[flame->graph.selected];
+    if (flame->graph.selected == 0)
+        return (struct selection){0};
+    return flame->has_functions ? (struct selection){.function = node->name}
+                                : (struct selection){.name = node->name, .path_id = node->id};
+}
+
+/* The very path if it is given, else the widest frame of that name. */
+static void select_frame(struct app *app, struct view *view, const struct selection *selection)
+{
+    (void)app;
+    struct flame *flame = view->data;
+    const char *name = flame->has_functions ? selection->function : selection->name;
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < flame->tree.count; i++) {
+        if (flame->tree.nodes[i].id == selection->path_id) {
+            best = i;
+            break;
+        }
+        if (name != NULL && strcmp(flame->tree.nodes[i].name, name) == 0 &&
+            (best == 0 ||
+             flame_graph_weight(&flame->graph, i) > flame_graph_weight(&flame->graph, best)))
+            best = i;
+    }
+    if (best != 0) {
+        flame_graph_select(&flame->graph, best);
+        remember_place(view);
+    }
+}
+
+static void print_figures(FILE *out, const struct app *app, const struct flame_graph *graph)
+{
+    const int64_t *figures = graph->tree->nodes[graph->selected].cost.figures;
+    const int64_t weight = flame_graph_weight(graph, graph->selected);
+    fputs(readable_in(app->measure->unit, figures[app->measure->total]).text, out);
+    print_share(out, graph, weight, 0);
+    if (graph->zoomed != 0 && weight <= flame_graph_weight(graph, graph->zoomed))
+        print_share(out, graph, weight, graph->zoomed);
+    if (graph->selected != 0 && figures[app->measure->self] != QUERY_UNKNOWN)
+        fprintf(out, "  self %s",
+                readable_in(app->measure->unit, figures[app->measure->self]).text);
+    if (graph->selected != 0 && figures[FIGURE_CALLS] != QUERY_UNKNOWN)
+        fprintf(out, "  %s call%s", readable_count(figures[FIGURE_CALLS]).text,
+                plural(figures[FIGURE_CALLS]));
+}
+
+/* The name comes last, since it may be too long for the screen. */
+static void status(const struct app *app, const struct view *view, FILE *out)
+{
+    const struct flame *flame = view->data;
+    print_figures(out, app, &flame->graph);
+    fprintf(out, "  %s", flame->tree.nodes[flame->graph.selected].name);
+}
+
+static void describe(const struct app *app, const struct view *view, FILE *out)
+{
+    const struct flame *flame = view->data;
+    const struct call_node *nodes = flame->tree.nodes;
+    text_print(out, flame->graph.selected != 0 ? nodes[flame->graph.selected].name : "all");
+    fputc('\n', out);
+    print_figures(out, app, &flame->graph);
+    for (uint32_t at = nodes[flame->graph.selected].parent; at != 0; at = nodes[at].parent) {
+        fputs("\n  in ", out);
+        text_print(out, nodes[at].name);
+    }
+}
+
+static const struct binding keys[] = {
+    {ACTION_DOWN, .help = "the widest child"},
+    {ACTION_UP, .help = "the parent"},
+    {ACTION_OUT, .help = "the frame to the left"},
+    {ACTION_IN, .help = "the frame to the right"},
+    {ACTION_PAGE_DOWN, .help = "a page down"},
+    {ACTION_PAGE_UP, .help = "a page up"},
+    {ACTION_FIRST, .help = "the root"},
+    {ACTION_LAST, .help = "the end of the widest path"},
+    {ACTION_OPEN, .help = "zoom to the frame, as a second click does", .label = "zoom"},
+    {ACTION_UNFOLD, .help = "zoom to the frame"},
+    {ACTION_FOLD, .help = "zoom out, as Esc does", .label = "out"},
+    {ACTION_WHOLE, {'a'}, .help = "zoom out to all"},
+    {ACTION_FUNCTIONS,
+     {'b'},
+     .help = "passes, or the functions that allocate",
+     .label = "passes/functions"},
+    {ACTION_SEARCH, .help = "highlight frames as you type, with their share", .label = "search"},
+    {ACTION_SEARCH_THIS, {'*'}, .help = "search for this frame's name"},
+    {ACTION_NEXT_MATCH, .help = "next match"},
+    {ACTION_PREVIOUS_MATCH, .help = "previous match"},
+    {0},
+};
+
+const struct view_type flame_view = {
+    .title = "Flame",
+    .state_size = sizeof(struct state),
+    .keys = keys,
+    .load = load,
+    .release = release,
+    .draw = draw,
+    .act = act,
+    .selected = selected,
+    .select = select_frame,
+    .status = status,
+    .describe = describe,
+};

@@ -1,0 +1,175 @@
+/* The Timeline in words: labels, the status line and the details. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "analyzer/base/text/safe.h"
+#include "analyzer/query/ending.h"
+#include "analyzer/query/timeline/facts.h"
+#include "tui/views/timeline/board.h"
+
+enum {
+    MOST_ANCESTORS = 200
+};
+
+/* Only of what begins like a path: "GET /index" stays. */
+static const char *without_folders(const char *text)
+{
+    if (strcspn(text, " ") < strcspn(text, "/\\"))
+        return text;
+    const char *last = text;
+    for (; *text != '\0'; text++)
+        if ((*text == '/' || *text == '\\') && text[1] != '\0')
+            last = text + 1;
+    return last;
+}
+
+static void print_span_label(FILE *out, struct board *board, const struct timeline_item *item,
+                             int room)
+{
+    const char *prefix = item->is_task ? "task " : "";
+    const char *name = timeline_name(&board->reader, item->name);
+    const size_t width = strlen(prefix) + text_width(name);
+    fprintf(out, "%s%s", room <= 0 || width <= (size_t)room ? prefix : "", name);
+    if (item->detail == 0 || (room > 0 && width + 4 > (size_t)room))
+        return;
+    const char *detail = timeline_detail(&board->reader, item->detail);
+    if (room > 0 && width + 1 + text_width(detail) > (size_t)room)
+        detail = without_folders(detail);
+    fprintf(out, " %s", detail);
+}
+
+void board_print_label(FILE *out, struct board *board, const struct timeline_lane *lane,
+                       const struct timeline_item *item, int room)
+{
+    switch (item->kind) {
+    case TIMELINE_SPAN:
+        print_span_label(out, board, item, room);
+        break;
+    case TIMELINE_LIFE:
+        fputs(lane->name, out);
+        break;
+    case TIMELINE_MARK:
+        fputs(timeline_name(&board->reader, item->name), out);
+        break;
+    case TIMELINE_COLLECTION:
+        fprintf(out, "gc %s", timeline_name(&board->reader, item->name));
+        if (item->detail != 0)
+            fprintf(out, " (%s)", timeline_name(&board->reader, item->detail));
+        break;
+    case TIMELINE_GAP:
+        if (item->lost_events >= 0)
+            fprintf(out, "%s event%s lost", readable_count(item->lost_events).text,
+                    plural(item->lost_events));
+        else
+            fputs("events lost", out);
+        break;
+    case TIMELINE_DEATH:
+        fputs(ending_describe(lane->ending, lane->signal).text, out);
+        break;
+    }
+}
+
+static void print_times(FILE *out, const struct board *board, const struct timeline_item *item)
+{
+    if (item->kind != TIMELINE_MARK && item->kind != TIMELINE_DEATH)
+        fprintf(out, "%s%s ", readable_duration(item->end - item->ts).text,
+                item->unfinished ? ", unfinished," : "");
+    fprintf(out, "at %s", timeline_moment(item->ts - board->timeline.ts, board->window.step).text);
+}
+
+static void print_lane(FILE *out, const struct timeline_lane *lane)
+{
+    fputs(lane->title, out);
+    if (strcmp(lane->title, lane->name) != 0)
+        fprintf(out, ", %s", lane->name);
+}
+
+/* The label comes last, since it may be too long for the screen. */
+void board_print_status(FILE *out, struct board *board)
+{
+    const struct timeline_item *item = &board->place->item;
+    if (board->place->anchor.marked)
+        fputs("Marking: move, then v.  ", out);
+    if (!board->place->has_item) {
+        fputs("Nothing here in ", out);
+        print_lane(out, board_lane(board));
+        return;
+    }
+    print_times(out, board, item);
+    fputs(item->kind == TIMELINE_MARK ? "  mark " : "  ", out);
+    board_print_label(out, board, board_lane(board), item, 0);
+}
+
+/* Ends the line of what was written, as one line whatever it holds. */
+static void put_line(FILE *out, struct writing *writing)
+{
+    char *text = writing_end(writing);
+    text_print(out, text);
+    fputc('\n', out);
+    free(text);
+}
+
+static void print_figure(FILE *out, const char *what, enum figure_unit unit, int64_t value)
+{
+    if (value != QUERY_UNKNOWN)
+        fprintf(out, ", %s %s", what, readable_in(unit, value).text);
+}
+
+static void print_argument(void *out, const char *key, const char *value)
+{
+    struct writing writing;
+    fprintf(writing_begin(&writing), "%s = %s", key, value);
+    put_line(out, &writing);
+}
+
+static void print_relative(FILE *out, struct board *board, const char *how,
+                           const struct timeline_span *span)
+{
+    struct writing writing;
+    const struct timeline_item item = timeline_span_item(span);
+    fprintf(writing_begin(&writing), "  %s ", how);
+    print_span_label(writing.out, board, &item, 0);
+    fprintf(writing.out, ", %s", readable_duration(span->end - span->ts).text);
+    put_line(out, &writing);
+}
+
+static void print_span(FILE *out, struct board *board, struct timeline_span span)
+{
+    static const char *const kinds[] = {[SPAN_PLAIN] = "span",
+                                        [SPAN_THREAD] = "thread",
+                                        [SPAN_PASS] = "pass",
+                                        [SPAN_TASK] = "task"};
+    const struct span_facts facts = timeline_facts(&board->reader, span.id);
+    fprintf(out, "%s #%" PRId64, kinds[span.kind], span.id);
+    print_figure(out, "self", UNIT_NANOSECONDS, facts.self_dur);
+    print_figure(out, "CPU", UNIT_NANOSECONDS, facts.cpu_dur);
+    print_figure(out, "gc", UNIT_NANOSECONDS, facts.gc_dur);
+    print_figure(out, "allocated", UNIT_BYTES, facts.alloc_bytes);
+    print_figure(out, "allocations", UNIT_COUNT, facts.alloc_count);
+    fputs(span.inexact ? "\nIts begin or its end was lost.\n" : "\n", out);
+    timeline_each_argument(&board->reader, span.id, print_argument, out);
+    struct timeline_span pass;
+    if (timeline_span(&board->reader, facts.pass_id, &pass))
+        print_relative(out, board, "for", &pass);
+    for (int i = 0; i < MOST_ANCESTORS && timeline_span(&board->reader, span.parent_id, &span); i++)
+        print_relative(out, board, "in", &span);
+    if (span.parent_id != 0)
+        fprintf(out, "  in %d more\n", span.depth);
+}
+
+void board_print_details(FILE *out, struct board *board)
+{
+    const struct timeline_item *item = &board->place->item;
+    struct writing writing;
+    if (!board->place->has_item)
+        return;
+    board_print_label(writing_begin(&writing), board, board_lane(board), item, 0);
+    put_line(out, &writing);
+    print_times(writing_begin(&writing), board, item);
+    fprintf(writing.out, " (ts %" PRId64 ") in ", item->ts);
+    print_lane(writing.out, board_lane(board));
+    put_line(out, &writing);
+    struct timeline_span span;
+    if (item->kind == TIMELINE_SPAN && timeline_span(&board->reader, item->id, &span))
+        print_span(out, board, span);
+}

@@ -1,0 +1,222 @@
+#include "tui/views/top/calls.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/query/overview.h"
+#include "tui/list/tree.h"
+
+enum {
+    MOST_ROWS_UNFOLDED = 40, /* of a section that would hide those after it */
+    AXIS_WIDTH = READABLE_WIDTH + 1,
+    COLUMNS_PER_BIN = 2,
+    MOST_BINS = 80,
+    BINS_PER_LABEL = 8,
+    TALLEST_CHART = 10,
+};
+
+struct slow_row {
+    char name[64];
+    struct cost cost;
+    int64_t span_id;
+};
+
+static item_id add_heading(struct list *list, const char *title, size_t row_count, size_t most)
+{
+    if (row_count == 0)
+        return 0;
+    list->items[list->item_count] =
+        (struct item){.name = title, .style = STYLE_STRONG, .unfolded = {row_count <= most}};
+    return (item_id)list->item_count++;
+}
+
+static void add_ranking(struct list *list, const char *title, struct ranking *ranking,
+                        enum figure figure, size_t most_unfolded)
+{
+    ranking_sort(ranking, figure, false);
+    const item_id heading = add_heading(list, title, ranking->count, most_unfolded);
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct ranking_row *row = &ranking->rows[i];
+        list->items[list->item_count++] = (struct item){.name = row->name,
+                                                        .detail = row->detail,
+                                                        .values = row->cost.figures,
+                                                        .parent = heading,
+                                                        .depth = 1};
+    }
+}
+
+static void add_slowest(struct list *list, const char *title, struct calls *calls, bool shows_time)
+{
+    const size_t count = calls->durations.slowest.count;
+    const item_id heading = add_heading(list, title, count, SIZE_MAX);
+    calls->slow_rows = memory_zeroed(count + 1, sizeof *calls->slow_rows);
+    for (size_t i = 0; i < count; i++) {
+        const struct slow_call *call = &calls->durations.slowest.items[i];
+        struct slow_row *row = &calls->slow_rows[i];
+        *row = (struct slow_row){.cost = cost_unknown(), .span_id = call->span_id};
+        snprintf(row->name, sizeof row->name, "#%zu%s%s", i + 1, shows_time ? "" : ", ",
+                 shows_time ? "" : readable_duration(call->dur).text);
+        row->cost.figures[FIGURE_TOTAL_DUR] = call->dur;
+        row->cost.figures[FIGURE_CALLS] = 1;
+        list->items[list->item_count++] = (struct item){.name = row->name,
+                                                        .detail = call->detail,
+                                                        .values = row->cost.figures,
+                                                        .row = row,
+                                                        .parent = heading,
+                                                        .depth = 1};
+    }
+}
+
+/* The row has no values, which tells it from every other under a heading. */
+static void offer_slowest(struct list *list)
+{
+    const item_id heading = add_heading(list, "Slowest calls", 1, 1);
+    list->items[list->item_count++] = (struct item){
+        .name = "Enter reads every span", .style = STYLE_DIM, .parent = heading, .depth = 1};
+}
+
+static void keep_rows_named(struct ranking *ranking, const char *name)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct ranking_row row = ranking->rows[i];
+        if (strcmp(row.name, name) == 0) {
+            ranking->rows[i] = ranking->rows[kept];
+            ranking->rows[kept++] = row;
+        }
+    }
+    ranking_cut(ranking, kept);
+}
+
+bool calls_load(struct app *app, struct view *view, const char *name, struct calls *calls,
+                struct error *error)
+{
+    const struct measure *measure = app->measure;
+    struct call_tree tree = {0};
+    calls->name = memory_format("%s", name);
+    /* The spans add only the slowest calls, for which nobody should wait unasked. */
+    const bool loaded = (!overview_is_small(app->db) || app_need_spans(app, error)) &&
+                        measure_load_tree(app, &tree, error) &&
+                        measure_load_ranking(app, RANK_BY_DETAIL, &calls->details, error) &&
+                        durations_load(app->db, name, &calls->durations, error);
+    if (loaded)
+        pivot_neighbours(&tree, measure->counter, name, &calls->neighbours);
+    call_tree_free(&tree);
+    if (!loaded)
+        return false;
+    keep_rows_named(&calls->details, name);
+
+    struct list *list = &view->list;
+    struct neighbours *neighbours = &calls->neighbours;
+    list_create(list, 6 + neighbours->callers.count + neighbours->callees.count +
+                          calls->details.count + calls->durations.slowest.count);
+    list->item_count = 1;
+    list->is_tree = true;
+    list->name_heading = "";
+    add_ranking(list, "Callers", &neighbours->callers, measure->total, MOST_ROWS_UNFOLDED);
+    add_ranking(list, "Callees", &neighbours->callees, measure->total, MOST_ROWS_UNFOLDED);
+    add_slowest(list, app->range.marked ? "Slowest calls of the whole recording" : "Slowest calls",
+                calls, measure->total == FIGURE_TOTAL_DUR);
+    if (calls->durations.slowest.count == 0 && !app->has_spans)
+        offer_slowest(list);
+    add_ranking(list, "By detail", &calls->details, measure->total, SIZE_MAX);
+    add_cost_columns(list, measure, &neighbours->callers.whole);
+    list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
+    list_move(list, 1);
+    return true;
+}
+
+void calls_free(struct calls *calls)
+{
+    free(calls->name);
+    free(calls->slow_rows);
+    durations_free(&calls->durations);
+    neighbours_free(&calls->neighbours);
+    ranking_free(&calls->details);
+}
+
+struct selection calls_selected(const struct calls *calls, const struct list *list)
+{
+    const struct item *item = &list->items[list_selected(list)];
+    const struct slow_row *slow = item->row;
+    return (struct selection){.name =
+                                  item->values == NULL || slow != NULL ? calls->name : item->name,
+                              .detail = item->detail,
+                              .span_id = slow != NULL ? slow->span_id : 0};
+}
+
+void print_durations(FILE *out, const struct durations *durations)
+{
+    static const enum figure shown[] = {FIGURE_MIN_DUR, FIGURE_P50_DUR, FIGURE_P95_DUR,
+                                        FIGURE_P99_DUR, FIGURE_MAX_DUR};
+    const int64_t *figures = durations->cost.figures;
+    fprintf(out, "%s call%s", readable_count(figures[FIGURE_CALLS]).text,
+            plural(figures[FIGURE_CALLS]));
+    for (size_t i = 0; i < COUNT_OF(shown) && figures[FIGURE_CALLS] > 1; i++) {
+        if (figures[shown[i]] != QUERY_UNKNOWN)
+            fprintf(out, "  %s %s", figure_infos[shown[i]].heading,
+                    readable_duration(figures[shown[i]]).text);
+    }
+}
+
+/* Any call at all shows, however tall the tallest bin is. */
+static void draw_bins(const int64_t *bins, int count, struct area area)
+{
+    int64_t most = 1;
+    for (int i = 0; i < count; i++)
+        most = MAX(most, bins[i]);
+    for (int line = 0; line < area.height; line++) {
+        struct pen pen = pen_at_line(area.top + line);
+        draw_right_aligned(&pen, STYLE_DIM, line == 0 ? readable_count(most).text : "",
+                           READABLE_WIDTH);
+        pen.column = AXIS_WIDTH;
+        for (int i = 0; i < count; i++) {
+            const int steps =
+                (int)((double)MAX(bins[i], 0) / (double)most * area.height * BAR_STEPS);
+            const int here = MAX(steps, bins[i] > 0) - (area.height - 1 - line) * BAR_STEPS;
+            draw_repeated(&pen, STYLE_TIME_BAR,
+                          style_glyphs()->column[MIN(MAX(here, 0), BAR_STEPS)], COLUMNS_PER_BIN);
+        }
+    }
+}
+
+static void draw_histogram(const struct durations *durations, struct area area)
+{
+    int64_t bins[MOST_BINS] = {0};
+    const int room = (COLS - AXIS_WIDTH - 4) / COLUMNS_PER_BIN;
+    const int count = MIN(room, MOST_BINS) / BINS_PER_LABEL * BINS_PER_LABEL;
+    durations_spread(durations, bins, (size_t)count);
+    draw_bins(bins, count, (struct area){area.top, area.height - 1});
+    struct pen pen = pen_at_line(area.top + area.height - 1);
+    for (int bin = 0; bin <= count; bin += BINS_PER_LABEL) {
+        const struct readable label =
+            readable_duration(durations_at(durations, (double)bin / count));
+        pen.column = AXIS_WIDTH + bin * COLUMNS_PER_BIN - (int)strlen(label.text) / 2;
+        draw_text(&pen, STYLE_DIM, label.text);
+    }
+}
+
+void calls_draw(const struct app *app, const struct calls *calls, struct area *rest)
+{
+    struct pen pen = pen_at_line(rest->top);
+    draw_text(&pen, STYLE_ACCENT, calls->name);
+    if (app->range.marked)
+        draw_text(&pen, STYLE_DIM, "  (durations of the whole recording)");
+    int height = 1;
+    if (rest->height > 5) {
+        struct writing writing;
+        print_durations(writing_begin(&writing), &calls->durations);
+        char *text = writing_end(&writing);
+        pen = pen_at_line(rest->top + height++);
+        draw_text(&pen, STYLE_PLAIN, text);
+        free(text);
+    }
+    const int chart = MIN(rest->height / 4, TALLEST_CHART);
+    if (chart >= 3 && calls->durations.buckets.count > 1) {
+        draw_histogram(&calls->durations, (struct area){rest->top + height, chart});
+        height += chart;
+    }
+    rest->top += height;
+    rest->height -= height;
+}

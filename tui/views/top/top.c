@@ -1,0 +1,346 @@
+/* The ranking of names, details or functions, and from there the calls of one name. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/safe.h"
+#include "analyzer/query/code/ranking.h"
+#include "tui/list/tree.h"
+#include "tui/views/top/calls.h"
+
+enum grouping {
+    BY_NAME,
+    BY_DETAIL,
+    BY_FUNCTION,
+    GROUPING_COUNT,
+};
+
+/* A name that was opened, and the list's place before that. */
+struct step {
+    char *name;
+    struct pattern filter;
+    struct sort_order order;
+    item_id selected;
+    size_t top;
+};
+
+struct state {
+    enum grouping grouping;
+    ARRAY(struct step) steps;
+};
+
+/* Only one of these is loaded. */
+struct top {
+    struct ranking ranking;
+    struct code_ranking functions;
+    struct calls calls;
+};
+
+enum {
+    ACTION_GROUP = ACTION_OWN,
+    ACTION_TREE,
+};
+
+#define GROUP_KEY                                                                                 \
+    {                                                                                             \
+        ACTION_GROUP, {'b'}, .help = "rank by name, by detail or by function", .label = "rank by" \
+    }
+#define TREE_KEY                                                                 \
+    {                                                                            \
+        ACTION_TREE, {'t'}, .help = "show the name in the tree", .label = "tree" \
+    }
+
+static const struct binding ranking_keys[] = {
+    {ACTION_OPEN, .help = "its durations, callers, callees and slowest calls", .label = "calls"},
+    GROUP_KEY,
+    TREE_KEY,
+    {0},
+};
+
+static const struct binding detail_keys[] = {
+    {ACTION_OPEN, .help = "show its slowest call in the timeline", .label = "slowest"},
+    GROUP_KEY,
+    TREE_KEY,
+    {0},
+};
+
+static const struct binding function_keys[] = {
+    {ACTION_OPEN, .help = "show the function's code", .label = "code"},
+    GROUP_KEY,
+    {0},
+};
+
+static const struct binding calls_keys[] = {
+    {ACTION_OPEN, .help = "go to a caller or a callee; show a call in the timeline",
+     .label = "open"},
+    {ACTION_BACK, .help = "back", .label = "back"},
+    TREE_KEY,
+    {0},
+};
+
+static bool load_ranking(struct app *app, struct view *view, bool by_detail, struct error *error)
+{
+    struct ranking *ranking = &((struct top *)view->data)->ranking;
+    if (!measure_load_ranking(app, by_detail ? RANK_BY_DETAIL : RANK_BY_NAME, ranking, error))
+        return false;
+    struct list *list = &view->list;
+    list_create(list, ranking->count + 1);
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct ranking_row *row = &ranking->rows[i];
+        list->items[i + 1] =
+            (struct item){.name = row->name, .detail = row->detail, .values = row->cost.figures};
+    }
+    list->name_heading = by_detail ? "name and detail" : "name";
+    view->keys = by_detail ? detail_keys : NULL;
+    list_sort(list,
+              (struct sort_order){.column = add_cost_columns(list, app->measure, &ranking->whole)});
+    if (ranking->count == 0 && by_detail)
+        view->advice = "No span in this input has a detail: the file, function or request that it "
+                       "worked on.\n\nTo get them, begin spans with passtrace_begin_detail().";
+    else if (ranking->count == 0)
+        view->advice = NO_SPANS_ADVICE;
+    else if (ranking->whole.figures[app->measure->total] == QUERY_UNKNOWN)
+        view->advice = app->measure->advice;
+    else if (list->columns[0].slot != app->measure->total &&
+             list->columns[0].slot != app->measure->self)
+        view->advice = "No span with a detail has this measure: m goes on to the next.";
+    return true;
+}
+
+/* Functions are known only by what they allocate, so any other measure gives bytes. */
+static bool load_functions(struct app *app, struct view *view, struct error *error)
+{
+    static const enum code_figure columns[2][6] = {
+        {CODE_BYTES, CODE_SELF_BYTES, CODE_SELF_COUNT, CODE_PEAK_BYTES, CODE_LEAKED_BYTES,
+         CODE_SHORT_LIVED},
+        {CODE_COUNT, CODE_SELF_COUNT, CODE_SELF_BYTES, CODE_PEAK_BYTES, CODE_LEAKED_COUNT,
+         CODE_SHORT_LIVED},
+    };
+    const enum code_figure *figures = columns[app->measure->total == FIGURE_ALLOC_COUNT];
+    struct code_ranking *functions = &((struct top *)view->data)->functions;
+    const struct code_request request = {.by = CODE_BY_FUNCTION, .sort = figures[1]};
+    if (!code_ranking_load(app->db, &request, functions, error))
+        return false;
+    struct list *list = &view->list;
+    list_create(list, functions->rows.count + 1);
+    for (size_t i = 0; i < functions->rows.count; i++) {
+        const struct code_entry *row = &functions->rows.items[i];
+        list->items[i + 1] =
+            (struct item){.name = row->frames.items[0].function,
+                          .detail = strcmp(row->heap, "malloc") != 0 ? row->heap : NULL,
+                          .values = row->figures,
+                          .row = row};
+    }
+    for (size_t i = 0; i < COUNT_OF(*columns); i++) {
+        const struct figure_info *info = &code_figure_infos[figures[i]];
+        list_add_column(list, (struct column){info->heading, figures[i], info->unit,
+                                              .whole = functions->whole[figures[i]]});
+    }
+    list->name_heading = app->range.marked ? "function, in the whole recording" : "function";
+    list->bar_style = STYLE_MEMORY_BAR;
+    list_sort(list, (struct sort_order){.column = 1});
+    view->keys = function_keys;
+    view->only_allocations = true;
+    if (functions->rows.count == 0)
+        view->advice = "This input does not say which functions allocated. To get that, record "
+                       "with\n\n    passtrace record --alloc stacks -- COMMAND";
+    return true;
+}
+
+static bool load(struct app *app, struct view *view, struct error *error)
+{
+    const struct state *state = view->state;
+    struct top *top = view->data = memory_zeroed(1, sizeof *top);
+    if (state->steps.count > 0) {
+        view->keys = calls_keys;
+        return calls_load(app, view, ARRAY_LAST(&state->steps)->name, &top->calls, error);
+    }
+    return state->grouping == BY_FUNCTION
+               ? load_functions(app, view, error)
+               : load_ranking(app, view, state->grouping == BY_DETAIL, error);
+}
+
+static void release(void *data)
+{
+    struct top *top = data;
+    ranking_free(&top->ranking);
+    code_ranking_free(&top->functions);
+    calls_free(&top->calls);
+    free(top);
+}
+
+static void release_state(void *data)
+{
+    struct state *state = data;
+    while (state->steps.count > 0)
+        free(state->steps.items[--state->steps.count].name);
+    ARRAY_FREE(&state->steps);
+}
+
+static const struct calls *calls_of(const struct view *view)
+{
+    const struct top *top = view->data;
+    return top->calls.name != NULL ? &top->calls : NULL;
+}
+
+static void draw(struct app *app, struct view *view, struct area *rest)
+{
+    if (calls_of(view) != NULL)
+        calls_draw(app, calls_of(view), rest);
+}
+
+static struct selection selected(const struct app *app, const struct view *view)
+{
+    (void)app;
+    const struct item *item = &view->list.items[list_selected(&view->list)];
+    if (calls_of(view) != NULL)
+        return calls_selected(calls_of(view), &view->list);
+    if (view->keys == function_keys)
+        return (struct selection){.function = item->name};
+    return (struct selection){.name = item->name, .detail = item->detail};
+}
+
+static void open_name(struct app *app, struct view *view, const char *name)
+{
+    struct state *state = view->state;
+    const struct list *list = &view->list;
+    ARRAY_PUSH(&state->steps, (struct step){memory_format("%s", name), list->filter, list->order,
+                                            list_selected(list), list->top});
+    if (app_reload(app, PLACE_RESET))
+        app->search = (struct pattern){0};
+    else
+        free(state->steps.items[--state->steps.count].name);
+}
+
+/* Goes back to where the step of that index was taken. */
+static void return_to(struct app *app, struct view *view, size_t index)
+{
+    struct state *state = view->state;
+    const size_t count = state->steps.count;
+    const struct step *step = &state->steps.items[index];
+    state->steps.count = index;
+    if (!app_reload(app, PLACE_RESET)) {
+        state->steps.count = count;
+        return;
+    }
+    struct list *list = &view->list;
+    list_sort(list, step->order);
+    list_filter(list, &step->filter);
+    if (step->selected < list->item_count)
+        list_select(list, step->selected);
+    list->top = step->top;
+    /* The rows may be others by now. */
+    if (index == 0 && view->keys != function_keys)
+        list_select_name(list, step->name, NULL);
+    for (size_t i = index; i < count; i++)
+        free(state->steps.items[i].name);
+}
+
+static bool shows_calls_of(const struct view *view, const char *name)
+{
+    return calls_of(view) != NULL && strcmp(calls_of(view)->name, name) == 0;
+}
+
+static void select_row(struct app *app, struct view *view, const struct selection *selection)
+{
+    const char *name = selection->name;
+    if (view->keys == function_keys)
+        list_select_name(&view->list, selection->function, NULL);
+    if (name == NULL || shows_calls_of(view, name))
+        return;
+    if (calls_of(view) != NULL) {
+        const char *here = selected(app, view).name;
+        if (!selection->wants_calls && here != NULL && strcmp(here, name) == 0)
+            return;
+        return_to(app, view, 0);
+    }
+    if (calls_of(view) == NULL && view->keys != function_keys) {
+        list_select_name(&view->list, name, selection->detail);
+        list_select_name(&view->list, name, NULL);
+    }
+    if (selection->wants_calls)
+        open_name(app, view, name);
+}
+
+static bool open_row(struct app *app, struct view *view)
+{
+    const struct selection selection = selected(app, view);
+    const item_id id = list_selected(&view->list);
+    const struct item *item = &view->list.items[id];
+    if (id == 0 || item->first_child != 0)
+        return false;
+    if (selection.function != NULL)
+        app_jump(app, VIEW_CODE, selection);
+    else if (calls_of(view) != NULL && item->values == NULL)
+        app_reload_with_spans(app);
+    else if (selection.span_id != 0 || selection.detail != NULL)
+        app_jump(app, VIEW_TIMELINE, selection);
+    else
+        open_name(app, view, selection.name);
+    return true;
+}
+
+static bool act(struct app *app, struct view *view, int action)
+{
+    struct state *state = view->state;
+    const enum grouping before = state->grouping;
+    switch (action) {
+    case ACTION_GROUP:
+        state->grouping = (before + 1) % GROUPING_COUNT;
+        if (!app_reload(app, PLACE_RESET))
+            state->grouping = before;
+        return true;
+    case ACTION_TREE:
+        app_jump(app, VIEW_PASSES, selected(app, view));
+        return true;
+    case ACTION_OPEN:
+        return open_row(app, view);
+    case ACTION_BACK:
+        if (state->steps.count == 0)
+            return false;
+        return_to(app, view, state->steps.count - 1);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void describe(const struct app *app, const struct view *view, FILE *out)
+{
+    const struct selection selection = selected(app, view);
+    if (selection.function != NULL) {
+        const struct code_entry *row = view->list.items[list_selected(&view->list)].row;
+        const struct code_location *place = row->frames.items;
+        text_print(out, place->file != NULL ? place->file : "Its source is unknown.");
+        if (place->file != NULL && place->line > 0)
+            fprintf(out, ":%" PRId64, place->line);
+    } else if (selection.name != NULL && selection.detail == NULL && !app->range.marked) {
+        struct durations durations;
+        struct error error;
+        if (durations_load(app->db, selection.name, &durations, &error))
+            print_durations(out, &durations);
+        else
+            text_print(out, error.message);
+        durations_free(&durations);
+    }
+}
+
+static size_t count_steps(const struct view *view)
+{
+    return ((const struct state *)view->state)->steps.count;
+}
+
+const struct view_type top_view = {
+    .title = "Top",
+    .state_size = sizeof(struct state),
+    .release_state = release_state,
+    .keys = ranking_keys,
+    .load = load,
+    .release = release,
+    .draw = draw,
+    .act = act,
+    .count_steps = count_steps,
+    .selected = selected,
+    .select = select_row,
+    .describe = describe,
+};
