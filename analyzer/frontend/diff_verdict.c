@@ -1,6 +1,7 @@
+#include "analyzer/frontend/diff_verdict.h"
+
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
-#include "analyzer/cli/diff/output.h"
 #include "analyzer/frontend/command.h"
 
 #include <math.h>

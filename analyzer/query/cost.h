@@ -2,11 +2,10 @@
 #ifndef ANALYZER_QUERY_COST_H
 #define ANALYZER_QUERY_COST_H
 
+#include "analyzer/base/text/units.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-/* SQL's NULL, wherever the query layer gives a number. It sorts below every known figure. */
-#define QUERY_UNKNOWN INT64_MIN
 
 enum figure {
     FIGURE_CALLS,
@@ -36,12 +35,6 @@ static inline bool figure_is_percentile(enum figure figure)
 
 struct cost {
     int64_t figures[FIGURE_SLOTS];
-};
-
-enum figure_unit {
-    UNIT_COUNT,
-    UNIT_NANOSECONDS,
-    UNIT_BYTES,
 };
 
 struct figure_info {

@@ -2,6 +2,7 @@
 #include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/units.h"
 #include "analyzer/frontend/tables/table.h"
+#include "analyzer/query/cost.h"
 
 #include <locale.h>
 #include <math.h>
@@ -72,7 +73,8 @@ static void figures_keep_to_their_width(void **state)
     (void)state;
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         for (int64_t value = INT64_MAX; value > 0; value -= value / 64 + 1)
-            assert_in_range(strlen(readable_figure(figure, value).text), 1, READABLE_WIDTH);
+            assert_in_range(strlen(readable_in(figure_infos[figure].unit, value).text), 1,
+                            READABLE_WIDTH);
 }
 
 static const char *printed(const char *text)

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_BASE_TEXT_AMOUNT_H
 #define ANALYZER_BASE_TEXT_AMOUNT_H
 
-#include "analyzer/query/cost.h"
+#include "analyzer/base/text/units.h"
 
 #include <stddef.h>
 

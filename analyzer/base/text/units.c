@@ -94,11 +94,6 @@ struct readable readable_share(int64_t part, int64_t whole)
     return readable("%.*f%%", percent >= 99.95 ? 0 : 1, percent);
 }
 
-struct readable readable_figure(enum figure figure, int64_t value)
-{
-    return readable_in(figure_infos[figure].unit, value);
-}
-
 struct readable readable_in(enum figure_unit unit, int64_t value)
 {
     switch (unit) {

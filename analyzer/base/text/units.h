@@ -3,7 +3,16 @@
 #ifndef ANALYZER_BASE_TEXT_UNITS_H
 #define ANALYZER_BASE_TEXT_UNITS_H
 
-#include "analyzer/query/cost.h"
+#include <stdint.h>
+
+/* SQL's NULL, wherever a number is given. It sorts below every known figure. */
+#define QUERY_UNKNOWN INT64_MIN
+
+enum figure_unit {
+    UNIT_COUNT,
+    UNIT_NANOSECONDS,
+    UNIT_BYTES,
+};
 
 struct readable {
     char text[32];
@@ -20,7 +29,6 @@ struct readable readable_share(int64_t part, int64_t whole); /* "7.5%", "100%"; 
 struct readable readable_date(int64_t wall_time);
 
 /* At most READABLE_WIDTH columns for any figure that is not negative. */
-struct readable readable_figure(enum figure figure, int64_t value);
 struct readable readable_in(enum figure_unit unit, int64_t value);
 
 enum {

@@ -115,8 +115,9 @@ size_t grid_print_figures(const struct grid *grid, const struct cost *cost, cons
             print_bar(grid->console, value, whole);
         else
             printf("%*s", column->width,
-                   column->form == GRID_SHARE ? readable_share(value, whole).text
-                                              : readable_figure(column->figure, value).text);
+                   column->form == GRID_SHARE
+                       ? readable_share(value, whole).text
+                       : readable_in(figure_infos[column->figure].unit, value).text);
         printf("%*s", GAP, "");
         used += (size_t)column->width + GAP;
     }

@@ -4,7 +4,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
-#include "analyzer/cli/diff/output.h"
+#include "analyzer/frontend/diff_verdict.h"
 
 enum {
     SLOT_CHANGE,
