@@ -1,4 +1,4 @@
-# The OCaml binding (docs/ocaml.md), as the findlib package lib/passtrace. It is left out without
+# The OCaml binding (docs/instrument/ocaml.md), as the findlib package lib/passtrace. It is left out without
 # OCaml 4.11 or later for the C compiler's processor, with sanitizers, and with `make OCAMLOPT=`.
 
 OCAMLOPT ?= ocamlopt

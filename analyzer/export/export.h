@@ -1,4 +1,4 @@
-/* Writes a database in other tools' formats (docs/export.md). */
+/* Writes a database in other tools' formats (docs/explore/export.md). */
 #ifndef ANALYZER_EXPORT_EXPORT_H
 #define ANALYZER_EXPORT_EXPORT_H
 

@@ -48,7 +48,7 @@ class Usage(CommandTest):
         listed = re.findall(r"^  ([a-z]+) ", self.output("--help").split("Options:")[0], re.M)
         self.assertEqual(listed, COMMANDS)
         man = (harness.ROOT / "docs/man/passtrace.1").read_text().replace("\\-", "-")
-        docs = "".join(page.read_text() for page in harness.ROOT.glob("docs/*.md"))
+        docs = "".join(page.read_text() for page in harness.ROOT.glob("docs/**/*.md"))
         for command in COMMANDS:
             text = self.output(command, "--help")
             self.assertTrue(text.startswith(f"Usage: passtrace {command} "))

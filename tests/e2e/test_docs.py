@@ -7,9 +7,9 @@ from harness import ROOT
 from tui_case import COMPILER, TuiCase
 
 README = (ROOT / "README.md").read_text()
-MANUAL = (ROOT / "docs/tui.md").read_text()
+MANUAL = (ROOT / "docs/explore/tui.md").read_text()
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md",
-         *ROOT.glob("docs/*.md"), *ROOT.glob("spec/*.md")]
+         *ROOT.glob("docs/**/*.md"), *ROOT.glob("spec/*.md")]
 
 
 def prose(page):
@@ -32,8 +32,8 @@ class Links(harness.TestCase):
                         self.assertIn(anchor, anchors(target))
 
     def test_the_readmes_table_has_every_page(self):
-        for page in ROOT.glob("docs/*.md"):
-            self.assertIn(f"\n| [docs/{page.name}](docs/{page.name}) |", README)
+        for page in ROOT.glob("docs/**/*.md"):
+            self.assertIn(f"]({page.relative_to(ROOT)})", README)
 
 
 class Tui(TuiCase):

@@ -1,11 +1,11 @@
-"""docs/instrument.md: its C blocks make a program, and its commands print what it says."""
+"""docs/instrument/guide.md: its C blocks make a program, and its commands print what it says."""
 
 import os
 import re
 
 import harness
 
-GUIDE = (harness.ROOT / "docs/instrument.md").read_text()
+GUIDE = (harness.ROOT / "docs/instrument/guide.md").read_text()
 
 
 def blocks(language):

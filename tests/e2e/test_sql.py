@@ -9,7 +9,7 @@ import statistics
 
 import harness
 
-GUIDE = (harness.ROOT / "docs/sql.md").read_text()
+GUIDE = (harness.ROOT / "docs/explore/sql.md").read_text()
 Span = collections.namedtuple("Span", "key name tid ts dur around")
 
 

@@ -175,7 +175,7 @@ class Help(TuiCase):
         _, listing = self.passtrace("tui", "--help").stdout.split("show this help")
         bindings = re.findall(r"(?m)^  (\S.*?)  +(.*)$", listing)
         self.assertGreater(len(bindings), 20)
-        guide = (ROOT / "docs/tui.md").read_text()
+        guide = (ROOT / "docs/explore/tui.md").read_text()
         page = (ROOT / "docs/man/passtrace-tui.1").read_text()
         page = page.replace(r"\-", "-").replace(r"\e", "\\")
         for keys, meaning in bindings:
