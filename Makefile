@@ -12,6 +12,12 @@ PYTHON ?= python3
 # For -fsanitize=, such as address,undefined. Give each choice its own BUILD.
 SANITIZE ?=
 
+# A short line for each file; with V=1, the commands; with -s, neither.
+ifneq ($(V),1)
+.SILENT:
+say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,$(info $(1) $(or $(2),$@)))
+endif
+
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wwrite-strings -Wformat=2 -Wundef -Wvla
 C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 SANITIZER_FLAGS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
@@ -47,6 +53,7 @@ all: $(COMMANDS) $(LIBRARIES) $(BUILD)/obj/passtrace.pc
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
+	$(call say,CC,$<)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 # Sanitizer runtimes replace malloc, so the preload library and the programs that it is tested on
@@ -57,6 +64,7 @@ $(PRELOAD) $(BUILD)/tests/programs/plain/%: SANITIZER_FLAGS = $(PLAIN_SANITIZER_
 
 $(BUILD)/obj/plain/%.o: %.c
 	@mkdir -p $(@D)
+	$(call say,CC,$<)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/%.o $(BUILD)/obj/plain/%.o: \
@@ -65,15 +73,18 @@ $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/%.o $(BUILD)/obj/p
 # One object with only passtrace_* global, so that no internal name can clash with the host's.
 $(BUILD)/lib/libpasstrace.a: $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/static.o
 	@mkdir -p $(@D)
+	$(call say,LD)
 	$(CC) -r -nostdlib -o $(BUILD)/obj/passtrace.o $^
 	$(OBJCOPY) --localize-hidden $(BUILD)/obj/passtrace.o
 	$(AR) rcs $@ $(BUILD)/obj/passtrace.o
 
 # nodelete: the drain thread and the exit handler must outlive dlclose.
 SHARED_FLAGS := -shared -Wl,-z,nodelete -Wl,-z,now
-$(BUILD)/lib/$(SONAME): $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/shared.o
+$(BUILD)/lib/$(SONAME): $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/shared.o writer/link/exports.map
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(SONAME) -o $@ $^ -lzstd
+	$(call say,LD)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(SONAME) \
+		-Wl,--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) -lzstd
 
 $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
@@ -87,6 +98,7 @@ PRELOAD_WHOLE := $(BUILD)/obj/preload.o
 OWN_MAPPINGS := -Wl,--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=mprotect
 $(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o)
 	@mkdir -p $(@D)
+	$(call say,LD)
 	$(CC) -r -nostdlib $(OWN_MAPPINGS) -o $(PRELOAD_WHOLE) $^ -l:libzstd.a -lc_nonshared -lgcc
 	$(NM) -uP $(PRELOAD_WHOLE) | cut -d' ' -f1 >$(PRELOAD_WHOLE:.o=.imports)
 	$(OBJCOPY) --weaken-symbols=$(PRELOAD_WHOLE:.o=.imports) $(PRELOAD_WHOLE)
@@ -98,18 +110,22 @@ $(BUILD)/obj/named_queries.o: analyzer/sql/embed.awk analyzer/sql/named.h analyz
 		$(call files,analyzer/sql/queries,*.sql)
 	@mkdir -p $(@D)
 	awk -f $< $(filter %.sql,$^) >$(@:.o=.c)
+	$(call say,CC)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/obj/libanalyzer.a: $(ANALYZER_OBJECTS)
 	$(RM) $@
+	$(call say,AR)
 	$(AR) rcs $@ $^
 
 $(BUILD)/bin/passtrace: $(COMMAND_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
+	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -ledit $(ANALYZER_LIBS)
 
 $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
+	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo -ledit $(ANALYZER_LIBS)
 
 include mk/ocaml.mk mk/install.mk mk/programs.mk mk/test.mk mk/fleet.mk mk/fuzz.mk mk/lint.mk

@@ -2,6 +2,8 @@
 # What a run learns, and any input that fails, stays beside the fuzzer's binary.
 
 FUZZ_SECONDS ?= 60
+# What ends a run. CI gives a number of inputs and a seed instead, so that it repeats.
+FUZZ_LIMIT ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZ ?= $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZERS := $(FUZZ:%=$(BUILD)/tests/fuzz/%_fuzzer)
 FUZZ_RUNS := $(FUZZ:%=run-fuzzer-%)
@@ -15,11 +17,12 @@ fuzz:
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/unit/support/well_formed.c) \
 		$(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
+	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
 $(FUZZ_RUNS): run-fuzzer-%: $(BUILD)/tests/fuzz/%_fuzzer
 	@mkdir -p $<.corpus
-	@$< -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -len_control=10 -timeout=20 \
+	@$< $(FUZZ_LIMIT) -max_len=8192 -len_control=10 -timeout=20 \
 		-artifact_prefix=$<. $<.corpus $(wildcard tests/fuzz/$*_seeds/) \
 		>$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
 	@echo "$*: $$(grep DONE $<.log)"

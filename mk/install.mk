@@ -12,6 +12,7 @@ ROOT = '$(subst ','\'',$(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(sub
 
 # $(call install_file,mode,source,path under the prefix)
 define install_file
+$(call say,INSTALL,$(3))
 $(INSTALL) -D -m $(1) $(2) $(ROOT)/$(3)
 
 endef

@@ -2,7 +2,7 @@
 
 CODE_FOLDERS := analyzer examples format tests tui writer
 COMPILED_FILES := $(call files,$(CODE_FOLDERS),*.c) $(call files,$(CODE_FOLDERS),*.cpp)
-LINTERS := lint-format lint-tidy lint-python lint-shell
+LINTERS := lint-format lint-tidy lint-layout lint-python lint-shell
 
 .PHONY: lint format $(LINTERS)
 lint: $(LINTERS)
@@ -24,6 +24,10 @@ $(BUILD)/obj/%.tidy: % .clang-tidy
 	@clang $(LINT_FLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
 	@clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics
 	@touch $@
+
+lint-layout: $(sort $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(ANALYZER_OBJECTS) $(COMMAND_OBJECTS) \
+		$(TUI_OBJECTS))
+	$(PYTHON) scripts/check_layout.py $^
 
 lint-python:
 	flake8 $(call files,$(CODE_FOLDERS) scripts,*.py)

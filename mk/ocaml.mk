@@ -35,23 +35,28 @@ $(OCAML_OBJ)/stubs.o $(OCAML_OBJ)/stubs.c.tidy: ALL_CPPFLAGS += -isystem $(call 
 # With the writer inside, a program needs no library path when it runs.
 $(OCAML_OUT)/libpasstrace_stubs.a: $(BUILD)/lib/libpasstrace.a $(OCAML_OBJ)/stubs.o
 	cp $< $@
+	$(call say,AR)
 	$(AR) rs $@ $(OCAML_OBJ)/stubs.o
 
 $(OCAML_OUT)/passtrace.mli: writer/bindings/ocaml/passtrace.mli $(OCAML_STAMP)
 	cp $< $@
 
 $(OCAML_OUT)/passtrace.cmi: $(OCAML_OUT)/passtrace.mli
+	$(call say,OCAML)
 	$(OCAMLOPT) $(OCAMLFLAGS) -c $<
 
 $(OCAML_OUT)/passtrace.cmx: writer/bindings/ocaml/passtrace.ml $(OCAML_OUT)/passtrace.cmi
+	$(call say,OCAML)
 	$(OCAMLOPT) $(OCAMLFLAGS) -I $(@D) -c -o $@ $<
 
 $(OCAML_OUT)/passtrace.cmxa: $(OCAML_OUT)/passtrace.cmx
+	$(call say,OCAML)
 	$(OCAMLOPT) -a -o $@ $< $(OCAML_LINK)
 
 $(OCAML_OUT)/passtrace.a: $(OCAML_OUT)/passtrace.cmxa ;
 
 $(OCAML_OUT)/passtrace.cma: writer/bindings/ocaml/passtrace.ml $(OCAML_OUT)/passtrace.cmi
+	$(call say,OCAML)
 	$(OCAMLC) $(OCAMLFLAGS) -I $(@D) -c -o $(OCAML_OBJ)/passtrace.cmo $<
 	$(OCAMLC) -a -custom -o $@ $(OCAML_OBJ)/passtrace.cmo $(OCAML_LINK)
 

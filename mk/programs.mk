@@ -17,6 +17,7 @@ LINK_STATIC := $(STATIC_LIBRARY) -lzstd -lm
 
 # $(call program,compiler and flags,libraries) builds $@ from the one source file $<.
 define program
+$(call say,CC,$<)
 @mkdir -p $(@D) $(dir $(BUILD)/obj/$<)
 $(1) $(ALL_CPPFLAGS) -MMD -MP -MF $(@:$(BUILD)/%=$(BUILD)/obj/%.program.d) $(LDFLAGS) -o $@ $< $(2)
 endef
@@ -36,6 +37,7 @@ $(BUILD)/tests/programs/plain/%: tests/programs/plain/%.cpp
 
 $(CURRY): $(call objects,$(call sources,examples/curry)) $(SHARED_LIBRARY)
 	@mkdir -p $(@D)
+	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_SHARED)
 
 .PHONY: examples benchmarks demo run-demo

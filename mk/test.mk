@@ -15,16 +15,19 @@ E2E ?= *
 $(SUPPORT): $(call objects,$(wildcard tests/unit/support/*.c))
 	@mkdir -p $(@D)
 	$(RM) $@
+	$(call say,AR)
 	$(AR) rcs $@ $^
 
 $(filter-out $(WRITER_TESTS),$(UNIT_TESTS)): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) \
 		$(BUILD)/obj/libanalyzer.a $(STATIC_LIBRARY)
 	@mkdir -p $(@D)
+	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(ANALYZER_LIBS)
 
 $(WRITER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call objects,$(call sources,format)) \
 		$(STATIC_LIBRARY)
 	@mkdir -p $(@D)
+	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $^ -lcmocka -lzstd
 
 $(call unit_tests,fault): WRAPPED := pwrite sendfile ftruncate mmap posix_fallocate openat flock \

@@ -4,6 +4,7 @@ Fails on an include against the arrows, on a folder with too many files, and on 
 objects that call each other in a circle.
 """
 
+import ctypes
 import graphlib
 import re
 import subprocess
@@ -75,7 +76,8 @@ def crowded_folders() -> Iterator[str]:
 def circles(objects: list[str]) -> Iterator[str]:
     listing = subprocess.run(["nm", "-APg", *objects], check=True, text=True, capture_output=True)
     symbols = [line.split()[:3] for line in listing.stdout.splitlines()]
-    homes = {name: file for file, name, kind in symbols if kind == "T"}
+    libc = ctypes.CDLL(None)  # a hook of one of its functions is not what our own calls of it mean
+    homes = {name: file for file, name, kind in symbols if kind == "T" and not hasattr(libc, name)}
     calls: dict[str, set[str]] = {}
     for file, name, kind in symbols:
         if kind == "U" and name in homes:

@@ -13,19 +13,6 @@ enum {
     ROWS_PER_NOTCH = 3
 };
 
-struct bindings app_bindings(const struct app *app)
-{
-    const struct list *list = app_list(app);
-    const struct view *view = app->view;
-    unsigned scopes = (view->type->ignores_measure ? 0U : SCOPE_MEASURED) |
-                      (app->follower != NULL ? SCOPE_FOLLOWING : 0U);
-    if (list != NULL)
-        scopes |= SCOPE_LIST | (list->is_tree ? SCOPE_TREE : 0U) |
-                  (list->column_count > 0 ? SCOPE_COLUMNS : 0U);
-    const struct binding *own = view->keys != NULL ? view->keys : view->type->keys;
-    return keymap_merge(view->loaded ? own : NULL, scopes);
-}
-
 void app_edit_file(struct app *app, const char *path, int64_t line)
 {
     /* The variable may hold options, so a shell splits it; the file's name stays one word. */
@@ -68,12 +55,27 @@ static void go_back(struct app *app)
     }
 }
 
+static void show_titled_view(struct app *app, struct view *view, const char *text)
+{
+    (void)view;
+    enum view_id id = 0;
+    while (id < VIEW_COUNT && strncasecmp(view_tabs[id].type->title, text, strlen(text)) != 0)
+        id++;
+    if (id == VIEW_COUNT)
+        error_set(&app->notice, "No view's title begins with '%s'.", text);
+    else if (text[0] != '\0')
+        app_show_view(app, id);
+}
+
 static bool frame_acts(struct app *app, int action)
 {
     switch (action) {
     case ACTION_NEXT_VIEW:
     case ACTION_PREVIOUS_VIEW:
         app_step_view(app, action == ACTION_NEXT_VIEW ? 1 : -1);
+        return true;
+    case ACTION_NAME_VIEW:
+        app_ask(app, (struct question){.label = "View: ", .accept = show_titled_view});
         return true;
     case ACTION_MEASURE:
     case ACTION_PREVIOUS_MEASURE:
@@ -160,9 +162,11 @@ static void use_key(struct app *app, key_code key)
 {
     const struct bindings bindings = app_bindings(app);
     const int action = bindings_action(&bindings, key);
-    const char *tab = key > 0 && key < 128 ? strchr(VIEW_KEYS, (int)key) : NULL;
-    if (tab != NULL && (action == ACTION_NONE || action == ACTION_GO_TO_VIEW))
-        app_show_view(app, (enum view_id)(strlen(VIEW_KEYS) - strlen(tab)));
+    enum view_id tab = 0;
+    while (tab < VIEW_COUNT && (key == 0 || (key_code)view_tabs[tab].key != key))
+        tab++;
+    if (tab < VIEW_COUNT && (action == ACTION_NONE || action == ACTION_GO_TO_VIEW))
+        app_show_view(app, tab);
     else if (!app->view->loaded && keymap_action(key) == ACTION_OPEN)
         app->view->stale = true;
     else if (action != ACTION_NONE)

@@ -64,7 +64,7 @@ static bool load_overview(struct app *app, struct error *error)
         !banner_load(app->db, &app->banner, error))
         return false;
     for (size_t id = 0; id < VIEW_COUNT; id++) {
-        const struct view_type *type = view_types[id];
+        const struct view_type *type = view_tabs[id].type;
         if (app->views[id].type == NULL && type != NULL &&
             (type->offer == NULL || type->offer(app)))
             app->views[id] = (struct view){
@@ -323,4 +323,17 @@ void app_step_measure(struct app *app, int step)
                        : measures_step(&app->measures, app->measure, step);
     for (struct view *view = app->views; view < app->views + VIEW_COUNT; view++)
         view->stale |= view->type != NULL && !view->type->ignores_measure;
+}
+
+struct bindings app_bindings(const struct app *app)
+{
+    const struct list *list = app_list(app);
+    const struct view *view = app->view;
+    unsigned scopes = (view->type->ignores_measure ? 0U : SCOPE_MEASURED) |
+                      (app->follower != NULL ? SCOPE_FOLLOWING : 0U);
+    if (list != NULL)
+        scopes |= SCOPE_LIST | (list->is_tree ? SCOPE_TREE : 0U) |
+                  (list->column_count > 0 ? SCOPE_COLUMNS : 0U);
+    const struct binding *own = view->keys != NULL ? view->keys : view->type->keys;
+    return keymap_merge(view->loaded ? own : NULL, scopes);
 }

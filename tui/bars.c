@@ -45,12 +45,13 @@ void draw_tabs(struct app *app)
     const int gap = tabs_width(app, letters) + 3 * VIEW_COUNT <= COLS ? 2 : 1;
     for (size_t id = 0; id < VIEW_COUNT; id++) {
         const struct view *view = &app->views[id];
+        const char key[] = {view_tabs[id].key, '\0'};
         char text[32];
         if (view == app->view) {
-            snprintf(text, sizeof text, "[%c%s]", VIEW_KEYS[id], view->type->title);
+            snprintf(text, sizeof text, "[%s%s]", key, view->type->title);
             draw_text(&pen, STYLE_SELECTED, text);
         } else if (view->type != NULL) {
-            draw_text(&pen, STYLE_ACCENT, (char[]){VIEW_KEYS[id], '\0'});
+            draw_text(&pen, STYLE_ACCENT, key);
             snprintf(text, sizeof text, "%.*s", letters, view->type->title);
             draw_text(&pen, STYLE_PLAIN, text);
         }
@@ -160,7 +161,7 @@ static void draw_key_bar(const struct app *app, struct pen *pen)
         draw_hint(pen, ESCAPE_KEY, app->opened_from != NULL ? "back" : "clear", reserved);
     if (app->banner.text[0] != '\0' && app->view != &app->views[VIEW_INFO] &&
         app->opened_from == NULL && !searching)
-        draw_hint(pen, (key_code)VIEW_KEYS[VIEW_INFO], "Info", reserved);
+        draw_hint(pen, (key_code)view_tabs[VIEW_INFO].key, "Info", reserved);
     if (searching && bindings_action(&bindings, 'n') == ACTION_NEXT_MATCH)
         draw_hint(pen, 'n', "next", reserved);
     for (size_t i = 0; i < bindings.count; i++) {

@@ -33,11 +33,11 @@ void app_step_measure(struct app *app, int step);
 /* The app's measure, or the one that the current view shows in its place. */
 const struct measure *app_shown_measure(const struct app *app);
 
-/* actions.c */
-void app_handle_key(struct app *app, key_code key);
-
 /* The keys that work in the current view, its own first. */
 struct bindings app_bindings(const struct app *app);
+
+/* actions.c */
+void app_handle_key(struct app *app, key_code key);
 
 /* list_actions.c */
 void list_act(struct app *app, struct list *list, int action);

@@ -26,6 +26,7 @@ enum action {
     ACTION_NEXT_VIEW,
     ACTION_PREVIOUS_VIEW,
     ACTION_GO_TO_VIEW,
+    ACTION_NAME_VIEW,
     ACTION_MEASURE,
     ACTION_PREVIOUS_MEASURE,
     ACTION_SORT_NEXT,
@@ -100,9 +101,6 @@ enum action keymap_action(key_code key);
 
 /* How many rows the action moves; 0 if it is no movement. */
 int keymap_distance(int action, int page_height);
-
-/* In the order of the tabs. */
-#define VIEW_KEYS "123456789P0"
 
 struct key_name {
     char text[16];

@@ -1,4 +1,4 @@
-/* What a view is. A new one is a file in views/ and a line in views/all.c.
+/* What a view is. A new one is a file in views/ and a row in views/all.h.
  *
  * A view fills the shared list (list.h), draws an area of its own (draw.h, style.h), or draws
  * above its list. The app draws the tabs, the banner, the status, the detail pane and the key bar,
@@ -16,6 +16,7 @@
 #include "format/error.h"
 #include "tui/keymap.h"
 #include "tui/list/list.h"
+#include "tui/views/all.h"
 
 struct app;
 
@@ -106,27 +107,6 @@ struct view_type {
      * fails on the way, it puts the cause in the notice, and the file is removed. */
     bool (*save)(struct app *app, struct view *view, FILE *out, enum table_format format);
 };
-
-/* In the order of the tabs. */
-enum view_id {
-    VIEW_PASSES,
-    VIEW_TOP,
-    VIEW_FLAME,
-    VIEW_TIMELINE,
-    VIEW_MEMORY,
-    VIEW_COUNTERS,
-    VIEW_CODE,
-    VIEW_SQL,
-    VIEW_DIFF,
-    VIEW_PROCESSES,
-    VIEW_INFO,
-    VIEW_COUNT,
-};
-
-extern const struct view_type passes_view, top_view, flame_view, timeline_view, memory_view,
-    counters_view, code_view, sql_view, diff_view, processes_view, info_view;
-
-extern const struct view_type *const view_types[VIEW_COUNT];
 
 #define NO_SPANS_ADVICE                                     \
     "This input has no spans. To get them, record with\n\n" \

@@ -42,6 +42,7 @@ static void put_event_word(struct table *table, const struct trace_event *event)
         [RECORD_BULK_ALLOC] = "bulk_alloc",
         [RECORD_BULK_FREE] = "bulk_free",
         [RECORD_HEAP_RELEASE] = "heap_release",
+        [RECORD_SAMPLE] = "sampled_alloc",
         [RECORD_MAPPING] = "mapping",
         [RECORD_PROCESS_COST] = "process_cost",
     };

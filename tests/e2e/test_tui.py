@@ -20,6 +20,13 @@ class Tree(TuiCase):
         screen = self.open(span("join", "w 100\n") + span("worker", span("job", span("step"))))
         self.assertLessEqual({"job", "step"}, set(names(screen)))
 
+    def test_a_view_is_reached_by_its_title(self):
+        self.open()
+        self.terminal.type("@ti\r")
+        self.terminal.expect("[4Timeline]")
+        self.terminal.type("@zz\r")
+        self.terminal.expect("No view's title begins with 'zz'")
+
     def test_moving_and_folding(self):
         self.open()
         self.select("clone", "c", "c", "c")
