@@ -33,13 +33,12 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 ENCODER_OBJECTS := $(call objects,$(wildcard format/*.c format/encode/*.c))
 WRITER_FOLDERS := $(addprefix writer/,core drain profile stacks library)
 WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(call sources,$(WRITER_FOLDERS)))
-PRELOAD_OBJECTS := $(call objects,$(wildcard writer/preload/*.c))
+PRELOAD_OBJECTS := $(call objects,$(call sources,writer/preload))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))
 ANALYZER_OBJECTS += $(BUILD)/obj/named_queries.o
 # For the collector.
-ANALYZER_OBJECTS += $(call objects,$(call sources,writer/drain) \
-	$(addprefix writer/core/,clock.c handshake.c path_pattern.c settings.c system.c))
+ANALYZER_OBJECTS += $(call objects,$(call sources,writer/core/common writer/drain))
 TUI_OBJECTS := $(call objects,$(call sources,tui))
 ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lyajl -lxxhash -lz -lzstd -lm
 

@@ -1,6 +1,6 @@
 #include "analyzer/collector/drains.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 enum {
     OFFER_NS = 50 * NS_PER_MS,

@@ -1,6 +1,6 @@
 #include "analyzer/collector/roster.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 enum {
     MAX_NOTICES = 1 << 16

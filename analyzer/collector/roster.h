@@ -3,7 +3,7 @@
 #define ANALYZER_COLLECTOR_ROSTER_H
 
 #include "analyzer/base/array.h"
-#include "writer/core/handshake.h"
+#include "writer/core/common/handshake.h"
 #include "writer/drain/drain.h"
 
 typedef ARRAY(struct notice) notice_list;

@@ -2,7 +2,7 @@
 
 #include "analyzer/collector/drains.h"
 #include "analyzer/collector/host.h"
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <errno.h>
 #include <sys/mman.h>

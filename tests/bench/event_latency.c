@@ -1,6 +1,6 @@
 /* Times each of 10 M events, one every 300 ns. Prints the 99.99th percentile and the worst, in
  * microseconds. Without a recording, that is the machine's own noise. */
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <passtrace.h>
 #include <stdio.h>

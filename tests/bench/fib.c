@@ -1,5 +1,5 @@
 /* fib(32), for function tracing. Prints the calls that it made, and the nanoseconds of each. */
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <stdio.h>
 

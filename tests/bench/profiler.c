@@ -1,6 +1,6 @@
 /* Prints the nanoseconds that these take: a pass among others, a pass far from any other (which
  * must ask the kernel for its CPU time at both ends), those two system calls, a count, a peak. */
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <passtrace.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Prints the milliseconds that a short process spends on a recording of one span. */
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <passtrace.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_WORKLOAD_H
 #define TESTS_BENCH_WORKLOAD_H
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef WRITER_CORE_COLLECTOR_LINK_H
 #define WRITER_CORE_COLLECTOR_LINK_H
 
-#include "writer/core/handshake.h"
+#include "writer/core/common/handshake.h"
 
 enum {
     NO_COLLECTOR = 1 /* a result: there is none, or none that will serve this process */

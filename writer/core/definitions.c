@@ -1,6 +1,6 @@
 #include "writer/core/definitions.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 #include "writer/core/regions.h"
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;

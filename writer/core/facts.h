@@ -2,7 +2,7 @@
 #ifndef WRITER_CORE_FACTS_H
 #define WRITER_CORE_FACTS_H
 
-#include "writer/core/settings.h"
+#include "writer/core/common/settings.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "writer/core/labels.h"
 
+#include "writer/core/common/settings.h"
 #include "writer/core/definitions.h"
-#include "writer/core/settings.h"
 
 #include <errno.h>
 #include <string.h>

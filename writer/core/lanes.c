@@ -1,6 +1,6 @@
 #include "writer/core/lanes.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 #include "writer/core/lane_slots.h"
 #include "writer/core/regions.h"
 

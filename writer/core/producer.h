@@ -3,7 +3,7 @@
 #ifndef WRITER_CORE_PRODUCER_H
 #define WRITER_CORE_PRODUCER_H
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 #include "writer/core/recording.h"
 
 struct producer {

@@ -1,7 +1,7 @@
 #include "writer/core/recording.h"
 
 #include "format/buffer.h"
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <errno.h>
 #include <linux/futex.h>

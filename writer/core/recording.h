@@ -2,8 +2,8 @@
 #ifndef WRITER_CORE_RECORDING_H
 #define WRITER_CORE_RECORDING_H
 
-#include "writer/core/control.h"
-#include "writer/core/settings.h"
+#include "writer/core/common/control.h"
+#include "writer/core/common/settings.h"
 
 /* A ring, and the thread that writes to it. It outlives a recording for as long as its owner
  * might still be in the middle of an event. */

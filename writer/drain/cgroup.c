@@ -1,7 +1,7 @@
 #include "writer/drain/cgroup.h"
 
-#include "writer/core/clock.h"
-#include "writer/core/system.h"
+#include "writer/core/common/clock.h"
+#include "writer/core/common/system.h"
 
 #include <fcntl.h>
 #include <limits.h>

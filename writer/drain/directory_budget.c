@@ -3,8 +3,8 @@
 
 #include "format/buffer.h"
 #include "format/ring.h"
-#include "writer/core/clock.h"
-#include "writer/core/path_pattern.h"
+#include "writer/core/common/clock.h"
+#include "writer/core/common/path_pattern.h"
 #include "writer/drain/old_trace.h"
 
 #include <dirent.h>

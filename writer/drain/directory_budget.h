@@ -2,7 +2,7 @@
 #ifndef WRITER_DRAIN_DIRECTORY_BUDGET_H
 #define WRITER_DRAIN_DIRECTORY_BUDGET_H
 
-#include "writer/core/settings.h"
+#include "writer/core/common/settings.h"
 
 /* Removes the oldest recordings until the rest fit beside the one called `own_name` (which may not
  * exist yet) at its largest. It calls `breathe`, unless NULL, between files. */

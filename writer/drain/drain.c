@@ -1,6 +1,6 @@
 #include "writer/drain/drain.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 #include "writer/drain/directory_budget.h"
 #include "writer/drain/output.h"
 

@@ -2,9 +2,9 @@
 #ifndef WRITER_DRAIN_JOB_H
 #define WRITER_DRAIN_JOB_H
 
-#include "writer/core/control.h"
-#include "writer/core/path_pattern.h"
-#include "writer/core/settings.h"
+#include "writer/core/common/control.h"
+#include "writer/core/common/path_pattern.h"
+#include "writer/core/common/settings.h"
 
 struct drain_job {
     const struct settings *settings;

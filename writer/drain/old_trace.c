@@ -1,6 +1,6 @@
 #include "writer/drain/old_trace.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 #include "writer/drain/trace_file.h"
 
 #include <fcntl.h>

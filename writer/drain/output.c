@@ -1,6 +1,6 @@
 #include "writer/drain/output.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <errno.h>
 #include <string.h>

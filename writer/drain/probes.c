@@ -1,6 +1,6 @@
 #include "writer/drain/probes.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <fcntl.h>
 #include <linux/mount.h>

@@ -1,7 +1,7 @@
 #include "writer/drain/trace_file.h"
 
-#include "writer/core/clock.h"
-#include "writer/core/path_pattern.h"
+#include "writer/core/common/clock.h"
+#include "writer/core/common/path_pattern.h"
 #include "writer/drain/directory_budget.h"
 
 #include <errno.h>

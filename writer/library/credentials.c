@@ -1,7 +1,7 @@
 #include "writer/library/credentials.h"
 
-#include "writer/core/clock.h"
-#include "writer/core/system.h"
+#include "writer/core/common/clock.h"
+#include "writer/core/common/system.h"
 #include "writer/library/host_threads.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "writer/library/drain_link.h"
 
 #include "writer/core/collector_link.h"
+#include "writer/core/common/path_pattern.h"
 #include "writer/core/facts.h"
-#include "writer/core/path_pattern.h"
 #include "writer/core/regions.h"
 #include "writer/library/drain_thread.h"
 

@@ -3,7 +3,7 @@
 #ifndef WRITER_LIBRARY_DRAIN_LINK_H
 #define WRITER_LIBRARY_DRAIN_LINK_H
 
-#include "writer/core/settings.h"
+#include "writer/core/common/settings.h"
 
 /* Returns once the ring file is mapped. 0 or -errno. `*is_told` is set if the failure is the
  * collector's own, of which it tells the user. */

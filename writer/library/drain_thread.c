@@ -1,6 +1,6 @@
 #include "writer/library/drain_thread.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 #include "writer/core/facts.h"
 #include "writer/core/regions.h"
 #include "writer/drain/drain.h"

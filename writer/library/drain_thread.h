@@ -3,7 +3,7 @@
 #ifndef WRITER_LIBRARY_DRAIN_THREAD_H
 #define WRITER_LIBRARY_DRAIN_THREAD_H
 
-#include "writer/core/settings.h"
+#include "writer/core/common/settings.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 #include "writer/library/host_threads.h"
 
-#include "writer/core/system.h"
+#include "writer/core/common/system.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "writer/library/keeper.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 #include "writer/core/recording.h"
 #include "writer/library/credentials.h"
 #include "writer/library/drain_thread.h"

@@ -1,11 +1,11 @@
 #include "writer/library/lifecycle.h"
 
+#include "writer/core/common/path_pattern.h"
 #include "writer/core/definitions.h"
 #include "writer/core/facts.h"
 #include "writer/core/labels.h"
 #include "writer/core/names.h"
 #include "writer/core/notices.h"
-#include "writer/core/path_pattern.h"
 #include "writer/core/producer.h"
 #include "writer/library/drain_link.h"
 #include "writer/library/drain_thread.h"

@@ -2,7 +2,7 @@
 #ifndef WRITER_LIBRARY_LIFECYCLE_H
 #define WRITER_LIBRARY_LIFECYCLE_H
 
-#include "writer/core/settings.h"
+#include "writer/core/common/settings.h"
 
 int lifecycle_start(const passtrace_options *options);
 int lifecycle_flush(void);

@@ -1,6 +1,6 @@
 #include "writer/library/standstill.h"
 
-#include "writer/core/clock.h"
+#include "writer/core/common/clock.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -4,7 +4,7 @@
 #ifndef WRITER_LIBRARY_STANDSTILL_H
 #define WRITER_LIBRARY_STANDSTILL_H
 
-#include "writer/core/system.h"
+#include "writer/core/common/system.h"
 
 /* Private memory that /proc shows as a file's, with a guard page at its start. NULL if none. */
 void *standstill_map_stack(size_t size);

@@ -5,9 +5,9 @@
 #include "writer/core/producer.h"
 #include "writer/library/api.h"
 #include "writer/library/lifecycle.h"
+#include "writer/preload/allocators/sanitizers.h"
+#include "writer/preload/allocators/wrapping.h"
 #include "writer/preload/dynamic.h"
-#include "writer/preload/sanitizers.h"
-#include "writer/preload/wrapping.h"
 
 #include <errno.h>
 #include <gnu/lib-names.h>

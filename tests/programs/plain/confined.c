@@ -1,6 +1,6 @@
 /* confined FILTER WAY WORK: installs a seccomp filter, then works, and prints "done". */
 #include "tests/programs/cases.h"
-#include "writer/preload/own_calls.c" /* NOLINT(bugprone-suspicious-include) */
+#include "writer/preload/seccomp/own_calls.c" /* NOLINT(bugprone-suspicious-include) */
 
 #include <dirent.h>
 #include <errno.h>

@@ -19,7 +19,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "writer/core/system.h"
+#include "writer/core/common/system.h"
 
 #ifdef LINKED
 #include <passtrace.h>

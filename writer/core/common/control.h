@@ -1,0 +1,107 @@
+/* How a host and its drain talk: words that follow the ring file's header. They are no part of the
+ * format, and mean nothing once either side has gone. A drain may be in another, more privileged
+ * process, so it checks whatever it reads here. All accesses are sequentially consistent, and each
+ * request or answer is followed by its bell. */
+#ifndef WRITER_CORE_COMMON_CONTROL_H
+#define WRITER_CORE_COMMON_CONTROL_H
+
+#include "format/ring.h"
+#include "writer/core/common/system.h"
+
+/* The file grows by regions, end to end, each of whole pages. */
+enum region_kind {
+    REGION_LANE,
+    REGION_LOG,
+    REGION_SAMPLES,
+    REGION_KINDS,
+};
+
+enum {
+    MAX_SEGMENTS = RING_LOG_SEGMENTS, /* of the log, and of the samples */
+    MAX_REGIONS = MAX_LANES + 2 * MAX_SEGMENTS,
+    FIRST_SEGMENT_WORDS = 8192,
+    REGION_KIND_SHIFT = 6,
+    LANE_BUSY_WORDS = 4096, /* a lane that gets this far is likely to go round */
+};
+
+struct region {
+    enum region_kind kind;
+    uint64_t words; /* a power of two */
+};
+
+static inline uint64_t segment_words(uint32_t segment)
+{
+    return (uint64_t)FIRST_SEGMENT_WORDS << segment;
+}
+
+static inline size_t region_bytes(struct region region)
+{
+    return whole_pages(region.kind == REGION_LANE ? ring_lane_bytes(region.words)
+                                                  : region.words * 8);
+}
+
+static inline uint8_t region_pack(struct region region)
+{
+    return (uint8_t)(region.kind << REGION_KIND_SHIFT | (unsigned)__builtin_ctzll(region.words));
+}
+
+static inline struct region region_unpack(uint8_t packed)
+{
+    return (struct region){packed >> REGION_KIND_SHIFT,
+                           (uint64_t)1 << (packed & ((1 << REGION_KIND_SHIFT) - 1))};
+}
+
+/* A sampled block that is still live, for a flight recorder to list in each file. */
+struct shared_sample {
+    _Alignas(64) _Atomic uint64_t version; /* odd while it is live; the rest changes while even */
+    _Atomic uint64_t heap;
+    _Atomic int64_t values[SAMPLE_VALUE_COUNT];
+};
+
+static inline uint64_t segment_samples(uint32_t segment)
+{
+    return segment_words(segment) * 8 / sizeof(struct shared_sample);
+}
+
+enum drain_request {
+    REQUEST_FLUSH,
+    REQUEST_LOOK, /* read now what /proc says of the host, which is about to end or to exec */
+    REQUEST_SNAPSHOT,
+    REQUEST_STOP, /* the ending is in the header */
+    REQUEST_KINDS,
+};
+
+struct ring_control {
+    /* From the drain, before the host has the file. The times are on the drain's clocks. */
+    int64_t start_time;
+    int64_t start_wall_time;
+    uint32_t uses_cycles;
+    char boot_id[40];
+
+    /* From the host. */
+    struct bell work;
+    _Atomic uint32_t has_started; /* its identity is in the log */
+    _Atomic uint32_t asked[REQUEST_KINDS];
+    _Atomic uint32_t regions_asked[REGION_KINDS]; /* in all */
+    char own_status[2048]; /* with REQUEST_LOOK: empty, or its /proc/self/status if it does not wait
+                            */
+
+    /* From the drain. */
+    struct bell progress;
+    _Atomic uint32_t drain_tid; /* a robust futex: the kernel clears it if a collector is killed */
+    _Atomic uint32_t seconds;   /* to pace retries */
+    _Atomic uint32_t done[REQUEST_KINDS];
+    _Atomic int32_t write_error; /* the first, as -errno */
+    _Atomic int32_t snapshot_error;
+    _Atomic uint32_t refusals[REGION_KINDS];
+    _Atomic uint32_t region_count;
+    uint8_t regions[MAX_REGIONS]; /* see region_pack() */
+};
+
+/* The start of a ring file. */
+struct ring_front {
+    struct ring_header header;
+    struct ring_control control;
+};
+
+#endif

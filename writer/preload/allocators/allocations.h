@@ -1,0 +1,42 @@
+/* What each mode records of an allocation and of its release. For use inside the writer. */
+#ifndef WRITER_PRELOAD_ALLOCATORS_ALLOCATIONS_H
+#define WRITER_PRELOAD_ALLOCATORS_ALLOCATIONS_H
+
+#include "writer/core/producer.h"
+#include "writer/preload/preload.h"
+#include "writer/preload/unwind/unwind.h"
+#include "writer/stacks/samples.h"
+
+extern THREAD_LOCAL uint64_t bytes_until_sample;
+
+void sample_allocation(const void *block, size_t size);
+
+static inline void record_block(const void *block, size_t size)
+{
+    if (preload_settings.alloc_mode != ALLOC_SAMPLED) {
+        producer_alloc((uintptr_t)block, size,
+                       preload_settings.alloc_mode == ALLOC_STACKS ? current_stack() : 0);
+        return;
+    }
+    producer.allocated += size;
+    if (size < bytes_until_sample && size < preload_settings.sample_bytes)
+        bytes_until_sample -= size;
+    else
+        sample_allocation(block, size);
+}
+
+/* Nearly every release, when sampling. The allocator's calls beneath it are then no samples either.
+ */
+static inline bool release_is_ignored(const void *block)
+{
+    return preload_settings.alloc_mode == ALLOC_SAMPLED && !may_be_sampled((uintptr_t)block);
+}
+
+static inline void record_release(const void *block)
+{
+    struct sampled_block unused;
+    if (preload_settings.alloc_mode != ALLOC_SAMPLED || sample_take(0, (uintptr_t)block, &unused))
+        producer_free(0, (uintptr_t)block);
+}
+
+#endif

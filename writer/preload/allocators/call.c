@@ -1,0 +1,24 @@
+#include "writer/preload/allocators/call.h"
+
+THREAD_LOCAL struct pending_new pending_new;
+
+void release_prepare(struct pending_release *release, uintptr_t block)
+{
+    release->is_wanted = block != 0 && (preload_settings.alloc_mode != ALLOC_SAMPLED ||
+                                        sample_take(0, block, &release->sample));
+    if (!release->is_wanted)
+        return;
+    if (producer.ring == NULL)
+        producer_join();
+    cycles_fence(); /* see producer_try_block() */
+    release->event = (struct event){
+        .tag = TAG_FREE, .stamp = stamp_now(producer.uses_cycles), .operands = {block}};
+}
+
+void release_settle(const struct pending_release *release, bool has_happened)
+{
+    if (release->is_wanted && has_happened)
+        producer_emit(&release->event);
+    else if (release->is_wanted && preload_settings.alloc_mode == ALLOC_SAMPLED)
+        sample_put_back(&release->sample);
+}

@@ -1,0 +1,85 @@
+/* The C allocator's functions. Every C library has them, so exporting them changes nothing that a
+ * program can find or bind to. All other allocator functions are left to wrapping.c. */
+#include "writer/preload/allocators/call.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+DECLARE_NEXT(malloc);
+DECLARE_NEXT(calloc);
+DECLARE_NEXT(aligned_alloc);
+DECLARE_NEXT(memalign);
+DECLARE_NEXT(valloc);
+DECLARE_NEXT(pvalloc);
+DECLARE_NEXT(posix_memalign);
+DECLARE_NEXT(free);
+DECLARE_NEXT(realloc);
+
+#define FORWARD(function, a, b, c, ...)                                                \
+    call_allocator((struct call_shape){__VA_ARGS__},                                   \
+                   (allocator_function *)next_definition(&next_##function, #function), \
+                   (uintptr_t)(a), b, c, 0, 0)
+
+HOOK void *malloc(size_t size)
+{
+    return FORWARD(malloc, size, 0, 0, .size = 1);
+}
+
+HOOK void *calloc(size_t count, size_t size)
+{
+    return FORWARD(calloc, count, size, 0, .count = 1, .size = 2);
+}
+
+HOOK void *aligned_alloc(size_t alignment, size_t size)
+{
+    return FORWARD(aligned_alloc, alignment, size, 0, .size = 2);
+}
+
+HOOK void *memalign(size_t alignment, size_t size)
+{
+    return FORWARD(memalign, alignment, size, 0, .size = 2);
+}
+
+HOOK void *valloc(size_t size)
+{
+    return FORWARD(valloc, size, 0, 0, .size = 1);
+}
+
+HOOK void *pvalloc(size_t size)
+{
+    return FORWARD(pvalloc, size, 0, 0, .size = 1);
+}
+
+HOOK int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    return (int)(intptr_t)FORWARD(posix_memalign, block, alignment, size,
+                                  .kind = CALL_ALLOCATES_INTO, .size = 3);
+}
+
+static __attribute__((noinline)) void record_free(void *block)
+{
+    FORWARD(free, block, 0, 0, .kind = CALL_RELEASES, .block = 1);
+}
+
+HOOK void free(void *block)
+{
+    if (release_needs_no_record(block))
+        NEXT(free)(block);
+    else
+        record_free(block);
+}
+
+HOOK void *realloc(void *block, size_t size)
+{
+    return FORWARD(realloc, block, size, 0, .kind = CALL_MOVES, .block = 1, .size = 2);
+}
+
+HOOK void *reallocarray(void *block, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (!__builtin_mul_overflow(count, size, &bytes))
+        return realloc(block, bytes);
+    errno = ENOMEM;
+    return NULL;
+}
