@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 MAX_FILES = 26
 
 # A folder may use format/, and the rows before its own in its part. Those of one row stand apart.
-WRITER = [["core"], ["drain"], ["profile"], ["stacks"], ["library"], ["link"],
+WRITER = [["core/common"], ["core", "drain"], ["profile"], ["stacks"], ["library"], ["link"],
           ["preload", "bindings", "compilers"]]
 ANALYZER = [["base"], ["model"], ["symbols", "db", "collector"], ["sink"], ["readers"], ["import"],
             ["query"], ["diff", "export", "sql", "disasm"], ["frontend"], ["cli", "../tui"]]
@@ -33,7 +33,7 @@ def arrows() -> dict[str, set[str]]:
             allowed |= {folder: before | {folder} for folder in folders}
             before = before | folders
     allowed["writer"] = set()
-    allowed["analyzer/collector"] |= {"writer/core", "writer/drain"}
+    allowed["analyzer/collector"] |= {"writer/core/common", "writer/drain"}
     return allowed
 
 

@@ -1,7 +1,8 @@
 #include "writer/drain/old_trace.h"
 
+#include "format/ring.h"
 #include "writer/core/common/clock.h"
-#include "writer/drain/trace_file.h"
+#include "writer/core/common/path_pattern.h"
 
 #include <fcntl.h>
 #include <stdio.h>

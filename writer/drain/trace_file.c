@@ -17,13 +17,6 @@ struct creation {
     const struct drain_job *job;
 };
 
-bool trace_part_name(char part[NAME_MAX + 1], const char *trace_name, unsigned number)
-{
-    if (number == 0)
-        return snprintf(part, NAME_MAX + 1, "%s", trace_name) <= NAME_MAX;
-    return snprintf(part, NAME_MAX + 1, "%s.%u", trace_name, number) <= NAME_MAX;
-}
-
 static int add_file(struct trace_file *trace)
 {
     char name[NAME_MAX + 1];

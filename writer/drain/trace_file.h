@@ -20,9 +20,6 @@ struct trace_file {
     char name[NAME_MAX + 1];
 };
 
-/* The trace's own name for number 0, else that of a part. False if it is too long. */
-bool trace_part_name(char part[NAME_MAX + 1], const char *trace_name, unsigned number);
-
 /* Creates the trace and its ring file, under the first name that is free for all. 0 or -errno. */
 int trace_file_create(struct trace_file *trace, struct ring_file *ring,
                       const struct drain_job *job);

@@ -40,24 +40,6 @@ static struct {
     void *stack; /* kept for the next thread, and for a forked child's */
 } own;
 
-int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, size_t stack_size)
-{
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    if (stack != NULL)
-        pthread_attr_setstack(&attributes, stack, stack_size);
-    else if (stack_size != 0)
-        pthread_attr_setstacksize(&attributes, stack_size);
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(thread, &attributes, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return -error;
-}
-
 static int add_thread_locals(struct dl_phdr_info *module, size_t size, void *total)
 {
     (void)size;

@@ -28,8 +28,4 @@ bool drain_thread_was_refused(void);
 /* Before the library's code goes away, with no thread of ours left. */
 void drain_thread_unload(void);
 
-/* Starts a thread that takes none of the host's signals. A size of 0 is the usual, and with no
- * `stack` the C library makes one. 0 or -errno. */
-int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, size_t stack_size);
-
 #endif

@@ -3,7 +3,6 @@
 #include "writer/core/common/clock.h"
 #include "writer/core/recording.h"
 #include "writer/library/credentials.h"
-#include "writer/library/drain_thread.h"
 #include "writer/library/host_threads.h"
 
 #include <sys/prctl.h>

@@ -190,3 +190,10 @@ bool path_pattern_matches(const char *pattern, const char *name)
 {
     return matches_from(strrchr(pattern, '/') + 1, extension_of(pattern), name);
 }
+
+bool trace_part_name(char part[NAME_MAX + 1], const char *trace_name, unsigned number)
+{
+    if (number == 0)
+        return snprintf(part, NAME_MAX + 1, "%s", trace_name) <= NAME_MAX;
+    return snprintf(part, NAME_MAX + 1, "%s.%u", trace_name, number) <= NAME_MAX;
+}

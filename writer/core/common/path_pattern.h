@@ -37,4 +37,7 @@ int path_pattern_create_file(const char *pattern, struct path_owner owner, char 
 /* Whether some process could have got this name, without a directory, from the pattern. */
 bool path_pattern_matches(const char *pattern, const char *name);
 
+/* The trace's own name for number 0, else that of a part. False if it is too long. */
+bool trace_part_name(char part[NAME_MAX + 1], const char *trace_name, unsigned number);
+
 #endif

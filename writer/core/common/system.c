@@ -61,6 +61,24 @@ bool may_be_filtered(void)
     return system_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0) != 0;
 }
 
+int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, size_t stack_size)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (stack != NULL)
+        pthread_attr_setstack(&attributes, stack, stack_size);
+    else if (stack_size != 0)
+        pthread_attr_setstacksize(&attributes, stack_size);
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int error = pthread_create(thread, &attributes, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return -error;
+}
+
 bool thread_is_gone(pid_t tid)
 {
     return system_call(SYS_tgkill, getpid(), tid, 0, 0) == -ESRCH;

@@ -67,6 +67,10 @@ struct signal_action swap_signal_action(int number, const struct signal_action *
 /* Whether this thread has a seccomp filter, which may kill for an unusual call. */
 bool may_be_filtered(void);
 
+/* Starts a thread that takes none of the host's signals. A size of 0 is the usual, and with no
+ * `stack` the C library makes one. 0 or -errno. */
+int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, size_t stack_size);
+
 bool thread_is_gone(pid_t tid);
 
 static inline size_t whole_pages(size_t size)

@@ -25,15 +25,15 @@ __attribute__((constructor)) static void find_next(void)
 }
 
 #define TEXT(number) #number
-#define EACH_WATCHED(X)                                                      \
-    X(SYS_execve)                                                            \
-    X(SYS_execveat)                                                          \
-    X(SYS_exit)                                                              \
-    X(SYS_exit_group)                                                        \
-    X(SYS_seccomp)                                                           \
-    X(SYS_prctl)                                                             \
-    X(SYS_unshare) X(SYS_setns) X(SYS_capset) X(SYS_setuid) X(SYS_setresuid) \
-        X(SYS_landlock_restrict_self)
+#define EACH_WATCHED(X) \
+    X(SYS_execve)       \
+    X(SYS_execveat)     \
+    X(SYS_exit)         \
+    X(SYS_exit_group)   \
+    X(SYS_seccomp)      \
+    X(SYS_prctl)        \
+    X(SYS_unshare)      \
+    X(SYS_setns) X(SYS_capset) X(SYS_setuid) X(SYS_setresuid) X(SYS_landlock_restrict_self)
 #define FUNCTION(name, body)                                                            \
     ".pushsection .text\n.p2align 4\n.globl " name "\n.type " name ", %function\n" name \
     ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name ", . - " name "\n.popsection\n"

@@ -17,4 +17,8 @@ struct module {
 /* With the definitions' lock held. NULL if the address is in none, as generated code is. */
 struct module *module_at(uint64_t address);
 
+/* With that lock too: forgets the modules that are gone, and those that reach into that range. It
+ * is never wrong to forget one: it is found again, with the same ids. */
+void modules_forget(uint64_t first, uint64_t last, void (*forget_code)(uint64_t last_key));
+
 #endif
