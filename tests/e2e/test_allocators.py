@@ -55,6 +55,7 @@ class AnyAllocator:
 
     def test_the_host_s_dlerror_is_kept(self):
         self.run_preloaded(self.command, "pending_dlerror")
+        self.assertGreater(self.value(TRACE, "SELECT alloc_count FROM process"), 0)
 
     def test_realloc_across_threads(self):
         self.run_preloaded(self.command, "across_threads", env={"PASSTRACE_ON_FULL": "block"})

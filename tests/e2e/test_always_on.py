@@ -117,6 +117,7 @@ class FlightRecorder(ServiceCase):
 
     def test_a_budget_too_small_to_hold_anything_is_refused(self):
         self.run_command(program("service"), env={**SETTINGS, "PASSTRACE_MAX_SIZE": "64"}, status=1)
+        self.assertEqual(os.listdir(self.tmp), [])
 
 
 class Snapshots(ServiceCase):
@@ -216,6 +217,7 @@ class Identity(ServiceCase):
         for labels in ("zone", "=1", "a=1,,b=2", "a=1,"):
             self.run_command(program("service"), env={**SETTINGS, "PASSTRACE_LABELS": labels},
                              status=1)
+            self.assertEqual(os.listdir(self.tmp), [])
 
     def test_an_idle_process_s_events_and_memory_reach_the_trace_unasked(self):
         self.start_waiting("3", "grow=64", PASSTRACE_MAX_SIZE=None)

@@ -60,7 +60,7 @@ class CollectorCase(harness.TestCase):
         return [rows.get(SIZE + number, 0) for number in range(THREADS)]
 
     def diagnostics(self):
-        return dict(self.rows("t", "SELECT kind, count FROM diagnostic"))
+        return dict(self.rows("t", "SELECT kind, sum(count) FROM diagnostic GROUP BY kind"))
 
     def in_private_mounts(self, script, *arguments, **options):
         private = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"]), "--mount"]
@@ -97,6 +97,10 @@ class Hosts(CollectorCase):
             return int(re.search(r"VmLck:\s+(\d+) kB", result.stdout)[1])
         self.assertLess(locked(self.record(HOST, "lock_memory"))
                         - locked(self.run_command(HOST, "lock_memory")), 8 << 10)
+
+    def test_a_thread_s_start_leaves_no_trace_in_the_heap(self):
+        self.record(program("plain/outgrowing"), "inline_exit_after_main", status=None)
+        self.assertEqual(self.value("t", "SELECT unmatched_free_count FROM process"), 0)
 
     def test_an_exit_that_no_hook_sees(self):
         self.record(HOST, "exit_by_system_call", status=3)
@@ -279,10 +283,11 @@ class Disks(CollectorCase):
     def test_events_that_find_no_room_are_told(self):
         result = self.on_tmpfs("8m", self.AROUND.format("cat /dev/zero >fill") + "; : >fill", HOST)
         self.assertRegex(result.stderr, r"warning: .*collected \(pid \d+\).*could not be written")
-        kept = self.value("t", """SELECT alloc_count + free_count FROM process
-                                  WHERE name = 'collected'""")
+        [(kept, lost)] = self.rows("t", """SELECT alloc_count + free_count AS kept, count
+            FROM process JOIN diagnostic USING (input_id)
+            WHERE name = 'collected' AND kind = 'write_failed'""")
         # A lost chunk's count may include the thread's start.
-        self.assertIn(kept + self.diagnostics()["write_failed"] - 2 * MANY, (0, 1))
+        self.assertIn(kept + lost - 2 * MANY, (0, 1))
 
     @needs_root
     def test_a_full_one_that_copies_on_write(self):

@@ -254,9 +254,9 @@ class Recovery(Crafted):
     def test_chunks_missing_below_the_tail_are_damage(self):
         self.write_pair(tail=200)
         (self.tmp / "t").write_bytes(opening())
-        self.passtrace("check", "t", status=1)
+        self.assertIn("chunks are missing", self.passtrace("check", "t", status=1).stdout)
         self.passtrace("recover", "t")
-        self.passtrace("check", "t", status=1)
+        self.assertIn("chunks are missing", self.passtrace("check", "t", status=1).stdout)
 
     def test_events_get_ticks_from_the_anchors(self):
         self.write_pair()

@@ -64,6 +64,7 @@ class Recorded(LaunchCase):
     def test_each_version_of_posix_spawn_keeps_its_meaning(self):
         self.script("bare", "exit 7\n")
         self.record(LAUNCHER, "old_spawn", "./bare", status=7)
+        self.assertEqual(self.value("t", "SELECT exit_status FROM process WHERE name = 'sh'"), 7)
         self.record(LAUNCHER, "posix_spawn", "./bare", status=errno.ENOEXEC)
 
     def test_nothing_is_said_of_an_exec_that_fails(self):
@@ -166,6 +167,7 @@ class Threads(LaunchCase):
 
     def test_other_raw_calls_are_passed_on(self):
         self.record(LAUNCHER, "other_raw_calls")
+        self.assertEqual(self.rows("t", "SELECT ending, exit_status FROM process"), [("exited", 0)])
 
 
 if __name__ == "__main__":

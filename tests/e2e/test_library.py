@@ -87,11 +87,17 @@ class Calls(harness.TestCase):
 class Linking(harness.TestCase):
     @harness.skip_if_sanitized("sanitizers add symbols")
     def test_only_public_names_are_exported(self):
-        for option, library in (("-D", "libpasstrace.so"), ("-g", "libpasstrace.a")):
+        def exports(option, library):
             listing = self.run_command("nm", option, "--defined-only", BUILD / "lib" / library)
-            names = [line.split()[2] for line in listing.stdout.splitlines() if " " in line]
-            self.assertIn("passtrace_begin", names)
-            self.assertEqual([name for name in names if not name.startswith("passtrace_")], [])
+            return {line.split()[2] for line in listing.stdout.splitlines() if " " in line}
+
+        names = exports("-g", "libpasstrace.a")
+        self.assertIn("passtrace_begin", names)
+        self.assertEqual([name for name in names if not name.startswith("passtrace_")], [])
+        shared = exports("-D", "libpasstrace.so")
+        versioned = dict(name.split("@@") for name in shared if not name.startswith("PASSTRACE_"))
+        self.assertEqual(set(versioned), names)
+        self.assertEqual(versioned["passtrace_begin"], "PASSTRACE_1")
 
     def test_the_header_compiles_away(self):
         strict = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-I", ROOT / "writer"]

@@ -19,9 +19,15 @@ def letter(number):
 
 
 class Status(harness.TestCase):
+    def last_ending(self):
+        newest = max(self.tmp.glob("passtrace-*"))
+        return self.rows(newest, """SELECT ending, exit_status, signal FROM process
+                                    ORDER BY start_ts""")[-1]
+
     def test_exit_statuses(self):
         for status in (0, 1, 2, 127, 255):
             self.run_command(*RECORD, "sh", "-c", f"exit {status}", status=status)
+            self.assertEqual(self.last_ending(), ("exited", status, None))
 
     def test_death_by_signal(self):
         def no_core():
@@ -30,6 +36,7 @@ class Status(harness.TestCase):
         for number in (signal.SIGINT, signal.SIGSEGV, signal.SIGPIPE, signal.SIGTERM):
             self.run_command(*RECORD, SUBJECT, "raise", int(number), status=-number,
                              preexec_fn=no_core)
+            self.assertEqual(self.last_ending(), ("died", None, number))
 
     def test_commands_that_cannot_start(self):
         (self.tmp / "text").write_text("true\n")
@@ -44,12 +51,14 @@ class Status(harness.TestCase):
         (self.tmp / "script").write_text("exit 3\n")
         (self.tmp / "script").chmod(0o755)
         self.run_command(*RECORD, "./script", status=3)
+        self.assertEqual(self.last_ending(), ("exited", 3, None))
 
     def test_a_broken_standard_error(self):
         reader, writer = os.pipe()
         os.close(reader)
         self.addCleanup(os.close, writer)
         self.run_command(*RECORD, SUBJECT, "_exit", 6, status=6, stderr=writer)
+        self.assertEqual(self.last_ending(), ("exited", 6, None))
 
     def test_no_command(self):
         self.assertIn("no command", self.run_command(*RECORD, status=2).stderr)

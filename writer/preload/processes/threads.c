@@ -3,11 +3,8 @@
 
 #include "writer/core/producer.h"
 
-#include <stdlib.h>
 #include <threads.h>
 
-DECLARE_NEXT(malloc);
-DECLARE_NEXT(free);
 DECLARE_NEXT(pthread_create);
 DECLARE_NEXT(thrd_create);
 
@@ -17,22 +14,40 @@ struct thread_start {
     void *argument;
 };
 
-/* NULL if the thread is to start without us. */
+enum {
+    MAX_STARTING = 1024
+};
+
+/* Not from malloc: a thread that frees gets an arena, and with it 64 MiB of address space. */
+static struct thread_start starts[MAX_STARTING];
+static _Atomic bool is_taken[MAX_STARTING];
+
+/* NULL if the thread is to start without us, and join at its first event. */
 static struct thread_start *copy_start(struct thread_start start)
 {
     if (inside_writer)
         return NULL;
     preload_start();
-    struct thread_start *copy = NEXT(malloc)(sizeof *copy);
-    if (copy != NULL)
-        *copy = start;
-    return copy;
+    /* A forked child's recording starts while no other thread can close its descriptors. */
+    producer_join();
+    for (size_t i = 0; i < MAX_STARTING; i++) {
+        if (!atomic_load(&is_taken[i]) && !atomic_exchange(&is_taken[i], true)) {
+            starts[i] = start;
+            return &starts[i];
+        }
+    }
+    return NULL;
 }
 
-static struct thread_start join_recording(struct thread_start *copy)
+static void release_start(const struct thread_start *copy)
+{
+    atomic_store(&is_taken[copy - starts], false);
+}
+
+static struct thread_start join_recording(const struct thread_start *copy)
 {
     const struct thread_start start = *copy;
-    NEXT(free)(copy);
+    release_start(copy);
     producer_join();
     return start;
 }
@@ -59,7 +74,7 @@ HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, voi
         return next(thread, attributes, run, argument);
     const int error = next(thread, attributes, run_posix_thread, copy);
     if (error != 0)
-        NEXT(free)(copy);
+        release_start(copy);
     return error;
 }
 
@@ -73,6 +88,6 @@ HOOK int thrd_create(thrd_t *thread, thrd_start_t run, void *argument)
         return next(thread, run, argument);
     const int result = next(thread, run_c11_thread, copy);
     if (result != thrd_success)
-        NEXT(free)(copy);
+        release_start(copy);
     return result;
 }
