@@ -30,6 +30,11 @@ install: all
 	$(foreach file,$(OCAML_BUILT),$(call install_file,644,$(BUILD)/$(file),$(file)))
 	$(UPDATE_LOADER_CACHE)
 
+# The reference is committed, so installing runs nothing that was built.
+.PHONY: reference
+reference: $(COMMANDS)
+	$(PYTHON) scripts/write_reference.py $(BUILD)/bin/passtrace
+
 uninstall:
 	$(RM) $(foreach file,$(INSTALLED_FILES),$(ROOT)/$(file))
 	[ ! -d $(ROOT)/lib/passtrace ] || rmdir --ignore-fail-on-non-empty $(ROOT)/lib/passtrace

@@ -167,13 +167,19 @@ static void add_binding(struct bindings *bindings, struct binding binding, const
         bindings->items[bindings->count++] = binding;
 }
 
-struct bindings keymap_merge(const struct binding *own, unsigned scopes)
+struct bindings keymap_own(const struct binding *own)
 {
     struct bindings bindings = {0};
     for (; own != NULL && own->help != NULL; own++) {
         const bool is_common = own->keys[0] == 0 && own->action < ACTION_COUNT;
         add_binding(&bindings, *own, is_common ? keymap[own->action].keys : own->keys);
     }
+    return bindings;
+}
+
+struct bindings keymap_merge(const struct binding *own, unsigned scopes)
+{
+    struct bindings bindings = keymap_own(own);
     const char *heading = NULL;
     for (const struct binding *common = keymap; common < keymap + ACTION_COUNT; common++) {
         const size_t count = bindings.count;

@@ -1,4 +1,4 @@
-/* Which key does what. The help screen and the key bar are drawn from these tables. */
+/* Which key does what. The help screen, the key bar and the manual are drawn from these tables. */
 #ifndef TUI_KEYMAP_H
 #define TUI_KEYMAP_H
 
@@ -91,7 +91,10 @@ struct bindings {
     size_t count;
 };
 
-/* A view's keys, which may be NULL, then the common ones within `scopes` that it leaves. */
+/* A view's keys, which may be NULL; a row without keys gets those of its common action. */
+struct bindings keymap_own(const struct binding *own);
+
+/* Those, then the common ones within `scopes` that it leaves. */
 struct bindings keymap_merge(const struct binding *own, unsigned scopes);
 
 int bindings_action(const struct bindings *bindings, key_code key);

@@ -55,21 +55,46 @@ static bool has_stream(struct operands inputs)
     return false;
 }
 
-static void print_keys(FILE *out)
+static void print_common_keys(FILE *out)
 {
     const struct bindings bindings = keymap_merge(NULL, ~0U);
-    page_print_keys(out, "", &bindings);
-    fputs("\nEach view has keys of its own too: ? lists them there.\n", out);
+    page_print_keys(out, NULL, &bindings);
+}
+
+static void print_own_keys(const char *title, const struct binding *keys)
+{
+    const struct bindings bindings = keymap_own(keys);
+    page_print_keys(stdout, title, &bindings);
+}
+
+/* scripts/write_reference.py reads this. */
+static int print_every_key(void)
+{
+    print_common_keys(stdout);
+    for (const struct view_tab *tab = view_tabs; tab < view_tabs + VIEW_COUNT; tab++) {
+        const struct view_type *type = tab->type;
+        putchar('\n');
+        if (tab->key != 0)
+            printf("[%c] ", tab->key);
+        printf("%s: %s\n", type->title, type->question);
+        if (type->screens == NULL)
+            print_own_keys(NULL, type->keys);
+        for (const struct screen_keys *screen = type->screens; screen && screen->title; screen++)
+            print_own_keys(screen->title, screen->keys);
+    }
+    return command_finish(EXIT_DONE);
 }
 
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
     bool follow = false;
+    bool lists_keys = false;
     const char *base_name = NULL;
     const struct command_option options[] = {
         {"base", 0, "OLD", .text = &base_name, .help = "compare with this input, in the Diff view"},
         {"follow", 'f', .flag = &follow, .help = "show a running program's trace as it grows"},
+        {"keys", .flag = &lists_keys, .help = "list the common keys and each view's own, and exit"},
         INPUT_OPTIONS,
         {0},
     };
@@ -80,10 +105,13 @@ int main(int argc, char **argv)
             "Browses a profile in the terminal: its passes, rankings, flame graph, timeline, "
             "memory, counters and code.\n\n" INPUT_HELP,
         .options = options,
-        .missing = "tui needs a trace, a directory or a database",
-        .print_more_help = print_keys,
+        .print_more_help = print_common_keys,
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
+    if (lists_keys)
+        return print_every_key();
+    if (inputs.count == 0)
+        return command_usage_error(&syntax, "tui needs a trace, a directory or a database");
     /* What can be read only once is read whole. */
     struct app app = {.inputs = inputs, .base_name = base_name, .has_spans = has_stream(inputs)};
     if (follow && app.has_spans)

@@ -39,8 +39,10 @@ void page_print_keys(FILE *out, const char *view_title, const struct bindings *b
 {
     for (size_t i = 0; i < bindings->count; i++) {
         const char *heading = bindings->items[i].heading;
-        if (heading != NULL || i == 0)
-            fprintf(out, "%s\n", heading != NULL ? heading : view_title);
+        if (heading == NULL && i == 0)
+            heading = view_title;
+        if (heading != NULL)
+            fprintf(out, "%s\n", heading);
         print_binding(out, &bindings->items[i]);
     }
 }

@@ -50,10 +50,17 @@ struct view {
     struct error failure;
 };
 
-/* Only `title` and `load` are required. The callbacks after `release` are called only after a load
- * that succeeded, and while there is advice only act() is, with the view's own actions. */
+struct screen_keys {
+    const char *title;
+    const struct binding *keys;
+};
+
+/* Only `title`, `question` and `load` are required. The callbacks after `release` are called only
+ * after a load that succeeded, and while there is advice only act() is, with the view's own
+ * actions. */
 struct view_type {
     const char *title;
+    const char *question; /* that it answers, for --keys and the manual */
     size_t state_size;
     void (*release_state)(void *state); /* frees what the state points to, at exit */
 
@@ -62,6 +69,8 @@ struct view_type {
      * does here. A view without a list has no common keys for moving or searching but those that it
      * names in this way. */
     const struct binding *keys;
+    /* Of a view with several screens: every table that it uses, for --keys. Ended by {0}. */
+    const struct screen_keys *screens;
 
     /* Whether this input gets the view at all. NULL if every input does. */
     bool (*offer)(const struct app *app);

@@ -1,4 +1,5 @@
-/* Parses a command's options, and writes its help, from one table. */
+/* Parses a command's options, and writes its help, from one table.
+ * scripts/write_reference.py and scripts/bash-completion read that help. */
 #include "analyzer/frontend/command.h"
 
 #include <assert.h>

@@ -44,19 +44,19 @@ class Usage(CommandTest):
     def test_version(self):
         self.assertRegex(self.output("--version"), r"^passtrace \d+\.\d+\.\d+\n$")
 
-    def test_every_command_has_help_and_every_option_is_in_the_manuals(self):
+    def test_every_command_has_help_and_every_option_is_in_the_reference(self):
         listed = re.findall(r"^  ([a-z]+) ", self.output("--help").split("Options:")[0], re.M)
         self.assertEqual(listed, COMMANDS)
         man = (harness.ROOT / "docs/man/passtrace.1").read_text().replace("\\-", "-")
-        docs = "".join(page.read_text() for page in harness.ROOT.glob("docs/**/*.md"))
+        docs = (harness.ROOT / "docs/reference/commands.md").read_text()
         for command in COMMANDS:
             text = self.output(command, "--help")
             self.assertTrue(text.startswith(f"Usage: passtrace {command} "))
             self.assertEqual(text, self.output("help", command))
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
-            for option in re.findall(r"--[a-z-]+", text):
+            for option in re.findall(r"--[a-z-]+", text.split("show this help")[0]):
                 self.assertTrue(option in man, f"the man page lacks {command} {option}")
-                self.assertTrue(option in docs, f"docs/ lacks {command} {option}")
+                self.assertTrue(option in docs, f"the reference lacks {command} {option}")
 
     def test_mistakes_are_named(self):
         for arguments, complaint in [

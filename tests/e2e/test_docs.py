@@ -1,6 +1,7 @@
 """The docs' links lead somewhere, and their pictures and keys are those of the real TUI."""
 
 import re
+import sys
 
 import harness
 from harness import ROOT
@@ -8,6 +9,7 @@ from tui_case import COMPILER, TuiCase
 
 README = (ROOT / "README.md").read_text()
 MANUAL = (ROOT / "docs/explore/tui.md").read_text()
+KEYS = (ROOT / "docs/reference/keys.md").read_text()
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md",
          *ROOT.glob("docs/**/*.md"), *ROOT.glob("spec/*.md")]
 
@@ -36,6 +38,12 @@ class Links(harness.TestCase):
             self.assertIn(f"]({page.relative_to(ROOT)})", README)
 
 
+class Reference(harness.TestCase):
+    def test_it_is_what_the_programs_print(self):
+        self.run_command(sys.executable, ROOT / "scripts/write_reference.py", "--check",
+                         harness.BUILD / "bin/passtrace")
+
+
 class Tui(TuiCase):
     @harness.skip_if_sanitized()
     def test_the_pictures_have_the_real_tabs_and_keys(self):
@@ -50,32 +58,24 @@ class Tui(TuiCase):
             self.terminal.press(tabs[tabs.index("[") + 1])
             self.terminal.expect(f"{tabs}\n", f"\n{key_bar}\n")
 
-    def own_keys(self, title):
-        """The keys in the first section of the view's help."""
-        self.terminal.press("?")
-        screen = self.terminal.expect(" Help", "? F1")
-        self.terminal.press("Escape")
-        self.terminal.expect("q quit", absent=["? F1"])
-        section = re.split(r"\n(?! )", screen.split(f"\n{title}\n")[1])[0]
-        return " ".join(re.findall(r"(?m)^  (\S.*?)  ", section)).split()
-
-    def test_the_manuals_list_each_views_own_keys(self):
+    def test_each_views_help_is_in_the_reference(self):
         self.record(COMPILER)
         self.browse("--base", "t.passtrace", "t.passtrace", size=(100, 90))
-        page = (ROOT / "docs/man/passtrace-tui.1").read_text().replace(r"\-", "-")
-        views = re.findall(r"(?m)^\| `(\d)` \| \[(\w+)\]", MANUAL)
+        views = re.findall(r"(?ms)^### (\w+)\n\n[^\n]*tab is (\d)\.(.*?)^(?=###|<!--)", KEYS)
         self.assertEqual(len(views), 10)
-        for digit, title in views:
+        for title, digit, section in views:
             with self.subTest(title):
                 self.terminal.press(digit)
                 self.terminal.expect(f"[{digit}{title}]")
-                keys = set(self.own_keys(title))
-                self.assertTrue(keys)
-                in_manual = MANUAL.split(f"\n## {title}\n")[1].split("\n## ")[0]
-                self.assertEqual({key for key in keys if f"`{key}`" not in in_manual}, set())
-                in_page = page.split(f"\n.SS {title}\n")[1].split("\n.S")[0]
-                tags = " ".join(re.findall(r"(?m)^\.B (.*)", in_page)).replace(",", "")
-                self.assertEqual(keys - set(tags.split()), set())
+                self.terminal.press("?")
+                screen = self.terminal.expect(" Help", "? F1")
+                self.terminal.press("Escape")
+                self.terminal.expect("q quit", absent=["? F1"])
+                own = re.split(r"\n(?! )", screen.split(f"\n{title}\n")[1])[0]
+                bindings = re.findall(r"(?m)^  (\S.*?)  +(.*)", own)
+                self.assertTrue(bindings)
+                for keys, meaning in bindings:
+                    self.assertIn(f"| {keys} | {meaning} |", re.sub(r"[`\\]", "", section))
 
 
 if __name__ == "__main__":

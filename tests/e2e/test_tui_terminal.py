@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 import harness
-from harness import BUILD, PASSTRACE, ROOT, wait_for
+from harness import BUILD, PASSTRACE, wait_for
 from tmux import CLICK, PROMPT, WHEEL_DOWN, WHEEL_UP, Terminal
 from tui_case import COMPILER, TuiCase, span
 
@@ -170,17 +170,6 @@ class Help(TuiCase):
         self.terminal.press("G")
         self.terminal.expect("? F1", absent=["more"])
         self.select("compile", "Escape")
-
-    def test_the_manuals_list_every_key(self):
-        _, listing = self.passtrace("tui", "--help").stdout.split("show this help")
-        bindings = re.findall(r"(?m)^  (\S.*?)  +(.*)$", listing)
-        self.assertGreater(len(bindings), 20)
-        guide = (ROOT / "docs/explore/tui.md").read_text()
-        page = (ROOT / "docs/man/passtrace-tui.1").read_text()
-        page = page.replace(r"\-", "-").replace(r"\e", "\\")
-        for keys, meaning in bindings:
-            self.assertIn(f"| `{'` `'.join(keys.split())}` | {meaning} |", guide)
-            self.assertIn(f".B {keys}\n{meaning}\n", page)
 
 
 if __name__ == "__main__":

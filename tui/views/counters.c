@@ -228,6 +228,7 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
 
 const struct view_type counters_view = {
     .title = "Counters",
+    .question = "what did the program count, and in which pass?",
     .state_size = sizeof(struct state),
     .keys = keys,
     .load = load,

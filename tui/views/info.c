@@ -56,6 +56,7 @@ static bool act(struct app *app, struct view *view, int action)
 
 const struct view_type info_view = {
     .title = "Info",
+    .question = "what went wrong, and what was recorded?",
     .keys = keys,
     .load = load,
     .release = release,

@@ -193,6 +193,7 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
 
 const struct view_type passes_view = {
     .title = "Passes",
+    .question = "where in the tree of passes did the cost go?",
     .state_size = sizeof(enum mode),
     .keys = keys,
     .load = load,

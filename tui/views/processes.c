@@ -40,6 +40,7 @@ static void select_program(struct app *app, struct view *view, const struct sele
 
 const struct view_type processes_view = {
     .title = "Processes",
+    .question = "which programs did a build run?",
     .offer = offer,
     .load = load,
     .release = tree_release,

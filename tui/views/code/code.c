@@ -349,6 +349,7 @@ static size_t count_steps(const struct view *view)
 
 const struct view_type code_view = {
     .title = "Code",
+    .question = "which lines of a function allocate?",
     .state_size = sizeof(struct state),
     .release_state = release_state,
     .keys = keys,

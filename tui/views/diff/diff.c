@@ -295,8 +295,17 @@ static bool offer(const struct app *app)
     return app->base != NULL;
 }
 
+static const struct screen_keys screens[] = {
+    {"The tree", tree_keys},
+    {"The ranking", ranking_keys},
+    {"The flame graph", flame_keys},
+    {0},
+};
+
 const struct view_type diff_view = {
     .title = "Diff",
+    .question = "what changed since --base OLD?",
+    .screens = screens,
     .state_size = sizeof(struct diff_state),
     .release_state = release_state,
     .offer = offer,

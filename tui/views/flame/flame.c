@@ -310,6 +310,7 @@ static const struct binding keys[] = {
 
 const struct view_type flame_view = {
     .title = "Flame",
+    .question = "what does the whole tree look like?",
     .state_size = sizeof(struct state),
     .keys = keys,
     .load = load,

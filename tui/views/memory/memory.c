@@ -263,6 +263,7 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
 
 const struct view_type memory_view = {
     .title = "Memory",
+    .question = "what was live at the peak, and what leaked?",
     .state_size = sizeof(struct state),
     .release_state = release_state,
     .keys = keys,

@@ -233,8 +233,16 @@ static void select_name(struct app *app, struct view *view, const struct selecti
     state->span_name = selection->name != NULL ? memory_format("%s", selection->name) : NULL;
 }
 
+static const struct screen_keys screens[] = {
+    {"The menu", menu_keys},
+    {"A result", result_keys},
+    {0},
+};
+
 const struct view_type sql_view = {
     .title = "SQL",
+    .question = "what does a query of your own give?",
+    .screens = screens,
     .state_size = sizeof(struct sql_state),
     .release_state = release_state,
     .load = load,

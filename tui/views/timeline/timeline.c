@@ -169,6 +169,7 @@ static size_t count_steps(const struct view *view)
 
 const struct view_type timeline_view = {
     .title = "Timeline",
+    .question = "what did each thread do, and when?",
     .state_size = sizeof(struct timeline_place),
     .keys = board_keys,
     .load = load,

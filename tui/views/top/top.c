@@ -330,8 +330,18 @@ static size_t count_steps(const struct view *view)
     return ((const struct state *)view->state)->steps.count;
 }
 
+static const struct screen_keys screens[] = {
+    {"By name", ranking_keys},
+    {"By name and detail", detail_keys},
+    {"By function", function_keys},
+    {"A name's calls", calls_keys},
+    {0},
+};
+
 const struct view_type top_view = {
     .title = "Top",
+    .question = "which name, file or function cost most, and who called it?",
+    .screens = screens,
     .state_size = sizeof(struct state),
     .release_state = release_state,
     .keys = ranking_keys,
