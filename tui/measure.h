@@ -2,7 +2,7 @@
 #ifndef TUI_MEASURE_H
 #define TUI_MEASURE_H
 
-#include "analyzer/query/spans/counters.h"
+#include "analyzer/query/spans/measuring.h"
 #include "tui/terminal/style.h"
 
 struct measure {

@@ -2,8 +2,8 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/units.h"
-#include "analyzer/db/heap_names.h"
 #include "analyzer/frontend/tables/grid.h"
+#include "analyzer/model/heap_names.h"
 
 #include <string.h>
 

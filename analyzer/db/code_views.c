@@ -1,7 +1,7 @@
 #include "analyzer/db/views.h"
 
-#include "analyzer/db/heap_names.h"
 #include "analyzer/db/view_sql.h"
+#include "analyzer/model/heap_names.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/query/spans/counters.h"
+#include "analyzer/query/spans/measuring.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/export/table_list.h"
 
-#include "analyzer/db/heap_names.h"
+#include "analyzer/model/heap_names.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_QUERY_ROWS_H
 #define ANALYZER_QUERY_ROWS_H
 
-#include "analyzer/db/heap_names.h"
+#include "analyzer/model/heap_names.h"
 #include "analyzer/query/cost.h"
 #include "format/error.h"
 

@@ -6,9 +6,9 @@
 #ifndef ANALYZER_SINK_SINK_H
 #define ANALYZER_SINK_SINK_H
 
-#include "analyzer/db/heap_names.h"
 #include "analyzer/db/span_table.h"
 #include "analyzer/db/store.h"
+#include "analyzer/model/heap_names.h"
 #include "analyzer/sink/filter.h"
 #include "analyzer/symbols/resolver.h"
 #include "format/profile_tree.h"

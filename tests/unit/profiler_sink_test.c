@@ -1,4 +1,4 @@
-#include "analyzer/query/spans/counters.h"
+#include "analyzer/query/spans/measuring.h"
 #include "tests/unit/support/sink_fixture.h"
 
 #include <setjmp.h>

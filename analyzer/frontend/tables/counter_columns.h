@@ -3,7 +3,7 @@
 #define ANALYZER_FRONTEND_TABLES_COUNTER_COLUMNS_H
 
 #include "analyzer/frontend/command.h"
-#include "analyzer/query/spans/counters.h"
+#include "analyzer/query/spans/measuring.h"
 
 /* Starts zeroed. */
 struct counter_columns {

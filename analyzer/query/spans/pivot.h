@@ -2,7 +2,7 @@
 #ifndef ANALYZER_QUERY_SPANS_PIVOT_H
 #define ANALYZER_QUERY_SPANS_PIVOT_H
 
-#include "analyzer/query/spans/counters.h"
+#include "analyzer/query/spans/measuring.h"
 
 /* Gives a ranking by name both figures of the counter that the tree was filled with. */
 void pivot_fill_ranking(const struct call_tree *tree, const struct counter *counter,

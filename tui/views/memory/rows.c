@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "analyzer/base/memory.h"
-#include "analyzer/db/heap_names.h"
+#include "analyzer/model/heap_names.h"
 #include "analyzer/query/memory/pass_allocations.h"
 
 enum {

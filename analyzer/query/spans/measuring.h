@@ -1,7 +1,7 @@
 /* Measures beyond the roll-ups' own: the program's sums and peaks, and what passes and their tasks
  * measured, such as CPU time. */
-#ifndef ANALYZER_QUERY_SPANS_COUNTERS_H
-#define ANALYZER_QUERY_SPANS_COUNTERS_H
+#ifndef ANALYZER_QUERY_SPANS_MEASURING_H
+#define ANALYZER_QUERY_SPANS_MEASURING_H
 
 #include "analyzer/base/array.h"
 #include "analyzer/query/spans/call_tree.h"

@@ -1,6 +1,6 @@
 /* Names in the views that the analyzer gives a meaning to. */
-#ifndef ANALYZER_DB_HEAP_NAMES_H
-#define ANALYZER_DB_HEAP_NAMES_H
+#ifndef ANALYZER_MODEL_HEAP_NAMES_H
+#define ANALYZER_MODEL_HEAP_NAMES_H
 
 /* The heap of anonymous mappings. Other heaps may lie inside it, and its pages need not be in use,
  * so whatever adds up, ranks or chooses among heaps leaves it out. */

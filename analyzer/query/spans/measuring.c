@@ -1,4 +1,4 @@
-#include "analyzer/query/spans/counters.h"
+#include "analyzer/query/spans/measuring.h"
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
