@@ -2,16 +2,12 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/units.h"
-<<<<<<< Updated upstream
-=======
-#include "analyzer/model/heap_names.h"
-    >>>>>>> Stashed changes
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/model/heap_names.h"
 
 #include <string.h>
 
-    enum {
+enum {
     REPORT_ROWS = 5,
     FIGURE_WIDTH = READABLE_WIDTH + 1, /* with an estimate's mark */
     SHARE_WIDTH = 6,

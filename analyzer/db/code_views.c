@@ -1,9 +1,5 @@
 #include "analyzer/db/views.h"
 
-<<<<<<< Updated upstream
-=======
-#include "analyzer/model/heap_names.h"
-    >>>>>>> Stashed changes
 #include "analyzer/db/view_sql.h"
 #include "analyzer/model/heap_names.h"
 
@@ -49,13 +45,13 @@
 #define SOURCE_COLUMNS \
     {"function", TEXT_IN("function"), "The source name; module plus offset where there is no symbol."}, \
     {"file", TEXT_IN("file"), "The source file; NULL if unknown."}
-    /* clang-format on */
+/* clang-format on */
 
-    static const struct view_column function_alloc[] = {
-        SOURCE_COLUMNS,
-        {"line", NULL, "Its line with most `alloc_bytes`; NULL if unknown."},
-        CODE_COLUMNS,
-        {0},
+static const struct view_column function_alloc[] = {
+    SOURCE_COLUMNS,
+    {"line", NULL, "Its line with most `alloc_bytes`; NULL if unknown."},
+    CODE_COLUMNS,
+    {0},
 };
 
 static const struct view_column line_alloc[] = {

@@ -6,10 +6,6 @@
 #ifndef ANALYZER_SINK_SINK_H
 #define ANALYZER_SINK_SINK_H
 
-<<<<<<< Updated upstream
-=======
-#include "analyzer/model/heap_names.h"
->>>>>>> Stashed changes
 #include "analyzer/db/span_table.h"
 #include "analyzer/db/store.h"
 #include "analyzer/model/heap_names.h"
@@ -17,7 +13,7 @@
 #include "analyzer/symbols/resolver.h"
 #include "format/profile_tree.h"
 
-    struct sink;
+struct sink;
 
 /* For a time, a pid or a tid that the input does not give, since any other may be negative. */
 #define SINK_UNKNOWN INT64_MIN
