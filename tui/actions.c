@@ -44,7 +44,7 @@ static void go_back(struct app *app)
     if (app->opened_from != NULL && !app_has_moved_since_jump(app)) {
         app->view = app->opened_from;
         app->opened_from = NULL;
-        app->has_selection = true;
+        app->has_subject = true;
     } else if (app->search.text[0] != '\0') {
         app->search = (struct pattern){0};
         view_acts(app, ACTION_SEARCH_CHANGED);
@@ -116,7 +116,7 @@ static void act(struct app *app, int action)
     if (action == ACTION_BACK) {
         go_back(app);
     } else if (view_acts(app, action)) {
-        app->has_selection |= app->view == view;
+        app->has_subject |= app->view == view;
     } else if (!frame_acts(app, action) && app_list(app) != NULL) {
         list_act(app, app_list(app), action);
     }

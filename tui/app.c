@@ -176,23 +176,23 @@ bool app_start(struct app *app, struct error *error)
     return app->base != NULL || !is_flat(&app->view->list) || show_instead_of_passes(app, error);
 }
 
-static void keep_selection(struct app *app, struct selection selection)
+static void keep_subject(struct app *app, struct subject subject)
 {
-    const char **texts[] = {&selection.name, &selection.detail, &selection.function};
+    const char **texts[] = {&subject.name, &subject.detail, &subject.function};
     char *copies[COUNT_OF(texts)];
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = copies[i] = *texts[i] != NULL ? memory_format("%s", *texts[i]) : NULL;
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        free(app->selection_texts[i]);
-        app->selection_texts[i] = copies[i];
+        free(app->subject_texts[i]);
+        app->subject_texts[i] = copies[i];
     }
-    app->selection = selection;
+    app->subject = subject;
 }
 
 void app_free(struct app *app)
 {
     page_close(&app->page);
-    keep_selection(app, (struct selection){0});
+    keep_subject(app, (struct subject){0});
     for (struct view *view = app->views; view < app->views + VIEW_COUNT; view++) {
         if (view->type == NULL)
             continue;
@@ -224,10 +224,10 @@ struct list *app_list(const struct app *app)
     return app_advice(app) == NULL && app->view->list.items != NULL ? &app->view->list : NULL;
 }
 
-static bool is_empty(const struct selection *selection)
+static bool is_empty(const struct subject *subject)
 {
-    return selection->name == NULL && selection->function == NULL && selection->path_id == 0 &&
-           selection->span_id == 0;
+    return subject->name == NULL && subject->function == NULL && subject->path_id == 0 &&
+           subject->span_id == 0;
 }
 
 static bool is_offered(struct app *app, enum view_id id)
@@ -244,9 +244,9 @@ static void arrive(struct app *app, enum view_id id)
     view->stale |= !view->loaded;
     busy_let_tab_cancel();
     app_refresh(app);
-    if (view->loaded && view->type->select != NULL && !is_empty(&app->selection))
-        view->type->select(app, view, &app->selection);
-    app->selection.wants_calls = false;
+    if (view->loaded && view->type->select != NULL && !is_empty(&app->subject))
+        view->type->select(app, view, &app->subject);
+    app->subject.wants_calls = false;
 }
 
 void app_show_view(struct app *app, enum view_id id)
@@ -254,15 +254,15 @@ void app_show_view(struct app *app, enum view_id id)
     if (!is_offered(app, id))
         return;
     const struct view *view = app->view;
-    if (app->has_selection && app_advice(app) == NULL && view->type->selected != NULL) {
-        struct selection selection = view->type->selected(app, view);
+    if (app->has_subject && app_advice(app) == NULL && view->type->selected != NULL) {
+        struct subject subject = view->type->selected(app, view);
         if (!app->has_spans)
-            selection.span_id = 0;
-        if (!is_empty(&selection))
-            keep_selection(app, selection);
+            subject.span_id = 0;
+        if (!is_empty(&subject))
+            keep_subject(app, subject);
     }
-    /* A view that is only passed through leaves the selection as it found it. */
-    app->has_selection = false;
+    /* A view that is only passed through leaves the subject as it found it. */
+    app->has_subject = false;
     app->opened_from = NULL;
     arrive(app, id);
 }
@@ -287,12 +287,12 @@ bool app_has_moved_since_jump(const struct app *app)
            count_steps(app) > app->after_jump.steps;
 }
 
-void app_jump(struct app *app, enum view_id id, struct selection selection)
+void app_jump(struct app *app, enum view_id id, struct subject subject)
 {
     if (!is_offered(app, id))
         return;
-    keep_selection(app, selection);
-    app->has_selection = false;
+    keep_subject(app, subject);
+    app->has_subject = false;
     app->opened_from = app->view != &app->views[id] ? app->view : NULL;
     arrive(app, id);
     app->after_jump.search = app->search;

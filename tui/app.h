@@ -57,10 +57,10 @@ struct app {
         struct pattern search, filter;
         size_t steps;
     } after_jump;
-    struct selection selection;
-    char *selection_texts[3];
-    /* Until the cursor is moved there is no selection to keep, and every list starts at its top. */
-    bool has_selection;
+    struct subject subject;
+    char *subject_texts[3];
+    /* Until the cursor is moved there is no subject to keep, and every list starts at its top. */
+    bool has_subject;
 
     struct question question; /* without a label while nothing is typed */
     struct line line;
@@ -92,8 +92,8 @@ enum place {
 };
 bool app_reload(struct app *app, enum place place);
 
-/* Shows a selection in another view, from which Esc leads back. */
-void app_jump(struct app *app, enum view_id id, struct selection selection);
+/* Shows a subject in another view, from which Esc leads back. */
+void app_jump(struct app *app, enum view_id id, struct subject subject);
 
 /* Spans have their ids only after app_need_spans(). This sees to that from act(), and loads the
  * view again with its cursor on the row of the same number. On failure the notice says why. */

@@ -73,7 +73,7 @@ static void return_to_place(const struct app *app, struct list *list)
 static void accept(struct app *app, struct view *view, const char *text)
 {
     (void)view;
-    app->has_selection |= text[0] != '\0';
+    app->has_subject |= text[0] != '\0';
 }
 
 /* Each edit starts afresh, so that what half a word unfolded does not stay open. */

@@ -21,7 +21,7 @@
 struct app;
 
 /* What Tab keeps and a jump carries. NULL and 0 mean none; give all that is known. */
-struct selection {
+struct subject {
     const char *name;   /* of a pass or any other span */
     const char *detail; /* of that span */
     int64_t path_id;    /* call_tree.id */
@@ -97,12 +97,12 @@ struct view_type {
     /* How many steps its ACTION_BACK can undo. Those taken since a jump go before the jump. */
     size_t (*count_steps)(const struct view *view);
     /* What is selected, when the view is left; the app copies the texts. */
-    struct selection (*selected)(const struct app *app, const struct view *view);
+    struct subject (*selected)(const struct app *app, const struct view *view);
 
-    /* Goes to a selection on arrival by Tab or by app_jump(), after any load. It may lack what this
+    /* Goes to a subject on arrival by Tab or by app_jump(), after any load. It may lack what this
      * view would want, and then the view stays as it is. It is called while there is advice too,
      * and may call app_reload(). */
-    void (*select)(struct app *app, struct view *view, const struct selection *selection);
+    void (*select)(struct app *app, struct view *view, const struct subject *subject);
 
     /* The line under the view, in any bytes. If it writes none: the selected row's path. */
     void (*status)(const struct app *app, const struct view *view, FILE *out);

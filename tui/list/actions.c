@@ -129,7 +129,7 @@ void list_act(struct app *app, struct list *list, int action)
         return;
     case ACTION_CLICK:
         click(app, list);
-        app->has_selection |= app->mouse.line >= list->drawn.rows.top;
+        app->has_subject |= app->mouse.line >= list->drawn.rows.top;
         return;
     case ACTION_PAGE_DOWN:
     case ACTION_PAGE_UP:
@@ -149,5 +149,5 @@ void list_act(struct app *app, struct list *list, int action)
             act_on_tree(list, action);
         break;
     }
-    app->has_selection |= list_selected(list) != selected;
+    app->has_subject |= list_selected(list) != selected;
 }

@@ -177,17 +177,17 @@ static void draw(struct app *app, struct view *view, struct area *rest)
         draw_calls(take_line(rest), &counters->table);
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const struct counters *counters = view->data;
-    return (struct selection){.name = counters->rows[list_selected(&view->list)].span_name};
+    return (struct subject){.name = counters->rows[list_selected(&view->list)].span_name};
 }
 
-static void select_pass(struct app *app, struct view *view, const struct selection *selection)
+static void select_pass(struct app *app, struct view *view, const struct subject *subject)
 {
     (void)app;
-    list_select_name(&view->list, selection->name, NULL);
+    list_select_name(&view->list, subject->name, NULL);
 }
 
 static bool act(struct app *app, struct view *view, int action)

@@ -37,12 +37,12 @@ static void release(void *data)
     free(data);
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const struct overview_line *line = view->list.items[list_selected(&view->list)].row;
-    return line != NULL ? (struct selection){.name = line->span_name, .span_id = line->span_id}
-                        : (struct selection){0};
+    return line != NULL ? (struct subject){.name = line->span_name, .span_id = line->span_id}
+                        : (struct subject){0};
 }
 
 static bool act(struct app *app, struct view *view, int action)

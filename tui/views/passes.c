@@ -129,27 +129,27 @@ static void release(void *data)
     free(passes);
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const item_id id = list_selected(&view->list);
     const struct call_node *node = view->list.items[id].row;
-    return id != 0 ? (struct selection){.name = node->name, .path_id = node->id}
-                   : (struct selection){0};
+    return id != 0 ? (struct subject){.name = node->name, .path_id = node->id}
+                   : (struct subject){0};
 }
 
-static void select_pass(struct app *app, struct view *view, const struct selection *selection)
+static void select_pass(struct app *app, struct view *view, const struct subject *subject)
 {
     (void)app;
     const struct call_tree *tree = &((const struct passes *)view->data)->tree;
-    for (item_id id = 1; selection->path_id != 0 && id < tree->count; id++) {
-        if (tree->nodes[id].id == selection->path_id &&
-            (selection->name == NULL || strcmp(tree->nodes[id].name, selection->name) == 0)) {
+    for (item_id id = 1; subject->path_id != 0 && id < tree->count; id++) {
+        if (tree->nodes[id].id == subject->path_id &&
+            (subject->name == NULL || strcmp(tree->nodes[id].name, subject->name) == 0)) {
             list_reveal(&view->list, id);
             return;
         }
     }
-    list_select_name(&view->list, selection->name, NULL);
+    list_select_name(&view->list, subject->name, NULL);
 }
 
 static void toggle(struct app *app, struct view *view, enum mode wanted)
@@ -171,9 +171,9 @@ static bool act(struct app *app, struct view *view, int action)
     if (action == ACTION_INVERT || action == ACTION_PROFILER) {
         toggle(app, view, action == ACTION_INVERT ? MODE_INVERTED : MODE_PROFILER);
     } else if (action == ACTION_CALLS && list_selected(&view->list) != 0) {
-        struct selection selection = selected(app, view);
-        selection.wants_calls = true;
-        app_jump(app, VIEW_TOP, selection);
+        struct subject subject = selected(app, view);
+        subject.wants_calls = true;
+        app_jump(app, VIEW_TOP, subject);
     }
     return action >= ACTION_OWN;
 }

@@ -26,16 +26,16 @@ static bool load(struct app *app, struct view *view, struct error *error)
     return true;
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
-    return (struct selection){.name = view->list.items[list_selected(&view->list)].name};
+    return (struct subject){.name = view->list.items[list_selected(&view->list)].name};
 }
 
-static void select_program(struct app *app, struct view *view, const struct selection *selection)
+static void select_program(struct app *app, struct view *view, const struct subject *subject)
 {
     (void)app;
-    list_select_name(&view->list, selection->name, NULL);
+    list_select_name(&view->list, subject->name, NULL);
 }
 
 const struct view_type processes_view = {

@@ -193,10 +193,10 @@ static const struct code_row *selected_row(const struct view *view)
     return id != 0 ? view->list.items[id].row : &none;
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
-    return (struct selection){.function = ((const struct code *)view->data)->function.function};
+    return (struct subject){.function = ((const struct code *)view->data)->function.function};
 }
 
 static void go_to(struct app *app, struct state *state, const char *function, int64_t line,
@@ -244,14 +244,14 @@ static void change_mode(struct app *app, struct state *state, int64_t line, enum
         forget_steps(state, count - 1);
 }
 
-static void select_function(struct app *app, struct view *view, const struct selection *selection)
+static void select_function(struct app *app, struct view *view, const struct subject *subject)
 {
     struct state *state = view->state;
     const char *shown = selected(app, view).function;
-    if (selection->function == NULL || shown == NULL ||
-        (selection->line == 0 && strcmp(selection->function, shown) == 0))
+    if (subject->function == NULL || shown == NULL ||
+        (subject->line == 0 && strcmp(subject->function, shown) == 0))
         return;
-    go_to(app, state, selection->function, selection->line,
+    go_to(app, state, subject->function, subject->line,
           state->now.mode == MODE_MACHINE ? MODE_MACHINE : MODE_SOURCE);
     forget_steps(state, 0);
 }

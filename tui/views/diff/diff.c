@@ -178,18 +178,18 @@ static bool ranks_functions(const struct view *view)
     return mode->shape == SHAPE_RANKING && mode->ranked_by == DIFF_BY_FUNCTION;
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const struct diff *diff = &((const struct diff_screen *)view->data)->diff;
     const struct diff_row *row = diff_selected_row(view);
     if (row == diff->rows)
-        return (struct selection){0};
+        return (struct subject){0};
     if (ranks_functions(view))
-        return (struct selection){.function = row->name};
+        return (struct subject){.function = row->name};
     /* The other views add the runs up, and number their paths differently. */
     const bool has_path = diff->new_runs == 1 && row->path_id != QUERY_UNKNOWN;
-    return (struct selection){row->name, row->detail, .path_id = has_path ? row->path_id : 0};
+    return (struct subject){row->name, row->detail, .path_id = has_path ? row->path_id : 0};
 }
 
 static void remember_place(struct view *view)
@@ -201,18 +201,18 @@ static void remember_place(struct view *view)
 }
 
 /* The very path if it is given, else the row of that name that changed most. */
-static void select_row(struct app *app, struct view *view, const struct selection *selection)
+static void select_row(struct app *app, struct view *view, const struct subject *subject)
 {
     (void)app;
     struct diff_screen *shown = view->data;
     const struct diff *diff = &shown->diff;
-    const char *name = ranks_functions(view) ? selection->function : selection->name;
+    const char *name = ranks_functions(view) ? subject->function : subject->name;
     uint32_t best = 0;
     for (size_t i = 0; view->advice == NULL && name != NULL && i + 1 < diff->count; i++) {
         const struct diff_row *row = &diff->rows[diff->order[i]];
-        const bool is_exact = (diff->new_runs == 1 && row->path_id == selection->path_id) ||
-                              (row->detail != NULL && selection->detail != NULL &&
-                               strcmp(row->detail, selection->detail) == 0);
+        const bool is_exact = (diff->new_runs == 1 && row->path_id == subject->path_id) ||
+                              (row->detail != NULL && subject->detail != NULL &&
+                               strcmp(row->detail, subject->detail) == 0);
         if ((best == 0 || is_exact) && strcmp(row->name, name) == 0)
             best = diff->order[i];
     }
@@ -253,7 +253,7 @@ static void change_mode(struct app *app, struct view *view, int action)
     const struct diff_mode before = state->mode;
     const bool has_moved = view->advice == NULL &&
                            (before.shape == SHAPE_FLAME ? state->selected : view->list.cursor) != 0;
-    struct selection place = has_moved ? selected(app, view) : (struct selection){0};
+    struct subject place = has_moved ? selected(app, view) : (struct subject){0};
     char *name = place.name != NULL ? memory_format("%s", place.name) : NULL;
     state->mode = next_mode(before, action);
     state->selected = state->zoomed = 0;
@@ -262,18 +262,18 @@ static void change_mode(struct app *app, struct view *view, int action)
     if (!app_reload(app, action == ACTION_SELF ? PLACE_KEPT : PLACE_RESET))
         state->mode = before;
     else if (action != ACTION_SELF)
-        select_row(app, view, &(struct selection){.name = name, .path_id = place.path_id});
+        select_row(app, view, &(struct subject){.name = name, .path_id = place.path_id});
     free(name);
 }
 
 static void open_row(struct app *app, const struct view *view)
 {
-    struct selection selection = selected(app, view);
-    selection.wants_calls = true;
+    struct subject subject = selected(app, view);
+    subject.wants_calls = true;
     if (diff_selected_row(view)->presence == DIFF_GONE)
         error_set(&app->notice, "It is only on the old side.");
-    else if (selection.name != NULL || selection.function != NULL)
-        app_jump(app, selection.function != NULL ? VIEW_CODE : VIEW_TOP, selection);
+    else if (subject.name != NULL || subject.function != NULL)
+        app_jump(app, subject.function != NULL ? VIEW_CODE : VIEW_TOP, subject);
 }
 
 static bool act(struct app *app, struct view *view, int action)

@@ -213,26 +213,26 @@ static bool act(struct app *app, struct view *view, int action)
     return acted;
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const struct flame *flame = view->data;
     const struct call_node *node = &flame->tree.nodes[flame->graph.selected];
     if (flame->graph.selected == 0)
-        return (struct selection){0};
-    return flame->has_functions ? (struct selection){.function = node->name}
-                                : (struct selection){.name = node->name, .path_id = node->id};
+        return (struct subject){0};
+    return flame->has_functions ? (struct subject){.function = node->name}
+                                : (struct subject){.name = node->name, .path_id = node->id};
 }
 
 /* The very path if it is given, else the widest frame of that name. */
-static void select_frame(struct app *app, struct view *view, const struct selection *selection)
+static void select_frame(struct app *app, struct view *view, const struct subject *subject)
 {
     (void)app;
     struct flame *flame = view->data;
-    const char *name = flame->has_functions ? selection->function : selection->name;
+    const char *name = flame->has_functions ? subject->function : subject->name;
     uint32_t best = 0;
     for (uint32_t i = 1; i < flame->tree.count; i++) {
-        if (flame->tree.nodes[i].id == selection->path_id) {
+        if (flame->tree.nodes[i].id == subject->path_id) {
             best = i;
             break;
         }

@@ -144,33 +144,33 @@ static enum memory_grouping grouping_of(const struct view *view)
     return ((const struct state *)view->state)->choice.grouping;
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const struct code_location *place = selected_place(view);
     if (place == NULL || strcmp(place->function, OUTSIDE_ANY_SPAN) == 0)
-        return (struct selection){0};
+        return (struct subject){0};
     if (grouping_of(view) == MEMORY_BY_PASS)
-        return (struct selection){.name = place->function};
-    return (struct selection){.function = place->function, .line = MAX(place->line, 0)};
+        return (struct subject){.name = place->function};
+    return (struct subject){.function = place->function, .line = MAX(place->line, 0)};
 }
 
-static void select_row(struct app *app, struct view *view, const struct selection *selection)
+static void select_row(struct app *app, struct view *view, const struct subject *subject)
 {
     (void)app;
     if (view->list.items != NULL)
-        list_select_name(
-            &view->list,
-            grouping_of(view) == MEMORY_BY_PASS ? selection->name : selection->function, NULL);
+        list_select_name(&view->list,
+                         grouping_of(view) == MEMORY_BY_PASS ? subject->name : subject->function,
+                         NULL);
 }
 
 static bool open_row(struct app *app, struct view *view)
 {
-    const struct selection selection = selected(app, view);
-    if ((selection.name == NULL && selection.function == NULL) ||
+    const struct subject subject = selected(app, view);
+    if ((subject.name == NULL && subject.function == NULL) ||
         view->list.items[list_selected(&view->list)].first_child != 0)
         return false;
-    app_jump(app, selection.function != NULL ? VIEW_CODE : VIEW_PASSES, selection);
+    app_jump(app, subject.function != NULL ? VIEW_CODE : VIEW_PASSES, subject);
     return true;
 }
 

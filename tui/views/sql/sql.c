@@ -155,16 +155,16 @@ static bool open_entry(struct app *app, struct view *view)
     return true;
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const struct grid *grid = &((const struct sql_screen *)view->data)->grid;
     const struct result *result = &grid->result;
     const struct cell *row = sql_selected_row(view);
     if (row == NULL)
-        return (struct selection){0};
+        return (struct subject){0};
     const int span = result_span_column(result, grid->place->column);
-    return (struct selection){
+    return (struct subject){
         .name = result_named_cell(result, row, "name", SQLITE_TEXT).text,
         .path_id = result_named_cell(result, row, "path_id", SQLITE_INTEGER).integer,
         .span_id = span >= 0 ? row[span].integer : 0,
@@ -173,9 +173,9 @@ static struct selection selected(const struct app *app, const struct view *view)
 
 static void open_row(struct app *app, const struct view *view)
 {
-    const struct selection selection = selected(app, view);
-    if (selection.span_id != 0)
-        app_jump(app, VIEW_TIMELINE, (struct selection){.span_id = selection.span_id});
+    const struct subject subject = selected(app, view);
+    if (subject.span_id != 0)
+        app_jump(app, VIEW_TIMELINE, (struct subject){.span_id = subject.span_id});
     else
         page_open(&app->page, "Details", app_details(app));
 }
@@ -225,12 +225,12 @@ static bool act(struct app *app, struct view *view, int action)
     return true;
 }
 
-static void select_name(struct app *app, struct view *view, const struct selection *selection)
+static void select_name(struct app *app, struct view *view, const struct subject *subject)
 {
     (void)app;
     struct sql_state *state = view->state;
     free(state->span_name);
-    state->span_name = selection->name != NULL ? memory_format("%s", selection->name) : NULL;
+    state->span_name = subject->name != NULL ? memory_format("%s", subject->name) : NULL;
 }
 
 static const struct screen_keys screens[] = {

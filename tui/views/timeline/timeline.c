@@ -82,7 +82,7 @@ static bool act(struct app *app, struct view *view, int action)
     return acted;
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     struct board *board = view->data;
@@ -94,8 +94,8 @@ static struct selection selected(const struct app *app, const struct view *view)
     board->selected_name = memory_format("%s", timeline_name(&board->reader, span.name));
     board->selected_detail = memory_format("%s", timeline_detail(&board->reader, span.detail));
     if (!timeline_reader_check(&board->reader, &error) || !found)
-        return (struct selection){0};
-    return (struct selection){
+        return (struct subject){0};
+    return (struct subject){
         .name = board->selected_name,
         .detail = span.detail != 0 ? board->selected_detail : NULL,
         .path_id = span.path_id,
@@ -104,7 +104,7 @@ static struct selection selected(const struct app *app, const struct view *view)
 }
 
 static bool is_wanted(struct board *board, const struct timeline_span *span,
-                      const struct selection *wanted)
+                      const struct subject *wanted)
 {
     if (wanted->detail != NULL)
         return span->detail != 0 &&
@@ -113,7 +113,7 @@ static bool is_wanted(struct board *board, const struct timeline_span *span,
 }
 
 /* An import's filter may have left out every call with that detail or on that path. */
-static int64_t find_slowest(struct app *app, struct board *board, const struct selection *wanted)
+static int64_t find_slowest(struct app *app, struct board *board, const struct subject *wanted)
 {
     const int64_t id =
         timeline_slowest(&board->reader, wanted->name, wanted->path_id, wanted->detail);
@@ -124,18 +124,18 @@ static int64_t find_slowest(struct app *app, struct board *board, const struct s
 }
 
 /* A pass, which is many spans, leads to its slowest. */
-static void select_span(struct app *app, struct view *view, const struct selection *selection)
+static void select_span(struct app *app, struct view *view, const struct subject *subject)
 {
     struct board *board = view->data;
     if (view->advice != NULL)
         return;
     board_lay_out(board);
-    if (selection->span_id == 0 && selection->name != NULL)
+    if (subject->span_id == 0 && subject->name != NULL)
         (app->opened_from != NULL ? board_jump_to_span
-                                  : board_select_span)(board, find_slowest(app, board, selection));
-    else if (selection->span_id != 0 &&
-             (selection->span_id != board_span_id(board) || app->opened_from != NULL) &&
-             !board_jump_to_span(board, selection->span_id))
+                                  : board_select_span)(board, find_slowest(app, board, subject));
+    else if (subject->span_id != 0 &&
+             (subject->span_id != board_span_id(board) || app->opened_from != NULL) &&
+             !board_jump_to_span(board, subject->span_id))
         error_set(&app->notice, "No span with a time has that id.");
     board_report_failure(app, board);
 }

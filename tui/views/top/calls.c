@@ -136,14 +136,13 @@ void calls_free(struct calls *calls)
     ranking_free(&calls->details);
 }
 
-struct selection calls_selected(const struct calls *calls, const struct list *list)
+struct subject calls_selected(const struct calls *calls, const struct list *list)
 {
     const struct item *item = &list->items[list_selected(list)];
     const struct slow_row *slow = item->row;
-    return (struct selection){.name =
-                                  item->values == NULL || slow != NULL ? calls->name : item->name,
-                              .detail = item->detail,
-                              .span_id = slow != NULL ? slow->span_id : 0};
+    return (struct subject){.name = item->values == NULL || slow != NULL ? calls->name : item->name,
+                            .detail = item->detail,
+                            .span_id = slow != NULL ? slow->span_id : 0};
 }
 
 void print_durations(FILE *out, const struct durations *durations)

@@ -22,7 +22,7 @@ void calls_free(struct calls *calls);
 void calls_draw(const struct app *app, const struct calls *calls, struct area *rest);
 
 /* A caller, a callee, a detail or a span; the name itself on a heading. */
-struct selection calls_selected(const struct calls *calls, const struct list *list);
+struct subject calls_selected(const struct calls *calls, const struct list *list);
 
 /* "12 calls: min 1 us, median …". */
 void print_durations(FILE *out, const struct durations *durations);

@@ -189,15 +189,15 @@ static void draw(struct app *app, struct view *view, struct area *rest)
         calls_draw(app, calls_of(view), rest);
 }
 
-static struct selection selected(const struct app *app, const struct view *view)
+static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const struct item *item = &view->list.items[list_selected(&view->list)];
     if (calls_of(view) != NULL)
         return calls_selected(calls_of(view), &view->list);
     if (view->keys == function_keys)
-        return (struct selection){.function = item->name};
-    return (struct selection){.name = item->name, .detail = item->detail};
+        return (struct subject){.function = item->name};
+    return (struct subject){.name = item->name, .detail = item->detail};
 }
 
 static void open_name(struct app *app, struct view *view, const char *name)
@@ -241,42 +241,42 @@ static bool shows_calls_of(const struct view *view, const char *name)
     return calls_of(view) != NULL && strcmp(calls_of(view)->name, name) == 0;
 }
 
-static void select_row(struct app *app, struct view *view, const struct selection *selection)
+static void select_row(struct app *app, struct view *view, const struct subject *subject)
 {
-    const char *name = selection->name;
+    const char *name = subject->name;
     if (view->keys == function_keys)
-        list_select_name(&view->list, selection->function, NULL);
+        list_select_name(&view->list, subject->function, NULL);
     if (name == NULL || shows_calls_of(view, name))
         return;
     if (calls_of(view) != NULL) {
         const char *here = selected(app, view).name;
-        if (!selection->wants_calls && here != NULL && strcmp(here, name) == 0)
+        if (!subject->wants_calls && here != NULL && strcmp(here, name) == 0)
             return;
         return_to(app, view, 0);
     }
     if (calls_of(view) == NULL && view->keys != function_keys) {
-        list_select_name(&view->list, name, selection->detail);
+        list_select_name(&view->list, name, subject->detail);
         list_select_name(&view->list, name, NULL);
     }
-    if (selection->wants_calls)
+    if (subject->wants_calls)
         open_name(app, view, name);
 }
 
 static bool open_row(struct app *app, struct view *view)
 {
-    const struct selection selection = selected(app, view);
+    const struct subject subject = selected(app, view);
     const item_id id = list_selected(&view->list);
     const struct item *item = &view->list.items[id];
     if (id == 0 || item->first_child != 0)
         return false;
-    if (selection.function != NULL)
-        app_jump(app, VIEW_CODE, selection);
+    if (subject.function != NULL)
+        app_jump(app, VIEW_CODE, subject);
     else if (calls_of(view) != NULL && item->values == NULL)
         app_reload_with_spans(app);
-    else if (selection.span_id != 0 || selection.detail != NULL)
-        app_jump(app, VIEW_TIMELINE, selection);
+    else if (subject.span_id != 0 || subject.detail != NULL)
+        app_jump(app, VIEW_TIMELINE, subject);
     else
-        open_name(app, view, selection.name);
+        open_name(app, view, subject.name);
     return true;
 }
 
@@ -307,17 +307,17 @@ static bool act(struct app *app, struct view *view, int action)
 
 static void describe(const struct app *app, const struct view *view, FILE *out)
 {
-    const struct selection selection = selected(app, view);
-    if (selection.function != NULL) {
+    const struct subject subject = selected(app, view);
+    if (subject.function != NULL) {
         const struct code_entry *row = view->list.items[list_selected(&view->list)].row;
         const struct code_location *place = row->frames.items;
         text_print(out, place->file != NULL ? place->file : "Its source is unknown.");
         if (place->file != NULL && place->line > 0)
             fprintf(out, ":%" PRId64, place->line);
-    } else if (selection.name != NULL && selection.detail == NULL && !app->range.marked) {
+    } else if (subject.name != NULL && subject.detail == NULL && !app->range.marked) {
         struct durations durations;
         struct error error;
-        if (durations_load(app->db, selection.name, &durations, &error))
+        if (durations_load(app->db, subject.name, &durations, &error))
             print_durations(out, &durations);
         else
             text_print(out, error.message);
