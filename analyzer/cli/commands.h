@@ -4,26 +4,25 @@
 
 #include "analyzer/frontend/command.h"
 
-/* A row of the table in main.c. `run` gets the words from the command's name on. */
-struct command {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *summary;
-};
+/* In the order of --help: NAME, and its summary. */
+#define EACH_COMMAND(ROW)                                                      \
+    ROW(record, "run a command, and record it and its children")               \
+    ROW(report, "show the pass tree: where the time and the memory went")      \
+    ROW(top, "rank names, details or allocating code by cost")                 \
+    ROW(diff, "show what changed between two runs, and fail on growth")        \
+    ROW(tui, "browse in the terminal")                                         \
+    ROW(sql, "run a SQL query")                                                \
+    ROW(import, "load traces and profiles into a SQLite database")             \
+    ROW(export, "write Chrome JSON, folded stacks, pprof or tables for Spark") \
+    ROW(symbolize, "save the names of traces' functions beside them")          \
+    ROW(demangle, "turn compiled names in any text into source names")         \
+    ROW(disasm, "show a function's machine code between its source lines")     \
+    ROW(check, "verify traces")                                                \
+    ROW(dump, "print a trace's events, one to a line")                         \
+    ROW(recover, "fold leftover ring files into their traces")
 
-int command_record(int argc, char **argv);
-int command_report(int argc, char **argv);
-int command_top(int argc, char **argv);
-int command_diff(int argc, char **argv);
-int command_tui(int argc, char **argv);
-int command_sql(int argc, char **argv);
-int command_import(int argc, char **argv);
-int command_export(int argc, char **argv);
-int command_symbolize(int argc, char **argv);
-int command_demangle(int argc, char **argv);
-int command_disasm(int argc, char **argv);
-int command_check(int argc, char **argv);
-int command_dump(int argc, char **argv);
-int command_recover(int argc, char **argv);
+/* command_NAME() gets the words from the command's name on, and returns the exit status. */
+#define COMMAND_DECLARATION(name, summary) int command_##name(int argc, char **argv);
+EACH_COMMAND(COMMAND_DECLARATION)
 
 #endif

@@ -6,23 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command commands[] = {
-    {"record", command_record, "run a command, and record it and its children"},
-    {"report", command_report, "show the pass tree: where the time and the memory went"},
-    {"top", command_top, "rank names, details or allocating code by cost"},
-    {"diff", command_diff, "show what changed between two runs, and fail on growth"},
-    {"tui", command_tui, "browse in the terminal"},
-    {"sql", command_sql, "run a SQL query"},
-    {"import", command_import, "load traces and profiles into a SQLite database"},
-    {"export", command_export, "write Chrome JSON, folded stacks, pprof or tables for Spark"},
-    {"symbolize", command_symbolize, "save the names of traces' functions beside them"},
-    {"demangle", command_demangle, "turn compiled names in any text into source names"},
-    {"disasm", command_disasm, "show a function's machine code between its source lines"},
-    {"check", command_check, "verify traces"},
-    {"dump", command_dump, "print a trace's events, one to a line"},
-    {"recover", command_recover, "fold leftover ring files into their traces"},
-    {NULL, NULL, NULL},
+struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
 };
+
+#define COMMAND(name, summary) {#name, command_##name, summary},
+static const struct command commands[] = {EACH_COMMAND(COMMAND){NULL, NULL, NULL}};
 
 static void print_help(FILE *out)
 {

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/frontend/progress.h"
+#include "analyzer/readers/format.h"
 #include "format/read/reader.h"
 
 #include <signal.h>
@@ -20,6 +21,14 @@ struct loading {
     struct load_options options;
     struct sigaction saved[COUNT_OF(stop_signals)];
 };
+
+const char *inputs_format_help(void)
+{
+    static char help[sizeof(struct format_names) + 64];
+    snprintf(help, sizeof help, "read only one of the formats %s (default: told by content)",
+             input_format_names().text);
+    return help;
+}
 
 static void stop_now(int number)
 {

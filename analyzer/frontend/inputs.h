@@ -23,6 +23,8 @@ extern struct resolver_options inputs_symbol_options;
 extern const char *inputs_format;
 extern const char *inputs_run;
 
+const char *inputs_format_help(void);
+
 /* clang-format off */
 #define SYMBOL_OPTIONS \
     {"symbol-path", 0, "DIRS", .text = &inputs_symbol_options.search_path, \
@@ -34,9 +36,7 @@ extern const char *inputs_run;
      .help = "read only this run of a database or of record --repeat (default: all)"}
 #define INPUT_OPTIONS \
     RUN_OPTION, \
-    {"input-format", 0, "NAME", .text = &inputs_format, \
-     .help = "read only this format: passtrace, chrome, ocaml, scalac, scalac-console, gcc, " \
-             "clang, rustc, ghc or ninja (default: told by content)"}, \
+    {"input-format", 0, "NAME", .text = &inputs_format, .help = inputs_format_help()}, \
     SYMBOL_OPTIONS
 /* clang-format on */
 

@@ -9,11 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The first to recognize a file's head reads it alone. */
-static const struct input_format *const formats[] = {
-    &native_format, &chrome_format, &ocaml_format, &scalac_csv_format, &scalac_console_format,
-    &gcc_format,    &clang_format,  &rustc_format, &ghc_format,        &ninja_format,
-};
+#define ADDRESS(format) &(format),
+static const struct input_format *const formats[] = {EACH_INPUT_FORMAT(ADDRESS)};
 
 bool file_head_read(const char *path, struct file_head *head, struct error *error)
 {
@@ -28,17 +25,23 @@ bool file_head_read(const char *path, struct file_head *head, struct error *erro
     return size >= 0;
 }
 
-const struct input_format *input_format_named(const char *name, struct error *error)
+struct format_names input_format_names(void)
 {
-    char names[256] = "";
+    struct format_names names = {""};
     for (size_t index = 0; index < COUNT_OF(formats); index++) {
-        if (strcmp(name, formats[index]->name) == 0)
-            return formats[index];
-        const size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", index > 0 ? ", " : "",
+        const size_t used = strlen(names.text);
+        snprintf(names.text + used, sizeof names.text - used, "%s%s", index > 0 ? ", " : "",
                  formats[index]->name);
     }
-    error_set(error, "--input-format takes one of %s, not '%s'", names, name);
+    return names;
+}
+
+const struct input_format *input_format_named(const char *name, struct error *error)
+{
+    for (size_t index = 0; index < COUNT_OF(formats); index++)
+        if (strcmp(name, formats[index]->name) == 0)
+            return formats[index];
+    error_set(error, "--input-format takes one of %s, not '%s'", input_format_names().text, name);
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* An input format is one file that fills in this struct, and one row in format.c. */
+/* An input format is one file that fills in this struct, and one row in EACH_INPUT_FORMAT. */
 #ifndef ANALYZER_READERS_FORMAT_H
 #define ANALYZER_READERS_FORMAT_H
 
@@ -59,18 +59,30 @@ struct input_format {
  * parts. A shell's `*` names these too, which is no mistake. */
 bool input_is_accessory(const char *path, const struct file_head *head);
 
-extern const struct input_format native_format;
-extern const struct input_format chrome_format;
-extern const struct input_format ocaml_format;
-extern const struct input_format scalac_csv_format;
-extern const struct input_format scalac_console_format;
-extern const struct input_format gcc_format;
-extern const struct input_format clang_format;
-extern const struct input_format rustc_format;
-extern const struct input_format ghc_format;
-extern const struct input_format ninja_format;
+/* Every format. The first to recognize a file's head reads it alone. */
+#define EACH_INPUT_FORMAT(ROW) \
+    ROW(native_format)         \
+    ROW(chrome_format)         \
+    ROW(ocaml_format)          \
+    ROW(scalac_csv_format)     \
+    ROW(scalac_console_format) \
+    ROW(gcc_format)            \
+    ROW(clang_format)          \
+    ROW(rustc_format)          \
+    ROW(ghc_format)            \
+    ROW(ninja_format)
+
+#define INPUT_FORMAT_DECLARATION(format) extern const struct input_format format;
+EACH_INPUT_FORMAT(INPUT_FORMAT_DECLARATION)
 
 bool file_head_read(const char *path, struct file_head *head, struct error *error);
+
+struct format_names {
+    char text[512];
+};
+
+/* With commas between them. */
+struct format_names input_format_names(void);
 
 /* NULL, with the names in the error, if there is none of that name. */
 const struct input_format *input_format_named(const char *name, struct error *error);
