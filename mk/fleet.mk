@@ -1,4 +1,4 @@
-# `make test-fleet` runs spec/fleet.sql on Spark in local mode (docs/explore/export.md). It installs Spark
+# `make test-fleet` runs spec/fleet.sql on Spark in local mode (docs/testing.md). It installs Spark
 # and Java from conda-forge, unless SPARK_PYTHON names a Python that has pyspark.
 
 OWN_SPARK := $(abspath $(BUILD))/spark

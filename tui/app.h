@@ -1,4 +1,4 @@
-/* The browser's state, and what a view may ask of it. */
+/* The TUI's state, and what a view may ask of it. */
 #ifndef TUI_APP_H
 #define TUI_APP_H
 

@@ -5,18 +5,18 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The browser is a program of its own, so that the other commands run without ncurses. */
+/* The TUI is a program of its own, so that the other commands run without ncurses. */
 int command_tui(int argc, char **argv)
 {
     (void)argc;
     struct error error;
-    char *browser = path_beside_executable("passtrace-tui", &error);
-    if (!browser)
+    char *program = path_beside_executable("passtrace-tui", &error);
+    if (!program)
         return command_fail(&error);
-    argv[0] = browser;
-    execv(browser, argv);
-    command_say("%s: cannot start the browser: %s; 'passtrace report' shows the same tree", browser,
+    argv[0] = program;
+    execv(program, argv);
+    command_say("%s: cannot start the TUI: %s; 'passtrace report' shows the same tree", program,
                 strerror(errno));
-    free(browser);
+    free(program);
     return EXIT_UNUSABLE;
 }

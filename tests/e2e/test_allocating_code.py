@@ -200,7 +200,8 @@ class Languages(Case):
     def test_ocaml_without_the_binding_gets_a_hint(self):
         self.build("let () = print_int 1", compiler="ocamlopt", file="main.ml")
         self.record()
-        self.assertIn("docs/instrument/ocaml.md", self.passtrace("top", "t", "--by", "function").stderr)
+        self.assertIn("docs/instrument/ocaml.md",
+                      self.passtrace("top", "t", "--by", "function").stderr)
 
     def test_the_guides_example(self):
         guide = (harness.ROOT / "docs/allocations.md").read_text()

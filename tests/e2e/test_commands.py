@@ -88,10 +88,10 @@ class Usage(CommandTest):
                 with self.subTest(name=name, command=command):
                     self.assertRegex(self.refusal(*command, name), rf"^passtrace: {name}: .+\n$")
 
-    def test_tui_starts_the_browser_beside_the_command(self):
+    def test_tui_starts_the_program_beside_the_command(self):
         alone = shutil.copy(harness.PASSTRACE, self.tmp)
         result = self.run_command(alone, "tui", "t", status=2)
-        self.assertIn(f"{self.tmp}/passtrace-tui: cannot start the browser", result.stderr)
+        self.assertIn(f"{self.tmp}/passtrace-tui: cannot start the TUI", result.stderr)
         (self.tmp / "passtrace-tui").symlink_to(shutil.which("echo"))
         self.assertEqual(self.run_command(alone, "tui", "--", "-t").stdout, "-- -t\n")
 

@@ -33,7 +33,7 @@ class Links(harness.TestCase):
                     if anchor:
                         self.assertIn(anchor, anchors(target))
 
-    def test_the_readmes_table_has_every_page(self):
+    def test_the_readme_leads_to_every_page(self):
         for page in ROOT.glob("docs/**/*.md"):
             self.assertIn(f"]({page.relative_to(ROOT)})", README)
 

@@ -91,7 +91,7 @@ class Scripts(SqlTest):
     def test_the_guide_lists_what_the_command_has(self):
         listed = [(usage.replace("\\|", "|"), meaning) for usage, meaning
                   in re.findall(r"^\| `((?!passtrace).*?)` \| (.*) \|$", GUIDE, re.M)]
-        self.assertEqual(listed, self.rows("t", ".help\n.queries\n.functions"))
+        self.assertEqual(listed, self.rows("t", ".help\n.functions"))
         for path in (harness.ROOT / "analyzer/sql/queries").iterdir():
             self.assertEqual(self.passtrace("sql", "t", f".queries {path.stem}").stdout,
                              path.read_text())

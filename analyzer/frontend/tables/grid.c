@@ -17,7 +17,7 @@ enum {
 
 static const int unit_widths[] = {[UNIT_COUNT] = 6, [UNIT_NANOSECONDS] = 7, [UNIT_BYTES] = 8};
 
-/* Self costs add up to the inclusive cost of the outermost spans. */
+/* Self costs add up to the total cost of the outermost spans. */
 static int64_t whole_of(const struct grid *grid, enum figure figure)
 {
     if (figure == FIGURE_SELF_DUR)
