@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", ROOT / "examples/README.md",
 
 
 def prose(page):
-    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text())
 
 
 def anchors(page):
@@ -42,6 +42,25 @@ class Reference(harness.TestCase):
     def test_it_is_what_the_programs_print(self):
         self.run_command(sys.executable, ROOT / "scripts/write_reference.py", "--check",
                          harness.BUILD / "bin/passtrace")
+
+
+class CodeMap(harness.TestCase):
+    def test_the_files_and_functions_that_it_names_exist(self):
+        files = [path for folder in ("analyzer", "format", "scripts", "tests", "tui", "writer")
+                 for path in (ROOT / folder).rglob("*") if path.is_file()]
+        paths = "".join(f"{path}\n" for path in files)
+        code = "".join(path.read_text() for path in files if path.suffix in {".c", ".h", ".sql"})
+        words = [word for word in re.findall(r"`([\w/.]+)`", prose(ROOT / "docs/code.md"))
+                 if "NAME" not in word and "timing" not in word]
+        self.assertEqual([word for word in words if re.search(r"\.(c|h|py)$", word)
+                          and f"/{word}\n" not in paths], [])
+        self.assertEqual([word for word in words if re.fullmatch(r"\w+_\w+", word)
+                          and not re.search(rf"\b{word}\b", code)], [])
+
+    def test_its_reader_compiles(self):
+        [source] = re.findall(r"(?s)```c\n(.*?)```", (ROOT / "docs/code.md").read_text())
+        self.run_command("cc", "-fsyntax-only", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}",
+                         "-xc", "-", input=source)
 
 
 class Tui(TuiCase):
