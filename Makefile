@@ -36,7 +36,8 @@ WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(call sources,$(WRITER_FOLD
 PRELOAD_OBJECTS := $(call objects,$(call sources,writer/preload))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))
-ANALYZER_OBJECTS += $(BUILD)/obj/named_queries.o
+EMBEDDED_SQL := $(patsubst %,$(BUILD)/obj/%.o,named_queries schema_tables schema_views)
+ANALYZER_OBJECTS += $(EMBEDDED_SQL)
 # For the collector.
 ANALYZER_OBJECTS += $(call objects,$(call sources,writer/core/common writer/drain))
 TUI_OBJECTS := $(call objects,$(call sources,tui))
@@ -104,11 +105,18 @@ $(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/write
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,--version-script=writer/preload/exports.map \
 		-Wl,--gc-sections,--sort-section=alignment -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed -lc
 
-# The folder is a prerequisite so that removing a query is noticed.
-$(BUILD)/obj/named_queries.o: analyzer/sql/embed.awk analyzer/sql/named.h analyzer/sql/queries \
-		$(call files,analyzer/sql/queries,*.sql)
+# Each is an array of its name, whose type is in its header. The folders are prerequisites so that
+# removing a file is noticed.
+sql_in = $(foreach folder,$(1),$(call files,$(folder),*.sql) \
+	$(addsuffix /.,$(shell find $(folder) -type d)))
+$(BUILD)/obj/named_queries.o: analyzer/sql/named.h $(call sql_in,analyzer/sql/queries)
+$(BUILD)/obj/schema_tables.o: analyzer/db/schema.h $(call sql_in,analyzer/db/parts) \
+	analyzer/db/tables.sql
+$(BUILD)/obj/schema_views.o: analyzer/db/schema.h $(call sql_in,analyzer/db/parts analyzer/db/views)
+$(EMBEDDED_SQL): $(BUILD)/obj/%.o: scripts/embed_sql.awk
 	@mkdir -p $(@D)
-	awk -f $< $(filter %.sql,$^) >$(@:.o=.c)
+	awk -v array=$* -v type=$(patsubst %s,%,$(*:ies=y)) -v header=$(filter %.h,$^) -f $< \
+		$(filter %.sql,$^) >$(@:.o=.c)
 	$(call say,CC)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
 

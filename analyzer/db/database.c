@@ -43,6 +43,15 @@ static int read_version(sqlite3 *db, int *version)
     return sqlite3_finalize(statement);
 }
 
+static bool add_views(sqlite3 *db, const char *name, struct error *error)
+{
+    struct sequence sequence = {.db = db};
+    sequence_run(&sequence, "BEGIN");
+    schema_add_views(&sequence, "temp");
+    sequence_run(&sequence, "COMMIT");
+    return sequence_end(&sequence, name, "cannot read the database", error);
+}
+
 static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct error *error)
 {
     int version = 0;
@@ -59,7 +68,7 @@ static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct 
     else if (version > SCHEMA_VERSION)
         error_set(error, "%s: the database has schema version %d, newer than this passtrace's %d",
                   name, version, SCHEMA_VERSION);
-    else
+    else if (add_views(db, name, error))
         return db;
     sqlite3_close(db);
     return NULL;

@@ -1,18 +1,53 @@
-/* The tables behind the views, and what marks a file as a passtrace database. */
+/* Today's tables and views, which the build makes of tables.sql and the files under views/, and
+ * what marks a file as a passtrace database. */
 #ifndef ANALYZER_DB_SCHEMA_H
 #define ANALYZER_DB_SCHEMA_H
 
-#include <sqlite3.h>
+#include "analyzer/db/sequence.h"
 
 enum {
     SCHEMA_APPLICATION_ID = 0x50545243, /* "PTRC" */
     SCHEMA_VERSION = 1,
 };
 
-/* Returns an SQLite result code. */
-int schema_create(sqlite3 *db);
+/* Every list here ends with an element that has no name. */
+struct sql_pair {
+    const char *name;
+    const char *text;
+};
 
-/* Likewise. For a database that gains rows, which an earlier release's views may misread. */
-int schema_renew_views(sqlite3 *db);
+struct schema_table {
+    const char *name;
+    const char *definition;         /* from the bracket after its name */
+    const struct sql_pair *columns; /* with their types */
+    const struct sql_pair *indexes; /* each from the bracket after the table's name */
+};
+
+/* A file under views/ is a SELECT. A comment after code is the meaning of the column whose name
+ * stands before it; help, completion and spec/ take it from there. */
+struct schema_view {
+    const char *name;
+    const char *meaning;
+    const struct sql_pair *columns; /* with their meanings */
+    const char *text;
+};
+
+extern const struct schema_table schema_tables[];
+extern const struct schema_view schema_views[];
+
+/* NULL if there is none. */
+const struct schema_table *schema_table_find(const char *name);
+const struct schema_view *schema_view_find(const char *name);
+const char *sql_pair_find(const struct sql_pair *pairs, const char *name);
+
+/* Makes the table and its indexes, where they are missing, with `suffix` after each name. */
+void schema_add_table(struct sequence *sequence, const struct schema_table *table,
+                      const char *database, const char *suffix);
+
+/* Makes the views that are missing in "main" or "temp". */
+void schema_add_views(struct sequence *sequence, const char *database);
+
+/* Gives a file all that it lacks, today's version, and today's views for the sqlite3 shell. */
+void schema_complete(struct sequence *sequence);
 
 #endif

@@ -48,8 +48,11 @@ struct store *store_begin(int descriptor, const char *name)
           descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &store->db));
     /* No journal: a file that fails is thrown away whole. */
     execute(store, "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN");
-    if (!store->failed)
-        check(store, schema_create(store->db));
+    if (!store->failed) {
+        struct sequence sequence = {.db = store->db};
+        schema_complete(&sequence);
+        store->failed = !sequence_end(&sequence, name, "cannot write the database", &store->error);
+    }
     return store;
 }
 

@@ -3,7 +3,6 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
-#include "analyzer/db/view_sql.h"
 #include "analyzer/export/chrome_places.h"
 #include "analyzer/export/span_walk.h"
 #include "analyzer/query/rows.h"
@@ -185,7 +184,7 @@ static void leave_span(void *context, void *state)
 
 /* The first columns are as for a span. The rest are arguments. */
 static const char *const instant_queries[] = {
-    "SELECT track, " NAME ", " CATEGORY ", ts, NULL, arg_set FROM _mark r",
+    "SELECT track_id, name, category, ts, NULL, arg_set_id FROM mark",
     "SELECT t.id, 'events lost', NULL, ts, NULL, NULL, dur, lost_events"
     " FROM gap JOIN thread_track t USING (utid) WHERE type = 'thread'",
     "SELECT t.id, 'collection', 'gc', ts, NULL, NULL, dur, pool, cause"

@@ -1,6 +1,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/sql/shell.h"
+#include "analyzer/db/schema.h"
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/sql/commands.h"
 #include "analyzer/frontend/sql/script.h"
@@ -23,11 +24,12 @@ struct request {
 };
 
 /* ATTACH and VACUUM INTO would create files, even from a read-only connection. */
-static int refuse_attach(void *context, int action, const char *first, const char *second,
-                         const char *database, const char *view)
+static int refuse_changes(void *context, int action, const char *first, const char *second,
+                          const char *database, const char *view)
 {
-    (void)context, (void)first, (void)second, (void)database, (void)view;
-    return action == SQLITE_ATTACH ? SQLITE_DENY : SQLITE_OK;
+    (void)context, (void)second, (void)database, (void)view;
+    const bool drops_ours = action == SQLITE_DROP_TEMP_VIEW && schema_view_find(first) != NULL;
+    return action == SQLITE_ATTACH || drops_ours ? SQLITE_DENY : SQLITE_OK;
 }
 
 static char *read_text(FILE *file, const char *name)
@@ -68,7 +70,7 @@ static char *read_script(const char *path, const char *name)
 static int answer(struct sql_session *session, const struct request *request)
 {
     struct error error;
-    sqlite3_set_authorizer(session->db, refuse_attach, NULL);
+    sqlite3_set_authorizer(session->db, refuse_changes, NULL);
     if (!sql_functions_register(session->db, &error))
         return command_fail(&error);
     if (request->named) {

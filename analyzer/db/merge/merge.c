@@ -228,8 +228,7 @@ bool merge_end(struct merge *merge, struct error *error)
     for (const struct table_rule *table = table_rules; table->name != NULL; table++)
         if (table->role == ROLL_UP)
             combine_runs(sequence, table);
-    if (sequence->failure == NULL)
-        sequence_check(sequence, schema_renew_views(sequence->db));
+    schema_complete(sequence);
     sequence_run(sequence, "COMMIT");
     const bool merged = sequence_end(sequence, merge->name, "cannot add a run", error);
     sqlite3_close(sequence->db);

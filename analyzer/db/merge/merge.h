@@ -23,7 +23,4 @@ bool merge_end(struct merge *merge, struct error *error);
 /* Makes the views of a connection, which may be read-only, show only the run of that number. */
 bool merge_show_run(sqlite3 *db, int64_t number, const char *name, struct error *error);
 
-/* That is done with views in `temp`. Call this after dropping any of those. */
-bool merge_restore_views(sqlite3 *db, struct error *error);
-
 #endif

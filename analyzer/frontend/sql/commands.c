@@ -1,6 +1,7 @@
 #include "analyzer/frontend/sql/commands.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/db/schema.h"
 #include "analyzer/frontend/command.h"
 #include "analyzer/frontend/tables/output.h"
 #include "analyzer/sql/functions.h"
@@ -8,15 +9,6 @@
 #include <string.h>
 
 #define BLANKS " \t\r\n"
-
-/* A view's definition has a comment after its name and after each column. */
-#define VIEWS                                                                              \
-    "(SELECT name, replace(sql, ', -- ', ' -- ') AS sql FROM sqlite_schema"                \
-    " WHERE type = 'view' UNION ALL SELECT name, '' FROM sqlite_temp_schema WHERE type IN" \
-    " ('view', 'table'))"
-#define COMMENT_AFTER(mark)                                                               \
-    "(SELECT substr(rest, 1, instr(rest, char(10)) - 1) FROM (SELECT substr(sql, nullif(" \
-    "instr(sql, " mark "), 0) + length(" mark ")) AS rest))"
 
 static sqlite3_stmt *prepare(const struct sql_session *session, const char *sql, const char *value)
 {
@@ -68,21 +60,38 @@ bool sql_named_run(struct sql_session *session, const struct named_query *query,
     return print_query(session, query->text, span_name, error);
 }
 
+/* _meaning(view) and _meaning(view, column) */
+static void meaning(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    const char *name = count > 0 ? (const char *)sqlite3_value_text(values[0]) : NULL;
+    const char *column = count > 1 ? (const char *)sqlite3_value_text(values[1]) : NULL;
+    const struct schema_view *view = name ? schema_view_find(name) : NULL;
+    if (view)
+        sqlite3_result_text(context, column ? sql_pair_find(view->columns, column) : view->meaning,
+                            -1, SQLITE_STATIC);
+}
+
+static void add_meanings(const struct sql_session *session)
+{
+    sqlite3_create_function(session->db, "_meaning", -1, SQLITE_UTF8, NULL, meaning, NULL, NULL);
+}
+
 static bool list_views(struct sql_session *session, const char *argument, struct error *error)
 {
+    add_meanings(session);
     return print_query(session,
-                       "SELECT name AS view, " COMMENT_AFTER("'( -- '") " AS meaning FROM " VIEWS
-                                                                        " ORDER BY 1",
+                       "SELECT name AS view, _meaning(name) AS meaning FROM (" SQL_VIEW_NAMES
+                       ") ORDER BY 1",
                        argument, error);
 }
 
 static bool list_columns(struct sql_session *session, const char *view, struct error *error)
 {
-    static const char select[] = "SELECT v.name AS view, c.name AS column, " COMMENT_AFTER(
-        "char(10) || '  ' || c.name || ' -- '") " AS meaning FROM " VIEWS
-                                                " v, pragma_table_info(v.name) c"
-                                                " WHERE ?1 IS NULL OR v.name = ?1 COLLATE NOCASE "
-                                                "ORDER BY 1, c.cid";
+    static const char select[] =
+        "SELECT v.name AS view, c.name AS column, _meaning(v.name, c.name) AS meaning"
+        " FROM (" SQL_VIEW_NAMES ") v, pragma_table_info(v.name) c"
+        " WHERE ?1 IS NULL OR v.name = ?1 COLLATE NOCASE ORDER BY 1, c.cid";
+    add_meanings(session);
     if (!view || !finds_nothing(session, select, view))
         return print_query(session, select, view, error);
     error_set(error, "there is no view '%s'; .tables lists them", view);

@@ -6,6 +6,11 @@
 #include "analyzer/sql/named.h"
 #include "format/error.h"
 
+/* Selects the `name` of each view, and of the user's own tables and views. */
+#define SQL_VIEW_NAMES                                                                             \
+    "SELECT name FROM sqlite_schema WHERE type = 'view' UNION SELECT name FROM sqlite_temp_schema" \
+    " WHERE type IN ('view', 'table') AND name NOT GLOB '_*'"
+
 struct sql_command {
     const char *name;     /* with its dot */
     const char *argument; /* "" for none, "[VIEW]" if optional, or the choices: "on|off" */

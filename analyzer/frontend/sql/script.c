@@ -50,7 +50,7 @@ static void say_views(sqlite3 *db)
     sqlite3_stmt *views;
     if (sqlite3_prepare_v2(db,
                            "SELECT group_concat(name, ', ') FROM"
-                           " (SELECT name FROM sqlite_schema WHERE type = 'view' ORDER BY name)",
+                           " (" SQL_VIEW_NAMES " ORDER BY name)",
                            -1, &views, NULL) == SQLITE_OK &&
         sqlite3_step(views) == SQLITE_ROW && sqlite3_column_text(views, 0))
         command_say("the views are %s", (const char *)sqlite3_column_text(views, 0));

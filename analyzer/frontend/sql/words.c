@@ -10,10 +10,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define VIEWS                                                  \
-    "SELECT name FROM sqlite_schema WHERE type = 'view' UNION" \
-    " SELECT name FROM sqlite_temp_schema WHERE type IN ('view', 'table')"
-
 static bool is_in_word(char byte)
 {
     return isalnum((unsigned char)byte) || byte == '_';
@@ -79,7 +75,7 @@ static void offer_keywords(struct sql_words *words)
 static void offer_columns(struct sql_words *words, sqlite3 *db, const char *text)
 {
     offer_selected(words, db,
-                   "WITH known AS (" VIEWS "), named AS (SELECT name FROM known"
+                   "WITH known AS (" SQL_VIEW_NAMES "), named AS (SELECT name FROM known"
                    " WHERE lower(?1) || ' ' GLOB '*[^a-z0-9_]' || name || '[^a-z0-9_]*'"
                    " OR instr(?1, 'ancestor_' || name) OR instr(?1, 'descendant_' || name))"
                    "SELECT c.name FROM known v, pragma_table_info(v.name) c"
@@ -111,7 +107,8 @@ static void offer_qualified_columns(struct sql_words *words, sqlite3 *db, const 
     char *sql = memory_format(
         "WITH given(alias, text) AS (VALUES (lower('%.*s'), replace(lower(?1), ' as ', ' ') || ' "
         "'))"
-        "SELECT c.name FROM given, (" VIEWS ") v, pragma_table_info(v.name) c WHERE v.name = alias"
+        "SELECT c.name FROM given, (" SQL_VIEW_NAMES
+        ") v, pragma_table_info(v.name) c WHERE v.name = alias"
         " OR text GLOB '*[^a-z0-9_]' || v.name || ' ' || alias || '[^a-z0-9_.]*'",
         (int)(dot - start), start);
     offer_selected(words, db, sql, text);
@@ -129,7 +126,7 @@ static void offer_sql(struct sql_words *words, sqlite3 *db, const char *text)
         offer_qualified_columns(words, db, text);
         return;
     } else if (follows(text, words->typed, "from") || follows(text, words->typed, "join")) {
-        offer_selected(words, db, VIEWS, NULL);
+        offer_selected(words, db, SQL_VIEW_NAMES, NULL);
         offer_functions(words, true);
     } else {
         offer_columns(words, db, text);
@@ -148,7 +145,7 @@ static void offer_arguments(struct sql_words *words, sqlite3 *db, const char *na
         if (strcmp(name, command->name) != 0)
             continue;
         if (strcmp(command->argument, "[VIEW]") == 0)
-            offer_selected(words, db, VIEWS, NULL);
+            offer_selected(words, db, SQL_VIEW_NAMES, NULL);
         else if (strcmp(command->argument, "[NAME]") == 0)
             offer_queries(words);
         else

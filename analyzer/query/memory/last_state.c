@@ -139,13 +139,9 @@ static void take_part(void *context, sqlite3_stmt *row)
 bool resident_parts_load(sqlite3 *db, holding_list *parts, struct error *error)
 {
     *parts = (holding_list){0};
-    int64_t has_view = 0; /* the first release's databases have not */
-    return rows_each(db, "SELECT 1 FROM sqlite_schema WHERE name = 'resident_part'",
-                     row_take_number, &has_view, error) &&
-           (!has_view ||
-            rows_each(db,
-                      "SELECT part, bytes, NULL, live_coverage FROM resident_part JOIN"
-                      " (SELECT * FROM process ORDER BY peak_resident DESC LIMIT 1) USING (upid)"
-                      " ORDER BY part = '" UNEXPLAINED_PART "', bytes DESC, part",
-                      take_part, parts, error));
+    return rows_each(db,
+                     "SELECT part, bytes, NULL, live_coverage FROM resident_part JOIN"
+                     " (SELECT * FROM process ORDER BY peak_resident DESC LIMIT 1) USING (upid)"
+                     " ORDER BY part = '" UNEXPLAINED_PART "', bytes DESC, part",
+                     take_part, parts, error);
 }

@@ -3,7 +3,7 @@
 
 #include "analyzer/base/map.h"
 #include "analyzer/base/saturate.h"
-#include "analyzer/db/merge/merge.h"
+#include "analyzer/db/schema.h"
 #include "analyzer/db/view_sql.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/query/timeline/spans.h"
@@ -254,6 +254,9 @@ bool range_restrict(sqlite3 *db, int64_t start_ts, int64_t end_ts, struct error 
 
 bool range_lift(sqlite3 *db, struct error *error)
 {
-    return replace_views(&(struct scan){.reader.db = db}, "", error) &&
-           merge_restore_views(db, error);
+    if (!replace_views(&(struct scan){.reader.db = db}, "", error))
+        return false;
+    struct sequence sequence = {.db = db};
+    schema_add_views(&sequence, "temp");
+    return sequence_end(&sequence, "the database", "cannot be read", error);
 }

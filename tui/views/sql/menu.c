@@ -1,13 +1,10 @@
 #include "tui/views/sql/menu.h"
 
-#include <string.h>
-
 #include "analyzer/base/memory.h"
+#include "analyzer/db/schema.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/sql/functions.h"
 #include "analyzer/sql/named.h"
-
-#define COMMENT " -- "
 
 enum {
     NAME_WIDTH = 19
@@ -18,12 +15,11 @@ struct filling {
     item_id heading;
 };
 
-/* Takes `name` and the entry's query. A meaning ends with its line. */
+/* Takes `name` and the entry's query. */
 static item_id add(sql_menu *menu, struct menu_entry entry, char *name, const char *meaning)
 {
     entry.label = meaning == NULL ? memory_format("%s", name)
-                                  : memory_format("%-*s  %.*s", NAME_WIDTH, name,
-                                                  (int)strcspn(meaning, "\n"), meaning);
+                                  : memory_format("%-*s  %s", NAME_WIDTH, name, meaning);
     free(name);
     ARRAY_PUSH(menu, entry);
     return (item_id)menu->count - 1;
@@ -47,33 +43,23 @@ static void add_named_queries(sql_menu *menu)
     }
 }
 
-/* A view's definition has a line for its name and one for each column, each with a comment. */
 static void add_view(void *context, sqlite3_stmt *row)
 {
     const struct filling *filling = context;
-    char *name = row_text(row, 0);
-    char *definition = row_text(row, 1);
-    item_id view = 0;
-    char *rest = definition;
-    for (char *line; (line = strsep(&rest, "\n")) != NULL;) {
-        const char *comment = strstr(line, COMMENT);
-        const char *meaning = comment != NULL ? comment + strlen(COMMENT) : NULL;
-        if (view == 0) {
-            view = add(filling->menu,
-                       (struct menu_entry){.query = memory_format("SELECT * FROM %s", name),
-                                           .parent = filling->heading},
-                       memory_format("%s", name), meaning);
-        } else if (meaning != NULL) {
-            line += strspn(line, " ");
-            char *column = memory_copy_text(line, strcspn(line, ", "));
-            add(filling->menu,
-                (struct menu_entry){.query = memory_format("SELECT %s FROM %s", column, name),
-                                    .parent = view},
-                column, meaning);
-        }
-    }
-    free(definition);
-    free(name);
+    const struct schema_view *view = schema_view_find(sequence_text(row, 0));
+    if (view == NULL)
+        return;
+    const item_id parent =
+        add(filling->menu,
+            (struct menu_entry){.query = memory_format("SELECT * FROM %s", view->name),
+                                .parent = filling->heading},
+            memory_format("%s", view->name), view->meaning);
+    for (const struct sql_pair *column = view->columns; column->name != NULL; column++)
+        add(filling->menu,
+            (struct menu_entry){.query =
+                                    memory_format("SELECT %s FROM %s", column->name, view->name),
+                                .parent = parent},
+            memory_format("%s", column->name), column->text);
 }
 
 static void add_functions(sql_menu *menu)
@@ -92,8 +78,8 @@ bool menu_load(sqlite3 *db, sql_menu *menu, struct list *list, struct error *err
     add_heading(menu, "");
     add_named_queries(menu);
     struct filling filling = {menu, add_heading(menu, "Views and their columns")};
-    if (!rows_each(db, "SELECT name, sql FROM sqlite_schema WHERE type = 'view' ORDER BY name",
-                   add_view, &filling, error))
+    if (!rows_each(db, "SELECT name FROM sqlite_temp_schema ORDER BY name", add_view, &filling,
+                   error))
         return false;
     add_functions(menu);
 

@@ -73,7 +73,8 @@ static int refuse_side_effects(void *context, int action, const char *first, con
     (void)context, (void)second, (void)database, (void)view;
     const bool refused = action == SQLITE_ATTACH || action == SQLITE_DETACH ||
                          action == SQLITE_PRAGMA || action == SQLITE_TRANSACTION ||
-                         action == SQLITE_SAVEPOINT ||
+                         action == SQLITE_SAVEPOINT || action == SQLITE_CREATE_TEMP_VIEW ||
+                         action == SQLITE_CREATE_TEMP_TABLE ||
                          (action == SQLITE_READ && strcasecmp(first, "pragma_optimize") == 0);
     return refused ? SQLITE_DENY : SQLITE_OK;
 }

@@ -1,0 +1,3 @@
+-- `text` without its directories.
+substr($forward_path,
+  length(rtrim($forward_path, replace($forward_path, '/', ''))) + 1)

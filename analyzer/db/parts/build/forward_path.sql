@@ -1,0 +1,2 @@
+-- `text` with forward slashes.
+replace(text, '\', '/')

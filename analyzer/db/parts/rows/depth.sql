@@ -1,0 +1,2 @@
+-- span_shape() packs `shape`.
+r.shape >> 5 & 0xfffffff

@@ -1,0 +1,21 @@
+-- One row per inclusion of a header.
+SELECT
+  id, -- As in `span`.
+  header, -- Its path, with forward slashes and without `.` and `x/..`.
+  $input_path AS file, -- The trace's path.
+  -- Ancestors are reached by primary key, since a join on `parent_id` may scan for each row.
+  (WITH RECURSIVE up(id, chain, level) AS (
+     SELECT r.parent_id, NULL, 0
+     UNION ALL
+     SELECT parent_id, $base_name || coalesce(' > ' || chain, ''), level + 1
+     FROM up CROSS JOIN _span USING (id) CROSS JOIN _detail ON _detail.id = detail
+     WHERE $is_source AND level < 200)
+   SELECT chain FROM up ORDER BY level DESC LIMIT 1)
+    AS via, -- The files that led to it, outermost first, as `a.h > b.h`; NULL if none.
+  direct, -- 1 unless a header included it.
+  dur -- Time to parse it, with all that it includes.
+FROM (
+  WITH $sources
+  SELECT s.id, s.parent_id, s.track, s.dur, source.path AS header,
+         $is_direct AS direct
+  FROM _span s CROSS JOIN source USING (detail) WHERE $is_source AND is_header) r;

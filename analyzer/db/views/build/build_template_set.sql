@@ -1,0 +1,22 @@
+-- One row per template, whatever its arguments.
+SELECT
+  r.family AS template, -- The name, with `<$>` for each list of template arguments.
+  count, -- Instantiations that are inside no other of the set.
+  total_dur -- Their time, with the instantiations that they caused.
+FROM (
+  WITH member AS MATERIALIZED (
+    SELECT id AS detail, $without_arguments AS family
+    -- Without the +, SQLite expects a few rows, and joins them by a scan in place of an index.
+    FROM _detail WHERE +id IN (SELECT detail FROM _span WHERE $is_template)),
+  numbered AS MATERIALIZED (
+    SELECT detail, min(detail) OVER (PARTITION BY family) AS first FROM member),
+  -- Spans are numbered in the order of their begins, so one lies inside another of its set if an
+  -- earlier one ends after it begins.
+  sums AS MATERIALIZED (
+    SELECT first, count(*) AS count, CAST(total(dur) AS INT) AS total_dur
+    FROM (SELECT first, ts, dur,
+                 max(ts + dur) OVER (PARTITION BY first, track ORDER BY id
+                                     ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS earlier_end
+          FROM _span CROSS JOIN numbered USING (detail) WHERE $is_template)
+    WHERE earlier_end IS NULL OR earlier_end <= ts GROUP BY first)
+  SELECT family, count, total_dur FROM sums CROSS JOIN member ON detail = first) r;

@@ -1,0 +1,6 @@
+-- One row per part of a process's peak resident size.
+SELECT
+  upid, -- The `process`.
+  $name AS part, -- `files`, `malloc`, `mmap`, `named heaps` or `unexplained`.
+  r.live_bytes AS bytes -- Its share; a process's rows add up to its `peak_resident`.
+FROM _heap_point r WHERE ts IS NULL;

@@ -1,0 +1,27 @@
+-- One row per recording of a program; `exec` starts another.
+SELECT
+  upid, -- Identifies the process; a `pid` repeats after `exec` and on reuse.
+  input_id, -- The `input` that it came from.
+  pid, -- The system's id for it.
+  name, -- The program's name.
+  cmdline, -- The command line, quoted for a shell; `argument` has the words.
+  start_ts, -- When its recording began.
+  end_ts, -- Its last event, heartbeat or ending.
+  start_wall_time, -- `start_ts` in nanoseconds since 1970, UTC.
+  parent_pid, -- The system's id for its parent.
+  parent_upid, -- The process that created it; NULL if that is not among the inputs.
+  previous_upid, -- The program that it replaced by `exec`; else NULL.
+  host, -- The machine's name.
+  boot_id, -- The machine's boot; times compare only within one.
+  ending, -- `exited`, `stopped`, `executed`, `died`, `running` or `unknown`; NULL in another tool's profile.
+  exit_status, -- Its status, if it `exited` and that is known.
+  signal, -- The signal's number, if it `died` and that is known.
+  alloc_mode, -- `stacks`, `sampled`, `counts` or `off` under the preload library; else `explicit`.
+  peak_resident, -- The largest resident size that a `heartbeat` saw.
+  $allocation_columns,
+  unmatched_free_count, -- The part of `free_count` whose address was not live.
+  repeated_alloc_count, -- Allocations at a live address; each replaces the older block.
+  live_coverage, -- What its `heap` rows cover: `whole`, `since_fork`, `window` or `lossy`.
+  (SELECT max(estimated) FROM _heap WHERE upid = r.upid)
+    AS estimated -- 1 if a `heap` is sampled: its spans' and threads' allocations are then estimates.
+FROM _process r;

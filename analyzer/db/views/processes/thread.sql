@@ -1,0 +1,13 @@
+-- One row per thread.
+SELECT
+  utid, -- Identifies the thread; a `tid` can repeat.
+  upid, -- Its `process`.
+  tid, -- The system's id for it.
+  name, -- Its last known name.
+  start_ts, -- When it was first seen.
+  end_ts, -- When it ended or, if `unfinished`, its process's last event.
+  is_main_thread, -- 1 for the process's first thread.
+  unfinished, -- 1 if it was not seen to end.
+  busy_dur, -- Its time inside spans, other than the one that stands for its life.
+  $allocation_columns
+FROM _thread r;
