@@ -1,5 +1,6 @@
 #include "format/notice.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,11 +11,10 @@ enum {
 
 const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
     [NOTICE_START_FAILED] = {"start_failed", "not recorded", "the recording could not start",
-                             "record to a writable directory with room, or lower "
-                             "PASSTRACE_RING_SIZE",
+                             "record to a directory that the program can reach and write to",
                              false},
     [NOTICE_STATIC] = {"static_program", "not recorded", "it is statically linked",
-                       "link it dynamically, or with libpasstrace for its spans", false},
+                       "link it dynamically to get more than spans of its own", false},
     [NOTICE_SET_ID] = {"setuid_program", "not recorded",
                        "it gains privileges by setuid, setgid or capabilities",
                        "run it as its owner", false},
@@ -45,7 +45,35 @@ const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
                           "the kernel refuses it a thread with descriptors of its own",
                           "raise its limit on threads, allow close_range, or use passtrace record",
                           false},
+    [NOTICE_LOCKED_MEMORY] = {"locked_memory", "not recorded from then on",
+                              "it could not lock its memory with the recorder's in it",
+                              "raise ulimit -l, or lower PASSTRACE_RING_SIZE", false},
+    [NOTICE_NO_CLOCK] = {"no_clock", "not recorded from then on",
+                         "it switched off the cycle counter",
+                         "leave PR_SET_TSC out while you record", false},
 };
+
+const char *notice_remedy(enum notice_cause cause, int error)
+{
+    if (cause != NOTICE_START_FAILED)
+        return notice_kinds[cause].remedy;
+    switch (error) {
+    case EMFILE:
+    case ENFILE:
+        return "raise ulimit -n";
+    case ENOMEM:
+        return "raise ulimit -v, or lower PASSTRACE_RING_SIZE";
+    case EFBIG:
+        return "raise ulimit -f, or lower PASSTRACE_RING_SIZE";
+    case EAGAIN:
+        return "raise ulimit -u";
+    case ENOSPC:
+    case EDQUOT:
+        return "make room on that disk, or lower PASSTRACE_RING_SIZE";
+    default:
+        return notice_kinds[cause].remedy;
+    }
+}
 
 struct notice notice_make(enum notice_cause cause, const char *path, int32_t pid, int error)
 {
@@ -132,6 +160,6 @@ size_t notices_describe(const struct notice *notices, size_t count, enum notice_
     append(text, ": %s, since %s", notice_kinds[cause].effect, notice_kinds[cause].reason);
     if (error != 0)
         append(text, " (%s)", strerror(error));
-    append(text, "; %s", notice_kinds[cause].remedy);
+    append(text, "; %s", notice_remedy(cause, error));
     return total;
 }

@@ -20,6 +20,8 @@ enum notice_cause {
     NOTICE_COLLECTOR_GONE = 9,
     NOTICE_RING_DAMAGED = 10,
     NOTICE_NO_THREAD = 11,
+    NOTICE_LOCKED_MEMORY = 12,
+    NOTICE_NO_CLOCK = 13,
     NOTICE_CAUSE_COUNT,
 };
 
@@ -51,6 +53,8 @@ struct notice_kind {
 };
 
 extern const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT];
+
+const char *notice_remedy(enum notice_cause cause, int error);
 
 /* The subject is the last part of `path`, cut to fit. */
 struct notice notice_make(enum notice_cause cause, const char *path, int32_t pid, int error);

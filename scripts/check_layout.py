@@ -15,6 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 MAX_FILES = 26
+PARTS = ("format", "writer", "analyzer", "tui")
 
 # A folder may use format/, and the rows before its own in its part. Those of one row stand apart.
 WRITER = [["core/common"], ["core", "drain"], ["profile"], ["stacks"], ["library"], ["link"],
@@ -54,7 +55,7 @@ def sources(*folders: str) -> Iterator[Path]:
 
 def wrong_includes() -> Iterator[str]:
     allowed = arrows()
-    for path in sources("format", "writer", "analyzer", "tui"):
+    for path in sources(*PARTS):
         name = str(path.relative_to(ROOT))
         own = folder_of(name, allowed)
         if own not in allowed:
@@ -67,10 +68,10 @@ def wrong_includes() -> Iterator[str]:
 
 
 def crowded_folders() -> Iterator[str]:
-    counts = Counter(path.parent for path in sources("format", "writer", "analyzer", "tui", "tests"))
+    counts = Counter(path.parent for path in sources(*PARTS, "tests"))
     for folder, count in counts.items():
         if count > MAX_FILES:
-            yield f"{folder.relative_to(ROOT)}/ has {count} files of code; split it past {MAX_FILES}"
+            yield f"{folder.relative_to(ROOT)}/ has {count} files; split it past {MAX_FILES}"
 
 
 def circles(objects: list[str]) -> Iterator[str]:
@@ -89,10 +90,11 @@ def circles(objects: list[str]) -> Iterator[str]:
         except graphlib.CycleError as error:
             circle = error.args[1]
             calls[circle[1]].remove(circle[0])
-            names = (re.sub(r".*/obj/(plain/)?(.*)\.o:", r"\2.c", file) for file in reversed(circle))
+            names = (re.sub(r".*/obj/(.*)\.o:", r"\1.c", file) for file in reversed(circle))
             yield "these call each other in a circle: " + " -> ".join(names)
 
 
 if __name__ == "__main__":
-    faults = [*wrong_includes(), *crowded_folders(), *(circles(sys.argv[1:]) if sys.argv[1:] else [])]
+    faults = [*wrong_includes(), *crowded_folders()]
+    faults += circles(sys.argv[1:]) if sys.argv[1:] else []
     sys.exit("\n".join(faults) or None)

@@ -96,6 +96,7 @@ bool collector_settle(struct collector *collector, struct command_ending ending,
 {
     if (collector->pid <= 0)
         return true;
+    kill(collector->pid, SIGCONT); /* or we would wait for as long as it is stopped */
     bool is_alive = handshake_send(collector->channel, &ending, sizeof ending, -1);
     struct notice notice = {0};
     while (is_alive && notice.cause >= 0) {

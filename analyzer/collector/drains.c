@@ -2,87 +2,68 @@
 
 #include "writer/core/common/clock.h"
 
-enum {
-    OFFER_NS = 50 * NS_PER_MS,
-    MAX_IDLE = 4,
-};
+#include <string.h>
 
-/* On the stack of the thread that makes it. */
-struct offer {
-    struct drain *drain; /* NULL once taken */
-    struct offer *next;
-    pthread_cond_t changed;
+enum {
+    KEPT_NS = 50 * NS_PER_MS,
+    MAX_IDLE = 8,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct offer *offers; /* the oldest first, whose last host is most surely gone */
-static bool are_ended;
-static struct drain *idle[MAX_IDLE];
-static unsigned idle_count;
+static struct idle_drain {
+    struct drain *drain;
+    int64_t since;
+} idle[MAX_IDLE]; /* the oldest first, whose last host is most surely gone */
+static size_t idle_count;
+static bool keeps_rings = true;
 
 struct drain *drains_take(void)
 {
-    struct drain *drain = NULL;
     pthread_mutex_lock(&lock);
-    if (offers != NULL) {
-        drain = offers->drain;
-        offers->drain = NULL;
-        pthread_cond_signal(&offers->changed);
-        offers = offers->next;
-    } else if (idle_count > 0) {
-        drain = idle[--idle_count];
-    }
+    size_t best = 0;
+    while (best + 1 < idle_count && !drain_has_spent_ring(idle[best].drain))
+        best++;
+    struct drain *drain = idle_count > 0 ? idle[best].drain : NULL;
+    if (drain != NULL)
+        memmove(&idle[best], &idle[best + 1], (--idle_count - best) * sizeof idle[0]);
     pthread_mutex_unlock(&lock);
     return drain != NULL ? drain : drain_create();
-}
-
-static struct offer **link_to(const struct offer *offer)
-{
-    struct offer **link = &offers;
-    while (*link != offer)
-        link = &(*link)->next;
-    return link;
-}
-
-/* With the lock held. Gives the drain back, unless it was taken. */
-static struct drain *offer_drain(struct drain *drain)
-{
-    const int64_t end = clock_ns(CLOCK_MONOTONIC) + OFFER_NS;
-    const struct timespec deadline = {end / NS_PER_SECOND, end % NS_PER_SECOND};
-    struct offer offer = {.drain = drain, .changed = PTHREAD_COND_INITIALIZER};
-    *link_to(NULL) = &offer;
-    while (offer.drain != NULL && !are_ended &&
-           pthread_cond_clockwait(&offer.changed, &lock, CLOCK_MONOTONIC, &deadline) == 0)
-        continue;
-    if (offer.drain != NULL)
-        *link_to(&offer) = offer.next;
-    return offer.drain; /* NOLINT(clang-analyzer-core.StackAddressEscape): it is unlinked by now */
 }
 
 void drains_give_back(struct drain *drain)
 {
     pthread_mutex_lock(&lock);
-    if (drain_has_spent_ring(drain))
-        drain = offer_drain(drain);
-    pthread_mutex_unlock(&lock);
-    if (drain != NULL)
+    const bool stays = idle_count < MAX_IDLE;
+    if (!keeps_rings)
         drain_remove_spent_ring(drain);
-
-    pthread_mutex_lock(&lock);
-    if (drain != NULL && idle_count < MAX_IDLE) {
-        idle[idle_count++] = drain;
-        drain = NULL;
-    }
+    if (stays)
+        idle[idle_count++] = (struct idle_drain){drain, clock_ns(CLOCK_MONOTONIC)};
     pthread_mutex_unlock(&lock);
-    if (drain != NULL)
+    if (!stays) {
+        drain_remove_spent_ring(drain);
         drain_destroy(drain);
+    }
 }
 
-void drains_end_offers(void)
+int64_t drains_expire(void)
+{
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    int64_t next = INT64_MAX;
+    pthread_mutex_lock(&lock);
+    for (size_t i = idle_count; i-- > 0;) {
+        if (!keeps_rings || now >= idle[i].since + KEPT_NS)
+            drain_remove_spent_ring(idle[i].drain);
+        else if (drain_has_spent_ring(idle[i].drain))
+            next = idle[i].since + KEPT_NS;
+    }
+    pthread_mutex_unlock(&lock);
+    return next;
+}
+
+void drains_keep_no_rings(void)
 {
     pthread_mutex_lock(&lock);
-    are_ended = true;
-    for (struct offer *offer = offers; offer != NULL; offer = offer->next)
-        pthread_cond_signal(&offer->changed);
+    keeps_rings = false;
     pthread_mutex_unlock(&lock);
+    drains_expire();
 }

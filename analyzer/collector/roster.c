@@ -2,6 +2,9 @@
 
 #include "writer/core/common/clock.h"
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
 enum {
     MAX_NOTICES = 1 << 16
 };
@@ -10,12 +13,12 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct host *hosts; /* the oldest first */
 static notice_list notices;
-static unsigned calls;
 static unsigned leaving;
-static int64_t quiet_since;
+static int64_t last_leaving;
 static _Atomic bool is_settling;
 static bool knows_ending;
 static int command_status;
+static int64_t command_end;
 
 static void unlock_changed(void)
 {
@@ -23,34 +26,38 @@ static void unlock_changed(void)
     pthread_mutex_unlock(&lock);
 }
 
+/* Each entry is in our own memory, at a fixed distance from its host's word. That of a robust mutex
+ * would be in the ring file, where a host could point it anywhere. The order is that of `hosts`. */
+static struct robust_list_head last_words = {
+    .list = {&last_words.list},
+    .futex_offset =
+        (long)offsetof(struct ring_front, control.drain_tid) + (long)sizeof(struct robust_list),
+};
+
+static struct robust_list *entry_of(const struct host *host)
+{
+    return host == NULL ? &last_words.list : (struct robust_list *)drain_front(host->drain) - 1;
+}
+
+void roster_open(void)
+{
+    syscall(SYS_set_robust_list, &last_words, sizeof last_words);
+}
+
 static void wake(const struct host *host)
 {
-    bell_ring(&drain_control(host->drain)->work);
-}
-
-void roster_begin_call(void)
-{
-    pthread_mutex_lock(&lock);
-    calls++;
-    pthread_mutex_unlock(&lock);
-}
-
-void roster_end_call(void)
-{
-    pthread_mutex_lock(&lock);
-    calls--;
-    quiet_since = clock_ns(CLOCK_MONOTONIC);
-    unlock_changed();
+    bell_ring(host_bell(host));
 }
 
 void roster_add(struct host *host)
 {
     pthread_mutex_lock(&lock);
     struct host **link = &hosts;
+    struct host *older = NULL;
     for (; *link != NULL; link = &(*link)->next) {
-        struct host *older = *link;
+        older = *link;
         /* Its directory in /proc is dead if the pid has only been given out again. */
-        if (older->pid == host->pid && !drain_host_is_attached(older->drain)) {
+        if (older->job.host.pid == host->job.host.pid && !drain_host_is_attached(older->drain)) {
             atomic_store(&older->has_executed,
                          !atomic_load(&older->has_probes) ||
                              probes_process_lives(drain_probes(older->drain)));
@@ -58,6 +65,8 @@ void roster_add(struct host *host)
         }
     }
     *link = host;
+    entry_of(host)->next = entry_of(NULL);
+    entry_of(older)->next = entry_of(host);
     pthread_mutex_unlock(&lock);
 }
 
@@ -65,8 +74,10 @@ void roster_remove(struct host *host)
 {
     pthread_mutex_lock(&lock);
     struct host **link = &hosts;
-    while (*link != host)
-        link = &(*link)->next;
+    const struct host *older = NULL;
+    for (; *link != host; link = &(*link)->next)
+        older = *link;
+    entry_of(older)->next = entry_of(host->next);
     *link = host->next;
     leaving++;
     pthread_mutex_unlock(&lock);
@@ -76,6 +87,7 @@ void roster_forget(void)
 {
     pthread_mutex_lock(&lock);
     leaving--;
+    last_leaving = clock_ns(CLOCK_MONOTONIC);
     unlock_changed();
 }
 
@@ -83,7 +95,8 @@ bool roster_aim_snapshot(pid_t pid, uint64_t recording_id, int descriptor)
 {
     pthread_mutex_lock(&lock);
     struct host *host = hosts;
-    while (host != NULL && (host->pid != pid || drain_recording_id(host->drain) != recording_id))
+    while (host != NULL &&
+           (host->job.host.pid != pid || drain_recording_id(host->drain) != recording_id))
         host = host->next;
     int none = -1;
     const bool is_taken =
@@ -139,8 +152,9 @@ void roster_settle(const struct command_ending *ending)
     pthread_mutex_lock(&lock);
     knows_ending = ending != NULL;
     command_status = ending != NULL ? ending->wait_status : 0;
+    command_end = last_leaving = clock_ns(CLOCK_MONOTONIC);
+    /* Pairs with roster_is_settling(), after which the three above may be read. */
     atomic_store(&is_settling, true);
-    pthread_cond_broadcast(&changed);
     for (const struct host *host = hosts; host != NULL; host = host->next)
         wake(host);
     while (!are_all_settled())
@@ -160,34 +174,19 @@ void roster_mark_settled(struct host *host)
     unlock_changed();
 }
 
-bool roster_await_command(int *wait_status)
+bool roster_command_ending(int *wait_status, int64_t *time)
 {
-    pthread_mutex_lock(&lock);
-    while (!atomic_load(&is_settling))
-        pthread_cond_wait(&changed, &lock);
-    *wait_status = command_status;
-    pthread_mutex_unlock(&lock);
+    if (knows_ending) {
+        *wait_status = command_status;
+        *time = command_end;
+    }
     return knows_ending;
 }
 
-bool roster_has_hosts(void)
+int64_t roster_empty_since(void)
 {
     pthread_mutex_lock(&lock);
-    const bool has_hosts = hosts != NULL;
+    const int64_t since = hosts != NULL || leaving > 0 ? INT64_MAX : last_leaving;
     pthread_mutex_unlock(&lock);
-    return has_hosts;
-}
-
-void roster_await_quiet(int64_t quiet_ns)
-{
-    pthread_mutex_lock(&lock);
-    quiet_since = clock_ns(CLOCK_MONOTONIC);
-    while (calls > 0 || clock_ns(CLOCK_MONOTONIC) < quiet_since + quiet_ns) {
-        const int64_t end = quiet_since + quiet_ns;
-        if (calls > 0)
-            pthread_cond_wait(&changed, &lock);
-        else
-            pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC,
-                                   &(struct timespec){end / NS_PER_SECOND, end % NS_PER_SECOND});
-    }
+    return since;
 }

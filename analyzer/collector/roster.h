@@ -21,20 +21,36 @@ struct command_ending {
     int32_t left_processes;
 };
 
-/* A process that has a ring file. The roster's lock covers the fields from `next` on. */
+/* See host.h. */
 struct host {
-    pid_t pid;
     struct drain *drain;
+    struct drain_job job;
+    struct settings settings;
+    char program[NOTICE_SUBJECT_SIZE];
+    bool is_command;
     _Atomic int snapshot; /* a file to fill, or -1 */
     _Atomic bool has_probes;
     _Atomic bool has_executed; /* another program has attached under its pid */
+
+    /* Its worker's. */
+    struct host *next_arrival;
+    uint32_t rings_seen;
+    int64_t due;
+    int64_t seen_alive;
+    bool knew_of_settling;
+
+    /* Under the roster's lock. */
     struct host *next;
     bool is_settled; /* it was seen alive after the command's end */
 };
 
-/* A call is in hand from the moment it is accepted until its host, if any, has left. */
-void roster_begin_call(void);
-void roster_end_call(void);
+static inline struct bell *host_bell(const struct host *host)
+{
+    return &drain_control(host->drain)->work;
+}
+
+/* First, on the main thread: if the process is killed, the kernel then tells each listed host. */
+void roster_open(void);
 
 /* A host is removed while its drain is still open, and forgotten once its ring file is gone. */
 void roster_add(struct host *host);
@@ -55,12 +71,11 @@ void roster_settle(const struct command_ending *ending);
 bool roster_is_settling(void);
 void roster_mark_settled(struct host *host);
 
-/* The command's status as waitpid() gave it. False if record went without telling. */
-bool roster_await_command(int *wait_status);
+/* While settling: the command's status as waitpid() gave it, and when. False if record went without
+ * telling. */
+bool roster_command_ending(int *wait_status, int64_t *time);
 
-bool roster_has_hosts(void);
-
-/* Waits until no call has been in hand for that long. No other is then taken up. */
-void roster_await_quiet(int64_t quiet_ns);
+/* When the last host left; INT64_MAX while there is any. */
+int64_t roster_empty_since(void);
 
 #endif

@@ -1,10 +1,12 @@
 #include "analyzer/collector/server.h"
 
+#include "analyzer/collector/call.h"
 #include "analyzer/collector/drains.h"
-#include "analyzer/collector/host.h"
 #include "writer/core/common/clock.h"
 
-#include <errno.h>
+#include <malloc.h>
+#include <poll.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -12,52 +14,48 @@
 enum {
     /* Between one program and the next that a daemon starts, it may have no host. */
     LINGER_NS = 2 * NS_PER_SECOND,
-    MAX_IDLE_THREADS = 4,
-    STACK_BYTES = 512 << 10,
+    LINGER_CHECK_MS = 500,
     RETRY_MICROSECONDS = 10000,
+
+    /* The places in `watched`. */
+    CHANNEL = SOCKET_KINDS,
+    FIRST_CALLER,
+    MAX_WATCHED = FIRST_CALLER + 256,
 };
 
-/* The threads that take one socket's calls. */
-struct pool {
-    const struct collector_setup *setup;
-    int listener;
-    _Atomic int idle;
-};
+/* The sockets, record's channel, then callers who have yet to speak, the oldest first. */
+static struct pollfd watched[MAX_WATCHED];
+static size_t watched_count = FIRST_CALLER;
 
-static void add_thread(struct pool *pool);
-
-static void *take_calls(void *argument)
+static void forget_caller(size_t index)
 {
-    struct pool *pool = argument;
-    for (bool stays = true; stays;) {
-        const int connection = accept4(pool->listener, NULL, NULL, SOCK_CLOEXEC);
-        if (connection < 0) {
-            usleep(RETRY_MICROSECONDS); /* out of descriptors, until some host ends */
-            continue;
-        }
-        roster_begin_call();
-        if (atomic_fetch_sub(&pool->idle, 1) == 1)
-            add_thread(pool);
-        host_serve(pool->setup, connection);
-        stays = atomic_load(&pool->idle) < MAX_IDLE_THREADS;
-        atomic_fetch_add(&pool->idle, stays);
-        roster_end_call();
-    }
-    return NULL;
+    memmove(&watched[index], &watched[index + 1], (--watched_count - index) * sizeof watched[0]);
 }
 
-/* If there is none to be had, a caller waits for a host to end, and at last records by itself. */
-static void add_thread(struct pool *pool)
+static void accept_caller(const struct collector_setup *setup, int listener)
 {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    atomic_fetch_add(&pool->idle, 1);
-    if (pthread_create(&thread, &attributes, take_calls, pool) != 0)
-        atomic_fetch_sub(&pool->idle, 1);
-    pthread_attr_destroy(&attributes);
+    const int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (connection < 0)
+        usleep(RETRY_MICROSECONDS); /* out of descriptors, until some host ends */
+    if (connection < 0 || call_answer(setup, connection))
+        return;
+    if (watched_count == MAX_WATCHED) {
+        close(watched[FIRST_CALLER].fd);
+        forget_caller(FIRST_CALLER);
+    }
+    watched[watched_count++] = (struct pollfd){connection, POLLIN, 0};
+}
+
+static void answer_callers(const struct collector_setup *setup)
+{
+    for (size_t i = watched_count; i-- > FIRST_CALLER;) {
+        if (watched[i].revents != 0 && call_answer(setup, watched[i].fd))
+            forget_caller(i);
+    }
+    for (int kind = 0; kind < SOCKET_KINDS; kind++) {
+        if (watched[kind].revents != 0)
+            accept_caller(setup, watched[kind].fd);
+    }
 }
 
 /* A ring file that was cut short then reads as zeros, which the drain counts as a loss. */
@@ -112,6 +110,7 @@ static void leave_record(const struct collector_setup *setup, int channel)
     const int kept[] = {channel, setup->directory, setup->listeners[SOCKET_ABSTRACT],
                         setup->listeners[SOCKET_PATH]};
     keep_only(kept, COUNT_OF(kept));
+    mallopt(M_ARENA_MAX, 1); /* each would take 64 MiB of a limited address space */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -130,11 +129,11 @@ static bool answer_record(int channel)
     struct command_ending ending;
     int none = -1;
     const bool is_told = handshake_receive(channel, &ending, sizeof ending, &none);
-    drains_end_offers();
+    drains_keep_no_rings();
     roster_settle(is_told ? &ending : NULL);
     if (!is_told)
         return true;
-    const bool stays = ending.left_processes != 0 || roster_has_hosts();
+    const bool stays = ending.left_processes != 0 || roster_empty_since() == INT64_MAX;
     notice_list notices = roster_take_notices();
     ARRAY_PUSH(&notices, (struct notice){.cause = stays ? COLLECTOR_STAYS : COLLECTOR_ENDS});
     for (size_t i = 0; i < notices.count; i++)
@@ -146,14 +145,22 @@ static bool answer_record(int channel)
 _Noreturn void server_run(const struct collector_setup *setup, int channel)
 {
     leave_record(setup, channel);
-    static struct pool pools[SOCKET_KINDS];
-    for (int kind = 0; kind < SOCKET_KINDS; kind++) {
-        pools[kind] = (struct pool){.setup = setup, .listener = setup->listeners[kind]};
-        if (pools[kind].listener >= 0)
-            add_thread(&pools[kind]);
+    roster_open();
+    for (int kind = 0; kind < SOCKET_KINDS; kind++)
+        watched[kind] = (struct pollfd){setup->listeners[kind], POLLIN, 0};
+    watched[CHANNEL] = (struct pollfd){channel, POLLIN, 0};
+    for (bool stays = true; stays;) {
+        const bool lingers = watched[CHANNEL].fd < 0;
+        if (poll(watched, watched_count, lingers ? LINGER_CHECK_MS : -1) < 0)
+            continue;
+        answer_callers(setup);
+        if (watched[CHANNEL].revents != 0) {
+            stays = answer_record(channel);
+            watched[CHANNEL].fd = -1;
+        } else if (lingers) {
+            stays = clock_ns(CLOCK_MONOTONIC) - LINGER_NS < roster_empty_since();
+        }
     }
-    if (answer_record(channel))
-        roster_await_quiet(LINGER_NS);
     server_remove_socket(setup);
     _exit(0);
 }

@@ -1,4 +1,4 @@
-/* The collector's process: a thread for each process that it serves. */
+/* The collector's process. Its main thread answers the calls. */
 #ifndef ANALYZER_COLLECTOR_SERVER_H
 #define ANALYZER_COLLECTOR_SERVER_H
 

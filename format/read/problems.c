@@ -71,11 +71,13 @@ void problems_add_notices(struct problems *problems, const struct notice *notice
 void problems_add_loss(struct problems *problems, enum loss_cause cause, uint64_t count)
 {
     static const char *const causes[LOSS_CAUSE_COUNT] = {
-        [LOSS_RING_FULL] = "events dropped because a ring was full (raise PASSTRACE_RING_SIZE, or "
-                           "set PASSTRACE_ON_FULL=block)",
+        [LOSS_RING_FULL] =
+            "events dropped because a ring was full (raise PASSTRACE_RING_SIZE, or "
+            "set PASSTRACE_ON_FULL=block; if that was set, the collector stood still)",
         [LOSS_INTERRUPTED] = "events dropped because they interrupted another, in a signal handler",
-        [LOSS_NO_RING] = "events dropped because their thread could get no ring (a full disk, or "
-                         "over 4096 threads at once)",
+        [LOSS_NO_RING] =
+            "events dropped because their thread could get no ring (a full disk, ulimit -v, or "
+            "over 4096 threads at once)",
         [LOSS_WRITE_FAILED] = "events lost because the trace could not be written (a full disk, "
                               "the file size limit, or no memory)",
         [LOSS_UNMATCHED_END] = "ends ignored because no span was open",

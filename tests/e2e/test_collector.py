@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 import re
+import resource
 import select
 import signal
 import socket
@@ -146,6 +147,72 @@ class Hosts(CollectorCase):
                                                    WHERE function = 'obey'"""), 3 << 20)
 
 
+class Forks(CollectorCase):
+    def test_a_daemon_that_is_quiet_at_first(self):
+        self.assertEqual(self.record(HOST, "quiet_daemon").stdout, "done\n")
+        wait_for(lambda: not list(self.tmp.glob("t/*.ring")), "the daemon's end")
+        self.assertEqual(self.rows("t", """SELECT alloc_count, end_ts - start_ts > 2e9 AS is_whole
+                                           FROM process WHERE parent_upid"""), [(7, 1)])
+
+    def test_every_child_but_one_that_did_nothing(self):
+        self.record(HOST, "fork_in_four_ways")
+        self.assertEqual(self.rows("t", """SELECT ending, alloc_count FROM process
+                                           WHERE parent_upid ORDER BY start_ts"""),
+                         [("exited", 1), ("exited", 2), ("died", 0)])
+
+
+class Limits(CollectorCase):
+    def test_on_address_space(self):
+        self.run_command(HOST, "use_limited_address_space")
+        self.record(HOST, "use_limited_address_space")
+        self.assertEqual((self.value("t", "SELECT count(*) FROM thread"), self.diagnostics()),
+                         (9, {}))
+
+    @needs_root
+    def test_on_locked_memory(self):
+        for limit, expected in ((6, {"locked_memory": 1}), (8, None)):
+            self.run_command(HOST, "lock_within_a_limit", env={"LIMIT": limit})
+            self.record(HOST, "lock_within_a_limit", env={"LIMIT": limit}, options=["--replace"])
+            if expected:
+                self.assertEqual(self.diagnostics(), expected)
+
+    def test_on_file_size(self):
+        self.record(SUBJECT, "allocate", 7, 10,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20,) * 2))
+        self.assertEqual(self.value("t", "SELECT alloc_count FROM process"), 7)
+
+    @unittest.skipIf(tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (5, 16),
+                     "needs futex_waitv")
+    def test_the_collector_s_threads_do_not_grow_with_the_processes(self):
+        script = "for i in $(seq 60); do sleep 60 & done; echo started; wait"
+        record = self.start_recording("sh", "-c", script)
+        wait_for(lambda: len(list(self.tmp.glob("t/sleep*.ring"))) == 60)
+        pids = Path(f"/proc/{record.pid}/task/{record.pid}/children").read_text().split()
+        threads = sum(len(os.listdir(f"/proc/{pid}/task")) for pid in pids)
+        self.assertLessEqual(threads, 2 + len(os.sched_getaffinity(0)))
+        os.killpg(record.pid, signal.SIGKILL)
+        record.wait()
+        wait_for(lambda: not list(self.tmp.glob("t/*.ring")), "the collector's last work")
+
+    @unittest.skipUnless(os.uname().machine == "x86_64", "only x86 can")
+    def test_a_host_that_switches_off_the_clock(self):
+        self.record(HOST, "switch_off_the_clock")
+        self.assertEqual((self.value("t", "SELECT alloc_count FROM process"), self.diagnostics()),
+                         (2, {"no_clock": 1}))
+
+    def test_bad_pointers_fail_as_they_would(self):
+        self.record(HOST, "pass_bad_pointers")
+        self.assertEqual(self.rows("t", "SELECT ending, exit_status FROM process"), [("exited", 0)])
+
+    def test_a_time_namespace(self):
+        unshare = ["unshare", "--map-root-user", "--time", "--monotonic", "1000", "--fork"]
+        if self.run_command(*unshare, "true", status=None).returncode != 0:
+            self.skipTest("cannot enter a time namespace")
+        self.record(*unshare, "sleep", "0.3")
+        lived = self.value("t", "SELECT end_ts - start_ts FROM process WHERE name = 'sleep'")
+        self.assertTrue(0.3e9 <= lived < 100e9, lived)
+
+
 class Kills(CollectorCase):
     def start_working(self, chance):
         """Returns at a random moment of the work."""
@@ -201,10 +268,15 @@ class Kills(CollectorCase):
         record.stdin.write("\n")
         record.stdin.flush()
         self.assertEqual(record.stdout.readline(), "done\n")
-        signal.pidfd_send_signal(collector, signal.SIGCONT)
         self.assertIn("events dropped because a ring was full", self.finish(record).stderr)
         [(allocations, releases)] = self.rows("t", "SELECT alloc_count, free_count FROM process")
         self.assertEqual(allocations + releases + self.diagnostics()["ring_full"], 2 * MANY)
+
+    def test_the_command_s_life_lasts_until_its_death(self):
+        self.record("sh", "-c", "sleep 0.3; kill -9 $$", status=-signal.SIGKILL,
+                    options=["--alloc", "off"])
+        self.assertGreater(self.value("t", "SELECT end_ts - start_ts FROM process WHERE signal"),
+                           3e8)
 
     def test_the_collector_leaves_after_the_last_process(self):
         record = self.start_waiting()
@@ -319,6 +391,16 @@ class Refusals(CollectorCase):
                          r"^passtrace: record_subject \(pid \d+\): not recorded, .*No such.*\n$")
         quiet = {**settings, "PASSTRACE_QUIET": "1"}
         self.assertEqual(self.run_command(SUBJECT, env=quiet).stderr, "")
+
+    def test_and_harms_nobody_by_saying_so(self):
+        self.run_command(HOST, "reuse_standard_error",
+                         env={"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "%p.passtrace"})
+        self.assertEqual((self.tmp / "data").read_text(), "")
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        self.run_command(SUBJECT, env={"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "missing/t"},
+                         stderr=writer)
 
 
 if __name__ == "__main__":

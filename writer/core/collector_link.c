@@ -20,7 +20,9 @@ static bool knows_collector(void)
 
 static bool reach(int link)
 {
-    handshake_limit_waits(link);
+    const struct timeval patience = {.tv_sec = COLLECTOR_PATIENCE_SECONDS};
+    setsockopt(link, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(link, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     for (enum collector_socket kind = 0; kind < SOCKET_KINDS; kind++) {
         struct sockaddr_un address;
         const socklen_t size = collector_socket_address(&collector, kind, &address);
@@ -62,6 +64,7 @@ int collector_attach(const struct settings *settings, const char *program, bool 
         .place = settings_place(settings),
         .max_size = settings->max_size,
         .ring_words = settings->ring_words,
+        .most_ring_words = regions_affordable_words(),
         .monotonic_clock = settings->monotonic_clock,
         .notice = notice_make(NOTICE_START_FAILED, program, 0, 0),
     };

@@ -6,14 +6,34 @@
 #include "writer/core/recording.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+static struct stat first_output;
+static bool knows_output;
+
+void notices_note_output(void)
+{
+    knows_output = fstat(STDERR_FILENO, &first_output) == 0;
+}
+
+/* The host may have put a file of its own there. A write must not end it with SIGPIPE, nor wait. */
+static bool may_write(void)
+{
+    struct stat now;
+    struct pollfd output = {STDERR_FILENO, POLLOUT, 0};
+    return knows_output && fstat(STDERR_FILENO, &now) == 0 && now.st_dev == first_output.st_dev &&
+           now.st_ino == first_output.st_ino && poll(&output, 1, 0) == 1 &&
+           output.revents == POLLOUT;
+}
 
 void notices_print(const char *text)
 {
     const char *quiet = secure_getenv("PASSTRACE_QUIET");
-    if (quiet != NULL && *quiet != '\0' && strcmp(quiet, "0") != 0)
+    if ((quiet != NULL && *quiet != '\0' && strcmp(quiet, "0") != 0) || !may_write())
         return;
     char line[NOTICE_TEXT_SIZE + 16];
     char *end = stpcpy(line, "passtrace: ");
@@ -32,6 +52,7 @@ static bool put_in_trace(const struct notice *notice)
         return false;
     const bool is_put = definitions_append(&record);
     definitions_unlock();
+    recording_has_news();
     return is_put;
 }
 

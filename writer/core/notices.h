@@ -13,4 +13,7 @@ void notices_tell(enum notice_cause cause, const char *subject, int32_t pid, int
  * has no caller to return an error to. */
 void notices_print(const char *text);
 
+/* As the program starts: only the standard error that it has now is printed to. */
+void notices_note_output(void);
+
 #endif

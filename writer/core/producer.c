@@ -11,8 +11,6 @@
 
 THREAD_LOCAL struct producer producer;
 
-static pid_t forked_process; /* the last child that ran the fork handlers, or 0 */
-
 enum {
     /* Ordinary events leave this much free, so that a thread's exit always fits. */
     RESERVED_WORDS = 64,
@@ -196,17 +194,8 @@ void producer_leave(void)
 
 void producer_forget_after_fork(void)
 {
-    /* With nothing to record, a seccomp filter may forbid the call. */
-    forked_process = PASSTRACE_RECORDING() ? getpid() : 0;
     producer.lane = NULL;
     producer_leave();
-}
-
-/* A child of vfork runs on its parent's memory. A drain thread that it started, or a lane in its
- * name, would go with it and leave the parent relying on them. */
-static bool is_process(pid_t process)
-{
-    return process != 0 && process == getpid();
 }
 
 /* With signals held back, since a handler that left by longjmp would leave this half done. */
@@ -227,7 +216,7 @@ static bool attach(void)
 {
     struct recording *recording = the_recording();
     uint32_t generation = current_generation();
-    if (generation == 0 && PASSTRACE_RECORDING() && is_process(forked_process))
+    if (generation == 0 && PASSTRACE_RECORDING() && recording_hooks.start_if_forked != NULL)
         generation = recording_hooks.start_if_forked();
     if (producer.generation != generation) {
         producer_leave();
@@ -236,8 +225,10 @@ static bool attach(void)
     }
     if (generation == 0)
         return false;
+    /* A lane in the name of a child of vfork would go with it, and leave the parent relying on it.
+     */
     if (producer.ring == NULL && producer.retry_second <= atomic_load(&the_control()->seconds) &&
-        is_process(atomic_load(&recording->process)))
+        recording_is_ours())
         get_lane(generation);
     return true;
 }

@@ -35,6 +35,12 @@ bool recording_is_ours(void)
     return current_generation() != 0 && atomic_load(&the_recording()->process) == getpid();
 }
 
+void recording_has_news(void)
+{
+    if (current_generation() != 0)
+        atomic_store(&the_control()->idle_head, 0);
+}
+
 void count_loss(enum loss_cause cause, uint64_t count)
 {
     /* Relaxed: a running total, which orders nothing. */

@@ -80,6 +80,9 @@ int recording_prepare(void);
 /* Whether there is a recording, and this process's own: a child of vfork sees its parent's. */
 bool recording_is_ours(void);
 
+/* The trace is wanted, even if no event follows. */
+void recording_has_news(void);
+
 /* For the causes that are rare enough to share one counter between threads. */
 void count_loss(enum loss_cause cause, uint64_t count);
 
@@ -95,7 +98,7 @@ bool await_answer(enum drain_request request, uint32_t ticket);
 
 /* What the core needs of the library around it, which sets these before its first start. */
 extern struct recording_hooks {
-    /* A forked child starts its own recording at its first event, since most children only exec.
+    /* A forked child that has no recording yet starts one at its first event.
      * Returns the generation, or 0 if nothing is recorded. */
     uint32_t (*start_if_forked)(void);
     /* The collector was killed: a drain thread goes on, in a new trace. */

@@ -6,8 +6,11 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 static _Atomic uint32_t refused_in_second[REGION_KINDS]; /* plus one */
+
+static _Atomic bool is_host_locked;
 
 void regions_begin(uint32_t generation)
 {
@@ -34,6 +37,8 @@ bool regions_adopt(struct region region, void *mapping)
 {
     struct recording *recording = the_recording();
     const uint32_t number = atomic_load(&recording->region_counts[region.kind]);
+    if (atomic_load(&is_host_locked))
+        munlock(mapping, region_bytes(region));
     if (region.kind != REGION_LANE)
         recording->segments[region.kind][number] = mapping;
     else if (!lane_slots_add(mapping, region.words, recording->mapping_generation))
@@ -98,8 +103,37 @@ bool regions_catch_up(void)
     return is_mapped;
 }
 
+uint64_t regions_affordable_words(void)
+{
+    enum {
+        SHARE = 256
+    };
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY
+               ? 0
+               : limit.rlim_cur / SHARE / 8;
+}
+
+void regions_unlock(void)
+{
+    struct recording *recording = the_recording();
+    sigset_t before;
+    lock_mappings(&before);
+    atomic_store(&is_host_locked, true);
+    for (uint32_t i = 0; i < atomic_load(&recording->lane_count); i++) {
+        const struct lane *lane = &recording->lanes[i];
+        if (atomic_load(&lane->generation) != 0)
+            munlock(lane->ring, ring_lane_bytes(lane->capacity));
+    }
+    if (recording->unused_mapping != NULL)
+        munlock(recording->unused_mapping, recording->unused_size);
+    unlock_mappings(&before);
+}
+
 void regions_ask(enum region_kind kind, uint32_t count)
 {
+    if (kind == REGION_LANE)
+        atomic_store(&the_control()->most_lane_words, regions_affordable_words());
     _Atomic uint32_t *asked = &the_control()->regions_asked[kind];
     uint32_t before = atomic_load(asked);
     while (before < count && !atomic_compare_exchange_weak(asked, &before, count))

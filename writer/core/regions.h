@@ -20,6 +20,13 @@ bool regions_adopt(struct region region, void *mapping);
 /* Maps what a collector has added. False if the address space has no room for it. */
 bool regions_catch_up(void);
 
+/* The largest ring that leaves the host nearly all of a limited address space; 0 without a limit.
+ */
+uint64_t regions_affordable_words(void);
+
+/* The host has locked all its memory, or will lock what it maps: the rings are not to count. */
+void regions_unlock(void);
+
 /* Asks for `count` regions of that kind in all, without waiting. */
 void regions_ask(enum region_kind kind, uint32_t count);
 

@@ -21,6 +21,7 @@ struct progress {
     const struct drain_job *job;
     bool uses_cycles;
     bool has_started;
+    bool has_notices;
     int64_t start_time;
     int64_t next_sweep;
     int64_t next_heartbeat;
@@ -38,6 +39,11 @@ struct drain {
     uint64_t heads[MAX_LANES];
     struct output output;
 };
+
+struct ring_front *drain_front(struct drain *drain)
+{
+    return drain->output.ring.front;
+}
 
 struct ring_control *drain_control(struct drain *drain)
 {
@@ -207,11 +213,10 @@ bool drain_is_asked_to_stop(struct drain *drain)
     return is_asked(drain, REQUEST_STOP);
 }
 
-/* The host's clock may be another than ours, in a time namespace. */
-static struct host_ending find_ending(const struct drain *drain, enum ending ending, int code)
+static struct host_ending find_ending(const struct drain *drain, struct host_ending found)
 {
     const struct ring_header *header = &drain->output.ring.front->header;
-    struct host_ending found = {ending, code, drain->now.start_time};
+    found.time = found.time > drain->now.start_time ? found.time : drain->now.start_time;
     for (uint32_t i = 0; i < output_lane_count(&drain->output); i++) {
         const int64_t last_event = (int64_t)(drain->output.lanes[i]->tick * TICK_NS);
         found.time = last_event > found.time ? last_event : found.time;
@@ -238,7 +243,8 @@ static void look_if_asked(struct drain *drain)
     else
         read_status(drain);
     /* A copy is read late, and is of the moment of the ending. */
-    const int64_t late = status->values[STATUS_TIME] - find_ending(drain, ENDING_UNKNOWN, -1).time;
+    const int64_t late =
+        status->values[STATUS_TIME] - find_ending(drain, (struct host_ending){0}).time;
     if (copy[0] != '\0') {
         status->values[STATUS_TIME] -= late;
         status->values[STATUS_WALL_TIME] -= late;
@@ -318,6 +324,7 @@ int64_t drain_work(struct drain *drain)
 
 bool drain_add_notices(struct drain *drain, const struct notice *notices, size_t count)
 {
+    drain->now.has_notices = true;
     return has_started(drain) && output_notices(&drain->output, notices, count);
 }
 
@@ -425,19 +432,29 @@ enum ending drain_noted_ending(const struct drain *drain)
     return noted > ENDING_UNKNOWN && noted < ENDING_RUNNING ? (enum ending)noted : ENDING_UNKNOWN;
 }
 
-void drain_finish(struct drain *drain, enum ending ending, int code)
+/* Most forked children only execute another program. */
+static bool was_idle_child(struct drain *drain)
+{
+    const enum ending ending = drain_noted_ending(drain);
+    const uint64_t idle_head = atomic_load(&drain_control(drain)->idle_head);
+    return (ending == ENDING_EXECUTED || ending == ENDING_EXITED) && idle_head != 0 &&
+           !drain->now.has_notices && output_lane_count(&drain->output) == 1 &&
+           atomic_load(&output_ring(&drain->output, 0)->head) == idle_head &&
+           ring_cells_in_use(output_ring(&drain->output, 0)) == 0;
+}
+
+void drain_finish(struct drain *drain, struct host_ending ending)
 {
     struct output *output = &drain->output;
     bool is_whole = true;
-    if (has_started(drain)) {
+    if (has_started(drain) && !was_idle_child(drain)) {
         look_if_asked(drain);
         sweep(drain, true);
         while (work_on_snapshot(drain))
             continue;
         for (uint32_t i = 0; i < output_lane_count(output); i++)
             output_remainder(output, i);
-        is_whole =
-            output_ending(output, drain->now.status.values, find_ending(drain, ending, code));
+        is_whole = output_ending(output, drain->now.status.values, find_ending(drain, ending));
     } else {
         trace_file_remove(&output->trace);
     }

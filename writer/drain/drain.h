@@ -19,6 +19,8 @@ int drain_open(struct drain *drain, const struct drain_job *job);
 /* After the open, and before any work. */
 void drain_open_probes(struct drain *drain);
 
+/* In a collector, the page before it is the collector's own, to use as it likes. */
+struct ring_front *drain_front(struct drain *drain);
 struct ring_control *drain_control(struct drain *drain);
 uint64_t drain_recording_id(const struct drain *drain);
 const struct probes *drain_probes(const struct drain *drain);
@@ -45,7 +47,7 @@ bool drain_ring_is_damaged(const struct drain *drain);
 enum ending drain_noted_ending(const struct drain *drain);
 
 /* Writes the rest, and answers REQUEST_STOP. The ending given is for a host that left no word. */
-void drain_finish(struct drain *drain, enum ending ending, int code);
+void drain_finish(struct drain *drain, struct host_ending ending);
 
 /* After this there is no control. */
 void drain_close(struct drain *drain);

@@ -16,6 +16,12 @@ struct drain_job {
     struct ring_front **front; /* an address to use again, or NULL; gets the one that was used */
 };
 
+struct host_ending {
+    enum ending how;
+    int code;
+    int64_t time;
+};
+
 static inline bool job_is_in_host(const struct drain_job *job)
 {
     return job->lend != NULL;

@@ -67,12 +67,6 @@ void output_heartbeat(struct output *output, const int64_t *status);
  * all that makes it readable alone. */
 void output_rotate(struct output *output, const int64_t *status);
 
-struct host_ending {
-    enum ending how;
-    int code;
-    int64_t time;
-};
-
 /* The last chunk, which repeats the process's identity. False if it could not be written. */
 bool output_ending(struct output *output, const int64_t *status, struct host_ending ending);
 

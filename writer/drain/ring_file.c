@@ -1,5 +1,7 @@
 #include "writer/drain/ring_file.h"
 
+#include "format/buffer.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -9,6 +11,8 @@
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -27,11 +31,16 @@ static uint64_t lane_words(const struct ring_file *file)
         return file->job->settings->ring_words;
     const uint32_t number = file->counts[REGION_LANE];
     uint64_t words = (number < 8 ? 4 << 20 : number < 64 ? 1 << 20 : 128 << 10) / 8;
+    const uint64_t affordable = number == 0 ? file->job->settings->most_ring_words
+                                            : atomic_load(&file->front->control.most_lane_words);
+    uint64_t room = affordable != 0 && affordable < words ? affordable * 8 : words * 8;
     struct statfs disk;
-    if (fstatfs(file->descriptor, &disk) != 0 || disk.f_blocks == 0)
-        return words;
-    const uint64_t share = disk.f_bavail * (uint64_t)disk.f_bsize / SHARE_OF_FREE_SPACE;
-    while (words > RING_MIN_WORDS && words * 8 > share)
+    if (fstatfs(file->descriptor, &disk) == 0 && disk.f_blocks != 0)
+        room = MIN(room, disk.f_bavail * (uint64_t)disk.f_bsize / SHARE_OF_FREE_SPACE);
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0)
+        room = MIN(room, file_size.rlim_cur / SHARE_OF_FREE_SPACE);
+    while (words > RING_MIN_WORDS && words * 8 > room)
         words /= 2;
     return words;
 }
@@ -91,9 +100,17 @@ static int map_front(struct ring_file *file)
     if (error != 0)
         return error;
     struct ring_front **shared = file->job->front;
-    file->front = map_shared(shared != NULL ? *shared : NULL, size, file->descriptor, 0);
-    if (file->front == NULL)
-        return -errno;
+    uint8_t *own_page =
+        shared == NULL ? pages_map(whole_pages(1) + size) : NULL; /* see drain_front() */
+    if (shared == NULL && own_page == NULL)
+        return -ENOMEM;
+    file->front = map_shared(shared != NULL ? (void *)*shared : own_page + whole_pages(1), size,
+                             file->descriptor, 0);
+    if (file->front == NULL) {
+        const int failure = errno;
+        pages_unmap(own_page, whole_pages(1) + size);
+        return -failure;
+    }
     if (shared != NULL && *shared == NULL)
         *shared = file->front;
     file->size = size;
@@ -225,7 +242,10 @@ static bool use_again(struct ring_file *file, const char *name)
 {
     struct stat status;
     const bool is_moved =
-        file->job->settings->ring_words == 0 && fstat(file->descriptor, &status) == 0 &&
+        file->job->settings->ring_words == 0 &&
+        (file->job->settings->most_ring_words == 0 ||
+         file->job->settings->most_ring_words >= file->lanes[0].words) &&
+        fstat(file->descriptor, &status) == 0 &&
         (uint64_t)status.st_size == file->size + whole_pages(1) &&
         renameat2(file->directory, file->name, file->directory, name, RENAME_NOREPLACE) == 0;
     if (is_moved) {
@@ -268,7 +288,7 @@ static void unmap_all(const struct ring_file *file)
             munmap(regions[i].mapping, region_bytes((struct region){kind, regions[i].words}));
     }
     if (file->front != NULL)
-        munmap(file->front, sizeof *file->front);
+        munmap((uint8_t *)file->front - whole_pages(1), whole_pages(1) + sizeof *file->front);
 }
 
 void ring_file_remove(const struct ring_file *file)

@@ -1,6 +1,7 @@
 #include "writer/library/drain_link.h"
 
 #include "writer/core/collector_link.h"
+#include "writer/core/common/clock.h"
 #include "writer/core/common/path_pattern.h"
 #include "writer/core/facts.h"
 #include "writer/core/regions.h"
@@ -8,7 +9,10 @@
 
 #include <errno.h>
 
-int drain_link_open(const struct settings *settings, uint32_t generation, bool *is_told)
+static int64_t clock_offset; /* in a time namespace of its own */
+
+int drain_link_open(const struct settings *settings, uint32_t generation, bool may_start_thread,
+                    bool *is_told)
 {
     struct recording *recording = the_recording();
     if (atomic_load(&recording->regions_known) != 0)
@@ -19,18 +23,30 @@ int drain_link_open(const struct settings *settings, uint32_t generation, bool *
     atomic_store(&recording->stalled_at, 0);
     atomic_store(&recording->is_collected, true);
     regions_begin(generation);
+    const int64_t before = clock_ns(CLOCK_MONOTONIC);
     int error = collector_attach(settings, facts_program(), is_told);
     if (error == 0)
         facts_read_command_line();
-    if (error == NO_COLLECTOR) {
+    if (error == NO_COLLECTOR && !may_start_thread) {
+        *is_told = true;
+        error = -ECONNREFUSED;
+    } else if (error == NO_COLLECTOR) {
         atomic_store(&recording->is_collected, false);
         error = drain_thread_start(settings);
     }
-    if (error == 0)
-        atomic_store(&recording->uses_cycles, the_control()->uses_cycles != 0);
-    else
+    if (error != 0) {
         regions_end();
-    return error;
+        return error;
+    }
+    atomic_store(&recording->uses_cycles, the_control()->uses_cycles != 0);
+    const int64_t start = the_control()->start_time;
+    clock_offset = start >= before && start <= clock_ns(CLOCK_MONOTONIC) ? 0 : start - before;
+    return 0;
+}
+
+int64_t drain_link_time(void)
+{
+    return clock_ns(CLOCK_MONOTONIC) + clock_offset;
 }
 
 int drain_link_flush(void)

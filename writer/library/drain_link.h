@@ -6,8 +6,12 @@
 #include "writer/core/common/settings.h"
 
 /* Returns once the ring file is mapped. 0 or -errno. `*is_told` is set if the failure is the
- * collector's own, of which it tells the user. */
-int drain_link_open(const struct settings *settings, uint32_t generation, bool *is_told);
+ * collector's own, of which it tells the user, or is only that there is none. */
+int drain_link_open(const struct settings *settings, uint32_t generation, bool may_start_thread,
+                    bool *is_told);
+
+/* Now, on the drain's CLOCK_MONOTONIC. */
+int64_t drain_link_time(void);
 
 /* 0, or the -errno of the first write that failed. If the `process_ends`, a collector is left to
  * finish by itself. */

@@ -112,7 +112,7 @@ static void end_with_host(struct drain *drain)
         keeper_take_over();
     } else if (life == HOST_ENDED) {
         /* It left by the system call, so no exit handler is due. */
-        drain_finish(drain, ENDING_EXITED, status);
+        drain_finish(drain, (struct host_ending){ENDING_EXITED, status, 0});
         system_call(SYS_exit_group, status, 0, 0, 0);
     }
 }
@@ -150,7 +150,7 @@ static void serve(struct drain *drain)
         standstill_wait(&control->work, count,
                         is_kept && idle > KEEPER_CHECK_NS ? KEEPER_CHECK_NS : idle, &naps);
     }
-    drain_finish(drain, ENDING_STOPPED, -1);
+    drain_finish(drain, (struct host_ending){ENDING_STOPPED, -1, 0});
     drain_close(drain);
 }
 

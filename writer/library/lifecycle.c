@@ -24,7 +24,9 @@ static struct settings settings;
 static uint32_t last_generation;
 static _Atomic bool is_preloaded;
 static _Atomic bool starts_at_first_event;
+static _Atomic bool was_collected; /* the last recording, be it a parent's */
 static pid_t forked_from;
+static pid_t forked_process; /* the last child that forgot its parent, or 0 */
 static pthread_key_t exit_key;
 static bool has_hooks;
 static THREAD_LOCAL bool started_here;
@@ -90,6 +92,7 @@ static void note_parent(void)
 {
     if (PASSTRACE_RECORDING()) /* else a seccomp filter may forbid the call */
         forking_process = getpid();
+    recording_has_news();
 }
 
 static void forget_parent(void)
@@ -102,11 +105,14 @@ static void forget_parent(void)
     definitions_forget_after_fork();
     samples_forget_after_fork();
     producer_forget_after_fork();
+    /* With nothing to record, a seccomp filter may forbid the call. */
+    forked_process = PASSTRACE_RECORDING() ? getpid() : 0;
     atomic_store(&starts_at_first_event, PASSTRACE_RECORDING());
     forked_from = forking_process;
     started_here = false;
 }
 
+static void begin_child(void);
 static uint32_t start_if_forked(void);
 static void replace_collector(void);
 
@@ -119,7 +125,7 @@ static int add_hooks(void)
     int error = pthread_key_create(&exit_key, thread_exits);
     if (error != 0)
         return -error;
-    error = pthread_atfork(note_parent, NULL, forget_parent);
+    error = pthread_atfork(note_parent, NULL, begin_child);
     if (error != 0)
         pthread_key_delete(exit_key);
     has_hooks = error == 0;
@@ -137,7 +143,7 @@ static uint32_t stack_limit(void)
     return affordable != 0 && affordable < MAX_STACK_IDS ? (uint32_t)affordable : MAX_STACK_IDS;
 }
 
-static int start_locked(pid_t parent)
+static int start_locked(pid_t parent, bool may_start_thread)
 {
     int error = recording_prepare();
     if (error == 0)
@@ -148,7 +154,7 @@ static int start_locked(pid_t parent)
     if (!definitions_lock())
         return -EDEADLK;
     bool is_told = false;
-    error = drain_link_open(&settings, generation, &is_told);
+    error = drain_link_open(&settings, generation, may_start_thread, &is_told);
     if (error == 0) {
         definitions_open();
         facts_define(&settings, parent);
@@ -162,6 +168,7 @@ static int start_locked(pid_t parent)
         atomic_store_explicit(&the_recording()->generation, generation, memory_order_release);
         set_recording_flag(true);
         started_here = true;
+        atomic_store(&was_collected, atomic_load(&the_recording()->is_collected));
         watch_thread_exit();
         atomic_store(&the_control()->has_started, 1);
     }
@@ -186,7 +193,7 @@ static int start_new(const passtrace_options *options, enum alloc_mode mode, uns
         if (error != 0 && error != -EINVAL && mode != ALLOC_EXPLICIT)
             notices_tell(NOTICE_START_FAILED, NULL, getpid(), -error);
         if (error == 0 && settings.file[0] != '\0') {
-            error = start_locked(getppid());
+            error = start_locked(getppid(), true);
             error =
                 error == -EINVAL && mode != ALLOC_EXPLICIT ? -EIO : error; /* no setting's fault */
         }
@@ -225,14 +232,43 @@ int lifecycle_start_preloaded(enum alloc_mode mode, unsigned process_flags)
     return start_new(NULL, mode, process_flags);
 }
 
+/* A collector is asked at once: later the child may be out of its reach, or die unseen. A thread
+ * waits for the first event, since most children only exec. */
+static void begin_child(void)
+{
+    forget_parent();
+    struct visit visit;
+    if (!atomic_load(&starts_at_first_event) || !atomic_load(&was_collected) || !enter(&visit))
+        return;
+    settings.process_flags |= PROCESS_FORKED;
+    const int error = start_locked(forked_from, false);
+    if (error == 0) {
+        atomic_store(&starts_at_first_event, false);
+        producer_join();
+        atomic_store(&the_control()->idle_head, producer.head);
+    } else if (error != -ECONNREFUSED) {
+        set_recording_flag(false);
+        atomic_store(&starts_at_first_event, false);
+    }
+    leave(&visit);
+}
+
 static uint32_t start_if_forked(void)
 {
+    /* Only a fork empties that field: this one ran no handlers, as _Fork and clone do not. */
+    if (atomic_load(&was_collected) && atomic_load(&the_recording()->process) == 0) {
+        forking_process = getppid();
+        forget_parent();
+        atomic_store(&the_recording()->process, forked_process);
+    }
+    /* A child of vfork runs on its parent's memory, and a drain thread would go with it. */
     struct visit visit;
-    if (!atomic_load(&starts_at_first_event) || !enter(&visit))
+    if (forked_process == 0 || forked_process != getpid() || !atomic_load(&starts_at_first_event) ||
+        !enter(&visit))
         return current_generation();
     if (atomic_load(&starts_at_first_event)) {
         settings.process_flags |= PROCESS_FORKED;
-        set_recording_flag(start_locked(forked_from) == 0);
+        set_recording_flag(start_locked(forked_from, true) == 0);
         /* Last, so that other threads wait here meanwhile instead of losing their events. */
         atomic_store(&starts_at_first_event, false);
     }
@@ -306,7 +342,7 @@ static void replace_collector(void)
     if (current_generation() != 0 && drain_is_gone()) {
         notices_tell(NOTICE_COLLECTOR_GONE, NULL, getpid(), 0);
         finish_locked(ENDING_STOPPED, -1);
-        if (start_locked(getppid()) == 0)
+        if (start_locked(getppid(), true) == 0)
             notices_tell(NOTICE_COLLECTOR_GONE, NULL, getpid(), 0);
     }
     leave(&visit);
@@ -343,7 +379,7 @@ void lifecycle_note_ending(enum ending ending, int code)
     if (!recording_is_ours())
         return;
     struct ring_header *header = &the_recording()->front->header;
-    header->ending_time = clock_ns(CLOCK_MONOTONIC);
+    header->ending_time = drain_link_time();
     header->ending_code = code;
     /* Release: pairs with whoever reads the ring file, so that the time and code are there. */
     atomic_store_explicit(&header->ending, (int32_t)ending, memory_order_release);

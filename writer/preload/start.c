@@ -128,6 +128,7 @@ void preload_start(void)
         return;
     const int saved_errno = errno;
     inside_writer = true;
+    notices_note_output();
     if (first_link_map() != NULL)
         start_recording();
     else if (secure_getenv("PASSTRACE_FILE") != NULL)

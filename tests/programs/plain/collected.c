@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/seccomp.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -158,6 +160,100 @@ static void retitle(void)
     await_success(worker);
 }
 
+/* For longer than a collector waits without a host. */
+static void quiet_daemon(void)
+{
+    CHECK(daemon(1, 1) == 0);
+    sleep(3);
+    allocate(7, SIZE);
+    say("done\n");
+}
+
+static void fork_in_four_ways(void)
+{
+    for (int way = 0; way < 4; way++) {
+        const pid_t child = way == 0   ? _Fork()
+                            : way == 1 ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)
+                                       : fork();
+        if (child == 0 && way < 2)
+            allocate(way + 1, SIZE);
+        if (child == 0 && way == 2)
+            raise(SIGKILL);
+        if (child == 0)
+            _exit(0);
+        waitpid(child, NULL, 0);
+    }
+}
+
+static void *allocate_once(void *unused)
+{
+    allocate(1, SIZE);
+    return unused;
+}
+
+static void start_small_threads(void)
+{
+    pthread_t threads[8];
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 128 << 10);
+    mallopt(M_ARENA_MAX, 1);
+    for (int i = 0; i < 8; i++)
+        CHECK(pthread_create(&threads[i], &small, allocate_once, NULL) == 0);
+    for (int i = 0; i < 8; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void use_limited_address_space(void)
+{
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){48 << 20, 48 << 20}) == 0);
+    start_small_threads();
+    void *volatile block = malloc(30 << 20);
+    CHECK(block != NULL);
+    free(block);
+}
+
+static void lock_within_a_limit(void)
+{
+    const char *mebibytes = getenv("LIMIT");
+    const rlim_t limit = mebibytes != NULL ? strtoul(mebibytes, NULL, 10) << 20 : 0;
+    CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit, limit}) == 0);
+    become_nobody();
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+    start_small_threads();
+    void *volatile block = malloc(1 << 20);
+    CHECK(block != NULL);
+    free(block);
+}
+
+static void switch_off_the_clock(void)
+{
+    allocate(2, SIZE);
+    if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0)
+        allocate(MANY, SIZE);
+}
+
+static void pass_bad_pointers(void)
+{
+    char *const words[] = {NULL};
+    char *const *volatile wild = (char *const *)8;
+    CHECK(execve("/bin/true", words, wild) == -1 && errno == EFAULT);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, wild) == -1 && errno == EFAULT);
+}
+
+/* Under the bare preload, its child cannot start a recording. */
+static void reuse_standard_error(void)
+{
+    CHECK(dup2(open("data", O_WRONLY | O_CREAT, 0600), STDERR_FILENO) == STDERR_FILENO);
+    const pid_t child = fork();
+    if (child == 0) {
+        CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
+        allocate(1, SIZE);
+        _exit(0);
+    }
+    await_success(child);
+}
+
 /* Writes noise over some of the ring file, as a wild pointer would. */
 static void scribble(void)
 {
@@ -196,6 +292,13 @@ int main(int argc, char **argv)
         CASE(rename_and_exit),
         CASE(retitle),
         CASE(scribble),
+        CASE(quiet_daemon),
+        CASE(fork_in_four_ways),
+        CASE(use_limited_address_space),
+        CASE(lock_within_a_limit),
+        CASE(switch_off_the_clock),
+        CASE(pass_bad_pointers),
+        CASE(reuse_standard_error),
     };
     return RUN_CASE(argc, argv, cases);
 }

@@ -80,6 +80,9 @@ struct ring_control {
 
     /* From the host. */
     struct bell work;
+    _Atomic uint64_t most_lane_words; /* unless 0 or set by the user: what the host can afford */
+    _Atomic uint64_t
+        idle_head; /* unless 0: no trace is wanted if it ends well with its lane still here */
     _Atomic uint32_t has_started; /* its identity is in the log */
     _Atomic uint32_t asked[REQUEST_KINDS];
     _Atomic uint32_t regions_asked[REGION_KINDS]; /* in all */

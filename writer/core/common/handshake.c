@@ -1,7 +1,5 @@
 #include "writer/core/common/handshake.h"
 
-#include "writer/core/common/system.h"
-
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,13 +12,6 @@ socklen_t collector_socket_address(const struct collector_address *collector,
         kind == SOCKET_ABSTRACT ? address->sun_path + 1 : stpcpy(address->sun_path, "/tmp/.");
     end = mempcpy(stpcpy(end, "passtrace-"), collector->name, sizeof collector->name);
     return (socklen_t)(end - (char *)address);
-}
-
-void handshake_limit_waits(int socket)
-{
-    const struct timeval patience = {.tv_sec = COLLECTOR_PATIENCE_SECONDS};
-    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 }
 
 union descriptor_space {

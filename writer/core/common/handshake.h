@@ -44,8 +44,9 @@ struct handshake_request {
     uint32_t kind;
     char key[COLLECTOR_WORD_SIZE];
     uint64_t place;    /* see settings_place() */
-    uint64_t max_size; /* this and the next two as in struct settings */
+    uint64_t max_size; /* this and the next three as in struct settings */
     uint64_t ring_words;
+    uint64_t most_ring_words;
     uint64_t monotonic_clock;
     uint64_t recording_id; /* for a snapshot */
     struct notice notice;  /* to attach, only its subject: the program's name */
@@ -61,9 +62,6 @@ struct handshake_reply {
 
 socklen_t collector_socket_address(const struct collector_address *collector,
                                    enum collector_socket kind, struct sockaddr_un *address);
-
-/* Limits each later call on the socket to COLLECTOR_PATIENCE_SECONDS. */
-void handshake_limit_waits(int socket);
 
 /* A message of exactly that size. A descriptor of -1 is none. */
 bool handshake_send(int socket, const void *message, size_t size, int descriptor);

@@ -17,6 +17,8 @@ struct settings {
     bool blocks_when_full;
     bool monotonic_clock;
     uint64_t ring_words; /* 0: by the lane's number */
+    uint64_t
+        most_ring_words; /* for a collector's first such lane, unless 0: what the host can afford */
     unsigned process_flags;
     enum alloc_mode alloc_mode;
     char file[PATH_MAX];     /* absolute, with %p and %n still in it; empty: record nothing */

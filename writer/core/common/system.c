@@ -79,6 +79,18 @@ int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, siz
     return -error;
 }
 
+/* The kernel copies the set before it refuses the operation. Sandboxes allow this call, since libc
+ * cannot do without it. */
+bool is_readable(const void *address)
+{
+    enum {
+        NO_SUCH_OPERATION = -1,
+        KERNEL_SIGNAL_SET_BYTES = 8,
+    };
+    return address != NULL && system_call(SYS_rt_sigprocmask, NO_SUCH_OPERATION, (long)address, 0,
+                                          KERNEL_SIGNAL_SET_BYTES) == -EINVAL;
+}
+
 bool thread_is_gone(pid_t tid)
 {
     return system_call(SYS_tgkill, getpid(), tid, 0, 0) == -ESRCH;

@@ -71,6 +71,9 @@ bool may_be_filtered(void);
  * `stack` the C library makes one. 0 or -errno. */
 int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, size_t stack_size);
 
+/* Whether the 8 bytes there can be read. Keeps errno. */
+bool is_readable(const void *address);
+
 bool thread_is_gone(pid_t tid);
 
 static inline size_t whole_pages(size_t size)

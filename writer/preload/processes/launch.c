@@ -88,6 +88,8 @@ void launch_inspect(struct launch *launch)
     launch->outlook = launch->searches_path
                           ? program_inspect_on_path(launch->path)
                           : program_inspect(launch->directory, launch->path, launch->flags);
+    if (launch->environment != NULL && !is_readable(launch->environment))
+        launch->outlook = (struct program_outlook){.runs = false};
     if (launch->outlook.runs) {
         const char *library = find_library(find_value(launch->environment, PRELOAD_VARIABLE));
         if (library == NULL || find_value(launch->environment, "PASSTRACE_FILE=") == NULL) {

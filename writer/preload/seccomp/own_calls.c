@@ -43,6 +43,8 @@ const struct own_call own_calls[] = {
     {NEEDS(munmap)},
     {NEEDS(madvise)},
     {TRIES(mprotect)},
+    {TRIES(munlock)},
+    {TRIES(prlimit64)},
     {TRIES(prctl), WITH(0, PR_GET_NAME)},
 
     /* Reaching the collector. */

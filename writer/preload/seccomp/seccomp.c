@@ -4,6 +4,7 @@
 #include "writer/core/producer.h"
 #include "writer/library/keeper.h"
 #include "writer/preload/preload.h"
+#include "writer/preload/processes/limits.h"
 #include "writer/preload/processes/sandbox.h"
 #include "writer/preload/seccomp/filter.h"
 #include "writer/preload/seccomp/own_calls.h"
@@ -62,7 +63,7 @@ static long mode_of(const struct seccomp_call *call)
 static bool is_refused(const struct seccomp_call *call, next_function *next)
 {
     const struct sock_fprog *program = (const struct sock_fprog *)call->arguments[PROGRAM_ARGUMENT];
-    if (program == NULL || program->filter == NULL)
+    if (!is_readable(program) || !is_readable(program->filter))
         return true;
     const struct sock_fprog unreadable = {program->len, (struct sock_filter *)UINTPTR_MAX};
     struct seccomp_call probe = *call;
@@ -133,6 +134,8 @@ static long install_harmful(const struct seccomp_call *call, next_function *next
 
 long seccomp_watch(const struct seccomp_call *call, next_function *next)
 {
+    if (call->number == SYS_prctl)
+        limits_watch_prctl(call->arguments[0], call->arguments[1]);
     const long mode = mode_of(call);
     if ((mode != SECCOMP_MODE_FILTER && mode != SECCOMP_MODE_STRICT) || seccomp_has_confined())
         return next(call);

@@ -6,13 +6,10 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/single_threaded.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
     SMALLEST_PAGE = 4096,
-    KERNEL_SIGNAL_SET_BYTES = 8,
-    NO_SUCH_OPERATION = -1,
     MAX_GROWTH = 8 << 20, /* a stack pointer further down is taken to be on another stack */
 };
 
@@ -38,21 +35,12 @@ static uint64_t page_of(uint64_t address)
     return address - address % SMALLEST_PAGE;
 }
 
-/* The kernel copies the set before it refuses the operation. Sandboxes allow this call, since libc
- * cannot do without it. */
-static bool is_readable(uint64_t page)
-{
-    return syscall(SYS_rt_sigprocmask, NO_SUCH_OPERATION, page, NULL, KERNEL_SIGNAL_SET_BYTES) !=
-               0 &&
-           errno == EINVAL;
-}
-
 bool stack_memory_extend(struct stack_memory *memory, uint64_t address)
 {
     if (address < memory->start)
         return false;
     for (; address > memory->end - sizeof address; memory->end += SMALLEST_PAGE) {
-        if (!is_readable(memory->end))
+        if (!is_readable((const void *)memory->end))
             return false;
     }
     return true;
