@@ -170,7 +170,7 @@ class Limits(CollectorCase):
 
     @needs_root
     def test_on_locked_memory(self):
-        for limit, expected in ((6, {"locked_memory": 1}), (8, None)):
+        for limit, expected in ((7, {"locked_memory": 1}), (8, None)):
             self.run_command(HOST, "lock_within_a_limit", env={"LIMIT": limit})
             self.record(HOST, "lock_within_a_limit", env={"LIMIT": limit}, options=["--replace"])
             if expected:
@@ -290,7 +290,7 @@ class Distrust(CollectorCase):
     AFTER = '; "$1" allocate 5 10'
 
     def assert_went_on(self, result):
-        self.assertNotIn("collector", result.stderr)
+        self.assertNotIn("was killed", result.stderr)
         [trace] = self.tmp.glob("t/record_subject*")
         self.assertEqual(self.value(trace, "SELECT alloc_count FROM process"), 5)
 

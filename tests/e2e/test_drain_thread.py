@@ -125,12 +125,12 @@ class Complaints(HostCase):
         self.assertEqual(self.run_case(case, *before, PASSTRACE_QUIET=1, **variables).stderr, "")
 
     def test_at_the_start(self):
-        self.check("print_address_space", "No such file.*writable directory",
+        self.check("print_address_space", "No such file.*and write to",
                    PASSTRACE_FILE="missing/t")
 
     @needs_root
     def test_in_a_forked_child(self):
-        self.check("fork_as_nobody", "Permission denied.*writable directory")
+        self.check("fork_as_nobody", "Permission denied.*and write to")
 
     def test_at_a_restart_that_gets_no_thread(self):
         self.require("unshare", "-rmp", "true")

@@ -66,9 +66,10 @@ static void define_arguments(void)
     }
 }
 
-void facts_define(const struct settings *settings, pid_t parent)
+void facts_define(const struct settings *settings, pid_t parent, int64_t fork_time)
 {
     const struct ring_control *control = the_control();
+    const int64_t earlier = fork_time != 0 ? control->start_time - fork_time : 0;
     const unsigned flags =
         settings->process_flags |
         (atomic_load(&the_recording()->uses_cycles) ? PROCESS_CYCLE_COUNTER : 0) |
@@ -77,8 +78,8 @@ void facts_define(const struct settings *settings, pid_t parent)
     const int64_t values[PROCESS_VALUE_COUNT] = {
         [PROCESS_PID] = atomic_load(&the_recording()->process),
         [PROCESS_PARENT_PID] = parent,
-        [PROCESS_START_TIME] = control->start_time,
-        [PROCESS_START_WALL_TIME] = control->start_wall_time,
+        [PROCESS_START_TIME] = control->start_time - earlier,
+        [PROCESS_START_WALL_TIME] = control->start_wall_time - earlier,
         [PROCESS_FLAGS] = flags,
         [PROCESS_ALLOC_MODE] = settings->alloc_mode,
     };

@@ -14,7 +14,8 @@ const char *facts_program(void);
  * there is one. */
 void facts_read_command_line(void);
 
-/* Appends the process's identity to the definitions, whose lock must be held. */
-void facts_define(const struct settings *settings, pid_t parent);
+/* Appends the process's identity to the definitions, whose lock must be held. Unless
+ * `fork_time` is 0 the process starts then, while its parent was surely still there. */
+void facts_define(const struct settings *settings, pid_t parent, int64_t fork_time);
 
 #endif

@@ -40,7 +40,8 @@ int drain_link_open(const struct settings *settings, uint32_t generation, bool m
     }
     atomic_store(&recording->uses_cycles, the_control()->uses_cycles != 0);
     const int64_t start = the_control()->start_time;
-    clock_offset = start >= before && start <= clock_ns(CLOCK_MONOTONIC) ? 0 : start - before;
+    const int64_t after = clock_ns(CLOCK_MONOTONIC);
+    clock_offset = start >= before && start <= after ? 0 : start - after;
     return 0;
 }
 

@@ -31,6 +31,7 @@ static pthread_key_t exit_key;
 static bool has_hooks;
 static THREAD_LOCAL bool started_here;
 static THREAD_LOCAL pid_t forking_process;
+static THREAD_LOCAL int64_t forking_time; /* on the collector's clock; 0 without one */
 
 /* What a call changes for its own sake, and gives back to the host. */
 struct visit {
@@ -93,6 +94,12 @@ static void note_parent(void)
     if (PASSTRACE_RECORDING()) /* else a seccomp filter may forbid the call */
         forking_process = getpid();
     recording_has_news();
+    const bool is_collected =
+        current_generation() != 0 && atomic_load(&the_recording()->is_collected);
+    forking_time = is_collected ? drain_link_time() : 0;
+    /* daemon() has noted its ending already. */
+    if (is_collected && atomic_load(&the_recording()->front->header.ending) != ENDING_UNKNOWN)
+        the_recording()->front->header.ending_time = forking_time;
 }
 
 static void forget_parent(void)
@@ -157,7 +164,7 @@ static int start_locked(pid_t parent, bool may_start_thread)
     error = drain_link_open(&settings, generation, may_start_thread, &is_told);
     if (error == 0) {
         definitions_open();
-        facts_define(&settings, parent);
+        facts_define(&settings, parent, may_start_thread ? 0 : forking_time);
         labels_define_all(settings.labels);
         heaps_define_all();
         names_define_all();
