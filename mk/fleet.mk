@@ -11,5 +11,5 @@ $(OWN_SPARK)/bin/python:
 
 .PHONY: test-fleet
 test-fleet: all examples $(BUILD)/tests/programs/span_script $(filter $(OWN_SPARK)/%,$(SPARK_PYTHON))
-	$(TEST_ENVIRONMENT) SPARK_PYTHON='$(SPARK_PYTHON)' PYTHONPATH=tests/e2e \
+	$(TEST_ENVIRONMENT) SPARK_PYTHON='$(SPARK_PYTHON)' PYTHONPATH=tests/e2e/support \
 		$(PYTHON) tests/fleet/test_spark.py

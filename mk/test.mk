@@ -41,7 +41,8 @@ test:
 	@$(MAKE) --no-print-directory check
 
 check: test-programs
-	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(UNIT_TESTS) $(wildcard $(E2E:%=tests/e2e/test_%.py))
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(UNIT_TESTS) \
+		$(wildcard $(E2E:%=tests/e2e/*/test_%.py))
 
 check-ring: $(RING_TESTS)
 	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py $(RING_TESTS)
@@ -55,7 +56,7 @@ check-monotonic: $(RING_TESTS) $(KILL_TEST)
 test-kills: $(KILL_TEST) all $(BUILD)/tests/programs/plain/collected
 	$< $(KILLS) $(SEED)
 	$(TEST_ENVIRONMENT) PASSTRACE_TEST_KILLS=$$(($(KILLS) / 10)) \
-		$(PYTHON) tests/e2e/test_collector.py -k Kills
+		$(PYTHON) tests/run.py tests/e2e/record/test_collector.py -k Kills
 
 .PHONY: test-hosts check-hosts
 test-hosts:
@@ -63,7 +64,7 @@ test-hosts:
 	@$(MAKE) --no-print-directory check-hosts
 
 check-hosts: all
-	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py tests/e2e/real_hosts.py
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py tests/e2e/hosts/real_hosts.py
 
 .PHONY: test-aarch64 check-emulated
 test-aarch64:

@@ -1,5 +1,6 @@
-"""Runs cmocka binaries and end-to-end test files on every core: run.py FILE..."""
+"""Runs cmocka binaries and end-to-end test files on every core: run.py FILE... [-k WORD]"""
 
+import argparse
 import importlib
 import os
 import re
@@ -12,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent / "e2e"))
+sys.path[:0] = map(str, (Path(__file__).resolve().parent / "e2e").iterdir())
 import harness  # noqa: E402
 
 SUITE_TIMEOUT = 300
@@ -61,7 +62,7 @@ def run_unittest(name: str) -> Outcome:
     return Outcome(result.passed, len(faults), len(result.skipped), "\n".join(faults))
 
 
-def unittest_jobs(path: str) -> list[str]:
+def unittest_jobs(path: str, word: str) -> list[str]:
     """A name per test, or per class where the tests share a setUpClass."""
     module = importlib.import_module(Path(path).stem)
     names = []
@@ -71,8 +72,9 @@ def unittest_jobs(path: str) -> list[str]:
             assert isinstance(test, unittest.TestCase)
             shared = any("setUpClass" in vars(base) for base in type(test).__mro__
                          if base is not unittest.TestCase)
-            names.append(test.id().rpartition(".")[0] if shared else test.id())
-    if not names:
+            if word in test.id():
+                names.append(test.id().rpartition(".")[0] if shared and not word else test.id())
+    if not names and not word:
         raise LookupError(f"{path} holds no test")
     return list(dict.fromkeys(names))
 
@@ -83,12 +85,12 @@ def run_job(name: str) -> tuple[Outcome, float]:
     return outcome, time.monotonic() - start
 
 
-def main(paths: list[str]) -> int:
+def main(paths: list[str], word: str) -> int:
     total = Outcome()
     jobs = [os.path.abspath(path) for path in paths if not path.endswith(".py")]
     for path in (path for path in paths if path.endswith(".py")):
         try:
-            jobs += unittest_jobs(path)
+            jobs += unittest_jobs(path, word)
         except Exception:
             total.failed += 1
             print(f"FAIL {path}\n{traceback.format_exc()}", flush=True)
@@ -116,4 +118,8 @@ def ascii_only(text: str) -> str:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+")
+    parser.add_argument("-k", default="", help="only end-to-end tests with this in their names")
+    arguments = parser.parse_intermixed_args()
+    sys.exit(main(arguments.files, arguments.k))

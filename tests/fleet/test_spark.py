@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import unittest
 
 import exporting
 import harness
@@ -62,4 +63,4 @@ class Fleet(exporting.Case):
 
 
 if __name__ == "__main__":
-    harness.main()
+    unittest.main()

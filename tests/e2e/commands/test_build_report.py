@@ -193,7 +193,3 @@ class Reference(BuildCase):
         for report in reports:
             with self.subTest(directory=report.parent.name):
                 self.check_directory(report.parent)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -344,7 +344,3 @@ class Output(CommandTest):
                 self.assertEqual(self.passtrace(*arguments, stdout=full, status=2).stderr,
                                  "passtrace: cannot write to standard output: "
                                  "No space left on device\n")
-
-
-if __name__ == "__main__":
-    harness.main()

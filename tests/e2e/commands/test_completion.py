@@ -62,7 +62,3 @@ class Completion(harness.TestCase):
             terminal.type(f"passtrace {typed}")
             terminal.expect(f"{PROMPT} passtrace {completed}")
             terminal.press("C-u")
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -284,7 +284,3 @@ class Names(DiffCase):
             self.assertIn(f"FAIL {shown} {shown}: total grew", table.stderr)
             self.assertIn(f"| {code} {code} | 10.0 ms | 20.0 ms | +10.0 ms | +100% | **FAIL** |",
                           markdown.splitlines())
-
-
-if __name__ == "__main__":
-    harness.main()

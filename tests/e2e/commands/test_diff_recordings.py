@@ -186,7 +186,3 @@ class Repeat(harness.TestCase):
         wait_for((self.tmp / "ready").exists)
         process.terminate()
         self.assertIn("stopped after run 1 of 5", self.finish(process, -signal.SIGTERM).stderr)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -189,7 +189,3 @@ class Output(exporting.Case):
     def bytes_written(self, process):
         with open(f"/proc/{process.pid}/io") as figures:
             return int(dict(line.split(": ") for line in figures)["wchar"])
-
-
-if __name__ == "__main__":
-    harness.main()

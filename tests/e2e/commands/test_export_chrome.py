@@ -112,7 +112,3 @@ class RoundTrip(exporting.Case):
         for name in ("clang-19/build/ring.json", "node/node_trace.json", "cmake/configure.json"):
             with self.subTest(name):
                 self.assert_same(SHARED / name)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -67,7 +67,3 @@ class Reports(harness.TestCase):
             self.assertEqual(sorted(int(row["start"]) for row in rows if row["kind"] == kind),
                              [ts for ts, in self.rows("t", f"SELECT ts FROM {kind} ORDER BY ts")])
         self.assertEqual({row["pass"] for row in rows if row["kind"] == "task"}, {"generate"})
-
-
-if __name__ == "__main__":
-    harness.main()

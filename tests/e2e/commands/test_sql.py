@@ -263,7 +263,3 @@ class Cookbook(SqlTest):
         main = self.query("t", "threads")[0]
         self.assertEqual(main["busy_dur"], self.value(
             "t", "SELECT sum(dur) FROM span WHERE depth = 1 AND name IN ('compile', 'run')"))
-
-
-if __name__ == "__main__":
-    harness.main()

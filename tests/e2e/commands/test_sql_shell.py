@@ -114,7 +114,3 @@ class Shell(harness.TestCase):
         self.ask("SELECT count(*) AS n FROM summ\t;", "1 row in")
         self.leave()
         self.assertEqual((self.tmp / "rows").read_text(), "n\n3\n")
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -125,6 +125,3 @@ def add_test(name, host):
 
 for row in HOSTS.items():
     add_test(*row)
-
-if __name__ == "__main__":
-    harness.main()

@@ -254,7 +254,3 @@ class Samples(Case):
                                           [(row[0], row[3]) for row in expected])
                 else:
                     self.assertEqual(found, expected)
-
-
-if __name__ == "__main__":
-    harness.main()

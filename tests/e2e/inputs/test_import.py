@@ -291,7 +291,3 @@ class Target(ImportCase):
                 if os.readlink(entry).startswith(f"{self.tmp}/#"):
                     return os.stat(entry).st_size
         return None
-
-
-if __name__ == "__main__":
-    harness.main()

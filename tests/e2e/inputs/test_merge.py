@@ -128,7 +128,3 @@ class Merged(harness.TestCase):
         for found in json.loads(output):
             result[found["view"]][found["row"]] += 1
         return result
-
-
-if __name__ == "__main__":
-    harness.main()

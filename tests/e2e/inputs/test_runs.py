@@ -209,7 +209,3 @@ class Directories(Case):
                          [(1, "base"), (2, "base"), (10, "base"), (11, None)])
         self.assertIn("3 runs have the label 'base'",
                       self.passtrace("top", "db", "--run", "base", status=2).stderr)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -106,7 +106,3 @@ class Filters(harness.TestCase):
                         ["--from", "2s", "--to", "1s"]):
             result = self.passtrace("import", "t.json", "-o", "t.db", *options, status=2)
             self.assertIn(options[0], result.stderr.splitlines()[0])
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -85,7 +85,3 @@ class Version1(harness.TestCase):
         stored = columns(VERSION_1 / "stopped.db")
         self.assertIn(("span", "dur"), stored)
         self.assertEqual(stored - columns(self.tmp / "new.db"), set())
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -207,7 +207,3 @@ class TextProfiles(harness.TestCase):
                 if row.get(column):
                     self.assertEqual(found[name][column], int(row[column]), (name, column))
         self.assertEqual(self.rows(sample, "SELECT message FROM diagnostic"), [])
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -248,7 +248,3 @@ class RingElsewhere(ServiceCase):
         self.passtrace("recover", "t.passtrace")
         self.assertEqual(sorted(p.name for p in self.tmp.rglob("*")), ["rings", "t.passtrace"])
         self.assertEqual(self.window("t.passtrace"), (1, 1000))
-
-
-if __name__ == "__main__":
-    harness.main()

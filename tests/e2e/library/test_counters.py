@@ -114,7 +114,3 @@ class Heaps(CounterCase):
         self.assertEqual(self.by_heap(), [
             ("typing", "arena", 4096, 1), ("typing", "malloc", 4096, 1),
             ("typing", "mapped", 500, 5)])
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -154,7 +154,3 @@ class Redis(harness.TestCase):
         self.finish(server, status=-signal.SIGSEGV)
         self.assertIn("Fast memory test PASSED", (self.tmp / "log").read_text(errors="replace"))
         self.passtrace("check", "t.passtrace")
-
-
-if __name__ == "__main__":
-    harness.main()

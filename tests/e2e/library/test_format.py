@@ -148,7 +148,3 @@ class Example(agreement.TestCase):
                          [("cc", 42, "exited", 0)])
         self.passtrace("check", "t")
         self.run_command("zstd", "-t", "t")
-
-
-if __name__ == "__main__":
-    harness.main()

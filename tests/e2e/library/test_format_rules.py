@@ -4,7 +4,6 @@ import fcntl
 import json
 
 import agreement
-import harness
 import plain_decoder as plain
 from plain_encoder import (Part, chunk, part, record, record_head, ring_event, ring_file,
                            ring_record, seal, sized, varint, words, zeros_frame)
@@ -313,7 +312,3 @@ class Recovery(Crafted):
     def test_newer_ring_is_refused(self):
         self.write_pair(version=2)
         self.assert_refused()
-
-
-if __name__ == "__main__":
-    harness.main()

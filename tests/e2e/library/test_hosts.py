@@ -247,7 +247,3 @@ class Unloading(HostCase):
     def test_the_static_library_goes_with_its_plugin(self):
         self.assertEqual(self.run_plugin(BUILD / "lib/libpasstrace.a", "-lzstd"),
                          [{"named in the plug-in": 2}] * 3)
-
-
-if __name__ == "__main__":
-    harness.main()

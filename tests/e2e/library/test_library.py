@@ -107,7 +107,3 @@ class Linking(harness.TestCase):
             self.run_command(*compiler, *strict, "-DPASSTRACE_DISABLE", source)
             self.run_command("./a.out", env=TRACE)
             self.assertFalse((self.tmp / "t.passtrace").exists())
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -133,7 +133,3 @@ class WhatIsMissing(OCamlCase):
         for text in ("0", "-1", "2G", "1X", "many", "9" * 30):
             self.assertIn("PASSTRACE_SAMPLE_BYTES must be",
                           self.complaints(program, PASSTRACE_SAMPLE_BYTES=text), text)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -146,7 +146,3 @@ class Morning(harness.TestCase):
         line = self.value("t", "SELECT cmdline FROM process")
         self.assertEqual(shlex.split(line), [str(program("service")), *words, "flush", "kill"])
         self.assertTrue(line.endswith(" '$HOME' -x=1 flush kill"), line)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -189,7 +189,3 @@ class Tools(PassCase):
         for setting in ("absent", "unread", "unread,absent"):
             result = self.run_command(PASSES, "for_perf", env={"PASSTRACE_PERF_CONTROL": setting})
             self.assertEqual(result.stdout, "parse\ntyping\ngenerate\n")
-
-
-if __name__ == "__main__":
-    harness.main()

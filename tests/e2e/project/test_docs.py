@@ -95,7 +95,3 @@ class Tui(TuiCase):
                 self.assertTrue(bindings)
                 for keys, meaning in bindings:
                     self.assertIn(f"| {keys} | {meaning} |", re.sub(r"[`\\]", "", section))
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -306,7 +306,3 @@ class Traces(CurryCase):
             self.rows("t",
                       "SELECT calls, alloc_count, alloc_bytes FROM summary WHERE name = 'format'"),
             [(100000, 100000, 1600000)])
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -29,7 +29,3 @@ class Guide(harness.TestCase):
             command, _, expected = step.partition("\n")
             result = self.run_command("sh", "-c", command, env=settings)
             self.assertEqual((result.stdout, result.stderr), (expected, ""), command)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -124,7 +124,3 @@ class Packages(harness.TestCase):
         libraries = {word for word in said.split() if word.endswith("-dev")} - {"libc6-dev"}
         opam = (ROOT / "passtrace.opam").read_text()
         self.assertEqual(set(re.findall(r'"(\S+-dev)"', opam)), libraries)
-
-
-if __name__ == "__main__":
-    harness.main()

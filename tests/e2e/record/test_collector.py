@@ -401,7 +401,3 @@ class Refusals(CollectorCase):
         self.addCleanup(os.close, writer)
         self.run_command(SUBJECT, env={"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "missing/t"},
                          stderr=writer)
-
-
-if __name__ == "__main__":
-    harness.main()

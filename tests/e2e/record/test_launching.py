@@ -168,7 +168,3 @@ class Threads(LaunchCase):
     def test_other_raw_calls_are_passed_on(self):
         self.record(LAUNCHER, "other_raw_calls")
         self.assertEqual(self.rows("t", "SELECT ending, exit_status FROM process"), [("exited", 0)])
-
-
-if __name__ == "__main__":
-    harness.main()

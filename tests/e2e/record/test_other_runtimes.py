@@ -153,7 +153,3 @@ class Musl(HostCase):
         exports = self.run_command("nm", "-D", "--defined-only", PRELOAD).stdout
         self.assertIn(" malloc\n", exports)
         self.assertNotRegex(exports, r" T [A-Z]+_")
-
-
-if __name__ == "__main__":
-    harness.main()

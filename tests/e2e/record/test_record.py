@@ -206,7 +206,3 @@ class Directory(RecordCase):
                 command = said.splitlines()[1].removeprefix("passtrace: to read:")
                 self.assertIn("record_subject", self.run_command("bash", "-c", command).stdout)
         self.assertFalse((self.tmp / "ran").exists())
-
-
-if __name__ == "__main__":
-    harness.main()

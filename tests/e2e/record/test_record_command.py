@@ -143,7 +143,3 @@ class Forwarding(harness.TestCase):
         terminal.close()
         self.assertEqual(process.stdout.read(1), letter(signal.SIGHUP))
         self.assert_nothing_more(process)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -64,7 +64,3 @@ class WithADrainThread(UnderRecord):
         return self.run_command(*command, env={
             "LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "t/%p.passtrace", "PASSTRACE_ALLOC": "stacks",
             "PASSTRACE_ON_FULL": "block"})
-
-
-if __name__ == "__main__":
-    harness.main()

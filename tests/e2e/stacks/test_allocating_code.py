@@ -9,7 +9,7 @@ import unittest
 
 import harness
 
-KNOWN = (harness.ROOT / "tests/e2e/allocating/known.c").read_text()
+KNOWN = (harness.ROOT / "tests/e2e/stacks/allocating/known.c").read_text()
 
 THROWING = """
 #include <vector>
@@ -263,7 +263,3 @@ class FunctionTracing(Case):
     def test_the_depth_limit(self):
         self.assertEqual(self.tree(PASSTRACE_FUNCTION_DEPTH=3), [
             (1, "main", 1), (2, "attempt", 1), (3, "doomed", 1), (2, "fib", 1), (3, "fib", 2)])
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -194,7 +194,3 @@ class Sandboxes(PreloadCase):
 
     def test_changing_groups_with_kept_capabilities(self):
         self.assert_unharmed("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
-
-
-if __name__ == "__main__":
-    harness.main()

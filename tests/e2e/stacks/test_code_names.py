@@ -6,7 +6,6 @@ import shutil
 import stat
 import unittest
 
-import harness
 from test_allocating_code import PLUGIN, Case
 
 HOST = """
@@ -183,7 +182,3 @@ class DebugInformation(Case):
             said = self.passtrace("symbolize", next(saved.parent.glob("*.passtrace")), status=None)
             self.assertIn("passtrace.symbols: not a regular file", said.stderr)
             saved.unlink()
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -163,7 +163,3 @@ class Code(harness.TestCase):
             code = self.passtrace("disasm", "--all", binary, "Shapes.area").stdout
             self.assertIn("shapes.ml:1  let area w h", code)
             self.assertIn("shapes.ml:15  module Inner", code)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -222,7 +222,3 @@ class Browsing(TuiCase, MappingCase):
         self.terminal.expect("live in mmap: peak 32.0 MiB", "By function in mmap", "first")
         self.terminal.press("p")
         self.terminal.expect("live in malloc", absent=["first"])
-
-
-if __name__ == "__main__":
-    harness.main()

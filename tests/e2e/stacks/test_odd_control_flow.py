@@ -5,7 +5,6 @@ import platform
 import shutil
 import unittest
 
-import harness
 from test_allocating_code import Case
 
 # Each case runs a task on a large stack, and then on a small one in the same place that ends at an
@@ -132,7 +131,3 @@ class Escapes(Case):
     @unittest.skipUnless(shutil.which("clang++"), "needs clang")
     def test_clang(self):
         self.check("clang++")
-
-
-if __name__ == "__main__":
-    harness.main()

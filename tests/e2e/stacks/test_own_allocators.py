@@ -208,7 +208,3 @@ class OwnAllocators(harness.TestCase):
                    "-Wl,--no-as-needed", "./libprobe.so")
         self.record("./host")
         self.assertEqual(self.charged("main"), (1000, 1000))
-
-
-if __name__ == "__main__":
-    harness.main()

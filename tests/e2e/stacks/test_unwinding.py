@@ -29,7 +29,3 @@ class Unwinding(harness.TestCase):
                 self.assertIn(ours, (expected, expected[:-3] + expected[-2:]))
         self.assertGreater(len(lines), 1200)
         self.assertGreater(cut, 0)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -1,6 +1,6 @@
 """What the end-to-end tests share. To run one file against a finished build:
 
-    make test-programs && python3 tests/e2e/test_NAME.py [Class.test_name]
+    make test-programs && python3 tests/run.py tests/e2e/FOLDER/test_NAME.py [-k WORD]
 
 PASSTRACE_TEST_BUILD names the build folder, if it is not build/.
 """
@@ -16,7 +16,7 @@ import time
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("PASSTRACE_TEST_BUILD", ROOT / "build")).resolve()
 PASSTRACE = BUILD / "bin/passtrace"
 PRELOAD = BUILD / "lib/passtrace/libpasstrace-preload.so"
@@ -119,7 +119,3 @@ class TestCase(unittest.TestCase):
         """The one value of the one row."""
         [(result,)] = self.rows(source, sql)
         return result
-
-
-def main():
-    unittest.main()

@@ -296,7 +296,3 @@ class Saving(TuiCase):
         self.terminal.type("w\x15t.passtrace\r")
         self.terminal.expect("Not saved: t.passtrace: File exists")
         self.assertEqual((self.tmp / "t.passtrace").read_bytes(), before)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -5,7 +5,7 @@ import os
 import harness
 from tui_case import TuiCase, names
 
-KNOWN = (harness.ROOT / "tests/e2e/allocating/known.c").read_text()
+KNOWN = (harness.ROOT / "tests/e2e/stacks/allocating/known.c").read_text()
 SOURCE = "a b;$(touch ran).c"
 
 
@@ -76,7 +76,3 @@ class Code(TuiCase):
         self.build_and_record("-s")
         self.browse("t")
         self.assertIn("main was stripped", self.cursor(r"97.7 KiB +1,000 +from +main\+0x", "7"))
-
-
-if __name__ == "__main__":
-    harness.main()

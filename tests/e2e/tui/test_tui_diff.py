@@ -3,7 +3,6 @@
 import re
 import signal
 
-import harness
 from harness import program
 from tui_case import KIB, TuiCase, allocate, span
 
@@ -102,7 +101,3 @@ class DiffView(TuiCase):
         self.open()
         self.terminal.type("9")
         self.terminal.expect("--base OLD")
-
-
-if __name__ == "__main__":
-    harness.main()

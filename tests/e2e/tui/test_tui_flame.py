@@ -98,7 +98,3 @@ class Flame(PictureCase):
 [small-------------]
 """)
         self.after("G", "1.00 MiB  25.0% of all  self 1.00 MiB  small")
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -154,7 +154,3 @@ class Follow(TuiCase):
 
     def test_a_pipe_cannot_be_followed(self):
         self.assertIn("not a pipe", self.passtrace("tui", "--follow", "-", status=2).stderr)
-
-
-if __name__ == "__main__":
-    harness.main()

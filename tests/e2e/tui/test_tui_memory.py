@@ -3,7 +3,6 @@
 import re
 import signal
 
-import harness
 from harness import PASSTRACE, program
 from tmux import Terminal
 from tui_case import TuiCase, span
@@ -80,7 +79,3 @@ class Memory(TuiCase):
         for key, advice in (("5", "--alloc stacks"), ("6", "passtrace_level("), ("7", "with -g")):
             self.terminal.press(key)
             self.terminal.expect(advice)
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -69,7 +69,3 @@ class RandomUse(TuiCase):
     def test_an_empty_trace(self):
         self.record("")
         self.use_at_random(3, VIEWS, "--base", "t.passtrace", "t.passtrace")
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -1,6 +1,5 @@
 """The SQL view, driven in a real terminal."""
 
-import harness
 from harness import PASSTRACE
 from tui_case import COMPILER, TuiCase
 
@@ -121,7 +120,3 @@ class SqlView(TuiCase):
         self.terminal.run(PASSTRACE, "tui", "t.passtrace", before="HOME=$PWD")
         self.terminal.expect("q quit")
         self.press("8:\x10\r", "from_shell: 5")
-
-
-if __name__ == "__main__":
-    harness.main()

@@ -6,7 +6,6 @@ import signal
 import unittest
 from pathlib import Path
 
-import harness
 from harness import BUILD, PASSTRACE, wait_for
 from tmux import CLICK, PROMPT, WHEEL_DOWN, WHEEL_UP, Terminal
 from tui_case import COMPILER, TuiCase, span
@@ -170,7 +169,3 @@ class Help(TuiCase):
         self.terminal.press("G")
         self.terminal.expect("? F1", absent=["more"])
         self.select("compile", "Escape")
-
-
-if __name__ == "__main__":
-    harness.main()

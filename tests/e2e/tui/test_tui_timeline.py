@@ -2,7 +2,6 @@
 
 import random
 
-import harness
 import plain_decoder as plain
 from harness import program
 from pictures import PictureCase, span
@@ -147,7 +146,3 @@ ld 42         [gc young]~12 events lost~~~~~
                 self.terminal.mouse(chance.choice((CLICK, WHEEL_UP, WHEEL_DOWN)),
                                     chance.randrange(80), chance.randrange(24))
         self.quit()
-
-
-if __name__ == "__main__":
-    harness.main()

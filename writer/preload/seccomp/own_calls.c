@@ -17,7 +17,7 @@ enum {
                    CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID
 };
 
-/* tests/e2e/test_seccomp.py records under a filter that kills for any other. An argument is given
+/* test_seccomp.py records under a filter that kills for any other. An argument is given
  * for the calls that common filters judge by it. */
 const struct own_call own_calls[] = {
     /* Events, stacks and memory. */
