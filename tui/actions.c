@@ -79,7 +79,8 @@ static bool frame_acts(struct app *app, int action)
         return true;
     case ACTION_MEASURE:
     case ACTION_PREVIOUS_MEASURE:
-        app_step_measure(app, action == ACTION_MEASURE ? 1 : -1);
+        app_set_measure(app, measures_step(&app->measures, app->view->scope, app->measure,
+                                           action == ACTION_MEASURE ? 1 : -1));
         return true;
     case ACTION_SEARCH:
         if (app_advice(app) == NULL)

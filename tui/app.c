@@ -164,7 +164,7 @@ static bool show_instead_of_passes(struct app *app, struct error *error)
 
 bool app_start(struct app *app, struct error *error)
 {
-    app->measure = measures_step(&app->measures, NULL, 0);
+    app->measure = &measures[FIGURE_TOTAL_DUR];
     busy_watch(app->db);
     if (app->base != NULL)
         busy_watch(app->base);
@@ -201,7 +201,8 @@ void app_free(struct app *app)
             view->type->release_state(view->state);
         free(view->state);
     }
-    measures_free(&app->measures);
+    measures_free(&app->measures.of_code);
+    measures_free(&app->measures.all);
     call_tree_free(&app->tree);
     sqlite3_close_v2(app->db);
     sqlite3_close_v2(app->base);
@@ -212,7 +213,7 @@ const char *app_advice(const struct app *app)
     const struct view *view = app->view;
     if (!view->loaded)
         return view->failure.message;
-    if (app->range.marked && app->measure->counter != NULL && !view->type->ignores_range &&
+    if (app->range.marked && !measure_is_rolled_up(app->measure) && !view->type->ignores_range &&
         !view->type->ignores_measure)
         return "This measure is kept only for the whole recording.\n\n"
                "Esc ends the marked range, and m goes on to the next measure.";
@@ -311,16 +312,12 @@ void app_step_view(struct app *app, int step)
 
 const struct measure *app_shown_measure(const struct app *app)
 {
-    return app->view->only_allocations
-               ? measure_of_allocations(app->measure->total == FIGURE_ALLOC_COUNT)
-               : app->measure;
+    return measures_within(&app->measures, app->view->scope, app->measure);
 }
 
-void app_step_measure(struct app *app, int step)
+void app_set_measure(struct app *app, const struct measure *measure)
 {
-    app->measure = app->view->only_allocations
-                       ? measure_of_allocations(app->measure->total != FIGURE_ALLOC_COUNT)
-                       : measures_step(&app->measures, app->measure, step);
+    app->measure = measure;
     for (struct view *view = app->views; view < app->views + VIEW_COUNT; view++)
         view->stale |= view->type != NULL && !view->type->ignores_measure;
 }

@@ -84,7 +84,7 @@ static void draw_pattern(struct pen *pen, const char *label, const struct patter
 static void draw_measure(struct pen *pen, const struct app *app, const struct list *list)
 {
     const char *own = app->view->measure_title;
-    draw_padded(pen, STYLE_ACCENT, own != NULL ? own : app_shown_measure(app)->title);
+    draw_padded(pen, STYLE_ACCENT, own != NULL ? own : measure_title(app_shown_measure(app)));
     if (list != NULL && list->column_count > 0 && list->columns[0].whole > 0) {
         draw_text(pen, STYLE_PLAIN,
                   readable_in(list->columns[0].unit, list->columns[0].whole).text);

@@ -29,7 +29,7 @@ bool app_has_moved_since_jump(const struct app *app);
 /* These keep the selection. */
 void app_show_view(struct app *app, enum view_id id);
 void app_step_view(struct app *app, int step);
-void app_step_measure(struct app *app, int step);
+void app_set_measure(struct app *app, const struct measure *measure);
 /* The app's measure, or the one that the current view shows in its place. */
 const struct measure *app_shown_measure(const struct app *app);
 

@@ -55,7 +55,7 @@ const struct binding keymap[ACTION_COUNT] = {
     {ACTION_NAME_VIEW, {'@'}, .help = "go to a view by the first letters of its title"},
     {ACTION_MEASURE,
      {'m'},
-     .help = "next measure: time, bytes, allocations, CPU, counters",
+     .help = "next measure: time, bytes, CPU, leaks, counters",
      .label = "measure",
      .scope = SCOPE_MEASURED},
     {ACTION_PREVIOUS_MEASURE, {'M'}, .help = "previous measure", .scope = SCOPE_MEASURED},

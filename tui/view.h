@@ -16,6 +16,7 @@
 #include "format/error.h"
 #include "tui/keymap.h"
 #include "tui/list/list.h"
+#include "tui/measure.h"
 #include "tui/views/all.h"
 
 struct app;
@@ -42,7 +43,7 @@ struct view {
     const struct binding *keys; /* in place of its type's, for a view with several screens */
     const char *measure_title;  /* if what it shows is not the app's measure */
 
-    bool only_allocations; /* any measure but their count shows bytes */
+    enum measure_scope scope; /* for a measure outside it, the view shows another */
 
     /* The app's own. */
     bool loaded;

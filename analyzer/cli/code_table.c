@@ -1,9 +1,11 @@
 #include "analyzer/cli/code_table.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/shell.h"
 #include "analyzer/base/text/units.h"
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/model/heap_names.h"
+#include "analyzer/query/given.h"
 
 #include <string.h>
 
@@ -15,53 +17,30 @@ enum {
 
 #define ESTIMATE_NOTE "Allocation figures are estimates from samples."
 #define MAPPED_HINT "Mapped memory: passtrace top --by function --heap " MAPPED_HEAP "."
-#define STACKS_HINT "to see which functions allocate, run: passtrace record --alloc stacks -- CMD"
 
 struct page {
     const struct console *console;
     const struct code_request *request;
-    const struct allocation_facts *facts;
-    enum code_figure columns[CODE_FIGURES];
+    const struct measure *columns[MOST_MEASURES];
     size_t column_count;
 };
 
-bool code_sort_parse(const char *word, enum code_figure *sort)
+static int width_of(const struct measure *measure)
 {
-    for (int figure = 0; figure < CODE_FIGURES; figure++) {
-        if (strcmp(word, code_figure_infos[figure].heading) == 0) {
-            *sort = (enum code_figure)figure;
-            return true;
-        }
-    }
-    return false;
-}
-
-static const char *heading_of(const struct page *page, enum code_figure figure)
-{
-    if (figure == CODE_LEAKED_COUNT && (page->facts->died || page->facts->unended))
-        return "live blocks";
-    return figure == CODE_LEAKED_BYTES ? allocation_end_word(page->facts)
-                                       : code_figure_infos[figure].heading;
-}
-
-static int width_of(const struct page *page, enum code_figure figure)
-{
-    const int heading = (int)strlen(heading_of(page, figure));
+    const int heading = (int)strlen(measure->name);
     return heading > FIGURE_WIDTH ? heading : FIGURE_WIDTH;
 }
 
 static void choose_columns(struct page *page)
 {
-    static const enum code_figure by_importance[] = {CODE_SELF_BYTES,   CODE_SELF_COUNT,
-                                                     CODE_LEAKED_BYTES, CODE_PEAK_BYTES,
-                                                     CODE_SHORT_LIVED,  CODE_BYTES};
-    const size_t room = page->console->width >= GRID_WIDE + 20 ? COUNT_OF(by_importance)
-                        : page->console->width >= GRID_WIDE    ? 4
-                                                               : 3;
-    page->columns[page->column_count++] = page->request->sort;
-    for (size_t index = 0; page->column_count < room; index++)
-        if (by_importance[index] != page->request->sort)
-            page->columns[page->column_count++] = by_importance[index];
+    const struct measure *sort = page->request->sort;
+    const size_t width = page->console->width;
+    const size_t room = width >= GRID_WIDE + 20 ? 6 : width >= GRID_WIDE ? 4 : 3;
+    page->columns[page->column_count++] = sort;
+    for (const char *const *name = sort->weights->columns; *name && page->column_count < room;
+         name++)
+        if (strcmp(*name, sort->name) != 0)
+            page->columns[page->column_count++] = measure_find(*name, BY_FUNCTION);
 }
 
 /* "file:line" or "file"; NULL if unknown. The caller frees it. */
@@ -78,7 +57,7 @@ static void print_location(const struct page *page, size_t column,
                            const struct code_location *location, const char *heap)
 {
     char *source = source_of(location, false);
-    const bool names_heap = heap != NULL && strcmp(heap, "malloc") != 0;
+    const bool names_heap = heap != NULL;
     char *detail =
         memory_format("%s%s%s%s", source ? source : "", location->inlined ? " (inlined)" : "",
                       !names_heap ? ""
@@ -94,16 +73,16 @@ static void print_entry(const struct page *page, const struct code_entry *entry,
 {
     int column = 0;
     for (size_t index = 0; index < page->column_count; index++) {
-        const enum code_figure figure = page->columns[index];
-        const int64_t value = entry->figures[figure];
+        const struct measure *measure = page->columns[index];
+        const int64_t value = entry->figures[measure_figure(measure)];
         char *text = memory_format("%s%s", entry->estimated && value > 0 ? "~" : "",
-                                   readable_in(code_figure_infos[figure].unit, value).text);
-        column += printf("%*s  ", width_of(page, figure), text);
+                                   readable_in(measure->unit, value).text);
+        column += printf("%*s  ", width_of(measure), text);
         free(text);
         if (index == 0)
             column += printf("%*s  ", SHARE_WIDTH, readable_share(value, whole).text);
     }
-    print_location(page, (size_t)column, &entry->frames.items[0], entry->heap);
+    print_location(page, (size_t)column, &entry->frames.items[0], code_entry_heap(entry));
     for (size_t depth = 1; depth < entry->frames.count; depth++)
         print_location(page, (size_t)printf("%*s", column + 2, ""), &entry->frames.items[depth],
                        NULL);
@@ -111,20 +90,19 @@ static void print_entry(const struct page *page, const struct code_entry *entry,
 
 static void print_page(struct page page, const struct code_ranking *ranking)
 {
-    static const char *const keys[] = {"function", "line", "stack"};
     choose_columns(&page);
     console_style(page.console, STYLE_HEADING);
     for (size_t index = 0; index < page.column_count; index++) {
-        printf("%*s  ", width_of(&page, page.columns[index]),
-               heading_of(&page, page.columns[index]));
+        printf("%*s  ", width_of(page.columns[index]), page.columns[index]->name);
         if (index == 0)
             printf("%*s  ", SHARE_WIDTH, "share");
     }
-    fputs(keys[page.request->by], stdout);
+    fputs(row_key_names[page.request->by], stdout);
     console_style(page.console, STYLE_PLAIN);
     putchar('\n');
     for (size_t index = 0; index < ranking->rows.count; index++)
-        print_entry(&page, &ranking->rows.items[index], ranking->whole[page.request->sort]);
+        print_entry(&page, &ranking->rows.items[index],
+                    ranking->whole[measure_figure(page.request->sort)]);
 }
 
 static void table_stack(struct table *table, const code_locations *frames)
@@ -140,17 +118,29 @@ static void table_stack(struct table *table, const code_locations *frames)
     sqlite3_free(sqlite3_str_finish(text));
 }
 
-static void print_rows(const struct code_ranking *ranking, bool stacks, enum table_format format)
+/* The figures without callees come first. */
+static void print_rows(const struct code_ranking *ranking, const struct code_request *request,
+                       enum table_format format)
 {
     enum {
         LEADING = 5
     };
-    const char *columns[LEADING + CODE_FIGURES + 1] = {"function", "file", "line", "heap",
-                                                       "estimated"};
-    for (int figure = 0; figure < CODE_FIGURES; figure++)
-        columns[LEADING + figure] = code_figure_infos[figure].column;
-    columns[LEADING + CODE_FIGURES] = "stack";
-    struct table *table = table_begin(stdout, format, columns, COUNT_OF(columns) - !stacks);
+    const char *columns[LEADING + MOST_MEASURES + 1] = {"function", "file", "line", "heap",
+                                                        "estimated"};
+    enum figure figures[MOST_MEASURES];
+    size_t count = 0;
+    for (int callees = 0; callees < 2; callees++) {
+        for (const struct measure *each = NULL;
+             (each = weights_next(request->sort->weights, each, true));) {
+            if (measure_includes_callees(each) == callees) {
+                columns[LEADING + count] = each->column;
+                figures[count++] = measure_figure(each);
+            }
+        }
+    }
+    const bool stacks = request->by == BY_STACK;
+    columns[LEADING + count] = "stack";
+    struct table *table = table_begin(stdout, format, columns, LEADING + count + stacks);
     for (size_t index = 0; index < ranking->rows.count; index++) {
         const struct code_entry *entry = &ranking->rows.items[index];
         table_text(table, entry->frames.items[0].function);
@@ -158,58 +148,103 @@ static void print_rows(const struct code_ranking *ranking, bool stacks, enum tab
         table_figure(table, entry->frames.items[0].line);
         table_text(table, entry->heap);
         table_integer(table, entry->estimated);
-        for (int figure = 0; figure < CODE_FIGURES; figure++)
-            table_figure(table, entry->figures[figure]);
+        for (size_t column = 0; column < count; column++)
+            table_figure(table, entry->figures[figures[column]]);
         if (stacks)
             table_stack(table, &entry->frames);
     }
     table_end(table);
 }
 
-bool code_table_print(sqlite3 *db, struct code_request request, bool sort_is_given,
-                      enum table_format format, struct error *error)
+/* Such a function is often a wrapper, whose callers are the ones to know. */
+static void hint_at_hiding(const struct page *page, const struct code_ranking *ranking)
+{
+    const struct measure *sort = page->request->sort;
+    const struct code_entry *first = ranking->rows.items;
+    const char *name = first->frames.items[0].function;
+    const enum figure figure = measure_figure(sort);
+    if (page->request->by != BY_FUNCTION || sort->unit != UNIT_BYTES || !ranking->has_callers ||
+        first->figures[figure] <= ranking->whole[figure] / 2 || strcmp(name, "(unknown)") == 0 ||
+        strcmp(name, "main") == 0)
+        return;
+    sqlite3_str *pattern = sqlite3_str_new(NULL);
+    for (const char *at = name; *at != '\0'; at++)
+        sqlite3_str_appendf(pattern, strchr("\\^$.|?*+()[{", *at) ? "\\%c" : "%c", *at);
+    char *text = sqlite3_str_finish(pattern);
+    char *word = shell_join((const char *[]){text ? text : ""}, 1);
+    console_note(page->console, "Most is in one function. To charge its callers: --hide %s", word);
+    free(word);
+    sqlite3_free(text);
+}
+
+static void note_leaks(const struct console *console, const struct allocation_facts *facts)
+{
+    if (allocation_end_caveat(facts))
+        console_note(console, "As %s, leaked counts what it still held.",
+                     allocation_end_caveat(facts));
+}
+
+static bool choose_sort(sqlite3 *db, struct code_request *request,
+                        const struct allocation_facts *facts, struct error *error)
+{
+    const struct measure *given = &measures[FIGURE_ALLOC_BYTES];
+    if (!request->heap && !request->skip_standard && !measure_of_code(db, &given, error))
+        return false;
+    /* A leak may have killed it, and may be older than the events that were kept. */
+    request->sort = facts->died && given->weights->has_heaps ? &measures[FIGURE_LEAKED_BYTES]
+                                                             : measure_self(given);
+    return true;
+}
+
+bool code_table_print(sqlite3 *db, struct code_request request, enum table_format format,
+                      struct error *error)
 {
     const struct console console = console_detect();
     struct allocation_facts facts = {0};
     if (!allocation_facts_load(db, &facts, error))
         return false;
-    /* A leak may have killed it, and may be older than the events that were kept. */
-    const bool sorts_by_death = facts.died && !sort_is_given;
-    if (sorts_by_death)
-        request.sort = CODE_LEAKED_BYTES;
+    const bool sort_is_given = request.sort != NULL;
+    if (!sort_is_given && !choose_sort(db, &request, &facts, error))
+        return false;
+    const struct weights *weights = request.sort->weights;
+    const struct page page = {.console = &console, .request = &request};
     struct code_ranking ranking;
     const bool loaded = code_ranking_load(db, &request, &ranking, error);
     if (loaded && format != TABLE_ALIGNED) {
-        print_rows(&ranking, request.by == CODE_BY_STACK, format);
+        print_rows(&ranking, &request, format);
     } else if (loaded && ranking.rows.count == 0 && request.heap != NULL) {
         puts("No heap of that name has stacks; to list those that do, run: passtrace sql INPUT "
              "'SELECT DISTINCT heap FROM function_alloc'");
     } else if (loaded && ranking.rows.count == 0) {
-        puts("No allocation has a stack; " STACKS_HINT);
+        printf("No %s has a stack; to see which functions cost most, run: passtrace record %s -- "
+               "CMD\n",
+               weights->subject, weights->recorded_by);
     } else if (loaded) {
-        print_page((struct page){.console = &console, .request = &request, .facts = &facts},
-                   &ranking);
+        print_page(page, &ranking);
         const int64_t hidden = ranking.unlimited_count - (int64_t)ranking.rows.count;
         if (hidden > 0)
             console_note(&console, "%s more row%s: --limit 0 shows every row.",
                          readable_exact(hidden).text, plural(hidden));
-        if (sorts_by_death)
-            console_note(&console, "Sorted by live at death, as a process died: see also "
-                                   "--sort self-alloc.");
-        if (facts.estimated)
+        hint_at_hiding(&page, &ranking);
+        if (weights->has_heaps)
+            note_leaks(&console, &facts);
+        if (!sort_is_given && request.sort == &measures[FIGURE_LEAKED_BYTES])
+            console_note(&console, "Sorted by leaked: see also --sort self-alloc.");
+        if (weights->has_heaps && facts.estimated)
             console_note(&console, "~ marks an estimate from samples.");
     }
-    if (loaded && format == TABLE_ALIGNED && facts.mapped && request.heap == NULL)
+    if (loaded && format == TABLE_ALIGNED && weights->has_heaps && facts.mapped &&
+        request.heap == NULL)
         console_note(&console, MAPPED_HINT);
     code_ranking_free(&ranking);
     return loaded;
 }
 
 /* Gives the number of rows, or -1 on an error. */
-static int report_ranking(sqlite3 *db, struct page page, enum code_figure sort, const char *heap,
+static int report_ranking(sqlite3 *db, struct page page, enum figure sort, const char *heap,
                           struct error *error)
 {
-    const struct code_request request = {CODE_BY_FUNCTION, sort, REPORT_ROWS, false, heap};
+    const struct code_request request = {BY_FUNCTION, &measures[sort], REPORT_ROWS, .heap = heap};
     struct code_ranking ranking;
     const int rows =
         code_ranking_load(db, &request, &ranking, error) ? (int)ranking.rows.count : -1;
@@ -227,11 +262,12 @@ bool code_table_report(sqlite3 *db, const struct console *console, struct error 
     struct allocation_facts facts = {0};
     if (!allocation_facts_load(db, &facts, error))
         return false;
-    const struct page page = {.console = console, .facts = &facts};
-    if (facts.died && report_ranking(db, page, CODE_LEAKED_BYTES, NULL, error) < 0)
+    const struct page page = {.console = console};
+    if (facts.died && report_ranking(db, page, FIGURE_LEAKED_BYTES, NULL, error) < 0)
         return false;
-    const int rows = report_ranking(db, page, CODE_SELF_BYTES, NULL, error);
+    const int rows = report_ranking(db, page, FIGURE_SELF_ALLOC_BYTES, NULL, error);
     if (rows > 0) {
+        note_leaks(console, &facts);
         console_note(console, "More: passtrace top --by function, line or stack.");
     } else if (rows == 0 && facts.recorded) {
         putchar('\n');
@@ -241,7 +277,7 @@ bool code_table_report(sqlite3 *db, const struct console *console, struct error 
         console_note(console, ESTIMATE_NOTE);
     if (rows < 0)
         return false;
-    const int mapping_rows = report_ranking(db, page, CODE_PEAK_BYTES, MAPPED_HEAP, error);
+    const int mapping_rows = report_ranking(db, page, FIGURE_PEAK_BYTES, MAPPED_HEAP, error);
     if (mapping_rows > 0)
         console_note(console, MAPPED_HINT);
     return mapping_rows >= 0;

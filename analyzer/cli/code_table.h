@@ -1,4 +1,4 @@
-/* Rankings of allocating code, as `top` and `report` print them. */
+/* Rankings of code, as `top` and `report` print them. */
 #ifndef ANALYZER_CLI_CODE_TABLE_H
 #define ANALYZER_CLI_CODE_TABLE_H
 
@@ -6,14 +6,10 @@
 #include "analyzer/frontend/tables/table.h"
 #include "analyzer/query/code/ranking.h"
 
-#define CODE_SORT_NAMES "self-alloc, self-allocs, alloc, allocs, peak, leaked, leaks or short-lived"
-
-/* False if the word is none of CODE_SORT_NAMES. */
-bool code_sort_parse(const char *word, enum code_figure *sort);
-
-/* Loads and prints a ranking: all of `top` for functions, lines and stacks. */
-bool code_table_print(sqlite3 *db, struct code_request request, bool sort_is_given,
-                      enum table_format format, struct error *error);
+/* Loads and prints a ranking: all of `top` for functions, lines and stacks. Without `sort`,
+ * it takes what suits the input. */
+bool code_table_print(sqlite3 *db, struct code_request request, enum table_format format,
+                      struct error *error);
 
 /* The section of `report`: who allocated most and, after a death, who held most. */
 bool code_table_report(sqlite3 *db, const struct console *console, struct error *error);

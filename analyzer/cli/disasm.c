@@ -4,9 +4,17 @@
 #include "analyzer/disasm/find.h"
 #include "analyzer/disasm/listing.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/measure_help.h"
+#include "analyzer/query/code/stacks.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+/* What to mark the instructions with. */
+struct marks {
+    const char *trace; /* NULL for nothing */
+    const struct measure *measure;
+};
 
 static void print_heading(FILE *out, struct resolver_module *module,
                           const struct function_symbol *function)
@@ -23,7 +31,7 @@ static void print_heading(FILE *out, struct resolver_module *module,
     fprintf(out, "  0x%" PRIx64 "\n", function->file_address);
 }
 
-static void print_row(const struct listing_row *row)
+static void print_row(const struct listing_row *row, const struct measure *measure)
 {
     if (row->is_source) {
         text_print(stdout, basename(row->file));
@@ -32,25 +40,30 @@ static void print_row(const struct listing_row *row)
         printf("  %8" PRIx64 "  ", row->address);
     }
     text_print(stdout, row->text);
-    if (row->alloc_count || row->alloc_bytes)
-        printf("  <- %s%s in %s allocation%s", row->estimated ? "about " : "",
-               readable_size(row->alloc_bytes).text, readable_exact(row->alloc_count).text,
-               plural(row->alloc_count));
+    if (row->cost || (row->companion_cost && measure == &measures[FIGURE_ALLOC_BYTES])) {
+        printf("  <- %s%s ", row->estimated ? "about " : "",
+               readable_in(measure->unit, row->cost).text);
+        if (measure == &measures[FIGURE_ALLOC_BYTES])
+            printf("in %s allocation%s", readable_exact(row->companion_cost).text,
+                   plural(row->companion_cost));
+        else
+            fputs(measure->name, stdout);
+    }
     putchar('\n');
 }
 
 static bool print_function(struct resolver_module *module, const struct function_symbol *function,
-                           sqlite3 *db, struct error *error)
+                           sqlite3 *db, const struct measure *measure, struct error *error)
 {
     listing rows = {0};
     const struct function_symbol *cold = disasm_cold_part(module, function);
     const bool listed = listing_add(&rows, module, function, error) &&
                         (!cold || listing_add(&rows, module, cold, error)) &&
-                        (!db || listing_annotate(&rows, module, db, error));
+                        (!db || listing_annotate(&rows, module, db, measure, error));
     if (listed) {
         print_heading(stdout, module, function);
         for (size_t i = 0; i < rows.count; i++)
-            print_row(&rows.items[i]);
+            print_row(&rows.items[i], measure);
         if (!module_function_start(module, function).file)
             command_say("%s has no source lines for it; build with -g", module_path(module));
     }
@@ -59,16 +72,20 @@ static bool print_function(struct resolver_module *module, const struct function
 }
 
 static int print_functions(struct resolver_module *module, const function_list *found,
-                           const char *trace)
+                           struct marks marks)
 {
+    const char *trace = marks.trace;
     char *inputs[] = {(char *)trace, NULL};
-    sqlite3 *db = trace ? inputs_open((struct operands){inputs, 1}, NEED_ROLL_UPS) : NULL;
+    sqlite3 *db =
+        trace ? inputs_open((struct operands){inputs, 1},
+                            stacks_tell_call_sites(marks.measure) ? NEED_STACKS : NEED_ROLL_UPS)
+              : NULL;
     int status = trace && !db ? EXIT_UNUSABLE : EXIT_DONE;
     for (size_t i = 0; i < found->count && status == EXIT_DONE; i++) {
         struct error error;
         if (i)
             putchar('\n');
-        if (!print_function(module, found->items[i], db, &error))
+        if (!print_function(module, found->items[i], db, marks.measure, &error))
             status = command_fail(&error);
     }
     sqlite3_close(db);
@@ -76,7 +93,7 @@ static int print_functions(struct resolver_module *module, const function_list *
 }
 
 static int disassemble(struct resolver_module *module, const char *wanted, bool all,
-                       const char *trace)
+                       struct marks marks)
 {
     int status = EXIT_UNUSABLE;
     function_list found = disasm_find(module, wanted);
@@ -91,7 +108,7 @@ static int disassemble(struct resolver_module *module, const char *wanted, bool 
         for (size_t i = 0; i < found.count; i++)
             print_heading(stderr, module, found.items[i]);
     } else {
-        status = print_functions(module, &found, trace);
+        status = print_functions(module, &found, marks);
     }
     ARRAY_FREE(&found);
     return status;
@@ -100,9 +117,13 @@ static int disassemble(struct resolver_module *module, const char *wanted, bool 
 int command_disasm(int argc, char **argv)
 {
     const char *trace = NULL;
+    const char *value = NULL;
     bool all = false;
     const struct command_option options[] = {
-        {"trace", 0, "INPUT", .text = &trace, .help = "mark each call with what it allocated"},
+        {"trace", 0, "INPUT", .text = &trace,
+         .help = "mark the instructions with what they cost there, callees included"},
+        {"value", 0, "MEASURE", .text = &value,
+         .help = "with --trace, any measure of functions (default: alloc)"},
         {"all", 0, .flag = &all, .help = "show every function that matches"},
         RUN_OPTION,
         SYMBOL_OPTIONS,
@@ -115,13 +136,21 @@ int command_disasm(int argc, char **argv)
                        "source name, the end of one, a symbol, or an address that starts with "
                        "0x.\n\n" INPUT_HELP,
         .options = options,
+        .print_more_help = measures_print_help,
     };
     const struct operands operands = command_parse(&syntax, argc, argv);
     if (operands.count != 2)
         return command_usage_error(&syntax, "disasm needs a binary and one function");
+    const struct measure *measure = measure_find(value ? value : "alloc", BY_FUNCTION);
+    if (!measure)
+        return command_usage_error(&syntax, "--value takes one of %s, not '%s'",
+                                   measure_names(BY_FUNCTION, false).text, value);
+    if (value && !trace)
+        return command_usage_error(&syntax, "--value needs --trace");
     struct resolver *resolver = resolver_new(inputs_symbol_options);
-    const int status = disassemble(resolver_module(resolver, operands.words[0], NULL),
-                                   operands.words[1], all, trace);
+    const int status =
+        disassemble(resolver_module(resolver, operands.words[0], NULL), operands.words[1], all,
+                    (struct marks){trace, measure_total(measure)});
     resolver_free(resolver);
     return status;
 }

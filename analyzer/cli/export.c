@@ -1,6 +1,7 @@
 #include "analyzer/export/export.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/measure_help.h"
 #include "analyzer/frontend/progress.h"
 
 #include <signal.h>
@@ -41,19 +42,14 @@ static void catch_stop_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool writes_stacks(enum export_format format)
-{
-    return format == EXPORT_FOLDED || format == EXPORT_PPROF;
-}
-
 static int run_export(struct operands inputs, struct export_options options)
 {
     struct error error;
     if (!export_check_target(&options, &error))
         return command_fail(&error);
-    sqlite3 *db = inputs_open(inputs, !writes_stacks(options.format)  ? NEED_SPANS
-                                      : options.by == EXPORT_BY_STACK ? NEED_STACKS
-                                                                      : NEED_ROLL_UPS);
+    sqlite3 *db = inputs_open(inputs, !options.format->has_stacks ? NEED_SPANS
+                                      : options.by == BY_STACK    ? NEED_STACKS
+                                                                  : NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
     struct progress progress = progress_begin("exporting");
@@ -74,39 +70,42 @@ static int run_export(struct operands inputs, struct export_options options)
 static const char *find_conflict(const struct export_options *options, bool by_is_given)
 {
     const bool to_standard_output = strcmp(options->target, "-") == 0;
-    if (!writes_stacks(options->format) &&
-        (by_is_given || options->value != EXPORT_FIRST_KNOWN || options->overlapping))
+    if (!options->format->has_stacks && (by_is_given || options->value || options->overlapping))
         return "--by, --value and --overlapping need --to folded or pprof";
-    if (options->by == EXPORT_BY_STACK && (options->value < EXPORT_ALLOC || options->overlapping))
-        return "--by stack has only allocations; time, calls and --overlapping need --by path";
-    if (options->machine && (options->format != EXPORT_TABLES || !*options->machine))
+    if (options->by == BY_STACK && options->overlapping)
+        return "--overlapping needs --by path";
+    if (options->machine && (options->format != &tables_export || !*options->machine))
         return "--machine needs a name, and --to tables";
-    if (options->format == EXPORT_TABLES && (to_standard_output || options->replace))
+    if (options->format->write_directory && (to_standard_output || options->replace))
         return "tables go into a new directory: neither -o - nor --replace applies";
-    if (options->format == EXPORT_PPROF && to_standard_output && isatty(STDOUT_FILENO))
-        return "pprof's format is binary; name a file, or redirect standard output";
+    if (options->format->is_gzipped && to_standard_output && isatty(STDOUT_FILENO))
+        return "this format is binary; name a file, or redirect standard output";
     return NULL;
 }
 
+#define EXPORT_NAME(name) #name,
+#define EXPORT_WORD(name) " " #name
+#define EXPORT_FORMAT(name) &name##_export,
+static const char *const format_names[] = {EACH_EXPORT(EXPORT_NAME) NULL};
+static const struct export_format *const formats[] = {EACH_EXPORT(EXPORT_FORMAT)};
+
 int command_export(int argc, char **argv)
 {
-    static const char *const formats[] = {"chrome", "folded", "pprof", "tables", NULL};
     static const char *const keys[] = {"path", "stack", NULL};
     struct export_options chosen = {0};
     int format = NOT_GIVEN;
     int by = NOT_GIVEN;
-    int value = EXPORT_FIRST_KNOWN;
     const struct command_option options[] = {
-        {"to", 't', .choice = &format, .choices = formats,
+        {"to", 't', .choice = &format, .choices = format_names,
          .help = "Chrome trace JSON, folded stacks, a pprof profile, or tables for Spark"},
         {"output", 'o', "OUT", .text = &chosen.target,
          .help = "the file to write, with gzip if it ends in .gz, or - for standard output; for "
                  "tables, a new directory"},
         {"replace", .flag = &chosen.replace, .help = "replace OUT if it is a file"},
         {"by", 'b', .choice = &by, .choices = keys,
-         .help = "a stack is a path of spans (default), or the functions that allocated"},
-        {"value", .choice = &value, .choices = export_value_names,
-         .help = "what folded stacks count, and pprof shows first (default: time, or else alloc)"},
+         .help = "a stack is a path of spans (default), or of functions"},
+        {"value", 0, "MEASURE", .text = &chosen.value,
+         .help = "what folded stacks count, and pprof shows first (default: total, or else alloc)"},
         {"overlapping", .flag = &chosen.overlapping,
          .help = "add the paths of async and side tracks, whose time others count too"},
         {"machine", 0, "NAME", .text = &chosen.machine,
@@ -121,16 +120,21 @@ int command_export(int argc, char **argv)
                        "tables that join those of other machines. OUT appears whole or not at "
                        "all.\n\n" INPUT_HELP,
         .options = options,
+        .print_more_help = measures_print_help,
         .missing = "export needs a trace, a directory or a database",
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
     if (format == NOT_GIVEN)
-        return command_usage_error(&syntax, "export needs --to chrome, folded, pprof or tables");
+        return command_usage_error(&syntax,
+                                   "export needs --to, with one of" EACH_EXPORT(EXPORT_WORD));
     if (!chosen.target || !*chosen.target)
         return command_usage_error(&syntax, "export needs -o OUT; - is standard output");
-    chosen.format = (enum export_format)format;
-    chosen.by = by == NOT_GIVEN ? EXPORT_BY_PATH : (enum export_key)by;
-    chosen.value = (enum export_value)value;
+    chosen.format = formats[format];
+    chosen.by = by != NOT_GIVEN && strcmp(keys[by], "stack") == 0 ? BY_STACK : BY_PATH;
+    if (chosen.by == BY_STACK && chosen.value && chosen.format->has_stacks &&
+        !measure_find(chosen.value, BY_STACK))
+        return command_usage_error(&syntax, "--by stack has %s; '%s' needs --by path",
+                                   measure_names(BY_STACK, true).text, chosen.value);
     const char *conflict = find_conflict(&chosen, by != NOT_GIVEN);
     return conflict ? command_usage_error(&syntax, "%s", conflict) : run_export(inputs, chosen);
 }

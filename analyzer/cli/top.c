@@ -2,6 +2,7 @@
 #include "analyzer/cli/code_table.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/measure_help.h"
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/frontend/tables/output.h"
 #include "analyzer/query/foreign_inputs.h"
@@ -10,7 +11,6 @@
 enum {
     DEFAULT_LIMIT = 20,
     DEFAULT_STACK_LIMIT = 5,
-    FIRST_CODE_KEY = RANK_BY_DETAIL + 1, /* in --by, enum code_key follows enum ranking_key */
 };
 
 /* The tail of the calls stands in for allocations that are not there, or joins them if it fits. */
@@ -18,7 +18,7 @@ static void add_further_figures(struct grid *grid, bool by_detail)
 {
     const size_t width = grid->console->width;
     const bool allocates = grid->whole.figures[FIGURE_ALLOC_BYTES] != QUERY_UNKNOWN;
-    if (grid->counters->percentiles && (!allocates || width >= GRID_WIDE + 20))
+    if (!by_detail && (!allocates || width >= GRID_WIDE + 20))
         for (enum figure figure = FIGURE_P50_DUR; figure <= FIGURE_P99_DUR; figure++)
             grid_add(grid, figure, NULL);
     if (width >= GRID_WIDE + (by_detail || !allocates ? 20 : 40))
@@ -33,7 +33,7 @@ static void add_further_figures(struct grid *grid, bool by_detail)
 static void print_for_people(const struct ranking *ranking, const struct ranking_request *request,
                              const struct counter_columns *counters)
 {
-    const bool by_detail = request->by == RANK_BY_DETAIL;
+    const bool by_detail = request->by == BY_DETAIL;
     if (ranking->count == 0) {
         puts(by_detail ? "No span has a detail." : "No spans were recorded.");
         return;
@@ -45,13 +45,13 @@ static void print_for_people(const struct ranking *ranking, const struct ranking
     grid_add(&grid, FIGURE_SELF_DUR, NULL);
     grid_add(&grid, FIGURE_TOTAL_DUR, NULL);
     grid_add(&grid, FIGURE_CALLS, NULL);
-    if (figure_is_percentile(request->sort))
+    if (measures[request->sort].origin == FROM_HISTOGRAM)
         for (enum figure figure = FIGURE_P50_DUR; figure <= FIGURE_P99_DUR; figure++)
             grid_add(&grid, figure, NULL);
     else if (counters->shown.count == 0)
         add_further_figures(&grid, by_detail);
 
-    grid_print_heading(&grid, by_detail ? "name and detail" : "name");
+    grid_print_heading(&grid, row_key_heading(request->by));
     for (size_t i = 0; i < ranking->count; i++) {
         const struct ranking_row *row = &ranking->rows[i];
         console_name(&console,
@@ -89,16 +89,16 @@ static void print_rows(const struct ranking *ranking, bool by_detail, enum table
     table_end(table);
 }
 
-static bool load_by_counter(sqlite3 *db, const struct ranking_request *request,
-                            const struct counter *counter, struct ranking *ranking,
-                            struct error *error)
+static bool load_by_other(sqlite3 *db, const struct ranking_request *request,
+                          const struct measure *measure, struct ranking *ranking,
+                          struct error *error)
 {
     const struct ranking_request every_row = {request->by, FIGURE_SELF_DUR, 0,
                                               request->percentiles};
     if (!ranking_load(db, &every_row, ranking, error) ||
-        !counter_fill_ranking(db, counter, request->by, ranking, error))
+        !measure_complete_ranking(db, measure, request->by, ranking, error))
         return false;
-    ranking_sort(ranking, FIGURE_COUNTER, false);
+    ranking_sort(ranking, request->sort, false);
     if (request->limit > 0)
         ranking_cut(ranking, (size_t)request->limit);
     return true;
@@ -117,10 +117,9 @@ static bool load_by_figure(sqlite3 *db, struct ranking_request *request, struct 
     return ranking_load(db, request, ranking, error);
 }
 
-static int top_code(struct operands inputs, struct code_request request, bool sort_is_given,
-                    enum table_format format)
+static int top_code(struct operands inputs, struct code_request request, enum table_format format)
 {
-    const bool by_stack = request.by == CODE_BY_STACK;
+    const bool by_stack = request.by == BY_STACK;
     if (request.limit < 0)
         request.limit = format != TABLE_ALIGNED ? 0
                         : by_stack              ? DEFAULT_STACK_LIMIT
@@ -129,7 +128,7 @@ static int top_code(struct operands inputs, struct code_request request, bool so
     if (!db)
         return EXIT_UNUSABLE;
     struct error error;
-    const bool printed = code_table_print(db, request, sort_is_given, format, &error);
+    const bool printed = code_table_print(db, request, format, &error);
     sqlite3_close(db);
     return printed ? EXIT_DONE : command_fail(&error);
 }
@@ -137,7 +136,7 @@ static int top_code(struct operands inputs, struct code_request request, bool so
 int command_top(int argc, char **argv)
 {
     static const char *const keys[] = {"name", "detail", "function", "line", "stack", NULL};
-    int by = RANK_BY_NAME;
+    int key = 0;
     const char *sort_name = NULL;
     const char *counter_names = NULL;
     int format = TABLE_ALIGNED;
@@ -145,13 +144,10 @@ int command_top(int argc, char **argv)
     bool skip_standard = false;
     const char *heap = NULL;
     const struct command_option options[] = {
-        {"by", 'b', .choice = &by, .choices = keys,
-         .help = "a row per name (default), per name and detail, or per function, line or stack "
-                 "that allocates"},
-        sort_option(&sort_name,
-                    "put the largest first by " SORT_NAMES
-                    " (default: self), names also by p50, p95 or p99; code by " CODE_SORT_NAMES
-                    " (default: self-alloc, or leaked if a process died)"),
+        {"by", 'b', .choice = &key, .choices = keys,
+         .help = "a row per name (default), per name and detail, or per function, line or stack"},
+        sort_option(&sort_name, "put the largest first by this (default: self; for code "
+                                "self-alloc, or leaked if a process died)"),
         counters_option(&counter_names),
         {"limit", 'n', "N", .number = &limit,
          .help = "show N rows; 0 for all (default: 20 in a table, or 5 stacks; else all)"},
@@ -170,18 +166,23 @@ int command_top(int argc, char **argv)
                        "alloc include children, and count recursion once; a counter is the span's "
                        "own. Percentiles of one call's time are within 1.6%.\n\n" INPUT_HELP,
         .options = options,
+        .print_more_help = measures_print_help,
         .missing = "top needs a trace, a directory or a database",
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
-    if (by >= FIRST_CODE_KEY) {
-        struct code_request code = {(enum code_key)(by - FIRST_CODE_KEY), CODE_SELF_BYTES, limit,
-                                    skip_standard, heap};
+    const enum row_key by = (enum row_key)(key < BY_PATH ? key : key + 1); /* paths are report's */
+    if (key_is_code(by)) {
+        const struct code_request code = {by, sort_name ? measure_find(sort_name, by) : NULL, limit,
+                                          .skip_standard = skip_standard, .heap = heap};
         if (counter_names)
             return command_usage_error(&syntax, "--counters needs --by name or detail");
-        if (sort_name && !code_sort_parse(sort_name, &code.sort))
-            return command_usage_error(&syntax, "--by %s sorts by " CODE_SORT_NAMES ", not '%s'",
-                                       keys[by], sort_name);
-        return top_code(inputs, code, sort_name != NULL, (enum table_format)format);
+        if (sort_name && !code.sort)
+            return command_usage_error(&syntax, "--by %s sorts by %s, not '%s'", row_key_names[by],
+                                       measure_names(by, false).text, sort_name);
+        if (code.sort && !code.sort->weights->has_heaps && (skip_standard || heap))
+            return command_usage_error(&syntax, "%s is for allocations, not for %s",
+                                       heap ? "--heap" : "--skip-std", code.sort->name);
+        return top_code(inputs, code, (enum table_format)format);
     }
     if (skip_standard || heap)
         return command_usage_error(&syntax, "%s needs --by function, line or stack",
@@ -192,20 +193,19 @@ int command_top(int argc, char **argv)
     if (limit < 0)
         limit = format == TABLE_ALIGNED ? DEFAULT_LIMIT : 0;
 
-    struct ranking_request request = {(enum ranking_key)by, FIGURE_SELF_DUR, limit,
-                                      by == RANK_BY_NAME};
-    struct counter_columns counters = {.percentiles = request.percentiles};
+    struct ranking_request request = {by, FIGURE_SELF_DUR, limit, by == BY_NAME};
+    struct counter_columns counters = {.by = by};
     struct ranking ranking = {0};
     struct error error;
     bool loaded =
         counter_columns_choose(db, &counters, counter_names, sort_name, &request.sort, &error) &&
-        (counters.sort ? load_by_counter(db, &request, counters.sort, &ranking, &error)
+        (counters.sort ? load_by_other(db, &request, counters.sort, &ranking, &error)
                        : load_by_figure(db, &request, &ranking, &error)) &&
-        counter_columns_fill_ranking(db, &counters, request.by, &ranking, &error);
+        counter_columns_fill_ranking(db, &counters, &ranking, &error);
     if (loaded && format == TABLE_ALIGNED)
         print_for_people(&ranking, &request, &counters);
     else if (loaded)
-        print_rows(&ranking, by == RANK_BY_DETAIL, (enum table_format)format, &counters);
+        print_rows(&ranking, by == BY_DETAIL, (enum table_format)format, &counters);
     if (loaded && format == TABLE_ALIGNED) {
         const struct console console = console_detect();
         loaded =

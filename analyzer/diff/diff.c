@@ -4,8 +4,10 @@
 #include "analyzer/diff/conditions.h"
 #include "analyzer/diff/names.h"
 #include "analyzer/diff/readings.h"
+#include "analyzer/query/given.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <string.h>
 
 struct tally {
@@ -17,6 +19,8 @@ struct tally {
 struct comparison {
     const struct diff_request *request;
     struct diff *diff;
+    const struct measure *measure;
+    measure_list *counters;    /* of each run */
     size_t run_count;          /* the old ones, then the new */
     struct readings *runs;     /* run_count of them */
     struct intern_table texts; /* as the runs give them */
@@ -26,9 +30,9 @@ struct comparison {
     struct map tallies_by_key;
 };
 
-const char *diff_default_measure(enum diff_key by)
+const char *diff_default_measure(enum row_key by)
 {
-    return by == DIFF_BY_FUNCTION ? "self-alloc" : "total";
+    return measures[key_is_code(by) ? FIGURE_SELF_ALLOC_BYTES : FIGURE_TOTAL_DUR].name;
 }
 
 static bool has_measure(const struct readings *run)
@@ -47,20 +51,17 @@ static bool check_measure(const struct comparison *comparison, struct error *err
     size_t lacking = 0;
     size_t first = 0;
     for (size_t run = comparison->run_count; run-- > 0;) {
-        if (has_measure(&comparison->runs[run])) {
-            diff->unit = comparison->runs[run].unit;
-        } else {
+        if (!has_measure(&comparison->runs[run])) {
             lacking++;
             first = run;
         }
     }
-    const bool is_counter = comparison->runs[0].is_counter;
-    const char *hint = comparison->request->by == DIFF_BY_FUNCTION
-                           ? " by function; those need --alloc stacks or sampled"
-                           : "";
-    if (lacking == comparison->run_count && is_counter)
-        return error_set(error, "neither side has a counter '%s'; the other measures are %s",
-                         measure, DIFF_MEASURE_NAMES);
+    const bool is_counter = comparison->measure->origin == FROM_COUNTERS;
+    const enum row_key by = comparison->request->by;
+    char hint[100] = "";
+    if (key_is_code(by))
+        snprintf(hint, sizeof hint, " by %s; those need %s", row_key_names[by],
+                 comparison->measure->weights->recorded_by);
     if (lacking == comparison->run_count)
         return error_set(error, "neither side has '%s' figures%s", measure, hint);
     const bool is_old = first < diff->old_runs;
@@ -170,7 +171,7 @@ static void merge_run(struct comparison *comparison, size_t run)
         if (run + 1 == comparison->run_count && tally->row.path_id == QUERY_UNKNOWN)
             tally->row.path_id = reading->path_id;
         int64_t *value = &comparison->values.items[tallies[i] * comparison->run_count + run];
-        *value = readings_combine(readings->is_peak, *value, reading->value);
+        *value = measure_add(comparison->measure, *value, reading->value);
     }
     free(tallies);
 }
@@ -230,8 +231,52 @@ static void compare(struct comparison *comparison)
         diff->rows[i] = finish_row(diff, &comparison->tallies.items[i],
                                    &comparison->values.items[i * comparison->run_count]);
     sort_and_link(diff);
-    if (comparison->request->by == DIFF_BY_DETAIL && diff->count == 1)
+    if (comparison->request->by == BY_DETAIL && diff->count == 1)
         diff_warn(diff, memory_format("no span has a detail, so only the whole is compared"));
+}
+
+static sqlite3 *run_at(struct diff_side old, struct diff_side new, size_t run)
+{
+    return run < old.count ? old.runs[run] : new.runs[run - old.count];
+}
+
+/* A counter of any run keeps its name, unless the table reserves that. */
+static bool choose_measure(struct comparison *comparison, struct diff_side old,
+                           struct diff_side new, struct error *error)
+{
+    const char *word = comparison->request->measure;
+    const enum row_key by = comparison->request->by;
+    const struct measure *listed = measure_find(word, by);
+    const bool may_be_counter =
+        !key_is_code(by) && !(listed && listed->is_reserved && strcmp(listed->name, word) == 0);
+    for (size_t run = 0; may_be_counter && run < comparison->run_count; run++) {
+        if (!counters_load(run_at(old, new, run), &comparison->counters[run], error))
+            return false;
+        if (!comparison->measure)
+            comparison->measure = counters_find(&comparison->counters[run], word);
+    }
+    if (!comparison->measure)
+        comparison->measure = listed;
+    if (!comparison->measure && key_is_code(by))
+        return error_set(error, "%ss are compared on %s, not on '%s'", row_key_names[by],
+                         measure_names(by, false).text, word);
+    if (!comparison->measure)
+        return error_set(error, "neither side has a counter '%s'; the other measures by %s are %s",
+                         word, row_key_names[by], measure_names(by, false).text);
+    comparison->diff->unit = comparison->measure->unit;
+    comparison->diff->has_heaps = key_is_code(by) && comparison->measure->weights->has_heaps;
+    return true;
+}
+
+/* Each run has a counter of its own, or none. */
+static const struct measure *measure_in(const struct comparison *comparison, size_t run)
+{
+    static const struct measure absent = {.name = ""};
+    if (comparison->measure->origin != FROM_COUNTERS)
+        return comparison->measure;
+    const struct measure *own =
+        counters_find(&comparison->counters[run], comparison->request->measure);
+    return own ? own : &absent;
 }
 
 bool diff_load(struct diff_side old, struct diff_side new, const struct diff_request *request,
@@ -241,17 +286,21 @@ bool diff_load(struct diff_side old, struct diff_side new, const struct diff_req
     struct comparison comparison = {request, diff, .run_count = old.count + new.count};
     assert(comparison.run_count >= 2);
     comparison.runs = memory_zeroed(comparison.run_count, sizeof *comparison.runs);
-    bool loaded = true;
+    comparison.counters = memory_zeroed(comparison.run_count, sizeof *comparison.counters);
+    bool loaded = choose_measure(&comparison, old, new, error);
     for (size_t run = 0; loaded && run < comparison.run_count; run++)
-        loaded = readings_load(run < old.count ? old.runs[run] : new.runs[run - old.count], request,
+        loaded = readings_load(run_at(old, new, run), measure_in(&comparison, run), request->by,
                                &comparison.texts, &comparison.runs[run], error);
     loaded =
         loaded && check_measure(&comparison, error) && conditions_compare(old, new, diff, error);
     if (loaded)
         compare(&comparison);
 
-    for (size_t run = 0; run < comparison.run_count; run++)
+    for (size_t run = 0; run < comparison.run_count; run++) {
         ARRAY_FREE(&comparison.runs[run].list);
+        measures_free(&comparison.counters[run]);
+    }
+    free(comparison.counters);
     free(comparison.runs);
     intern_free(&comparison.texts);
     free(comparison.stable_texts);

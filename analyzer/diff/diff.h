@@ -9,26 +9,15 @@
 
 #include <sqlite3.h>
 
-#define DIFF_MEASURE_NAMES                                                              \
-    "total, self, calls, alloc, allocs, self-alloc, self-allocs, cpu, user, idle, gc, " \
-    "task-time, task-cpu, task-alloc, top-heap, peak-heap, retained-heap, peak-resident"
-
-/* One connection for each run; at least one. Only roll-ups are read. */
+/* One connection for each run; at least one. Only roll-ups are read, and by stack the stacks. */
 struct diff_side {
     sqlite3 *const *runs;
     size_t count;
 };
 
-enum diff_key {
-    DIFF_BY_NAME,
-    DIFF_BY_DETAIL,
-    DIFF_BY_PATH,
-    DIFF_BY_FUNCTION,
-};
-
 struct diff_request {
-    enum diff_key by;
-    /* One of DIFF_MEASURE_NAMES, a counter's name, or that after "counter:". */
+    enum row_key by;
+    /* A measure's name or a counter's, which may come after COUNTER_PREFIX. */
     const char *measure;
     bool exact_names; /* keep stamps, hashes and checkouts' paths */
     const char
@@ -44,7 +33,7 @@ enum diff_presence {
 /* Links are indexes into `rows`; 0 means none. Except by path, every row is a child of row 0. */
 struct diff_row {
     const char *name;   /* any bytes, without its unstable parts */
-    const char *detail; /* a span's detail, or a function's heap unless that is malloc; else NULL */
+    const char *detail; /* a span's detail, or the heap of code unless that is malloc; else NULL */
     enum diff_presence presence;
     bool measured; /* false for a path without the measure; its figures are 0 */
     struct spread old;
@@ -63,6 +52,7 @@ struct diff {
     size_t count;
     uint32_t *order; /* the count - 1 other rows, largest change first, up or down */
     enum figure_unit unit;
+    bool has_heaps; /* the rows are code, and each is of one heap */
     size_t old_runs;
     size_t new_runs;
     struct intern_table prefixes; /* the directories that were stripped */
@@ -75,8 +65,8 @@ bool diff_load(struct diff_side old, struct diff_side new, const struct diff_req
                struct diff *diff, struct error *error);
 void diff_free(struct diff *diff);
 
-/* Total time, or by function the bytes that it allocated itself. */
-const char *diff_default_measure(enum diff_key by);
+/* Total time, or for code the bytes that it allocated itself. */
+const char *diff_default_measure(enum row_key by);
 
 static inline bool diff_is_noise(const struct diff_row *row)
 {

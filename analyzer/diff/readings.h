@@ -14,15 +14,10 @@ struct reading {
 
 struct readings {
     ARRAY(struct reading) list; /* the first is the whole */
-    enum figure_unit unit;
-    bool is_peak;    /* two readings of one thing give the larger, not the sum */
-    bool is_counter; /* one of the program's own, which a run may never have touched */
 };
 
 /* If the run lacks the measure, every value is unknown. Free the list either way. */
-bool readings_load(sqlite3 *db, const struct diff_request *request, struct intern_table *texts,
-                   struct readings *readings, struct error *error);
-
-int64_t readings_combine(bool is_peak, int64_t a, int64_t b);
+bool readings_load(sqlite3 *db, const struct measure *measure, enum row_key by,
+                   struct intern_table *texts, struct readings *readings, struct error *error);
 
 #endif

@@ -4,6 +4,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 #include "analyzer/disasm/targets.h"
+#include "analyzer/query/code/stacks.h"
 #include "analyzer/query/rows.h"
 
 #include <stdio.h>
@@ -96,7 +97,7 @@ bool listing_add(listing *rows, struct resolver_module *module,
 
 struct annotation {
     listing *rows;
-    struct map rows_by_end; /* from 1 */
+    struct map rows_by_address; /* from 1 */
     const char *build_id;
     const char *name;
     bool found_build;
@@ -114,34 +115,39 @@ static void take_call_site(void *context, sqlite3_stmt *site)
     free(build_id);
     annotation->found_name |= same_name;
     annotation->found_build |= same_build;
-    const uint64_t number = map_get(&annotation->rows_by_end, (uint64_t)row_number(site, 2));
+    const uint64_t number = map_get(&annotation->rows_by_address, (uint64_t)row_number(site, 2));
     if (!same_build || !number)
         return;
     struct listing_row *row = &annotation->rows->items[number - 1];
-    saturating_add(&row->alloc_bytes, sqlite3_column_int64(site, 3));
-    saturating_add(&row->alloc_count, sqlite3_column_int64(site, 4));
+    saturating_add(&row->cost, sqlite3_column_int64(site, 3));
+    saturating_add(&row->companion_cost, sqlite3_column_int64(site, 4));
     row->estimated |= sqlite3_column_int(site, 5) != 0;
 }
 
 bool listing_annotate(listing *rows, struct resolver_module *module, sqlite3 *db,
-                      struct error *error)
+                      const struct measure *measure, struct error *error)
 {
     const char *path = module_path(module);
     struct annotation annotation = {
         .rows = rows, .build_id = module_build_id(module), .name = basename(path)};
+    /* A frame's address is that of a return: it lies past the first byte of its instruction. */
     for (size_t i = 0; i < rows->count; i++)
-        if (!rows->items[i].is_source)
-            map_add(&annotation.rows_by_end, rows->items[i].end, i + 1);
-    const bool read = rows_each(db,
-                                "SELECT module, build_id, address, alloc_bytes, alloc_count,"
-                                " estimated FROM call_site_alloc",
-                                take_call_site, &annotation, error);
-    map_free(&annotation.rows_by_end);
+        for (uint64_t at = rows->items[i].address;
+             !rows->items[i].is_source && at < rows->items[i].end; at++)
+            map_add(&annotation.rows_by_address, at + 1, i + 1);
+    char *call_sites = stacks_call_sites(measure);
+    const bool read =
+        rows_formatted(db, take_call_site, &annotation, error,
+                       "SELECT module, build_id, address, %s, %s, estimated FROM %s",
+                       measure->weight, measure_companion(measure)->weight, call_sites);
+    sqlite3_free(call_sites);
+    map_free(&annotation.rows_by_address);
     if (!read || annotation.found_build)
         return read;
     if (annotation.found_name)
         return error_set(error, "%s: not the binary that was traced: its build id differs", path);
-    return error_set(error, "%s: no allocation stack in the trace passes through it", path);
+    return error_set(error, "%s: no %s stack in the trace passes through it", path,
+                     measure->weights->subject);
 }
 
 void listing_free(listing *rows)

@@ -3,6 +3,7 @@
 #define ANALYZER_DISASM_LISTING_H
 
 #include "analyzer/base/array.h"
+#include "analyzer/model/measure.h"
 #include "analyzer/symbols/functions.h"
 #include "format/error.h"
 
@@ -15,8 +16,8 @@ struct listing_row {
     uint32_t line;
     uint64_t address; /* with `end`, an instruction's place in the file */
     uint64_t end;
-    int64_t alloc_bytes; /* of a call, with its callees */
-    int64_t alloc_count;
+    int64_t cost; /* in the measure; a call has its callees' */
+    int64_t companion_cost;
     bool estimated;
 };
 
@@ -26,9 +27,9 @@ typedef ARRAY(struct listing_row) listing;
 bool listing_add(listing *rows, struct resolver_module *module,
                  const struct function_symbol *function, struct error *error);
 
-/* Fills in what the calls allocated. Fails if the database has no stack through this build. */
+/* Fills in what the instructions cost. Fails if the database has no stack through this build. */
 bool listing_annotate(listing *rows, struct resolver_module *module, sqlite3 *db,
-                      struct error *error);
+                      const struct measure *measure, struct error *error);
 
 void listing_free(listing *rows);
 

@@ -273,7 +273,7 @@ static void take_flow(void *context, sqlite3_stmt *row)
     end_event(chrome);
 }
 
-void chrome_write(struct export_job *job, FILE *out)
+static void chrome_write(struct export_job *job, FILE *out)
 {
     struct chrome chrome = {
         .places = places_open(job, out),
@@ -305,3 +305,5 @@ void chrome_write(struct export_job *job, FILE *out)
     sqlite3_finalize(chrome.args_lookup);
     map_free(&chrome.next_root_ts);
 }
+
+const struct export_format chrome_export = {.write = chrome_write};

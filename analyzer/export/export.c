@@ -18,9 +18,6 @@ enum {
     TREE_DEPTH = 8,
 };
 
-const char *const export_value_names[] = {"time", "calls",  "alloc", "allocs",
-                                          "peak", "leaked", NULL};
-
 static bool is_standard_output(const struct export_options *options)
 {
     return strcmp(options->target, "-") == 0;
@@ -28,17 +25,12 @@ static bool is_standard_output(const struct export_options *options)
 
 static void write_stream(struct export_job *job, int descriptor)
 {
-    const enum export_format format = job->options->format;
+    const struct export_format *format = job->options->format;
     const char *extension = strrchr(job->options->target, '.');
     FILE *out =
         job_stream(job, descriptor,
-                   format == EXPORT_PPROF || (extension != NULL && strcmp(extension, ".gz") == 0));
-    if (format == EXPORT_CHROME)
-        chrome_write(job, out);
-    else if (format == EXPORT_FOLDED)
-        folded_write(job, out);
-    else
-        pprof_write(job, out);
+                   format->is_gzipped || (extension != NULL && strcmp(extension, ".gz") == 0));
+    format->write(job, out);
     fclose(out);
 }
 
@@ -89,7 +81,7 @@ static void write_directory(struct export_job *job)
         job->failed = true;
         return;
     }
-    tables_write(job, hidden);
+    job->options->format->write_directory(job, hidden);
     /* If the name was taken meanwhile, this replaces nothing but an empty directory. */
     if (job_goes_on(job) && rename(hidden, job->options->target) != 0)
         job_fail_to_write(job);
@@ -100,7 +92,7 @@ static void write_directory(struct export_job *job)
 
 bool export_check_target(const struct export_options *options, struct error *error)
 {
-    if (options->format == EXPORT_TABLES) {
+    if (options->format->write_directory != NULL) {
         char *hidden = make_hidden_directory(options->target, error);
         if (hidden == NULL)
             return false;
@@ -139,7 +131,7 @@ bool export_write(sqlite3 *db, const struct export_options *options, struct erro
     if (job.failed)
         return false;
     sqlite3_progress_handler(db, STEPS_PER_REPORT, on_steps, &job);
-    if (options->format == EXPORT_TABLES)
+    if (options->format->write_directory != NULL)
         write_directory(&job);
     else if (is_standard_output(options))
         write_stream(&job, STDOUT_FILENO);

@@ -2,45 +2,38 @@
 #ifndef ANALYZER_EXPORT_EXPORT_H
 #define ANALYZER_EXPORT_EXPORT_H
 
+#include "analyzer/model/measure.h"
 #include "format/error.h"
 
 #include <sqlite3.h>
 #include <stdint.h>
+#include <stdio.h>
 
-enum export_format {
-    EXPORT_CHROME,
-    EXPORT_FOLDED,
-    EXPORT_PPROF,
-    EXPORT_TABLES,
+struct export_job;
+
+/* It has one of the two functions. */
+struct export_format {
+    void (*write)(struct export_job *job, FILE *out);
+    void (*write_directory)(struct export_job *job, const char *directory);
+    bool has_stacks; /* it is written from a stack_tree, and so takes a key and a value */
+    bool has_lines;  /* its frames have a file and a line */
+    bool is_gzipped; /* whatever the target's name */
 };
 
-enum export_key {
-    EXPORT_BY_PATH,
-    EXPORT_BY_STACK,
-};
+/* As --to spells them. The file NAME.c defines NAME_export. */
+#define EACH_EXPORT(ROW) ROW(chrome) ROW(folded) ROW(pprof) ROW(tables)
 
-enum export_value {
-    EXPORT_TIME,
-    EXPORT_CALLS,
-    EXPORT_ALLOC,
-    EXPORT_ALLOC_COUNT,
-    EXPORT_PEAK,
-    EXPORT_LEAKED,
-    EXPORT_VALUE_COUNT,
-    EXPORT_FIRST_KNOWN = EXPORT_VALUE_COUNT,
-};
-
-/* As on the command line; ends with NULL. */
-extern const char *const export_value_names[];
+#define EXPORT_DECLARATION(name) extern const struct export_format name##_export;
+EACH_EXPORT(EXPORT_DECLARATION)
 
 struct export_options {
-    enum export_format format;
+    const struct export_format *format;
     const char *target; /* "-" for standard output */
     bool replace;
 
-    /* For folded stacks and pprof. */
-    enum export_key by;
-    enum export_value value;
+    /* For a format with stacks. */
+    enum row_key by;
+    const char *value; /* a measure or a counter; NULL for the first that the input has */
     bool overlapping;
 
     const char *machine; /* for tables; NULL takes each input's own */

@@ -32,7 +32,7 @@ static void put_stack(FILE *out, const struct stack_tree *tree, const struct sta
     putc_unlocked('\n', out);
 }
 
-void folded_write(struct export_job *job, FILE *out)
+static void folded_write(struct export_job *job, FILE *out)
 {
     struct stack_tree tree;
     if (stack_tree_load(&tree, job))
@@ -41,3 +41,5 @@ void folded_write(struct export_job *job, FILE *out)
                 put_stack(out, &tree, &tree.nodes.items[index]);
     stack_tree_free(&tree);
 }
+
+const struct export_format folded_export = {.write = folded_write, .has_stacks = true};

@@ -44,9 +44,4 @@ void put_integer(FILE *out, int64_t value);
 void put_json_text(FILE *out, const char *text);
 void put_json_column(FILE *out, sqlite3_stmt *row, int column);
 
-void chrome_write(struct export_job *job, FILE *out);
-void folded_write(struct export_job *job, FILE *out);
-void pprof_write(struct export_job *job, FILE *out);
-void tables_write(struct export_job *job, const char *directory);
-
 #endif

@@ -34,15 +34,8 @@ enum {
     ONLY_MAPPING = 1,
 };
 
-/* Go's own names where it has them, so that pprof's -alloc_space and the like work. */
-static const struct {
-    const char *name;
-    const char *unit;
-} types[EXPORT_VALUE_COUNT] = {
-    [EXPORT_TIME] = {"time", "nanoseconds"},   [EXPORT_CALLS] = {"calls", "count"},
-    [EXPORT_ALLOC] = {"alloc_space", "bytes"}, [EXPORT_ALLOC_COUNT] = {"alloc_objects", "count"},
-    [EXPORT_PEAK] = {"peak_space", "bytes"},   [EXPORT_LEAKED] = {"inuse_space", "bytes"},
-};
+static const char *const unit_names[] = {
+    [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "count"};
 
 struct pprof {
     struct stack_tree tree;
@@ -87,13 +80,14 @@ static uint32_t string_id(struct pprof *pprof, const char *text)
 
 static void write_types(struct pprof *pprof)
 {
-    add_number(&pprof->profile, PROFILE_DEFAULT_TYPE,
-               string_id(pprof, types[pprof->tree.chosen].name));
-    for (size_t value = 0; value < EXPORT_VALUE_COUNT; value++) {
-        if (!pprof->tree.has[value])
+    const struct stack_tree *tree = &pprof->tree;
+    add_number(&pprof->profile, PROFILE_DEFAULT_TYPE, tree->columns[tree->chosen].type);
+    for (size_t value = 0; value < tree->column_count; value++) {
+        if (!tree->columns[value].is_given)
             continue;
-        add_number(&pprof->message, TYPE_NAME, string_id(pprof, types[value].name));
-        add_number(&pprof->message, TYPE_UNIT, string_id(pprof, types[value].unit));
+        add_number(&pprof->message, TYPE_NAME, tree->columns[value].type);
+        add_number(&pprof->message, TYPE_UNIT,
+                   string_id(pprof, unit_names[tree->columns[value].measure->unit]));
         write_message(pprof, PROFILE_SAMPLE_TYPE);
     }
 }
@@ -101,7 +95,7 @@ static void write_types(struct pprof *pprof)
 static void write_sample(struct pprof *pprof, const struct stack_node *node)
 {
     bool costs = false;
-    for (size_t value = 0; value < EXPORT_VALUE_COUNT; value++)
+    for (size_t value = 0; value < pprof->tree.column_count; value++)
         costs |= node->values[value] > 0;
     if (!costs)
         return;
@@ -110,8 +104,8 @@ static void write_sample(struct pprof *pprof, const struct stack_node *node)
     for (size_t index = 0; index < count; index++)
         buffer_put_varint(&pprof->inner, frames[index]);
     add_part(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
-    for (size_t value = 0; value < EXPORT_VALUE_COUNT; value++)
-        if (pprof->tree.has[value])
+    for (size_t value = 0; value < pprof->tree.column_count; value++)
+        if (pprof->tree.columns[value].is_given)
             buffer_put_varint(&pprof->inner, (uint64_t)node->values[value]);
     add_part(&pprof->message, SAMPLE_VALUES, &pprof->inner);
     write_message(pprof, PROFILE_SAMPLE);
@@ -156,7 +150,7 @@ static void write_profile(struct pprof *pprof)
     }
 }
 
-void pprof_write(struct export_job *job, FILE *out)
+static void pprof_write(struct export_job *job, FILE *out)
 {
     struct pprof pprof = {.out = out};
     if (stack_tree_load(&pprof.tree, job))
@@ -167,3 +161,6 @@ void pprof_write(struct export_job *job, FILE *out)
     buffer_release(&pprof.message);
     buffer_release(&pprof.inner);
 }
+
+const struct export_format pprof_export = {
+    .write = pprof_write, .has_stacks = true, .has_lines = true, .is_gzipped = true};

@@ -2,33 +2,15 @@
 
 #include "analyzer/base/saturate.h"
 #include "analyzer/base/text/quote.h"
+#include "analyzer/query/code/stacks.h"
 #include "analyzer/query/rows.h"
+#include "analyzer/query/spans/measuring.h"
 
 #include <string.h>
 
-/* Each query of frames gives a row's id, its caller's, a name, a file and a line, callers first.
- * Each query of values gives such an id, and then the values in the order of enum export_value. */
-
+/* As stacks_frames_query(). */
 static const char path_frames[] =
     "SELECT id, parent_id, name, NULL, NULL FROM call_tree ORDER BY id";
-
-/* A heap probe gives only bytes with children. */
-static const char path_values[] =
-    "SELECT id, self_dur, calls, coalesce(self_alloc_bytes, alloc_bytes - CAST((SELECT"
-    " total(alloc_bytes) FROM call_tree c WHERE c.parent_id = p.id) AS INT)), self_alloc_count,"
-    " NULL, NULL FROM call_tree p WHERE %d OR NOT overlaps"
-    " UNION ALL SELECT NULL, NULL, NULL, outside_alloc_bytes, outside_alloc_count, NULL, NULL"
-    " FROM process"
-    " UNION ALL SELECT path_id, NULL, NULL, NULL, NULL, peak_bytes, leaked_bytes FROM path_alloc"
-    " WHERE " NOT_MAPPED;
-
-/* An allocator's own frame has no name here. */
-static const char stack_frames[] =
-    "SELECT s.id, caller_id, CASE WHEN NOT is_allocator THEN function END, file, line"
-    " FROM " FRAMES_OF_BLOCKS " ORDER BY s.id, position DESC";
-
-static const char stack_values[] = "SELECT stack_id, NULL, NULL, alloc_bytes, alloc_count,"
-                                   " peak_bytes, leaked_bytes FROM stack_alloc WHERE " NOT_MAPPED;
 
 static uint32_t text_id(struct stack_tree *tree, const char *text)
 {
@@ -70,7 +52,7 @@ static void take_frame(void *context, sqlite3_stmt *row)
     if (sqlite3_column_type(row, 2) != SQLITE_NULL) {
         const char *name = column_text(row, 2);
         struct stack_frame frame = {.name = text_id(tree, *name != '\0' ? name : "(no name)")};
-        if (tree->job->options->format == EXPORT_PPROF && *column_text(row, 3) != '\0') {
+        if (tree->job->options->format->has_lines && *column_text(row, 3) != '\0') {
             frame.file = text_id(tree, column_text(row, 3));
             frame.line = (uint32_t)sqlite3_column_int(row, 4);
         }
@@ -82,20 +64,17 @@ static void take_frame(void *context, sqlite3_stmt *row)
         map_add(&tree->nodes_by_row, id, node);
 }
 
-static void take_values(void *context, sqlite3_stmt *row)
+/* `row` is the id of a path or a stack. */
+static void charge(struct stack_tree *tree, int64_t row, size_t column, int64_t amount)
 {
-    struct stack_tree *tree = context;
-    const char *nowhere =
-        tree->job->options->by == EXPORT_BY_PATH ? "(outside any span)" : "(unknown)";
-    uint32_t node = node_of_row(tree, row, 0);
+    tree->columns[column].is_given |= amount != QUERY_UNKNOWN;
+    if (amount <= 0)
+        return;
+    const char *nowhere = tree->job->options->by == BY_PATH ? "(outside any span)" : "(unknown)";
+    uint32_t node = (uint32_t)map_get(&tree->nodes_by_row, (uint64_t)row);
     if (node == 0)
         node = child_of(tree, 0, (struct stack_frame){.name = text_id(tree, nowhere)});
-    for (int value = 0; value < EXPORT_VALUE_COUNT; value++) {
-        const int64_t amount = row_number(row, value + 1);
-        tree->has[value] |= amount != QUERY_UNKNOWN;
-        if (amount > 0)
-            saturating_add(&tree->nodes.items[node - 1].values[value], amount);
-    }
+    saturating_add(&tree->nodes.items[node - 1].values[column], amount);
 }
 
 static int64_t number_from(struct export_job *job, const char *sql)
@@ -105,47 +84,169 @@ static int64_t number_from(struct export_job *job, const char *sql)
     return number;
 }
 
+/* Fails the job with the error of a query that did not succeed. */
+static bool holds(struct export_job *job, bool succeeded, const struct error *error)
+{
+    if (!succeeded)
+        job_fail(job, "%s", error->message);
+    return !job->failed;
+}
+
+/* A heap probe gives only bytes with children. */
+static int64_t own_part(const struct call_tree *paths, size_t index, const struct measure *measure)
+{
+    const struct call_node *node = &paths->nodes[index];
+    const enum figure total = measure_total_slot(measure);
+    int64_t own = node->cost.figures[measure_self_slot(measure)];
+    if (own != QUERY_UNKNOWN || measure->outside == NULL ||
+        node->cost.figures[total] == QUERY_UNKNOWN)
+        return own;
+    own = node->cost.figures[total];
+    for (uint32_t child = node->first_child; child != 0; child = paths->nodes[child].next_sibling)
+        if (paths->nodes[child].cost.figures[total] > 0)
+            own = figure_add(own, -paths->nodes[child].cost.figures[total]);
+    return own;
+}
+
+static void charge_paths(struct stack_tree *tree, struct call_tree *paths, size_t column)
+{
+    struct export_job *job = tree->job;
+    const struct measure *measure = tree->columns[column].measure;
+    struct error error;
+    enum origin origin;
+    int64_t outside;
+    if (!holds(job, measure_origin(job->db, measure, &origin, &error), &error) ||
+        (column != tree->chosen && !measure_is_rolled_up(measure) && origin != FROM_WEIGHTS) ||
+        !holds(job,
+               measure_fill_tree(job->db, measure, paths, &error) &&
+                   measure_outside(job->db, measure, &outside, &error),
+               &error))
+        return;
+    for (size_t i = 1; i < paths->count; i++)
+        if (job->options->overlapping || !paths->nodes[i].overlaps || origin == FROM_WEIGHTS)
+            charge(tree, paths->nodes[i].id, column, own_part(paths, i, measure));
+    charge(tree, 0, column, outside);
+}
+
 static void load_paths(struct stack_tree *tree, struct export_job *job)
 {
+    struct call_tree paths = {0};
+    struct error error;
     job_rows(job, path_frames, take_frame, tree);
-    char *sql = sqlite3_mprintf(path_values, job->options->overlapping);
-    job_rows(job, sql, take_values, tree);
-    sqlite3_free(sql);
+    holds(job, call_tree_load(job->db, &paths, &error), &error);
+    for (size_t column = 0; column < tree->column_count && !job->failed; column++)
+        charge_paths(tree, &paths, column);
+    call_tree_free(&paths);
     if (!job->options->overlapping &&
         number_from(job, "SELECT count(*) FROM call_tree WHERE overlaps AND self_dur > 0") > 0)
         job_warn(job, "async and side tracks are left out, since others count their time too; "
                       "--overlapping adds them");
 }
 
-static void load_stacks(struct stack_tree *tree, struct export_job *job)
+static void take_weights(void *context, sqlite3_stmt *row)
 {
-    job_rows(job, stack_frames, take_frame, tree);
-    if (tree->nodes.count == 0)
-        job_fail(job, "the inputs have no stacks; record with --alloc sampled or --alloc stacks");
-    job_rows(job, stack_values, take_values, tree);
+    struct stack_tree *tree = context;
+    for (size_t column = 0; column < tree->column_count; column++)
+        charge(tree, sqlite3_column_int64(row, 0), column, row_number(row, (int)column + 1));
 }
 
-static void choose_value(struct stack_tree *tree, struct export_job *job)
+static void load_stacks(struct stack_tree *tree, struct export_job *job)
 {
-    tree->chosen = job->options->value;
-    if (tree->chosen == EXPORT_FIRST_KNOWN)
-        tree->chosen =
-            !tree->has[EXPORT_TIME] && tree->has[EXPORT_ALLOC] ? EXPORT_ALLOC : EXPORT_TIME;
-    if (!tree->has[tree->chosen])
-        job_fail(job, "the inputs give no figure for --value %s", export_value_names[tree->chosen]);
+    const struct weights *weights = tree->columns[tree->chosen].measure->weights;
+    char *sql = stacks_frames_query(weights);
+    job_rows(job, sql, take_frame, tree);
+    sqlite3_free(sql);
+    if (tree->nodes.count == 0)
+        job_fail(job, "the inputs have no stacks; record with %s", weights->recorded_by);
+    sqlite3_str *query = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(query, "SELECT stack_id");
+    for (size_t column = 0; column < tree->column_count; column++)
+        sqlite3_str_appendf(query, ", %s", tree->columns[column].measure->weight);
+    sqlite3_str_appendf(query, " FROM %s WHERE %s", weights->views[BY_STACK], weights->usual_rows);
+    sql = sqlite3_str_finish(query);
+    job_rows(job, sql, take_weights, tree);
+    sqlite3_free(sql);
+}
+
+/* NULL once the job has failed. A counter yields its name to a measure. */
+static const struct measure *find_value(struct stack_tree *tree, struct export_job *job)
+{
+    const char *word = job->options->value;
+    const enum row_key by = job->options->by;
+    const struct measure *measure =
+        word != NULL ? measure_find(word, by) : &measures[FIGURE_TOTAL_DUR];
+    struct error error;
+    if (word == NULL && by == BY_STACK)
+        holds(job, measure_of_code(job->db, &measure, &error), &error);
+    if (measure == NULL && by == BY_PATH &&
+        holds(job, counters_load(job->db, &tree->counters, &error), &error))
+        measure = counters_find(&tree->counters, word);
+    if (measure == NULL || measure->combining != COMBINE_SUM) {
+        job_fail(job, "--value: '%s' is nothing that adds up here; choose a counter or one of %s",
+                 word, measure_names(by, true).text);
+        return NULL;
+    }
+    return job->failed ? NULL : measure_total(measure);
+}
+
+static void add_column(struct stack_tree *tree, const struct measure *measure)
+{
+    tree->columns[tree->column_count++] = (struct stack_column){
+        measure, .type = text_id(tree, measure->pprof ? measure->pprof : measure->name)};
+}
+
+static size_t column_of(struct stack_tree *tree, const struct measure *measure)
+{
+    size_t column = 0;
+    while (column < tree->column_count && tree->columns[column].measure != measure)
+        column++;
+    if (column == tree->column_count)
+        add_column(tree, measure);
+    return column;
+}
+
+/* A profile has several values at once, and spans' time comes first. */
+static void choose_columns(struct stack_tree *tree, const struct measure *chosen)
+{
+    const bool by_path = tree->job->options->by == BY_PATH;
+    if (by_path)
+        add_column(tree, &measures[FIGURE_TOTAL_DUR]);
+    EACH_MEASURE (measure)
+        if (measure->pprof != NULL && (by_path || measure->weights == chosen->weights) &&
+            tree->column_count < STACK_TREE_MAX_COLUMNS - 1)
+            column_of(tree, measure);
+    tree->chosen = column_of(tree, chosen);
+}
+
+/* Without times, the first weight that the paths have. */
+static void settle_value(struct stack_tree *tree, struct export_job *job)
+{
+    const char *word = job->options->value;
+    for (size_t column = 0; word == NULL && column < tree->column_count; column++)
+        if (!tree->columns[tree->chosen].is_given && tree->columns[column].is_given &&
+            tree->columns[column].measure->weights != NULL)
+            tree->chosen = column;
+    if (!tree->columns[tree->chosen].is_given)
+        job_fail(job, "the inputs give no figure for --value %s",
+                 word != NULL ? word : tree->columns[tree->chosen].measure->name);
 }
 
 bool stack_tree_load(struct stack_tree *tree, struct export_job *job)
 {
     *tree = (struct stack_tree){.job = job};
-    if (job->options->by == EXPORT_BY_PATH)
+    const struct measure *value = find_value(tree, job);
+    if (value == NULL)
+        return false;
+    choose_columns(tree, value);
+    if (job->options->by == BY_PATH)
         load_paths(tree, job);
     else
         load_stacks(tree, job);
-    choose_value(tree, job);
+    settle_value(tree, job);
     if (tree->is_cut)
         job_warn(job, "frames from depth %d on are counted as (deeper)", STACK_TREE_MAX_DEPTH);
-    if (tree->chosen >= EXPORT_ALLOC &&
+    const struct weights *weights = tree->columns[tree->chosen].measure->weights;
+    if (weights != NULL && weights->has_heaps &&
         number_from(job, "SELECT count(*) FROM process WHERE estimated") > 0)
         job_warn(job, "allocations were sampled, so these figures are estimates");
     return !job->failed;
@@ -153,6 +254,7 @@ bool stack_tree_load(struct stack_tree *tree, struct export_job *job)
 
 void stack_tree_free(struct stack_tree *tree)
 {
+    measures_free(&tree->counters);
     intern_free(&tree->texts);
     intern_free(&tree->frame_ids);
     ARRAY_FREE(&tree->frames);

@@ -4,9 +4,11 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/export/job.h"
+#include "analyzer/query/given.h"
 
 enum {
-    STACK_TREE_MAX_DEPTH = 1000 /* these formats repeat every caller, so depth costs its square */
+    STACK_TREE_MAX_DEPTH = 1000, /* these formats repeat every caller, so depth costs its square */
+    STACK_TREE_MAX_COLUMNS = 10,
 };
 
 /* Texts are ids in `texts`, with controls spelled out. A file or a line of 0 is unknown. */
@@ -20,7 +22,13 @@ struct stack_node {
     uint32_t parent;
     uint32_t frame;
     uint32_t depth; /* 1 for a root */
-    int64_t values[EXPORT_VALUE_COUNT];
+    int64_t values[STACK_TREE_MAX_COLUMNS];
+};
+
+struct stack_column {
+    const struct measure *measure;
+    uint32_t type; /* its name in a profile */
+    bool is_given;
 };
 
 /* Ids are indexes plus one. */
@@ -29,12 +37,14 @@ struct stack_tree {
     struct intern_table texts;
     ARRAY(struct stack_frame) frames;
     ARRAY(struct stack_node) nodes;
-    bool has[EXPORT_VALUE_COUNT];
-    enum export_value chosen;
+    struct stack_column columns[STACK_TREE_MAX_COLUMNS]; /* what a node's values are */
+    size_t column_count;
+    size_t chosen;
 
     struct intern_table frame_ids;
     struct map node_ids;     /* by parent and frame */
     struct map nodes_by_row; /* by the id of a path or a stack */
+    measure_list counters;
     bool is_cut;
 };
 

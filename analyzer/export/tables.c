@@ -200,7 +200,7 @@ static void write_table(struct tables *tables, const struct exported_table *tabl
     close_file(tables);
 }
 
-void tables_write(struct export_job *job, const char *directory)
+static void tables_write(struct export_job *job, const char *directory)
 {
     struct tables tables = {.job = job, .directory = directory};
     uint8_t id[EXPORT_ID_BYTES];
@@ -223,3 +223,5 @@ void tables_write(struct export_job *job, const char *directory)
     map_free(&tables.partition_ids);
     map_free(&tables.open_names);
 }
+
+const struct export_format tables_export = {.write_directory = tables_write};

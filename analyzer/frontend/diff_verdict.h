@@ -8,7 +8,7 @@
 /* The comparison on one measure. */
 struct finding {
     const char *measure;
-    enum diff_key by;
+    enum row_key by;
     struct diff diff;
     const struct gate *gate; /* NULL for none */
     const char *gate_limit;  /* as the user wrote it */

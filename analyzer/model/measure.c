@@ -11,8 +11,11 @@ const char *const row_key_names[] = {"name", "detail", "path", "function", "line
 static const struct weights allocations = {
     {[BY_PATH] = "path_alloc", "function_alloc", "line_alloc", "stack_alloc"},
     .call_sites = "call_site_alloc",
+    .usual_rows = NOT_MAPPED,
     .has_heaps = true,
     .recorded_by = "--alloc stacks",
+    .columns = {"self-alloc", "self-allocs", "leaked", "peak", "short-lived", "alloc"},
+    .subject = "allocation",
 };
 
 /* clang-format off */
@@ -88,7 +91,7 @@ const struct measure measures[] = {
         "abs-top-heap, and for a program its largest heap at its peak",
         OF_PASSES("abs_top_heap"), OF_HEAPS("peak_bytes"), .combining = COMBINE_MAX},
     {"retained-heap", "retained_heap", UNIT_BYTES,
-        "all bytes in use after a pass, and for a program in its fullest heap at the end",
+        "all bytes in use after a pass, or at a program's end",
         OF_PASSES("retained_heap"), OF_HEAPS("end_bytes"), .combining = COMBINE_MAX},
     {"peak-resident", "peak_resident", UNIT_BYTES, "a program's largest resident size",
         .of_process = "peak_resident", .combining = COMBINE_MAX, .is_reserved = true},
@@ -184,6 +187,12 @@ const struct measure *weights_next(const struct weights *weights, const struct m
         measure = measure_next(measure);
     while (measure && (measure->weights != weights || (measure->self_of && !with_self)));
     return measure;
+}
+
+const struct measure *measure_companion(const struct measure *measure)
+{
+    const struct measure *lead = weights_lead(measure->weights);
+    return lead != measure_total(measure) ? lead : weights_next(lead->weights, lead, false);
 }
 
 struct measure_names measure_names(enum row_key key, bool only_sums)

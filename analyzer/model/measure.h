@@ -21,6 +21,11 @@ enum row_key {
 /* As --by spells them; ends with NULL. */
 extern const char *const row_key_names[ROW_KEYS + 1];
 
+static inline const char *row_key_heading(enum row_key key)
+{
+    return key == BY_DETAIL ? "name and detail" : row_key_names[key];
+}
+
 static inline bool key_is_code(enum row_key key)
 {
     return key >= BY_FUNCTION;
@@ -53,6 +58,11 @@ enum figure {
     MOST_MEASURES = 40,
 };
 
+static inline bool figure_is_other(enum figure figure)
+{
+    return figure == FIGURE_OTHER || figure == FIGURE_SELF_OTHER;
+}
+
 /* What two rows make together. */
 enum combining {
     COMBINE_SUM,
@@ -68,14 +78,18 @@ enum origin {
     FROM_PASSES,    /* `source` of pass, which includes children */
     FROM_TASKS,     /* `source` of task, charged to the pass that made it */
     FROM_COUNTERS,  /* the program's counter of this name */
+    FROM_WEIGHTS,   /* the stacks' weights by path; only as found in an input */
 };
 
 /* The views of one kind of stack weight. */
 struct weights {
     const char *views[ROW_KEYS]; /* by path and by stack, a row has only what it cost itself */
     const char *call_sites;      /* a view by call instruction; NULL if the stacks must tell */
+    const char *usual_rows;      /* a condition on those views: the rows that add up */
     bool has_heaps;              /* rows have `heap` and `estimated`, and code has `own_` columns */
     const char *recorded_by;     /* the options of `record` that give them stacks */
+    const char *columns[8];      /* of a table of code, the most telling first; ends with NULL */
+    const char *subject;         /* what a stack of them is: "No allocation has a stack" */
 };
 
 struct measure {
@@ -158,6 +172,15 @@ enum figure measure_slot(const struct measure *measure, enum row_key key);
 /* The next that has these weights, as measure_next(); self forms too only `with_self`. */
 const struct measure *weights_next(const struct weights *weights, const struct measure *measure,
                                    bool with_self);
+
+/* The first of them. */
+static inline const struct measure *weights_lead(const struct weights *weights)
+{
+    return weights_next(weights, NULL, false);
+}
+
+/* What stands beside a measure of code where there is room for two. */
+const struct measure *measure_companion(const struct measure *measure);
 
 /* "a, b, c", for help and errors: those that have the key. */
 struct measure_names {

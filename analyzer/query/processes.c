@@ -167,7 +167,7 @@ static uint32_t merge(struct merger *merger, uint32_t parent, const struct proce
         [FIGURE_ALLOC_COUNT] = process->alloc_count,
         [FIGURE_SELF_ALLOC_BYTES] = process->alloc_bytes,
         [FIGURE_SELF_ALLOC_COUNT] = process->alloc_count,
-        [FIGURE_COUNTER] = QUERY_UNKNOWN,
+        [FIGURE_OTHER] = QUERY_UNKNOWN,
     }};
     cost_add(&merger->nodes.items[node].cost, &cost);
     return node;

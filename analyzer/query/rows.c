@@ -19,6 +19,18 @@ bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3
     return result == SQLITE_DONE;
 }
 
+bool rows_formatted(sqlite3 *db, void (*take)(void *context, sqlite3_stmt *row), void *context,
+                    struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    const bool done = rows_each(db, sql, take, context, error);
+    sqlite3_free(sql);
+    return done;
+}
+
 int64_t row_number(sqlite3_stmt *row, int column)
 {
     return sqlite3_column_type(row, column) == SQLITE_NULL ? QUERY_UNKNOWN

@@ -16,15 +16,12 @@
 /* Unlike sum(), it stops at the largest integer. NULL if every value is. */
 #define KNOWN_SUM(column) "CASE WHEN count(" column ") THEN CAST(total(" column ") AS INT) END"
 
-/* Tables `s` and `f`: each stack and its frames, but for those that only mappings need. */
-#define FRAMES_OF_BLOCKS                                                               \
-    "stack s CROSS JOIN frame f ON f.id = frame_id"                                    \
-    " WHERE NOT EXISTS (SELECT 1 FROM heap WHERE NOT " NOT_MAPPED ") OR s.id IN"       \
-    " (WITH RECURSIVE used(id) AS (SELECT stack_id FROM stack_alloc WHERE " NOT_MAPPED \
-    " UNION SELECT caller_id FROM used JOIN stack USING (id)) SELECT id FROM used)"
-
 bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3_stmt *row),
                void *context, struct error *error);
+
+/* The same, with the statement as sqlite3_mprintf() makes it. */
+bool rows_formatted(sqlite3 *db, void (*take)(void *context, sqlite3_stmt *row), void *context,
+                    struct error *error, const char *format, ...);
 
 /* QUERY_UNKNOWN for NULL. */
 int64_t row_number(sqlite3_stmt *row, int column);

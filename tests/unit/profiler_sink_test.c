@@ -188,15 +188,15 @@ static void counters_are_a_spans_own_and_add_up_in_the_tree(void **state)
                 "map|a.ml|peak_stack_depth|peak|9");
 
     struct error error;
-    counter_list counters;
+    measure_list counters = {0};
     struct call_tree tree;
     assert_true(counters_load(db, &counters, &error) && call_tree_load(db, &tree, &error));
-    assert_true(counter_fill_tree(db, counters_find(&counters, "exact_calls"), &tree, &error));
-    assert_int_equal(tree.nodes[1].cost.figures[FIGURE_COUNTER], 110);
-    assert_true(counter_fill_tree(db, counters_find(&counters, "peak_stack_depth"), &tree, &error));
-    assert_int_equal(tree.nodes[1].cost.figures[FIGURE_COUNTER], 9);
+    assert_true(measure_fill_tree(db, counters_find(&counters, "exact_calls"), &tree, &error));
+    assert_int_equal(tree.nodes[1].cost.figures[FIGURE_OTHER], 110);
+    assert_true(measure_fill_tree(db, counters_find(&counters, "peak_stack_depth"), &tree, &error));
+    assert_int_equal(tree.nodes[1].cost.figures[FIGURE_OTHER], 9);
     call_tree_free(&tree);
-    counters_free(&counters);
+    measures_free(&counters);
     sqlite3_close(db);
 }
 

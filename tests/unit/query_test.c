@@ -98,7 +98,7 @@ static void the_tree_sorts_every_level(void **state)
 static void a_ranking_is_cut_after_it_is_sorted(void **state)
 {
     struct ranking ranking;
-    struct ranking_request request = {.by = RANK_BY_NAME, .sort = FIGURE_SELF_DUR, .limit = 2};
+    struct ranking_request request = {.by = BY_NAME, .sort = FIGURE_SELF_DUR, .limit = 2};
     assert_true(ranking_load(*state, &request, &ranking, &error));
     assert_int_equal(ranking.count, 2);
     assert_int_equal(ranking.unlimited_count, 5);
@@ -109,7 +109,7 @@ static void a_ranking_is_cut_after_it_is_sorted(void **state)
     assert_string_equal(ranking.rows[0].name, "parse");
     ranking_free(&ranking);
 
-    request.by = RANK_BY_DETAIL;
+    request.by = BY_DETAIL;
     assert_true(ranking_load(*state, &request, &ranking, &error));
     assert_int_equal(ranking.count, 1);
     assert_string_equal(ranking.rows[0].detail, "a.c");

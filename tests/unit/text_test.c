@@ -73,7 +73,7 @@ static void figures_keep_to_their_width(void **state)
     (void)state;
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         for (int64_t value = INT64_MAX; value > 0; value -= value / 64 + 1)
-            assert_in_range(strlen(readable_in(figure_infos[figure].unit, value).text), 1,
+            assert_in_range(strlen(readable_in(measures[figure].unit, value).text), 1,
                             READABLE_WIDTH);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/query/cost.h"
 
 /* Deep recursion must not push everything else off the first screen. */
 enum {

@@ -1,31 +1,33 @@
 #include "tui/list/tree.h"
 
+struct column column_of_measure(const struct measure *measure, int64_t whole)
+{
+    return (struct column){measure->name, measure_figure(measure), measure->unit, .whole = whole};
+}
+
 static int add_figure(struct list *list, enum figure figure, int64_t whole)
 {
     for (int i = 0; i < list->column_count; i++) {
         if (list->columns[i].slot == figure)
             return i;
     }
-    const struct figure_info *info = &figure_infos[figure];
-    return list_add_column(list,
-                           (struct column){info->heading, figure, info->unit, .whole = whole});
+    return list_add_column(list, column_of_measure(&measures[figure], whole));
 }
 
-int add_cost_columns(struct list *list, const struct measure *measure, const struct cost *whole)
+static int add_columns(struct list *list, const struct measure *measure, enum figure first,
+                       const struct cost *whole)
 {
     const int64_t *sums = whole->figures;
-    struct column total = {figure_infos[measure->total].heading, measure->total, measure->unit,
-                           .whole = sums[measure->total]};
+    const struct column total = {figure_is_other(first) ? measure->name : measures[first].name,
+                                 first, measure->unit, .whole = sums[first]};
     struct column self = total;
-    self.heading = figure_infos[measure->self].heading;
-    self.slot = measure->self;
-    if (measure->total == FIGURE_COUNTER)
-        total.heading = measure->title;
-    list->bar_style = measure->bar_style;
+    self.heading = measure_is_rolled_up(measure) ? measure_self(measure)->name : "self";
+    self.slot = measure_self_slot(measure);
+    list->bar_style = measure_bar_style(measure);
     list_add_column(list, total);
     const int self_column = self.slot != total.slot ? list_add_column(list, self) : 0;
     add_figure(list, FIGURE_CALLS, 0);
-    if (measure->total == FIGURE_TOTAL_DUR) {
+    if (first == FIGURE_TOTAL_DUR) {
         add_figure(list, FIGURE_MAX_DUR, 0);
         add_figure(list, FIGURE_MIN_DUR, 0);
     }
@@ -37,7 +39,13 @@ int add_cost_columns(struct list *list, const struct measure *measure, const str
     return self_column >= 0 ? self_column : 0;
 }
 
-void tree_fill(struct view *view, const struct call_tree *tree, const struct measure *measure)
+int add_cost_columns(struct list *list, const struct measure *measure, const struct cost *whole)
+{
+    return add_columns(list, measure, measure_total_slot(measure), whole);
+}
+
+void tree_fill(struct view *view, const struct call_tree *tree, const struct measure *measure,
+               enum figure first)
 {
     struct list *list = &view->list;
     list_create(list, tree->count);
@@ -52,12 +60,12 @@ void tree_fill(struct view *view, const struct call_tree *tree, const struct mea
             .parent = node->parent,
             .depth = node->depth};
     }
-    add_cost_columns(list, measure, &tree->nodes[0].cost);
+    add_columns(list, measure, first, &tree->nodes[0].cost);
     list_arrange(list);
     if (tree->count == 1)
         view->advice = NO_SPANS_ADVICE;
-    else if (tree->nodes[0].cost.figures[measure->total] == QUERY_UNKNOWN)
-        view->advice = measure->advice;
+    else if (tree->nodes[0].cost.figures[first] == QUERY_UNKNOWN)
+        view->advice = measure_advice(measure);
 }
 
 void tree_release(void *data)

@@ -14,8 +14,7 @@ enum mode {
 
 struct passes {
     struct call_tree tree;
-    counter_list measured; /* the profiler's columns */
-    int64_t *values;       /* for each node its figures, then those columns */
+    int64_t *values; /* for each node its figures, then the profiler's columns */
 };
 
 enum {
@@ -39,24 +38,11 @@ static const char *const profiler_columns[] = {
     "top-heap", "abs-top-heap",  "cpu",       "gc",       "idle",
     "user",     "retained-heap", "task-time", "task-cpu", "task-alloc"};
 
-/* The program may have a counter of the same name. */
-static const struct counter *find_measured(const counter_list *counters, const char *name)
-{
-    for (size_t i = 0; i < counters->count; i++) {
-        if (counters->items[i].column != NULL && strcmp(counters->items[i].name, name) == 0)
-            return &counters->items[i];
-    }
-    return NULL;
-}
-
 static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *error)
 {
     struct passes *passes = view->data;
     struct call_tree *tree = &passes->tree;
     struct list *list = &view->list;
-    if (!counters_load(db, &passes->measured, error) ||
-        !counters_add_heap(db, &passes->measured, error))
-        return false;
     const size_t stride = FIGURE_SLOTS + COUNT_OF(profiler_columns);
     passes->values = memory_zeroed(tree->count, stride * sizeof *passes->values);
     for (size_t i = 0; i < tree->count; i++)
@@ -70,16 +56,20 @@ static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *e
         list_add_column(list, (struct column){"alloc", FIGURE_ALLOC_BYTES, .unit = UNIT_BYTES});
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(profiler_columns); i++) {
-        const struct counter *counter = find_measured(&passes->measured, profiler_columns[i]);
+        const struct measure *measure = measure_find(profiler_columns[i], BY_PATH);
         const size_t slot = FIGURE_SLOTS + i;
-        found |= counter != NULL;
-        if (counter == NULL || strcmp(counter->name, list->columns[0].heading) == 0)
+        enum origin origin;
+        if (!measure_origin(db, measure, &origin, error))
+            return false;
+        const bool given = origin == FROM_PASSES || origin == FROM_TASKS;
+        found |= given;
+        if (!given || strcmp(measure->name, list->columns[0].heading) == 0)
             continue;
-        if (!counter_fill_tree(db, counter, tree, error))
+        if (!measure_fill_tree(db, measure, tree, error))
             return false;
         for (size_t node = 0; node < tree->count; node++)
-            passes->values[node * stride + slot] = tree->nodes[node].cost.figures[FIGURE_COUNTER];
-        list_add_column(list, (struct column){counter->name, slot, .unit = counter->unit});
+            passes->values[node * stride + slot] = tree->nodes[node].cost.figures[FIGURE_OTHER];
+        list_add_column(list, (struct column){measure->name, slot, .unit = measure->unit});
     }
     if (!found)
         view->advice = "This input has no passes, which are the spans that measure CPU time and "
@@ -91,13 +81,12 @@ static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *e
 static void fill_inverted(struct view *view, struct call_tree *tree, const struct measure *measure)
 {
     struct call_tree upright = *tree;
-    const bool whole = pivot_invert(&upright, measure->counter, tree);
+    const bool whole = pivot_invert(&upright, measure, tree);
     call_tree_free(&upright);
     /* Its total is its self, which is then the one column of the two. */
-    struct measure own = *measure;
-    own.total = own.self;
-    tree->nodes[0].cost.figures[own.total] = tree->nodes[0].cost.figures[measure->total];
-    tree_fill(view, tree, &own);
+    int64_t *sums = tree->nodes[0].cost.figures;
+    sums[measure_self_slot(measure)] = sums[measure_total_slot(measure)];
+    tree_fill(view, tree, measure, measure_self_slot(measure));
     view->list.name_heading = whole ? "pass, then its callers" : "pass, then its nearest callers";
 }
 
@@ -111,7 +100,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
         fill_inverted(view, &passes->tree, app->measure);
         return true;
     }
-    tree_fill(view, &passes->tree, app->measure);
+    tree_fill(view, &passes->tree, app->measure, measure_total_slot(app->measure));
     view->list.name_heading = "pass";
     if (mode == MODE_PROFILER && view->advice == NULL && app->range.marked)
         view->advice = "The profiler's columns are kept only for the whole recording.\n\n"
@@ -124,7 +113,6 @@ static void release(void *data)
 {
     struct passes *passes = data;
     call_tree_free(&passes->tree);
-    counters_free(&passes->measured);
     free(passes->values);
     free(passes);
 }

@@ -19,9 +19,9 @@ static bool load(struct app *app, struct view *view, struct error *error)
     struct call_tree *tree = view->data = memory_zeroed(1, sizeof *tree);
     processes_tree(&processes, tree);
     processes_free(&processes);
-    tree_fill(view, tree, app->measure);
+    tree_fill(view, tree, app->measure, measure_total_slot(app->measure));
     view->list.name_heading = "process";
-    if (app->measure->counter != NULL)
+    if (!measure_is_rolled_up(app->measure))
         view->advice = "This measure is kept by pass, not by process: m goes on to the next.";
     return true;
 }

@@ -3,6 +3,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/diff/output.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/measure_help.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -28,14 +29,15 @@ static void allow_many_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static bool open_side(struct side side, connections *opened)
+static bool open_side(struct side side, enum row_key by, connections *opened)
 {
     struct runs runs;
     inputs_run = side.run;
     if (!inputs_list_runs((struct operands){(char *[]){side.input, NULL}, 1}, &runs))
         return false;
     for (sqlite3 *db; opened->count < runs.list.count &&
-                      (db = inputs_open_run(&runs, opened->count, NEED_ROLL_UPS));)
+                      (db = inputs_open_run(&runs, opened->count,
+                                            by == BY_STACK ? NEED_STACKS : NEED_ROLL_UPS));)
         ARRAY_PUSH(opened, db);
     const bool complete = opened->count == runs.list.count;
     runs_free(&runs);
@@ -49,17 +51,17 @@ static void close_side(connections *runs)
     ARRAY_FREE(runs);
 }
 
-/* One finding like `model` for each measure, which cuts `measures` at its commas. */
-static bool compare(const struct side *sides, struct diff_request request, char *measures,
+/* One finding like `model` for each measure, which cuts `words` at its commas. */
+static bool compare(const struct side *sides, struct diff_request request, char *words,
                     struct finding model, finding_list *findings)
 {
     connections old = {0};
     connections new = {0};
     allow_many_descriptors();
-    bool loaded = open_side(sides[0], &old) && open_side(sides[1], &new);
-    while (loaded && measures) {
+    bool loaded = open_side(sides[0], request.by, &old) && open_side(sides[1], request.by, &new);
+    while (loaded && words) {
         struct error error;
-        model.measure = request.measure = strsep(&measures, ",");
+        model.measure = request.measure = strsep(&words, ",");
         loaded = diff_load((struct diff_side){old.items, old.count},
                            (struct diff_side){new.items, new.count}, &request, &model.diff, &error);
         ARRAY_PUSH(findings, model);
@@ -111,37 +113,34 @@ static int report(const finding_list *findings, int format)
 static int run(const struct side *sides, struct diff_request request, struct finding model,
                int format)
 {
-    char *measures =
+    char *words =
         memory_format("%s", request.measure ? request.measure : diff_default_measure(request.by));
     finding_list findings = {0};
-    const int status = compare(sides, request, measures, model, &findings)
-                           ? report(&findings, format)
-                           : EXIT_UNUSABLE;
+    const int status = compare(sides, request, words, model, &findings) ? report(&findings, format)
+                                                                        : EXIT_UNUSABLE;
     for (size_t i = 0; i < findings.count; i++)
         diff_free(&findings.items[i].diff);
     ARRAY_FREE(&findings);
-    free(measures);
+    free(words);
     return status;
 }
 
 int command_diff(int argc, char **argv)
 {
-    static const char *const keys[] = {"name", "detail", "path", "function", NULL};
     static const char *const formats[] = {"table", "csv", "json", "markdown", NULL};
     struct diff_request request = {0};
     struct side sides[2] = {0};
-    int by = DIFF_BY_NAME;
+    int by = BY_NAME;
     int format = TABLE_ALIGNED;
     int64_t limit = -1;
     const char *fail_over = NULL;
     const char *floors = NULL;
     const struct command_option options[] = {
-        {"by", 'b', .choice = &by, .choices = keys,
-         .help = "a row per name (default), per name and detail, per call path, or per function "
-                 "that allocates"},
+        {"by", 'b', .choice = &by, .choices = row_key_names,
+         .help = "a row per name (default), per name and detail, per call path, or per function, "
+                 "line or stack"},
         {"on", 0, "MEASURES", .text = &request.measure,
-         .help = "what to compare, with commas between: " DIFF_MEASURE_NAMES
-                 " or a counter (default: total time, or self-alloc by function)"},
+         .help = "what to compare, with commas between (default: total, or self-alloc for code)"},
         {"fail-over", 0, "PERCENT", .text = &fail_over,
          .help = "exit with 1 if a row grew by more than this, such as 10%"},
         {"ignore-below", 0, "AMOUNTS", .text = &floors,
@@ -168,6 +167,7 @@ int command_diff(int argc, char **argv)
                        "several runs, as from record --repeat, it compares medians and does not "
                        "fail on noise.\n\nOLD and NEW are each an INPUT. " INPUT_HELP,
         .options = options,
+        .print_more_help = measures_print_help,
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
     if (inputs.count != 2)
@@ -183,7 +183,7 @@ int command_diff(int argc, char **argv)
 
     if (limit < 0)
         limit = format == TABLE_CSV || format == TABLE_JSON ? 0 : DEFAULT_LIMIT;
-    request.by = (enum diff_key)by;
+    request.by = (enum row_key)by;
     const struct finding model = {.by = request.by,
                                   .gate = fail_over ? &gate : NULL,
                                   .gate_limit = fail_over,

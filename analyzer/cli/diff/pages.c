@@ -85,15 +85,6 @@ static struct cells cells_of(const struct diff *diff, const struct diff_row *row
     return cells;
 }
 
-static const char *key_heading(enum diff_key by)
-{
-    static const char *const headings[] = {[DIFF_BY_NAME] = "name",
-                                           [DIFF_BY_DETAIL] = "name and detail",
-                                           [DIFF_BY_PATH] = "path",
-                                           [DIFF_BY_FUNCTION] = "function"};
-    return headings[by];
-}
-
 static void end_title(const struct finding *finding)
 {
     const struct diff *diff = &finding->diff;
@@ -131,7 +122,7 @@ void finding_print_table(const struct finding *finding)
     console_style(&console, STYLE_HEADING);
     print_cells(diff, &(struct cells){{"change"}, {""}, .medians = {{"old"}, {"new"}}},
                 has_notes ? "" : NULL);
-    fputs(key_heading(finding->by), stdout);
+    fputs(row_key_heading(finding->by), stdout);
     console_style(&console, STYLE_PLAIN);
     putchar('\n');
 
@@ -193,7 +184,7 @@ void finding_print_markdown(const struct finding *finding)
         free(phrase);
     }
     printf("\n| %s | old | new | change | %% | |\n|:--|--:|--:|--:|--:|:--|\n",
-           key_heading(finding->by));
+           row_key_heading(finding->by));
     struct page page = choose_rows(finding);
     for (size_t i = 0; i < page.rows.count; i++)
         print_markdown_row(finding, page.rows.items[i]);

@@ -15,15 +15,15 @@ static void put_spread(struct table *table, const struct spread *spread, size_t 
 static void put_key(struct table *table, const struct finding *finding, const struct diff_row *row)
 {
     table_text(table, row->name);
-    if (finding->by == DIFF_BY_PATH) {
+    if (finding->by == BY_PATH) {
         char *path = finding_label(finding, row, SIZE_MAX);
         table_text(table, path);
         free(path);
         table_integer(table, row - finding->diff.rows);
         table_figure(table, row->parent ? row->parent : QUERY_UNKNOWN);
-    } else if (finding->by == DIFF_BY_FUNCTION) {
-        table_text(table, row->detail ? row->detail : "malloc");
-    } else if (finding->by == DIFF_BY_DETAIL) {
+    } else if (key_is_code(finding->by)) {
+        table_text(table, row->detail || !finding->diff.has_heaps ? row->detail : "malloc");
+    } else if (finding->by == BY_DETAIL) {
         table_text(table, row->detail);
     }
 }
@@ -61,13 +61,15 @@ static void put_row(struct table *table, const struct finding *finding, const st
     put_spread(table, &row->new, diff->new_runs, diff->rows[0].new.median);
 }
 
-static struct table *begin(enum diff_key by, enum table_format format)
+static struct table *begin(enum row_key by, enum table_format format)
 {
     static const char *const keys[][5] = {
-        [DIFF_BY_NAME] = {"name"},
-        [DIFF_BY_DETAIL] = {"name", "detail"},
-        [DIFF_BY_PATH] = {"name", "path", "id", "parent_id"},
-        [DIFF_BY_FUNCTION] = {"function", "heap"},
+        [BY_NAME] = {"name"},
+        [BY_DETAIL] = {"name", "detail"},
+        [BY_PATH] = {"name", "path", "id", "parent_id"},
+        [BY_FUNCTION] = {"function", "heap"},
+        [BY_LINE] = {"line", "heap"},
+        [BY_STACK] = {"stack", "heap"},
     };
     static const char *const figures[] = {"measure", "old",      "new",       "change",  "percent",
                                           "status",  "gate",     "noise",     "old_min", "old_max",

@@ -58,7 +58,8 @@ static void print_heaps(const struct report *report)
         width = REPORT_HEAP_WIDTH;
     putchar('\n');
     console_style(&report->console, STYLE_HEADING);
-    printf("%8s  %8s  %-*s  most of the peak", "peak", "unfreed", (int)width, "heap");
+    printf("%8s  %8s  %-*s  most of the peak", "peak", measures[FIGURE_LEAKED_BYTES].name,
+           (int)width, "heap");
     console_style(&report->console, STYLE_PLAIN);
     putchar('\n');
     for (size_t i = 0; i < count; i++)

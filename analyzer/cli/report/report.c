@@ -3,6 +3,7 @@
 #include "analyzer/cli/code_table.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/measure_help.h"
 #include "analyzer/frontend/tables/output.h"
 #include "format/profile_tree.h"
 
@@ -159,20 +160,21 @@ static const char *conflict_in(const struct report *report, const struct request
     return request->stream && shapes_tree ? "--stream takes no other option than --format" : NULL;
 }
 
-static void print_columns_help(FILE *out)
+static void print_more_help(FILE *out)
 {
+    measures_print_help(out);
     fputs(profile_columns_help, out);
 }
 
 int command_report(int argc, char **argv)
 {
-    struct report report = {.console = console_detect(), .max_depth = -1};
+    struct report report = {.console = console_detect(), .max_depth = -1, .counters.by = BY_PATH};
     struct request request = {.format = NO_FORMAT, .limit = -1};
     const struct command_option options[] = {
         {"all", 'a', .flag = &report.all, .help = "show every row, however small or deep"},
         {"depth", 'd', "N", .number = &report.max_depth,
          .help = "show N levels of each tree; 0 for all (default: 20 in a table, else all)"},
-        sort_option(&request.sort, "put the largest first by " SORT_NAMES " (default: total)"),
+        sort_option(&request.sort, "put the largest first by this (default: total)"),
         counters_option(&request.counters),
         {"columns", 0, "LIST", .text = &request.columns,
          .help = "print only the passes, as the program itself does; see below"},
@@ -196,13 +198,13 @@ int command_report(int argc, char **argv)
             "spans that were open. CSV and JSON give the whole pass tree.\n\n" INPUT_HELP,
         .options = options,
         .missing = "report needs a trace, a directory or a database",
-        .print_more_help = print_columns_help,
+        .print_more_help = print_more_help,
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
     unsigned columns = 0;
     if (request.columns && !profile_columns_parse(request.columns, &columns)) {
         command_say("--columns does not know all of '%s'", request.columns);
-        print_columns_help(stderr);
+        fputs(profile_columns_help, stderr);
         return EXIT_UNUSABLE;
     }
     if (conflict_in(&report, &request))

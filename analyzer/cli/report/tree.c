@@ -36,13 +36,13 @@ struct drawing {
 
 static bool matters(const struct drawing *drawing, const struct cost *cost, int divisor)
 {
-    static const enum figure measures[] = {FIGURE_TOTAL_DUR, FIGURE_ALLOC_BYTES, FIGURE_ALLOC_COUNT,
-                                           FIGURE_COUNTER};
+    static const enum figure telling[] = {FIGURE_TOTAL_DUR, FIGURE_ALLOC_BYTES, FIGURE_ALLOC_COUNT,
+                                          FIGURE_OTHER};
     if (drawing->report->all || drawing->tree->count - 1 <= SMALL_TREE)
         return true;
-    for (size_t i = 0; i < COUNT_OF(measures); i++) {
-        const int64_t value = cost->figures[measures[i]];
-        if (value > 0 && value >= drawing->grid->whole.figures[measures[i]] / divisor)
+    for (size_t i = 0; i < COUNT_OF(telling); i++) {
+        const int64_t value = cost->figures[telling[i]];
+        if (value > 0 && value >= drawing->grid->whole.figures[telling[i]] / divisor)
             return true;
     }
     return false;
@@ -140,7 +140,7 @@ static int64_t *folded_counts(const struct drawing *drawing, uint32_t parent)
         sums[i] = QUERY_UNKNOWN;
         for (uint32_t child = nodes[parent].first_child; child; child = nodes[child].next_sibling)
             if (!drawing->rows[child].shown)
-                sums[i] = counter_add(counters->shown.items[i], sums[i],
+                sums[i] = measure_add(counters->shown.items[i].measure, sums[i],
                                       counter_columns_row(counters, child)[i]);
     }
     return sums;

@@ -7,77 +7,93 @@
 struct command_option counters_option(const char **list)
 {
     return (struct command_option){
-        "counters", 'c', "LIST", .text = list,
-        .help = "add a column for each of these counters, with commas between them, or for all; "
-                "passes also have cpu, user, idle, gc, task-time, task-cpu and task-alloc"};
+        "counters", 'c', "MEASURES", .text = list,
+        .help = "add a column for each of these measures or counters, with commas between them; "
+                "all means every counter"};
 }
 
 struct command_option sort_option(const char **name, const char *help)
 {
-    return (struct command_option){"sort", 's', "NAME", .text = name, .help = help};
+    return (struct command_option){"sort", 's', "MEASURE", .text = name, .help = help};
 }
 
-static bool can_sort_by(const struct counter_columns *columns, enum figure figure)
-{
-    return figure < FIGURE_COUNT || (columns->percentiles && figure_is_percentile(figure));
-}
+struct chooser {
+    sqlite3 *db;
+    struct counter_columns *columns;
+    struct error *error;
+    bool failed;
+};
 
-static bool refuse(const struct counter_columns *columns, bool is_sort, const char *name,
-                   struct error *error)
+static bool refuse(const struct chooser *chooser, bool is_sort, const char *name)
 {
-    sqlite3_str *names = sqlite3_str_new(NULL);
-    for (enum figure figure = 0; is_sort && figure < FIGURE_SLOTS; figure++)
-        if (can_sort_by(columns, figure))
-            sqlite3_str_appendf(names, "%s, ", figure_infos[figure].heading);
-    if (!is_sort)
-        sqlite3_str_appendall(names, "all, ");
-    for (size_t i = 0; i < columns->known.count; i++)
-        sqlite3_str_appendf(names, "%s, ", columns->known.items[i].name);
-    char *list = sqlite3_str_finish(names);
-    error_set(error, "--%s: this input has no '%s'; choose from %.*s",
-              is_sort ? "sort" : "counters", name, list ? (int)(strlen(list) - strlen(", ")) : 0,
-              list ? list : "");
-    sqlite3_free(list);
+    measure_list known = {0};
+    if (!chooser->failed &&
+        measures_load(chooser->db, chooser->columns->by, &known, chooser->error) &&
+        counters_load(chooser->db, &known, chooser->error)) {
+        sqlite3_str *names = sqlite3_str_new(NULL);
+        sqlite3_str_appendall(names, is_sort ? "" : ", all");
+        for (size_t i = 0; i < known.count; i++)
+            if (is_sort || !measure_is_rolled_up(known.items[i]))
+                sqlite3_str_appendf(names, ", %s", known.items[i]->name);
+        char *list = sqlite3_str_finish(names);
+        error_set(chooser->error, "--%s: this input has no '%s'; choose from %s",
+                  is_sort ? "sort" : "counters", name, list ? list + strlen(", ") : "");
+        sqlite3_free(list);
+    }
+    measures_free(&known);
     return false;
 }
 
-static const struct counter *find_shown(const struct counter_columns *columns, const char *name)
+static const struct measure *find_shown(const struct counter_columns *columns, const char *name)
 {
     for (size_t i = 0; i < columns->shown.count; i++)
-        if (strcmp(columns->shown.items[i]->name, name) == 0)
-            return columns->shown.items[i];
+        if (strcmp(columns->shown.items[i].measure->name, name) == 0)
+            return columns->shown.items[i].measure;
     return NULL;
 }
 
-static bool show(struct counter_columns *columns, const char *name)
+/* A counter, or else a measure that the input has; NULL for neither. */
+static const struct measure *find(struct chooser *chooser, const char *word)
 {
-    const struct counter *counter = counters_find(&columns->known, name);
-    if (counter && !find_shown(columns, name))
-        ARRAY_PUSH(&columns->shown, counter);
-    return counter != NULL;
+    const struct counter_columns *columns = chooser->columns;
+    const struct measure *measure = counters_find(&columns->counters, word);
+    bool given = measure != NULL;
+    if (!given && (measure = measure_find(word, columns->by)))
+        chooser->failed |=
+            !measure_is_given(chooser->db, measure, columns->by, &given, chooser->error);
+    return given ? measure : NULL;
 }
 
-static bool show_word(struct counter_columns *columns, const char *word)
+static bool show(struct chooser *chooser, const struct measure *measure)
 {
-    if (strcmp(word, "all") != 0)
-        return show(columns, word);
-    for (size_t i = 0; i < columns->known.count; i++)
-        if (!columns->known.items[i].column)
-            show(columns, columns->known.items[i].name);
+    if (!measure || find_shown(chooser->columns, measure->name))
+        return measure != NULL;
+    struct counter_column column = {.measure = measure};
+    chooser->failed |= !measure_outside(chooser->db, measure, &column.outside, chooser->error);
+    ARRAY_PUSH(&chooser->columns->shown, column);
     return true;
 }
 
-static bool show_list(struct counter_columns *columns, const char *list, struct error *error)
+static bool show_word(struct chooser *chooser, const char *word)
+{
+    if (strcmp(word, "all") != 0)
+        return show(chooser, find(chooser, word));
+    for (size_t i = 0; i < chooser->columns->counters.count; i++)
+        show(chooser, chooser->columns->counters.items[i]);
+    return true;
+}
+
+static bool show_list(struct chooser *chooser, const char *list)
 {
     /* A name may hold commas itself. */
-    if (show_word(columns, list))
+    if (show_word(chooser, list))
         return true;
     char *words = memory_format("%s", list);
     char *rest = NULL;
     bool known = true;
     for (char *word = strtok_r(words, ",", &rest); word && known; word = strtok_r(NULL, ",", &rest))
-        known = show_word(columns, word) || show_word(columns, word + strspn(word, " ")) ||
-                refuse(columns, false, word, error);
+        known = show_word(chooser, word) || show_word(chooser, word + strspn(word, " ")) ||
+                refuse(chooser, false, word);
     free(words);
     return known;
 }
@@ -87,36 +103,42 @@ bool counter_columns_choose(sqlite3 *db, struct counter_columns *columns, const 
 {
     if (!list && !sort_name)
         return true;
-    if (!counters_load(db, &columns->known, error) || (list && !show_list(columns, list, error)))
+    struct chooser chooser = {db, columns, error, false};
+    if (!counters_load(db, &columns->counters, error) || (list && !show_list(&chooser, list)))
         return false;
     if (list && columns->shown.count == 0)
         command_say("the input has no counters");
     if (!sort_name)
-        return true;
-    for (enum figure figure = 0; figure < FIGURE_SLOTS; figure++) {
-        if (can_sort_by(columns, figure) && strcmp(sort_name, figure_infos[figure].heading) == 0 &&
-            !find_shown(columns, sort_name)) {
-            *sort = figure;
-            return true;
-        }
+        return !chooser.failed;
+    const struct measure *measure = measure_find(sort_name, columns->by);
+    const bool is_column =
+        measure && measure_is_rolled_up(measure) && strcmp(measure->name, sort_name) == 0;
+    if (!is_column || find_shown(columns, sort_name))
+        measure = find(&chooser, sort_name);
+    if (!measure)
+        return refuse(&chooser, true, sort_name);
+    if (measure_is_rolled_up(measure)) {
+        *sort = measure_figure(measure);
+    } else {
+        show(&chooser, measure);
+        columns->sort = measure;
+        *sort = measure_slot(measure, columns->by);
     }
-    if (!show(columns, sort_name))
-        return refuse(columns, true, sort_name, error);
-    columns->sort = find_shown(columns, sort_name);
-    *sort = FIGURE_COUNTER;
-    return true;
+    return !chooser.failed;
 }
 
 bool counter_columns_of_passes(sqlite3 *db, struct counter_columns *columns,
                                const char *const *names, size_t count, struct error *error)
 {
-    if (!counters_load(db, &columns->known, error))
-        return false;
-    for (size_t i = 0; i < columns->known.count; i++) {
-        const struct counter *counter = &columns->known.items[i];
+    columns->by = BY_PATH;
+    EACH_MEASURE (measure) {
+        enum origin origin = FROM_NOWHERE;
         for (size_t name = 0; name < count; name++)
-            if (counter->column && strcmp(counter->name, names[name]) == 0)
-                ARRAY_PUSH(&columns->shown, counter);
+            if (strcmp(measure->name, names[name]) == 0 &&
+                !measure_origin(db, measure, &origin, error))
+                return false;
+        if (origin == FROM_PASSES || origin == FROM_TASKS)
+            ARRAY_PUSH(&columns->shown, (struct counter_column){measure, QUERY_UNKNOWN});
     }
     return true;
 }
@@ -129,34 +151,39 @@ static void make_room(struct counter_columns *columns, size_t rows)
 bool counter_columns_fill_tree(sqlite3 *db, struct counter_columns *columns, struct call_tree *tree,
                                struct error *error)
 {
+    if (columns->sort && columns->sort->of_process &&
+        !measure_complete_tree(db, columns->sort, tree, error))
+        return false;
     make_room(columns, tree->count);
     for (size_t column = 0; column < columns->shown.count; column++) {
-        if (!counter_fill_tree(db, columns->shown.items[column], tree, error))
+        const struct measure *measure = columns->shown.items[column].measure;
+        const enum figure slot = measure_slot(measure, BY_PATH);
+        if (!measure_fill_tree(db, measure, tree, error))
             return false;
         for (size_t row = 0; row < tree->count; row++)
-            counter_columns_row(columns, row)[column] =
-                tree->nodes[row].cost.figures[FIGURE_COUNTER];
+            counter_columns_row(columns, row)[column] = tree->nodes[row].cost.figures[slot];
     }
-    return !columns->sort || counter_fill_tree(db, columns->sort, tree, error);
+    return !columns->sort || measure_fill_tree(db, columns->sort, tree, error);
 }
 
-bool counter_columns_fill_ranking(sqlite3 *db, struct counter_columns *columns, enum ranking_key by,
+bool counter_columns_fill_ranking(sqlite3 *db, struct counter_columns *columns,
                                   struct ranking *ranking, struct error *error)
 {
     make_room(columns, ranking->count);
     for (size_t column = 0; column < columns->shown.count; column++) {
-        if (!counter_fill_ranking(db, columns->shown.items[column], by, ranking, error))
+        const struct measure *measure = columns->shown.items[column].measure;
+        const enum figure slot = measure_slot(measure, columns->by);
+        if (!measure_fill_ranking(db, measure, columns->by, ranking, error))
             return false;
         for (size_t row = 0; row < ranking->count; row++)
-            counter_columns_row(columns, row)[column] =
-                ranking->rows[row].cost.figures[FIGURE_COUNTER];
+            counter_columns_row(columns, row)[column] = ranking->rows[row].cost.figures[slot];
     }
     return true;
 }
 
 void counter_columns_free(struct counter_columns *columns)
 {
-    counters_free(&columns->known);
+    measures_free(&columns->counters);
     ARRAY_FREE(&columns->shown);
     free(columns->values);
 }

@@ -20,23 +20,19 @@ static const int unit_widths[] = {[UNIT_COUNT] = 6, [UNIT_NANOSECONDS] = 7, [UNI
 /* Self costs add up to the total cost of the outermost spans. */
 static int64_t whole_of(const struct grid *grid, enum figure figure)
 {
-    if (figure == FIGURE_SELF_DUR)
-        return grid->whole.figures[FIGURE_TOTAL_DUR];
-    if (figure == FIGURE_SELF_ALLOC_COUNT)
-        return grid->whole.figures[FIGURE_ALLOC_COUNT];
-    return grid->whole.figures[figure == FIGURE_SELF_ALLOC_BYTES ? FIGURE_ALLOC_BYTES : figure];
+    return grid->whole.figures[measure_total_slot(&measures[figure])];
 }
 
 void grid_add(struct grid *grid, enum figure figure, const char *heading)
 {
-    if (figure == FIGURE_COUNTER || whole_figure(&grid->whole, figure) == QUERY_UNKNOWN)
+    if (figure_is_other(figure) || whole_figure(&grid->whole, figure) == QUERY_UNKNOWN)
         return;
     for (size_t i = 0; i < grid->count; i++)
         if (grid->columns[i].form == GRID_FIGURE && grid->columns[i].figure == figure)
             return;
     if (!heading)
-        heading = figure_infos[figure].heading;
-    const int width = unit_widths[figure_infos[figure].unit];
+        heading = measures[figure].name;
+    const int width = unit_widths[measures[figure].unit];
     const int heading_width = (int)strlen(heading);
     grid->columns[grid->count++] = (struct grid_column){
         GRID_FIGURE, figure, heading, heading_width > width ? heading_width : width};
@@ -44,8 +40,7 @@ void grid_add(struct grid *grid, enum figure figure, const char *heading)
 
 void grid_add_share(struct grid *grid, enum figure figure)
 {
-    const bool adds_up = figure != FIGURE_CALLS && figure != FIGURE_MIN_DUR &&
-                         figure != FIGURE_MAX_DUR && figure < FIGURE_COUNT;
+    const bool adds_up = figure < FIGURE_COUNT && !measures[figure].has_no_children;
     if (!adds_up || whole_of(grid, figure) == QUERY_UNKNOWN)
         return;
     grid->columns[grid->count++] = (struct grid_column){GRID_SHARE, figure, "share", SHARE_WIDTH};
@@ -53,7 +48,7 @@ void grid_add_share(struct grid *grid, enum figure figure)
         grid->columns[grid->count++] = (struct grid_column){GRID_BAR, figure, "", BAR_WIDTH};
 }
 
-static int counter_width(const struct counter *counter)
+static int counter_width(const struct measure *counter)
 {
     const int heading_width = (int)text_width(counter->name);
     return heading_width > unit_widths[counter->unit] ? heading_width : unit_widths[counter->unit];
@@ -64,12 +59,13 @@ void grid_print_outside(const struct grid *grid)
     const char *before = "Outside any span: ";
     bool any = false;
     for (size_t i = 0; i < grid_counter_count(grid); i++) {
-        const struct counter *counter = grid->counters->shown.items[i];
-        if (counter->outside == QUERY_UNKNOWN)
+        const struct counter_column *column = &grid->counters->shown.items[i];
+        const struct measure *counter = column->measure;
+        if (column->outside == QUERY_UNKNOWN)
             continue;
         fputs(any ? ", " : before, stdout);
         text_print(stdout, counter->name);
-        printf(" %s", readable_count(counter->outside).text);
+        printf(" %s", readable_in(counter->unit, column->outside).text);
         any = true;
     }
     if (any)
@@ -82,7 +78,7 @@ void grid_print_heading(const struct grid *grid, const char *name_heading)
     for (size_t i = 0; i < grid->count; i++)
         printf("%*s%*s", grid->columns[i].width, grid->columns[i].heading, GAP, "");
     for (size_t i = 0; i < grid_counter_count(grid); i++) {
-        const struct counter *counter = grid->counters->shown.items[i];
+        const struct measure *counter = grid->counters->shown.items[i].measure;
         printf("%*s", counter_width(counter) - (int)text_width(counter->name), "");
         text_print(stdout, counter->name);
         printf("%*s", GAP, "");
@@ -110,19 +106,19 @@ size_t grid_print_figures(const struct grid *grid, const struct cost *cost, cons
     for (size_t i = 0; i < grid->count; i++) {
         const struct grid_column *column = &grid->columns[i];
         const int64_t value = cost->figures[column->figure];
-        const int64_t whole = whole_of(grid, column->figure);
+        const int64_t whole = column->form != GRID_FIGURE ? whole_of(grid, column->figure) : 0;
         if (column->form == GRID_BAR)
             print_bar(grid->console, value, whole);
         else
             printf("%*s", column->width,
                    column->form == GRID_SHARE
                        ? readable_share(value, whole).text
-                       : readable_in(figure_infos[column->figure].unit, value).text);
+                       : readable_in(measures[column->figure].unit, value).text);
         printf("%*s", GAP, "");
         used += (size_t)column->width + GAP;
     }
     for (size_t i = 0; i < grid_counter_count(grid); i++) {
-        const struct counter *counter = grid->counters->shown.items[i];
+        const struct measure *counter = grid->counters->shown.items[i].measure;
         used += (size_t)printf("%*s%*s", counter_width(counter),
                                readable_in(counter->unit, counts[i]).text, GAP, "");
     }

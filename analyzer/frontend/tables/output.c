@@ -18,16 +18,16 @@ struct command_option format_option(int *format)
 
 int64_t whole_figure(const struct cost *whole, enum figure figure)
 {
-    return whole->figures[figure_is_percentile(figure) ? FIGURE_MAX_DUR : figure];
+    return whole->figures[measures[figure].origin == FROM_HISTOGRAM ? FIGURE_MAX_DUR : figure];
 }
 
 enum figure usable_sort(enum figure wanted, const struct cost *whole)
 {
-    if (wanted == FIGURE_COUNTER || whole_figure(whole, wanted) != QUERY_UNKNOWN ||
+    if (figure_is_other(wanted) || whole_figure(whole, wanted) != QUERY_UNKNOWN ||
         whole->figures[FIGURE_CALLS] == QUERY_UNKNOWN)
         return wanted;
     command_say("the input has no '%s' figures, so rows are sorted by total time",
-                figure_infos[wanted].heading);
+                measures[wanted].name);
     return FIGURE_TOTAL_DUR;
 }
 
@@ -38,11 +38,11 @@ struct table *cost_table_begin(enum table_format format, const char *const *colu
     for (size_t i = 0; i < count; i++)
         ARRAY_PUSH(&all, columns[i]);
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        ARRAY_PUSH(&all, figure_infos[figure].column);
-    for (int figure = FIGURE_P50_DUR; counters->percentiles && figure <= FIGURE_P99_DUR; figure++)
-        ARRAY_PUSH(&all, figure_infos[figure].column);
+        ARRAY_PUSH(&all, measures[figure].column);
+    for (int figure = FIGURE_P50_DUR; counters->by == BY_NAME && figure <= FIGURE_P99_DUR; figure++)
+        ARRAY_PUSH(&all, measures[figure].column);
     for (size_t i = 0; i < counters->shown.count; i++)
-        ARRAY_PUSH(&all, counters->shown.items[i]->name);
+        ARRAY_PUSH(&all, counters->shown.items[i].measure->name);
     struct table *table = table_begin(stdout, format, all.items, all.count);
     ARRAY_FREE(&all);
     return table;
@@ -53,7 +53,7 @@ void cost_table_figures(struct table *table, const struct cost *cost,
 {
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         table_figure(table, cost->figures[figure]);
-    for (int figure = FIGURE_P50_DUR; counters->percentiles && figure <= FIGURE_P99_DUR; figure++)
+    for (int figure = FIGURE_P50_DUR; counters->by == BY_NAME && figure <= FIGURE_P99_DUR; figure++)
         table_figure(table, cost->figures[figure]);
     for (size_t i = 0; i < counters->shown.count; i++)
         table_figure(table, counter_columns_row(counters, row)[i]);

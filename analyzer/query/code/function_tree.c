@@ -2,6 +2,7 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/query/code/stacks.h"
 #include "analyzer/query/rows.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ struct loader {
     struct intern_table names;
     struct map children;       /* by parent and name */
     struct map nodes_by_stack; /* indexes plus one */
+    enum figure slots[2];      /* for the weights */
 };
 
 static uint32_t child_named(struct loader *loader, uint32_t parent, const char *name)
@@ -50,18 +52,20 @@ static void add_figure(struct call_node *node, enum figure figure, int64_t amoun
     node->cost.figures[figure] = figure_add(node->cost.figures[figure], amount);
 }
 
-static void take_allocations(void *context, sqlite3_stmt *row)
+static void take_weights(void *context, sqlite3_stmt *row)
 {
     struct loader *loader = context;
     const uint64_t found = map_get(&loader->nodes_by_stack, (uint64_t)row_number(row, 0));
     const uint32_t index = found > 1 ? (uint32_t)found - 1 : child_named(loader, 0, "(unknown)");
-    add_figure(&loader->nodes.items[index], FIGURE_SELF_ALLOC_BYTES, row_number(row, 1));
-    add_figure(&loader->nodes.items[index], FIGURE_SELF_ALLOC_COUNT, row_number(row, 2));
+    for (int column = 1; column < sqlite3_column_count(row); column++)
+        add_figure(&loader->nodes.items[index], loader->slots[column - 1], row_number(row, column));
 }
 
 /* Children come after their parents. */
-static void add_up(struct call_tree *tree, enum figure self, enum figure total)
+static void add_up(struct call_tree *tree, const struct measure *measure)
 {
+    const enum figure self = measure_self_slot(measure);
+    const enum figure total = measure_total_slot(measure);
     for (size_t i = tree->count - 1; i > 0; i--) {
         struct call_node *node = &tree->nodes[i];
         add_figure(node, self, 0);
@@ -70,25 +74,29 @@ static void add_up(struct call_tree *tree, enum figure self, enum figure total)
     }
 }
 
-bool function_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error)
+bool function_tree_load(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
+                        struct error *error)
 {
-    struct loader loader = {0};
+    const struct weights *weights = measure->weights;
+    const struct measure *companion = measure_companion(measure);
+    const bool has_both = measure_is_rolled_up(companion);
+    struct loader loader = {.slots = {measure_self_slot(measure), measure_self_slot(companion)}};
     ARRAY_PUSH(&loader.nodes, call_tree_root());
+    char *frames = stacks_frames_query(weights);
     const bool loaded =
-        rows_each(db,
-                  "SELECT s.id, caller_id, CASE WHEN NOT is_allocator THEN function END"
-                  " FROM " FRAMES_OF_BLOCKS " ORDER BY 1, position DESC",
-                  take_frame, &loader, error) &&
-        rows_each(db,
-                  "SELECT stack_id, alloc_bytes, alloc_count FROM stack_alloc WHERE " NOT_MAPPED,
-                  take_allocations, &loader, error);
+        rows_each(db, frames, take_frame, &loader, error) &&
+        rows_formatted(db, take_weights, &loader, error, "SELECT stack_id, %s%s%s FROM %s WHERE %s",
+                       measure->weight, has_both ? ", " : "", has_both ? companion->weight : "",
+                       weights->views[BY_STACK], weights->usual_rows);
+    sqlite3_free(frames);
     intern_free(&loader.names);
     map_free(&loader.children);
     map_free(&loader.nodes_by_stack);
     *tree = (struct call_tree){.nodes = loader.nodes.items, .count = loader.nodes.count};
-    add_up(tree, FIGURE_SELF_ALLOC_BYTES, FIGURE_ALLOC_BYTES);
-    add_up(tree, FIGURE_SELF_ALLOC_COUNT, FIGURE_ALLOC_COUNT);
-    call_tree_sort(tree, FIGURE_ALLOC_BYTES, false);
+    add_up(tree, measure);
+    if (has_both)
+        add_up(tree, companion);
+    call_tree_sort(tree, measure_total_slot(measure), false);
     if (!loaded)
         call_tree_free(tree);
     return loaded;

@@ -1,11 +1,13 @@
-/* The recorded stacks as a tree of functions, with what each allocated. */
+/* The recorded stacks as a tree of functions, with what each cost. */
 #ifndef ANALYZER_QUERY_CODE_FUNCTION_TREE_H
 #define ANALYZER_QUERY_CODE_FUNCTION_TREE_H
 
 #include "analyzer/query/spans/call_tree.h"
 
-/* Outermost callers are the roots, and the allocator's own frames are left out. Nodes have no ids
- * and only the four figures of allocation. Siblings come most bytes first. */
-bool function_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error);
+/* Outermost callers are the roots, and the allocator's own frames are left out. Nodes have no ids,
+ * and only the slots of the measure and of its companion if the roll-ups have that. Siblings come
+ * largest first. */
+bool function_tree_load(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
+                        struct error *error);
 
 #endif

@@ -3,43 +3,25 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
 
-#include <inttypes.h>
-
-const struct figure_info code_figure_infos[CODE_FIGURES] = {
-    [CODE_SELF_BYTES] = {"self_alloc_bytes", "self-alloc", UNIT_BYTES},
-    [CODE_SELF_COUNT] = {"self_alloc_count", "self-allocs", UNIT_COUNT},
-    [CODE_PEAK_BYTES] = {"peak_bytes", "peak", UNIT_BYTES},
-    [CODE_LEAKED_BYTES] = {"leaked_bytes", "leaked", UNIT_BYTES},
-    [CODE_LEAKED_COUNT] = {"leaked_count", "leaks", UNIT_COUNT},
-    [CODE_SHORT_LIVED] = {"short_lived_count", "short-lived", UNIT_COUNT},
-    [CODE_BYTES] = {"alloc_bytes", "alloc", UNIT_BYTES},
-    [CODE_COUNT] = {"alloc_count", "allocs", UNIT_COUNT},
-};
+#include <string.h>
 
 enum {
-    COLUMN_HEAP = CODE_FIGURES,
+    COLUMN_HEAP,
     COLUMN_ESTIMATED,
     COLUMN_PLACE, /* a stack's id, or a location */
+    COLUMN_FIGURES = COLUMN_PLACE + 4,
 };
-
-/* In the order of enum code_figure. */
-#define SELF_FIGURES                                                               \
-    "self_alloc_bytes, self_alloc_count, peak_bytes, leaked_bytes, leaked_count, " \
-    "short_lived_count"
-#define OWN_FIGURES                                                                         \
-    "own_alloc_bytes, own_alloc_count, own_peak_bytes, own_leaked_bytes, own_leaked_count," \
-    " own_short_lived_count"
-/* clang-format off */
-#define STACK_FIGURES \
-    KNOWN_SUM("alloc_bytes") "," KNOWN_SUM("alloc_count") "," KNOWN_SUM("peak_bytes") "," \
-    KNOWN_SUM("leaked_bytes") "," KNOWN_SUM("leaked_count") "," KNOWN_SUM("short_lived_count") "," \
-    KNOWN_SUM("alloc_bytes") "," KNOWN_SUM("alloc_count")
-/* clang-format on */
 
 struct loading {
     const struct code_request *request;
     struct code_ranking *ranking;
     ARRAY(int64_t) stacks; /* of the rows */
+    bool drops_callers;
+    struct {
+        enum figure figure;
+        bool is_own;
+    } columns[MOST_MEASURES];
+    int column_count;
 };
 
 static struct code_location location_of(sqlite3_stmt *row, int column)
@@ -54,40 +36,68 @@ static void take_entry(void *context, sqlite3_stmt *row)
     struct loading *loading = context;
     struct code_ranking *ranking = loading->ranking;
     struct code_entry entry = {.estimated = sqlite3_column_int(row, COLUMN_ESTIMATED) != 0};
-    for (int figure = 0; figure < CODE_FIGURES; figure++) {
-        entry.figures[figure] = row_number(row, figure);
+    bool costs_itself = false;
+    for (int column = 0; column < loading->column_count; column++) {
+        const enum figure figure = loading->columns[column].figure;
+        entry.figures[figure] = row_number(row, COLUMN_FIGURES + column);
         ranking->whole[figure] = figure_add(ranking->whole[figure], entry.figures[figure]);
+        costs_itself |= loading->columns[column].is_own && entry.figures[figure] > 0;
     }
-    const enum code_figure sort = loading->request->sort;
-    /* A function that only passes the call on has no place in a ranking of self figures. */
-    if (sort < CODE_BYTES && entry.figures[CODE_SELF_COUNT] <= 0 &&
-        entry.figures[CODE_SELF_BYTES] <= 0 && entry.figures[CODE_PEAK_BYTES] <= 0 &&
-        entry.figures[CODE_LEAKED_BYTES] <= 0)
+    if (loading->drops_callers && !costs_itself) {
+        ranking->has_callers = true;
         return;
+    }
     if (ranking->unlimited_count++ >= loading->request->limit && loading->request->limit > 0)
         return;
-    entry.heap = row_text(row, COLUMN_HEAP);
-    if (loading->request->by == CODE_BY_STACK)
+    entry.heap = row_optional_text(row, COLUMN_HEAP);
+    if (loading->request->by == BY_STACK)
         ARRAY_PUSH(&loading->stacks, sqlite3_column_int64(row, COLUMN_PLACE));
     else
         ARRAY_PUSH(&entry.frames, location_of(row, COLUMN_PLACE));
     ARRAY_PUSH(&ranking->rows, entry);
 }
 
-static char *ranking_query(const struct code_request *request, const char *heaps)
+/* Each figure is named by its measure's number. */
+static void add_columns(struct loading *loading, sqlite3_str *sql)
 {
-    const int sort_column = (int)request->sort + 1;
-    if (request->by == CODE_BY_STACK)
-        return memory_format("SELECT " STACK_FIGURES ", heap, max(estimated), stack_id"
-                             " FROM stack_alloc WHERE %s GROUP BY stack_id, heap"
-                             " ORDER BY %d DESC, 1 DESC, stack_id",
-                             heaps, sort_column);
-    return memory_format("SELECT %s, alloc_bytes, alloc_count, heap, estimated, function, file,"
-                         " line, 0 FROM %s WHERE %s"
-                         " ORDER BY %d DESC, 1 DESC, function, file, line, heap",
-                         request->skip_standard ? OWN_FIGURES : SELF_FIGURES,
-                         request->by == CODE_BY_LINE ? "line_alloc" : "function_alloc", heaps,
-                         sort_column);
+    const struct code_request *request = loading->request;
+    const struct weights *weights = request->sort->weights;
+    for (const struct measure *each = NULL; (each = weights_next(weights, each, true));) {
+        const bool is_own = !measure_includes_callees(each);
+        if (request->by == BY_STACK)
+            sqlite3_str_appendf(sql, ", " KNOWN_SUM("%s"), each->weight, each->weight);
+        else if (is_own && request->skip_standard && weights->has_heaps)
+            sqlite3_str_appendf(sql, ", own_%s", each->weight);
+        else
+            sqlite3_str_appendf(sql, ", %s", each->column);
+        sqlite3_str_appendf(sql, " AS figure%d", measure_figure(each));
+        loading->columns[loading->column_count].figure = measure_figure(each);
+        loading->columns[loading->column_count++].is_own = is_own;
+    }
+}
+
+static char *ranking_query(struct loading *loading)
+{
+    const struct code_request *request = loading->request;
+    const struct weights *weights = request->sort->weights;
+    const bool by_stack = request->by == BY_STACK;
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "SELECT %s, %s",
+                        !weights->has_heaps ? "NULL AS heap, 0"
+                        : by_stack          ? "heap, max(estimated)"
+                                            : "heap, estimated",
+                        by_stack ? "stack_id, 0, 0, 0" : "function, file, line, 0");
+    add_columns(loading, sql);
+    sqlite3_str_appendf(sql, " FROM %s WHERE ", weights->views[request->by]);
+    if (request->heap != NULL)
+        sqlite3_str_appendf(sql, "heap = %Q", request->heap);
+    else
+        sqlite3_str_appendall(sql, weights->usual_rows);
+    sqlite3_str_appendf(sql, "%s ORDER BY figure%d DESC, figure%d DESC, %s",
+                        by_stack ? " GROUP BY stack_id, heap" : "", measure_figure(request->sort),
+                        measure_figure(measure_self(weights_lead(weights))),
+                        by_stack ? "stack_id" : "function, file, line, heap");
+    return sqlite3_str_finish(sql);
 }
 
 /* A caller's id is lower, which also keeps a damaged database from leading in circles. */
@@ -95,7 +105,7 @@ static const char frames_query[] =
     "WITH RECURSIVE chain(id, caller_id, frame_id) AS (SELECT * FROM stack WHERE id = ?1 UNION ALL"
     " SELECT s.* FROM chain c JOIN stack s ON s.id = c.caller_id AND s.id < c.id)"
     " SELECT function, file, line, inlined, is_standard FROM chain CROSS JOIN frame"
-    " ON frame.id = frame_id WHERE NOT is_allocator ORDER BY chain.id DESC, position";
+    " ON frame.id = frame_id WHERE NOT (is_allocator AND ?2) ORDER BY chain.id DESC, position";
 
 static void read_frames(sqlite3_stmt *row, bool skip_standard, code_locations *frames)
 {
@@ -111,6 +121,7 @@ static bool load_frames(sqlite3 *db, const struct loading *loading, struct error
     for (size_t index = 0; result == SQLITE_OK && index < loading->stacks.count; index++) {
         code_locations *frames = &loading->ranking->rows.items[index].frames;
         sqlite3_bind_int64(row, 1, loading->stacks.items[index]);
+        sqlite3_bind_int(row, 2, loading->request->sort->weights->has_heaps);
         read_frames(row, loading->request->skip_standard, frames);
         result = sqlite3_reset(row);
         if (frames->count == 0 && result == SQLITE_OK) {
@@ -130,18 +141,25 @@ bool code_ranking_load(sqlite3 *db, const struct code_request *request,
                        struct code_ranking *ranking, struct error *error)
 {
     *ranking = (struct code_ranking){0};
-    struct loading loading = {.request = request, .ranking = ranking};
-    char *heaps = request->heap != NULL ? sqlite3_mprintf("heap = %Q", request->heap)
-                                        : sqlite3_mprintf(NOT_MAPPED);
-    char *query = ranking_query(request, heaps);
-    sqlite3_free(heaps);
+    struct loading loading = {.request = request,
+                              .ranking = ranking,
+                              .drops_callers = !request->keeps_callers &&
+                                               !measure_includes_callees(request->sort)};
+    char *query = ranking_query(&loading);
     const bool loaded = rows_each(db, query, take_entry, &loading, error) &&
-                        (request->by != CODE_BY_STACK || load_frames(db, &loading, error));
-    ranking->whole[CODE_BYTES] = ranking->whole[CODE_SELF_BYTES];
-    ranking->whole[CODE_COUNT] = ranking->whole[CODE_SELF_COUNT];
+                        (request->by != BY_STACK || load_frames(db, &loading, error));
+    for (int column = 0; column < loading.column_count; column++) {
+        const enum figure figure = loading.columns[column].figure;
+        ranking->whole[figure] = ranking->whole[measure_figure(measure_self(&measures[figure]))];
+    }
     ARRAY_FREE(&loading.stacks);
-    free(query);
+    sqlite3_free(query);
     return loaded;
+}
+
+const char *code_entry_heap(const struct code_entry *entry)
+{
+    return entry->heap != NULL && strcmp(entry->heap, "malloc") != 0 ? entry->heap : NULL;
 }
 
 void code_ranking_free(struct code_ranking *ranking)
@@ -174,9 +192,9 @@ bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct e
                      take_facts, facts, error);
 }
 
-const char *allocation_end_word(const struct allocation_facts *facts)
+const char *allocation_end_caveat(const struct allocation_facts *facts)
 {
     if (facts->died)
-        return "live at death";
-    return facts->unended ? "live at end" : "leaked";
+        return "a process died";
+    return facts->unended ? "a process had not ended" : NULL;
 }

@@ -1,4 +1,4 @@
-/* Functions, lines or stacks, ranked by what they allocated. */
+/* Functions, lines or stacks, ranked by the weights of their stacks. */
 #ifndef ANALYZER_QUERY_CODE_RANKING_H
 #define ANALYZER_QUERY_CODE_RANKING_H
 
@@ -8,33 +8,13 @@
 
 #include <sqlite3.h>
 
-enum code_key {
-    CODE_BY_FUNCTION,
-    CODE_BY_LINE,
-    CODE_BY_STACK, /* needs a database that keeps stacks */
-};
-
-/* All but the last two are without callees. */
-enum code_figure {
-    CODE_SELF_BYTES,
-    CODE_SELF_COUNT,
-    CODE_PEAK_BYTES,
-    CODE_LEAKED_BYTES,
-    CODE_LEAKED_COUNT,
-    CODE_SHORT_LIVED,
-    CODE_BYTES,
-    CODE_COUNT,
-    CODE_FIGURES,
-};
-
-extern const struct figure_info code_figure_infos[CODE_FIGURES];
-
 struct code_request {
-    enum code_key by;
-    enum code_figure sort; /* largest first; ties go by name */
-    int64_t limit;         /* 0: every row */
-    bool skip_standard;    /* charge the standard library's allocations to its callers */
-    const char *heap;      /* NULL: every heap but that of mappings */
+    enum row_key by;            /* by stack, it needs a database that keeps stacks */
+    const struct measure *sort; /* largest first; ties go by name. Rows have all of its weights */
+    int64_t limit;              /* 0: every row */
+    bool skip_standard;         /* charge the standard library's allocations to its callers */
+    const char *heap;           /* NULL: every heap but that of mappings */
+    bool keeps_callers;         /* those that cost nothing themselves, whatever the order */
 };
 
 struct code_location {
@@ -48,21 +28,25 @@ typedef ARRAY(struct code_location) code_locations;
 
 struct code_entry {
     code_locations frames; /* never empty; a stack's are innermost first, from the one charged */
-    char *heap;
+    char *heap;            /* NULL for weights that have none */
     bool estimated;
-    int64_t figures[CODE_FIGURES];
+    int64_t figures[MOST_MEASURES]; /* by enum figure */
 };
 
 struct code_ranking {
     ARRAY(struct code_entry) rows;
     int64_t unlimited_count;
-    int64_t whole[CODE_FIGURES]; /* what a share is a share of */
+    bool has_callers;             /* some were left out, as they cost nothing themselves */
+    int64_t whole[MOST_MEASURES]; /* what a share is a share of */
 };
 
 /* Free it whatever the result. */
 bool code_ranking_load(sqlite3 *db, const struct code_request *request,
                        struct code_ranking *ranking, struct error *error);
 void code_ranking_free(struct code_ranking *ranking);
+
+/* The heap's name, unless that is the default one or there is none. */
+const char *code_entry_heap(const struct code_entry *entry);
 
 /* How to speak of an input's allocations. */
 struct allocation_facts {
@@ -75,7 +59,7 @@ struct allocation_facts {
 
 bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct error *error);
 
-/* "leaked", "live at death" or "live at end". */
-const char *allocation_end_word(const struct allocation_facts *facts);
+/* Why what is counted as leaked may be no leak: "a process died", for one. NULL if it is. */
+const char *allocation_end_caveat(const struct allocation_facts *facts);
 
 #endif

@@ -13,8 +13,13 @@ static const char query[] =
     " ORDER BY 1 DESC";
 /* clang-format on */
 
+/* The query's first columns. */
+static const enum figure figures[] = {FIGURE_SELF_ALLOC_BYTES, FIGURE_SELF_ALLOC_COUNT,
+                                      FIGURE_PEAK_BYTES,       FIGURE_LEAKED_BYTES,
+                                      FIGURE_LEAKED_COUNT,     FIGURE_SHORT_LIVED};
+
 enum {
-    COLUMN_NAME = CODE_BYTES,
+    COLUMN_NAME = COUNT_OF(figures),
     COLUMN_HEAP,
     COLUMN_ESTIMATED,
 };
@@ -24,8 +29,9 @@ static void take_pass(void *context, sqlite3_stmt *row)
     struct code_ranking *ranking = context;
     struct code_entry entry = {.heap = row_text(row, COLUMN_HEAP),
                                .estimated = row_number(row, COLUMN_ESTIMATED) > 0};
-    for (int figure = 0; figure < CODE_FIGURES; figure++) {
-        entry.figures[figure] = figure < CODE_BYTES ? row_number(row, figure) : QUERY_UNKNOWN;
+    for (int column = 0; column < COLUMN_NAME; column++) {
+        const enum figure figure = figures[column];
+        entry.figures[figure] = row_number(row, column);
         ranking->whole[figure] = figure_add(ranking->whole[figure], entry.figures[figure]);
     }
     ARRAY_PUSH(&entry.frames, (struct code_location){.function = row_text(row, COLUMN_NAME),
@@ -38,8 +44,5 @@ bool pass_allocations_load(sqlite3 *db, const char *heap, struct code_ranking *r
                            struct error *error)
 {
     *ranking = (struct code_ranking){0};
-    char *sql = sqlite3_mprintf(query, heap);
-    const bool loaded = rows_each(db, sql, take_pass, ranking, error);
-    sqlite3_free(sql);
-    return loaded;
+    return rows_formatted(db, take_pass, ranking, error, query, heap);
 }

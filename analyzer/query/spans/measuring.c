@@ -3,206 +3,203 @@
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
+#include "analyzer/query/spans/pivot.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-static const struct counter measured[] = {
-    {(char[]){"cpu"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "cpu_dur", QUERY_UNKNOWN, false},
-    {(char[]){"user"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "user_dur", QUERY_UNKNOWN, false},
-    {(char[]){"idle"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "idle_dur", QUERY_UNKNOWN, false},
-    {(char[]){"gc"}, COUNTER_OF_PASSES, UNIT_NANOSECONDS, "gc_dur", QUERY_UNKNOWN, false},
-    {(char[]){"task-time"}, COUNTER_OF_TASKS, UNIT_NANOSECONDS, "dur", QUERY_UNKNOWN, false},
-    {(char[]){"task-cpu"}, COUNTER_OF_TASKS, UNIT_NANOSECONDS, "cpu_dur", QUERY_UNKNOWN, false},
-    {(char[]){"task-alloc"}, COUNTER_OF_TASKS, UNIT_BYTES, "alloc_bytes", QUERY_UNKNOWN, false},
-};
-
-static const struct counter of_the_heap[] = {
-    {(char[]){"top-heap"}, COUNTER_OF_PASSES, UNIT_BYTES, "top_heap", QUERY_UNKNOWN, false},
-    {(char[]){"abs-top-heap"}, COUNTER_OF_PASSES, UNIT_BYTES, "abs_top_heap", QUERY_UNKNOWN, true},
-    {(char[]){"retained-heap"}, COUNTER_OF_PASSES, UNIT_BYTES, "retained_heap", QUERY_UNKNOWN,
-     true},
-};
-
 /* QUERY_UNKNOWN's own number is read as the next one up. */
-#define VALUE "max(value, -9223372036854775807)"
+#define COUNTER_VALUE "max(value, -9223372036854775807)"
 
-static void take_counter(void *context, sqlite3_stmt *row)
-{
-    counter_list *counters = context;
-    ARRAY_PUSH(counters, (struct counter){.name = row_text(row, 0),
-                                          .kind = row_number(row, 1) ? COUNTER_PEAK : COUNTER_SUM,
-                                          .unit = UNIT_COUNT,
-                                          .outside = row_number(row, 2)});
-}
-
-static bool load_if_given(sqlite3 *db, struct counter counter, counter_list *counters,
-                          struct error *error)
-{
-    char *sql = memory_format("SELECT 1 FROM %s WHERE %s IS NOT NULL LIMIT 1",
-                              counter.kind == COUNTER_OF_TASKS ? "task" : "pass", counter.column);
-    int64_t given = 0;
-    const bool loaded = rows_each(db, sql, row_take_number, &given, error);
-    free(sql);
-    if (given) {
-        counter.name = memory_format("%s", counter.name);
-        ARRAY_PUSH(counters, counter);
-    }
-    return loaded;
-}
-
-bool counters_load(sqlite3 *db, counter_list *counters, struct error *error)
-{
-    *counters = (counter_list){0};
-    bool loaded = rows_each(db,
-                            "SELECT counter, kind = 'peak',"
-                            " max(CASE WHEN span_name IS NULL THEN " VALUE " END)"
-                            " FROM span_counter GROUP BY 1, 2 ORDER BY 1, 2",
-                            take_counter, counters, error);
-    for (size_t i = 0; loaded && i < COUNT_OF(measured); i++)
-        loaded = load_if_given(db, measured[i], counters, error);
-    return loaded;
-}
-
-bool counters_add_heap(sqlite3 *db, counter_list *counters, struct error *error)
-{
-    bool loaded = true;
-    for (size_t i = 0; loaded && i < COUNT_OF(of_the_heap); i++)
-        loaded = load_if_given(db, of_the_heap[i], counters, error);
-    return loaded;
-}
-
-void counters_free(counter_list *counters)
-{
-    for (size_t i = 0; i < counters->count; i++)
-        free(counters->items[i].name);
-    ARRAY_FREE(counters);
-}
-
-const struct counter *counters_find(const counter_list *counters, const char *name)
-{
-    for (size_t i = 0; i < counters->count; i++)
-        if (strcmp(counters->items[i].name, name) == 0)
-            return &counters->items[i];
-    return NULL;
-}
-
-int64_t counter_add(const struct counter *counter, int64_t a, int64_t b)
-{
-    if (counter->kind == COUNTER_PEAK || counter->is_level)
-        return a > b ? a : b;
-    return figure_add(a, b);
-}
-
-/* Where a counter's values are, for one kind of row. Each query gives a value, then a key. */
-struct source {
-    const char *view;
-    const char *key;
+/* Where the values are, for one kind of row. Each query gives a value, then a key. */
+static const struct source {
+    const char *counter_view;
+    const char *counter_key;
     const char *pass_key;
-    const char *pass_condition; /* so that recursion counts once */
+    const char *pass_condition; /* so that a sum counts recursion once */
     const char *task_key;
+} sources[] = {
+    [BY_NAME] = {"span_counter", "span_name, NULL", "name, NULL", "recursion = 0",
+                 "t.pass_name, NULL"},
+    [BY_DETAIL] = {"detail_counter", "span_name, detail",
+                   "CASE WHEN detail IS NOT NULL THEN name END, detail", "recursion < 2",
+                   "CASE WHEN p.detail IS NOT NULL THEN p.name END, p.detail"},
+    [BY_PATH] = {"path_counter", "path_id", "path_id",
+                 "path_id IS NOT (SELECT o.path_id FROM pass o WHERE o.id = pass.parent_id)",
+                 "p.path_id"},
 };
 
-static const struct source by_path = {
-    "path_counter", "path_id", "path_id",
-    "path_id IS NOT (SELECT o.path_id FROM pass o WHERE o.id = pass.parent_id)", "p.path_id"};
+struct filler {
+    sqlite3 *db;
+    const struct measure *measure;
+    enum origin origin;
+    struct error *error;
 
-static const struct source by_rank[] = {
-    [RANK_BY_NAME] = {"span_counter", "span_name, NULL", "name, NULL", "recursion = 0",
-                      "t.pass_name, NULL"},
-    [RANK_BY_DETAIL] = {"detail_counter", "span_name, detail", "name, detail", "recursion < 2",
-                        "p.name, p.detail"},
-};
-
-static bool each_value(sqlite3 *db, const struct counter *counter, const struct source *source,
-                       void (*take)(void *context, sqlite3_stmt *row), void *context,
-                       struct error *error)
-{
-    sqlite3_str *sql = sqlite3_str_new(db);
-    if (counter->kind == COUNTER_OF_PASSES)
-        sqlite3_str_appendf(sql, "SELECT %s, %s FROM pass WHERE %s", counter->column,
-                            source->pass_key, source->pass_condition);
-    else if (counter->kind == COUNTER_OF_TASKS)
-        sqlite3_str_appendf(sql, "SELECT t.%s, %s FROM task t LEFT JOIN pass p ON p.id = t.pass_id",
-                            counter->column, source->task_key);
-    else
-        sqlite3_str_appendf(sql, "SELECT " VALUE ", %s FROM %s WHERE counter = %Q AND kind = %Q",
-                            source->key, source->view, counter->name,
-                            counter->kind == COUNTER_PEAK ? "peak" : "sum");
-    char *text = sqlite3_str_finish(sql);
-    const bool loaded = rows_each(db, text, take, context, error);
-    sqlite3_free(text);
-    return loaded;
-}
-
-static int64_t *slot_of(struct cost *cost)
-{
-    return &cost->figures[FIGURE_COUNTER];
-}
-
-static void clear(const struct counter *counter, struct cost *cost)
-{
-    *slot_of(cost) = counter->kind == COUNTER_SUM ? 0 : QUERY_UNKNOWN;
-}
-
-static void charge(const struct counter *counter, struct cost *cost, int64_t value)
-{
-    *slot_of(cost) = counter_add(counter, *slot_of(cost), value);
-}
-
-struct tree_filler {
-    const struct counter *counter;
-    struct call_node *nodes;
+    struct call_tree *tree;
     struct map nodes_by_id;
+
+    struct ranking *ranking;
+    enum figure slot;
+    struct intern_table keys;
+    size_t *rows_by_key;
 };
+
+typedef void take_row(void *context, sqlite3_stmt *row);
+
+static const char *counter_kind(const struct measure *counter)
+{
+    return counter->combining == COMBINE_MAX ? "peak" : "sum";
+}
+
+static bool each_value(struct filler *filler, enum row_key by, take_row *take)
+{
+    const struct measure *measure = filler->measure;
+    const struct source *source = &sources[by];
+    switch (filler->origin) {
+    case FROM_PASSES:
+        return rows_formatted(filler->db, take, filler, filler->error,
+                              "SELECT %s, %s FROM pass WHERE %s", measure->source, source->pass_key,
+                              measure->combining == COMBINE_SUM ? source->pass_condition : "1");
+    case FROM_TASKS:
+        return rows_formatted(filler->db, take, filler, filler->error,
+                              "SELECT t.%s, %s FROM task t LEFT JOIN pass p ON p.id = t.pass_id",
+                              measure->source, source->task_key);
+    case FROM_COUNTERS:
+        return rows_formatted(
+            filler->db, take, filler, filler->error,
+            "SELECT " COUNTER_VALUE ", %s FROM %s WHERE counter = %Q AND kind = %Q",
+            source->counter_key, source->counter_view, measure->name, counter_kind(measure));
+    case FROM_WEIGHTS:
+        return by != BY_PATH ||
+               rows_formatted(filler->db, take, filler, filler->error,
+                              "SELECT %s, path_id FROM %s WHERE %s", measure->weight,
+                              measure->weights->views[BY_PATH], measure->weights->usual_rows);
+    default:
+        return true;
+    }
+}
+
+static bool each_process(struct filler *filler, take_row *take)
+{
+    return !filler->measure->of_process ||
+           rows_formatted(filler->db, take, filler, filler->error,
+                          "SELECT * FROM (SELECT %s AS value, name, NULL FROM process)"
+                          " WHERE value IS NOT NULL AND name IS NOT NULL",
+                          filler->measure->of_process);
+}
+
+/* What a span has before anything is charged to it. */
+static void clear(const struct filler *filler, struct cost *cost)
+{
+    const bool starts_at_0 = filler->measure->combining == COMBINE_SUM &&
+                             (filler->origin == FROM_COUNTERS || filler->origin == FROM_WEIGHTS);
+    const bool is_time = filler->origin == FROM_ROLL_UPS;
+    int64_t *figures = cost->figures;
+    figures[FIGURE_OTHER] = is_time ? figures[FIGURE_TOTAL_DUR] : QUERY_UNKNOWN;
+    figures[FIGURE_SELF_OTHER] = is_time ? figures[FIGURE_SELF_DUR] : QUERY_UNKNOWN;
+    if (starts_at_0)
+        figures[filler->slot] = 0;
+}
+
+static void charge(const struct filler *filler, struct cost *cost, int64_t value)
+{
+    int64_t *figure = &cost->figures[filler->slot];
+    *figure = measure_add(filler->measure, *figure, value);
+}
 
 static void take_node_value(void *context, sqlite3_stmt *row)
 {
-    const struct tree_filler *filler = context;
+    const struct filler *filler = context;
     const uint64_t node = map_get(&filler->nodes_by_id, (uint64_t)row_number(row, 1));
     if (node != 0)
-        charge(filler->counter, &filler->nodes[node].cost, row_number(row, 0));
+        charge(filler, &filler->tree->nodes[node].cost, row_number(row, 0));
 }
 
-bool counter_fill_tree(sqlite3 *db, const struct counter *counter, struct call_tree *tree,
-                       struct error *error)
+/* The outermost node with the name in the row's second column; 0 for none. */
+static size_t node_of_process(const struct call_tree *tree, sqlite3_stmt *row)
 {
-    struct call_node *nodes = tree->nodes;
-    struct tree_filler filler = {.counter = counter, .nodes = nodes};
-    clear(counter, &nodes[0].cost);
-    for (size_t i = 1; i < tree->count; i++) {
-        clear(counter, &nodes[i].cost);
-        map_add(&filler.nodes_by_id, (uint64_t)nodes[i].id, i);
-    }
-    const bool loaded = each_value(db, counter, &by_path, take_node_value, &filler, error);
-    map_free(&filler.nodes_by_id);
+    for (size_t i = 1; i < tree->count; i++)
+        if (tree->nodes[i].parent == 0 &&
+            strcmp(tree->nodes[i].name, (const char *)sqlite3_column_text(row, 1)) == 0)
+            return i;
+    return 0;
+}
 
-    /* Parents come first. One that measured itself has its children's share already. */
-    bool *is_whole = memory_zeroed(tree->count, sizeof *is_whole);
-    for (size_t i = 0; i < tree->count; i++) {
-        const int64_t own = *slot_of(&nodes[i].cost);
-        is_whole[i] = counter->kind == COUNTER_OF_PASSES && own != QUERY_UNKNOWN;
-        nodes[i].cost.figures[FIGURE_SELF_COUNTER] = own;
+static void take_process_value(void *context, sqlite3_stmt *row)
+{
+    const struct filler *filler = context;
+    charge(filler, &filler->tree->nodes[node_of_process(filler->tree, row)].cost,
+           row_number(row, 0));
+}
+
+/* Parents come first. One that measured itself has its children's share already. */
+static void add_children(const struct filler *filler)
+{
+    const struct measure *measure = filler->measure;
+    struct call_node *nodes = filler->tree->nodes;
+    const size_t count = filler->tree->count;
+    bool *is_whole = memory_zeroed(count, sizeof *is_whole);
+    for (size_t i = 0; i < count; i++) {
+        const int64_t own = nodes[i].cost.figures[FIGURE_OTHER];
+        is_whole[i] =
+            (filler->origin == FROM_PASSES || measure->of_process) && own != QUERY_UNKNOWN;
+        nodes[i].cost.figures[FIGURE_SELF_OTHER] = own;
     }
-    for (size_t i = tree->count - 1; i > 0; i--) {
+    for (size_t i = count - 1; i > 0; i--) {
         struct cost *parent = &nodes[nodes[i].parent].cost;
-        const int64_t value = *slot_of(&nodes[i].cost);
-        int64_t *self = &parent->figures[FIGURE_SELF_COUNTER];
+        const int64_t value = nodes[i].cost.figures[FIGURE_OTHER];
+        int64_t *self = &parent->figures[FIGURE_SELF_OTHER];
         if (!is_whole[nodes[i].parent])
-            charge(counter, parent, value);
+            charge(filler, parent, value);
+        else if (measure->combining != COMBINE_SUM)
+            charge(filler, &nodes[0].cost, value);
         else if (value != QUERY_UNKNOWN)
             *self = MAX(figure_add(*self, -value), 0); /* the clocks tick coarsely */
     }
     free(is_whole);
+}
+
+bool measure_fill_tree(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
+                       struct error *error)
+{
+    if (measure_is_rolled_up(measure))
+        return true;
+    struct filler filler = {db, measure, .error = error, .tree = tree, .slot = FIGURE_OTHER};
+    if (!measure_origin(db, measure, &filler.origin, error))
+        return false;
+    for (size_t i = 0; i < tree->count; i++) {
+        clear(&filler, &tree->nodes[i].cost);
+        if (tree->nodes[i].id != QUERY_UNKNOWN)
+            map_add(&filler.nodes_by_id, (uint64_t)tree->nodes[i].id, i);
+    }
+    const bool loaded =
+        each_value(&filler, BY_PATH, take_node_value) && each_process(&filler, take_process_value);
+    map_free(&filler.nodes_by_id);
+    if (filler.origin != FROM_ROLL_UPS)
+        add_children(&filler);
     return loaded;
 }
 
-struct ranking_filler {
-    const struct counter *counter;
-    struct ranking_row *rows;
-    struct intern_table keys;
-    size_t *rows_by_key;
-};
+static void add_process_node(void *context, sqlite3_stmt *row)
+{
+    struct call_tree *tree = ((struct filler *)context)->tree;
+    if (node_of_process(tree, row) != 0)
+        return;
+    tree->nodes = memory_resize(tree->nodes, tree->count + 1, sizeof *tree->nodes);
+    tree->nodes[tree->count++] =
+        (struct call_node){.id = QUERY_UNKNOWN, .name = row_text(row, 1), .cost = cost_unknown()};
+}
+
+bool measure_complete_tree(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
+                           struct error *error)
+{
+    const size_t count = tree->count;
+    const bool loaded =
+        each_process(&(struct filler){db, measure, .error = error, .tree = tree}, add_process_node);
+    if (tree->count > count)
+        call_tree_sort(tree, FIGURE_TOTAL_DUR, false);
+    return loaded && measure_fill_tree(db, measure, tree, error);
+}
 
 static char *key_of(const char *name, const char *detail)
 {
@@ -211,7 +208,7 @@ static char *key_of(const char *name, const char *detail)
 
 static void take_rank_value(void *context, sqlite3_stmt *row)
 {
-    const struct ranking_filler *filler = context;
+    const struct filler *filler = context;
     const char *name = (const char *)sqlite3_column_text(row, 1);
     if (!name)
         return;
@@ -219,22 +216,100 @@ static void take_rank_value(void *context, sqlite3_stmt *row)
     const uint32_t id = intern_find(&filler->keys, key, strlen(key));
     free(key);
     if (id != 0)
-        charge(filler->counter, &filler->rows[filler->rows_by_key[id]].cost, row_number(row, 0));
+        charge(filler, &filler->ranking->rows[filler->rows_by_key[id]].cost, row_number(row, 0));
 }
 
-bool counter_fill_ranking(sqlite3 *db, const struct counter *counter, enum ranking_key by,
+static bool fill_from_tree(const struct filler *filler)
+{
+    struct call_tree tree;
+    const bool loaded = call_tree_load(filler->db, &tree, filler->error) &&
+                        measure_fill_tree(filler->db, filler->measure, &tree, filler->error);
+    if (loaded)
+        pivot_fill_ranking(&tree, filler->measure, filler->ranking);
+    call_tree_free(&tree);
+    return loaded;
+}
+
+bool measure_fill_ranking(sqlite3 *db, const struct measure *measure, enum row_key by,
                           struct ranking *ranking, struct error *error)
 {
-    struct ranking_filler filler = {.counter = counter, .rows = ranking->rows};
+    if (measure_is_rolled_up(measure))
+        return true;
+    struct filler filler = {db, measure, .error = error, .ranking = ranking,
+                            .slot = measure_slot(measure, by)};
+    if (!measure_origin(db, measure, &filler.origin, error))
+        return false;
+    if (filler.origin == FROM_WEIGHTS && by == BY_DETAIL)
+        filler.origin = FROM_NOWHERE;
+    if (filler.origin == FROM_WEIGHTS || (filler.origin == FROM_PASSES && measure->self_of))
+        return fill_from_tree(&filler);
     filler.rows_by_key = memory_zeroed(ranking->count + 1, sizeof *filler.rows_by_key);
     for (size_t i = 0; i < ranking->count; i++) {
         char *key = key_of(ranking->rows[i].name, ranking->rows[i].detail);
         filler.rows_by_key[intern(&filler.keys, key, strlen(key))] = i;
         free(key);
-        clear(counter, &ranking->rows[i].cost);
+        clear(&filler, &ranking->rows[i].cost);
     }
-    const bool loaded = each_value(db, counter, &by_rank[by], take_rank_value, &filler, error);
+    const bool loaded =
+        each_value(&filler, by, take_rank_value) && each_process(&filler, take_rank_value);
     intern_free(&filler.keys);
     free(filler.rows_by_key);
     return loaded;
+}
+
+static void add_process_row(void *context, sqlite3_stmt *row)
+{
+    struct ranking *ranking = ((struct filler *)context)->ranking;
+    for (size_t i = 0; i < ranking->count; i++)
+        if (!ranking->rows[i].detail &&
+            strcmp(ranking->rows[i].name, (const char *)sqlite3_column_text(row, 1)) == 0)
+            return;
+    ranking->rows = memory_resize(ranking->rows, ranking->count + 1, sizeof *ranking->rows);
+    ranking->rows[ranking->count++] =
+        (struct ranking_row){.name = row_text(row, 1), .cost = cost_unknown()};
+    ranking->unlimited_count++;
+}
+
+bool measure_complete_ranking(sqlite3 *db, const struct measure *measure, enum row_key by,
+                              struct ranking *ranking, struct error *error)
+{
+    return each_process(&(struct filler){db, measure, .error = error, .ranking = ranking},
+                        add_process_row) &&
+           measure_fill_ranking(db, measure, by, ranking, error);
+}
+
+int64_t measure_whole(const struct measure *measure, const struct call_tree *tree)
+{
+    const enum figure slot = measure_slot(measure, BY_PATH);
+    if (!measure_is_rolled_up(measure))
+        return tree->nodes[0].cost.figures[FIGURE_OTHER];
+    if (!measure->self_of && !measure->has_no_children)
+        return tree->nodes[0].cost.figures[slot];
+    struct whole whole = whole_unknown();
+    for (size_t i = 1; i < tree->count; i++)
+        whole_add(&whole, &tree->nodes[i].cost, tree->nodes[i].overlaps && measure->self_of);
+    return whole_cost(&whole).figures[slot];
+}
+
+bool measure_outside(sqlite3 *db, const struct measure *measure, int64_t *value,
+                     struct error *error)
+{
+    *value = QUERY_UNKNOWN;
+    enum origin origin;
+    if (!measure_origin(db, measure, &origin, error))
+        return false;
+    if (measure->outside)
+        return rows_formatted(db, row_take_number, value, error,
+                              "SELECT " KNOWN_SUM("%s") " FROM process", measure->outside,
+                              measure->outside);
+    if (origin == FROM_COUNTERS)
+        return rows_formatted(db, row_take_number, value, error,
+                              "SELECT max(" COUNTER_VALUE ") FROM span_counter"
+                              " WHERE span_name IS NULL AND counter = %Q AND kind = %Q",
+                              measure->name, counter_kind(measure));
+    return origin != FROM_WEIGHTS ||
+           rows_formatted(db, row_take_number, value, error,
+                          "SELECT " KNOWN_SUM("%s") " FROM %s WHERE path_id IS NULL AND %s",
+                          measure->weight, measure->weight, measure->weights->views[BY_PATH],
+                          measure->weights->usual_rows);
 }

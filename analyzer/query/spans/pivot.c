@@ -41,13 +41,13 @@ static void names_free(struct names *names)
     free(names->outermost);
 }
 
-static void add_counter(const struct counter *counter, struct cost *sum, enum figure figure,
-                        const struct cost *part)
+static void add_other(const struct measure *measure, struct cost *sum, enum figure figure,
+                      const struct cost *part)
 {
-    sum->figures[figure] = counter_add(counter, sum->figures[figure], part->figures[figure]);
+    sum->figures[figure] = measure_add(measure, sum->figures[figure], part->figures[figure]);
 }
 
-void pivot_fill_ranking(const struct call_tree *tree, const struct counter *counter,
+void pivot_fill_ranking(const struct call_tree *tree, const struct measure *measure,
                         struct ranking *ranking)
 {
     struct names names = names_of(tree);
@@ -55,25 +55,27 @@ void pivot_fill_ranking(const struct call_tree *tree, const struct counter *coun
     for (size_t i = 0; i < ranking->count; i++) {
         const char *name = ranking->rows[i].name;
         rows[intern_find(&names.table, name, strlen(name))] = i + 1;
+        int64_t *figures = ranking->rows[i].cost.figures;
+        figures[FIGURE_OTHER] = figures[FIGURE_SELF_OTHER] = QUERY_UNKNOWN;
     }
     for (size_t node = 1; node < tree->count; node++) {
         if (rows[names.ids[node]] == 0)
             continue;
         struct cost *sum = &ranking->rows[rows[names.ids[node]] - 1].cost;
-        add_counter(counter, sum, FIGURE_SELF_COUNTER, &tree->nodes[node].cost);
+        add_other(measure, sum, FIGURE_SELF_OTHER, &tree->nodes[node].cost);
         if (names.outermost[node])
-            add_counter(counter, sum, FIGURE_COUNTER, &tree->nodes[node].cost);
+            add_other(measure, sum, FIGURE_OTHER, &tree->nodes[node].cost);
     }
     free(rows);
     names_free(&names);
 }
 
-static void add_cost(const struct counter *counter, struct cost *sum, const struct cost *part)
+static void add_cost(const struct measure *measure, struct cost *sum, const struct cost *part)
 {
     cost_add(sum, part);
-    if (counter != NULL) {
-        add_counter(counter, sum, FIGURE_COUNTER, part);
-        add_counter(counter, sum, FIGURE_SELF_COUNTER, part);
+    if (!measure_is_rolled_up(measure)) {
+        add_other(measure, sum, FIGURE_OTHER, part);
+        add_other(measure, sum, FIGURE_SELF_OTHER, part);
     }
 }
 
@@ -81,7 +83,7 @@ static const enum figure totals_and_selves[][2] = {
     {FIGURE_TOTAL_DUR, FIGURE_SELF_DUR},
     {FIGURE_ALLOC_BYTES, FIGURE_SELF_ALLOC_BYTES},
     {FIGURE_ALLOC_COUNT, FIGURE_SELF_ALLOC_COUNT},
-    {FIGURE_COUNTER, FIGURE_SELF_COUNTER},
+    {FIGURE_OTHER, FIGURE_SELF_OTHER},
 };
 
 static struct cost own_cost(struct cost cost)
@@ -97,7 +99,7 @@ struct climber {
     uint32_t origin, caller, inverted;
 };
 
-bool pivot_invert(const struct call_tree *tree, const struct counter *counter,
+bool pivot_invert(const struct call_tree *tree, const struct measure *measure,
                   struct call_tree *inverted)
 {
     struct names names = names_of(tree);
@@ -128,7 +130,7 @@ bool pivot_invert(const struct call_tree *tree, const struct counter *counter,
                                                       .parent = climber.inverted});
             climber.inverted = (uint32_t)map_get(&children, key);
             const struct cost own = own_cost(tree->nodes[climber.origin].cost);
-            add_cost(counter, &nodes.items[climber.inverted].cost, &own);
+            add_cost(measure, &nodes.items[climber.inverted].cost, &own);
             climber.caller = caller->parent;
             if (climber.caller != 0)
                 climbers[count++] = climber;
@@ -156,14 +158,14 @@ struct tally {
     uint32_t *open_counts; /* by name: how many of the nodes above were counted under it */
 };
 
-static void tally_add(struct tally *tally, const struct counter *counter, uint32_t name_id,
+static void tally_add(struct tally *tally, const struct measure *measure, uint32_t name_id,
                       const char *name, const struct cost *cost)
 {
     if (map_add(&tally->rows_by_name, name_id, tally->rows.count + 1))
         ARRAY_PUSH(&tally->rows,
                    (struct ranking_row){.name = memory_format("%s", name), .cost = cost_unknown()});
     const struct cost part = tally->open_counts[name_id]++ == 0 ? *cost : without_totals(*cost);
-    add_cost(counter, &tally->rows.items[map_get(&tally->rows_by_name, name_id) - 1].cost, &part);
+    add_cost(measure, &tally->rows.items[map_get(&tally->rows_by_name, name_id) - 1].cost, &part);
 }
 
 /* The node that names the edge from `node`'s parent to it; 0 unless its other end is `wanted`. */
@@ -176,7 +178,7 @@ static uint32_t far_end(const struct call_tree *tree, const struct names *names,
     return callers ? parent : node;
 }
 
-static struct ranking rank_edges(const struct call_tree *tree, const struct counter *counter,
+static struct ranking rank_edges(const struct call_tree *tree, const struct measure *measure,
                                  const struct names *names, uint32_t wanted, bool callers)
 {
     struct tally tally = {.open_counts = memory_zeroed(tree->count + 1, sizeof(uint32_t))};
@@ -188,7 +190,7 @@ static struct ranking rank_edges(const struct call_tree *tree, const struct coun
         }
         const uint32_t other = far_end(tree, names, node, wanted, callers);
         if (other != 0)
-            tally_add(&tally, counter, names->ids[other], tree->nodes[other].name,
+            tally_add(&tally, measure, names->ids[other], tree->nodes[other].name,
                       &tree->nodes[node].cost);
     }
     free(tally.open_counts);
@@ -197,19 +199,19 @@ static struct ranking rank_edges(const struct call_tree *tree, const struct coun
         .rows = tally.rows.items, .count = tally.rows.count, .whole = cost_unknown()};
 }
 
-void pivot_neighbours(const struct call_tree *tree, const struct counter *counter, const char *name,
+void pivot_neighbours(const struct call_tree *tree, const struct measure *measure, const char *name,
                       struct neighbours *neighbours)
 {
     struct names names = names_of(tree);
     const uint32_t wanted = intern_find(&names.table, name, strlen(name));
-    neighbours->callers = rank_edges(tree, counter, &names, wanted, true);
-    neighbours->callees = rank_edges(tree, counter, &names, wanted, false);
+    neighbours->callers = rank_edges(tree, measure, &names, wanted, true);
+    neighbours->callees = rank_edges(tree, measure, &names, wanted, false);
     for (size_t node = 1; node < tree->count; node++) {
         if (names.ids[node] != wanted)
             continue;
         const struct cost *cost = &tree->nodes[node].cost;
         const struct cost part = names.outermost[node] ? *cost : without_totals(*cost);
-        add_cost(counter, &neighbours->callers.whole, &part);
+        add_cost(measure, &neighbours->callers.whole, &part);
     }
     names_free(&names);
 }

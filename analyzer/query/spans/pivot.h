@@ -2,17 +2,18 @@
 #ifndef ANALYZER_QUERY_SPANS_PIVOT_H
 #define ANALYZER_QUERY_SPANS_PIVOT_H
 
-#include "analyzer/query/spans/measuring.h"
+#include "analyzer/query/spans/call_tree.h"
+#include "analyzer/query/spans/ranking.h"
 
-/* Gives a ranking by name both figures of the counter that the tree was filled with. */
-void pivot_fill_ranking(const struct call_tree *tree, const struct counter *counter,
+/* Gives a ranking by name both figures of the measure that the tree was filled with. */
+void pivot_fill_ranking(const struct call_tree *tree, const struct measure *measure,
                         struct ranking *ranking);
 
 /* The tree upside down: each name, under it its callers, under those theirs. A node has what the
  * outermost name spent itself when called in that way, as both total and self, and its calls.
- * `counter` is NULL unless the tree was filled with one. Returns false if the tree is so large that
+ * The tree was filled with `measure`. Returns false if the tree is so large that
  * the deepest levels were left out. */
-bool pivot_invert(const struct call_tree *tree, const struct counter *counter,
+bool pivot_invert(const struct call_tree *tree, const struct measure *measure,
                   struct call_tree *inverted);
 
 /* A caller has what the name cost inside it; a callee, what it cost directly inside the name. */
@@ -21,7 +22,7 @@ struct neighbours {
     struct ranking callees;
 };
 
-void pivot_neighbours(const struct call_tree *tree, const struct counter *counter, const char *name,
+void pivot_neighbours(const struct call_tree *tree, const struct measure *measure, const char *name,
                       struct neighbours *neighbours);
 void neighbours_free(struct neighbours *neighbours);
 

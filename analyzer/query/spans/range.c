@@ -10,9 +10,9 @@
 #include "analyzer/sink/rollup/rollup.h"
 
 enum grouping {
-    BY_PATH,
-    BY_NAME,
-    BY_DETAIL,
+    PER_PATH,
+    PER_NAME,
+    PER_DETAIL,
     GROUPING_COUNT,
 };
 
@@ -112,9 +112,9 @@ static void enter(struct scan *scan, sqlite3_stmt *row)
         return; /* an empty span on an edge, in a parent that lies outside */
     struct open_span open = {
         .id = span.id,
-        .rows = {row_of(&scan->sums[BY_PATH], span.path_id, 0),
-                 row_of(&scan->sums[BY_NAME], span.name, 0),
-                 span.detail != 0 ? row_of(&scan->sums[BY_DETAIL], span.name, span.detail) : 0},
+        .rows = {row_of(&scan->sums[PER_PATH], span.path_id, 0),
+                 row_of(&scan->sums[PER_NAME], span.name, 0),
+                 span.detail != 0 ? row_of(&scan->sums[PER_DETAIL], span.name, span.detail) : 0},
         .is_cut = is_cut,
         .dur = dur,
         .bytes = saturating_distance(0, sqlite3_column_int64(row, 11)),

@@ -11,8 +11,8 @@ static const struct source {
     const char *view;
     const char *detail;
 } sources[] = {
-    [RANK_BY_NAME] = {"summary", "NULL"},
-    [RANK_BY_DETAIL] = {"detail_summary", "detail"},
+    [BY_NAME] = {"summary", "NULL"},
+    [BY_DETAIL] = {"detail_summary", "detail"},
 };
 
 typedef ARRAY(struct ranking_row) ranking_rows;
@@ -43,7 +43,7 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
     char *select = memory_format(
         "SELECT name, %s, " COST_COLUMNS "%s FROM %s ORDER BY %s DESC, %s1, 2 LIMIT %" PRId64,
         source->detail, request->percentiles ? ", p50_dur, p95_dur, p99_dur" : "", source->view,
-        figure_infos[request->sort].column, ties, request->limit ? request->limit : -1);
+        measures[request->sort].column, ties, request->limit ? request->limit : -1);
     char *count = memory_format("SELECT count(*) FROM %s", source->view);
     ranking_rows rows = {0};
     struct whole whole = whole_unknown();

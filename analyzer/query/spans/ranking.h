@@ -8,21 +8,16 @@
 #include <sqlite3.h>
 #include <stddef.h>
 
-enum ranking_key {
-    RANK_BY_NAME,
-    RANK_BY_DETAIL, /* a row per name and detail */
-};
-
 struct ranking_request {
-    enum ranking_key by;
+    enum row_key by;  /* a name or a detail */
     enum figure sort; /* largest first; ties go by name */
     int64_t limit;    /* 0: every row */
-    bool percentiles; /* under RANK_BY_NAME; they cost a look at each row's histogram */
+    bool percentiles; /* under BY_NAME; they cost a look at each row's histogram */
 };
 
 struct ranking_row {
     char *name;   /* any bytes */
-    char *detail; /* NULL under RANK_BY_NAME */
+    char *detail; /* NULL under BY_NAME */
     struct cost cost;
 };
 

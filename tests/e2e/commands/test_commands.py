@@ -68,7 +68,7 @@ class Usage(CommandTest):
             (["report", "--all=1", "t"], "--all takes no value"),
             (["top", "t", "--limit"], "--limit needs a value"),
             (["top", "t", "-n", "-1"], "--limit takes a whole number, 0 or more, not '-1'"),
-            (["top", "t", "--by", "line", "--sort", "calls"], "--by line sorts by self-alloc"),
+            (["top", "t", "--by", "line", "--sort", "calls"], "--by line sorts by alloc, allocs, self-alloc"),
             (["top", "t", "--skip-std"], "--skip-std needs --by function"),
             (["top", "t", "--by", "file"],
              "--by takes one of name, detail, function, line, stack, not 'file'"),

@@ -158,7 +158,7 @@ class Output(exporting.Case):
         source = self.write_events([span("a", 0, 1)])
         self.refused("no figure for --value alloc", source, "folded", "--value", "alloc", "-o", "x")
         self.refused("have no stacks", source, "pprof", "--by", "stack", "-o", "x")
-        self.refused("need --by path", source, "pprof", "--by", "stack", "--value", "time",
+        self.refused("needs --by path", source, "pprof", "--by", "stack", "--value", "time",
                      "-o", "x")
         self.refused("need --to folded", source, "chrome", "--by", "path", "-o", "x")
         self.refused("new directory", source, "tables", "-o", "-")

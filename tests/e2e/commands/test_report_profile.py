@@ -41,7 +41,7 @@ class Reports(harness.TestCase):
 
     def test_an_unknown_name_lists_the_known(self):
         self.record()
-        for command, option, known in [("top", "--sort", "self-alloc, .*tail_calls, .*cpu"),
+        for command, option, known in [("top", "--sort", "self-alloc, .*cpu, .*tail_calls"),
                                        ("report", "--counters", "all, .*tail_calls"),
                                        ("report", "--columns", "abs-top-heap")]:
             result = self.passtrace(command, "t", option, "nothing", status=2)

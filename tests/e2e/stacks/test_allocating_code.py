@@ -236,14 +236,14 @@ class Lifetimes(Case):
         self.finish(recorder, -signal.SIGKILL)
         self.assertEqual(self.rows("t", window), [("window", 0)])
         self.assertEqual(self.top("--sort", "self-alloc")[0]["function"], "churn")
-        self.assertIn("Sorted by live at death",
+        self.assertIn("Sorted by leaked",
                       self.passtrace("top", "t", "--by", "function").stdout)
         first = self.top()[0]
         self.assertEqual((first["function"], first["self_alloc_bytes"]), ("early_leak", 0))
         self.assertAlmostEqual(first["leaked_bytes"] / 100e6, 1, delta=0.05)
         report = self.passtrace("report", "t").stdout
-        self.assertRegex(report, r"live at death +share.*\n.* early_leak")
-        self.assertNotIn("leaked", report)
+        self.assertRegex(report, r"leaked +share.*\n.* early_leak")
+        self.assertIn("As a process died, leaked counts what it still held.", report)
 
 
 class FunctionTracing(Case):

@@ -53,7 +53,8 @@ class Tree(TuiCase):
         screen = self.order(["compile", "emit"], "m")
         self.assertIn("allocation count 32", screen)
         self.assertRegex(screen, r"87.5% .* 28 .* emit")
-        self.order(["compile", "optimize"], "m")
+        self.assertIn("peak 48.0 KiB", self.order(["compile", "parse"], "m"))
+        self.order(["compile", "optimize"], "M", "M", "M")
 
     def test_details_give_exact_figures(self):
         self.open()

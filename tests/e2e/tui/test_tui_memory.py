@@ -64,8 +64,8 @@ class Memory(TuiCase):
                          status=-signal.SIGKILL)
         self.browse("t")
         self.order(["parse", "last"], "5")
-        self.terminal.expect("peak 24.0 KiB at", "8.00 KiB at death", "8.00 KiB live at death",
-                             "at death↓", absent=["leaked"])
+        self.terminal.expect("peak 24.0 KiB at", "8.00 KiB at death", "8.00 KiB leaked",
+                             "leaked↓")
         self.order(["last", "parse"], "o")
 
     def test_each_change_of_the_measure_shows(self):

@@ -1,4 +1,4 @@
-/* One function: its source or its machine code with what each line allocated, and its callers. */
+/* One function: its source or its machine code with what each line cost, and its callers. */
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,6 +6,8 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/query/code/stacks.h"
+#include "tui/list/tree.h"
 #include "tui/views/chart.h"
 #include "tui/views/code/rows.h"
 #include "tui/views/memory/rows.h"
@@ -17,7 +19,7 @@ enum mode {
 };
 
 struct step {
-    char *function; /* NULL for the one that allocates most */
+    char *function; /* NULL for the one that costs most */
     int64_t line;
     enum mode mode;
 };
@@ -48,8 +50,8 @@ static const struct binding keys[] = {
     {ACTION_EDIT, {'e'}, .help = "open the line in $VISUAL or $EDITOR", .label = "edit"},
     {ACTION_MACHINE, {'d'}, .help = "show the machine code, or the source", .label = "disasm"},
     {ACTION_CALLS, {'c'}, .help = "list its callers and callees", .label = "callers"},
-    {ACTION_NEXT_LINE, {']'}, .help = "next line that allocates", .label = "next"},
-    {ACTION_PREVIOUS_LINE, {'['}, .help = "previous line that allocates"},
+    {ACTION_NEXT_LINE, {']'}, .help = "next line with a cost", .label = "next"},
+    {ACTION_PREVIOUS_LINE, {'['}, .help = "previous line with a cost"},
     {ACTION_OPEN, .help = "go to a caller or a callee"},
     {ACTION_SORT_NEXT, .help = "put the costliest lines first, or all in order"},
     {0},
@@ -87,31 +89,28 @@ static bool load_rows(struct app *app, struct state *state, struct code *code, s
     return true;
 }
 
-static void fill_list(struct list *list, const struct code *code, bool counts)
+static void fill_list(struct list *list, const struct code *code)
 {
-    const struct column columns[] = {
-        {"alloc", LINE_BYTES, .unit = UNIT_BYTES},
-        {"allocs", LINE_COUNT, .unit = UNIT_COUNT},
-    };
+    const struct measure *measure = code->function.measure;
+    const enum figure figure = measure_figure(measure);
     const struct code_row *rows = code->rows.rows.items;
     list_create(list, code->rows.rows.count + 1);
     item_id start = 0;
     for (item_id id = 1; id < list->item_count; id++) {
         const struct code_row *row = &rows[id - 1];
         list->items[id] = (struct item){.name = row->text,
-                                        .values = row->allocates ? row->figures : NULL,
+                                        .values = row->costs ? row->figures : NULL,
                                         .row = row,
                                         .style = row->style};
-        if (row->allocates &&
+        if (row->costs &&
             (start == 0 || row->is_start ||
-             (!rows[start - 1].is_start &&
-              row->figures[columns[counts].slot] > rows[start - 1].figures[columns[counts].slot])))
+             (!rows[start - 1].is_start && row->figures[figure] > rows[start - 1].figures[figure])))
             start = id;
     }
-    list_add_column(list, columns[counts]);
-    list_add_column(list, columns[!counts]);
+    list_add_column(list, column_of_measure(measure, 0));
+    list_add_column(list, column_of_measure(measure_companion(measure), 0));
     list->name_heading = code->rows.heading;
-    list->bar_style = STYLE_MEMORY_BAR;
+    list->bar_style = measure_bar_style(measure);
     list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
     list_select(list, start);
     list->top = list->item_count; /* out of sight, so that the first drawing centres the cursor */
@@ -121,17 +120,19 @@ static bool load(struct app *app, struct view *view, struct error *error)
 {
     struct state *state = view->state;
     struct code *code = view->data = memory_zeroed(1, sizeof *code);
-    if (!function_code_load(app->db, state->now.function, state->now.line, &code->function, error))
+    view->scope = MEASURES_OF_CODE;
+    const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
+    if ((stacks_tell_call_sites(measure) && !app_need_spans(app, error)) ||
+        !function_code_load(app->db, measure, state->now.function, state->now.line, &code->function,
+                            error))
         return false;
-    const bool counts = app->measure->total == FIGURE_ALLOC_COUNT;
-    view->only_allocations = true;
     if (code->function.function == NULL) {
         view->advice = NO_STACKS_ADVICE "\n\nBuild with -g to see the lines too.";
         return true;
     }
     if (!load_rows(app, state, code, error))
         return false;
-    fill_list(&view->list, code, counts);
+    fill_list(&view->list, code);
     return true;
 }
 
@@ -159,6 +160,28 @@ static void release_state(void *data)
         resolver_free(state->resolver);
 }
 
+/* To be freed. */
+static char *summary_of(const struct function_code *code)
+{
+    const struct measure *measure = code->measure;
+    const int64_t *whole = code->whole;
+    const char *about = code->estimated ? "about " : "";
+    if (measure_is_rolled_up(measure))
+        return memory_format("%s%s in %s allocation%s with callees, %s itself; %s at peak", about,
+                             readable_size(whole[FIGURE_ALLOC_BYTES]).text,
+                             readable_count(whole[FIGURE_ALLOC_COUNT]).text,
+                             plural(whole[FIGURE_ALLOC_COUNT]),
+                             readable_size(whole[FIGURE_SELF_ALLOC_BYTES]).text,
+                             readable_size(whole[FIGURE_PEAK_BYTES]).text);
+    const bool has_self = measure_includes_callees(measure);
+    return memory_format(
+        "%s: %s%s with callees%s%s%s", measure->name, about,
+        readable_in(measure->unit, whole[measure_figure(measure)]).text, has_self ? ", " : "",
+        has_self ? readable_in(measure->unit, whole[measure_figure(measure_self(measure))]).text
+                 : "",
+        has_self ? " itself" : "");
+}
+
 static void draw(struct app *app, struct view *view, struct area *rest)
 {
     (void)app;
@@ -167,12 +190,9 @@ static void draw(struct app *app, struct view *view, struct area *rest)
     struct pen pen = take_line(rest);
     draw_text(&pen, STYLE_ACCENT, code->function.function);
     if (((const struct state *)view->state)->now.function == NULL)
-        draw_text(&pen, STYLE_PLAIN, " allocates most");
-    char *figures = memory_format(
-        "%s%s in %s allocation%s with callees, %s itself; %s at peak",
-        code->function.estimated ? "about " : "", readable_size(whole[LINE_BYTES]).text,
-        readable_count(whole[LINE_COUNT]).text, plural(whole[LINE_COUNT]),
-        readable_size(whole[LINE_SELF_BYTES]).text, readable_size(whole[LINE_PEAK_BYTES]).text);
+        draw_text(&pen, STYLE_PLAIN,
+                  code->function.measure->weights->has_heaps ? " allocates most" : " costs most");
+    char *figures = summary_of(&code->function);
     pen = take_line(rest);
     draw_text(&pen, STYLE_PLAIN, figures);
     free(figures);
@@ -266,7 +286,7 @@ static void edit(struct app *app, const struct code_row *row)
         app_edit_file(app, row->file, row->line);
 }
 
-static void step_to_allocation(struct list *list, bool forward)
+static void step_to_cost(struct list *list, bool forward)
 {
     for (size_t i = 1; i <= list->row_count; i++) {
         const size_t row = (list->cursor + (forward ? i : list->row_count - i)) % list->row_count;
@@ -303,7 +323,7 @@ static bool act(struct app *app, struct view *view, int action)
         return true;
     case ACTION_NEXT_LINE:
     case ACTION_PREVIOUS_LINE:
-        step_to_allocation(list, action == ACTION_NEXT_LINE);
+        step_to_cost(list, action == ACTION_NEXT_LINE);
         return true;
     case ACTION_SORT_NEXT:
     case ACTION_SORT_PREVIOUS:
@@ -329,12 +349,12 @@ static void status(const struct app *app, const struct view *view, FILE *out)
 static void describe(const struct app *app, const struct view *view, FILE *out)
 {
     const struct code_row *row = selected_row(view);
-    if (row->allocates && row->figures[LINE_SELF_BYTES] != QUERY_UNKNOWN)
-        fprintf(out,
-                "%s B asked for here; with callees, %s B live at the peak and %s B at the end\n",
-                readable_exact(row->figures[LINE_SELF_BYTES]).text,
-                readable_exact(row->figures[LINE_PEAK_BYTES]).text,
-                readable_exact(row->figures[LINE_LEAKED_BYTES]).text);
+    if (row->costs && ((const struct code *)view->data)->function.measure->weights->has_heaps &&
+        row->figures[FIGURE_SELF_ALLOC_BYTES] != QUERY_UNKNOWN)
+        fprintf(out, "%s B asked for here; with callees, %s B live at the peak and %s B leaked\n",
+                readable_exact(row->figures[FIGURE_SELF_ALLOC_BYTES]).text,
+                readable_exact(row->figures[FIGURE_PEAK_BYTES]).text,
+                readable_exact(row->figures[FIGURE_LEAKED_BYTES]).text);
     struct writing writing;
     status(app, view, writing_begin(&writing));
     char *place = writing_end(&writing);
@@ -349,7 +369,7 @@ static size_t count_steps(const struct view *view)
 
 const struct view_type code_view = {
     .title = "Code",
-    .question = "which lines of a function allocate?",
+    .question = "which lines of a function cost most?",
     .state_size = sizeof(struct state),
     .release_state = release_state,
     .keys = keys,

@@ -17,11 +17,16 @@ enum {
     NANOSECONDS_PER_SECOND = 1000000000,
 };
 
-static struct code_row allocating_row(int64_t bytes, int64_t count)
+/* It has only the measure and its companion. */
+static struct code_row costly_row(const struct measure *measure, int64_t cost,
+                                  int64_t companion_cost)
 {
-    return (struct code_row){
-        .allocates = bytes > 0 || count > 0,
-        .figures = {bytes, count, QUERY_UNKNOWN, QUERY_UNKNOWN, QUERY_UNKNOWN}};
+    struct code_row row = {.costs = cost > 0 || companion_cost > 0};
+    for (size_t i = 0; i < COUNT_OF(row.figures); i++)
+        row.figures[i] = QUERY_UNKNOWN;
+    row.figures[measure_figure(measure)] = cost;
+    row.figures[measure_figure(measure_companion(measure))] = companion_cost;
+    return row;
 }
 
 static void add_line(struct code_rows *rows, const char *file, int64_t number, const char *text)
@@ -71,14 +76,14 @@ bool code_rows_of_source(struct code_rows *rows, const struct function_code *cod
     const int64_t length = (int64_t)rows->rows.count;
     rows->heading = "line";
     for (size_t i = 0; i < code->lines.count; i++) {
-        const struct allocating_line *found = &code->lines.items[i];
+        const struct costly_line *found = &code->lines.items[i];
         const bool in_file = found->line > 0 && found->line <= length;
         if (!in_file)
             add_line(rows, code->file, found->line,
                      found->line > 0 ? "(no text)" : "(line unknown)");
         struct code_row *row =
             in_file ? &rows->rows.items[found->line - 1] : ARRAY_LAST(&rows->rows);
-        row->allocates = true;
+        row->costs = true;
         row->is_start = found->line == line;
         row->style = STYLE_STRONG;
         memcpy(row->figures, found->figures, sizeof row->figures);
@@ -87,9 +92,9 @@ bool code_rows_of_source(struct code_rows *rows, const struct function_code *cod
 }
 
 static void add_listed(struct code_rows *rows, const struct listing_row *listed,
-                       int64_t return_address)
+                       const struct function_code *code)
 {
-    struct code_row row = allocating_row(listed->alloc_bytes, listed->alloc_count);
+    struct code_row row = costly_row(code->measure, listed->cost, listed->companion_cost);
     row.text = keep_text(&rows->texts,
                          listed->is_source
                              ? memory_format("%s:%" PRIu32 "  %s", basename(listed->file),
@@ -97,8 +102,8 @@ static void add_listed(struct code_rows *rows, const struct listing_row *listed,
                              : memory_format("  %" PRIx64 "  %s", listed->address, listed->text));
     row.file = listed->file;
     row.line = listed->line;
-    row.is_start = !listed->is_source && listed->end == (uint64_t)return_address;
-    row.style = listed->is_source ? STYLE_ACCENT : row.allocates ? STYLE_STRONG : STYLE_PLAIN;
+    row.is_start = !listed->is_source && listed->end == (uint64_t)code->return_address;
+    row.style = listed->is_source ? STYLE_ACCENT : row.costs ? STYLE_STRONG : STYLE_PLAIN;
     ARRAY_PUSH(&rows->rows, row);
 }
 
@@ -119,9 +124,9 @@ bool code_rows_of_machine(struct code_rows *rows, const struct function_code *co
     listing listed = {0};
     const bool decoded = listing_add(&listed, module, function, &rows->warning) &&
                          (cold == NULL || listing_add(&listed, module, cold, &rows->warning)) &&
-                         listing_annotate(&listed, module, db, &rows->warning);
+                         listing_annotate(&listed, module, db, code->measure, &rows->warning);
     for (size_t i = 0; decoded && i < listed.count; i++)
-        add_listed(rows, &listed.items[i], code->return_address);
+        add_listed(rows, &listed.items[i], code);
     listing_free(&listed);
     const char *host = module_function_start(module, function).function;
     rows->heading = strcmp(host, code->function) == 0
@@ -130,18 +135,23 @@ bool code_rows_of_machine(struct code_rows *rows, const struct function_code *co
     return decoded;
 }
 
-static int compare_bytes(const void *left, const void *right)
+static int compare_costs(const void *left, const void *right, void *figure)
 {
+    const enum figure by = *(const enum figure *)figure;
     const struct code_row *a = left;
     const struct code_row *b = right;
-    const int order = figure_order(a->figures[LINE_BYTES], b->figures[LINE_BYTES], false);
+    const int order = figure_order(a->figures[by], b->figures[by], false);
     return order != 0 ? order : strcmp(a->text, b->text);
 }
 
 /* Only the outermost match on a stack counts, so recursion counts once. */
 static void add_neighbours(struct code_rows *rows, const struct call_tree *tree,
-                           const char *function, bool callers)
+                           const struct function_code *code, bool callers)
 {
+    const char *function = code->function;
+    const struct measure *companion = measure_companion(code->measure);
+    const bool has_both = measure_is_rolled_up(companion);
+    enum figure figure = measure_figure(code->measure);
     struct intern_table names = {0};
     const size_t first = rows->rows.count;
     for (uint32_t id = call_tree_next(tree, 0, true); id != 0;) {
@@ -156,19 +166,22 @@ static void add_neighbours(struct code_rows *rows, const struct call_tree *tree,
         const char *name = callers ? parent->name : node->name;
         const size_t index = first + intern(&names, name, strlen(name)) - 1;
         if (index == rows->rows.count) {
-            struct code_row row = allocating_row(0, 0);
+            struct code_row row = costly_row(code->measure, 0, has_both ? 0 : QUERY_UNKNOWN);
             row.text = row.function = keep_text(&rows->texts, memory_format("%s", name));
-            row.allocates = true;
+            row.costs = true;
             ARRAY_PUSH(&rows->rows, row);
         }
         int64_t *sums = rows->rows.items[index].figures;
-        sums[LINE_BYTES] = figure_add(sums[LINE_BYTES], node->cost.figures[FIGURE_ALLOC_BYTES]);
-        sums[LINE_COUNT] = figure_add(sums[LINE_COUNT], node->cost.figures[FIGURE_ALLOC_COUNT]);
+        const int64_t *costs = node->cost.figures;
+        sums[figure] = figure_add(sums[figure], costs[measure_total_slot(code->measure)]);
+        if (has_both)
+            sums[measure_figure(companion)] =
+                figure_add(sums[measure_figure(companion)], costs[measure_total_slot(companion)]);
     }
     intern_free(&names);
     if (rows->rows.count > first)
-        qsort(rows->rows.items + first, rows->rows.count - first, sizeof(struct code_row),
-              compare_bytes);
+        qsort_r(rows->rows.items + first, rows->rows.count - first, sizeof(struct code_row),
+                compare_costs, &figure);
     for (size_t i = first; i < rows->rows.count; i++) {
         struct code_row *row = &rows->rows.items[i];
         row->text = keep_text(&rows->texts,
@@ -180,10 +193,10 @@ bool code_rows_of_calls(struct code_rows *rows, const struct function_code *code
                         struct error *error)
 {
     struct call_tree tree;
-    if (!function_tree_load(db, &tree, error))
+    if (!function_tree_load(db, code->measure, &tree, error))
         return false;
-    add_neighbours(rows, &tree, code->function, true);
-    add_neighbours(rows, &tree, code->function, false);
+    add_neighbours(rows, &tree, code, true);
+    add_neighbours(rows, &tree, code, false);
     call_tree_free(&tree);
     rows->heading = "callers, then callees";
     if (rows->rows.count == 0)

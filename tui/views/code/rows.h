@@ -12,10 +12,10 @@ struct code_row {
     const char *file; /* NULL if unknown */
     int64_t line;
     const char *function; /* a caller or a callee */
-    bool allocates;
+    bool costs;
     bool is_start; /* where the cursor begins */
     enum style style;
-    int64_t figures[LINE_FIGURES];
+    int64_t figures[MOST_MEASURES];
 };
 
 struct code_rows {
@@ -25,7 +25,7 @@ struct code_rows {
     struct error warning; /* why they are not all that was asked for */
 };
 
-/* Each appends. The whole file or, returning false, only the numbers of the lines that allocate. */
+/* Each appends. The whole file or, returning false, only the numbers of the lines that cost. */
 bool code_rows_of_source(struct code_rows *rows, const struct function_code *code, int64_t line);
 
 /* Returns false, with a warning and no rows, if the machine code cannot be had. */

@@ -56,21 +56,11 @@ static const struct binding flame_keys[] = {
     {ACTION_PREVIOUS_MATCH, .help = "the match with the next larger change"},
     {0}};
 
-static bool measures_allocations(const struct measure *measure)
-{
-    return measure->counter == NULL && measure->total != FIGURE_TOTAL_DUR;
-}
-
 /* As `passtrace diff --on` spells it; to be freed. */
-static char *measure_name(const struct measure *measure, bool self)
+static char *measure_word(const struct measure *measure)
 {
-    if (measure->counter != NULL)
-        return memory_format(
-            "%s%s", measure->counter->column != NULL ? "" : "counter:", measure->counter->name);
-    if (!measures_allocations(measure))
-        return memory_format("%s", self ? "self" : "total");
-    return memory_format("%salloc%s", self ? "self-" : "",
-                         measure->total == FIGURE_ALLOC_COUNT ? "s" : "");
+    return memory_format("%s%s", measure->origin == FROM_COUNTERS ? COUNTER_PREFIX : "",
+                         measure->name);
 }
 
 static bool compare(struct app *app, struct diff_state *state, const struct diff_request *request,
@@ -116,40 +106,37 @@ static void fill_flame(const struct app *app, const struct diff_state *state,
 static bool load(struct app *app, struct view *view, struct error *error)
 {
     static const struct binding *const keys[] = {tree_keys, ranking_keys, flame_keys};
-    static const char *const headings[] = {[DIFF_BY_NAME] = "name",
-                                           [DIFF_BY_DETAIL] = "name and detail",
-                                           [DIFF_BY_PATH] = "pass",
-                                           [DIFF_BY_FUNCTION] = "function"};
     struct diff_state *state = view->state;
     const struct diff_mode mode = state->mode;
     struct diff_screen *shown = view->data = memory_zeroed(1, sizeof *shown);
-    const enum diff_key by = mode.shape == SHAPE_RANKING ? mode.ranked_by : DIFF_BY_PATH;
-    const bool self = mode.self && mode.shape != SHAPE_FLAME && app->measure->counter == NULL;
+    const enum row_key by = mode.shape == SHAPE_RANKING ? mode.ranked_by : BY_PATH;
+    const bool self =
+        mode.self && mode.shape != SHAPE_FLAME && measure_includes_callees(app->measure);
     view->keys = keys[mode.shape];
     view->measure_title = shown->title =
-        memory_format("%s%s", self ? "self " : "", app->measure->title);
+        memory_format("%s%s", self ? "self " : "", measure_title(app->measure));
 
-    char *measure = measure_name(app->measure, self);
+    char *measure = measure_word(self ? measure_self(app->measure) : app->measure);
     struct error cause;
     const bool compared = compare(app, state, &(struct diff_request){.by = by, .measure = measure},
                                   &shown->diff, &cause);
     free(measure);
     if (!compared && busy_was_cancelled())
         return error_set(error, "%s", cause.message);
-    if (by == DIFF_BY_FUNCTION && !measures_allocations(app->measure)) {
-        view->advice = "Functions are known by what they allocate.\n\n"
+    if (by == BY_FUNCTION && !measure_has_key(app->measure, by)) {
+        view->advice = "Functions do not have this measure.\n\n"
                        "m goes on to the next measure, and b ranks by name.";
     } else if (!compared) {
         view->advice = shown->advice = memory_format(
             "Nothing to compare: %s.\n\nm goes on to the next measure.", cause.message);
     } else if (shown->diff.count == 1) {
-        view->advice = by == DIFF_BY_DETAIL ? "No span on either side has a detail. b goes on."
-                                            : NO_SPANS_ADVICE;
+        view->advice =
+            by == BY_DETAIL ? "No span on either side has a detail. b goes on." : NO_SPANS_ADVICE;
     } else if (mode.shape == SHAPE_FLAME) {
         fill_flame(app, state, shown);
     } else {
-        shown->values = diff_fill_list(&view->list, &shown->diff, by == DIFF_BY_PATH);
-        view->list.name_heading = headings[by];
+        shown->values = diff_fill_list(&view->list, &shown->diff, by == BY_PATH);
+        view->list.name_heading = by == BY_PATH ? "pass" : row_key_heading(by);
     }
     return true;
 }
@@ -175,7 +162,7 @@ static void release_state(void *state)
 static bool ranks_functions(const struct view *view)
 {
     const struct diff_mode *mode = &((const struct diff_state *)view->state)->mode;
-    return mode->shape == SHAPE_RANKING && mode->ranked_by == DIFF_BY_FUNCTION;
+    return mode->shape == SHAPE_RANKING && mode->ranked_by == BY_FUNCTION;
 }
 
 static struct subject selected(const struct app *app, const struct view *view)
@@ -233,12 +220,12 @@ static struct diff_mode next_mode(struct diff_mode mode, int action)
     } else if (mode.shape != SHAPE_RANKING) {
         mode.shape = SHAPE_RANKING;
     } else {
-        mode.ranked_by = mode.ranked_by == DIFF_BY_NAME     ? DIFF_BY_DETAIL
-                         : mode.ranked_by == DIFF_BY_DETAIL ? DIFF_BY_FUNCTION
-                                                            : DIFF_BY_NAME;
+        mode.ranked_by = mode.ranked_by == BY_NAME     ? BY_DETAIL
+                         : mode.ranked_by == BY_DETAIL ? BY_FUNCTION
+                                                       : BY_NAME;
         /* By totals, main() would lead the functions. */
-        if (mode.ranked_by != DIFF_BY_DETAIL)
-            mode.self = mode.ranked_by == DIFF_BY_FUNCTION;
+        if (mode.ranked_by != BY_DETAIL)
+            mode.self = mode.ranked_by == BY_FUNCTION;
     }
     return mode;
 }
@@ -246,8 +233,8 @@ static struct diff_mode next_mode(struct diff_mode mode, int action)
 static void change_mode(struct app *app, struct view *view, int action)
 {
     struct diff_state *state = view->state;
-    if (action == ACTION_SELF && app->measure->counter != NULL) {
-        error_set(&app->notice, "Only time and allocations are compared by self cost.");
+    if (action == ACTION_SELF && !measure_includes_callees(app->measure)) {
+        error_set(&app->notice, "This measure has no self form.");
         return;
     }
     const struct diff_mode before = state->mode;
@@ -257,8 +244,8 @@ static void change_mode(struct app *app, struct view *view, int action)
     char *name = place.name != NULL ? memory_format("%s", place.name) : NULL;
     state->mode = next_mode(before, action);
     state->selected = state->zoomed = 0;
-    while (action == ACTION_RANK_BY && ranks_functions(view) && !measures_allocations(app->measure))
-        app_step_measure(app, 1);
+    if (action == ACTION_RANK_BY && ranks_functions(view))
+        app_set_measure(app, measures_within(&app->measures, MEASURES_OF_CODE, app->measure));
     if (!app_reload(app, action == ACTION_SELF ? PLACE_KEPT : PLACE_RESET))
         state->mode = before;
     else if (action != ACTION_SELF)

@@ -14,7 +14,7 @@ struct diff_mode {
         SHAPE_FLAME,
         SHAPE_COUNT
     } shape;
-    enum diff_key ranked_by;
+    enum row_key ranked_by;
     bool self; /* without children, where the shape and the measure allow */
 };
 

@@ -1,4 +1,4 @@
-/* The flame graph of the passes, or of the functions that allocate. */
+/* The flame graph of the passes, or of the functions. */
 #include <string.h>
 #include <zlib.h>
 
@@ -42,29 +42,26 @@ static enum style style_of(const void *context, uint32_t node)
     return style_for_name(flame->tree.nodes[node].name);
 }
 
-static bool measures_allocations(const struct app *app)
+static const struct measure *measure_for_functions(const struct app *app)
 {
-    return app->measure->total == FIGURE_ALLOC_BYTES || app->measure->total == FIGURE_ALLOC_COUNT;
+    return measures_within(&app->measures, MEASURES_OF_CODE, app->measure);
 }
 
 static bool load_tree(struct app *app, struct view *view, struct error *error)
 {
     const struct state *state = view->state;
     struct flame *flame = view->data;
+    const bool is_of_code = measure_for_functions(app) == app->measure;
     int64_t suits = 0; /* for a program without spans of its own */
-    if (measures_allocations(app) && state->wish == SHOW_WHAT_SUITS &&
-        !rows_each(app->db,
-                   "SELECT EXISTS (SELECT 1 FROM function_alloc WHERE " NOT_MAPPED ")"
-                   " AND NOT EXISTS (SELECT 1 FROM main.call_tree WHERE depth > 0)",
+    if (measures_have(&app->measures.of_code, app->measure) && state->wish == SHOW_WHAT_SUITS &&
+        !rows_each(app->db, "SELECT NOT EXISTS (SELECT 1 FROM main.call_tree WHERE depth > 0)",
                    row_take_number, &suits, error))
         return false;
-    flame->has_functions = suits || (measures_allocations(app) && state->wish == SHOW_FUNCTIONS);
+    flame->has_functions = suits || (is_of_code && state->wish == SHOW_FUNCTIONS);
     if (!flame->has_functions)
         return measure_load_tree(app, &flame->tree, error);
-    if (!app_need_spans(app, error) || !function_tree_load(app->db, &flame->tree, error))
-        return false;
-    call_tree_sort(&flame->tree, app->measure->total, false);
-    return true;
+    return app_need_spans(app, error) &&
+           function_tree_load(app->db, app->measure, &flame->tree, error);
 }
 
 static bool load(struct app *app, struct view *view, struct error *error)
@@ -73,8 +70,10 @@ static bool load(struct app *app, struct view *view, struct error *error)
     struct flame *flame = view->data = memory_zeroed(1, sizeof *flame);
     if (!load_tree(app, view, error))
         return false;
-    flame->graph = (struct flame_graph){
-        .tree = &flame->tree, .figure = app->measure->total, .style = style_of, .context = flame};
+    flame->graph = (struct flame_graph){.tree = &flame->tree,
+                                        .figure = measure_total_slot(app->measure),
+                                        .style = style_of,
+                                        .context = flame};
     flame->places = memory_zeroed(flame->tree.count, sizeof *flame->places);
     uint32_t selected = flame->tree.nodes[0].first_child;
     for (uint32_t i = 1; i < flame->tree.count; i++) {
@@ -91,8 +90,8 @@ static bool load(struct app *app, struct view *view, struct error *error)
                        "    passtrace record --alloc stacks -- COMMAND\n\nb shows the passes.";
     else if (flame->tree.count == 1)
         view->advice = app->range.marked ? "No span lies in the marked range." : NO_SPANS_ADVICE;
-    else if (flame->tree.nodes[0].cost.figures[app->measure->total] == QUERY_UNKNOWN)
-        view->advice = app->measure->advice;
+    else if (flame->tree.nodes[0].cost.figures[measure_total_slot(app->measure)] == QUERY_UNKNOWN)
+        view->advice = measure_advice(app->measure);
     return true;
 }
 
@@ -145,8 +144,8 @@ static void switch_trees(struct app *app, struct view *view)
     struct state *state = view->state;
     const struct flame *flame = view->data;
     *state = (struct state){.wish = flame->has_functions ? SHOW_PASSES : SHOW_FUNCTIONS};
-    while (!measures_allocations(app))
-        app_step_measure(app, 1);
+    if (!flame->has_functions)
+        app_set_measure(app, measure_for_functions(app));
     app_reload(app, PLACE_RESET);
 }
 
@@ -251,13 +250,13 @@ static void print_figures(FILE *out, const struct app *app, const struct flame_g
 {
     const int64_t *figures = graph->tree->nodes[graph->selected].cost.figures;
     const int64_t weight = flame_graph_weight(graph, graph->selected);
-    fputs(readable_in(app->measure->unit, figures[app->measure->total]).text, out);
+    fputs(readable_in(app->measure->unit, figures[measure_total_slot(app->measure)]).text, out);
     print_share(out, graph, weight, 0);
     if (graph->zoomed != 0 && weight <= flame_graph_weight(graph, graph->zoomed))
         print_share(out, graph, weight, graph->zoomed);
-    if (graph->selected != 0 && figures[app->measure->self] != QUERY_UNKNOWN)
+    if (graph->selected != 0 && figures[measure_self_slot(app->measure)] != QUERY_UNKNOWN)
         fprintf(out, "  self %s",
-                readable_in(app->measure->unit, figures[app->measure->self]).text);
+                readable_in(app->measure->unit, figures[measure_self_slot(app->measure)]).text);
     if (graph->selected != 0 && figures[FIGURE_CALLS] != QUERY_UNKNOWN)
         fprintf(out, "  %s call%s", readable_count(figures[FIGURE_CALLS]).text,
                 plural(figures[FIGURE_CALLS]));

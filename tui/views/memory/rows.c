@@ -16,11 +16,11 @@ enum {
 static const char *const grouping_words[] = {"pass", "function", "line", "stack"};
 
 /* By bytes, and by count. */
-static const enum code_figure columns[2][6] = {
-    {CODE_SELF_BYTES, CODE_PEAK_BYTES, CODE_LEAKED_BYTES, CODE_SELF_COUNT, CODE_LEAKED_COUNT,
-     CODE_SHORT_LIVED},
-    {CODE_SELF_COUNT, CODE_PEAK_BYTES, CODE_LEAKED_COUNT, CODE_SELF_BYTES, CODE_LEAKED_BYTES,
-     CODE_SHORT_LIVED},
+static const enum figure columns[2][6] = {
+    {FIGURE_SELF_ALLOC_BYTES, FIGURE_PEAK_BYTES, FIGURE_LEAKED_BYTES, FIGURE_SELF_ALLOC_COUNT,
+     FIGURE_LEAKED_COUNT, FIGURE_SHORT_LIVED},
+    {FIGURE_SELF_ALLOC_COUNT, FIGURE_PEAK_BYTES, FIGURE_LEAKED_COUNT, FIGURE_SELF_ALLOC_BYTES,
+     FIGURE_LEAKED_BYTES, FIGURE_SHORT_LIVED},
 };
 
 const char *keep_text(struct intern_table *texts, char *text)
@@ -82,18 +82,9 @@ static void fill_items(struct list *list, struct memory_rows *rows, enum memory_
     }
 }
 
-static const char *heading_of(enum code_figure figure, const struct allocation_facts *facts)
+static const char *heading_of(enum figure figure)
 {
-    if (figure == CODE_PEAK_BYTES)
-        return "at peak";
-    if (figure == CODE_LEAKED_BYTES && (facts->died || facts->unended))
-        return facts->died ? "at death" : "at end";
-    if (figure == CODE_LEAKED_COUNT && (facts->died || facts->unended))
-        return "blocks left";
-    return code_figure_infos[figure == CODE_SELF_BYTES   ? CODE_BYTES
-                             : figure == CODE_SELF_COUNT ? CODE_COUNT
-                                                         : figure]
-        .heading;
+    return figure == FIGURE_PEAK_BYTES ? "at peak" : measure_total(&measures[figure])->name;
 }
 
 static bool is_mapped(const char *heap)
@@ -111,13 +102,12 @@ static char *title_of(const struct code_ranking *ranking, struct memory_choice c
     if ((choice.grouping == MEMORY_BY_PASS && heap != NULL) || is_mapped(heap))
         fprintf(out, " in %s", heap);
     fprintf(out, ": %s%s allocated", facts->estimated && !is_mapped(heap) ? "about " : "",
-            readable_size(whole[CODE_SELF_BYTES]).text);
-    if (whole[CODE_SELF_COUNT] > 0)
-        fprintf(out, " in %s block%s", readable_count(whole[CODE_SELF_COUNT]).text,
-                plural(whole[CODE_SELF_COUNT]));
+            readable_size(whole[FIGURE_SELF_ALLOC_BYTES]).text);
+    if (whole[FIGURE_SELF_ALLOC_COUNT] > 0)
+        fprintf(out, " in %s block%s", readable_count(whole[FIGURE_SELF_ALLOC_COUNT]).text,
+                plural(whole[FIGURE_SELF_ALLOC_COUNT]));
     if (facts->recorded || is_mapped(heap))
-        fprintf(out, ", %s %s", readable_size(whole[CODE_LEAKED_BYTES]).text,
-                allocation_end_word(facts));
+        fprintf(out, ", %s leaked", readable_size(whole[FIGURE_LEAKED_BYTES]).text);
     return writing_end(&writing);
 }
 
@@ -138,14 +128,13 @@ static const char *name_heading(struct memory_rows *rows, struct memory_choice c
 bool memory_rows_load(struct app *app, struct view *view, struct memory_choice choice,
                       const char *heap, struct memory_rows *rows, struct error *error)
 {
-    const bool counts = app->measure->total == FIGURE_ALLOC_COUNT;
-    const enum code_figure *figures = columns[counts];
+    const bool counts = app->measure == &measures[FIGURE_ALLOC_COUNT];
+    const enum figure *figures = columns[counts];
     const bool stacks = choice.grouping == MEMORY_BY_STACK;
-    const struct code_request request = {.by = stacks ? CODE_BY_STACK
-                                               : choice.grouping == MEMORY_BY_LINE
-                                                   ? CODE_BY_LINE
-                                                   : CODE_BY_FUNCTION,
-                                         .sort = figures[choice.order],
+    const struct code_request request = {.by = stacks                              ? BY_STACK
+                                               : choice.grouping == MEMORY_BY_LINE ? BY_LINE
+                                                                                   : BY_FUNCTION,
+                                         .sort = &measures[figures[choice.order]],
                                          .limit = stacks ? MOST_STACKS : 0,
                                          .skip_standard = !choice.shows_standard,
                                          .heap = is_mapped(heap) ? heap : NULL};
@@ -155,7 +144,7 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
               ? pass_allocations_load(app->db, heap, &rows->ranking, error)
               : code_ranking_load(app->db, &request, &rows->ranking, error)))
         return false;
-    view->only_allocations = true;
+    view->scope = MEASURES_OF_ALLOCATING;
     if (rows->ranking.rows.count == 0) {
         rows->advice = choice.grouping == MEMORY_BY_PASS ? NO_ALLOCATIONS_ADVICE : NO_STACKS_ADVICE;
         return true;
@@ -167,10 +156,9 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
         /* Stacks need the width, and are the largest by one figure only. */
         if (stacks && i != choice.order && i != MEMORY_ORDERS)
             continue;
-        const int column =
-            list_add_column(list, (struct column){heading_of(figures[i], &facts), figures[i],
-                                                  code_figure_infos[figures[i]].unit,
-                                                  .whole = rows->ranking.whole[figures[i]]});
+        const int column = list_add_column(
+            list, (struct column){heading_of(figures[i]), figures[i], measures[figures[i]].unit,
+                                  .whole = rows->ranking.whole[figures[i]]});
         if (i == choice.order && column >= 0)
             order.column = column;
     }

@@ -93,15 +93,16 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
                 struct error *error)
 {
     const struct measure *measure = app->measure;
+    const enum figure total = measure_total_slot(measure);
     struct call_tree tree = {0};
     calls->name = memory_format("%s", name);
     /* The spans add only the slowest calls, for which nobody should wait unasked. */
     const bool loaded = (!overview_is_small(app->db) || app_need_spans(app, error)) &&
                         measure_load_tree(app, &tree, error) &&
-                        measure_load_ranking(app, RANK_BY_DETAIL, &calls->details, error) &&
+                        measure_load_ranking(app, BY_DETAIL, &calls->details, error) &&
                         durations_load(app->db, name, &calls->durations, error);
     if (loaded)
-        pivot_neighbours(&tree, measure->counter, name, &calls->neighbours);
+        pivot_neighbours(&tree, measure, name, &calls->neighbours);
     call_tree_free(&tree);
     if (!loaded)
         return false;
@@ -114,13 +115,13 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     list->item_count = 1;
     list->is_tree = true;
     list->name_heading = "";
-    add_ranking(list, "Callers", &neighbours->callers, measure->total, MOST_ROWS_UNFOLDED);
-    add_ranking(list, "Callees", &neighbours->callees, measure->total, MOST_ROWS_UNFOLDED);
+    add_ranking(list, "Callers", &neighbours->callers, total, MOST_ROWS_UNFOLDED);
+    add_ranking(list, "Callees", &neighbours->callees, total, MOST_ROWS_UNFOLDED);
     add_slowest(list, app->range.marked ? "Slowest calls of the whole recording" : "Slowest calls",
-                calls, measure->total == FIGURE_TOTAL_DUR);
+                calls, total == FIGURE_TOTAL_DUR);
     if (calls->durations.slowest.count == 0 && !app->has_spans)
         offer_slowest(list);
-    add_ranking(list, "By detail", &calls->details, measure->total, SIZE_MAX);
+    add_ranking(list, "By detail", &calls->details, total, SIZE_MAX);
     add_cost_columns(list, measure, &neighbours->callers.whole);
     list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
     list_move(list, 1);
@@ -154,7 +155,7 @@ void print_durations(FILE *out, const struct durations *durations)
             plural(figures[FIGURE_CALLS]));
     for (size_t i = 0; i < COUNT_OF(shown) && figures[FIGURE_CALLS] > 1; i++) {
         if (figures[shown[i]] != QUERY_UNKNOWN)
-            fprintf(out, "  %s %s", figure_infos[shown[i]].heading,
+            fprintf(out, "  %s %s", measures[shown[i]].name,
                     readable_duration(figures[shown[i]]).text);
     }
 }

@@ -8,13 +8,6 @@
 #include "tui/list/tree.h"
 #include "tui/views/top/calls.h"
 
-enum grouping {
-    BY_NAME,
-    BY_DETAIL,
-    BY_FUNCTION,
-    GROUPING_COUNT,
-};
-
 /* A name that was opened, and the list's place before that. */
 struct step {
     char *name;
@@ -25,7 +18,7 @@ struct step {
 };
 
 struct state {
-    enum grouping grouping;
+    enum row_key grouping;
     ARRAY(struct step) steps;
 };
 
@@ -81,7 +74,7 @@ static const struct binding calls_keys[] = {
 static bool load_ranking(struct app *app, struct view *view, bool by_detail, struct error *error)
 {
     struct ranking *ranking = &((struct top *)view->data)->ranking;
-    if (!measure_load_ranking(app, by_detail ? RANK_BY_DETAIL : RANK_BY_NAME, ranking, error))
+    if (!measure_load_ranking(app, by_detail ? BY_DETAIL : BY_NAME, ranking, error))
         return false;
     struct list *list = &view->list;
     list_create(list, ranking->count + 1);
@@ -99,48 +92,54 @@ static bool load_ranking(struct app *app, struct view *view, bool by_detail, str
                        "worked on.\n\nTo get them, begin spans with passtrace_begin_detail().";
     else if (ranking->count == 0)
         view->advice = NO_SPANS_ADVICE;
-    else if (ranking->whole.figures[app->measure->total] == QUERY_UNKNOWN)
-        view->advice = app->measure->advice;
-    else if (list->columns[0].slot != app->measure->total &&
-             list->columns[0].slot != app->measure->self)
+    else if (ranking->whole.figures[measure_total_slot(app->measure)] == QUERY_UNKNOWN)
+        view->advice = measure_advice(app->measure);
+    else if (list->columns[0].slot != measure_total_slot(app->measure) &&
+             list->columns[0].slot != measure_self_slot(app->measure))
         view->advice = "No span with a detail has this measure: m goes on to the next.";
     return true;
 }
 
-/* Functions are known only by what they allocate, so any other measure gives bytes. */
+/* The measure, its self form, then the others of its weights that fit. Returns self's column. */
+static int add_function_columns(struct list *list, const struct measure *measure,
+                                const int64_t *whole)
+{
+    const struct measure *self = measure_self(measure);
+    list_add_column(list, column_of_measure(measure, whole[measure_figure(measure)]));
+    const int self_column =
+        self == measure
+            ? 0
+            : list_add_column(list, column_of_measure(self, whole[measure_figure(self)]));
+    for (const char *const *name = measure->weights->columns; *name != NULL; name++) {
+        const struct measure *other = measure_find(*name, BY_FUNCTION);
+        if (other != self && other != measure && !measure_includes_callees(other))
+            list_add_column(list, column_of_measure(other, whole[measure_figure(other)]));
+    }
+    return self_column > 0 ? self_column : 0;
+}
+
 static bool load_functions(struct app *app, struct view *view, struct error *error)
 {
-    static const enum code_figure columns[2][6] = {
-        {CODE_BYTES, CODE_SELF_BYTES, CODE_SELF_COUNT, CODE_PEAK_BYTES, CODE_LEAKED_BYTES,
-         CODE_SHORT_LIVED},
-        {CODE_COUNT, CODE_SELF_COUNT, CODE_SELF_BYTES, CODE_PEAK_BYTES, CODE_LEAKED_COUNT,
-         CODE_SHORT_LIVED},
-    };
-    const enum code_figure *figures = columns[app->measure->total == FIGURE_ALLOC_COUNT];
+    view->scope = MEASURES_OF_CODE;
+    const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
     struct code_ranking *functions = &((struct top *)view->data)->functions;
-    const struct code_request request = {.by = CODE_BY_FUNCTION, .sort = figures[1]};
+    const struct code_request request = {.by = BY_FUNCTION, .sort = measure_self(measure)};
     if (!code_ranking_load(app->db, &request, functions, error))
         return false;
     struct list *list = &view->list;
     list_create(list, functions->rows.count + 1);
     for (size_t i = 0; i < functions->rows.count; i++) {
         const struct code_entry *row = &functions->rows.items[i];
-        list->items[i + 1] =
-            (struct item){.name = row->frames.items[0].function,
-                          .detail = strcmp(row->heap, "malloc") != 0 ? row->heap : NULL,
-                          .values = row->figures,
-                          .row = row};
-    }
-    for (size_t i = 0; i < COUNT_OF(*columns); i++) {
-        const struct figure_info *info = &code_figure_infos[figures[i]];
-        list_add_column(list, (struct column){info->heading, figures[i], info->unit,
-                                              .whole = functions->whole[figures[i]]});
+        list->items[i + 1] = (struct item){.name = row->frames.items[0].function,
+                                           .detail = code_entry_heap(row),
+                                           .values = row->figures,
+                                           .row = row};
     }
     list->name_heading = app->range.marked ? "function, in the whole recording" : "function";
-    list->bar_style = STYLE_MEMORY_BAR;
-    list_sort(list, (struct sort_order){.column = 1});
+    list->bar_style = measure_bar_style(measure);
+    list_sort(list,
+              (struct sort_order){.column = add_function_columns(list, measure, functions->whole)});
     view->keys = function_keys;
-    view->only_allocations = true;
     if (functions->rows.count == 0)
         view->advice = "This input does not say which functions allocated. To get that, record "
                        "with\n\n    passtrace record --alloc stacks -- COMMAND";
@@ -283,10 +282,12 @@ static bool open_row(struct app *app, struct view *view)
 static bool act(struct app *app, struct view *view, int action)
 {
     struct state *state = view->state;
-    const enum grouping before = state->grouping;
+    const enum row_key before = state->grouping;
     switch (action) {
     case ACTION_GROUP:
-        state->grouping = (before + 1) % GROUPING_COUNT;
+        state->grouping = before == BY_NAME     ? BY_DETAIL
+                          : before == BY_DETAIL ? BY_FUNCTION
+                                                : BY_NAME;
         if (!app_reload(app, PLACE_RESET))
             state->grouping = before;
         return true;

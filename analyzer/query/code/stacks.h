@@ -1,0 +1,21 @@
+/* SQL over the stacks that carry one kind of weight. Free each text with sqlite3_free(). */
+#ifndef ANALYZER_QUERY_CODE_STACKS_H
+#define ANALYZER_QUERY_CODE_STACKS_H
+
+#include "analyzer/model/measure.h"
+
+/* Rows of a stack's id, its caller's, a function, a file and a line. Callers come first, also among
+ * the functions that are inlined at one address. For blocks, the allocator's frames have none. */
+char *stacks_frames_query(const struct weights *weights);
+
+/* A table of `module`, `build_id`, `address`, `estimated`, and under their `weight` the measure and
+ * its companion with callees: a row for each instruction in a stack. */
+char *stacks_call_sites(const struct measure *measure);
+
+/* Whether that needs a database that keeps stacks. */
+static inline bool stacks_tell_call_sites(const struct measure *measure)
+{
+    return !measure->weights->call_sites || !measure_includes_callees(measure_total(measure));
+}
+
+#endif
