@@ -2,6 +2,8 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/db/descriptor_vfs.h"
+#include "analyzer/db/layers.h"
+#include "analyzer/db/migration.h"
 #include "analyzer/db/schema.h"
 
 #include <endian.h>
@@ -31,45 +33,40 @@ enum database_kind database_sniff(const void *start, size_t size)
     return be32toh(id) == SCHEMA_APPLICATION_ID ? DATABASE_OURS : DATABASE_FOREIGN;
 }
 
-/* The query loads the schema too, which makes SQLite notice a file that is cut short. */
-static int read_version(sqlite3 *db, int *version)
+static void show_todays_schema(struct sequence *sequence)
 {
-    sqlite3_stmt *statement = NULL;
-    sqlite3_prepare_v2(db, "SELECT * FROM pragma_user_version", -1, &statement, NULL);
-    if (statement == NULL)
-        return sqlite3_errcode(db);
-    if (sqlite3_step(statement) == SQLITE_ROW)
-        *version = sqlite3_column_int(statement, 0);
-    return sqlite3_finalize(statement);
-}
-
-static bool add_views(sqlite3 *db, const char *name, struct error *error)
-{
-    struct sequence sequence = {.db = db};
-    sequence_run(&sequence, "BEGIN");
-    schema_add_views(&sequence, "temp");
-    sequence_run(&sequence, "COMMIT");
-    return sequence_end(&sequence, name, "cannot read the database", error);
+    sequence_run(sequence, "BEGIN");
+    migration_show(sequence);
+    if (!schema_file_has_views(sequence))
+        layer_views(sequence);
+    sequence_run(sequence, "COMMIT");
 }
 
 static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct error *error)
 {
-    int version = 0;
+    struct sequence sequence = {.db = db};
+    sequence_check(&sequence, result);
     if (result == SQLITE_OK) {
         sqlite3_busy_timeout(db, BUSY_MILLISECONDS);
         /* The file may be a stranger's: its views must not call functions with side effects. */
         sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-        result = read_version(db, &version);
     }
-    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
-        error_set(error, "%s: the database is truncated or damaged; import its traces again", name);
-    else if (result != SQLITE_OK)
-        error_set(error, "%s: cannot read the database: %s", name, sqlite3_errstr(result));
-    else if (version > SCHEMA_VERSION)
-        error_set(error, "%s: the database has schema version %d, newer than this passtrace's %d",
-                  name, version, SCHEMA_VERSION);
-    else if (add_views(db, name, error))
+    /* This loads the schema, which makes SQLite notice a file that is cut short. */
+    sequence_run(&sequence, "SELECT 1 FROM sqlite_schema");
+    const int64_t version = schema_file_version(&sequence);
+    if (version <= SCHEMA_VERSION && sequence.failure == NULL)
+        show_todays_schema(&sequence);
+    const bool is_damaged = sequence.result == SQLITE_CORRUPT || sequence.result == SQLITE_NOTADB;
+    if (sequence_end(&sequence, name, "cannot read the database", error) &&
+        version <= SCHEMA_VERSION)
         return db;
+    if (is_damaged)
+        error_set(error, "%s: the database is truncated or damaged; import its traces again", name);
+    else if (version > SCHEMA_VERSION)
+        error_set(error,
+                  "%s: the database has schema version %d, newer than this passtrace's %d; use a "
+                  "newer passtrace, or import its traces again",
+                  name, (int)version, SCHEMA_VERSION);
     sqlite3_close(db);
     return NULL;
 }

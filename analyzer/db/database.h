@@ -19,8 +19,8 @@ enum {
 
 enum database_kind database_sniff(const void *start, size_t size);
 
-/* Read-only connections, with today's views in `temp` (layers.h); NULL if the database is damaged
- * or too new. `name` is for messages. */
+/* Read-only connections, with today's tables and views whatever the file has; NULL if it is
+ * damaged or too new. `name` is for messages. */
 sqlite3 *database_open(const char *path, struct error *error);
 sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error);
 

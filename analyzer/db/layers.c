@@ -42,8 +42,16 @@ static char *all_rows(sqlite3 *db, char *source)
     return sqlite3_mprintf("SELECT *%s FROM %z r", has_rowid ? ", rowid AS rowid" : "", source);
 }
 
+void layer_views(struct sequence *sequence)
+{
+    if (!sequence_number(sequence, "SELECT 1 FROM sqlite_temp_schema WHERE name = %Q",
+                         schema_views[0].name))
+        schema_add_views(sequence, "temp");
+}
+
 static void show(struct sequence *sequence, enum layer layer, const char *table)
 {
+    layer_views(sequence);
     sequence_run(sequence, "DROP VIEW IF EXISTS temp.%s", table);
     sequence_run(sequence, "CREATE TEMP VIEW %s AS %z", table,
                  all_rows(sequence->db, layer_own(layer, table)));

@@ -1,6 +1,6 @@
 /* Changes what a connection sees of a table, without changing the file.
  *
- * database_open() makes the views in `temp`, where a name hides the same in `main`. So whatever
+ * The first layer brings the views into `temp`, where a name hides the same in `main`. So whatever
  * shadows a table reaches every view, and every query that names the table. Each layer works on
  * what those before it show; add them in order, and lift only the last. */
 #ifndef ANALYZER_DB_LAYERS_H
@@ -18,6 +18,9 @@ enum layer {
 /* A layer's own version of the table `_span` is `_span__selection`. Give its other tables and views
  * in `temp` that ending too, and they are lifted with it. */
 #define IN_SELECTION "__selection"
+
+/* Hides the file's views behind today's, unless that has been done. */
+void layer_views(struct sequence *sequence);
 
 /* The name under which `layer` reads a table, whether it shadows it or not. For `%z`. */
 char *layer_below(struct sequence *sequence, enum layer layer, const char *table);

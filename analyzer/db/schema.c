@@ -42,6 +42,27 @@ void schema_add_views(struct sequence *sequence, const char *database)
                      view->text);
 }
 
+bool schema_file_has_views(struct sequence *sequence)
+{
+    const struct schema_view *next = schema_views;
+    sqlite3_stmt *row =
+        sequence_query(sequence, "SELECT name, substr(sql, length('CREATE VIEW  AS ' || name) + 1)"
+                                 " FROM main.sqlite_schema WHERE type = 'view' ORDER BY rowid");
+    while (sequence_step(sequence, row)) {
+        const char *text = sequence_text(row, 1);
+        const size_t size = strlen(text);
+        if (next->name != NULL && strcmp(next->name, sequence_text(row, 0)) == 0 &&
+            strncmp(next->text, text, size) == 0 && next->text[size] == ';')
+            next++;
+    }
+    return next->name == NULL;
+}
+
+int64_t schema_file_version(struct sequence *sequence)
+{
+    return sequence_number(sequence, "PRAGMA main.user_version");
+}
+
 void schema_complete(struct sequence *sequence)
 {
     sequence_run(sequence, "PRAGMA application_id = %d", SCHEMA_APPLICATION_ID);

@@ -7,7 +7,7 @@
 
 enum {
     SCHEMA_APPLICATION_ID = 0x50545243, /* "PTRC" */
-    SCHEMA_VERSION = 1,
+    SCHEMA_VERSION = 2,
 };
 
 /* Every list here ends with an element that has no name. */
@@ -46,6 +46,11 @@ void schema_add_table(struct sequence *sequence, const struct schema_table *tabl
 
 /* Makes the views that are missing in "main" or "temp". */
 void schema_add_views(struct sequence *sequence, const char *database);
+
+/* Whether the file's own views are all there, and are today's. */
+bool schema_file_has_views(struct sequence *sequence);
+
+int64_t schema_file_version(struct sequence *sequence);
 
 /* Gives a file all that it lacks, today's version, and today's views for the sqlite3 shell. */
 void schema_complete(struct sequence *sequence);

@@ -20,8 +20,9 @@ void sequence_fail(struct sequence *sequence, const char *format, ...)
 
 void sequence_check(struct sequence *sequence, int result)
 {
-    if (result == SQLITE_OK || result == SQLITE_DONE)
+    if (result == SQLITE_OK || result == SQLITE_DONE || sequence->failure != NULL)
         return;
+    sequence->result = result;
     const int number = result == SQLITE_IOERR ? descriptor_vfs_errno(sequence->db) : 0;
     const bool is_latest = result == sqlite3_errcode(sequence->db);
     sequence_fail(sequence, "%s",

@@ -10,6 +10,7 @@
 struct sequence {
     sqlite3 *db;
     char *failure; /* the cause, to be freed; NULL until something fails */
+    int result;    /* SQLite's code for it, if the failure is SQLite's */
 };
 
 /* Formats are those of sqlite3_mprintf(). */

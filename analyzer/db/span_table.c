@@ -14,8 +14,8 @@ enum {
 };
 
 #define BEGIN_COLUMNS "parent_id, previous, track, path, name, ts"
-#define END_COLUMNS \
-    "shape, detail, dur, child_dur, last_child, alloc_bytes, alloc_count, child_alloc_bytes"
+#define ALLOCATIONS "alloc_bytes, alloc_count, child_alloc_bytes"
+#define END_COLUMNS "shape, detail, dur, child_dur, last_child, " ALLOCATIONS ", arg_set"
 
 struct rows {
     size_t count;
@@ -139,25 +139,31 @@ struct span_table *span_table_create(struct store *store)
 }
 
 /* OR FAIL: with the default, ABORT, SQLite prepares to undo each statement of several rows. */
-#define INSERT(detail, allocations)                                                       \
+#define INSERT(detail, allocations, arg_set)                                              \
     "INSERT OR FAIL INTO _span(" BEGIN_COLUMNS ", " END_COLUMNS ") SELECT " BEGIN_COLUMNS \
-    ", shape, " detail ", dur, child_dur, last_child, " allocations " FROM span_batch"
-#define ALLOCATIONS "alloc_bytes, alloc_count, child_alloc_bytes"
+    ", shape, " detail ", dur, child_dur, last_child, " allocations ", " arg_set          \
+    " FROM span_batch"
+#define INSERTS(detail, allocations)                                             \
+    {                                                                            \
+        INSERT(detail, allocations, "0"), INSERT(detail, allocations, "arg_set") \
+    }
 
 /* Each column costs a call, so those that are 0 throughout the batch are constants. */
 static const char *insert_for(const struct span_row *rows, size_t count)
 {
-    static const char *const inserts[2][2] = {
-        {INSERT("0", "0, 0, 0"), INSERT("0", ALLOCATIONS)},
-        {INSERT("detail", "0, 0, 0"), INSERT("detail", ALLOCATIONS)},
+    static const char *const inserts[2][2][2] = {
+        {INSERTS("0", "0, 0, 0"), INSERTS("0", ALLOCATIONS)},
+        {INSERTS("detail", "0, 0, 0"), INSERTS("detail", ALLOCATIONS)},
     };
     int64_t details = 0;
     int64_t allocations = 0;
+    int64_t arg_sets = 0;
     for (const struct span_row *row = rows; row < rows + count; row++) {
         details |= row->detail;
         allocations |= row->alloc_bytes | row->alloc_count | row->child_alloc_bytes;
+        arg_sets |= row->arg_set;
     }
-    return inserts[details != 0][allocations != 0];
+    return inserts[details != 0][allocations != 0][arg_sets != 0];
 }
 
 /* Batches start at multiples of their size, so none wraps around the ring. */
@@ -186,11 +192,11 @@ void span_table_end(struct span_table *table, int64_t id, const struct span_row 
         table->waiting[(size_t)(id - 1) % WAITING_ROWS] = *row;
         return;
     }
-    STORE_RUN(table->store, "UPDATE _span SET (" END_COLUMNS ") = (?,?,?,?,?,?,?,?) WHERE id = ?",
+    STORE_RUN(table->store, "UPDATE _span SET (" END_COLUMNS ") = (?,?,?,?,?,?,?,?,?) WHERE id = ?",
               cell_integer(row->shape), cell_integer(row->detail), cell_signed(row->dur),
               cell_signed(row->child_dur), cell_integer(row->last_child),
               cell_signed(row->alloc_bytes), cell_signed(row->alloc_count),
-              cell_signed(row->child_alloc_bytes), cell_id(id));
+              cell_signed(row->child_alloc_bytes), cell_integer(row->arg_set), cell_id(id));
 }
 
 void span_table_finish(struct span_table *table)

@@ -13,16 +13,40 @@ enum span_kind {
     SPAN_TASK = 3,
 };
 
+enum {
+    SPAN_KIND_COUNT = SPAN_TASK + 1
+};
+
 enum span_flag {
     SPAN_UNFINISHED = 1 << 0,
     SPAN_INEXACT = 1 << 1,
 };
 
-/* One column for four small facts, since an insert costs by the column. */
+/* A shape is one column for four small facts, since an insert costs by the column. The views unpack
+ * it in parts/rows/. */
+enum {
+    SHAPE_KIND_SHIFT = 2,
+    SHAPE_DEPTH_SHIFT = 5,
+    SHAPE_CATEGORY_SHIFT = 33,
+};
+
 static inline int64_t span_shape(uint32_t category, size_t depth, enum span_kind kind,
                                  unsigned flags)
 {
-    return (int64_t)((uint64_t)category << 33 | depth << 5 | (unsigned)kind << 2 | flags);
+    return (int64_t)((uint64_t)category << SHAPE_CATEGORY_SHIFT | depth << SHAPE_DEPTH_SHIFT |
+                     (unsigned)kind << SHAPE_KIND_SHIFT | flags);
+}
+
+/* A kind that is none of the above, as in a damaged file, is plain. */
+static inline enum span_kind shape_kind(int64_t shape)
+{
+    const int64_t kind = (shape & ((1 << SHAPE_DEPTH_SHIFT) - 1)) >> SHAPE_KIND_SHIFT;
+    return kind < SPAN_KIND_COUNT ? (enum span_kind)kind : SPAN_PLAIN;
+}
+
+static inline int shape_depth(int64_t shape)
+{
+    return (int)((shape & ((INT64_C(1) << SHAPE_CATEGORY_SHIFT) - 1)) >> SHAPE_DEPTH_SHIFT);
 }
 
 /* The columns of `_span` before its id, in order. Ids are 0 for none, and INT64_MIN is NULL. */
@@ -41,8 +65,9 @@ struct span_row {
     int64_t child_dur;
     int64_t last_child; /* distance forward */
     int64_t alloc_bytes;
-    int64_t alloc_count; /* or minus the id of its arguments: no format has both */
+    int64_t alloc_count;
     int64_t child_alloc_bytes;
+    int64_t arg_set;
 };
 
 struct span_table;

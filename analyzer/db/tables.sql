@@ -11,7 +11,7 @@ CREATE TABLE _detail(id INTEGER PRIMARY KEY, text TEXT);
 -- insert that leaves it out neither copies its columns nor seeks.
 CREATE TABLE _span(parent_id INT, previous INT, track INT, path INT, name INT, ts INT, shape INT,
   detail INT, dur INT, child_dur INT, last_child INT, alloc_bytes INT, alloc_count INT,
-  child_alloc_bytes INT, id INTEGER PRIMARY KEY);
+  child_alloc_bytes INT, arg_set INT, id INTEGER PRIMARY KEY);
 
 CREATE TABLE _block(track INT, first_ts INT, first_id INT, last_ts INT, last_id INT,
   PRIMARY KEY (track, first_ts, first_id)) WITHOUT ROWID;
@@ -72,8 +72,9 @@ CREATE TABLE _heap_path(upid INT, name INT, path_id INT, peak_bytes INT, peak_co
   end_bytes INT, end_count INT, estimated INT);
 CREATE INDEX _heap_path_by_process ON _heap_path(upid);
 
--- A row without a time is one of `resident_part`.
 CREATE TABLE _heap_point(upid INT, name INT, ts INT, live_bytes INT, peak_bytes INT, estimated INT);
+
+CREATE TABLE _resident_part(upid INT, name INT, bytes INT);
 
 CREATE TABLE _argument(upid INT, position INT, value TEXT);
 
@@ -81,7 +82,7 @@ CREATE TABLE _label(upid INT, key TEXT, value TEXT);
 CREATE INDEX _label_by_process ON _label(upid);
 
 CREATE TABLE _heartbeat(upid INT, ts INT, wall_time INT, resident INT, peak_resident INT,
-  cgroup_usage INT, cgroup_limit INT);
+  cgroup_usage INT, cgroup_limit INT, file_resident INT);
 CREATE INDEX _heartbeat_by_process ON _heartbeat(upid, ts);
 
 CREATE TABLE _input(id INTEGER PRIMARY KEY, run INT, path TEXT, format TEXT, clock TEXT, bytes INT);

@@ -117,6 +117,7 @@ struct sink_heartbeat {
     int64_t peak_resident;
     int64_t cgroup_usage;
     int64_t cgroup_limit;
+    int64_t file_resident;
 };
 
 /* Returns the upid. */

@@ -70,7 +70,7 @@ void sink_end(struct sink_track *track, int64_t ts, unsigned flags)
         charge_parent(ARRAY_LAST(&track->stack), row);
     else
         saturating_add(&track->busy_dur,
-                       (row->shape >> 2 & 7) == SPAN_THREAD ? row->child_dur : row->dur);
+                       shape_kind(row->shape) == SPAN_THREAD ? row->child_dur : row->dur);
     span_retire(track, open, &cost);
 }
 

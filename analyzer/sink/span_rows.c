@@ -29,11 +29,11 @@ static void give_id(struct sink_track *track, struct open_span *open)
     row->track = track->id;
     row->path = open->place.path;
     row->name = open->place.name;
-    row->detail = row->last_child = 0;
+    row->detail = row->last_child = row->arg_set = 0;
     if (sink->spans == NULL)
         return;
     span_table_begin(sink->spans, row);
-    track->has_own_root |= parent == NULL && (row->shape >> 2 & 7) != SPAN_THREAD;
+    track->has_own_root |= parent == NULL && shape_kind(row->shape) != SPAN_THREAD;
     if (row->ts != SINK_UNKNOWN)
         track_extend_block(track, open->id, row->ts);
 }
@@ -74,7 +74,7 @@ void span_write(struct sink_track *track, struct open_span *open)
         span_keep(track, open);
     }
     if (track->args.count > open->args_start)
-        row->alloc_count = args_store(&sink->arg_sets, sink->store, &track->args, open->args_start);
+        row->arg_set = args_store(&sink->arg_sets, sink->store, &track->args, open->args_start);
     row->detail = rollup_keep_detail(sink->rollup, &open->place);
     if (sink->spans != NULL)
         span_table_end(sink->spans, open->id, row);

@@ -103,7 +103,7 @@ static void give_path(sqlite3_context *call, int count, sqlite3_value **argument
     struct look_ups *look_ups = sqlite3_user_data(call);
     give_selected(call, &look_ups->path,
                   "WITH RECURSIVE up(id, parent_id, name) AS ("
-                  " SELECT id, parent_id, name FROM main.call_tree WHERE id = ? UNION ALL"
+                  " SELECT id, parent_id, name FROM call_tree WHERE id = ? UNION ALL"
                   " SELECT c.id, c.parent_id, c.name FROM up"
                   " JOIN main.call_tree c ON c.id = up.parent_id AND c.id < up.id)"
                   "SELECT group_concat(name, ' > ') FROM (SELECT name FROM up ORDER BY id)",
@@ -114,7 +114,7 @@ static void give_arg(sqlite3_context *call, int count, sqlite3_value **arguments
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
     give_selected(call, &look_ups->arg,
-                  "SELECT coalesce(int_value, real_value, string_value) FROM main.args"
+                  "SELECT coalesce(int_value, real_value, string_value) FROM args"
                   " WHERE arg_set_id = ? AND key = ?",
                   count, arguments);
 }

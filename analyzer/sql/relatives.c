@@ -70,7 +70,7 @@ static int connect(sqlite3 *db, void *relation, int count, const char *const *wo
     table->db = db;
     table->relation = relation;
     sqlite3_stmt *all = NULL;
-    int result = prepare(db, sqlite3_mprintf("SELECT * FROM main.%s", table->relation->view), &all);
+    int result = prepare(db, sqlite3_mprintf("SELECT * FROM %s", table->relation->view), &all);
     sqlite3_str *declaration = sqlite3_str_new(db);
     sqlite3_str_appendall(declaration, "CREATE TABLE x(");
     for (int i = 0; i < sqlite3_column_count(all); i++) {
@@ -105,7 +105,7 @@ static char *row_query(const struct relatives *table, uint64_t used)
         else
             sqlite3_str_appendall(sql, "NULL");
     }
-    sqlite3_str_appendf(sql, " FROM main.%s WHERE id = ?", table->relation->view);
+    sqlite3_str_appendf(sql, " FROM %s WHERE id = ?", table->relation->view);
     return sqlite3_str_finish(sql);
 }
 
@@ -163,8 +163,8 @@ static int look_up(sqlite3_stmt *statement, int64_t id)
 static int load_marks(struct relatives *table)
 {
     sqlite3_stmt *row;
-    sqlite3_prepare_v2(table->db, "SELECT span_id, id FROM main.mark WHERE span_id ORDER BY 1, 2",
-                       -1, &row, NULL);
+    sqlite3_prepare_v2(table->db, "SELECT span_id, id FROM mark WHERE span_id ORDER BY 1, 2", -1,
+                       &row, NULL);
     if (!row)
         return sqlite3_errcode(table->db);
     table->marks.count = 0;
@@ -233,7 +233,7 @@ static int prepare_walk(struct walk *walk, struct relatives *table, const char *
     if (!walk->links)
         result =
             prepare(table->db,
-                    sqlite3_mprintf("SELECT %s FROM main.%s WHERE id = ?",
+                    sqlite3_mprintf("SELECT %s FROM %s WHERE id = ?",
                                     relation->descends ? "last_child_id, previous_id" : "parent_id",
                                     relation->descends ? "span" : relation->view),
                     &walk->links);

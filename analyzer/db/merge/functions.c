@@ -1,9 +1,6 @@
 #include "analyzer/db/merge/functions.h"
 
-/* As span_shape() packs it. */
-enum {
-    CATEGORY_SHIFT = 33
-};
+#include "analyzer/db/span_table.h"
 
 /* Unsigned, since a damaged database may hold any number. */
 static uint64_t move_id(const struct id_move *move, uint64_t id)
@@ -20,10 +17,8 @@ static uint64_t move_value(const struct id_move *moves, int space, uint64_t valu
     case SPAN_OR_MARK_ID:
         return move_id(&moves[value > BEFORE_FIRST_MARK_ID ? MARK_ID : SPAN_ID], value);
     case NAME_ID_IN_SHAPE:
-        return move_id(&moves[NAME_ID], value >> CATEGORY_SHIFT) << CATEGORY_SHIFT |
-               (value & ((UINT64_C(1) << CATEGORY_SHIFT) - 1));
-    case ARG_SET_ID_IF_NEGATIVE:
-        return (int64_t)value < 0 ? move_id(&moves[ARG_SET_ID], value) : value;
+        return move_id(&moves[NAME_ID], value >> SHAPE_CATEGORY_SHIFT) << SHAPE_CATEGORY_SHIFT |
+               (value & ((UINT64_C(1) << SHAPE_CATEGORY_SHIFT) - 1));
     default:
         return space > NO_ID && space < ID_SPACES ? move_id(&moves[space], value) : value;
     }

@@ -1,10 +1,11 @@
-/* The new run is attached as `source`; merge_rules.c says what to do with each of its tables. */
+/* The new run is attached as `source`; rules.c says what to do with each of its tables. */
 #include "analyzer/db/merge/merge.h"
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/merge/functions.h"
+#include "analyzer/db/migration.h"
 #include "analyzer/db/schema.h"
 #include "analyzer/db/sequence.h"
 
@@ -70,21 +71,30 @@ static void note_ends_of_ranges(struct sequence *sequence)
                      (long long)last_id(sequence, (enum id_space)space));
 }
 
-/* Until it has a second run, a database keeps nothing by run. */
-static void set_first_run_apart(struct sequence *sequence)
+/* Makes the table that keeps a roll-up by run, or gives an older one today's columns. */
+static void keep_by_run(struct sequence *sequence, const char *name)
 {
-    sequence_run(sequence, "CREATE TABLE _run_end(run INT, space INT, id INT,"
-                           " PRIMARY KEY (space, run)) WITHOUT ROWID");
-    note_ends_of_ranges(sequence);
-    for (const struct table_rule *table = table_rules; table->name != NULL; table++) {
-        const char *name = table->name;
-        if (table->role != ROLL_UP)
-            continue;
-        sequence_run(sequence, "DROP TABLE IF EXISTS _run%s", name);
-        sequence_run(sequence, "CREATE TABLE _run%s AS SELECT number AS run, t.* FROM _run, %s t",
-                     name, name);
-        sequence_run(sequence, "CREATE INDEX _run%s_by_run ON _run%s(run)", name, name);
+    char *by_run = memory_format("_run%s", name);
+    sequence_run(sequence,
+                 "CREATE TABLE IF NOT EXISTS %s AS SELECT number AS run, t.* FROM _run, %s t",
+                 by_run, name);
+    sequence_run(sequence, "CREATE INDEX IF NOT EXISTS %s_by_run ON %s(run)", by_run, by_run);
+    migration_add_columns(sequence, by_run, name);
+    free(by_run);
+}
+
+/* Until it has a second run, a database keeps nothing by run. */
+static void set_runs_apart(struct sequence *sequence)
+{
+    if (sequence_number(sequence, "SELECT count(*) FROM _run") == 1) {
+        sequence_run(sequence, "CREATE TABLE _run_end(run INT, space INT, id INT,"
+                               " PRIMARY KEY (space, run)) WITHOUT ROWID");
+        note_ends_of_ranges(sequence);
+        sequence_run(sequence, "DROP TABLE _run_summary");
     }
+    for (const struct table_rule *table = table_rules; table->name != NULL; table++)
+        if (table->role == ROLL_UP)
+            keep_by_run(sequence, table->name);
 }
 
 struct merge *merge_begin(int descriptor, const char *name, int (*should_stop)(void *context),
@@ -105,8 +115,10 @@ struct merge *merge_begin(int descriptor, const char *name, int (*should_stop)(v
     sqlite3_progress_handler(sequence->db, STEPS_BETWEEN_QUESTIONS, should_stop, context);
     sequence_check(sequence, merge_functions_add(sequence->db, merge->moves));
     sequence_run(sequence, "PRAGMA journal_mode = OFF");
-    if (sequence_number(sequence, "SELECT count(*) FROM _run") == 1)
-        set_first_run_apart(sequence);
+    sequence_run(sequence, "BEGIN");
+    migration_apply(sequence);
+    set_runs_apart(sequence);
+    sequence_run(sequence, "COMMIT");
     return merge;
 }
 

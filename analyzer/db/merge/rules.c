@@ -127,7 +127,7 @@ const struct table_rule table_rules[] = {
     {"_label", .columns = {ID("upid", PROCESS_ID), PLAIN("key value")}},
     {"_heartbeat", .columns = {
         ID("upid", PROCESS_ID),
-        PLAIN("ts wall_time resident peak_resident cgroup_usage cgroup_limit")}},
+        PLAIN("ts wall_time resident peak_resident cgroup_usage cgroup_limit file_resident")}},
     {"_module_load", .columns = {ID("upid", PROCESS_ID), ID("module", MODULE_ID), PLAIN("bias")}},
     {"_thread", .columns = {
         ID("utid", THREAD_ID), ID("upid", PROCESS_ID),
@@ -139,8 +139,8 @@ const struct table_rule table_rules[] = {
     {"_gap", .columns = {ID("track", TRACK_ID), PLAIN("ts dur lost_events")}},
 
     {"_span", .columns = {
-        ID("id parent_id", SPAN_ID), SPAN_PLACE, ID("alloc_count", ARG_SET_ID_IF_NEGATIVE),
-        PLAIN("previous ts dur child_dur last_child alloc_bytes child_alloc_bytes")}},
+        ID("id parent_id", SPAN_ID), SPAN_PLACE, ID("arg_set", ARG_SET_ID),
+        PLAIN("previous ts dur child_dur last_child alloc_bytes alloc_count child_alloc_bytes")}},
     {"_block", .columns = {ID("track", TRACK_ID), ID("first_id last_id", SPAN_ID),
                            PLAIN("first_ts last_ts")}},
     {"_unfinished", .columns = {ID("id parent_id", SPAN_ID), SPAN_PLACE, PLAIN("ts dur")}},
@@ -166,6 +166,7 @@ const struct table_rule table_rules[] = {
                                PLAIN(LIVE)}},
     {"_heap_point", .columns = {ID("upid", PROCESS_ID), ID("name", NAME_ID),
                                 PLAIN("ts live_bytes peak_bytes estimated")}},
+    {"_resident_part", .columns = {ID("upid", PROCESS_ID), ID("name", NAME_ID), PLAIN("bytes")}},
     {"_heap_alloc", .columns = {ID("upid", PROCESS_ID), ID("heap", NAME_ID), ID("path_id", PATH_ID),
                                 PLAIN(TALLY("") "short_lived estimated")}},
     {"_stack_alloc", .columns = {ID("upid", PROCESS_ID), ID("stack_id", STACK_ID),

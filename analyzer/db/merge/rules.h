@@ -36,7 +36,6 @@ enum id_space {
     /* Values that hold an id of one of the above. */
     SPAN_OR_MARK_ID,
     NAME_ID_IN_SHAPE,
-    ARG_SET_ID_IF_NEGATIVE,
 };
 
 /* sink_instant() counts from the one after. */

@@ -105,8 +105,8 @@ struct timeline_span timeline_span_of(sqlite3_stmt *row)
         .detail = sqlite3_column_int64(row, 7),
         .ts = timeline_time(row, 8),
         .end = timeline_end_time(row, 8),
-        .depth = (int)(shape >> 5 & 0xfffffff),
-        .kind = (enum span_kind)(shape >> 2 & 3),
+        .depth = shape_depth(shape),
+        .kind = shape_kind(shape),
         .unfinished = (shape & SPAN_UNFINISHED) != 0,
         .inexact = (shape & SPAN_INEXACT) != 0,
     };

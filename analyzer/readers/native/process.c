@@ -95,6 +95,7 @@ uint32_t native_feed_process(struct sink *sink, const struct trace_process *proc
             .peak_resident = status->peak_resident,
             .cgroup_usage = status->cgroup_usage,
             .cgroup_limit = status->cgroup_limit,
+            .file_resident = status->file_resident,
         };
         sink_heartbeat(sink, upid, &heartbeat);
     }

@@ -32,9 +32,8 @@ void footprint_write(const struct footprint *footprint, struct sink *sink)
         if (bytes <= 0 && index + 1 < COUNT_OF(parts))
             continue;
         left -= bytes;
-        STORE_RUN(sink->store, "INSERT INTO _heap_point(upid, name, live_bytes) VALUES (?, ?, ?)",
-                  cell_id(footprint->upid),
-                  cell_id(sink_name(sink, parts[index].name, strlen(parts[index].name))),
-                  cell_integer(bytes));
+        STORE_INSERT(sink->store, "_resident_part", cell_id(footprint->upid),
+                     cell_id(sink_name(sink, parts[index].name, strlen(parts[index].name))),
+                     cell_integer(bytes));
     }
 }

@@ -99,7 +99,7 @@ class Contents(ImportCase):
         self.assertIn("span", real)
         self.assertEqual(documented, real)
         self.assertEqual(self.stock(db, "SELECT * FROM pragma_application_id, pragma_user_version"),
-                         [(int.from_bytes(b"PTRC", "big"), 1)])
+                         [(int.from_bytes(b"PTRC", "big"), 2)])
 
     def test_a_killed_process_keeps_its_open_spans(self):
         self.record("t/a.passtrace", "b run\n" + "b step\ne\n" * 50 + "b emit\tx.ml\nk\n", -9)
@@ -144,7 +144,7 @@ class Inputs(ImportCase):
         whole = self.record("whole.passtrace").read_bytes()
         db = self.imported("whole.passtrace")
         self.stock(self.tmp / "other.db", "CREATE TABLE t(x)")
-        self.stock(shutil.copy(db, self.tmp / "new.db"), "PRAGMA user_version = 2")
+        self.stock(shutil.copy(db, self.tmp / "new.db"), "PRAGMA user_version = 3")
         files = {"empty": b"", "empty.passtrace": b"", "notes": b"hello\n" * 99, "cut": whole[:20],
                  "cut.db": db.read_bytes()[:-20000], "stub.db": db.read_bytes()[:40]}
         for name, content in files.items():
@@ -153,7 +153,7 @@ class Inputs(ImportCase):
         causes = {"missing": "No such file", "empty": "is empty", "empty.passtrace": "is empty",
                   "notes": "not a passtrace", "cut": "cut|truncated", "cut.db": "truncated",
                   "stub.db": "truncated", "other.db": "not one of passtrace",
-                  "new.db": "version 2, newer", "bare": "no traces", "/dev/null": "not a file"}
+                  "new.db": "version 3, newer", "bare": "no traces", "/dev/null": "not a file"}
         for name, cause in causes.items():
             with self.subTest(name):
                 self.assert_refused(["import", name, "-o", "x.db"], name, f": .*: .*({cause})")

@@ -2,15 +2,13 @@
 tests/programs/stored_sample.c and stored_profile.c do."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import harness
 
-VERSION_1 = harness.ROOT / "tests/stored/v1"
-
 
 class Version1(harness.TestCase):
+    stored = harness.ROOT / "tests/stored/v1"
+
     def check(self, source, ending, unfinished):
         self.assertEqual(
             self.rows(source, "SELECT name, calls, alloc_bytes FROM summary ORDER BY name"),
@@ -25,13 +23,13 @@ class Version1(harness.TestCase):
         self.assertEqual(self.rows(source, "SELECT * FROM diagnostic"), [])
 
     def test_a_trace(self):
-        self.check(VERSION_1 / "stopped.passtrace", "stopped", 0)
+        self.check(self.stored / "stopped.passtrace", "stopped", 0)
 
     def test_a_trace_with_its_ring_file(self):
-        self.check(VERSION_1 / "killed.passtrace", "died", 1)
+        self.check(self.stored / "killed.passtrace", "died", 1)
 
     def test_a_database(self):
-        self.check(VERSION_1 / "stopped.db", "stopped", 0)
+        self.check(self.stored / "stopped.db", "stopped", 0)
 
     def check_profile(self, source):
         def rows(sql):
@@ -60,13 +58,13 @@ class Version1(harness.TestCase):
         self.assertEqual(self.value(source, "SELECT calls FROM summary WHERE name = 'typing'"), 4)
 
     def test_runs_with_passes_heaps_and_saved_names(self):
-        self.check_profile(VERSION_1 / "profile")
+        self.check_profile(self.stored / "profile")
 
     def test_their_database(self):
-        self.check_profile(VERSION_1 / "profile.db")
+        self.check_profile(self.stored / "profile.db")
 
     def test_a_flight_recorder(self):
-        source = VERSION_1 / "recorder"
+        source = self.stored / "recorder"
         self.assertEqual(self.rows(source, "SELECT function, leaked_bytes FROM function_alloc"
                                            " WHERE leaked_bytes > 0 ORDER BY 1"),
                          [("List.map", 4096), ("leak", 2**20)])
@@ -74,14 +72,10 @@ class Version1(harness.TestCase):
         self.assertEqual(self.rows(source, "SELECT ending, signal FROM process"), [("died", 9)])
         self.assertEqual(self.value(source, "SELECT kind FROM diagnostic"), "rotated")
 
-    def test_no_view_or_column_has_gone(self):
-        def columns(path):
-            with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
-                return set(db.execute(
-                    "SELECT v.name, c.name FROM sqlite_schema v, pragma_table_info(v.name) c"
-                    " WHERE v.type = 'view'"))
 
-        self.passtrace("import", VERSION_1 / "stopped.passtrace", "-o", "new.db")
-        stored = columns(VERSION_1 / "stopped.db")
-        self.assertIn(("span", "dur"), stored)
-        self.assertEqual(stored - columns(self.tmp / "new.db"), set())
+class Version2(Version1):
+    stored = harness.ROOT / "tests/stored/v2"
+
+
+if __name__ == "__main__":
+    harness.main()

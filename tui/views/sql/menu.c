@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/db/schema.h"
+#include "analyzer/frontend/sql/commands.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/sql/functions.h"
 #include "analyzer/sql/named.h"
@@ -78,8 +79,7 @@ bool menu_load(sqlite3 *db, sql_menu *menu, struct list *list, struct error *err
     add_heading(menu, "");
     add_named_queries(menu);
     struct filling filling = {menu, add_heading(menu, "Views and their columns")};
-    if (!rows_each(db, "SELECT name FROM sqlite_temp_schema ORDER BY name", add_view, &filling,
-                   error))
+    if (!rows_each(db, SQL_VIEW_NAMES " ORDER BY name", add_view, &filling, error))
         return false;
     add_functions(menu);
 

@@ -6,4 +6,4 @@ SELECT
   live_bytes, -- Bytes live after it.
   peak_bytes, -- The most that were live since the row before.
   estimated -- 1 if the figures come from samples.
-FROM _heap_point r WHERE ts NOT NULL;
+FROM _heap_point r;

@@ -2,5 +2,5 @@
 SELECT
   upid, -- The `process`.
   $name AS part, -- `files`, `malloc`, `mmap`, `named heaps` or `unexplained`.
-  r.live_bytes AS bytes -- Its share; a process's rows add up to its `peak_resident`.
-FROM _heap_point r WHERE ts IS NULL;
+  bytes -- Its share; a process's rows add up to its `peak_resident`.
+FROM _resident_part r;

@@ -6,5 +6,6 @@ SELECT
   resident, -- Resident size.
   peak_resident, -- The largest resident size so far.
   cgroup_usage, -- Memory used by the process's cgroup.
-  cgroup_limit -- The cgroup's limit; NULL if it has none.
+  cgroup_limit, -- The cgroup's limit; NULL if it has none.
+  file_resident -- The part of `resident` that is files or shared memory; NULL if not given.
 FROM _heartbeat r;

@@ -17,8 +17,8 @@ SELECT
   r.shape >> 1 & 1 AS inexact, -- 1 if its begin or end was lost; a `gap`'s edge stands in.
   (SELECT CASE WHEN has_allocations THEN r.alloc_bytes END FROM _track WHERE id = r.track)
     AS alloc_bytes, -- Bytes allocated, with children.
-  (SELECT CASE WHEN has_allocations THEN CASE WHEN r.alloc_count >= 0 THEN r.alloc_count END END
-    FROM _track WHERE id = r.track) AS alloc_count, -- Allocations, with children.
+  (SELECT CASE WHEN has_allocations THEN r.alloc_count END FROM _track WHERE id = r.track)
+    AS alloc_count, -- Allocations, with children.
   (SELECT CASE WHEN has_allocations THEN r.alloc_bytes - r.child_alloc_bytes END
     FROM _track WHERE id = r.track) AS self_alloc_bytes, -- Bytes allocated, without children.
   r.path AS path_id, -- Its row in `call_tree`.

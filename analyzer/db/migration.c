@@ -1,0 +1,123 @@
+/* What a file lacks is found by comparing it with tables.sql. Only a value that has moved, or has
+ * changed its meaning, needs a row here. */
+#include "analyzer/db/migration.h"
+
+#include "analyzer/base/array.h"
+#include "analyzer/db/layers.h"
+#include "analyzer/db/schema.h"
+
+#include <string.h>
+
+struct change {
+    int version; /* the first that does not need it */
+    const char *table;
+    const char *rows;              /* a condition */
+    const struct sql_pair *values; /* by column; each sees the row as it was */
+};
+
+/* Oldest first. */
+static const struct change changes[] = {
+    /* Minus the id of a span's arguments stood in the place of its count of allocations. */
+    {2, "_span", "alloc_count < 0",
+     (const struct sql_pair[]){{"arg_set", "alloc_count"}, {"alloc_count", "NULL"}, {0}}},
+};
+
+/* With no column, whether the file has the table. */
+static bool file_has(const struct sequence *sequence, const char *table, const char *column)
+{
+    return sqlite3_table_column_metadata(sequence->db, "main", table, column, NULL, NULL, NULL,
+                                         NULL, NULL) == SQLITE_OK;
+}
+
+static bool is_due(const struct change *change, const struct schema_table *table, int64_t version)
+{
+    return version < change->version && strcmp(change->table, table->name) == 0;
+}
+
+static bool is_current(const struct sequence *sequence, const struct schema_table *table,
+                       int64_t version)
+{
+    for (size_t index = 0; index < COUNT_OF(changes); index++)
+        if (is_due(&changes[index], table, version))
+            return false;
+    for (const struct sql_pair *column = table->columns; column->name != NULL; column++)
+        if (!file_has(sequence, table->name, column->name))
+            return false;
+    return true;
+}
+
+/* A SELECT of today's columns: from the file, or from `before` with a change. Frees `before`. */
+static char *select_columns(const struct sequence *sequence, const struct schema_table *table,
+                            const struct change *change, char *before)
+{
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    for (const struct sql_pair *column = table->columns; column->name != NULL; column++) {
+        const char *name = column->name;
+        const char *value = change != NULL ? sql_pair_find(change->values, name) : NULL;
+        sqlite3_str_appendall(sql, column == table->columns ? "SELECT " : ", ");
+        if (value != NULL)
+            sqlite3_str_appendf(sql, "CAST(CASE WHEN %s THEN %s ELSE %s END AS %s) AS ",
+                                change->rows, value, name, column->text);
+        else if (change == NULL && !file_has(sequence, table->name, name))
+            sqlite3_str_appendall(sql, "NULL AS ");
+        sqlite3_str_appendall(sql, name);
+    }
+    if (file_has(sequence, table->name, "rowid"))
+        sqlite3_str_appendall(sql, ", rowid AS rowid");
+    if (change != NULL)
+        sqlite3_str_appendf(sql, " FROM (%z)", before);
+    else
+        sqlite3_str_appendf(sql, " FROM main.%s", table->name);
+    return sqlite3_str_finish(sql);
+}
+
+static void show_table(struct sequence *sequence, const struct schema_table *table, int64_t version)
+{
+    char *select = select_columns(sequence, table, NULL, NULL);
+    for (size_t index = 0; index < COUNT_OF(changes); index++)
+        if (is_due(&changes[index], table, version))
+            select = select_columns(sequence, table, &changes[index], select);
+    layer_define(sequence, LAYER_MIGRATION, table->name, "%z", select);
+}
+
+void migration_show(struct sequence *sequence)
+{
+    const int64_t version = schema_file_version(sequence);
+    for (const struct schema_table *table = schema_tables; table->name != NULL; table++)
+        if (!file_has(sequence, table->name, NULL))
+            layer_replace(sequence, LAYER_MIGRATION, table->name);
+        else if (!is_current(sequence, table, version))
+            show_table(sequence, table, version);
+}
+
+void migration_add_columns(struct sequence *sequence, const char *name, const char *table)
+{
+    const struct sql_pair *column = schema_table_find(table)->columns;
+    for (; column->name != NULL; column++)
+        if (!file_has(sequence, name, column->name))
+            sequence_run(sequence, "ALTER TABLE main.%s ADD COLUMN %s %s", name, column->name,
+                         column->text);
+}
+
+static void apply_change(struct sequence *sequence, const struct change *change)
+{
+    sqlite3_str *values = sqlite3_str_new(NULL);
+    for (const struct sql_pair *value = change->values; value->name != NULL; value++)
+        sqlite3_str_appendf(values, "%s%s = %s", value == change->values ? "" : ", ", value->name,
+                            value->text);
+    sequence_run(sequence, "UPDATE OR FAIL main.%s SET %z WHERE %s", change->table,
+                 sqlite3_str_finish(values), change->rows);
+}
+
+void migration_apply(struct sequence *sequence)
+{
+    const int64_t version = schema_file_version(sequence);
+    for (const struct schema_table *table = schema_tables; table->name != NULL; table++) {
+        if (file_has(sequence, table->name, NULL))
+            migration_add_columns(sequence, table->name, table->name);
+        schema_add_table(sequence, table, "main", "");
+        for (size_t index = 0; index < COUNT_OF(changes); index++)
+            if (is_due(&changes[index], table, version))
+                apply_change(sequence, &changes[index]);
+    }
+}
