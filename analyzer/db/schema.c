@@ -25,6 +25,12 @@ const char *sql_pair_find(const struct sql_pair *pairs, const char *name)
     return pairs->text;
 }
 
+char *schema_view_subquery(const char *name)
+{
+    const char *text = schema_view_find(name)->text;
+    return sqlite3_mprintf("(%.*s)", (int)(strrchr(text, ';') - text), text);
+}
+
 void schema_add_table(struct sequence *sequence, const struct schema_table *table,
                       const char *database, const char *suffix)
 {

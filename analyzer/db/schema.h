@@ -40,6 +40,9 @@ const struct schema_table *schema_table_find(const char *name);
 const struct schema_view *schema_view_find(const char *name);
 const char *sql_pair_find(const struct sql_pair *pairs, const char *name);
 
+/* Today's view of that name as a subquery, which no name of the user's can hide. For `%z`. */
+char *schema_view_subquery(const char *name);
+
 /* Makes the table and its indexes, where they are missing, with `suffix` after each name. */
 void schema_add_table(struct sequence *sequence, const struct schema_table *table,
                       const char *database, const char *suffix);

@@ -3,6 +3,7 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/units.h"
+#include "analyzer/db/schema.h"
 #include "analyzer/sql/percentile.h"
 #include "analyzer/sql/relatives.h"
 #include "analyzer/symbols/demangle/demangle.h"
@@ -79,12 +80,18 @@ static void give_demangled(sqlite3_context *call, int count, sqlite3_value **arg
         sqlite3_result_value(call, arguments[0]);
 }
 
-/* The result is the first value that `sql` selects with the call's arguments, or NULL. */
-static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, const char *sql, int count,
-                          sqlite3_value **arguments)
+/* The result is the first value that `format` selects from `view` with the call's arguments, or
+ * NULL. */
+static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, const char *view,
+                          const char *format, int count, sqlite3_value **arguments)
 {
     sqlite3 *db = sqlite3_context_db_handle(call);
-    int result = *kept ? SQLITE_OK : sqlite3_prepare_v2(db, sql, -1, kept, NULL);
+    int result = SQLITE_OK;
+    if (*kept == NULL) {
+        char *sql = sqlite3_mprintf(format, schema_view_subquery(view));
+        result = sql ? sqlite3_prepare_v2(db, sql, -1, kept, NULL) : SQLITE_NOMEM;
+        sqlite3_free(sql);
+    }
     for (int i = 0; result == SQLITE_OK && i < count; i++)
         result = sqlite3_bind_value(*kept, i + 1, arguments[i]);
     if (result == SQLITE_OK)
@@ -101,11 +108,11 @@ static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, const char
 static void give_path(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
-    give_selected(call, &look_ups->path,
-                  "WITH RECURSIVE up(id, parent_id, name) AS ("
-                  " SELECT id, parent_id, name FROM call_tree WHERE id = ? UNION ALL"
+    give_selected(call, &look_ups->path, "call_tree",
+                  "WITH RECURSIVE tree AS NOT MATERIALIZED %z, up(id, parent_id, name) AS ("
+                  " SELECT id, parent_id, name FROM tree WHERE id = ? UNION ALL"
                   " SELECT c.id, c.parent_id, c.name FROM up"
-                  " JOIN main.call_tree c ON c.id = up.parent_id AND c.id < up.id)"
+                  " JOIN tree c ON c.id = up.parent_id AND c.id < up.id)"
                   "SELECT group_concat(name, ' > ') FROM (SELECT name FROM up ORDER BY id)",
                   count, arguments);
 }
@@ -113,8 +120,8 @@ static void give_path(sqlite3_context *call, int count, sqlite3_value **argument
 static void give_arg(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
-    give_selected(call, &look_ups->arg,
-                  "SELECT coalesce(int_value, real_value, string_value) FROM args"
+    give_selected(call, &look_ups->arg, "args",
+                  "SELECT coalesce(int_value, real_value, string_value) FROM %z"
                   " WHERE arg_set_id = ? AND key = ?",
                   count, arguments);
 }

@@ -4,6 +4,7 @@
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/db/schema.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -70,7 +71,8 @@ static int connect(sqlite3 *db, void *relation, int count, const char *const *wo
     table->db = db;
     table->relation = relation;
     sqlite3_stmt *all = NULL;
-    int result = prepare(db, sqlite3_mprintf("SELECT * FROM %s", table->relation->view), &all);
+    int result = prepare(
+        db, sqlite3_mprintf("SELECT * FROM %z", schema_view_subquery(table->relation->view)), &all);
     sqlite3_str *declaration = sqlite3_str_new(db);
     sqlite3_str_appendall(declaration, "CREATE TABLE x(");
     for (int i = 0; i < sqlite3_column_count(all); i++) {
@@ -105,7 +107,7 @@ static char *row_query(const struct relatives *table, uint64_t used)
         else
             sqlite3_str_appendall(sql, "NULL");
     }
-    sqlite3_str_appendf(sql, " FROM %s WHERE id = ?", table->relation->view);
+    sqlite3_str_appendf(sql, " FROM %z WHERE id = ?", schema_view_subquery(table->relation->view));
     return sqlite3_str_finish(sql);
 }
 
@@ -163,7 +165,7 @@ static int look_up(sqlite3_stmt *statement, int64_t id)
 static int load_marks(struct relatives *table)
 {
     sqlite3_stmt *row;
-    sqlite3_prepare_v2(table->db, "SELECT span_id, id FROM mark WHERE span_id ORDER BY 1, 2", -1,
+    sqlite3_prepare_v2(table->db, "SELECT span_id, id FROM _mark WHERE span_id ORDER BY 1, 2", -1,
                        &row, NULL);
     if (!row)
         return sqlite3_errcode(table->db);
@@ -231,12 +233,12 @@ static int prepare_walk(struct walk *walk, struct relatives *table, const char *
     const struct relation *relation = table->relation;
     int result = SQLITE_OK;
     if (!walk->links)
-        result =
-            prepare(table->db,
-                    sqlite3_mprintf("SELECT %s FROM %s WHERE id = ?",
-                                    relation->descends ? "last_child_id, previous_id" : "parent_id",
-                                    relation->descends ? "span" : relation->view),
-                    &walk->links);
+        result = prepare(
+            table->db,
+            sqlite3_mprintf("SELECT %s FROM %z WHERE id = ?",
+                            relation->descends ? "last_child_id, previous_id" : "parent_id",
+                            schema_view_subquery(relation->descends ? "span" : relation->view)),
+            &walk->links);
     if (result == SQLITE_OK && !walk->row)
         result = sqlite3_prepare_v2(table->db, row_sql, -1, &walk->row, NULL);
     if (result == SQLITE_OK && relation->descends && relation->has_marks && !table->knows_marks)
