@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct kept_statement {
+    const char *sql;
+    sqlite3_stmt *prepared;
+};
+
 void sequence_fail(struct sequence *sequence, const char *format, ...)
 {
     char cause[256];
@@ -52,14 +57,44 @@ sqlite3_stmt *sequence_query(struct sequence *sequence, const char *format, ...)
     return query;
 }
 
+sqlite3_stmt *sequence_next_row(struct sequence *sequence, sqlite3_stmt *row)
+{
+    const int result = sequence->failure == NULL ? sqlite3_step(row) : SQLITE_DONE;
+    if (result == SQLITE_ROW)
+        return row;
+    sequence_check(sequence, result);
+    return NULL;
+}
+
 bool sequence_step(struct sequence *sequence, sqlite3_stmt *query)
 {
-    const int result = sequence->failure == NULL ? sqlite3_step(query) : SQLITE_DONE;
-    if (result == SQLITE_ROW)
+    if (sequence_next_row(sequence, query) != NULL)
         return true;
-    sequence_check(sequence, result);
     sqlite3_finalize(query);
     return false;
+}
+
+static sqlite3_stmt *kept_statement(struct sequence *sequence, const char *sql)
+{
+    for (size_t index = 0; index < sequence->kept.count; index++)
+        if (sequence->kept.items[index].sql == sql)
+            return sequence->kept.items[index].prepared;
+    sqlite3_stmt *prepared = sequence_query(sequence, "%s", sql);
+    if (prepared != NULL)
+        ARRAY_PUSH(&sequence->kept, (struct kept_statement){sql, prepared});
+    return prepared;
+}
+
+sqlite3_stmt *sequence_row(struct sequence *sequence, const char *sql, const int64_t *values,
+                           size_t count)
+{
+    sqlite3_stmt *row = kept_statement(sequence, sql);
+    if (row == NULL)
+        return NULL;
+    sqlite3_reset(row);
+    for (size_t index = 0; index < count; index++)
+        sqlite3_bind_int64(row, (int)index + 1, values[index]);
+    return sequence_next_row(sequence, row);
 }
 
 static int64_t first_number(struct sequence *sequence, sqlite3_stmt *query)
@@ -94,12 +129,29 @@ const char *sequence_text(sqlite3_stmt *query, int column)
     return text != NULL ? text : "";
 }
 
+void sequence_reset(struct sequence *sequence)
+{
+    for (size_t index = 0; index < sequence->kept.count; index++)
+        sqlite3_reset(sequence->kept.items[index].prepared);
+    free(sequence->failure);
+    sequence->failure = NULL;
+    sequence->result = SQLITE_OK;
+}
+
+void sequence_free(struct sequence *sequence)
+{
+    for (size_t index = 0; index < sequence->kept.count; index++)
+        sqlite3_finalize(sequence->kept.items[index].prepared);
+    ARRAY_FREE(&sequence->kept);
+    free(sequence->failure);
+    *sequence = (struct sequence){.db = sequence->db};
+}
+
 bool sequence_end(struct sequence *sequence, const char *name, const char *what,
                   struct error *error)
 {
-    if (sequence->failure == NULL)
-        return true;
-    error_set(error, "%s: %s: %s", name, what, sequence->failure);
-    free(sequence->failure);
-    return false;
+    const bool succeeded =
+        sequence->failure == NULL || error_set(error, "%s: %s: %s", name, what, sequence->failure);
+    sequence_free(sequence);
+    return succeeded;
 }

@@ -12,7 +12,6 @@
 
 struct chrome {
     struct places places;
-    sqlite3_stmt *args_lookup;
     bool has_args;           /* the event that is being written */
     struct map next_root_ts; /* by track, for totals */
     int64_t total_count;
@@ -99,9 +98,12 @@ static void add_arg(struct chrome *chrome, const char *key, sqlite3_stmt *row, i
 /* A span's detail is in its set too. */
 static void add_arg_set(struct chrome *chrome, int64_t id, bool has_detail)
 {
-    struct export_job *job = chrome->places.job;
-    sqlite3_stmt *row = chrome->args_lookup;
-    for (bool more = id != 0 && job_first_row(job, row, id); more; more = job_next_row(job, row)) {
+    static const char query[] =
+        "SELECT substr(key, length('args.') + 1), coalesce(int_value, real_value, string_value),"
+        " value_type = 'bool' FROM args WHERE arg_set_id = ?";
+    struct sequence *lookups = &chrome->places.lookups;
+    for (sqlite3_stmt *row = id != 0 ? SEQUENCE_ROW(lookups, query, id) : NULL; row != NULL;
+         row = sequence_next_row(lookups, row)) {
         if (has_detail && strcmp(column_text(row, 0), "detail") == 0)
             continue;
         FILE *out = start_arg(chrome, column_text(row, 0));
@@ -275,12 +277,7 @@ static void take_flow(void *context, sqlite3_stmt *row)
 
 static void chrome_write(struct export_job *job, FILE *out)
 {
-    struct chrome chrome = {
-        .places = places_open(job, out),
-        .args_lookup = job_prepare(job, "SELECT substr(key, length('args.') + 1),"
-                                        " coalesce(int_value, real_value, string_value),"
-                                        " value_type = 'bool' FROM args WHERE arg_set_id = ?1"),
-    };
+    struct chrome chrome = {.places = places_open(job, out)};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
     span_walk(job, &(struct span_visitor){span_columns, sizeof(struct begun_span), enter_span,
                                           leave_span, &chrome});
@@ -302,7 +299,6 @@ static void chrome_write(struct export_job *job, FILE *out)
         job_warn(job, "flows of async or side tracks that were left out: %jd",
                  (intmax_t)chrome.lost_flow_count);
     places_close(&chrome.places);
-    sqlite3_finalize(chrome.args_lookup);
     map_free(&chrome.next_root_ts);
 }
 

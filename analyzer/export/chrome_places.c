@@ -13,18 +13,14 @@ static const char track_query[] =
 
 struct places places_open(struct export_job *job, FILE *out)
 {
-    return (struct places){
-        .job = job,
-        .out = out,
-        .track_lookup = job_prepare(job, track_query),
-        .process_lookup = job_prepare(job, "SELECT pid, name FROM process WHERE upid = ?1"),
-    };
+    return (struct places){.job = job, .out = out, .lookups.db = job->db};
 }
 
 void places_close(struct places *places)
 {
-    sqlite3_finalize(places->track_lookup);
-    sqlite3_finalize(places->process_lookup);
+    if (places->lookups.failure != NULL)
+        job_fail(places->job, "the database cannot be read: %s", places->lookups.failure);
+    sequence_free(&places->lookups);
     map_free(&places->pids);
     map_free(&places->tids);
     map_free(&places->taken_pids);
@@ -68,8 +64,9 @@ struct place places_of_process(struct places *places, int64_t upid)
 {
     int64_t pid = (int64_t)map_get(&places->pids, (uint64_t)upid) - 1;
     if (pid < 0) {
-        sqlite3_stmt *row = places->process_lookup;
-        const bool found = job_first_row(places->job, row, upid);
+        sqlite3_stmt *row =
+            SEQUENCE_ROW(&places->lookups, "SELECT pid, name FROM process WHERE upid = ?", upid);
+        const bool found = row != NULL;
         pid = claim_id(places, &places->taken_pids, found ? row_number(row, 0) : -1);
         map_add(&places->pids, (uint64_t)upid, (uint64_t)pid + 1);
         write_name(places, (struct place){pid, pid, 0}, "process_name",
@@ -80,8 +77,8 @@ struct place places_of_process(struct places *places, int64_t upid)
 
 static struct place find_track(struct places *places, int64_t track)
 {
-    sqlite3_stmt *row = places->track_lookup;
-    if (!job_first_row(places->job, row, track))
+    sqlite3_stmt *row = SEQUENCE_ROW(&places->lookups, track_query, track);
+    if (row == NULL)
         return places_of_process(places, 0);
     struct place place = places_of_process(places, sqlite3_column_int64(row, 3));
     if (sqlite3_column_int(row, 0) != 0) {

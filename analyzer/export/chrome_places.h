@@ -3,6 +3,7 @@
 #define ANALYZER_EXPORT_CHROME_PLACES_H
 
 #include "analyzer/base/map.h"
+#include "analyzer/db/sequence.h"
 #include "analyzer/export/job.h"
 
 struct place {
@@ -22,8 +23,7 @@ struct places {
     struct map taken_tids;
     int64_t made_up_count;
 
-    sqlite3_stmt *track_lookup;
-    sqlite3_stmt *process_lookup;
+    struct sequence lookups; /* a failure fails the job at the close */
     int64_t latest_track;
     struct place latest;
 };

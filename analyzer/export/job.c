@@ -52,34 +52,6 @@ void job_rows(struct export_job *job, const char *sql,
         job_fail(job, "%s", error.message);
 }
 
-static void fail_to_read(struct export_job *job)
-{
-    job_fail(job, "the database cannot be read: %s", sqlite3_errmsg(job->db));
-}
-
-sqlite3_stmt *job_prepare(struct export_job *job, const char *sql)
-{
-    sqlite3_stmt *lookup = NULL;
-    if (sqlite3_prepare_v2(job->db, sql, -1, &lookup, NULL) != SQLITE_OK)
-        fail_to_read(job);
-    return lookup;
-}
-
-bool job_first_row(struct export_job *job, sqlite3_stmt *lookup, int64_t id)
-{
-    sqlite3_reset(lookup);
-    sqlite3_bind_int64(lookup, 1, id);
-    return job_next_row(job, lookup);
-}
-
-bool job_next_row(struct export_job *job, sqlite3_stmt *lookup)
-{
-    const int result = sqlite3_step(lookup);
-    if (result != SQLITE_ROW && result != SQLITE_DONE)
-        fail_to_read(job);
-    return result == SQLITE_ROW;
-}
-
 const char *column_text(sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);

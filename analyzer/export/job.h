@@ -27,11 +27,6 @@ bool job_goes_on(struct export_job *job);
 void job_rows(struct export_job *job, const char *sql,
               void (*take)(void *context, sqlite3_stmt *row), void *context);
 
-/* For look-ups by one id: prepare once, then start and step to each row. */
-sqlite3_stmt *job_prepare(struct export_job *job, const char *sql);
-bool job_first_row(struct export_job *job, sqlite3_stmt *lookup, int64_t id);
-bool job_next_row(struct export_job *job, sqlite3_stmt *lookup);
-
 /* Writes to the descriptor, which stays open. A failed write fails the job. */
 FILE *job_stream(struct export_job *job, int descriptor, bool gzip)
     __attribute__((returns_nonnull));

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/db/merge/merge.h"
+#include "analyzer/db/sequence.h"
 #include "analyzer/import/assemble.h"
 #include "analyzer/import/warnings.h"
 
@@ -25,13 +26,15 @@ static bool list_stored(run_list *list, const struct input_file *file, struct er
     sqlite3 *db = input_database_open(file, error);
     if (db == NULL)
         return false;
-    sqlite3_stmt *row = NULL;
-    sqlite3_prepare_v2(db, "SELECT number, label, directory FROM _run ORDER BY 1", -1, &row, NULL);
-    while (row != NULL && sqlite3_step(row) == SQLITE_ROW)
+    struct sequence sequence = {.db = db};
+    sqlite3_stmt *row =
+        sequence_query(&sequence, "SELECT number, label, directory FROM _run ORDER BY 1");
+    while (sequence_step(&sequence, row))
         ARRAY_PUSH(list, (struct input_run){sqlite3_column_int64(row, 0),
                                             copy_of(sqlite3_column_text(row, 1)),
                                             copy_of(sqlite3_column_text(row, 2)), 0});
-    const bool listed = sqlite3_finalize(row) == SQLITE_OK && list->count > 0;
+    const bool listed = sequence.failure == NULL && list->count > 0;
+    sequence_free(&sequence);
     sqlite3_close(db);
     return listed ||
            error_set(error, "%s: the database is truncated or damaged; import its traces again",

@@ -1,6 +1,7 @@
 #include "analyzer/import/warnings.h"
 
 #include "analyzer/db/database.h"
+#include "analyzer/db/sequence.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -28,12 +29,11 @@ static bool check_some_row_was_read(sqlite3 *db, struct error *error)
         "SELECT path, message FROM _diagnostic JOIN _input i ON i.id = input_id"
         " WHERE kind = 'bad_row' AND run NOT IN (SELECT run FROM run_summary"
         "  UNION SELECT run FROM _input WHERE format IN ('passtrace', 'chrome'))";
-    sqlite3_stmt *row = NULL;
-    const bool usable = sqlite3_prepare_v2(db, query, -1, &row, NULL) != SQLITE_OK ||
-                        sqlite3_step(row) != SQLITE_ROW ||
-                        error_set(error, "%s: no row can be read; %s", sqlite3_column_text(row, 0),
-                                  sqlite3_column_text(row, 1));
-    sqlite3_finalize(row);
+    struct sequence sequence = {.db = db};
+    sqlite3_stmt *row = sequence_row(&sequence, query, NULL, 0);
+    const bool usable = row == NULL || error_set(error, "%s: no row can be read; %s",
+                                                 sequence_text(row, 0), sequence_text(row, 1));
+    sequence_free(&sequence);
     return usable;
 }
 
@@ -50,16 +50,13 @@ bool warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *
         " WHERE place <= 4 ORDER BY kind, place";
     if (!check_some_row_was_read(db, error))
         return false;
-    sqlite3_stmt *statement = NULL;
-    if (options->warn == NULL || sqlite3_prepare_v2(db, query, -1, &statement, NULL) != SQLITE_OK)
+    if (options->warn == NULL)
         return true;
-    sqlite3_bind_int64(statement, 1, known);
-    while (sqlite3_step(statement) == SQLITE_ROW) {
-        const char *line = (const char *)sqlite3_column_text(statement, 0);
-        if (line != NULL)
-            options->warn(options->context, line);
-    }
-    sqlite3_finalize(statement);
+    struct sequence sequence = {.db = db};
+    for (sqlite3_stmt *row = SEQUENCE_ROW(&sequence, query, known); row != NULL;
+         row = sequence_next_row(&sequence, row))
+        options->warn(options->context, sequence_text(row, 0));
+    sequence_free(&sequence);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
+#include "analyzer/db/sequence.h"
 #include "analyzer/frontend/sql/commands.h"
 #include "analyzer/frontend/sql/script.h"
 #include "analyzer/sql/functions.h"
@@ -34,14 +35,14 @@ static void offer(struct sql_words *words, char *word)
 
 static void offer_selected(struct sql_words *words, sqlite3 *db, const char *sql, const char *value)
 {
-    sqlite3_stmt *row = NULL;
-    sqlite3_prepare_v2(db, sql, -1, &row, NULL);
+    struct sequence sequence = {.db = db};
+    sqlite3_stmt *row = sequence_query(&sequence, "%s", sql);
     if (row && value)
         sqlite3_bind_text(row, 1, value, -1, SQLITE_STATIC);
-    while (row && sqlite3_step(row) == SQLITE_ROW)
+    while (sequence_step(&sequence, row))
         if (sqlite3_column_text(row, 0))
-            offer(words, memory_format("%s", (const char *)sqlite3_column_text(row, 0)));
-    sqlite3_finalize(row);
+            offer(words, memory_format("%s", sequence_text(row, 0)));
+    sequence_free(&sequence);
 }
 
 static void offer_queries(struct sql_words *words)

@@ -4,6 +4,7 @@
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/db/sequence.h"
 #include "analyzer/frontend/sql/script.h"
 #include "analyzer/sql/functions.h"
 #include "analyzer/sql/named.h"
@@ -116,14 +117,12 @@ static sqlite3_stmt *prepare_reader(sqlite3 *db, const char *sql, struct query_f
     return NULL;
 }
 
-/* Whether the query runs and gives a row. */
-static bool finds(sqlite3 *db, const char *sql, const char *value)
+/* Whether the query, in which `%Q` is the value, runs and gives a number other than 0. */
+static bool finds(sqlite3 *db, const char *format, const char *value)
 {
-    sqlite3_stmt *statement = NULL;
-    const bool found = sqlite3_prepare_v2(db, sql, -1, &statement, NULL) == SQLITE_OK &&
-                       sqlite3_bind_text(statement, 1, value, -1, SQLITE_STATIC) == SQLITE_OK &&
-                       sqlite3_step(statement) == SQLITE_ROW;
-    sqlite3_finalize(statement);
+    struct sequence sequence = {.db = db};
+    const bool found = sequence_number(&sequence, format, value) != 0;
+    sequence_free(&sequence);
     return found;
 }
 
@@ -136,9 +135,9 @@ static bool check(sqlite3 *db, const char *typed, struct error *error)
         good = error_set(error, "commands are for the shell; Esc lists the views and functions");
     else if (span_name != NULL && !named_query_takes_name(named))
         good = error_set(error, "%s takes no argument", named->name);
-    else if (span_name != NULL && !finds(db, "SELECT 1 FROM summary WHERE name = ?", span_name))
+    else if (span_name != NULL && !finds(db, "SELECT 1 FROM summary WHERE name = %Q", span_name))
         good = error_set(error, "no span is named '%s'", span_name);
-    else if (!finds(db, "SELECT demangle(?)", ""))
+    else if (!finds(db, "SELECT 1, demangle(%Q)", ""))
         good = sql_functions_register(db, error);
     free(span_name);
     return good;
