@@ -82,3 +82,8 @@ bench:
 
 run-bench: all examples benchmarks
 	$(TEST_ENVIRONMENT) $(PYTHON) tests/bench/run.py $(BENCH)
+
+# Of the schema version that is not released yet.
+.PHONY: store-samples
+store-samples: all $(addprefix $(BUILD)/tests/programs/,stored_sample stored_profile)
+	scripts/store-samples $(BUILD) tests/stored/v2

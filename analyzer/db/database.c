@@ -33,11 +33,11 @@ enum database_kind database_sniff(const void *start, size_t size)
     return be32toh(id) == SCHEMA_APPLICATION_ID ? DATABASE_OURS : DATABASE_FOREIGN;
 }
 
-static void show_todays_schema(struct sequence *sequence)
+static void show_todays_schema(struct sequence *sequence, int64_t version)
 {
     sequence_run(sequence, "BEGIN");
     migration_show(sequence);
-    if (!schema_file_has_views(sequence))
+    if (version < SCHEMA_VERSION || !schema_file_has_views(sequence))
         layer_views(sequence);
     sequence_run(sequence, "COMMIT");
 }
@@ -55,7 +55,7 @@ static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct 
     sequence_run(&sequence, "SELECT 1 FROM sqlite_schema");
     const int64_t version = schema_file_version(&sequence);
     if (version <= SCHEMA_VERSION && sequence.failure == NULL)
-        show_todays_schema(&sequence);
+        show_todays_schema(&sequence, version);
     const bool is_damaged = sequence.result == SQLITE_CORRUPT || sequence.result == SQLITE_NOTADB;
     if (sequence_end(&sequence, name, "cannot read the database", error) &&
         version <= SCHEMA_VERSION)

@@ -25,10 +25,16 @@ const char *sql_pair_find(const struct sql_pair *pairs, const char *name)
     return pairs->text;
 }
 
+/* Without the semicolon. */
+static int size_of_select(const struct schema_view *view)
+{
+    return (int)(strrchr(view->text, ';') - view->text);
+}
+
 char *schema_view_subquery(const char *name)
 {
-    const char *text = schema_view_find(name)->text;
-    return sqlite3_mprintf("(%.*s)", (int)(strrchr(text, ';') - text), text);
+    const struct schema_view *view = schema_view_find(name);
+    return sqlite3_mprintf("(%.*s)", size_of_select(view), view->text);
 }
 
 void schema_add_table(struct sequence *sequence, const struct schema_table *table,
@@ -41,11 +47,29 @@ void schema_add_table(struct sequence *sequence, const struct schema_table *tabl
                      index->name, suffix, table->name, suffix, index->text);
 }
 
+/* CREATE VIEW takes four times as long as this, which is SQLite's documented way to edit a schema:
+ * with a new schema_version, the next statement that reads the database parses it anew. */
 void schema_add_views(struct sequence *sequence, const char *database)
 {
-    for (const struct schema_view *view = schema_views; view->name != NULL; view++)
-        sequence_run(sequence, "CREATE VIEW IF NOT EXISTS %s.%s AS %s", database, view->name,
-                     view->text);
+    const long long version = sequence_number(sequence, "PRAGMA %s.schema_version", database);
+    sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+    sqlite3_stmt *insert = sequence_query(
+        sequence,
+        "INSERT INTO %s.sqlite_schema SELECT 'view', ?1, ?1, 0, 'CREATE VIEW ' || ?1 || ' AS ' || "
+        "?2"
+        " WHERE NOT EXISTS (SELECT 1 FROM %s.sqlite_schema WHERE name = ?1 COLLATE NOCASE)",
+        database, database);
+    for (const struct schema_view *view = schema_views; insert != NULL && view->name != NULL;
+         view++) {
+        sqlite3_bind_text(insert, 1, view->name, -1, SQLITE_STATIC);
+        sqlite3_bind_text(insert, 2, view->text, size_of_select(view), SQLITE_STATIC);
+        sequence_next_row(sequence, insert);
+        sqlite3_reset(insert);
+    }
+    sqlite3_finalize(insert);
+    sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
+    sequence_run(sequence, "PRAGMA %s.schema_version = %lld", database, version + 1);
+    sequence_run(sequence, "SELECT 1 FROM %s.sqlite_schema", database);
 }
 
 bool schema_file_has_views(struct sequence *sequence)

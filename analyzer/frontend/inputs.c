@@ -132,7 +132,7 @@ bool inputs_list_runs(struct operands inputs, struct runs *runs)
     return listed;
 }
 
-sqlite3 *inputs_open_run(const struct runs *runs, size_t index, enum inputs_need need)
+sqlite3 *inputs_open_run(struct runs *runs, size_t index, enum inputs_need need)
 {
     struct loading loading;
     struct error error;

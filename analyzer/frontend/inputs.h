@@ -56,7 +56,7 @@ bool inputs_list_traces(struct operands inputs, input_files *traces);
 
 /* For a command that keeps runs apart. Free `runs` with runs_free() if listing succeeded. */
 bool inputs_list_runs(struct operands inputs, struct runs *runs);
-sqlite3 *inputs_open_run(const struct runs *runs, size_t index, enum inputs_need need);
+sqlite3 *inputs_open_run(struct runs *runs, size_t index, enum inputs_need need);
 
 /* Opens a listed trace, with errors that give the name by which the user knows it. */
 struct trace_reader *inputs_open_trace(const struct input_file *file, struct error *error);

@@ -9,11 +9,11 @@
 
 #include <inttypes.h>
 
-static sqlite3 *open_summed(const struct runs *runs, const struct load_options *options,
+static sqlite3 *open_summed(struct runs *runs, const struct load_options *options,
                             struct error *error)
 {
     const struct plan *plan = &runs->plan;
-    sqlite3 *db = plan->database != NULL ? input_database_open(plan->database, error)
+    sqlite3 *db = plan->database != NULL ? runs_open_database(runs, error)
                                          : assemble_temporary(plan, runs->list.items,
                                                               runs->list.count, options, error);
     if (db == NULL || !warn_of_diagnostics(db, 0, options, error)) {

@@ -21,9 +21,18 @@ static struct input_run copy_run(const struct input_run *run)
                               run->place};
 }
 
-static bool list_stored(run_list *list, const struct input_file *file, struct error *error)
+sqlite3 *runs_open_database(struct runs *runs, struct error *error)
 {
-    sqlite3 *db = input_database_open(file, error);
+    sqlite3 *db = runs->listed_from;
+    runs->listed_from = NULL;
+    return db != NULL ? db : input_database_open(runs->plan.database, error);
+}
+
+static bool list_stored(struct runs *runs, struct error *error)
+{
+    const struct input_file *file = runs->plan.database;
+    run_list *list = &runs->list;
+    sqlite3 *db = runs->listed_from = input_database_open(file, error);
     if (db == NULL)
         return false;
     struct sequence sequence = {.db = db};
@@ -35,7 +44,6 @@ static bool list_stored(run_list *list, const struct input_file *file, struct er
                                             copy_of(sqlite3_column_text(row, 2)), 0});
     const bool listed = sequence.failure == NULL && list->count > 0;
     sequence_free(&sequence);
-    sqlite3_close(db);
     return listed ||
            error_set(error, "%s: the database is truncated or damaged; import its traces again",
                      file->name);
@@ -71,7 +79,7 @@ bool runs_list(struct runs *runs, const char *const *inputs, size_t count,
     occupy_standard_descriptors();
     bool listed = plan_make(&runs->plan, inputs, count, options, error);
     if (listed && runs->plan.database != NULL)
-        listed = list_stored(&runs->list, runs->plan.database, error);
+        listed = list_stored(runs, error);
     for (size_t index = 0; listed && index < runs->plan.runs.count; index++)
         ARRAY_PUSH(&runs->list, copy_run(&runs->plan.runs.items[index]));
     if (listed && options->run != NULL)
@@ -81,21 +89,21 @@ bool runs_list(struct runs *runs, const char *const *inputs, size_t count,
     return listed;
 }
 
-static sqlite3 *open_stored(const struct input_file *file, int64_t number, struct error *error)
+static sqlite3 *open_stored(struct runs *runs, int64_t number, struct error *error)
 {
-    sqlite3 *db = input_database_open(file, error);
-    if (db == NULL || merge_show_run(db, number, file->name, error))
+    sqlite3 *db = runs_open_database(runs, error);
+    if (db == NULL || merge_show_run(db, number, runs->plan.database->name, error))
         return db;
     sqlite3_close(db);
     return NULL;
 }
 
-sqlite3 *runs_open(const struct runs *runs, size_t index, const struct load_options *options,
+sqlite3 *runs_open(struct runs *runs, size_t index, const struct load_options *options,
                    struct error *error)
 {
     const struct input_run *run = &runs->list.items[index];
     sqlite3 *db = runs->plan.database != NULL
-                      ? open_stored(runs->plan.database, run->number, error)
+                      ? open_stored(runs, run->number, error)
                       : assemble_temporary(&runs->plan, run, 1, options, error);
     if (db != NULL && warn_of_diagnostics(db, 0, options, error))
         return db;
@@ -105,6 +113,8 @@ sqlite3 *runs_open(const struct runs *runs, size_t index, const struct load_opti
 
 void runs_free(struct runs *runs)
 {
+    sqlite3_close(runs->listed_from);
+    runs->listed_from = NULL;
     run_list_free(&runs->list);
     plan_free(&runs->plan);
 }

@@ -11,6 +11,7 @@
 struct runs {
     run_list list; /* at least one, by rising number */
     struct plan plan;
+    sqlite3 *listed_from; /* the plan's database, kept open for the first who wants it */
 };
 
 /* With `options->run`, lists only the runs of that number or label. Nothing is left to free after
@@ -19,8 +20,11 @@ bool runs_list(struct runs *runs, const char *const *inputs, size_t count,
                const struct load_options *options, struct error *error);
 
 /* Like load_open(), but the views show only `runs->list.items[index]`. */
-sqlite3 *runs_open(const struct runs *runs, size_t index, const struct load_options *options,
+sqlite3 *runs_open(struct runs *runs, size_t index, const struct load_options *options,
                    struct error *error);
+
+/* The plan's database, with all its runs. */
+sqlite3 *runs_open_database(struct runs *runs, struct error *error);
 
 void runs_free(struct runs *runs);
 
