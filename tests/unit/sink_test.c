@@ -50,6 +50,28 @@ static void spans_have_self_cost(void **state)
     sqlite3_close(db);
 }
 
+static void a_span_has_both_arguments_and_allocations(void **state)
+{
+    (void)state;
+    struct sink_fixture fixture;
+    fixture_start(&fixture, true);
+    fixture_input(&fixture, NULL);
+    struct sink_track *track = fixture_thread(&fixture, 7);
+    const uint32_t key = sink_name(fixture.sink, "args.rows", strlen("args.rows"));
+    fixture_begin(&fixture, track, 0, "query", NULL);
+    sink_args(track, &(struct sink_arg){key, key, SINK_ARG_INT, .integer = 3}, 1);
+    sink_alloc(track, &(struct sink_block){.size = 40});
+    sink_alloc(track, &(struct sink_block){.size = 2});
+    sink_end(track, 10, 0);
+    sink_thread_end(track, 10, true);
+    sqlite3 *db = fixture_finish(&fixture);
+    assert_rows(
+        db,
+        "SELECT alloc_bytes, alloc_count, key, int_value FROM span JOIN args USING (arg_set_id)",
+        "42|2|args.rows|3");
+    sqlite3_close(db);
+}
+
 static void rollups_count_recursion_once_and_need_no_span_rows(void **state)
 {
     (void)state;
@@ -189,6 +211,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spans_have_self_cost),
+        cmocka_unit_test(a_span_has_both_arguments_and_allocations),
         cmocka_unit_test(rollups_count_recursion_once_and_need_no_span_rows),
         cmocka_unit_test(allocations_outside_spans_are_visible),
         cmocka_unit_test(allocations_are_null_only_without_data),

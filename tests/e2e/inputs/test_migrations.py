@@ -54,7 +54,8 @@ class Migrations(harness.TestCase):
         sql = " UNION ALL ".join(f"SELECT '{view}' AS view, whole FROM ({select})"
                                  for view, select in selects.items())
         found = {view: Counter() for view in selects}
-        for row in json.loads(self.passtrace("sql", *options, "--format", "json", path, sql).stdout):
+        printed = self.passtrace("sql", *options, "--format", "json", path, sql).stdout
+        for row in json.loads(printed):
             found[row["view"]][row["whole"]] += 1
         return found
 
@@ -63,7 +64,7 @@ class Migrations(harness.TestCase):
             self.assertEqual(found[view], rows, view)
 
     def append(self, path, **options):
-        return self.passtrace("import", STORED / "v1/recorder", "-o", path, "--append", **options)
+        return self.passtrace("import", STORED / "v2/profile", "-o", path, "--append", **options)
 
     def test_every_released_view_and_column_has_the_values_of_the_release(self):
         has_rows = set()
@@ -83,7 +84,8 @@ class Migrations(harness.TestCase):
         folder.chmod(0o555)
         self.addCleanup(folder.chmod, 0o755)
         before = folder.stat().st_mtime_ns
-        for command in (["report"], ["top"], ["top", "--run", 2], ["export", "--to", "folded"]):
+        for command in (["report"], ["top"], ["top", "--run", 2],
+                        ["export", "--to", "folded", "-o", "-"]):
             self.assertIn("typing", self.passtrace(*command, path).stdout)
         self.assertEqual(self.rows(path, "SELECT * FROM resident_part"), [])
         self.assertEqual(self.rows(path, "SELECT DISTINCT file_resident FROM heartbeat"), [(None,)])
@@ -104,10 +106,11 @@ class Migrations(harness.TestCase):
             with self.subTest(path.name):
                 selects = selects_of(path)
                 before = self.answers(path, selects, "--run", 1)
-                stock(path, "CREATE VIEW mine AS SELECT DISTINCT name FROM mark")
+                stock(path, "CREATE VIEW mine AS SELECT count(*) FROM run")
+                [(runs,)] = stock(path, "SELECT * FROM mine")
                 self.append(path)
                 self.assertEqual(stock(path, "PRAGMA user_version"), [(2,)])
-                self.assertIn(("last",), stock(path, "SELECT * FROM mine"))
+                self.assertEqual(stock(path, "SELECT * FROM mine"), [(runs + 2,)])
                 stock(path, "DROP VIEW mine")
                 self.assertEqual(columns_of(path, "view"), columns_of(new, "view"))
                 self.assertEqual(*({table: set(columns) for table, columns in
@@ -143,10 +146,10 @@ class Migrations(harness.TestCase):
         self.append(path)
         names = "SELECT name FROM sqlite_schema ORDER BY 1"
         self.assertEqual(stock(path, names), stock(whole, names))
-        self.assertEqual(stock(path, "SELECT count(*) FROM gc"), [(2,)])
+        self.assertEqual(stock(path, "SELECT count(*) FROM gc"), [(4,)])
         self.assertEqual(stock(path, "SELECT value FROM span_counter WHERE span_name = 'typing'"
-                                     " AND counter = 'unifications'"), [(42,)])
-        self.assertEqual(stock(path, "SELECT calls FROM call_tree WHERE name = 'typing'"), [(6,)])
+                                     " AND counter = 'unifications'"), [(84,)])
+        self.assertEqual(stock(path, "SELECT calls FROM call_tree WHERE name = 'typing'"), [(8,)])
 
     def test_a_newer_version_is_refused_and_left_alone(self):
         path = self.copy("v1/stopped.db")
