@@ -22,7 +22,7 @@ struct sink *sink_create(struct store *store, bool keep_spans)
     sink->keeps_every_span = keep_spans;
     sink->recorded = SINK_NO_PERIOD;
     sink->rollup = rollup_create(store);
-    sink->code.store = store;
+    code_begin(&sink->code, store);
     work_prepare(sink);
     return sink;
 }
@@ -44,8 +44,7 @@ void sink_finish(struct sink *sink)
     counters_finish(&sink->counters, sink->rollup, sink->store);
     rollup_finish(sink->rollup);
     work_fill_rollups(sink->store);
-    code_write_rows(&sink->code);
-    code_free(&sink->code);
+    code_finish(&sink->code);
     lineage_finish(&sink->lineage, sink->store);
     intern_free(&sink->arg_sets.recent);
     ARRAY_FREE(&sink->processes);
@@ -134,7 +133,9 @@ void sink_input_end(struct sink *sink)
     work_settle(sink);
     map_free(&sink->input.level_tracks);
     heaps_finish(&sink->input.heaps, sink);
-    sink->code.stacks.count = 0;
+    samples_finish(sink);
+    core_times_finish(sink);
+    code_end_input(&sink->code);
     const struct rollup_overflow overflow =
         rollup_end_input(sink->rollup, sink->input.has_allocations);
     filter_report(sink);

@@ -22,11 +22,12 @@ struct sink;
  * end has a begin. Each thread has one. */
 struct sink_track;
 
-/* Without `keep_spans` there are no marks, levels, arguments or flows, and of the spans only the
- * roll-ups, the passes, the tasks and the unfinished. */
+/* Without `keep_spans` there are no marks, levels, samples, arguments or flows, and of the spans
+ * only the roll-ups, the passes, the tasks and the unfinished. */
 struct sink *sink_create(struct store *store, bool keep_spans);
 
-/* Before any input: asks for the rows of `stack` and `stack_alloc`, and of `allocation`. */
+/* Before any input: asks for the rows of `stack`, `stack_alloc` and `stack_time`, and of
+ * `allocation`. */
 void sink_keep_stacks(struct sink *sink);
 void sink_keep_allocations(struct sink *sink);
 
@@ -298,6 +299,44 @@ uint32_t sink_frame(struct sink *sink, const struct sink_frame *frame);
 /* Defines the input's next stack; they count from 1. The caller is an earlier one, or 0. Frame 0
  * stands for unknown callers. */
 void sink_stack(struct sink *sink, uint32_t caller, uint32_t frame);
+
+/* The stack of a function that `caller` called, for inputs that name their frames. Equal arguments
+ * give one id, which holds for this input. `caller` is 0 for an outermost function; what is not
+ * known is NULL or 0. */
+uint32_t sink_call(struct sink *sink, uint32_t caller, const char *function, const char *file,
+                   uint32_t line);
+
+/* The `state` column of `sample` spells these. */
+enum sink_state {
+    SINK_RUNNING = 0,
+    SINK_WAITING = 1,
+};
+
+/* What a stack cost. A figure that is negative counts as not given. */
+struct sink_weight {
+    uint32_t stack; /* 0 if not known */
+    enum sink_state state;
+    int64_t dur;     /* SINK_UNKNOWN in a profile that only counts */
+    int64_t samples; /* or the amount in the profile's own unit; 0 for a wait that was timed */
+};
+
+/* A sample or a wait of a thread, charged to its innermost span. A wait begins at `ts`, which may
+ * lie before the track's latest event or be SINK_UNKNOWN. `reason` is a name, or 0. */
+void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
+                 uint32_t reason);
+
+/* For a profile that has only sums, such as folded stacks. It makes no row of `sample`. */
+void sink_stack_total(struct sink *sink, uint32_t upid, const struct sink_weight *weight);
+
+/* What the kernel counted so far; negative if not given. The last one given holds. Without one, a
+ * thread's CPU time is that of its samples, and a process's times are those of its threads. */
+struct sink_core_times {
+    int64_t cpu_dur;
+    int64_t runnable_dur; /* waiting for a core */
+};
+
+void sink_thread_times(struct sink_track *track, struct sink_core_times times);
+void sink_process_times(struct sink *sink, uint32_t upid, struct sink_core_times times);
 
 struct sink_block {
     int64_t ts;

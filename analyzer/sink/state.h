@@ -3,11 +3,13 @@
 #define ANALYZER_SINK_STATE_H
 
 #include "analyzer/sink/args.h"
+#include "analyzer/sink/core_times.h"
 #include "analyzer/sink/counters.h"
 #include "analyzer/sink/lineage.h"
 #include "analyzer/sink/memory/heaps.h"
 #include "analyzer/sink/pauses.h"
 #include "analyzer/sink/rollup/rollup.h"
+#include "analyzer/sink/samples.h"
 
 #include <sys/queue.h>
 
@@ -60,7 +62,9 @@ struct sink {
         enum live_coverage coverage;
         struct heaps heaps;
         struct pauses pauses;
-        struct map level_tracks; /* by upid and name */
+        struct samples samples;
+        ARRAY(struct core_times) process_times; /* by upid, from `first_upid` */
+        struct map level_tracks;                /* by upid and name */
         LIST_HEAD(, sink_track) tracks;
     } input;
 };
@@ -114,6 +118,7 @@ struct sink_track {
     struct sink_thread thread; /* only `upid` unless it is a thread's own track */
     char *thread_name;
     struct allocation_totals allocations;
+    struct core_times times;
     const struct heap *newest_heap; /* of its latest allocation; NULL once that is freed */
     uint64_t newest_address;
     bool is_moving_mapping; /* between the halves of an mremap of anonymous memory */

@@ -127,6 +127,7 @@ static void write_thread(const struct sink_track *track, int64_t ts, bool unfini
                  cell_signed(thread->start_ts), cell_signed(ts), cell_integer(thread->is_main),
                  cell_integer(unfinished), cell_if(ts != SINK_UNKNOWN, track->busy_dur),
                  ALLOCATION_CELLS(&track->allocations));
+    core_times_end_thread(track);
     add_totals(&track->sink->processes.items[thread->upid - 1], &track->allocations);
 }
 

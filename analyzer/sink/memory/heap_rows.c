@@ -23,6 +23,7 @@ static struct tally tally_of(const struct heap *heap, const struct owner *owner)
         [TALLY_END_COUNT] = leaked.count,
         [TALLY_IN_DOUBT] = owner->live.count - leaked.count,
         [TALLY_SHORT_LIVED] = owner->short_lived,
+        [TALLY_ESTIMATED] = heap->estimated,
     }};
 }
 
@@ -32,7 +33,7 @@ static void write_path(const struct heap *heap, const struct path_share *share)
     const struct amount at_peak = {of[TALLY_PEAK_BYTES], share->peak_count};
     const struct amount live = share->live;
     STORE_INSERT(heap->store, "_heap_alloc", HEAP_CELLS(heap), cell_id(share->path),
-                 cell_integer(heap->estimated), TALLY_CELLS(share->tally, heap->estimated));
+                 cell_integer(heap->estimated), ALLOCATION_TALLY_CELLS(of, heap->estimated));
     if (at_peak.bytes != 0 || at_peak.count != 0 || live.bytes != 0 || live.count != 0)
         STORE_INSERT(heap->store, "_heap_path", HEAP_CELLS(heap), cell_id(share->path),
                      AMOUNT_CELLS(at_peak), AMOUNT_CELLS(live), cell_integer(heap->estimated));
@@ -51,7 +52,7 @@ static void write_paths(const struct heap *heap)
             map_add(&by_path, owner->path, id);
         }
         const struct tally tally = tally_of(heap, owner);
-        tally_add(&shares.items[id - 1].tally, &tally);
+        figures_add(shares.items[id - 1].tally.of, tally.of, ALLOCATION_FIGURES);
         saturating_add(&shares.items[id - 1].peak_count, owner->at_peak.count);
         saturating_add(&shares.items[id - 1].live.bytes, owner->live.bytes);
         saturating_add(&shares.items[id - 1].live.count, owner->live.count);
@@ -62,22 +63,25 @@ static void write_paths(const struct heap *heap)
     ARRAY_FREE(&shares);
 }
 
-static void write_stacks(const struct heap *heap, struct code *code)
+static void write_stacks(const struct heap *heap, struct code *code, struct rollup *rollup)
 {
     struct stack_share *shares = memory_zeroed(heap->owners.count, sizeof *shares);
     for (size_t index = 0; index < heap->owners.count; index++) {
         const struct owner *owner = &heap->owners.items[index];
-        shares[index] = (struct stack_share){.stack = owner->stack, .tally = tally_of(heap, owner)};
+        shares[index] = (struct stack_share){.stack = owner->stack,
+                                             .span_name = rollup_path_name(rollup, owner->path),
+                                             .tally = tally_of(heap, owner)};
         if (code->keeps_stacks)
             STORE_INSERT(heap->store, "_stack_alloc", cell_id(code_keep_stack(code, owner->stack)),
                          HEAP_CELLS(heap), cell_id(owner->path), cell_integer(heap->estimated),
-                         TALLY_CELLS(shares[index].tally, heap->estimated));
+                         ALLOCATION_TALLY_CELLS(shares[index].tally.of, heap->estimated));
     }
-    code_charge(code, heap->name, heap->estimated, shares, heap->owners.count);
+    code_weights_charge_heap(code_ready_weights(code), heap->name, heap->usage == NULL, shares,
+                             heap->owners.count);
     free(shares);
 }
 
-void heap_write(struct heap *heap, struct code *code)
+void heap_write(struct heap *heap, struct code *code, struct rollup *rollup)
 {
     STORE_INSERT(heap->store, "_heap", HEAP_CELLS(heap),
                  cell_if(heap->peak_number > 0, heap->peak_ts), AMOUNT_CELLS(heap->at_peak),
@@ -86,7 +90,7 @@ void heap_write(struct heap *heap, struct code *code)
         note_peak(heap, &heap->owners.items[index]);
     write_paths(heap);
     if (heap->has_stacks)
-        write_stacks(heap, code);
+        write_stacks(heap, code, rollup);
     for (size_t index = 0; index < heap->points.count; index++) {
         const struct point *point = &heap->points.items[index];
         STORE_INSERT(heap->store, "_heap_point", HEAP_CELLS(heap), cell_integer(point->ts),

@@ -6,6 +6,7 @@
 #include "analyzer/sink/memory/blocks.h"
 #include "analyzer/sink/memory/heaps.h"
 #include "analyzer/sink/memory/mappings.h"
+#include "analyzer/sink/rollup/rollup.h"
 
 struct amount {
     int64_t bytes;
@@ -75,6 +76,6 @@ uint32_t heap_add_range(struct heap *heap, uint32_t path, uint32_t stack, int64_
 /* A count of -1 says that the range fell in two. */
 void heap_cut_range(struct heap *heap, uint32_t owner, struct amount amount, int64_t ts);
 
-void heap_write(struct heap *heap, struct code *code);
+void heap_write(struct heap *heap, struct code *code, struct rollup *rollup);
 
 #endif

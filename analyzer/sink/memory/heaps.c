@@ -329,7 +329,7 @@ void heaps_finish(struct heaps *heaps, struct sink *sink)
         map_free(&heap->earlier_stacks);
         map_free(&heap->rows);
         if (heap->owners.count > 0)
-            heap_write(heap, &sink->code);
+            heap_write(heap, &sink->code, sink->rollup);
         ARRAY_FREE(&heap->owners);
         ARRAY_FREE(&heap->points);
         ARRAY_FREE(&heap->runs);

@@ -219,6 +219,12 @@ int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *pla
     return rollup->last_loose_detail;
 }
 
+uint32_t rollup_path_name(struct rollup *rollup, uint32_t path)
+{
+    const uint32_t name = path != 0 ? rollup->paths.items[path - 1].name : 0;
+    return name == FOLDED_NAME ? rollup_name(rollup, other, strlen(other)) : name;
+}
+
 void rollup_detail_row(const struct rollup *rollup, uint32_t row, uint32_t *name, uint32_t *detail)
 {
     *name = rollup->detail_rows.items[row - 1].name;

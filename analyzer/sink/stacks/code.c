@@ -1,7 +1,7 @@
-/* Modules, frames and stacks; code_rows.c has the sums. */
-#include "analyzer/sink/state.h"
+#include "analyzer/sink/stacks/code.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/sink/state.h"
 #include "analyzer/symbols/frame_kind.h"
 
 #include <string.h>
@@ -17,12 +17,10 @@ static uint32_t text_id(struct code *code, const char *text)
     return id;
 }
 
-static uint32_t place_of(struct code *code, struct place_key key)
+void code_begin(struct code *code, struct store *store)
 {
-    const uint32_t id = intern(&code->place_keys, (const char *)&key, sizeof key);
-    if (id > code->places.count)
-        ARRAY_PUSH(&code->places, (struct place){.key = key});
-    return id;
+    code->store = store;
+    code->weights = code_weights_create(&code->tree);
 }
 
 uint32_t sink_module(struct sink *sink, const char *path, const char *build_id, uint32_t edition)
@@ -44,31 +42,23 @@ void sink_module_load(struct sink *sink, uint32_t upid, uint32_t module, uint64_
                  cell_integer((int64_t)bias));
 }
 
-static void add_source(struct code *code, const struct sink_frame *frame, size_t position)
+static void add_source(struct code *code, uint32_t id, const struct sink_frame *frame)
 {
+    const size_t position = code->sources.count;
     const struct source_frame *source = &frame->sources.items[position];
-    const bool is_allocator = frame_is_allocator(source->function);
-    const bool is_standard = frame_is_standard(source->function, frame->module_path, source->file);
-    const uint32_t function = text_id(code, source->function);
-    const uint32_t file = text_id(code, source->file);
-    STORE_INSERT(code->store, "_frame", cell_id((int64_t)code->frames.count),
-                 cell_integer((int64_t)position), cell_id(function), cell_id(file),
-                 cell_id(source->line), cell_integer(source->inlined), cell_id(frame->module),
-                 cell_if(frame->module != 0, (int64_t)frame->address), cell_integer(is_allocator),
-                 cell_integer(is_standard));
-    if (is_allocator)
-        return;
-    const uint32_t whole = place_of(code, (struct place_key){PLACE_FUNCTION, function, file, 0});
-    const uint32_t line =
-        place_of(code, (struct place_key){PLACE_LINE, function, file, source->line});
-    code->places.items[line - 1].function_place = whole;
-    ARRAY_PUSH(&code->frame_places, whole);
-    ARRAY_PUSH(&code->frame_places, line);
-    struct code_frame *added = ARRAY_LAST(&code->frames);
-    if (added->self_line == 0)
-        added->self_line = line;
-    if (added->own_line == 0 && !is_standard)
-        added->own_line = line;
+    struct frame_source added = {
+        .line = source->line,
+        .is_allocator = frame_is_allocator(source->function),
+        .is_standard = frame_is_standard(source->function, frame->module_path, source->file),
+    };
+    added.function = text_id(code, source->function);
+    added.file = text_id(code, source->file);
+    STORE_INSERT(code->store, "_frame", cell_id(id), cell_integer((int64_t)position),
+                 cell_id(added.function), cell_id(added.file), cell_id(added.line),
+                 cell_integer(source->inlined), cell_id(frame->module),
+                 cell_if(frame->module != 0, (int64_t)frame->address),
+                 cell_integer(added.is_allocator), cell_integer(added.is_standard));
+    ARRAY_PUSH(&code->sources, added);
 }
 
 static uint32_t frame_of(struct code *code, const struct sink_frame *frame)
@@ -80,18 +70,12 @@ static uint32_t frame_of(struct code *code, const struct sink_frame *frame)
         key[2] = first->line;
     }
     const uint32_t id = intern(&code->frame_keys, (const char *)key, sizeof key);
-    if (id <= code->frames.count)
+    if (id <= code->tree.frames.count)
         return id;
-    const uint32_t first_place = (uint32_t)code->frame_places.count;
-    ARRAY_PUSH(&code->frames, (struct code_frame){.first_place = first_place});
-    if (frame->module != 0) {
-        const uint32_t call = place_of(code, (struct place_key){PLACE_CALL, id, 0, 0});
-        ARRAY_PUSH(&code->frame_places, call);
-    }
-    for (size_t position = 0; position < frame->sources.count; position++)
-        add_source(code, frame, position);
-    ARRAY_LAST(&code->frames)->place_count = (uint32_t)code->frame_places.count - first_place;
-    return id;
+    for (code->sources.count = 0; code->sources.count < frame->sources.count;)
+        add_source(code, id, frame);
+    return code_tree_add_frame(&code->tree, frame->module != 0 ? id : 0, code->sources.items,
+                               code->sources.count);
 }
 
 uint32_t sink_frame(struct sink *sink, const struct sink_frame *frame)
@@ -99,54 +83,81 @@ uint32_t sink_frame(struct sink *sink, const struct sink_frame *frame)
     return frame_of(&sink->code, frame);
 }
 
-uint32_t code_unknown_frame(struct code *code)
+static uint32_t unknown_frame(struct code *code)
 {
-    static const struct source_frame unknown = {.function = "(unknown)"};
-    const uint32_t id = frame_of(code, &(struct sink_frame){.sources = {&unknown, 1}});
-    /* A standard function that is known says more. */
-    code->frames.items[id - 1].own_line = 0;
-    return id;
+    static const struct source_frame unknown = {.function = UNKNOWN_FUNCTION};
+    if (code->tree.unknown_frame == 0)
+        code_tree_set_unknown(&code->tree,
+                              frame_of(code, &(struct sink_frame){.sources = {&unknown, 1}}));
+    return code->tree.unknown_frame;
+}
+
+struct code_weights *code_ready_weights(struct code *code)
+{
+    unknown_frame(code);
+    return code->weights;
 }
 
 void sink_stack(struct sink *sink, uint32_t caller, uint32_t frame)
 {
     struct code *code = &sink->code;
-    if (frame == 0)
-        frame = code_unknown_frame(code);
-    ARRAY_PUSH(&code->stacks, (struct code_stack){.caller = caller, .frame = frame});
+    code_tree_add_stack(&code->tree, caller, frame != 0 ? frame : unknown_frame(code));
+    ARRAY_PUSH(&code->kept_ids, 0);
+}
+
+uint32_t sink_call(struct sink *sink, uint32_t caller, const char *function, const char *file,
+                   uint32_t line)
+{
+    struct code *code = &sink->code;
+    const struct source_frame source = {.function = function, .file = file, .line = line};
+    const uint32_t frame = function != NULL && *function != '\0'
+                               ? frame_of(code, &(struct sink_frame){.sources = {&source, 1}})
+                               : unknown_frame(code);
+    if (map_add(&code->called_stacks, map_pair(caller, frame), code->tree.stacks.count + 1))
+        sink_stack(sink, caller, frame);
+    return (uint32_t)map_get(&code->called_stacks, map_pair(caller, frame));
 }
 
 uint32_t code_keep_stack(struct code *code, uint32_t stack)
 {
-    struct code_stack *stacks = code->stacks.items;
+    const struct tree_stack *stacks = code->tree.stacks.items;
+    uint32_t *kept_ids = code->kept_ids.items;
     ARRAY(uint32_t) pending = {0};
-    for (; stack != 0 && stacks[stack - 1].kept == 0; stack = stacks[stack - 1].caller)
+    for (; stack != 0 && kept_ids[stack - 1] == 0; stack = stacks[stack - 1].caller)
         ARRAY_PUSH(&pending, stack);
-    uint32_t kept = stack != 0 ? stacks[stack - 1].kept : 0;
+    uint32_t kept = stack != 0 ? kept_ids[stack - 1] : 0;
     for (; pending.count > 0; pending.count--) {
-        struct code_stack *next = &stacks[*ARRAY_LAST(&pending) - 1];
-        const uint64_t key = map_pair(kept, next->frame);
+        const uint32_t next = *ARRAY_LAST(&pending) - 1;
+        const uint64_t key = map_pair(kept, stacks[next].frame);
         if (map_add(&code->kept_stacks, key, code->kept_stacks.count + 1))
             STORE_INSERT(code->store, "_stack", cell_id((int64_t)code->kept_stacks.count),
-                         cell_id(kept), cell_id(next->frame));
-        kept = next->kept = (uint32_t)map_get(&code->kept_stacks, key);
+                         cell_id(kept), cell_id(stacks[next].frame));
+        kept = kept_ids[next] = (uint32_t)map_get(&code->kept_stacks, key);
     }
     ARRAY_FREE(&pending);
     return kept;
 }
 
-void code_free(struct code *code)
+void code_end_input(struct code *code)
 {
+    code->tree.stacks.count = code->kept_ids.count = 0;
+    map_free(&code->called_stacks);
+}
+
+static void store_row(void *store, const char *table, const struct cell *cells, size_t count)
+{
+    store_insert(store, table, cells, count);
+}
+
+void code_finish(struct code *code)
+{
+    code_weights_write(code->weights, store_row, code->store);
+    code_weights_free(code->weights);
+    code_tree_free(&code->tree);
     intern_free(&code->texts);
     intern_free(&code->module_keys);
     intern_free(&code->frame_keys);
-    intern_free(&code->place_keys);
-    ARRAY_FREE(&code->places);
-    ARRAY_FREE(&code->frames);
-    ARRAY_FREE(&code->frame_places);
-    ARRAY_FREE(&code->stacks);
-    ARRAY_FREE(&code->rows);
-    ARRAY_FREE(&code->nodes);
+    ARRAY_FREE(&code->sources);
+    ARRAY_FREE(&code->kept_ids);
     map_free(&code->kept_stacks);
-    map_free(&code->rows_by_heap_and_place);
 }

@@ -1,0 +1,114 @@
+#include "analyzer/sink/samples.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/sink/state.h"
+
+#include <string.h>
+
+struct sampled_path {
+    uint32_t upid;
+    uint32_t path;
+    int64_t of[TIME_FIGURES];
+};
+
+struct sampled_stack {
+    uint32_t path_index;
+    uint32_t stack;
+    int64_t of[TIME_FIGURES];
+};
+
+static uint32_t path_index_of(struct samples *samples, uint32_t upid, uint32_t path)
+{
+    const uint64_t key = map_pair(upid, path);
+    if (map_add(&samples->paths_by_process_and_path, key, samples->paths.count + 1))
+        ARRAY_PUSH(&samples->paths, (struct sampled_path){.upid = upid, .path = path});
+    return (uint32_t)map_get(&samples->paths_by_process_and_path, key) - 1;
+}
+
+static void charge(struct samples *samples, uint32_t upid, uint32_t path,
+                   const struct sink_weight *weight)
+{
+    int64_t of[TIME_FIGURES] = {
+        [TALLY_SAMPLES] = weight->samples > 0 ? weight->samples : 0,
+        [TALLY_TIMED] = weight->dur >= 0,
+    };
+    if (weight->dur >= 0)
+        of[weight->state == SINK_RUNNING ? TALLY_CPU : TALLY_WAIT] = weight->dur;
+    const uint32_t path_index = path_index_of(samples, upid, path);
+    const uint64_t key = map_pair(path_index, weight->stack);
+    if (map_add(&samples->stacks_by_path_and_stack, key, samples->stacks.count + 1))
+        ARRAY_PUSH(&samples->stacks,
+                   (struct sampled_stack){.path_index = path_index, .stack = weight->stack});
+    const size_t stack_index = map_get(&samples->stacks_by_path_and_stack, key) - 1;
+    figures_add(samples->stacks.items[stack_index].of, of, TIME_FIGURES);
+    figures_add(samples->paths.items[path_index].of, of, TIME_FIGURES);
+}
+
+static int64_t cpu_dur_of(const struct sink_weight *weight)
+{
+    return weight->state == SINK_RUNNING ? weight->dur : SINK_UNKNOWN;
+}
+
+void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
+                 uint32_t reason)
+{
+    struct sink *sink = track->sink;
+    const struct open_span *open = innermost(track);
+    charge(&sink->input.samples, track->thread.upid, open != NULL ? open->place.path : 0, weight);
+    core_time_add(&track->times.cpu, cpu_dur_of(weight));
+    if (ts > track->last_ts)
+        track->last_ts = ts;
+    if (sink->spans == NULL)
+        return;
+    if (!filter_admits(sink, ts,
+                       weight->state == SINK_WAITING && weight->dur > 0 ? weight->dur : 0)) {
+        sink->input.rows_left_out++;
+        return;
+    }
+    STORE_INSERT(sink->store, "_sample", cell_id(track->utid), cell_signed(ts),
+                 cell_id(sink_innermost_id(track)),
+                 cell_id(code_keep_stack(&sink->code, weight->stack)), cell_integer(weight->state),
+                 cell_known(weight->dur), cell_known(weight->samples), cell_id(reason));
+}
+
+void sink_stack_total(struct sink *sink, uint32_t upid, const struct sink_weight *weight)
+{
+    charge(&sink->input.samples, upid, 0, weight);
+    core_time_add(&core_times_of_process(sink, upid)->cpu, cpu_dur_of(weight));
+}
+
+#define SAMPLED_CELLS(path, of) \
+    cell_id((path)->upid), cell_id((path)->path), TIME_TALLY_CELLS(of, (of)[TALLY_TIMED] != 0)
+
+static void write_stacks(struct sink *sink, const struct samples *samples)
+{
+    struct code *code = &sink->code;
+    struct stack_share *shares = memory_zeroed(samples->stacks.count, sizeof *shares);
+    for (size_t index = 0; index < samples->stacks.count; index++) {
+        const struct sampled_stack *stack = &samples->stacks.items[index];
+        const struct sampled_path *path = &samples->paths.items[stack->path_index];
+        shares[index].stack = stack->stack;
+        shares[index].span_name = rollup_path_name(sink->rollup, path->path);
+        memcpy(shares[index].tally.of, stack->of, sizeof stack->of);
+        if (code->keeps_stacks)
+            STORE_INSERT(sink->store, "_stack_time", cell_id(code_keep_stack(code, stack->stack)),
+                         SAMPLED_CELLS(path, stack->of));
+    }
+    code_weights_charge_time(code_ready_weights(code), shares, samples->stacks.count);
+    free(shares);
+}
+
+void samples_finish(struct sink *sink)
+{
+    struct samples *samples = &sink->input.samples;
+    map_free(&samples->paths_by_process_and_path);
+    map_free(&samples->stacks_by_path_and_stack);
+    for (size_t index = 0; index < samples->paths.count; index++) {
+        const struct sampled_path *path = &samples->paths.items[index];
+        STORE_INSERT(sink->store, "_path_time", SAMPLED_CELLS(path, path->of));
+    }
+    if (samples->stacks.count > 0)
+        write_stacks(sink, samples);
+    ARRAY_FREE(&samples->paths);
+    ARRAY_FREE(&samples->stacks);
+}
