@@ -56,13 +56,14 @@ CREATE TABLE _track(id INTEGER PRIMARY KEY, input_id INT, utid INT, upid INT, ki
   parent_id INT, has_allocations INT);
 
 CREATE TABLE _thread(utid INTEGER PRIMARY KEY, upid INT, tid INT, name TEXT, start_ts INT,
-  end_ts INT, is_main_thread INT, unfinished INT, busy_dur INT, $stored_allocations);
+  end_ts INT, is_main_thread INT, unfinished INT, busy_dur INT, $stored_allocations, cpu_dur INT,
+  runnable_dur INT);
 
 CREATE TABLE _process(upid INTEGER PRIMARY KEY, input_id INT, pid INT, name TEXT, cmdline TEXT,
   start_ts INT, end_ts INT, start_wall_time INT, parent_pid INT, host TEXT, boot_id TEXT,
   ending TEXT, exit_status INT, signal INT, alloc_mode TEXT, peak_resident INT, parent_upid INT,
   previous_upid INT, $stored_allocations, unmatched_free_count INT, repeated_alloc_count INT,
-  live_coverage TEXT);
+  live_coverage TEXT, cpu_dur INT, runnable_dur INT);
 
 CREATE TABLE _heap(upid INT, name INT, peak_ts INT, peak_bytes INT, peak_count INT, end_bytes INT,
   end_count INT, estimated INT);
@@ -146,3 +147,17 @@ CREATE TABLE _code_alloc(kind INT, function INT, file INT, line INT, heap INT, e
 
 CREATE TABLE _allocation(id INTEGER PRIMARY KEY, utid INT, span_id INT, stack_id INT, heap INT,
   estimated INT, address INT, bytes INT, objects INT, ts INT, free_ts INT);
+
+CREATE TABLE _sample(utid INT, ts INT, span_id INT, stack_id INT, state INT, dur INT, samples INT,
+  reason INT, unfinished INT);
+CREATE INDEX _sample_by_time ON _sample(utid, ts);
+
+CREATE TABLE _path_time(upid INT, path_id INT, $stored_time);
+
+CREATE TABLE _stack_time(stack_id INT, upid INT, path_id INT, $stored_time);
+
+CREATE TABLE _code_time(kind INT, function INT, file INT, line INT, $stored_code_time);
+
+-- A function's time and its bytes may be in separate rows.
+CREATE TABLE _span_function(name INT, function INT, file INT, $stored_code_time, alloc_bytes INT,
+  self_alloc_bytes INT);

@@ -49,7 +49,7 @@ void filter_report(struct sink *sink)
 {
     if (sink->input.rows_left_out == 0)
         return;
-    char *message = memory_format("the import's filter left out %ju spans, marks and levels; "
+    char *message = memory_format("the import's filter left out %ju spans, marks, levels and samples; "
                                   "the totals still count them",
                                   (uintmax_t)sink->input.rows_left_out);
     sink_diagnostic(sink, "filtered", sink->input.rows_left_out, message);

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+static const char recorder[] = "(passtrace)";
+
 struct sampled_path {
     uint32_t upid;
     uint32_t path;
@@ -49,26 +51,47 @@ static int64_t cpu_dur_of(const struct sink_weight *weight)
     return weight->state == SINK_RUNNING ? weight->dur : SINK_UNKNOWN;
 }
 
+static void charge_thread(struct sink_track *track, int64_t ts, const struct sink_weight *weight)
+{
+    const struct open_span *open = innermost(track);
+    charge(&track->sink->input.samples, track->thread.upid, open != NULL ? open->place.path : 0,
+           weight);
+    core_time_add(&track->times.cpu, cpu_dur_of(weight));
+    if (ts > track->last_ts)
+        track->last_ts = ts;
+}
+
+static void write_sample(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
+                         uint32_t reason, bool unfinished)
+{
+    struct code *code = &track->sink->code;
+    const uint32_t stack = weight->stack == SINK_RECORDER_STACK
+                               ? code_keep_call(code, 0, code_named_frame(code, recorder, NULL, 0))
+                               : code_keep_stack(code, weight->stack);
+    STORE_INSERT(track->sink->store, "_sample", cell_id(track->utid), cell_signed(ts),
+                 cell_id(sink_innermost_id(track)), cell_id(stack), cell_integer(weight->state),
+                 cell_known(weight->dur), cell_integer(weight->samples > 0 ? weight->samples : 0),
+                 cell_id(reason), cell_integer(unfinished));
+}
+
 void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
                  uint32_t reason)
 {
     struct sink *sink = track->sink;
-    const struct open_span *open = innermost(track);
-    charge(&sink->input.samples, track->thread.upid, open != NULL ? open->place.path : 0, weight);
-    core_time_add(&track->times.cpu, cpu_dur_of(weight));
-    if (ts > track->last_ts)
-        track->last_ts = ts;
+    charge_thread(track, ts, weight);
     if (sink->spans == NULL)
         return;
-    if (!filter_admits(sink, ts,
-                       weight->state == SINK_WAITING && weight->dur > 0 ? weight->dur : 0)) {
+    if (filter_admits(sink, ts, weight->state == SINK_WAITING && weight->dur > 0 ? weight->dur : 0))
+        write_sample(track, ts, weight, reason, false);
+    else
         sink->input.rows_left_out++;
-        return;
-    }
-    STORE_INSERT(sink->store, "_sample", cell_id(track->utid), cell_signed(ts),
-                 cell_id(sink_innermost_id(track)),
-                 cell_id(code_keep_stack(&sink->code, weight->stack)), cell_integer(weight->state),
-                 cell_known(weight->dur), cell_known(weight->samples), cell_id(reason));
+}
+
+void sink_unfinished_wait(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
+                          uint32_t reason)
+{
+    charge_thread(track, ts, weight);
+    write_sample(track, ts, weight, reason, true);
 }
 
 void sink_stack_total(struct sink *sink, uint32_t upid, const struct sink_weight *weight)
@@ -87,11 +110,14 @@ static void write_stacks(struct sink *sink, const struct samples *samples)
     for (size_t index = 0; index < samples->stacks.count; index++) {
         const struct sampled_stack *stack = &samples->stacks.items[index];
         const struct sampled_path *path = &samples->paths.items[stack->path_index];
-        shares[index].stack = stack->stack;
+        /* Only now, since a reader may have counted on the numbers of its stacks. */
+        shares[index].stack = stack->stack == SINK_RECORDER_STACK
+                                  ? sink_call(sink, 0, recorder, NULL, 0)
+                                  : stack->stack;
         shares[index].span_name = rollup_path_name(sink->rollup, path->path);
         memcpy(shares[index].tally.of, stack->of, sizeof stack->of);
         if (code->keeps_stacks)
-            STORE_INSERT(sink->store, "_stack_time", cell_id(code_keep_stack(code, stack->stack)),
+            STORE_INSERT(sink->store, "_stack_time", cell_id(code_keep_stack(code, shares[index].stack)),
                          SAMPLED_CELLS(path, stack->of));
     }
     code_weights_charge_time(code_ready_weights(code), shares, samples->stacks.count);

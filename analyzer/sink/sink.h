@@ -312,6 +312,9 @@ enum sink_state {
     SINK_WAITING = 1,
 };
 
+/* In place of a stack, for time in the recorder: it goes to "(passtrace)", which has no caller. */
+#define SINK_RECORDER_STACK UINT32_MAX
+
 /* What a stack cost. A figure that is negative counts as not given. */
 struct sink_weight {
     uint32_t stack; /* 0 if not known */
@@ -324,6 +327,10 @@ struct sink_weight {
  * lie before the track's latest event or be SINK_UNKNOWN. `reason` is a name, or 0. */
 void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
                  uint32_t reason);
+
+/* The same for a wait that was not seen to end. It always has a row, as an unfinished span has. */
+void sink_unfinished_wait(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
+                          uint32_t reason);
 
 /* For a profile that has only sums, such as folded stacks. It makes no row of `sample`. */
 void sink_stack_total(struct sink *sink, uint32_t upid, const struct sink_weight *weight);

@@ -51,14 +51,18 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
 #define TALLY(prefix) \
     prefix "bytes " prefix "count " prefix "peak_bytes " prefix "leaked_bytes " \
     prefix "leaked_count "
+#define TIME(prefix) prefix "cpu_dur " prefix "wait_dur " prefix "samples "
+#define CODE_PLACE \
+    KEY("kind", NO_ID), KEY("function file", CODE_TEXT_ID), \
+    {"line", .is_key = true, .combined = "CASE kind WHEN 1 THEN %s END"}
 
-/* `function_alloc.line` */
-#define CHOOSE_LINES \
-    "UPDATE _code_alloc AS f SET line = l.line FROM (SELECT function, file, heap, line," \
-    " row_number() OVER (PARTITION BY function, file, heap" \
-    "  ORDER BY line IS NULL, total_bytes DESC, rowid) AS place" \
-    " FROM main._code_alloc WHERE kind = 1) l" \
-    " WHERE place = 1 AND f.kind = 0 AND (f.function, f.file, f.heap) IS (l.function, l.file, l.heap)"
+/* Gives a function its heaviest line. `group` is what else keeps its rows apart. */
+#define CHOOSE_LINES(table, group, order) \
+    "UPDATE " table " AS f SET line = l.line FROM (SELECT function AS of_function," \
+    " file AS of_file, " group " AS of_group, line, row_number() OVER (PARTITION BY function," \
+    "  file, " group " ORDER BY line IS NULL, " order ", rowid) AS place" \
+    " FROM main." table " WHERE kind = 1) l WHERE place = 1 AND kind = 0" \
+    " AND (function, file, " group ") IS (of_function, of_file, of_group)"
 
 #define PERCENT_REACHED \
     "100 * sum(sum(calls)) OVER (PARTITION BY name ORDER BY min_dur)" \
@@ -102,12 +106,17 @@ const struct table_rule table_rules[] = {
     {"_call_alloc", ROLL_UP,
      .columns = {KEY("frame", FRAME_ID), KEY("heap", NAME_ID), MAX("estimated"), SUM("bytes count")}},
     {"_code_alloc", ROLL_UP,
-     .columns = {KEY("kind", NO_ID), KEY("function file", CODE_TEXT_ID), KEY("heap", NAME_ID),
-      {"line", .is_key = true, .combined = "CASE kind WHEN 1 THEN %s END"}, MAX("estimated"),
+     .columns = {CODE_PLACE, KEY("heap", NAME_ID), MAX("estimated"),
       SUM(TALLY("total_") TALLY("") TALLY("own_")),
       COMBINED("total_short_lived short_lived own_short_lived",
                "CASE WHEN NOT max(estimated) THEN saturating_sum(%s) END")},
-     .afterward = CHOOSE_LINES},
+     .afterward = CHOOSE_LINES("_code_alloc", "heap", "total_bytes DESC")},
+    {"_code_time", ROLL_UP, .columns = {CODE_PLACE, SUM(TIME("") TIME("self_"))},
+     .afterward = CHOOSE_LINES("_code_time", "NULL",
+                               "ifnull(cpu_dur, 0) DESC, samples DESC, wait_dur DESC")},
+    {"_span_function", ROLL_UP,
+     .columns = {KEY("name", NAME_ID), KEY("function file", CODE_TEXT_ID),
+      SUM(TIME("") TIME("self_") "alloc_bytes self_alloc_bytes")}},
     /* A row without an input would not tell its run. */
     {"_diagnostic", ROLL_UP, .columns = {ID("input_id", INPUT_ID), PLAIN("kind count message")}},
 
@@ -121,7 +130,7 @@ const struct table_rule table_rules[] = {
         ID("upid parent_upid previous_upid", PROCESS_ID), ID("input_id", INPUT_ID),
         PLAIN("pid name cmdline start_ts end_ts start_wall_time parent_pid host boot_id ending"
               " exit_status signal alloc_mode peak_resident unmatched_free_count"
-              " repeated_alloc_count live_coverage " ALLOCATIONS)}},
+              " repeated_alloc_count live_coverage cpu_dur runnable_dur " ALLOCATIONS)}},
     {"_process_cost", .columns = {ID("upid", PROCESS_ID), PLAIN(MEASURED)}},
     {"_argument", .columns = {ID("upid", PROCESS_ID), PLAIN("position value")}},
     {"_label", .columns = {ID("upid", PROCESS_ID), PLAIN("key value")}},
@@ -131,7 +140,8 @@ const struct table_rule table_rules[] = {
     {"_module_load", .columns = {ID("upid", PROCESS_ID), ID("module", MODULE_ID), PLAIN("bias")}},
     {"_thread", .columns = {
         ID("utid", THREAD_ID), ID("upid", PROCESS_ID),
-        PLAIN("tid name start_ts end_ts is_main_thread unfinished busy_dur " ALLOCATIONS)}},
+        PLAIN("tid name start_ts end_ts is_main_thread unfinished busy_dur cpu_dur runnable_dur "
+              ALLOCATIONS)}},
     {"_track", .columns = {ID("id parent_id", TRACK_ID), ID("input_id", INPUT_ID),
                            ID("utid", THREAD_ID), ID("upid", PROCESS_ID),
                            PLAIN("kind name has_allocations")}},
@@ -175,6 +185,12 @@ const struct table_rule table_rules[] = {
     {"_allocation", .columns = {ID("id", ALLOCATION_ID), ID("utid", THREAD_ID),
                                 ID("span_id", SPAN_ID), ID("stack_id", STACK_ID), ID("heap", NAME_ID),
                                 PLAIN("estimated address bytes objects ts free_ts")}},
+
+    {"_sample", .columns = {ID("utid", THREAD_ID), ID("span_id", SPAN_ID), ID("stack_id", STACK_ID),
+                            ID("reason", NAME_ID), PLAIN("ts state dur samples unfinished")}},
+    {"_path_time", .columns = {ID("upid", PROCESS_ID), ID("path_id", PATH_ID), PLAIN(TIME(""))}},
+    {"_stack_time", .columns = {ID("upid", PROCESS_ID), ID("stack_id", STACK_ID),
+                                ID("path_id", PATH_ID), PLAIN(TIME(""))}},
     {0},
 };
 /* clang-format on */

@@ -83,12 +83,16 @@ uint32_t sink_frame(struct sink *sink, const struct sink_frame *frame)
     return frame_of(&sink->code, frame);
 }
 
+uint32_t code_named_frame(struct code *code, const char *function, const char *file, uint32_t line)
+{
+    const struct source_frame source = {.function = function, .file = file, .line = line};
+    return frame_of(code, &(struct sink_frame){.sources = {&source, 1}});
+}
+
 static uint32_t unknown_frame(struct code *code)
 {
-    static const struct source_frame unknown = {.function = UNKNOWN_FUNCTION};
     if (code->tree.unknown_frame == 0)
-        code_tree_set_unknown(&code->tree,
-                              frame_of(code, &(struct sink_frame){.sources = {&unknown, 1}}));
+        code_tree_set_unknown(&code->tree, code_named_frame(code, UNKNOWN_FUNCTION, NULL, 0));
     return code->tree.unknown_frame;
 }
 
@@ -109,13 +113,21 @@ uint32_t sink_call(struct sink *sink, uint32_t caller, const char *function, con
                    uint32_t line)
 {
     struct code *code = &sink->code;
-    const struct source_frame source = {.function = function, .file = file, .line = line};
     const uint32_t frame = function != NULL && *function != '\0'
-                               ? frame_of(code, &(struct sink_frame){.sources = {&source, 1}})
+                               ? code_named_frame(code, function, file, line)
                                : unknown_frame(code);
     if (map_add(&code->called_stacks, map_pair(caller, frame), code->tree.stacks.count + 1))
         sink_stack(sink, caller, frame);
     return (uint32_t)map_get(&code->called_stacks, map_pair(caller, frame));
+}
+
+uint32_t code_keep_call(struct code *code, uint32_t kept_caller, uint32_t frame)
+{
+    const uint64_t key = map_pair(kept_caller, frame);
+    if (map_add(&code->kept_stacks, key, code->kept_stacks.count + 1))
+        STORE_INSERT(code->store, "_stack", cell_id((int64_t)code->kept_stacks.count),
+                     cell_id(kept_caller), cell_id(frame));
+    return (uint32_t)map_get(&code->kept_stacks, key);
 }
 
 uint32_t code_keep_stack(struct code *code, uint32_t stack)
@@ -128,11 +140,7 @@ uint32_t code_keep_stack(struct code *code, uint32_t stack)
     uint32_t kept = stack != 0 ? kept_ids[stack - 1] : 0;
     for (; pending.count > 0; pending.count--) {
         const uint32_t next = *ARRAY_LAST(&pending) - 1;
-        const uint64_t key = map_pair(kept, stacks[next].frame);
-        if (map_add(&code->kept_stacks, key, code->kept_stacks.count + 1))
-            STORE_INSERT(code->store, "_stack", cell_id((int64_t)code->kept_stacks.count),
-                         cell_id(kept), cell_id(stacks[next].frame));
-        kept = kept_ids[next] = (uint32_t)map_get(&code->kept_stacks, key);
+        kept = kept_ids[next] = code_keep_call(code, kept, stacks[next].frame);
     }
     ARRAY_FREE(&pending);
     return kept;

@@ -22,11 +22,17 @@ struct code {
 
 void code_begin(struct code *code, struct store *store);
 
+/* The frame of a place that has a name and no address. */
+uint32_t code_named_frame(struct code *code, const char *function, const char *file, uint32_t line);
+
 /* The weights, ready for a charge. */
 struct code_weights *code_ready_weights(struct code *code);
 
 /* The id in `stack` of one of the input's stacks, which is written if it is new; 0 for 0. */
 uint32_t code_keep_stack(struct code *code, uint32_t stack);
+
+/* The same for a frame under one of the stacks in `stack`, or under 0. */
+uint32_t code_keep_call(struct code *code, uint32_t kept_caller, uint32_t frame);
 
 /* Forgets the input's stacks. */
 void code_end_input(struct code *code);

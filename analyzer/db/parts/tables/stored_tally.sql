@@ -1,2 +1,2 @@
--- In the order of enum tally_figure.
+-- In the order of ALLOCATION_TALLY_CELLS.
 bytes INT, count INT, peak_bytes INT, leaked_bytes INT, leaked_count INT, short_lived INT

@@ -23,5 +23,7 @@ SELECT
   repeated_alloc_count, -- Allocations at a live address; each replaces the older block.
   live_coverage, -- What its `heap` rows cover: `whole`, `since_fork`, `window` or `lossy`.
   (SELECT max(estimated) FROM _heap WHERE upid = r.upid)
-    AS estimated -- 1 if a `heap` is sampled: its spans' and threads' allocations are then estimates.
+    AS estimated, -- 1 if a `heap` is sampled: its spans' and threads' allocations are then estimates.
+  cpu_dur, -- Its time on a core as the kernel counted it, or else that of its threads; NULL without either.
+  runnable_dur -- Its threads' time waiting for a core; NULL if not recorded.
 FROM _process r;

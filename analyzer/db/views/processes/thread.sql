@@ -9,5 +9,7 @@ SELECT
   is_main_thread, -- 1 for the process's first thread.
   unfinished, -- 1 if it was not seen to end.
   busy_dur, -- Its time inside spans, other than the one that stands for its life.
-  $allocation_columns
+  $allocation_columns,
+  cpu_dur, -- Its time on a core as the kernel counted it, or else that of its samples; NULL without either.
+  runnable_dur -- Its time waiting for a core; NULL if not recorded.
 FROM _thread r;
