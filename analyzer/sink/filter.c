@@ -1,8 +1,6 @@
 /* An import's time window. */
 #include "analyzer/sink/state.h"
 
-#include "analyzer/base/memory.h"
-
 void sink_filter(struct sink *sink, const struct sink_filter *filter, struct sink_period recorded)
 {
     sink->filter = *filter;
@@ -43,15 +41,4 @@ bool filter_admits_point(struct sink *sink, int64_t ts)
     const bool is_admitted = filter_admits(sink, ts, 0);
     sink->input.rows_left_out += !is_admitted;
     return is_admitted;
-}
-
-void filter_report(struct sink *sink)
-{
-    if (sink->input.rows_left_out == 0)
-        return;
-    char *message = memory_format("the import's filter left out %ju spans, marks, levels and samples; "
-                                  "the totals still count them",
-                                  (uintmax_t)sink->input.rows_left_out);
-    sink_diagnostic(sink, "filtered", sink->input.rows_left_out, message);
-    free(message);
 }

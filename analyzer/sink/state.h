@@ -3,13 +3,13 @@
 #define ANALYZER_SINK_STATE_H
 
 #include "analyzer/sink/args.h"
-#include "analyzer/sink/core_times.h"
 #include "analyzer/sink/counters.h"
 #include "analyzer/sink/lineage.h"
 #include "analyzer/sink/memory/heaps.h"
 #include "analyzer/sink/pauses.h"
 #include "analyzer/sink/rollup/rollup.h"
-#include "analyzer/sink/samples.h"
+#include "analyzer/sink/time/core_times.h"
+#include "analyzer/sink/time/samples.h"
 
 #include <sys/queue.h>
 
@@ -67,6 +67,18 @@ struct sink {
         struct map level_tracks;                /* by upid and name */
         LIST_HEAD(, sink_track) tracks;
     } input;
+};
+
+/* Of a pass or a task. */
+struct work {
+    bool is_task;
+    bool accumulates;
+    int64_t serial;
+    int64_t pass_serial; /* a task's */
+    uint32_t pass_name;  /* a task's */
+    int64_t outer_pass_id;
+    int64_t peak_before;
+    struct profile_cost cost;
 };
 
 struct open_span {
@@ -130,8 +142,9 @@ static inline struct open_span *innermost(const struct sink_track *track)
     return track->stack.count > 0 ? ARRAY_LAST(&track->stack) : NULL;
 }
 
-/* Adds a span that begins to the track's index by time. */
+/* Adds a span that begins to the track's index by time, and writes the index's last row. */
 void track_extend_block(struct sink_track *track, int64_t id, int64_t ts);
+void track_close_block(struct sink_track *track);
 
 /* Gives a span of the track, and those around it, an id and a row. Returns the id. */
 int64_t span_keep(struct sink_track *track, struct open_span *open);
@@ -142,9 +155,6 @@ void span_write(struct sink_track *track, struct open_span *open);
 /* Whether a stretch touches the window. The second counts a point that does not. */
 bool filter_admits(const struct sink *sink, int64_t ts, int64_t dur);
 bool filter_admits_point(struct sink *sink, int64_t ts);
-
-/* At an input's end. */
-void filter_report(struct sink *sink);
 
 /* span_write(), if it may have rows, and its roll-ups. */
 void span_retire(struct sink_track *track, struct open_span *open, const struct span_cost *cost);

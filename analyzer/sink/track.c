@@ -4,14 +4,6 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 
-/* A row of `span_block` covers about BLOCK_IDS ids, of any track. Among many interleaved tracks it
- * covers more, so that there is not a row for every few spans. */
-enum {
-    BLOCK_IDS = 1024,
-    BLOCK_MIN_SPANS = 32,
-    BLOCK_MAX_IDS = 16384,
-};
-
 struct track_plan {
     enum track_kind kind;
     uint32_t upid;
@@ -82,32 +74,6 @@ struct sink_track *sink_lane_begin(struct sink *sink, uint32_t upid, const char 
     return track_begin(sink, (struct track_plan){.kind = TRACK_LANE, .upid = upid, .name = name});
 }
 
-static void close_block(struct sink_track *track)
-{
-    const struct block *block = &track->block;
-    if (block->first_id != 0)
-        STORE_INSERT(track->sink->store, "_block", cell_id(track->id),
-                     cell_integer(block->first_ts), cell_id(block->first_id),
-                     cell_integer(block->last_ts), cell_id(block->last_id));
-}
-
-void track_extend_block(struct sink_track *track, int64_t id, int64_t ts)
-{
-    struct block *block = &track->block;
-    if (block->first_id == 0)
-        track->first_span_ts = ts;
-    const int64_t limit = block->spans >= BLOCK_MIN_SPANS ? BLOCK_IDS : BLOCK_MAX_IDS;
-    if (block->first_id == 0 || id - block->first_id >= limit) {
-        close_block(track);
-        *block = (struct block){.first_id = id, .first_ts = ts};
-    }
-    if (track->stack.count > track->height)
-        track->height = track->stack.count;
-    block->spans++;
-    block->last_id = id;
-    block->last_ts = ts;
-}
-
 static void add_totals(struct allocation_totals *sum, const struct allocation_totals *part)
 {
     saturating_add(&sum->bytes, part->bytes);
@@ -140,7 +106,7 @@ void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished)
         else
             sink_end(track, ts, SPAN_UNFINISHED);
     }
-    close_block(track);
+    track_close_block(track);
     if (track->height > 0)
         STORE_INSERT(track->sink->store, "_extent", cell_id(track->id),
                      cell_integer(track->first_span_ts), cell_signed(track->last_ts),

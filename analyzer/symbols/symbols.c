@@ -1,7 +1,6 @@
 #include "analyzer/symbols/symbols.h"
 
 #include "analyzer/base/memory.h"
-#include "analyzer/symbols/symbols_file.h"
 
 #include <libgen.h>
 #include <stdio.h>
@@ -32,13 +31,6 @@ char *symbols_directory_of(const char *trace_path)
     char *directory = memory_format("%s", dirname(copy));
     free(copy);
     return directory;
-}
-
-bool symbols_enter(struct symbols *symbols, const char *directory, struct error *error)
-{
-    const size_t known = symbols->directories.texts.count;
-    symbols->directory = intern(&symbols->directories, directory, strlen(directory));
-    return symbols->directory <= known || symbols_file_read(symbols, directory, error);
 }
 
 const char *symbols_text(struct symbols *symbols, const char *text)

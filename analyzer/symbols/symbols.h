@@ -52,9 +52,6 @@ void symbols_free(struct symbols *symbols);
 /* The directory whose saved names are a trace's; to be freed. */
 char *symbols_directory_of(const char *trace_path);
 
-/* Makes a directory the current one. False, once, if its saved names cannot all be read. */
-bool symbols_enter(struct symbols *symbols, const char *directory, struct error *error);
-
 /* A copy that lasts until symbols_free(). */
 const char *symbols_text(struct symbols *symbols, const char *text);
 

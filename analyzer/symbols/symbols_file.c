@@ -158,13 +158,20 @@ static bool read_file(struct symbols *symbols, const char *path, struct error *e
     return stream_close(stream, error) && read;
 }
 
-bool symbols_file_read(struct symbols *symbols, const char *directory, struct error *error)
+static bool read_saved_names(struct symbols *symbols, const char *directory, struct error *error)
 {
     char *path = memory_format("%s/" SYMBOLS_FILE_NAME, directory);
     const bool read =
         (access(path, F_OK) != 0 && errno == ENOENT) || read_file(symbols, path, error);
     free(path);
     return read;
+}
+
+bool symbols_enter(struct symbols *symbols, const char *directory, struct error *error)
+{
+    const size_t known = symbols->directories.texts.count;
+    symbols->directory = intern(&symbols->directories, directory, strlen(directory));
+    return symbols->directory <= known || read_saved_names(symbols, directory, error);
 }
 
 static void write_field(FILE *out, const char *text)

@@ -9,8 +9,9 @@
 /* Tells the file, of any version, by its first bytes. */
 bool symbols_file_sniff(const void *start, size_t size);
 
-/* Adds what the file holds; a missing one holds nothing. On an error, keeps what came before. */
-bool symbols_file_read(struct symbols *symbols, const char *directory, struct error *error);
+/* Makes a directory the current one, and adds its saved names, if it has any. False, once, if they
+ * cannot all be read; those before the error are kept. */
+bool symbols_enter(struct symbols *symbols, const char *directory, struct error *error);
 
 /* Replaces the file, whole or not at all. With no names to save, writes nothing. */
 bool symbols_file_write(const struct symbols *symbols, const char *directory, struct error *error);

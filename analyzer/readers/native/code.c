@@ -1,6 +1,7 @@
 #include "analyzer/readers/native/code.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/symbols/symbols_file.h"
 
 #include <string.h>
 
@@ -118,9 +119,10 @@ void native_code_end(struct native_code *code)
         free(message);
     }
     if (is_ocaml && code->process->heap_count == 0)
-        sink_diagnostic(code->sink, "ocaml_heap_missing", 1,
-                        "an OCaml program, whose own heap malloc does not see; to record it, link "
-                        "the passtrace package and call Passtrace.start (): see docs/instrument/ocaml.md");
+        sink_diagnostic(
+            code->sink, "ocaml_heap_missing", 1,
+            "an OCaml program, whose own heap malloc does not see; to record it, link "
+            "the passtrace package and call Passtrace.start (): see docs/instrument/ocaml.md");
     free(code->modules);
     ocaml_runtime_free(&code->ocaml);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/sink/memory/heap_state.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/sink/state.h"
 
 #define HEAP_CELLS(heap) cell_id((heap)->upid), cell_id((heap)->name)
 #define AMOUNT_CELLS(amount) cell_integer((amount).bytes), cell_integer((amount).count)
@@ -81,7 +82,7 @@ static void write_stacks(const struct heap *heap, struct code *code, struct roll
     free(shares);
 }
 
-void heap_write(struct heap *heap, struct code *code, struct rollup *rollup)
+static void write_heap(struct heap *heap, struct code *code, struct rollup *rollup)
 {
     STORE_INSERT(heap->store, "_heap", HEAP_CELLS(heap),
                  cell_if(heap->peak_number > 0, heap->peak_ts), AMOUNT_CELLS(heap->at_peak),
@@ -97,4 +98,32 @@ void heap_write(struct heap *heap, struct code *code, struct rollup *rollup)
                      cell_integer(point->bytes), cell_integer(point->peak_bytes),
                      cell_integer(heap->estimated));
     }
+}
+
+void heaps_finish(struct heaps *heaps, struct sink *sink)
+{
+    for (size_t index = 0; index < heaps->all.count; index++) {
+        struct heap *heap = heaps->all.items[index];
+        blocks_free(&heap->blocks);
+        mappings_free(&heap->mappings);
+        map_free(&heap->owners_by_path_and_stack);
+        map_free(&heap->weights);
+        map_free(&heap->earlier_stacks);
+        map_free(&heap->rows);
+        if (heap->owners.count > 0)
+            write_heap(heap, &sink->code, sink->rollup);
+        ARRAY_FREE(&heap->owners);
+        ARRAY_FREE(&heap->points);
+        ARRAY_FREE(&heap->runs);
+        free(heap);
+    }
+    ARRAY_FREE(&heaps->all);
+    map_free(&heaps->by_process_and_name);
+    for (size_t index = 0; index < heaps->usages.count; index++) {
+        footprint_write(&heaps->usages.items[index]->footprint, sink);
+        free(heaps->usages.items[index]);
+    }
+    ARRAY_FREE(&heaps->usages);
+    map_free(&heaps->usage_by_process);
+    heaps->latest = NULL;
 }

@@ -37,6 +37,11 @@ struct point {
     int64_t peak_bytes;
 };
 
+struct process_heaps {
+    struct heap_usage usage;
+    struct footprint footprint;
+};
+
 struct heap {
     uint32_t upid;
     uint32_t name;
@@ -75,7 +80,5 @@ uint32_t heap_add_range(struct heap *heap, uint32_t path, uint32_t stack, int64_
                         int64_t ts);
 /* A count of -1 says that the range fell in two. */
 void heap_cut_range(struct heap *heap, uint32_t owner, struct amount amount, int64_t ts);
-
-void heap_write(struct heap *heap, struct code *code, struct rollup *rollup);
 
 #endif

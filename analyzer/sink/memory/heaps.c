@@ -12,11 +12,6 @@ enum {
     MANY_RUNS = 65536,
 };
 
-struct process_heaps {
-    struct heap_usage usage;
-    struct footprint footprint;
-};
-
 static struct process_heaps *usage_of(struct heaps *heaps, uint32_t upid)
 {
     if (map_add(&heaps->usage_by_process, upid, heaps->usages.count + 1)) {
@@ -316,32 +311,4 @@ int64_t heap_release(struct heap *heap, int64_t ts)
         take(heap, ARRAY_LAST(&heap->runs)->owner, ARRAY_LAST(&heap->runs)->amount);
     plot(heap, ts);
     return count;
-}
-
-void heaps_finish(struct heaps *heaps, struct sink *sink)
-{
-    for (size_t index = 0; index < heaps->all.count; index++) {
-        struct heap *heap = heaps->all.items[index];
-        blocks_free(&heap->blocks);
-        mappings_free(&heap->mappings);
-        map_free(&heap->owners_by_path_and_stack);
-        map_free(&heap->weights);
-        map_free(&heap->earlier_stacks);
-        map_free(&heap->rows);
-        if (heap->owners.count > 0)
-            heap_write(heap, &sink->code, sink->rollup);
-        ARRAY_FREE(&heap->owners);
-        ARRAY_FREE(&heap->points);
-        ARRAY_FREE(&heap->runs);
-        free(heap);
-    }
-    ARRAY_FREE(&heaps->all);
-    map_free(&heaps->by_process_and_name);
-    for (size_t index = 0; index < heaps->usages.count; index++) {
-        footprint_write(&heaps->usages.items[index]->footprint, sink);
-        free(heaps->usages.items[index]);
-    }
-    ARRAY_FREE(&heaps->usages);
-    map_free(&heaps->usage_by_process);
-    heaps->latest = NULL;
 }

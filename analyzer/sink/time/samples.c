@@ -1,4 +1,4 @@
-#include "analyzer/sink/samples.h"
+#include "analyzer/sink/time/samples.h"
 
 #include "analyzer/base/memory.h"
 #include "analyzer/sink/state.h"
@@ -117,7 +117,8 @@ static void write_stacks(struct sink *sink, const struct samples *samples)
         shares[index].span_name = rollup_path_name(sink->rollup, path->path);
         memcpy(shares[index].tally.of, stack->of, sizeof stack->of);
         if (code->keeps_stacks)
-            STORE_INSERT(sink->store, "_stack_time", cell_id(code_keep_stack(code, shares[index].stack)),
+            STORE_INSERT(sink->store, "_stack_time",
+                         cell_id(code_keep_stack(code, shares[index].stack)),
                          SAMPLED_CELLS(path, stack->of));
     }
     code_weights_charge_time(code_ready_weights(code), shares, samples->stacks.count);

@@ -1,4 +1,4 @@
-#include "analyzer/sink/core_times.h"
+#include "analyzer/sink/time/core_times.h"
 
 #include "analyzer/sink/state.h"
 
