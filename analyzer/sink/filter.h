@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Which spans, marks and levels get a row; the roll-ups count them all. A span is also kept if it
- * is unfinished, a pass or a task, or another row refers to it. Zeroed, it keeps everything. */
+/* Which spans, marks, levels and samples get a row; the roll-ups count them all. A span is also
+ * kept if it is unfinished, a pass or a task, or another row refers to it. Zeroed, it keeps all. */
 struct sink_filter {
     int64_t min_dur;
     int64_t from; /* after the start or, if negative, before the end */
