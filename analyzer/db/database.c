@@ -90,23 +90,19 @@ sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error
 
 bool database_copy(sqlite3 *source, int descriptor, const char *name, struct error *error)
 {
-    sqlite3 *copy = NULL;
-    int result = descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE, &copy);
-    if (result == SQLITE_OK)
-        result = sqlite3_exec(copy, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
-    if (result == SQLITE_OK) {
-        sqlite3_backup *backup = sqlite3_backup_init(copy, "main", source, "main");
-        result = backup != NULL ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
+    struct sequence sequence = {0};
+    sequence_check(&sequence, descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE, &sequence.db));
+    sequence_run(&sequence, "PRAGMA journal_mode = OFF");
+    if (sequence.failure == NULL) {
+        sqlite3_backup *backup = sqlite3_backup_init(sequence.db, "main", source, "main");
+        const int result =
+            backup != NULL ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(sequence.db);
         sqlite3_backup_finish(backup);
+        sequence_check(&sequence, result);
     }
-    if (result != SQLITE_DONE) {
-        const int number = copy != NULL ? descriptor_vfs_errno(copy) : 0;
-        error_set(error, "%s: cannot write the database: %s", name,
-                  number != 0 ? strerror(number) : sqlite3_errstr(result));
-    }
-    sqlite3_close(copy);
+    const bool copied = sequence_end(&sequence, name, "cannot write the database", error);
+    sqlite3_close(sequence.db);
     /* The copy of a database in WAL mode says so in its header, and a descriptor has no WAL. */
-    return result == SQLITE_DONE &&
-           (pwrite(descriptor, "\1\1", 2, JOURNAL_VERSIONS_OFFSET) == 2 ||
-            error_set(error, "%s: cannot write the database: %s", name, strerror(errno)));
+    return copied && (pwrite(descriptor, "\1\1", 2, JOURNAL_VERSIONS_OFFSET) == 2 ||
+                      error_set(error, "%s: cannot write the database: %s", name, strerror(errno)));
 }

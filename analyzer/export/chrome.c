@@ -104,9 +104,9 @@ static void add_arg_set(struct chrome *chrome, int64_t id, bool has_detail)
     struct sequence *lookups = &chrome->places.lookups;
     for (sqlite3_stmt *row = id != 0 ? SEQUENCE_ROW(lookups, query, id) : NULL; row != NULL;
          row = sequence_next_row(lookups, row)) {
-        if (has_detail && strcmp(column_text(row, 0), "detail") == 0)
+        if (has_detail && strcmp(sequence_text(row, 0), "detail") == 0)
             continue;
-        FILE *out = start_arg(chrome, column_text(row, 0));
+        FILE *out = start_arg(chrome, sequence_text(row, 0));
         if (sqlite3_column_int(row, 2) != 0)
             fputs(sqlite3_column_int(row, 1) != 0 ? "true" : "false", out);
         else
@@ -165,7 +165,7 @@ static void enter_span(void *context, sqlite3_stmt *row, void *state, void *pare
         add_arg(chrome, span_args[index], row, AT_FIRST_ARG + index);
     if (is_total && span->end - ts != dur)
         add_arg(chrome, "stated_dur", row, AT_DUR);
-    if (strcmp(span->category, column_text(row, AT_CATEGORY)) != 0)
+    if (strcmp(span->category, sequence_text(row, AT_CATEGORY)) != 0)
         add_arg(chrome, "category", row, AT_CATEGORY);
     add_arg_set(chrome, sqlite3_column_int64(row, AT_ARG_SET),
                 sqlite3_column_type(row, AT_FIRST_ARG) != SQLITE_NULL);
@@ -206,8 +206,8 @@ static void take_instant(void *context, sqlite3_stmt *row)
     struct chrome *chrome = context;
     const struct place place =
         places_of_track(&chrome->places, sqlite3_column_int64(row, AT_TRACK));
-    start_instant(chrome, place, place.async_id != 0, column_text(row, AT_NAME),
-                  column_text(row, AT_CATEGORY), sqlite3_column_int64(row, AT_TS));
+    start_instant(chrome, place, place.async_id != 0, sequence_text(row, AT_NAME),
+                  sequence_text(row, AT_CATEGORY), sqlite3_column_int64(row, AT_TS));
     add_arg_set(chrome, sqlite3_column_int64(row, AT_ARG_SET), false);
     for (int column = AT_ARG_SET + 1; column < sqlite3_column_count(row); column++)
         add_arg(chrome, sqlite3_column_name(row, column), row, column);

@@ -70,7 +70,7 @@ struct place places_of_process(struct places *places, int64_t upid)
         pid = claim_id(places, &places->taken_pids, found ? row_number(row, 0) : -1);
         map_add(&places->pids, (uint64_t)upid, (uint64_t)pid + 1);
         write_name(places, (struct place){pid, pid, 0}, "process_name",
-                   found ? column_text(row, 1) : "");
+                   found ? sequence_text(row, 1) : "");
     }
     return (struct place){pid, pid, 0};
 }
@@ -89,7 +89,7 @@ static struct place find_track(struct places *places, int64_t track)
     if (place.tid < 0) {
         place.tid = claim_id(places, &places->taken_tids, row_number(row, 2));
         map_add(&places->tids, (uint64_t)track, (uint64_t)place.tid + 1);
-        write_name(places, place, "thread_name", column_text(row, 1));
+        write_name(places, place, "thread_name", sequence_text(row, 1));
     }
     return place;
 }

@@ -112,7 +112,7 @@ static void protect_input(void *context, sqlite3_stmt *row)
     struct export_job *job = context;
     struct stat input;
     struct stat target;
-    if (stat(job->options->target, &target) == 0 && stat(column_text(row, 0), &input) == 0 &&
+    if (stat(job->options->target, &target) == 0 && stat(sequence_text(row, 0), &input) == 0 &&
         input.st_dev == target.st_dev && input.st_ino == target.st_ino)
         job_fail(job, "%s: is one of the inputs; choose another name", job->options->target);
 }

@@ -52,12 +52,6 @@ void job_rows(struct export_job *job, const char *sql,
         job_fail(job, "%s", error.message);
 }
 
-const char *column_text(sqlite3_stmt *row, int column)
-{
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return text != NULL ? text : "";
-}
-
 void put_integer(FILE *out, int64_t value)
 {
     char digits[sizeof "-9223372036854775808"];
@@ -93,7 +87,7 @@ void put_json_column(FILE *out, sqlite3_stmt *row, int column)
     else if (type == SQLITE_FLOAT && isfinite(sqlite3_column_double(row, column)))
         put_real(out, sqlite3_column_double(row, column));
     else if (type == SQLITE_TEXT)
-        put_json_text(out, column_text(row, column));
+        put_json_text(out, sequence_text(row, column));
     else
         fputs_unlocked("null", out);
 }

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_EXPORT_JOB_H
 #define ANALYZER_EXPORT_JOB_H
 
+#include "analyzer/db/sequence.h"
 #include "analyzer/export/export.h"
 
 #include <stdio.h>
@@ -30,9 +31,6 @@ void job_rows(struct export_job *job, const char *sql,
 /* Writes to the descriptor, which stays open. A failed write fails the job. */
 FILE *job_stream(struct export_job *job, int descriptor, bool gzip)
     __attribute__((returns_nonnull));
-
-/* "" for NULL. */
-const char *column_text(sqlite3_stmt *row, int column);
 
 /* Faster than fprintf(), which would take most of the time of a large export. */
 void put_integer(FILE *out, int64_t value);

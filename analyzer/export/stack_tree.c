@@ -50,10 +50,10 @@ static void take_frame(void *context, sqlite3_stmt *row)
     uint32_t node = node_of_row(tree, row, 0);
     node = node != 0 ? node : node_of_row(tree, row, 1);
     if (sqlite3_column_type(row, 2) != SQLITE_NULL) {
-        const char *name = column_text(row, 2);
+        const char *name = sequence_text(row, 2);
         struct stack_frame frame = {.name = text_id(tree, *name != '\0' ? name : "(no name)")};
-        if (tree->job->options->format->has_lines && *column_text(row, 3) != '\0') {
-            frame.file = text_id(tree, column_text(row, 3));
+        if (tree->job->options->format->has_lines && *sequence_text(row, 3) != '\0') {
+            frame.file = text_id(tree, sequence_text(row, 3));
             frame.line = (uint32_t)sqlite3_column_int(row, 4);
         }
         node = child_of(tree, node, frame);

@@ -60,7 +60,8 @@ static void add_partition(struct tables *tables, int64_t input, const char *day,
 
 static void take_partition(void *context, sqlite3_stmt *row)
 {
-    add_partition(context, sqlite3_column_int64(row, 0), column_text(row, 1), column_text(row, 2));
+    add_partition(context, sqlite3_column_int64(row, 0), sequence_text(row, 1),
+                  sequence_text(row, 2));
 }
 
 /* Makes the directories on the way to it too. */
@@ -149,7 +150,7 @@ static void enter_span(void *context, sqlite3_stmt *row, void *state, void *pare
 {
     (void)parent_state;
     struct tables *tables = context;
-    const char *name = column_text(row, EXPORTED_SPAN_NAME);
+    const char *name = sequence_text(row, EXPORTED_SPAN_NAME);
     const uint64_t key = map_pair((uint32_t)sqlite3_column_int64(row, EXPORTED_SPAN_TRACK),
                                   intern(&tables->names, name, strlen(name)));
     const bool is_outermost = map_add(&tables->open_names, key, 1);

@@ -2,21 +2,21 @@
 
 #include "analyzer/base/memory.h"
 
+bool rows_end(struct sequence *sequence, struct error *error)
+{
+    const char *path = sqlite3_db_filename(sequence->db, "main");
+    return sequence_end(sequence, path && *path ? path : "the temporary database", "cannot be read",
+                        error);
+}
+
 bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3_stmt *row),
                void *context, struct error *error)
 {
-    sqlite3_stmt *row;
-    int result = sqlite3_prepare_v2(db, sql, -1, &row, NULL);
-    if (result == SQLITE_OK)
-        while ((result = sqlite3_step(row)) == SQLITE_ROW)
-            take(context, row);
-    if (result != SQLITE_DONE) {
-        const char *path = sqlite3_db_filename(db, "main");
-        error_set(error, "%s: cannot be read: %s", path && *path ? path : "the temporary database",
-                  sqlite3_errmsg(db));
-    }
-    sqlite3_finalize(row);
-    return result == SQLITE_DONE;
+    struct sequence sequence = {.db = db};
+    sqlite3_stmt *row = sequence_query(&sequence, "%s", sql);
+    while (sequence_step(&sequence, row))
+        take(context, row);
+    return rows_end(&sequence, error);
 }
 
 bool rows_formatted(sqlite3 *db, void (*take)(void *context, sqlite3_stmt *row), void *context,

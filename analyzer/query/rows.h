@@ -2,6 +2,7 @@
 #ifndef ANALYZER_QUERY_ROWS_H
 #define ANALYZER_QUERY_ROWS_H
 
+#include "analyzer/db/sequence.h"
 #include "analyzer/model/heap_names.h"
 #include "analyzer/query/cost.h"
 #include "format/error.h"
@@ -16,6 +17,10 @@
 /* Unlike sum(), it stops at the largest integer. NULL if every value is. */
 #define KNOWN_SUM(column) "CASE WHEN count(" column ") THEN CAST(total(" column ") AS INT) END"
 
+/* sequence_end(), with the database's name. */
+bool rows_end(struct sequence *sequence, struct error *error);
+
+/* A sequence of one query. */
 bool rows_each(sqlite3 *db, const char *sql, void (*take)(void *context, sqlite3_stmt *row),
                void *context, struct error *error);
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
+#include "analyzer/db/sequence.h"
 #include "analyzer/frontend/command.h"
 #include "analyzer/frontend/sql/commands.h"
 
@@ -47,14 +48,12 @@ static void say_error(const struct script *script, const char *place, const char
 
 static void say_views(sqlite3 *db)
 {
-    sqlite3_stmt *views;
-    if (sqlite3_prepare_v2(db,
-                           "SELECT group_concat(name, ', ') FROM"
-                           " (" SQL_VIEW_NAMES " ORDER BY name)",
-                           -1, &views, NULL) == SQLITE_OK &&
-        sqlite3_step(views) == SQLITE_ROW && sqlite3_column_text(views, 0))
-        command_say("the views are %s", (const char *)sqlite3_column_text(views, 0));
-    sqlite3_finalize(views);
+    struct sequence sequence = {.db = db};
+    sqlite3_stmt *row = sequence_query(
+        &sequence, "SELECT group_concat(name, ', ') FROM (" SQL_VIEW_NAMES " ORDER BY name)");
+    while (sequence_step(&sequence, row))
+        command_say("the views are %s", sequence_text(row, 0));
+    sequence_free(&sequence);
 }
 
 const char *skip_blanks_and_comments(const char *sql)

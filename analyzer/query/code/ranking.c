@@ -107,34 +107,29 @@ static const char frames_query[] =
     " SELECT function, file, line, inlined, is_standard FROM chain CROSS JOIN frame"
     " ON frame.id = frame_id WHERE NOT (is_allocator AND ?2) ORDER BY chain.id DESC, position";
 
-static void read_frames(sqlite3_stmt *row, bool skip_standard, code_locations *frames)
+static void read_frames(struct sequence *sequence, const struct loading *loading, size_t index,
+                        bool skip_standard)
 {
-    while (sqlite3_step(row) == SQLITE_ROW)
+    for (sqlite3_stmt *row = SEQUENCE_ROW(sequence, frames_query, loading->stacks.items[index],
+                                          loading->request->sort->weights->has_heaps);
+         row != NULL; row = sequence_next_row(sequence, row))
         if (!skip_standard || sqlite3_column_int(row, 4) == 0)
-            ARRAY_PUSH(frames, location_of(row, 0));
+            ARRAY_PUSH(&loading->ranking->rows.items[index].frames, location_of(row, 0));
 }
 
 static bool load_frames(sqlite3 *db, const struct loading *loading, struct error *error)
 {
-    sqlite3_stmt *row = NULL;
-    int result = sqlite3_prepare_v2(db, frames_query, -1, &row, NULL);
-    for (size_t index = 0; result == SQLITE_OK && index < loading->stacks.count; index++) {
+    struct sequence sequence = {.db = db};
+    for (size_t index = 0; sequence.failure == NULL && index < loading->stacks.count; index++) {
         code_locations *frames = &loading->ranking->rows.items[index].frames;
-        sqlite3_bind_int64(row, 1, loading->stacks.items[index]);
-        sqlite3_bind_int(row, 2, loading->request->sort->weights->has_heaps);
-        read_frames(row, loading->request->skip_standard, frames);
-        result = sqlite3_reset(row);
-        if (frames->count == 0 && result == SQLITE_OK) {
-            read_frames(row, false, frames);
-            result = sqlite3_reset(row);
-        }
+        read_frames(&sequence, loading, index, loading->request->skip_standard);
+        if (frames->count == 0)
+            read_frames(&sequence, loading, index, false);
         if (frames->count == 0)
             ARRAY_PUSH(frames, (struct code_location){.function = memory_format("(unknown)"),
                                                       .line = QUERY_UNKNOWN});
     }
-    sqlite3_finalize(row);
-    return result == SQLITE_OK ||
-           error_set(error, "the stacks cannot be read: %s", sqlite3_errstr(result));
+    return rows_end(&sequence, error);
 }
 
 bool code_ranking_load(sqlite3 *db, const struct code_request *request,
