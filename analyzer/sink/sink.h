@@ -26,8 +26,8 @@ struct sink_track;
  * only the roll-ups, the passes, the tasks and the unfinished. */
 struct sink *sink_create(struct store *store, bool keep_spans);
 
-/* Before any input: asks for the rows of `stack`, `stack_alloc` and `stack_time`, and of
- * `allocation`. */
+/* Before any input: asks for the rows of `stack`, `stack_alloc` and `stack_time`, with the bytes
+ * of `span_function`, and for those of `allocation`. */
 void sink_keep_stacks(struct sink *sink);
 void sink_keep_allocations(struct sink *sink);
 

@@ -216,11 +216,10 @@ static void check_roll_ups(sqlite3 *db)
     assert_same(db, "SELECT function, file, line, " TIMES " FROM line_time",
                 "SELECT function, file, line, " MODEL_TIMES PLACES(
                     "function, file, line") " WHERE bytes IS NULL GROUP BY 1, 2, 3");
-    assert_same(db,
-                "SELECT span_name, function, file, " TIMES ", alloc_bytes, self_alloc_bytes"
-                " FROM span_function",
-                "SELECT span_name, function, file, " MODEL_TIMES
-                ", sum(bytes), sum(bytes * self)" PLACES("function, file") " GROUP BY 1, 2, 3");
+    assert_same(
+        db, "SELECT span_name, function, file, " TIMES " FROM span_function WHERE cpu_dur NOT NULL",
+        "SELECT span_name, function, file, " MODEL_TIMES PLACES(
+            "function, file") " WHERE bytes IS NULL GROUP BY 1, 2, 3");
     assert_same(db,
                 "SELECT function, file, l.cpu_dur FROM function_time JOIN line_time l"
                 " USING (function, file, line)",
@@ -241,6 +240,11 @@ static void check_roll_ups(sqlite3 *db)
 
 static void check_rows(sqlite3 *db)
 {
+    assert_same(db,
+                "SELECT span_name, function, file, " TIMES ", alloc_bytes, self_alloc_bytes"
+                " FROM span_function",
+                "SELECT span_name, function, file, " MODEL_TIMES
+                ", sum(bytes), sum(bytes * self)" PLACES("function, file") " GROUP BY 1, 2, 3");
     assert_same(db,
                 "SELECT (SELECT tid FROM thread WHERE utid = s.utid), ts, (SELECT name FROM span"
                 " WHERE id = span_id), state, dur, samples, reason, " INNERMOST " FROM sample s",

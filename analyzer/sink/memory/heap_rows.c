@@ -77,7 +77,8 @@ static void write_stacks(const struct heap *heap, struct code *code, struct roll
                          HEAP_CELLS(heap), cell_id(owner->path), cell_integer(heap->estimated),
                          ALLOCATION_TALLY_CELLS(shares[index].tally.of, heap->estimated));
     }
-    code_weights_charge_heap(code_ready_weights(code), heap->name, heap->usage == NULL, shares,
+    const bool skips_spans = heap->usage == NULL || !code->keeps_stacks;
+    code_weights_charge_heap(code_ready_weights(code), heap->name, skips_spans, shares,
                              heap->owners.count);
     free(shares);
 }

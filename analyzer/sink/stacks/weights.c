@@ -73,11 +73,11 @@ static void charge_by_span(struct code_weights *weights, enum roll_up roll_up,
     }
 }
 
-void code_weights_charge_heap(struct code_weights *weights, uint32_t heap, bool is_inner,
+void code_weights_charge_heap(struct code_weights *weights, uint32_t heap, bool skips_spans,
                               struct stack_share *shares, size_t count)
 {
     charge(weights, ALLOCATIONS, heap, shares, count);
-    if (!is_inner)
+    if (!skips_spans)
         charge_by_span(weights, SPAN_BYTES, shares, count);
 }
 

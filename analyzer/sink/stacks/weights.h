@@ -13,9 +13,9 @@ struct code_weights;
 struct code_weights *code_weights_create(const struct code_tree *tree);
 void code_weights_free(struct code_weights *weights);
 
-/* These add to what was charged before, and reorder the shares. `heap` is a name. The bytes of an
- * inner heap are in another heap too, and so count for no span. */
-void code_weights_charge_heap(struct code_weights *weights, uint32_t heap, bool is_inner,
+/* These add to what was charged before, and reorder the shares. `heap` is a name. `skips_spans`
+ * leaves it out of `_span_function`, as an inner heap must be, whose bytes are in another too. */
+void code_weights_charge_heap(struct code_weights *weights, uint32_t heap, bool skips_spans,
                               struct stack_share *shares, size_t count);
 void code_weights_charge_time(struct code_weights *weights, struct stack_share *shares,
                               size_t count);
