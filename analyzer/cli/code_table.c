@@ -215,6 +215,8 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
     } else if (loaded && ranking.rows.count == 0 && request.heap != NULL) {
         puts("No heap of that name has stacks; to list those that do, run: passtrace sql INPUT "
              "'SELECT DISTINCT heap FROM function_alloc'");
+    } else if (loaded && ranking.rows.count == 0 && weights->recorded_by == NULL) {
+        printf("No %s has a stack.\n", weights->subject);
     } else if (loaded && ranking.rows.count == 0) {
         printf("No %s has a stack; to see which functions cost most, run: passtrace record %s -- "
                "CMD\n",

@@ -59,7 +59,7 @@ static bool check_measure(const struct comparison *comparison, struct error *err
     const bool is_counter = comparison->measure->origin == FROM_COUNTERS;
     const enum row_key by = comparison->request->by;
     char hint[100] = "";
-    if (key_is_code(by))
+    if (key_is_code(by) && comparison->measure->weights->recorded_by != NULL)
         snprintf(hint, sizeof hint, " by %s; those need %s", row_key_names[by],
                  comparison->measure->weights->recorded_by);
     if (lacking == comparison->run_count)

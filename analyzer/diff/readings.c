@@ -1,5 +1,6 @@
 #include "analyzer/diff/readings.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/query/code/ranking.h"
 #include "analyzer/query/spans/measuring.h"
 
@@ -92,11 +93,21 @@ static bool read_ranking(struct reader *reader)
     return loaded;
 }
 
+/* What only processes have needs none of the paths. */
+static bool load_tree(const struct reader *reader, struct call_tree *tree)
+{
+    if (reader->measure->origin != FROM_NOWHERE || reader->measure->of_process == NULL)
+        return call_tree_load(reader->db, tree, reader->error);
+    *tree = (struct call_tree){memory_zeroed(1, sizeof *tree->nodes), 1};
+    tree->nodes[0] = call_tree_root();
+    return true;
+}
+
 static bool read_spans(struct reader *reader)
 {
     struct call_tree tree;
     int64_t outside = QUERY_UNKNOWN;
-    bool loaded = call_tree_load(reader->db, &tree, reader->error) &&
+    bool loaded = load_tree(reader, &tree) &&
                   measure_complete_tree(reader->db, reader->measure, &tree, reader->error) &&
                   measure_outside(reader->db, reader->measure, &outside, reader->error);
     if (loaded)

@@ -156,7 +156,7 @@ static void load_stacks(struct stack_tree *tree, struct export_job *job)
     char *sql = stacks_frames_query(weights);
     job_rows(job, sql, take_frame, tree);
     sqlite3_free(sql);
-    if (tree->nodes.count == 0)
+    if (tree->nodes.count == 0 && weights->recorded_by != NULL)
         job_fail(job, "the inputs have no stacks; record with %s", weights->recorded_by);
     sqlite3_str *query = sqlite3_str_new(NULL);
     sqlite3_str_appendall(query, "SELECT stack_id");

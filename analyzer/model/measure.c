@@ -18,11 +18,19 @@ static const struct weights allocations = {
     .subject = "allocation",
 };
 
+static const struct weights times = {
+    {[BY_PATH] = "path_time", "function_time", "line_time", "stack_time"},
+    .usual_rows = "1",
+    .columns = {"self-cpu", "cpu", "self-wait", "wait", "self-samples", "samples"},
+    .subject = "sample",
+};
+
 /* clang-format off */
 #define ROLLED_UP .origin = FROM_ROLL_UPS, .is_reserved = true
 #define OF_PASSES(column) .origin = FROM_PASSES, .source = (column), .is_reserved = true
 #define OF_TASKS(column) .origin = FROM_TASKS, .source = (column), .is_reserved = true
 #define OF_BLOCKS(column) .weights = &allocations, .weight = (column)
+#define SAMPLED(column) .weights = &times, .weight = (column)
 #define OF_HEAPS(column) .of_process = \
     "(SELECT max(" column ") FROM heap WHERE heap.upid = process.upid AND " NOT_MAPPED ")"
 #define ALLOCATED(column) ROLLED_UP, OF_BLOCKS(column), .outside = "outside_" column
@@ -71,9 +79,18 @@ const struct measure measures[] = {
         OF_BLOCKS("short_lived_count")},
 
     {"cpu", "cpu_dur", UNIT_NANOSECONDS, "CPU time, with children or callees",
-        OF_PASSES("cpu_dur"), .is_cpu_clock = true},
+        OF_PASSES("cpu_dur"), .is_cpu_clock = true, SAMPLED("cpu_dur"), .pprof = "cpu"},
     {"self-cpu", "self_cpu_dur", UNIT_NANOSECONDS, "CPU time, without children or callees",
-        .origin = FROM_PASSES, .source = "cpu_dur", .is_cpu_clock = true, .self_of = "cpu"},
+        .origin = FROM_PASSES, .source = "cpu_dur", .is_cpu_clock = true, SAMPLED("cpu_dur"),
+        .self_of = "cpu"},
+    {"wait", "wait_dur", UNIT_NANOSECONDS, "time blocked, with children or callees",
+        SAMPLED("wait_dur"), .pprof = "wait"},
+    {"self-wait", "self_wait_dur", UNIT_NANOSECONDS, "time blocked, without children or callees",
+        SAMPLED("wait_dur"), .self_of = "wait"},
+    {"samples", "samples", UNIT_COUNT, "samples, or a profile's own unit, with children or callees",
+        SAMPLED("samples"), .pprof = "samples"},
+    {"self-samples", "self_samples", UNIT_COUNT, "samples, without children or callees",
+        SAMPLED("samples"), .self_of = "samples"},
     {"user", "user_dur", UNIT_NANOSECONDS, "a pass's CPU time outside the kernel",
         OF_PASSES("user_dur")},
     {"idle", "idle_dur", UNIT_NANOSECONDS, "a pass's time off the CPU", OF_PASSES("idle_dur")},

@@ -87,7 +87,7 @@ struct weights {
     const char *call_sites;      /* a view by call instruction; NULL if the stacks must tell */
     const char *usual_rows;      /* a condition on those views: the rows that add up */
     bool has_heaps;              /* rows have `heap` and `estimated`, and code has `own_` columns */
-    const char *recorded_by;     /* the options of `record` that give them stacks */
+    const char *recorded_by;     /* the options of `record` that give them stacks; may be NULL */
     const char *columns[8];      /* of a table of code, the most telling first; ends with NULL */
     const char *subject;         /* what a stack of them is: "No allocation has a stack" */
 };

@@ -1,7 +1,9 @@
 """Walks the table of measures: for each key, top, diff, export and the TUI give one number."""
 
+import contextlib
 import json
 import re
+import sqlite3
 from collections import Counter
 
 import harness
@@ -39,6 +41,22 @@ class MeasuresCase(TuiCase):
     def table(self, mark="[* ]"):
         text = self.passtrace("top", "--help").stdout.split("\nMeasures:\n")[1]
         return re.findall(rf"(?m)^  (\S+) +(?<=^.{{16}}){mark} ", text)
+
+    def import_with_times(self):
+        """Each byte also stands for 3 ns on a core, each leaked one for 5 ns of waiting, and each
+        allocation for 7 samples."""
+        self.passtrace("import", "t", "-o", "t.db")
+        own, total = (f"3 * {form}bytes, 5 * {form}leaked_bytes, 7 * {form}count"
+                      for form in ("", "total_"))
+        with contextlib.closing(sqlite3.connect(self.tmp / "t.db")) as db:
+            db.executescript(f"""
+                CREATE TEMP VIEW malloc AS SELECT id FROM _name WHERE text = 'malloc';
+                INSERT INTO _path_time SELECT upid, path_id, {own} FROM _heap_alloc
+                  WHERE heap IN malloc;
+                INSERT INTO _stack_time SELECT stack_id, upid, path_id, {own} FROM _stack_alloc
+                  WHERE heap IN malloc;
+                INSERT INTO _code_time SELECT kind, function, file, line, {total}, {own}
+                  FROM _code_alloc WHERE heap IN malloc;""")
 
     def json(self, *arguments):
         return json.loads(self.passtrace(*arguments, "-f", "json").stdout)
@@ -88,7 +106,7 @@ class Code(MeasuresCase):
             "int main(void) { void *p = wrapper(500); leaker(); free(p); brief(); }\n")
         self.run_command("cc", "-g", "-w", "-fno-builtin", "a.c", "-o", "a")
         self.passtrace("record", "--alloc", "stacks", "-o", "t", "--", "./a")
-        self.passtrace("import", "t", "-o", "t.db")
+        self.import_with_times()
 
     def by_function(self, measure):
         return summed((row["function"], figure(row, measure))
@@ -101,6 +119,9 @@ class Code(MeasuresCase):
                 "peak": {"wrapper": 7500},
                 "leaked": {"wrapper": 7000},
                 "leaks": {"wrapper": 2},
+                "self-cpu": {"wrapper": 3 * 7500, "brief": 3 * 50},
+                "self-wait": {"wrapper": 5 * 7000},
+                "self-samples": {"wrapper": 7 * 3, "brief": 7 * 5},
                 "short-lived": {"brief": 5}}.items():
             self.assertEqual(self.by_function(measure), expected, measure)
         self.assertEqual(self.by_function("alloc")["leaker"], 7000)
@@ -145,6 +166,15 @@ class Code(MeasuresCase):
     def test_disasm_marks_a_call_with_any_measure(self):
         listing = self.passtrace("disasm", "a", "main", "--trace", "t.db", "--value", "leaks").stdout
         self.assertEqual(re.findall(r"(\w+)\W* +<- (.*)", listing), [("leaker", "2 leaks")])
+        listing = self.passtrace("disasm", "a", "main", "--trace", "t.db", "--value", "wait").stdout
+        self.assertEqual(re.findall(r"(\w+)\W* +<- (.*)", listing), [("leaker", "35.0 us wait")])
+
+    def test_the_code_view_and_the_flame_graph_show_time(self):
+        self.browse("t.db", size=(120, 30))
+        self.terminal.type("7mm")
+        self.terminal.expect("wrapper costs most", "cpu: 22.5 us with callees, 22.5 us itself")
+        self.terminal.type("3")
+        self.terminal.expect("functions", "leaker", "22.6 us")
 
 
 @harness.skip_if_sanitized()
@@ -153,7 +183,7 @@ class Spans(MeasuresCase):
         super().setUp()
         self.passtrace("record", "--alloc", "stacks", "-o", "t", "--", BUILD / "examples/curry",
                        ROOT / "examples/curry/programs/church.curry")
-        self.passtrace("import", "t", "-o", "t.db")
+        self.import_with_times()
 
     def given(self, by):
         """A wrong word makes it list the measures that the input has."""
@@ -191,8 +221,12 @@ class Spans(MeasuresCase):
 
     def test_the_tui_agrees(self):
         screens = self.screens("2", "name")
+        passes = {name for name, in self.rows("t.db", "SELECT name FROM pass")}
         for measure in set(self.given("name")) - NO_SUMS - {"calls"} - set(TOTALS.values()):
             rows = screens[measure]
             own = measure not in TOTALS and measure in self.table(r"\*") or "task" in measure
-            self.assertEqual(summed((row["name"], row["self" if own else measure]) for row in rows),
-                             self.by_name(measure), measure)
+            shown = summed((row["name"], row["self" if own else measure]) for row in rows)
+            top = self.by_name(measure)
+            # Only here does a plain span show what the passes inside it measured.
+            self.assertEqual({name: value for name, value in shown.items()
+                              if name in top or name in passes}, top, measure)
