@@ -15,12 +15,18 @@ static bool is_stop(const struct measure *measure)
            !measure->has_no_children;
 }
 
-static void add_stops(measure_list *all, const measure_list *given, bool only_of_spans)
+/* What became of the blocks. These come after the times. */
+static bool is_of_blocks(const struct measure *measure)
+{
+    return measure->weights != NULL && measure->weights->has_heaps && !is_of_allocating(measure);
+}
+
+static void add_stops(measure_list *all, const measure_list *given, bool with_blocks)
 {
     for (size_t i = 0; i < given->count; i++) {
         const struct measure *measure = given->items[i];
         if (is_stop(measure) && !measures_have(all, measure) &&
-            (!only_of_spans || measure->origin != FROM_NOWHERE))
+            (with_blocks || !is_of_blocks(measure)))
             ARRAY_PUSH(all, measure);
     }
 }
@@ -30,9 +36,9 @@ bool measures_update(sqlite3 *db, struct measures *known, struct error *error)
     measure_list given = {0};
     const bool loaded = measures_load(db, BY_PATH, &given, error) &&
                         measures_load(db, BY_FUNCTION, &known->of_code, error);
-    add_stops(&known->all, &given, true);
     add_stops(&known->all, &given, false);
-    add_stops(&known->all, &known->of_code, false);
+    add_stops(&known->all, &given, true);
+    add_stops(&known->all, &known->of_code, true);
     measures_free(&given);
     return loaded && counters_load(db, &known->all, error);
 }

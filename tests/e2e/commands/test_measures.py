@@ -171,10 +171,10 @@ class Code(MeasuresCase):
 
     def test_the_code_view_and_the_flame_graph_show_time(self):
         self.browse("t.db", size=(120, 30))
-        self.terminal.type("7mm")
+        self.terminal.type("7")
         self.terminal.expect("wrapper costs most", "cpu: 22.5 us with callees, 22.5 us itself")
-        self.terminal.type("3")
-        self.terminal.expect("functions", "leaker", "22.6 us")
+        self.terminal.type("m3")
+        self.terminal.expect("functions", "leaker", "wait 35.0 us")
 
 
 @harness.skip_if_sanitized()

@@ -191,7 +191,7 @@ static void draw(struct app *app, struct view *view, struct area *rest)
     draw_text(&pen, STYLE_ACCENT, code->function.function);
     if (((const struct state *)view->state)->now.function == NULL)
         draw_text(&pen, STYLE_PLAIN,
-                  code->function.measure->weights->has_heaps ? " allocates most" : " costs most");
+                  measure_is_rolled_up(code->function.measure) ? " allocates most" : " costs most");
     char *figures = summary_of(&code->function);
     pen = take_line(rest);
     draw_text(&pen, STYLE_PLAIN, figures);
