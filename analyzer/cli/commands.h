@@ -8,7 +8,7 @@
 #define EACH_COMMAND(ROW)                                                      \
     ROW(record, "run a command, and record it and its children")               \
     ROW(report, "show the pass tree: where the time and the memory went")      \
-    ROW(top, "rank names, details or allocating code by cost")                 \
+    ROW(top, "rank names, details or code by cost")                            \
     ROW(diff, "show what changed between two runs, and fail on growth")        \
     ROW(tui, "browse in the terminal")                                         \
     ROW(sql, "run a SQL query")                                                \

@@ -4,11 +4,11 @@
 
 void measures_print_help(FILE *out)
 {
-    fputs("\nMeasures:\n", out);
+    fputs("Measures:\n", out);
     EACH_MEASURE (measure)
         fprintf(out, "  %-13s %c %s\n", measure->name,
                 measure_has_key(measure, BY_FUNCTION) ? '*' : ' ', measure->meaning);
-    fputs("Functions, lines and stacks have those with a *. Spans have them all, and the\n"
+    fputs("Functions, lines and stacks have those with a *. Names have them all, and the\n"
           "program's own counters.\n",
           out);
 }

@@ -163,6 +163,7 @@ static const char *conflict_in(const struct report *report, const struct request
 static void print_more_help(FILE *out)
 {
     measures_print_help(out);
+    fputc('\n', out);
     fputs(profile_columns_help, out);
 }
 

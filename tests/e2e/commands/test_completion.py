@@ -33,6 +33,8 @@ class Completion(harness.TestCase):
             (["top", "t", "--format", ""], ["table", "csv", "json"]),
             (["top", "-f", "=", "j"], ["json"]),
             (["top", "--limit", ""], []),
+            (["diff", "--on", "lea"], ["leaked", "leaks"]),
+            (["export", "--value", "w"], ["wait"]),
             (["top", "--limit", "3", ""], ["FILES"]),
             (["top", "--", "-"], ["FILES"]),
             (["import", "-o", ""], ["FILES"]),

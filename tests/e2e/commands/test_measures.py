@@ -164,17 +164,16 @@ class Code(MeasuresCase):
                                                   "self-allocs").stdout)
 
     def test_disasm_marks_a_call_with_any_measure(self):
-        listing = self.passtrace("disasm", "a", "main", "--trace", "t.db", "--value", "leaks").stdout
-        self.assertEqual(re.findall(r"(\w+)\W* +<- (.*)", listing), [("leaker", "2 leaks")])
-        listing = self.passtrace("disasm", "a", "main", "--trace", "t.db", "--value", "wait").stdout
-        self.assertEqual(re.findall(r"(\w+)\W* +<- (.*)", listing), [("leaker", "35.0 us wait")])
+        for measure, mark in ("leaks", "2 leaks"), ("wait", "35.0 us wait"):
+            result = self.passtrace("disasm", "a", "main", "--trace", "t.db", "--value", measure)
+            self.assertEqual(re.findall(r"(\w+)\W* +<- (.*)", result.stdout), [("leaker", mark)])
 
     def test_the_code_view_and_the_flame_graph_show_time(self):
         self.browse("t.db", size=(120, 30))
         self.terminal.type("7")
         self.terminal.expect("wrapper costs most", "cpu: 22.5 us with callees, 22.5 us itself")
         self.terminal.type("m3")
-        self.terminal.expect("functions", "leaker", "wait 35.0 us")
+        self.terminal.expect("functions", "leaker", "35.0 us  100% of all")
 
 
 @harness.skip_if_sanitized()
