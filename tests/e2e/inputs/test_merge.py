@@ -90,7 +90,10 @@ class Merged(harness.TestCase):
         with self.connect("alone.db") as db:
             tables = db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
             empty = [name for name, in tables if not db.execute(f"SELECT 1 FROM {name}").fetchone()]
-        self.assertEqual(empty, ["_run_summary"], "give these tables a row, or nothing tests them")
+        # No input has CPU samples; tests/unit/samples_test.c merges those.
+        self.assertEqual(empty,
+                         ["_run_summary", "_sample", "_path_time", "_stack_time", "_code_time"],
+                         "give these tables a row, or nothing tests them")
 
     def connect(self, name):
         return contextlib.closing(sqlite3.connect(self.tmp / name))
