@@ -50,8 +50,8 @@ static void go_back(struct app *app)
         view_acts(app, ACTION_SEARCH_CHANGED);
     } else if (list != NULL && list->filter.text[0] != '\0') {
         list_filter(list, &(struct pattern){0});
-    } else if (!view_acts(app, ACTION_BACK) && app->range.marked) {
-        app_mark_range(app, (struct marked_range){0});
+    } else if (!view_acts(app, ACTION_BACK) && selection_is_set(&app->selection)) {
+        app_clear_selection(app);
     }
 }
 
@@ -85,6 +85,13 @@ static bool frame_acts(struct app *app, int action)
     case ACTION_SEARCH:
         if (app_advice(app) == NULL)
             app_ask_search(app);
+        return true;
+    case ACTION_SELECT:
+        app_ask_selection(app);
+        return true;
+    case ACTION_ONLY:
+    case ACTION_HIDE:
+        app_select_subject(app, action == ACTION_HIDE);
         return true;
     case ACTION_DETAILS:
         app->shows_details = !app->shows_details;

@@ -4,8 +4,9 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/query/spans/range.h"
+#include "analyzer/query/selection/apply.h"
 #include "tui/frame.h"
+#include "tui/reread.h"
 #include "tui/terminal/busy.h"
 
 static void unload(struct view *view)
@@ -73,32 +74,56 @@ static bool load_overview(struct app *app, struct error *error)
     return true;
 }
 
-static bool restrict_to(sqlite3 *db, struct marked_range range, struct error *error)
+static bool is_ts(const char *moment)
+{
+    return moment != NULL && moment[0] == '@';
+}
+
+bool app_apply_selection(struct app *app, struct selection selection, struct error *error)
 {
     /* SQLite drops no table while any statement is part way through its rows. */
-    for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(db, open)) != NULL;)
+    for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(app->db, open)) != NULL;)
         sqlite3_reset(open);
-    return range.marked ? range_restrict(db, range.begin, range.end, error) : range_lift(db, error);
+    struct selection_outcome outcome;
+    if (!selection_apply(app->db, &selection, SELECT_TOTALS, &outcome, error))
+        return false;
+    app->range =
+        (struct marked_range){selection_has_window(&selection), outcome.since, outcome.until};
+    app->is_marked_by_key = is_ts(selection.of[SELECT_SINCE]) && is_ts(selection.of[SELECT_UNTIL]);
+    selection_assign(&app->selection, selection);
+    if (outcome.caveat.message[0] != '\0')
+        app->notice = outcome.caveat;
+    return true;
+}
+
+bool app_forget_views(struct app *app, struct error *error)
+{
+    call_tree_free(&app->tree);
+    for (size_t id = 0; id < VIEW_COUNT; id++)
+        app->views[id].stale = true;
+    return load_overview(app, error);
 }
 
 bool app_replace_db(struct app *app, sqlite3 *db, struct error *error)
 {
     sqlite3_close_v2(app->db); /* once the views have let go of their statements */
     app->db = db;
-    call_tree_free(&app->tree);
     busy_watch(db);
-    for (size_t id = 0; id < VIEW_COUNT; id++)
-        app->views[id].stale = true;
-    app->range.marked = app->range.marked && restrict_to(db, app->range, &app->notice);
-    return load_overview(app, error);
+    if (selection_is_set(&app->selection) &&
+        !app_apply_selection(app, app->selection, &app->notice)) {
+        selection_assign(&app->selection, (struct selection){0});
+        app->range.marked = app->is_marked_by_key = false;
+    }
+    return app_forget_views(app, error);
 }
 
-sqlite3 *reread(struct operands inputs, bool spans, bool (*progress)(void *, uint64_t, uint64_t),
-                void *context, struct error *error)
+sqlite3 *reread(struct operands inputs, enum inputs_need need,
+                bool (*progress)(void *, uint64_t, uint64_t), void *context, struct error *error)
 {
-    const struct load_options options = {.spans = spans,
+    const struct load_options options = {.spans = need >= NEED_SPANS,
                                          .run = inputs_run,
-                                         .stacks = spans,
+                                         .stacks = need >= NEED_STACKS,
+                                         .allocations = need >= NEED_ALLOCATIONS,
                                          .symbols = inputs_symbol_options,
                                          .format = inputs_format,
                                          .progress = progress,
@@ -106,13 +131,31 @@ sqlite3 *reread(struct operands inputs, bool spans, bool (*progress)(void *, uin
     return load_open((const char *const *)inputs.words, (size_t)inputs.count, &options, error);
 }
 
+enum inputs_need app_loaded(const struct app *app)
+{
+    return app->has_allocations ? NEED_ALLOCATIONS : app->has_spans ? NEED_SPANS : NEED_ROLL_UPS;
+}
+
+static bool need_rows(struct app *app, enum inputs_need need, struct error *error)
+{
+    if (app_loaded(app) >= need)
+        return true;
+    sqlite3 *db = reread(app->inputs, need, busy_reading, NULL, error);
+    if (db == NULL)
+        return false;
+    app->has_spans = true;
+    app->has_allocations = need == NEED_ALLOCATIONS;
+    return app_replace_db(app, db, error);
+}
+
 bool app_need_spans(struct app *app, struct error *error)
 {
-    if (app->has_spans)
-        return true;
-    sqlite3 *db = reread(app->inputs, true, busy_reading, NULL, error);
-    app->has_spans = db != NULL;
-    return db != NULL && app_replace_db(app, db, error);
+    return need_rows(app, NEED_SPANS, error);
+}
+
+bool app_need_allocations(struct app *app, struct error *error)
+{
+    return need_rows(app, NEED_ALLOCATIONS, error);
 }
 
 bool app_reload_with_spans(struct app *app)
@@ -125,17 +168,6 @@ bool app_reload_with_spans(struct app *app)
         return busy_was_cancelled() ? error_set(&app->notice, "Loading was cancelled.") : false;
     if (id < list->item_count)
         list_reveal(list, id);
-    return true;
-}
-
-bool app_mark_range(struct app *app, struct marked_range range)
-{
-    if (!restrict_to(app->db, range, &app->notice))
-        return busy_was_cancelled() ? error_set(&app->notice, "Marking was cancelled.") : false;
-    app->range = range;
-    call_tree_free(&app->tree);
-    for (size_t id = 0; id < VIEW_COUNT; id++)
-        app->views[id].stale |= app->views[id].type != NULL && !app->views[id].type->ignores_range;
     return true;
 }
 
@@ -168,7 +200,8 @@ bool app_start(struct app *app, struct error *error)
     busy_watch(app->db);
     if (app->base != NULL)
         busy_watch(app->base);
-    if (!load_overview(app, error))
+    if ((selection_is_set(&app->selection) && !app_apply_selection(app, app->selection, error)) ||
+        !load_overview(app, error))
         return false;
     app->view = &app->views[app->views[VIEW_DIFF].type != NULL ? VIEW_DIFF : VIEW_PASSES];
     if (!load(app, PLACE_RESET, error))
@@ -201,6 +234,7 @@ void app_free(struct app *app)
             view->type->release_state(view->state);
         free(view->state);
     }
+    selection_assign(&app->selection, (struct selection){0});
     measures_free(&app->measures.of_code);
     measures_free(&app->measures.all);
     call_tree_free(&app->tree);
@@ -213,10 +247,6 @@ const char *app_advice(const struct app *app)
     const struct view *view = app->view;
     if (!view->loaded)
         return view->failure.message;
-    if (app->range.marked && !measure_is_rolled_up(app->measure) && !view->type->ignores_range &&
-        !view->type->ignores_measure)
-        return "This measure is kept only for the whole recording.\n\n"
-               "Esc ends the marked range, and m goes on to the next measure.";
     return view->advice;
 }
 

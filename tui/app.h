@@ -3,6 +3,7 @@
 #define TUI_APP_H
 
 #include "analyzer/frontend/command.h"
+#include "analyzer/model/selection.h"
 #include "analyzer/query/banner.h"
 #include "tui/measure.h"
 #include "tui/page.h"
@@ -35,8 +36,10 @@ struct app {
     sqlite3 *base; /* the roll-ups of --base OLD, or NULL */
     const char *input_name, *base_name;
     const struct measure *measure;
-    struct marked_range range; /* while marked, the roll-up views of `db` show only it */
-    struct pattern search;     /* see matcher_for() */
+    struct selection selection; /* the totals of `db` show only it; its spans stay whole */
+    struct marked_range range;  /* the selection's window */
+    bool is_marked_by_key;      /* the window is in this input's own `ts` */
+    struct pattern search;      /* see matcher_for() */
     struct {
         int line, column;
     } mouse;             /* of the click or the wheel that act() is told of */
@@ -76,6 +79,7 @@ struct app {
     bool shows_details;
     int tab_ends[VIEW_COUNT]; /* columns, as last drawn */
     bool has_spans;
+    bool has_allocations; /* they were asked for, at least */
     bool quitting;
 };
 
@@ -99,9 +103,8 @@ void app_jump(struct app *app, enum view_id id, struct subject subject);
  * view again with its cursor on the row of the same number. On failure the notice says why. */
 bool app_reload_with_spans(struct app *app);
 
-/* Restricts the views to a time range, or with {0} ends that. On failure the notice says why.
- * The current view is loaded again after act() returns, unless it ignores the range.
- * Every statement on `db` is reset. */
+/* Sets the selection's window. On failure the notice says why. The current view is loaded again
+ * after act() returns. Every statement on `db` is reset. */
 bool app_mark_range(struct app *app, struct marked_range range);
 
 void app_ask(struct app *app, struct question question);

@@ -93,14 +93,27 @@ static void draw_measure(struct pen *pen, const struct app *app, const struct li
     pen->column++;
 }
 
-static void draw_range(struct pen *pen, const struct app *app)
+/* Takes at most two thirds of the line. */
+static void draw_selection(struct pen *pen, const struct app *app)
 {
-    char text[96];
-    snprintf(text, sizeof text, "%s the marked %s",
-             app->view->type->ignores_range ? "not only" : "only",
-             readable_duration(app->range.end - app->range.begin).text);
-    draw_padded(pen, app->view->type->ignores_range ? STYLE_DIM : STYLE_MATCH, text);
+    const struct view_type *type = app->view->type;
+    struct selection typed = app->selection;
+    char marked[64] = "";
+    if (app->is_marked_by_key) {
+        typed.of[SELECT_SINCE] = typed.of[SELECT_UNTIL] = NULL;
+        snprintf(marked, sizeof marked, " the marked %s",
+                 readable_duration(app->range.end - app->range.begin).text);
+    }
+    const bool ignores = type->shows_all_spans || (type->ignores_marks && app->is_marked_by_key);
+    char *words = selection_words(&typed);
+    char *text = memory_format("%s%s%s%s", ignores ? "not only" : "only", marked,
+                               words[0] != '\0' ? " " : "", words);
+    char shown[TEXT_FIT_SIZE(200)];
+    text_fit(shown, sizeof shown, text, (size_t)MIN(COLS * 2 / 3, 200));
+    draw_padded(pen, ignores ? STYLE_DIM : STYLE_MATCH, shown);
     pen->column++;
+    free(text);
+    free(words);
 }
 
 void draw_rule(const struct app *app, int line)
@@ -114,8 +127,8 @@ void draw_rule(const struct app *app, int line)
                     follow_descriptor(app->follower) < 0 ? "paused" : "following");
         pen.column++;
     }
-    if (app->range.marked)
-        draw_range(&pen, app);
+    if (selection_is_set(&app->selection))
+        draw_selection(&pen, app);
     if (list != NULL && list->filter.text[0] != '\0')
         draw_pattern(&pen, "filter", &list->filter,
                      (struct match_count){.count = list->filter_matches});
@@ -156,7 +169,8 @@ static void draw_key_bar(const struct app *app, struct pen *pen)
     if (!app->view->loaded)
         draw_hint(pen, '\r', "try again", reserved);
     const bool shows_back = app->opened_from != NULL || searching ||
-                            app->view->list.filter.text[0] != '\0' || app->range.marked;
+                            app->view->list.filter.text[0] != '\0' ||
+                            selection_is_set(&app->selection);
     if (shows_back)
         draw_hint(pen, ESCAPE_KEY, app->opened_from != NULL ? "back" : "clear", reserved);
     if (app->banner.text[0] != '\0' && app->view != &app->views[VIEW_INFO] &&

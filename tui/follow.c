@@ -15,6 +15,7 @@
 #include "analyzer/import/files.h"
 #include "analyzer/query/processes.h"
 #include "tui/frame.h"
+#include "tui/reread.h"
 #include "tui/terminal/pacer.h"
 
 enum {
@@ -27,11 +28,11 @@ struct follower {
     pthread_t thread;
     int ready, taken; /* event descriptors */
     atomic_bool stopping;
-    atomic_bool wants_spans;
+    _Atomic enum inputs_need wanted;
     bool paused;
 
     sqlite3 *db; /* NULL if reading failed */
-    bool has_spans;
+    enum inputs_need loaded;
     struct error error;
 };
 
@@ -85,13 +86,13 @@ static void *read_again_and_again(void *context)
         if (follower->stopping)
             return NULL;
         const uint64_t files = fingerprint(follower->inputs);
-        if (!running && files == last_files && follower->has_spans == follower->wants_spans)
+        if (!running && files == last_files && follower->loaded == follower->wanted)
             continue;
         last_files = files;
         const struct pacer begun = pacer_start();
-        follower->has_spans = follower->wants_spans;
+        follower->loaded = follower->wanted;
         follower->db =
-            reread(follower->inputs, follower->has_spans, keep_reading, follower, &follower->error);
+            reread(follower->inputs, follower->loaded, keep_reading, follower, &follower->error);
         running = may_be_running(follower->db);
         rest = MAX((int)((pacer_start().start - begun.start) * 1000), SHORTEST_REST_MS);
         eventfd_write(follower->ready, 1);
@@ -113,6 +114,7 @@ struct follower *follow_start(const struct app *app, struct error *error)
 {
     struct follower *follower = memory_zeroed(1, sizeof *follower);
     follower->inputs = app->inputs;
+    follower->wanted = app_loaded(app);
     follower->ready = eventfd(0, EFD_CLOEXEC);
     follower->taken = eventfd(0, EFD_CLOEXEC);
     int failure = follower->ready < 0 || follower->taken < 0 ? errno : 0;
@@ -155,12 +157,12 @@ void follow_take(struct app *app)
     eventfd_read(follower->ready, &(eventfd_t){0});
     if (follower->db == NULL)
         error_set(&app->notice, "Not updated: %s", follower->error.message);
-    else if (follower->has_spans != app->has_spans)
+    else if (follower->loaded != app_loaded(app))
         sqlite3_close(follower->db);
     else
         app_replace_db(app, follower->db, &app->notice);
     follower->db = NULL;
-    follower->wants_spans = app->has_spans;
+    follower->wanted = app_loaded(app);
     eventfd_write(follower->taken, 1);
     app_refresh(app);
 }

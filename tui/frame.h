@@ -8,12 +8,17 @@
 bool app_start(struct app *app, struct error *error);
 void app_free(struct app *app);
 
-/* Reads the inputs once more, without the warnings that the first reading gave. */
-sqlite3 *reread(struct operands inputs, bool spans, bool (*progress)(void *, uint64_t, uint64_t),
-                void *context, struct error *error);
-
 /* Takes over a newer connection to the same inputs, even if it fails. */
 bool app_replace_db(struct app *app, sqlite3 *db, struct error *error);
+
+/* Like app_need_spans(), for `allocation` too. */
+bool app_need_allocations(struct app *app, struct error *error);
+
+/* Changes only the connection, which must have the rows for it. */
+bool app_apply_selection(struct app *app, struct selection selection, struct error *error);
+
+/* After a change of what the connection shows. */
+bool app_forget_views(struct app *app, struct error *error);
 
 /* Loads the current view if it is out of date. */
 void app_refresh(struct app *app);
@@ -46,6 +51,11 @@ void list_act(struct app *app, struct list *list, int action);
 void app_type_key(struct app *app, key_code key);
 void app_ask_search(struct app *app);
 void app_ask_filter(struct app *app);
+
+/* select.c */
+void app_clear_selection(struct app *app);
+void app_ask_selection(struct app *app);
+void app_select_subject(struct app *app, bool hides);
 
 /* save.c */
 void app_ask_to_save(struct app *app);

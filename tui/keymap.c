@@ -83,9 +83,12 @@ const struct binding keymap[ACTION_COUNT] = {
      .help = "filter: hide the rows that do not match",
      .label = "filter",
      .scope = SCOPE_LIST},
+    {ACTION_SELECT, {'&'}, .help = "select, in every view: since 2s, thread main, hide xmalloc"},
+    {ACTION_ONLY, {'O'}, .help = "select only this span or function"},
+    {ACTION_HIDE, {'X'}, .help = "hide it: charge it to its callers"},
     {ACTION_BACK,
      {ESCAPE_KEY, FUNCTION_KEY(KEY_BACKSPACE), DELETE_KEY, CONTROL_KEY('H')},
-     .help = "back: end a jump, a search, a filter, then a range"},
+     .help = "back: end a jump, a search, a filter, then the selection"},
 
     {ACTION_DETAILS,
      {'i'},

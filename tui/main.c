@@ -95,6 +95,7 @@ int main(int argc, char **argv)
         {"base", 0, "OLD", .text = &base_name, .help = "compare with this input, in the Diff view"},
         {"follow", 'f', .flag = &follow, .help = "show a running program's trace as it grows"},
         {"keys", .flag = &lists_keys, .help = "list the common keys and each view's own, and exit"},
+        SELECTION_OPTIONS,
         INPUT_OPTIONS,
         {0},
     };
@@ -117,15 +118,22 @@ int main(int argc, char **argv)
     if (follow && app.has_spans)
         return command_usage_error(&syntax, "--follow needs files or directories, not a pipe");
     struct error error;
-    if (!terminal_find(&error))
+    if (!selection_check(&inputs_selection, &error) || !terminal_find(&error))
         return command_fail(&error);
+    /* The app applies it itself, since keys change it. */
+    selection_assign(&app.selection, inputs_selection);
+    inputs_selection = (struct selection){0};
+    const enum inputs_need need =
+        inputs_need_for(&app.selection, app.has_spans ? NEED_SPANS : NEED_ROLL_UPS);
+    app.has_allocations = app.has_spans || need == NEED_ALLOCATIONS;
+    app.has_spans = need >= NEED_SPANS;
 
     /* On the normal screen, so that errors and warnings stay readable afterwards. */
     char *base[] = {base_name != NULL ? memory_format("%s", base_name) : NULL, NULL};
     if (base_name != NULL)
         app.base = inputs_open((struct operands){base, 1}, NEED_ROLL_UPS);
     if (base_name == NULL || app.base != NULL)
-        app.db = inputs_open(inputs, app.has_spans ? NEED_SPANS : NEED_ROLL_UPS);
+        app.db = inputs_open(inputs, need);
     free(base[0]);
     app.has_spans |= app.db != NULL && overview_has_spans(app.db);
 

@@ -77,13 +77,14 @@ struct view_type {
     bool (*offer)(const struct app *app);
 
     /* Called when the view is first shown, and again when it is shown after a change of the
-     * connection, the measure or the range. The app then carries the list's cursor, folds, order
-     * and filter over by name; a view keeps any other place in its state. The earlier data is
+     * connection, the measure or the selection. The app then carries the list's cursor, folds,
+     * order and filter over by name; a view keeps any other place in its state. The earlier data is
      * released after the new load, and release() follows even a failure if `data` is set. */
     bool (*load)(struct app *app, struct view *view, struct error *error);
     void (*release)(void *data);
     bool ignores_measure; /* spares it that load, and keeps the measure off its screen */
-    bool ignores_range;   /* likewise */
+    bool shows_all_spans; /* of the selected threads, whatever else the selection says */
+    bool ignores_marks;   /* a window that was marked by key */
 
     /* Takes lines from the top of `rest`, which is as wide as the screen and may be as low as one
      * line. The list, if there is one, gets those that are left. */

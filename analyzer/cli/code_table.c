@@ -5,6 +5,7 @@
 #include "analyzer/base/text/units.h"
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/model/heap_names.h"
+#include "analyzer/model/selection.h"
 #include "analyzer/query/given.h"
 
 #include <string.h>
@@ -167,14 +168,11 @@ static void hint_at_hiding(const struct page *page, const struct code_ranking *r
         first->figures[figure] <= ranking->whole[figure] / 2 || strcmp(name, "(unknown)") == 0 ||
         strcmp(name, "main") == 0)
         return;
-    sqlite3_str *pattern = sqlite3_str_new(NULL);
-    for (const char *at = name; *at != '\0'; at++)
-        sqlite3_str_appendf(pattern, strchr("\\^$.|?*+()[{", *at) ? "\\%c" : "%c", *at);
-    char *text = sqlite3_str_finish(pattern);
-    char *word = shell_join((const char *[]){text ? text : ""}, 1);
+    char *text = selection_escaped(name);
+    char *word = shell_join((const char *[]){text}, 1);
     console_note(page->console, "Most is in one function. To charge its callers: --hide %s", word);
     free(word);
-    sqlite3_free(text);
+    free(text);
 }
 
 static void note_leaks(const struct console *console, const struct allocation_facts *facts)

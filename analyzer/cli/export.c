@@ -110,6 +110,7 @@ int command_export(int argc, char **argv)
          .help = "add the paths of async and side tracks, whose time others count too"},
         {"machine", 0, "NAME", .text = &chosen.machine,
          .help = "the tables' partition (default: the host that recorded, or else this one)"},
+        SELECTION_OPTIONS,
         INPUT_OPTIONS,
         {0},
     };

@@ -127,6 +127,8 @@ static int top_code(struct operands inputs, struct code_request request, enum ta
     sqlite3 *db = inputs_open(inputs, by_stack ? NEED_STACKS : NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
+    if (format == TABLE_ALIGNED)
+        inputs_print_selection();
     struct error error;
     const bool printed = code_table_print(db, request, format, &error);
     sqlite3_close(db);
@@ -156,6 +158,7 @@ int command_top(int argc, char **argv)
         {"heap", 0, "NAME", .text = &heap,
          .help = "rank the code of one heap, such as mmap (default: every heap but mmap)"},
         format_option(&format),
+        SELECTION_OPTIONS,
         INPUT_OPTIONS,
         {0},
     };
@@ -190,6 +193,8 @@ int command_top(int argc, char **argv)
     sqlite3 *db = inputs_open(inputs, NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
+    if (format == TABLE_ALIGNED)
+        inputs_print_selection();
     if (limit < 0)
         limit = format == TABLE_ALIGNED ? DEFAULT_LIMIT : 0;
 

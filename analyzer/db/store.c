@@ -15,7 +15,9 @@ struct store {
     const char *name;
     ARRAY(sqlite3_stmt *) statements;
     struct map statement_by_literal; /* to its index plus one */
-    struct queue *queue;
+    struct queue *queue;             /* NULL if the connection is borrowed */
+    const char *suffix;
+    int result;
     atomic_bool failed; /* `error` is read only once the queue is empty */
     struct error error;
 };
@@ -24,6 +26,7 @@ static void check(struct store *store, int result)
 {
     if (result == SQLITE_OK || result == SQLITE_DONE || store->failed)
         return;
+    store->result = result;
     store->failed = true;
     const char *cause = sqlite3_errstr(result);
     if (result == SQLITE_IOERR && descriptor_vfs_errno(store->db) != 0)
@@ -66,15 +69,30 @@ void store_wait(struct store *store)
     queue_wait(store->queue);
 }
 
-void store_abandon(struct store *store)
+struct store *store_borrow(sqlite3 *db, const char *suffix)
 {
-    queue_free(store->queue);
+    struct store *store = memory_zeroed(1, sizeof *store);
+    *store = (struct store){.db = db, .name = "temp", .suffix = suffix};
+    return store;
+}
+
+int store_give_back(struct store *store)
+{
+    const int result = store->result;
     for (size_t index = 0; index < store->statements.count; index++)
         sqlite3_finalize(store->statements.items[index]);
-    sqlite3_close(store->db);
     ARRAY_FREE(&store->statements);
     map_free(&store->statement_by_literal);
     free(store);
+    return result;
+}
+
+void store_abandon(struct store *store)
+{
+    sqlite3 *db = store->db;
+    queue_free(store->queue);
+    store_give_back(store);
+    sqlite3_close(db);
 }
 
 bool store_commit(struct store *store, struct error *error)
@@ -122,10 +140,11 @@ static void run(struct store *store, sqlite3_stmt *statement, const struct cell 
 static sqlite3_stmt *prepare_insert(struct store *store, const char *table)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(sql, "SELECT * FROM %s", table);
+    const char *suffix = store->suffix != NULL && schema_table_find(table) ? store->suffix : "";
+    sqlite3_str_appendf(sql, "SELECT * FROM %s%s", table, suffix);
     const int columns = sqlite3_column_count(prepare_sql(store, sqlite3_str_value(sql)));
     sqlite3_str_reset(sql);
-    sqlite3_str_appendf(sql, "INSERT INTO %s VALUES (", table);
+    sqlite3_str_appendf(sql, "INSERT INTO %s%s VALUES (", table, suffix);
     for (int column = 1; column <= columns; column++)
         sqlite3_str_appendall(sql, column < columns ? "?," : "?)");
     sqlite3_stmt *statement = prepare_sql(store, sqlite3_str_value(sql));
@@ -163,6 +182,10 @@ static void run_queued(void *context, void *payload)
 static void enqueue(struct store *store, const char *literal, preparer *prepare,
                     const struct cell *cells, size_t count)
 {
+    if (store->queue == NULL) {
+        run(store, cached(store, literal, prepare), cells, count);
+        return;
+    }
     struct statement_call *call =
         queue_add(store->queue, run_queued, sizeof *call + count * sizeof *cells);
     call->literal = literal;

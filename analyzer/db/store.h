@@ -70,6 +70,11 @@ bool store_commit(struct store *store, struct error *error);
 /* Frees the store and leaves rubbish in the file. */
 void store_abandon(struct store *store);
 
+/* Fills a layer's own tables (layers.h), which end in `suffix`, and others by their names. Its
+ * statements run at once. Giving it back frees it, and returns SQLite's first failure. */
+struct store *store_borrow(sqlite3 *db, const char *suffix);
+int store_give_back(struct store *store);
+
 /* `table` and `sql` must be literals: their addresses find the prepared statement. Columns past
  * the last cell are NULL. */
 #define STORE_INSERT(store, table, ...) store_insert(store, "" table, STORE_CELLS(__VA_ARGS__))

@@ -1,7 +1,9 @@
 #include "analyzer/frontend/inputs.h"
 
 #include "analyzer/base/intern.h"
+#include "analyzer/base/text/safe.h"
 #include "analyzer/frontend/progress.h"
+#include "analyzer/query/selection/apply.h"
 #include "analyzer/readers/format.h"
 #include "format/read/reader.h"
 
@@ -12,6 +14,7 @@
 struct resolver_options inputs_symbol_options;
 const char *inputs_format;
 const char *inputs_run;
+struct selection inputs_selection;
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t caught_signal;
@@ -94,15 +97,64 @@ static void loading_end(struct loading *loading, bool loaded, const struct error
         command_fail(error);
 }
 
+enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_need at_least)
+{
+    const enum inputs_need need = selection_splits_processes(selection) ? NEED_ALLOCATIONS
+                                  : selection_is_set(selection)         ? NEED_SPANS
+                                                                        : NEED_ROLL_UPS;
+    return need > at_least ? need : at_least;
+}
+
+void inputs_print_selection(void)
+{
+    if (!selection_is_set(&inputs_selection))
+        return;
+    char *words = selection_words(&inputs_selection);
+    fputs("Selection: ", stdout);
+    text_print(stdout, words);
+    fputs("\n\n", stdout);
+    free(words);
+}
+
+/* Before a load, which may be long. */
+static bool check_selection(void)
+{
+    struct error error;
+    if (selection_check(&inputs_selection, &error))
+        return true;
+    command_fail(&error);
+    return false;
+}
+
+/* Closes the connection if it fails. A command that needs no span reads none. */
+static sqlite3 *select_in(sqlite3 *db, enum inputs_need need)
+{
+    struct selection_outcome outcome;
+    struct error error;
+    if (db == NULL || !selection_is_set(&inputs_selection))
+        return db;
+    if (!selection_apply(db, &inputs_selection, need >= NEED_SPANS ? SELECT_ROWS : SELECT_TOTALS,
+                         &outcome, &error)) {
+        command_fail(&error);
+        sqlite3_close(db);
+        return NULL;
+    }
+    if (outcome.caveat.message[0] != '\0')
+        on_warning(NULL, outcome.caveat.message);
+    return db;
+}
+
 sqlite3 *inputs_open(struct operands inputs, enum inputs_need need)
 {
     struct loading loading;
     struct error error;
-    loading_begin(&loading, need);
+    if (!check_selection())
+        return NULL;
+    loading_begin(&loading, inputs_need_for(&inputs_selection, need));
     sqlite3 *db = load_open((const char *const *)inputs.words, (size_t)inputs.count,
                             &loading.options, &error);
     loading_end(&loading, db != NULL, &error);
-    return db;
+    return select_in(db, need);
 }
 
 bool inputs_import(struct operands inputs, enum inputs_need need,
@@ -136,10 +188,12 @@ sqlite3 *inputs_open_run(struct runs *runs, size_t index, enum inputs_need need)
 {
     struct loading loading;
     struct error error;
-    loading_begin(&loading, need);
+    if (!check_selection())
+        return NULL;
+    loading_begin(&loading, inputs_need_for(&inputs_selection, need));
     sqlite3 *db = runs_open(runs, index, &loading.options, &error);
     loading_end(&loading, db != NULL, &error);
-    return db;
+    return select_in(db, need);
 }
 
 bool inputs_list_traces(struct operands inputs, input_files *traces)

@@ -4,6 +4,7 @@
 
 #include "analyzer/frontend/command.h"
 #include "analyzer/import/runs.h"
+#include "analyzer/model/selection.h"
 
 #define INPUT_HELP                                                                          \
     "An INPUT is a trace, a compiler's profile, a directory of them, a database, or - for " \
@@ -23,6 +24,15 @@ extern struct resolver_options inputs_symbol_options;
 extern const char *inputs_format;
 extern const char *inputs_run;
 
+/* What SELECTION_OPTIONS set. Each connection that is opened here shows only that. */
+extern struct selection inputs_selection;
+
+/* What a selection needs to be loaded. */
+enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_need at_least);
+
+/* A line for the top of a report for people, if there is a selection. */
+void inputs_print_selection(void);
+
 const char *inputs_format_help(void);
 
 /* clang-format off */
@@ -38,6 +48,21 @@ const char *inputs_format_help(void);
     RUN_OPTION, \
     {"input-format", 0, "NAME", .text = &inputs_format, .help = inputs_format_help()}, \
     SYMBOL_OPTIONS
+#define SELECTION_OPTIONS \
+    {"since", 0, "TIME", .text = &inputs_selection.of[SELECT_SINCE], \
+     .help = "select from this time on: 90s, -5s from the end, 05:28:45.251 or ISO 8601"}, \
+    {"until", 0, "TIME", .text = &inputs_selection.of[SELECT_UNTIL], \
+     .help = "select up to this time"}, \
+    {"process", 0, "PID|REGEX", .text = &inputs_selection.of[SELECT_PROCESS], \
+     .help = "select processes by id, name or command line"}, \
+    {"thread", 0, "TID|REGEX", .text = &inputs_selection.of[SELECT_THREAD], \
+     .help = "select threads by id or name"}, \
+    {"in", 0, "SPAN", .text = &inputs_selection.of[SELECT_IN], \
+     .help = "select what happened inside spans of this name"}, \
+    {"focus", 0, "REGEX", .text = &inputs_selection.of[SELECT_FOCUS], \
+     .help = "select the stacks and paths with a matching function or span"}, \
+    {"hide", 0, "REGEX", .text = &inputs_selection.of[SELECT_HIDE], \
+     .help = "charge matching functions and spans to their callers"}
 /* clang-format on */
 
 struct import_request {

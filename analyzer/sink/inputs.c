@@ -39,7 +39,7 @@ void sink_finish(struct sink *sink)
         span_table_finish(sink->spans);
     counters_finish(&sink->counters, sink->rollup, sink->store);
     rollup_finish(sink->rollup);
-    work_fill_rollups(sink->store);
+    work_fill_rollups(sink->store, false);
     code_finish(&sink->code);
     lineage_finish(&sink->lineage, sink->store);
     intern_free(&sink->arg_sets.recent);

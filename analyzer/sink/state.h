@@ -169,7 +169,7 @@ void work_prepare(struct sink *sink);
 void work_settle(struct sink *sink);
 
 /* Once the roll-ups are written: gives a probe's bytes to the rows that have no others. */
-void work_fill_rollups(struct store *store);
+void work_fill_rollups(struct store *store, bool in_selection);
 
 /* Ends a track that its input left open. */
 void track_abandon(struct sink_track *track);

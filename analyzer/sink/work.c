@@ -1,6 +1,8 @@
 /* The rows of passes, tasks, and the collections that interrupt them. */
 #include "analyzer/sink/state.h"
 
+#include "analyzer/db/layers.h"
+
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 
@@ -109,28 +111,27 @@ void work_settle(struct sink *sink)
     "SELECT " key ", CAST(total(alloc_bytes) AS INT) AS bytes FROM _work" \
     " WHERE NOT is_task AND alloc_bytes IS NOT NULL AND " condition " GROUP BY " key
 
-void work_fill_rollups(struct store *store)
+/* clang-format off */
+#define FILLING(own) { \
+    "UPDATE _summary" own " AS r SET alloc_bytes = bytes" \
+    " FROM (" PROBED("name", "recursion = 0") ") p" \
+    " WHERE r.name = p.name AND r.alloc_bytes IS NULL", \
+    "UPDATE _detail_summary" own " AS r SET alloc_bytes = bytes" \
+    " FROM (" PROBED("name, detail", "recursion < 2") ") p" \
+    " WHERE r.name = p.name AND r.detail = p.detail AND r.alloc_bytes IS NULL", \
+    "UPDATE _path" own " AS r SET alloc_bytes = bytes FROM (" PROBED("path", "1") ") p" \
+    " WHERE r.id = p.path AND r.alloc_bytes IS NULL", \
+    /* The spans around the outermost passes. */ \
+    "WITH RECURSIVE up(id, bytes) AS (" PROBED("path", "pass_id IS NULL") \
+    " UNION ALL SELECT parent_id, bytes FROM up JOIN _path USING (id))" \
+    " UPDATE _path" own " AS r SET alloc_bytes = bytes" \
+    " FROM (SELECT id, CAST(total(bytes) AS INT) AS bytes FROM up GROUP BY id) p" \
+    " WHERE r.id = p.id AND r.alloc_bytes IS NULL"}
+/* clang-format on */
+
+void work_fill_rollups(struct store *store, bool in_selection)
 {
-    static const char *const updates[] = {
-        "UPDATE _summary AS r SET alloc_bytes = bytes FROM (" PROBED(
-            "name", "recursion = 0") ") p"
-                                     " WHERE r.name = p.name AND r.alloc_bytes IS NULL",
-        "UPDATE _detail_summary AS r SET alloc_bytes = bytes"
-        " FROM (" PROBED("name, detail", "recursion < 2") ") p"
-                                                          " WHERE r.name = p.name AND r.detail = "
-                                                          "p.detail AND r.alloc_bytes IS NULL",
-        "UPDATE _path AS r SET alloc_bytes = bytes FROM (" PROBED(
-            "path", "1") ") p"
-                         " WHERE r.id = p.path AND r.alloc_bytes IS NULL",
-        /* The spans around the outermost passes. */
-        "WITH RECURSIVE up(id, bytes) AS (" PROBED(
-            "path",
-            "pass_id IS NULL") " UNION ALL SELECT parent_id, bytes FROM up JOIN _path USING (id))"
-                               " UPDATE _path AS r SET alloc_bytes = bytes"
-                               " FROM (SELECT id, CAST(total(bytes) AS INT) AS bytes FROM up GROUP "
-                               "BY id) p"
-                               " WHERE r.id = p.id AND r.alloc_bytes IS NULL",
-    };
-    for (size_t index = 0; index < COUNT_OF(updates); index++)
-        store_run(store, updates[index], NULL, 0);
+    static const char *const updates[][4] = {FILLING(""), FILLING(IN_SELECTION)};
+    for (size_t index = 0; index < COUNT_OF(updates[0]); index++)
+        store_run(store, updates[in_selection][index], NULL, 0);
 }

@@ -2,7 +2,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/import/load.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/query/spans/range.h"
+#include "analyzer/query/selection/apply.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -49,9 +49,11 @@ static void test_lifting_a_range_shows_the_run_again(void **state)
     free(target);
     assert_non_null(db);
     assert_int_equal(total_of(db), 30000);
-    assert_true(range_restrict(db, 0, 4000, &error));
+    struct selection_outcome outcome;
+    const struct selection start = {{[SELECT_UNTIL] = "4us"}};
+    assert_true(selection_apply(db, &start, SELECT_TOTALS, &outcome, &error));
     assert_int_equal(total_of(db), 4000);
-    assert_true(range_lift(db, &error));
+    assert_true(selection_apply(db, &(struct selection){0}, SELECT_TOTALS, &outcome, &error));
     assert_int_equal(total_of(db), 30000);
     sqlite3_close(db);
 }

@@ -1,7 +1,7 @@
 /* Random spans on interleaved threads. The expected values come from scanning them all. */
 #include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
-#include "analyzer/query/spans/range.h"
+#include "analyzer/query/selection/apply.h"
 #include "analyzer/query/timeline/timeline.h"
 #include "tests/unit/support/sink_fixture.h"
 
@@ -40,7 +40,7 @@ static int build(void **state)
     (void)state;
     struct sink_fixture fixture;
     fixture_start(&fixture, true);
-    fixture_input(&fixture, NULL);
+    fixture_input(&fixture, &(struct sink_process){.end_ts = SINK_UNKNOWN});
     struct {
         struct sink_track *track;
         int64_t now;
@@ -149,17 +149,32 @@ static void assert_same_rows(const char *ours, const char *expected)
     free(sql);
 }
 
+static bool select_window(int64_t start, int64_t end)
+{
+    char since[32];
+    char until[32];
+    snprintf(since, sizeof since, "@%" PRId64, start);
+    snprintf(until, sizeof until, "@%" PRId64, end);
+    const struct selection window = {{[SELECT_SINCE] = since, [SELECT_UNTIL] = until}};
+    return selection_apply(db, &window, SELECT_TOTALS, &(struct selection_outcome){0}, &error);
+}
+
+static bool select_all(void)
+{
+    return selection_apply(db, &(struct selection){0}, SELECT_TOTALS,
+                           &(struct selection_outcome){0}, &error);
+}
+
 static void test_the_whole_range_changes_nothing(void **state)
 {
     (void)state;
-    assert_true(range_restrict(db, timeline.ts, timeline.end, &error));
+    assert_true(select_window(timeline.ts, timeline.end + 1));
     assert_same_rows("SELECT * FROM temp.call_tree", "SELECT * FROM main.call_tree");
-    assert_same_rows("SELECT * FROM temp.summary",
-                     "SELECT name, " COST_COLUMNS ", NULL, NULL, NULL FROM main.summary");
+    assert_same_rows("SELECT * FROM temp.summary", "SELECT * FROM main.summary");
     assert_same_rows("SELECT name FROM pragma_table_info('summary', 'temp')",
                      "SELECT name FROM pragma_table_info('summary', 'main')");
     assert_same_rows("SELECT * FROM temp.detail_summary", "SELECT * FROM main.detail_summary");
-    assert_true(range_lift(db, &error));
+    assert_true(select_all());
 }
 
 static void test_ranges_clip_spans(void **state)
@@ -168,7 +183,7 @@ static void test_ranges_clip_spans(void **state)
     for (int round = 0; round < 10; round++) {
         const int64_t start = spans[1 + below(SPANS)].ts + round % 2;
         const int64_t end = start + 1 + below(50000);
-        assert_true(range_restrict(db, start, end, &error));
+        assert_true(select_window(start, end));
         char *sql = memory_format("SELECT * FROM (SELECT path_id, sum(max(0, min(ts + dur, %" PRId64
                                   ") - max(ts, %" PRId64 "))) AS t, sum(iif(ts >= %" PRId64
                                   " AND ts + dur <= %" PRId64
@@ -180,11 +195,12 @@ static void test_ranges_clip_spans(void **state)
                         " WHERE depth = 0) FROM summary",
                         "1");
         else
-            assert_same_rows(
-                "SELECT id, total_dur, self_alloc_bytes FROM call_tree WHERE total_dur > 0", sql);
+            assert_same_rows("SELECT id, total_dur, coalesce(self_alloc_bytes, 0) FROM call_tree"
+                             " WHERE total_dur > 0",
+                             sql);
         free(sql);
     }
-    assert_true(range_lift(db, &error));
+    assert_true(select_all());
     assert_rows(db, "SELECT sum(calls) FROM summary", "6000");
 }
 
@@ -196,19 +212,24 @@ static int cancel_when_spent(void *checks_left)
 static void test_a_cancelled_range_leaves_the_last_one(void **state)
 {
     (void)state;
-    assert_true(range_restrict(db, -9, -1, &error));
+    assert_true(select_window(timeline.ts, timeline.ts + 500));
+    int64_t calls = 0;
+    assert_true(rows_each(db, "SELECT sum(calls) FROM summary", row_take_number, &calls, &error));
+    assert_in_range(calls, 1, SPANS - 1);
+    char few[32];
+    snprintf(few, sizeof few, "%" PRId64, calls);
     for (int patience = 0;; patience += 1 + patience / 4) {
         int checks_left = patience;
         sqlite3_progress_handler(db, 100, cancel_when_spent, &checks_left);
-        const bool done = range_restrict(db, timeline.ts, timeline.end, &error);
+        const bool done = select_window(timeline.ts, timeline.end + 1);
         sqlite3_progress_handler(db, 0, NULL, NULL);
-        assert_rows(db, "SELECT sum(calls) FROM summary", done ? "6000" : "-");
+        assert_rows(db, "SELECT sum(calls) FROM summary", done ? "6000" : few);
         if (done) {
             assert_true(patience > 0);
             break;
         }
     }
-    assert_true(range_lift(db, &error));
+    assert_true(select_all());
 }
 
 int main(void)

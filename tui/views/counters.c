@@ -126,7 +126,10 @@ static bool load(struct app *app, struct view *view, struct error *error)
         list->items[id].unfolded[FOLDS_NOW] = list->item_count <= (size_t)LINES / 2 ||
                                               (state->by_pass && id == counters->levels.count + 1);
     list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
-    if (list->item_count == 1)
+    if (list->item_count == 1 && selection_is_set(&app->selection))
+        view->advice = "No counter is selected: they are kept only as totals of whole inputs.\n\n"
+                       "Esc clears the selection.";
+    else if (list->item_count == 1)
         view->advice = "This input has no counters. To get them, have the program call\n\n"
                        "    passtrace_count(NAME, AMOUNT)   for a sum in each pass\n"
                        "    passtrace_peak(NAME, VALUE)     for a maximum in each pass\n"
@@ -234,7 +237,6 @@ const struct view_type counters_view = {
     .load = load,
     .release = release,
     .ignores_measure = true,
-    .ignores_range = true,
     .draw = draw,
     .act = act,
     .selected = selected,

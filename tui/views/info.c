@@ -61,7 +61,6 @@ const struct view_type info_view = {
     .load = load,
     .release = release,
     .ignores_measure = true,
-    .ignores_range = true,
     .act = act,
     .selected = selected,
 };

@@ -102,9 +102,6 @@ static bool load(struct app *app, struct view *view, struct error *error)
     }
     tree_fill(view, &passes->tree, app->measure, measure_total_slot(app->measure));
     view->list.name_heading = "pass";
-    if (mode == MODE_PROFILER && view->advice == NULL && app->range.marked)
-        view->advice = "The profiler's columns are kept only for the whole recording.\n\n"
-                       "Esc ends the marked range, and p leads back.";
     return mode != MODE_PROFILER || view->advice != NULL ||
            add_profiler_columns(app->db, view, error);
 }

@@ -44,7 +44,6 @@ const struct view_type processes_view = {
     .offer = offer,
     .load = load,
     .release = tree_release,
-    .ignores_range = true,
     .selected = selected,
     .select = select_program,
 };

@@ -92,6 +92,8 @@ static int report(const finding_list *findings, int format)
     }
     intern_free(&said);
 
+    if (format == TABLE_ALIGNED || format == FORMAT_MARKDOWN)
+        inputs_print_selection();
     if (format == TABLE_CSV || format == TABLE_JSON)
         findings_print_rows(findings->items, findings->count, (enum table_format)format);
     else
@@ -157,6 +159,7 @@ int command_diff(int argc, char **argv)
          .help = "show N rows, and those that fail; 0 for all (default: 20 for people; else all)"},
         {"format", 'f', .choice = &format, .choices = formats,
          .help = "for people (default), for programs, or for a pull request's comment"},
+        SELECTION_OPTIONS,
         INPUT_OPTIONS,
         {0},
     };

@@ -187,6 +187,7 @@ int command_report(int argc, char **argv)
          .help = "with --build, show N rows of each list; 0 for all (default: 10 in a table, "
                  "else all)"},
         format_option(&request.format),
+        SELECTION_OPTIONS,
         INPUT_OPTIONS,
         {0},
     };
@@ -214,6 +215,8 @@ int command_report(int argc, char **argv)
     if (!db)
         return EXIT_UNUSABLE;
 
+    if (!request.stream && (request.format == NO_FORMAT || request.format == TABLE_ALIGNED))
+        inputs_print_selection();
     struct error error;
     bool done;
     if (request.columns)

@@ -4,7 +4,7 @@ import json
 
 import harness
 from harness import BUILD, ROOT
-from tui_case import KIB, TuiCase, allocate, names, span
+from tui_case import COMPILER, KIB, TuiCase, allocate, names, span
 
 
 class Tree(TuiCase):
@@ -235,16 +235,42 @@ class Calls(TuiCase):
         self.terminal.expect_match(r"\[2Top\](?s:.*)^>.*#1")
 
 
-class Range(TuiCase):
+class Selection(TuiCase):
     def test_a_marked_range_restricts_the_tree_until_escape(self):
         self.open(span("early", "w 20\n") + span("middle", span("inner", "w 20\n")) + span("late"))
         self.terminal.type("/middle\r4vv1")
         screen = self.terminal.expect("[1Passes]", "only the marked")
         self.assertEqual(names(screen), ["middle", "inner"])
         self.terminal.press("8")
-        self.terminal.expect("The range restricts only call_tree")
+        self.terminal.expect("Totals follow the selection")
         self.terminal.press("1", "BSpace", "BSpace")
         self.terminal.expect("early", "late", absent=["marked"])
+
+    def test_keys_hide_keep_and_clear(self):
+        self.open()
+        self.order(["compile", "parse"], "m")
+        self.select("parse", "j")
+        self.terminal.press("X")
+        self.terminal.expect("only --hide '^parse$'", "allocated bytes 128 KiB")
+        self.terminal.expect_match(r"128 KiB +80.0 KiB +1 .* compile")
+        self.terminal.type("/emit\rO")
+        self.terminal.expect("only --in emit --hide", "28.0 KiB", absent=["compile"])
+        self.terminal.type("&in\r")
+        self.terminal.expect("only --hide", "128 KiB")
+        self.terminal.type("&in nowhere\r")
+        self.terminal.expect("no span is named 'nowhere'", "only --hide")
+        self.terminal.press("BSpace", "BSpace")
+        self.terminal.expect("parse", absent=["only --"])
+
+    def test_options_select_in_every_view(self):
+        self.record(COMPILER)
+        self.browse("--in", "parse", "--base", "t.passtrace", "t.passtrace")
+        for key in "12":
+            self.terminal.expect("only --in parse", "lex", absent=["emit"])
+            self.terminal.press(key)
+        self.terminal.expect("Top]", "only --in parse", "lex", absent=["emit"])
+        self.terminal.press("BSpace")
+        self.terminal.expect("emit", absent=["only --"])
 
 
 class Example(TuiCase):

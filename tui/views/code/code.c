@@ -375,7 +375,6 @@ const struct view_type code_view = {
     .keys = keys,
     .load = load,
     .release = release,
-    .ignores_range = true,
     .draw = draw,
     .act = act,
     .count_steps = count_steps,

@@ -71,10 +71,15 @@ static bool compare(struct app *app, struct diff_state *state, const struct diff
     struct diff_side new;
     if (app->follower != NULL)
         diff_runs_close(&state->new);
-    const bool compared =
-        diff_runs_open(&state->old, (struct operands){base, 1}, &app->base, false, &old, error) &&
-        diff_runs_open(&state->new, app->inputs, &app->db, app->range.marked, &new, error) &&
-        diff_load(old, new, request, diff, error);
+    /* A marked range means nothing in another recording. */
+    struct selection selection = app->selection;
+    if (app->is_marked_by_key)
+        selection.of[SELECT_SINCE] = selection.of[SELECT_UNTIL] = NULL;
+    const bool compared = diff_runs_open(&state->old, (struct operands){base, 1}, &app->base,
+                                         &selection, selection_is_set(&selection), &old, error) &&
+                          diff_runs_open(&state->new, app->inputs, &app->db, &selection,
+                                         app->is_marked_by_key, &new, error) &&
+                          diff_load(old, new, request, diff, error);
     free(base[0]);
     const char *const caveats[] = {state->old.caveat, state->new.caveat};
     for (size_t i = 0; i < COUNT_OF(caveats); i++) {
@@ -298,7 +303,7 @@ const struct view_type diff_view = {
     .offer = offer,
     .load = load,
     .release = release,
-    .ignores_range = true,
+    .ignores_marks = true,
     .draw = diff_draw,
     .act = act,
     .selected = selected,

@@ -6,6 +6,7 @@
 
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/query/rows.h"
+#include "analyzer/query/selection/apply.h"
 #include "tui/terminal/busy.h"
 
 void diff_runs_close(struct diff_runs *runs)
@@ -13,6 +14,8 @@ void diff_runs_close(struct diff_runs *runs)
     for (size_t i = 0; i < runs->opened.count; i++)
         sqlite3_close(runs->opened.items[i]);
     ARRAY_FREE(&runs->opened);
+    free(runs->selected);
+    runs->selected = NULL;
 }
 
 static bool can_read_again(struct operands inputs)
@@ -31,9 +34,14 @@ static bool go_on(void *context, uint64_t done, uint64_t total)
     return busy_go_on();
 }
 
-static bool open_each(struct diff_runs *runs, struct operands inputs, struct error *error)
+static bool open_each(struct diff_runs *runs, struct operands inputs,
+                      const struct selection *selection, struct error *error)
 {
-    const struct load_options options = {.run = inputs_run,
+    const enum inputs_need need = inputs_need_for(selection, NEED_ROLL_UPS);
+    const struct load_options options = {.spans = need >= NEED_SPANS,
+                                         .stacks = need >= NEED_STACKS,
+                                         .allocations = need >= NEED_ALLOCATIONS,
+                                         .run = inputs_run,
                                          .symbols = inputs_symbol_options,
                                          .format = inputs_format,
                                          .progress = go_on};
@@ -52,27 +60,36 @@ static bool open_each(struct diff_runs *runs, struct operands inputs, struct err
         if (complete) {
             busy_watch(db);
             ARRAY_PUSH(&runs->opened, db);
+            struct selection_outcome outcome;
+            complete = !selection_is_set(selection) ||
+                       selection_apply(db, selection, SELECT_TOTALS, &outcome, error);
         }
     }
     runs_free(&listed);
+    runs->selected = selection_words(selection);
     if (!complete)
         diff_runs_close(runs);
     return complete;
 }
 
 bool diff_runs_open(struct diff_runs *runs, struct operands inputs, sqlite3 *const *db,
-                    bool is_restricted, struct diff_side *side, struct error *error)
+                    const struct selection *wanted, bool shows_another, struct diff_side *side,
+                    struct error *error)
 {
     int64_t count = 0;
     if (!rows_each(*db, "SELECT count(*) FROM run", row_take_number, &count, error))
         return false;
     runs->caveat = NULL;
-    if (runs->opened.count == 0 && (count > 1 || is_restricted)) {
+    char *words = selection_words(wanted);
+    if (runs->selected != NULL && strcmp(runs->selected, words) != 0)
+        diff_runs_close(runs);
+    free(words);
+    if (runs->opened.count == 0 && (count > 1 || shows_another)) {
         if (!can_read_again(inputs))
-            runs->caveat = is_restricted
-                               ? "the new side is a pipe, so it shows only the marked range"
+            runs->caveat = shows_another
+                               ? "one side is a pipe, so the two do not have the same selection"
                                : "the runs from a pipe are added up; import them to get medians";
-        else if (!open_each(runs, inputs, error))
+        else if (!open_each(runs, inputs, wanted, error))
             return false;
     }
     *side = runs->opened.count > 0 ? (struct diff_side){runs->opened.items, runs->opened.count}

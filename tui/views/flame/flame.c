@@ -89,7 +89,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
         view->advice = "This input has no stacks. To get them, record with\n\n"
                        "    passtrace record --alloc stacks -- COMMAND\n\nb shows the passes.";
     else if (flame->tree.count == 1)
-        view->advice = app->range.marked ? "No span lies in the marked range." : NO_SPANS_ADVICE;
+        view->advice = selection_is_set(&app->selection) ? "No span is selected." : NO_SPANS_ADVICE;
     else if (flame->tree.nodes[0].cost.figures[measure_total_slot(app->measure)] == QUERY_UNKNOWN)
         view->advice = measure_advice(app->measure);
     return true;
@@ -125,7 +125,7 @@ static void draw(struct app *app, struct view *view, struct area *rest)
         if (zoomed != 0)
             print_share(out, &flame->graph, flame->search.marks[zoomed].matched_weight, zoomed);
     } else if (flame->has_functions) {
-        fputs(app->range.marked ? "functions, over the whole recording" : "functions", out);
+        fputs("functions", out);
     } else {
         fputs("passes", out);
     }

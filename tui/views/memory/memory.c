@@ -269,7 +269,6 @@ const struct view_type memory_view = {
     .keys = keys,
     .load = load,
     .release = release,
-    .ignores_range = true,
     .draw = draw,
     .act = act,
     .selected = selected,

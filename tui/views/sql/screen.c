@@ -48,9 +48,9 @@ void sql_draw(struct app *app, struct view *view, struct area *rest)
     struct sql_screen *screen = view->data;
     const char *query = state->request.query.text;
     query_line_draw(app, &state->line, rest);
-    if (app->range.marked && rest->height > 4)
+    if (selection_is_set(&app->selection) && rest->height > 4)
         draw_lines(rest, STYLE_ACCENT,
-                   "The range restricts only call_tree, summary and detail_summary.");
+                   "Totals follow the selection; span, mark, sample and allocation do not.");
     if (query[0] == '\0')
         return;
     if (!sql_has_rows(view) && screen->failure.place != SIZE_MAX && rest->height > 2)

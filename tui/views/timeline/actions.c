@@ -72,8 +72,9 @@ static void mark_range(struct app *app, struct board *board, int64_t begin, int6
     if (end == begin)
         error_set(&app->notice, "That range has no length.");
     else if (timeline_reader_check(&board->reader, &app->notice) &&
-             app_mark_range(app, (struct marked_range){true, begin, end}))
-        error_set(&app->notice, "Passes, Top and Flame now show only this range. Esc ends that.");
+             app_mark_range(app, (struct marked_range){true, begin, end}) &&
+             app->notice.message[0] == '\0')
+        error_set(&app->notice, "The other views now show only this range. Esc ends that.");
 }
 
 static void mark_selection(struct app *app, struct board *board)
@@ -139,7 +140,7 @@ bool board_act(struct app *app, struct board *board, int action)
         return true;
     case ACTION_BACK:
         if (!place->anchor.marked)
-            return !app->range.marked && board_zoom_back(board);
+            return !selection_is_set(&app->selection) && board_zoom_back(board);
         place->anchor.marked = false;
         return true;
     case ACTION_UNFOLD_ALL:

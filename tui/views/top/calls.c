@@ -117,8 +117,7 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     list->name_heading = "";
     add_ranking(list, "Callers", &neighbours->callers, total, MOST_ROWS_UNFOLDED);
     add_ranking(list, "Callees", &neighbours->callees, total, MOST_ROWS_UNFOLDED);
-    add_slowest(list, app->range.marked ? "Slowest calls of the whole recording" : "Slowest calls",
-                calls, total == FIGURE_TOTAL_DUR);
+    add_slowest(list, "Slowest calls", calls, total == FIGURE_TOTAL_DUR);
     if (calls->durations.slowest.count == 0 && !app->has_spans)
         offer_slowest(list);
     add_ranking(list, "By detail", &calls->details, total, SIZE_MAX);
@@ -197,12 +196,10 @@ static void draw_histogram(const struct durations *durations, struct area area)
     }
 }
 
-void calls_draw(const struct app *app, const struct calls *calls, struct area *rest)
+void calls_draw(const struct calls *calls, struct area *rest)
 {
     struct pen pen = pen_at_line(rest->top);
     draw_text(&pen, STYLE_ACCENT, calls->name);
-    if (app->range.marked)
-        draw_text(&pen, STYLE_DIM, "  (durations of the whole recording)");
     int height = 1;
     if (rest->height > 5) {
         struct writing writing;

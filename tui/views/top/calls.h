@@ -19,7 +19,7 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
                 struct error *error);
 void calls_free(struct calls *calls);
 
-void calls_draw(const struct app *app, const struct calls *calls, struct area *rest);
+void calls_draw(const struct calls *calls, struct area *rest);
 
 /* A caller, a callee, a detail or a span; the name itself on a heading. */
 struct subject calls_selected(const struct calls *calls, const struct list *list);

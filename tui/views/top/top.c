@@ -135,7 +135,7 @@ static bool load_functions(struct app *app, struct view *view, struct error *err
                                            .values = row->figures,
                                            .row = row};
     }
-    list->name_heading = app->range.marked ? "function, in the whole recording" : "function";
+    list->name_heading = "function";
     list->bar_style = measure_bar_style(measure);
     list_sort(list,
               (struct sort_order){.column = add_function_columns(list, measure, functions->whole)});
@@ -184,8 +184,9 @@ static const struct calls *calls_of(const struct view *view)
 
 static void draw(struct app *app, struct view *view, struct area *rest)
 {
+    (void)app;
     if (calls_of(view) != NULL)
-        calls_draw(app, calls_of(view), rest);
+        calls_draw(calls_of(view), rest);
 }
 
 static struct subject selected(const struct app *app, const struct view *view)
@@ -315,7 +316,7 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
         text_print(out, place->file != NULL ? place->file : "Its source is unknown.");
         if (place->file != NULL && place->line > 0)
             fprintf(out, ":%" PRId64, place->line);
-    } else if (subject.name != NULL && subject.detail == NULL && !app->range.marked) {
+    } else if (subject.name != NULL && subject.detail == NULL) {
         struct durations durations;
         struct error error;
         if (durations_load(app->db, subject.name, &durations, &error))
