@@ -2,7 +2,6 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/db/descriptor_vfs.h"
-#include "analyzer/db/layers.h"
 #include "analyzer/db/migration.h"
 #include "analyzer/db/schema.h"
 
@@ -33,15 +32,6 @@ enum database_kind database_sniff(const void *start, size_t size)
     return be32toh(id) == SCHEMA_APPLICATION_ID ? DATABASE_OURS : DATABASE_FOREIGN;
 }
 
-static void show_todays_schema(struct sequence *sequence, int64_t version)
-{
-    sequence_run(sequence, "BEGIN");
-    migration_show(sequence);
-    if (version < SCHEMA_VERSION || !schema_file_has_views(sequence))
-        layer_views(sequence);
-    sequence_run(sequence, "COMMIT");
-}
-
 static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct error *error)
 {
     struct sequence sequence = {.db = db};
@@ -51,11 +41,13 @@ static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct 
         /* The file may be a stranger's: its views must not call functions with side effects. */
         sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     }
+    sequence_run(&sequence, "BEGIN");
     /* This loads the schema, which makes SQLite notice a file that is cut short. */
     sequence_run(&sequence, "SELECT 1 FROM sqlite_schema");
     const int64_t version = schema_file_version(&sequence);
     if (version <= SCHEMA_VERSION && sequence.failure == NULL)
-        show_todays_schema(&sequence, version);
+        migration_show(&sequence);
+    sequence_run(&sequence, "COMMIT");
     const bool is_damaged = sequence.result == SQLITE_CORRUPT || sequence.result == SQLITE_NOTADB;
     if (sequence_end(&sequence, name, "cannot read the database", error) &&
         version <= SCHEMA_VERSION)

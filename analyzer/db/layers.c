@@ -42,16 +42,25 @@ static char *all_rows(sqlite3 *db, char *source)
     return sqlite3_mprintf("SELECT *%s FROM %z r", has_rowid ? ", rowid AS rowid" : "", source);
 }
 
-void layer_views(struct sequence *sequence)
+void layer_lay_first(struct sequence *sequence, const struct sql_pair *selects, size_t count)
 {
-    if (!sequence_number(sequence, "SELECT 1 FROM sqlite_temp_schema WHERE name = %Q",
-                         schema_views[0].name))
-        schema_add_views(sequence, "temp");
+    struct sql_pair *views = memory_zeroed(2 * count + 1, sizeof *views);
+    for (size_t index = 0; index < count; index++) {
+        char *own = memory_format("%s%s", selects[index].name, suffixes[LAYER_MIGRATION]);
+        views[2 * index] = (struct sql_pair){own, selects[index].text};
+        views[2 * index + 1] = selects[index];
+    }
+    schema_add_views(sequence, "temp", views);
+    for (size_t index = 0; index < count; index++)
+        free((char *)views[2 * index].name);
+    free(views);
 }
 
 static void show(struct sequence *sequence, enum layer layer, const char *table)
 {
-    layer_views(sequence);
+    if (!sequence_number(sequence, "SELECT 1 FROM sqlite_temp_schema WHERE name = %Q",
+                         schema_views[0].name))
+        layer_lay_first(sequence, NULL, 0);
     sequence_run(sequence, "DROP VIEW IF EXISTS temp.%s", table);
     sequence_run(sequence, "CREATE TEMP VIEW %s AS %z", table,
                  all_rows(sequence->db, layer_own(layer, table)));

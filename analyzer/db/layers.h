@@ -6,7 +6,7 @@
 #ifndef ANALYZER_DB_LAYERS_H
 #define ANALYZER_DB_LAYERS_H
 
-#include "analyzer/db/sequence.h"
+#include "analyzer/db/schema.h"
 
 enum layer {
     LAYER_MIGRATION,
@@ -19,8 +19,9 @@ enum layer {
  * in `temp` that ending too, and they are lifted with it. */
 #define IN_SELECTION "__selection"
 
-/* Hides the file's views behind today's, unless that has been done. */
-void layer_views(struct sequence *sequence);
+/* Hides the file's views behind today's, and defines LAYER_MIGRATION, all at once: for each of its
+ * tables, a SELECT. */
+void layer_lay_first(struct sequence *sequence, const struct sql_pair *selects, size_t count);
 
 /* The name under which `layer` reads a table, whether it shadows it or not. For `%z`. */
 char *layer_below(struct sequence *sequence, enum layer layer, const char *table);

@@ -66,28 +66,36 @@ static char *select_columns(const struct sequence *sequence, const struct schema
         sqlite3_str_appendall(sql, ", rowid AS rowid");
     if (change != NULL)
         sqlite3_str_appendf(sql, " FROM (%z)", before);
-    else
+    else if (file_has(sequence, table->name, NULL))
         sqlite3_str_appendf(sql, " FROM main.%s", table->name);
+    else
+        sqlite3_str_appendall(sql, ", NULL AS rowid WHERE 0");
     return sqlite3_str_finish(sql);
 }
 
-static void show_table(struct sequence *sequence, const struct schema_table *table, int64_t version)
+static char *select_table(const struct sequence *sequence, const struct schema_table *table,
+                          int64_t version)
 {
     char *select = select_columns(sequence, table, NULL, NULL);
     for (size_t index = 0; index < COUNT_OF(changes); index++)
-        if (is_due(&changes[index], table, version))
+        if (is_due(&changes[index], table, version) && file_has(sequence, table->name, NULL))
             select = select_columns(sequence, table, &changes[index], select);
-    layer_define(sequence, LAYER_MIGRATION, table->name, "%z", select);
+    return select;
 }
 
 void migration_show(struct sequence *sequence)
 {
     const int64_t version = schema_file_version(sequence);
+    ARRAY(struct sql_pair) selects = {0};
     for (const struct schema_table *table = schema_tables; table->name != NULL; table++)
-        if (!file_has(sequence, table->name, NULL))
-            layer_replace(sequence, LAYER_MIGRATION, table->name);
-        else if (!is_current(sequence, table, version))
-            show_table(sequence, table, version);
+        if (!is_current(sequence, table, version))
+            ARRAY_PUSH(&selects,
+                       (struct sql_pair){table->name, select_table(sequence, table, version)});
+    if (selects.count > 0 || !schema_file_has_views(sequence))
+        layer_lay_first(sequence, selects.items, selects.count);
+    for (size_t index = 0; index < selects.count; index++)
+        sqlite3_free((char *)selects.items[index].text);
+    ARRAY_FREE(&selects);
 }
 
 void migration_add_columns(struct sequence *sequence, const char *name, const char *table)

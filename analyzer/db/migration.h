@@ -4,7 +4,8 @@
 
 #include "analyzer/db/sequence.h"
 
-/* Shows today's tables through the lowest layer, and leaves the file alone. */
+/* Shows today's tables and views, through the lowest layer if need be, and leaves the file alone.
+ */
 void migration_show(struct sequence *sequence);
 
 /* Changes the file. After a failure it is rubbish, so it must be a copy. */

@@ -47,25 +47,35 @@ void schema_add_table(struct sequence *sequence, const struct schema_table *tabl
                      index->name, suffix, table->name, suffix, index->text);
 }
 
+static void insert_view(struct sequence *sequence, sqlite3_stmt *insert, const char *name,
+                        const char *select, int size)
+{
+    if (insert == NULL)
+        return;
+    sqlite3_bind_text(insert, 1, name, -1, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 2, select, size, SQLITE_STATIC);
+    sequence_next_row(sequence, insert);
+    sqlite3_reset(insert);
+}
+
 /* CREATE VIEW takes four times as long as this, which is SQLite's documented way to edit a schema:
  * with a new schema_version, the next statement that reads the database parses it anew. */
-void schema_add_views(struct sequence *sequence, const char *database)
+void schema_add_views(struct sequence *sequence, const char *database, const struct sql_pair *more)
 {
     const long long version = sequence_number(sequence, "PRAGMA %s.schema_version", database);
+    const long long last =
+        sequence_number(sequence, "SELECT max(rowid) FROM %s.sqlite_schema", database);
     sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
-    sqlite3_stmt *insert = sequence_query(
-        sequence,
-        "INSERT INTO %s.sqlite_schema SELECT 'view', ?1, ?1, 0, 'CREATE VIEW ' || ?1 || ' AS ' || "
-        "?2"
-        " WHERE NOT EXISTS (SELECT 1 FROM %s.sqlite_schema WHERE name = ?1 COLLATE NOCASE)",
-        database, database);
-    for (const struct schema_view *view = schema_views; insert != NULL && view->name != NULL;
-         view++) {
-        sqlite3_bind_text(insert, 1, view->name, -1, SQLITE_STATIC);
-        sqlite3_bind_text(insert, 2, view->text, size_of_select(view), SQLITE_STATIC);
-        sequence_next_row(sequence, insert);
-        sqlite3_reset(insert);
-    }
+    sqlite3_stmt *insert = sequence_query(sequence,
+                                          "INSERT INTO %s.sqlite_schema SELECT 'view', ?1, ?1, 0, "
+                                          "'CREATE VIEW ' || ?1 || ' AS ' || ?2"
+                                          " WHERE NOT EXISTS (SELECT 1 FROM %s.sqlite_schema WHERE "
+                                          "rowid <= %lld AND name = ?1 COLLATE NOCASE)",
+                                          database, database, last);
+    for (const struct schema_view *view = schema_views; view->name != NULL; view++)
+        insert_view(sequence, insert, view->name, view->text, size_of_select(view));
+    for (; more != NULL && more->name != NULL; more++)
+        insert_view(sequence, insert, more->name, more->text, -1);
     sqlite3_finalize(insert);
     sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
     sequence_run(sequence, "PRAGMA %s.schema_version = %lld", database, version + 1);
@@ -101,5 +111,5 @@ void schema_complete(struct sequence *sequence)
         schema_add_table(sequence, table, "main", "");
     for (const struct schema_view *view = schema_views; view->name != NULL; view++)
         sequence_run(sequence, "DROP VIEW IF EXISTS main.%s", view->name);
-    schema_add_views(sequence, "main");
+    schema_add_views(sequence, "main", NULL);
 }

@@ -47,8 +47,8 @@ char *schema_view_subquery(const char *name);
 void schema_add_table(struct sequence *sequence, const struct schema_table *table,
                       const char *database, const char *suffix);
 
-/* Makes the views that are missing in "main" or "temp". */
-void schema_add_views(struct sequence *sequence, const char *database);
+/* Makes the views that are missing in "main" or "temp": today's, and `more`, which may be NULL. */
+void schema_add_views(struct sequence *sequence, const char *database, const struct sql_pair *more);
 
 /* Whether the file's own views are all there, and are today's. */
 bool schema_file_has_views(struct sequence *sequence);
