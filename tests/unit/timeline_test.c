@@ -70,7 +70,7 @@ static int build(void **state)
             spans[threads[i].open[--threads[i].depth]].end = threads[i].now;
         sink_thread_end(threads[i].track, threads[i].now, false);
     }
-    reader.db = db = fixture_finish(&fixture);
+    reader.sql.db = db = fixture_finish(&fixture);
     timeline_load(&reader, &timeline);
     return timeline_reader_check(&reader, &error) && timeline.lanes.count == THREADS ? 0 : 1;
 }
@@ -79,7 +79,7 @@ static int release(void **state)
 {
     (void)state;
     timeline_free(&timeline);
-    timeline_reader_free(&reader);
+    sequence_free(&reader.sql);
     return sqlite3_close(db);
 }
 

@@ -241,7 +241,7 @@ static void enter(struct scan *scan, sqlite3_stmt *row)
 
 static void enter_all(struct scan *scan, sqlite3_stmt *row)
 {
-    for (; row != NULL; row = timeline_next_row(&scan->reader, row))
+    for (; row != NULL; row = sequence_next_row(&scan->reader.sql, row))
         enter(scan, row);
 }
 
@@ -272,8 +272,8 @@ static void scan_window(struct scan *scan)
     static const char spans[] =
         SCANNED_SPANS " WHERE id BETWEEN max(?, ?) AND ? AND ts BETWEEN ? AND ?";
     int64_t unread = 0;
-    for (sqlite3_stmt *block = timeline_row(reader, blocks, NULL, 0); block != NULL;
-         block = timeline_next_row(reader, block)) {
+    for (sqlite3_stmt *block = sequence_row(timeline_locked(reader), blocks, NULL, 0);
+         block != NULL; block = sequence_next_row(&reader->sql, block)) {
         const int64_t last = timeline_time(block, 1);
         enter_all(scan, TIMELINE_ROW(reader, spans, unread, timeline_time(block, 0), last,
                                      timeline_time(block, 2), timeline_time(block, 3)));
@@ -318,14 +318,15 @@ void spans_scan(struct selecting *selecting)
                       " is_whole, ends_later, pass_id INT, recursion INT)");
     sequence_run(sql, "CREATE TEMP TABLE _chosen_sum(track INTEGER PRIMARY KEY, has_spans,"
                       " busy_dur INT, bytes INT, count INT)");
-    struct scan scan = {.selecting = selecting, .reader.db = sql->db};
+    struct scan scan = {.selecting = selecting, .reader.sql.db = sql->db};
     load_tracks(&scan);
     const bool has_spans_in_focus =
         selecting->selection->of[SELECT_FOCUS] == NULL || (selecting->matched_names & MATCH_FOCUS);
     if (has_spans_in_focus && selecting->has_window)
         scan_window(&scan);
     else if (has_spans_in_focus)
-        enter_all(&scan, timeline_row(&scan.reader, SCANNED_SPANS " ORDER BY id", NULL, 0));
+        enter_all(&scan, sequence_row(timeline_locked(&scan.reader), SCANNED_SPANS " ORDER BY id",
+                                      NULL, 0));
     for (size_t index = 0; index < scan.tracks.count; index++)
         finish_track(&scan, &scan.tracks.items[index]);
     if (scan.bytes_in_doubt > 0)
@@ -333,8 +334,8 @@ void spans_scan(struct selecting *selecting)
                        "left out: up to %s that spans across the window's edges allocated "
                        "themselves, at times that are not known",
                        readable_size(scan.bytes_in_doubt).text);
-    sequence_check(sql, scan.reader.failure);
-    timeline_reader_free(&scan.reader);
+    sequence_check(sql, scan.reader.sql.result);
+    sequence_free(&scan.reader.sql);
     for (enum grouping by = 0; by < GROUPING_COUNT; by++)
         map_free(&scan.open[by]);
     ARRAY_FREE(&scan.tracks);

@@ -25,7 +25,7 @@ void timeline_each_argument(struct timeline_reader *reader, int64_t id,
                               " WHERE arg_set_id = (SELECT arg_set_id FROM span WHERE id = ?)"
                               " AND key != 'args.detail'"; /* shown as the detail */
     for (sqlite3_stmt *row = TIMELINE_ROW(reader, sql, id); row != NULL;
-         row = timeline_next_row(reader, row))
+         row = sequence_next_row(&reader->sql, row))
         take(context, (const char *)sqlite3_column_text(row, 0),
              (const char *)sqlite3_column_text(row, 1));
 }
@@ -33,7 +33,8 @@ void timeline_each_argument(struct timeline_reader *reader, int64_t id,
 int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64_t path_id,
                          const char *detail)
 {
-    char *sql = sqlite3_mprintf(
+    return sequence_number(
+        &reader->sql,
         "WITH wanted(name) AS (SELECT id FROM _name WHERE text = %Q), found(choice, id) AS ("
         " SELECT 1, slowest FROM _detail_summary r WHERE %d AND name IN wanted"
         "  AND (SELECT text FROM _detail WHERE id = r.detail) = %Q"
@@ -42,10 +43,4 @@ int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64
         " SELECT id FROM found CROSS JOIN _span USING (id) WHERE ts NOT NULL"
         " ORDER BY choice, dur DESC, id LIMIT 1",
         name, detail != NULL, detail, (long long)path_id);
-    int64_t id = 0;
-    struct error error;
-    if (sql == NULL || !rows_each(reader->db, sql, row_take_number, &id, &error))
-        reader->failure = sql == NULL ? SQLITE_NOMEM : sqlite3_errcode(reader->db);
-    sqlite3_free(sql);
-    return id;
 }

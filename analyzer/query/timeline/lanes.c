@@ -81,8 +81,8 @@ static void sort_lanes(struct ranked_lane *lanes, size_t count)
 void timeline_load(struct timeline_reader *reader, struct timeline *timeline)
 {
     ARRAY(struct ranked_lane) ranked = {0};
-    for (sqlite3_stmt *row = timeline_row(reader, lanes_sql, NULL, 0); row != NULL;
-         row = timeline_next_row(reader, row)) {
+    for (sqlite3_stmt *row = sequence_row(timeline_locked(reader), lanes_sql, NULL, 0); row != NULL;
+         row = sequence_next_row(&reader->sql, row)) {
         const struct timeline_lane lane = lane_of(row);
         ARRAY_PUSH(&ranked, (struct ranked_lane){
                                 {0, lane.group, sqlite3_column_int64(row, 13), lane.track}, lane});

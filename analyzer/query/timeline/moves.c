@@ -69,8 +69,8 @@ struct search {
 
 static void accept_texts(struct search *search, const char *sql, struct map *ids)
 {
-    for (sqlite3_stmt *row = timeline_row(search->reader, sql, NULL, 0); row != NULL;
-         row = timeline_next_row(search->reader, row)) {
+    for (sqlite3_stmt *row = sequence_row(timeline_locked(search->reader), sql, NULL, 0);
+         row != NULL; row = sequence_next_row(&search->reader->sql, row)) {
         const char *text = (const char *)sqlite3_column_text(row, 1);
         if (text != NULL && search->accepts(search->context, text))
             map_add(ids, (uint64_t)sqlite3_column_int64(row, 0), 1);
@@ -82,7 +82,7 @@ static int64_t scan(struct search *search, bool forward, int64_t low, int64_t hi
 #define SPANS_BETWEEN "SELECT id, name, detail FROM _span WHERE id BETWEEN ? AND ? AND ts NOT NULL"
     const char *sql = forward ? SPANS_BETWEEN " ORDER BY id" : SPANS_BETWEEN " ORDER BY id DESC";
     for (sqlite3_stmt *row = TIMELINE_ROW(search->reader, sql, low, high); row != NULL;
-         row = timeline_next_row(search->reader, row))
+         row = sequence_next_row(&search->reader->sql, row))
         if (map_get(&search->names, (uint64_t)sqlite3_column_int64(row, 1)) != 0 ||
             map_get(&search->details, (uint64_t)sqlite3_column_int64(row, 2)) != 0)
             return sqlite3_column_int64(row, 0);

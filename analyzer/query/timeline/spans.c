@@ -1,73 +1,22 @@
 #include "analyzer/query/timeline/spans.h"
 
-struct timeline_statement {
-    const char *sql;
-    sqlite3_stmt *prepared;
-};
-
-void timeline_reader_free(struct timeline_reader *reader)
-{
-    for (size_t i = 0; i < reader->statements.count; i++)
-        sqlite3_finalize(reader->statements.items[i].prepared);
-    ARRAY_FREE(&reader->statements);
-}
-
 /* A statement left at a row would keep an interrupt alive and the schema locked. */
 bool timeline_reader_check(struct timeline_reader *reader, struct error *error)
 {
-    for (size_t i = 0; i < reader->statements.count; i++)
-        sqlite3_reset(reader->statements.items[i].prepared);
+    const bool succeeded = reader->sql.failure == NULL ||
+                           error_set(error, "the spans cannot be read: %s", reader->sql.failure);
+    sequence_reset(&reader->sql);
     reader->holds_lock = false;
-    const int failure = reader->failure;
-    reader->failure = SQLITE_OK;
-    if (failure != SQLITE_OK)
-        error_set(error, "the spans cannot be read: %s", sqlite3_errstr(failure));
-    return failure == SQLITE_OK;
-}
-
-static sqlite3_stmt *prepared(struct timeline_reader *reader, const char *sql)
-{
-    for (size_t i = 0; i < reader->statements.count; i++)
-        if (reader->statements.items[i].sql == sql)
-            return reader->statements.items[i].prepared;
-    sqlite3_stmt *statement = NULL;
-    reader->failure = sqlite3_prepare_v2(reader->db, sql, -1, &statement, NULL);
-    if (statement != NULL)
-        ARRAY_PUSH(&reader->statements, (struct timeline_statement){sql, statement});
-    return statement;
-}
-
-sqlite3_stmt *timeline_next_row(struct timeline_reader *reader, sqlite3_stmt *row)
-{
-    if (reader->failure != SQLITE_OK)
-        return NULL;
-    const int result = sqlite3_step(row);
-    if (result != SQLITE_ROW && result != SQLITE_DONE)
-        reader->failure = result;
-    return result == SQLITE_ROW ? row : NULL;
+    return succeeded;
 }
 
 /* SQLite locks and examines the file anew for each look-up, unless a statement stands at a row. */
-static void hold_lock(struct timeline_reader *reader)
+struct sequence *timeline_locked(struct timeline_reader *reader)
 {
-    if (reader->holds_lock || reader->failure != SQLITE_OK)
-        return;
-    sqlite3_stmt *statement = prepared(reader, "SELECT id FROM _track");
+    if (!reader->holds_lock)
+        sequence_row(&reader->sql, "SELECT id FROM _track", NULL, 0);
     reader->holds_lock = true;
-    timeline_next_row(reader, statement);
-}
-
-sqlite3_stmt *timeline_row(struct timeline_reader *reader, const char *sql, const int64_t *values,
-                           size_t count)
-{
-    sqlite3_stmt *statement = reader->failure == SQLITE_OK ? prepared(reader, sql) : NULL;
-    hold_lock(reader);
-    if (statement == NULL)
-        return NULL;
-    sqlite3_reset(statement);
-    for (size_t i = 0; i < count; i++)
-        sqlite3_bind_int64(statement, (int)i + 1, values[i]);
-    return timeline_next_row(reader, statement);
+    return &reader->sql;
 }
 
 static int64_t limited(int64_t time)

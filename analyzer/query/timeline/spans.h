@@ -3,6 +3,7 @@
 #define ANALYZER_QUERY_TIMELINE_SPANS_H
 
 #include "analyzer/base/array.h"
+#include "analyzer/db/sequence.h"
 #include "analyzer/db/span_table.h"
 #include "format/error.h"
 
@@ -24,28 +25,18 @@ struct timeline_span {
 
 typedef ARRAY(struct timeline_span) timeline_span_list;
 
-/* Keeps statements prepared. After a failure every look-up finds nothing, until it is checked. */
+/* After a failure every look-up finds nothing, until it is checked. Free `sql` in the end. */
 struct timeline_reader {
-    sqlite3 *db;
-    ARRAY(struct timeline_statement) statements;
-    int failure;
+    struct sequence sql;
     bool holds_lock;
 };
-
-void timeline_reader_free(struct timeline_reader *reader);
 
 /* Whether all look-ups since the last check succeeded. Call it before others change the schema. */
 bool timeline_reader_check(struct timeline_reader *reader, struct error *error);
 
-/* The first row of `sql`, which must be a constant, or NULL. It is valid until `sql` runs again. */
-sqlite3_stmt *timeline_row(struct timeline_reader *reader, const char *sql, const int64_t *values,
-                           size_t count);
-#define TIMELINE_ROW(reader, sql, ...)                        \
-    timeline_row(reader, sql, (const int64_t[]){__VA_ARGS__}, \
-                 COUNT_OF(((const int64_t[]){__VA_ARGS__})))
-
-/* The same statement at its next row, or NULL. */
-sqlite3_stmt *timeline_next_row(struct timeline_reader *reader, sqlite3_stmt *row);
+/* Its sequence, with the file locked until the next check. */
+struct sequence *timeline_locked(struct timeline_reader *reader);
+#define TIMELINE_ROW(reader, ...) SEQUENCE_ROW(timeline_locked(reader), __VA_ARGS__)
 
 int64_t timeline_time(sqlite3_stmt *row, int column);
 

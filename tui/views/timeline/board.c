@@ -120,7 +120,7 @@ const timeline_item_list *board_items(struct board *board, size_t lane, int rows
         timeline_read(&board->reader, &board->timeline.lanes.items[lane], window, rows,
                       &reading->items);
         reading->window = window;
-        reading->rows = board->reader.failure == SQLITE_OK ? rows : -1;
+        reading->rows = board->reader.sql.failure == NULL ? rows : -1;
     }
     reading->is_in_use = true;
     return &reading->items;

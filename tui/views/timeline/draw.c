@@ -27,7 +27,7 @@ static enum style style_of_text(struct painter *painter, int64_t id, bool is_det
     const enum style style = painter->matcher.pattern[0] == '\0'     ? style_for_name(text)
                              : matcher_finds(painter->matcher, text) ? STYLE_BOX_MATCH
                                                                      : STYLE_BOX_NEUTRAL;
-    if (board->reader.failure == SQLITE_OK)
+    if (board->reader.sql.failure == NULL)
         map_add(styles, (uint64_t)id, (uint64_t)style + 1);
     return style;
 }

@@ -39,7 +39,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
         return false;
     struct board *board = view->data = memory_zeroed(1, sizeof *board);
     board->place = view->state;
-    board->reader.db = app->db;
+    board->reader.sql.db = app->db;
     timeline_load(&board->reader, &board->timeline);
     if (board->timeline.lanes.count > 0)
         find_place(board);
@@ -60,7 +60,7 @@ static void release(void *data)
     map_free(&board->name_styles);
     map_free(&board->detail_styles);
     timeline_free(&board->timeline);
-    timeline_reader_free(&board->reader);
+    sequence_free(&board->reader.sql);
     free(board->selected_name);
     free(board->selected_detail);
     free(board);
