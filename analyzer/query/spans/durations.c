@@ -34,7 +34,7 @@ bool durations_load(sqlite3 *db, const char *name, struct durations *durations, 
         const char *select, *order;
         void (*take)(void *context, sqlite3_stmt *row);
     } queries[] = {
-        {"calls, min_dur, max_dur, p50_dur, p95_dur, p99_dur FROM main.summary", "1", take_summary},
+        {"calls, min_dur, max_dur, p50_dur, p95_dur, p99_dur FROM summary", "1", take_summary},
         {"min_dur, max_dur, calls FROM duration_histogram", "1", take_bucket},
         {"span_id, dur, (SELECT detail FROM span WHERE id = span_id) FROM "
          "slowest_span",
