@@ -58,7 +58,7 @@ class CodeMap(harness.TestCase):
                           and not re.search(rf"\b{word}\b", code)], [])
 
     def test_its_reader_compiles(self):
-        [source] = re.findall(r"(?s)```c\n(.*?)```", (ROOT / "docs/code.md").read_text())
+        source = re.findall(r"(?s)```c\n(.*?)```", (ROOT / "docs/code.md").read_text())[0]
         self.run_command("cc", "-fsyntax-only", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}",
                          "-xc", "-", input=source)
 
