@@ -284,10 +284,10 @@ bool diff_load(struct diff_side old, struct diff_side new, const struct diff_req
 {
     *diff = (struct diff){.old_runs = old.count, .new_runs = new.count};
     struct comparison comparison = {request, diff, .run_count = old.count + new.count};
-    assert(comparison.run_count >= 2);
     comparison.runs = memory_zeroed(comparison.run_count, sizeof *comparison.runs);
     comparison.counters = memory_zeroed(comparison.run_count, sizeof *comparison.counters);
     bool loaded = choose_measure(&comparison, old, new, error);
+    assert(comparison.run_count >= 2);
     for (size_t run = 0; loaded && run < comparison.run_count; run++)
         loaded = readings_load(run_at(old, new, run), measure_in(&comparison, run), request->by,
                                &comparison.texts, &comparison.runs[run], error);

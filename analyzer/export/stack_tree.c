@@ -113,8 +113,8 @@ static void charge_paths(struct stack_tree *tree, struct call_tree *paths, size_
     struct export_job *job = tree->job;
     const struct measure *measure = tree->columns[column].measure;
     struct error error;
-    enum origin origin;
-    int64_t outside;
+    enum origin origin = FROM_NOWHERE;
+    int64_t outside = QUERY_UNKNOWN;
     if (!holds(job, measure_origin(job->db, measure, &origin, &error), &error) ||
         (column != tree->chosen && !measure_is_rolled_up(measure) && origin != FROM_WEIGHTS) ||
         !holds(job,

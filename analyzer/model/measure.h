@@ -92,6 +92,7 @@ struct weights {
     const char *subject;         /* what a stack of them is: "No allocation has a stack" */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads best */
 struct measure {
     const char *name;   /* on the command line and above a column; a counter's is any bytes */
     const char *column; /* in CSV and JSON, the roll-ups, and the views by function and line */
@@ -123,7 +124,7 @@ extern const struct measure measures[];
 const struct measure *measure_next(const struct measure *measure);
 
 #define EACH_MEASURE(each) \
-    for (const struct measure *each = measure_next(NULL); each; each = measure_next(each))
+    for (const struct measure *(each) = measure_next(NULL); (each); (each) = measure_next(each))
 
 /* For a row of the table, and so not for a counter. */
 static inline enum figure measure_figure(const struct measure *measure)
