@@ -3,6 +3,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/shell.h"
 #include "analyzer/base/text/units.h"
+#include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/model/heap_names.h"
 #include "analyzer/model/selection.h"
@@ -168,7 +169,10 @@ static void hint_at_hiding(const struct page *page, const struct code_ranking *r
         first->figures[figure] <= ranking->whole[figure] / 2 || strcmp(name, "(unknown)") == 0 ||
         strcmp(name, "main") == 0)
         return;
-    char *text = selection_escaped(name);
+    const char *hidden = inputs_selection.of[SELECT_HIDE];
+    char *escaped = selection_escaped(name);
+    char *text = memory_format("%s%s%s", hidden ? hidden : "", hidden ? "|" : "", escaped);
+    free(escaped);
     char *word = shell_join((const char *[]){text}, 1);
     console_note(page->console, "Most is in one function. To charge its callers: --hide %s", word);
     free(word);
