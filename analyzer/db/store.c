@@ -11,51 +11,38 @@
 #include <string.h>
 
 struct store {
-    sqlite3 *db;
+    struct sequence sql; /* the queue's, unless that is empty */
     const char *name;
     ARRAY(sqlite3_stmt *) statements;
     struct map statement_by_literal; /* to its index plus one */
     struct queue *queue;             /* NULL if the connection is borrowed */
     const char *suffix;
-    int result;
-    atomic_bool failed; /* `error` is read only once the queue is empty */
-    struct error error;
+    atomic_bool failed; /* tells other threads of the sequence's failure */
 };
 
 static void check(struct store *store, int result)
 {
-    if (result == SQLITE_OK || result == SQLITE_DONE || store->failed)
-        return;
-    store->result = result;
-    store->failed = true;
-    const char *cause = sqlite3_errstr(result);
-    if (result == SQLITE_IOERR && descriptor_vfs_errno(store->db) != 0)
-        cause = strerror(descriptor_vfs_errno(store->db));
-    else if (result == SQLITE_ERROR)
-        cause = sqlite3_errmsg(store->db);
-    error_set(&store->error, "%s: cannot write the database: %s", store->name, cause);
-}
-
-static void execute(struct store *store, const char *sql)
-{
-    if (!store->failed)
-        check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
+    if (result != SQLITE_OK)
+        sequence_check(&store->sql, result);
+    if (store->sql.failure != NULL)
+        store->failed = true;
 }
 
 struct store *store_begin(int descriptor, const char *name)
 {
     struct store *store = memory_zeroed(1, sizeof *store);
+    struct sequence *sql = &store->sql;
     store->name = name;
     store->queue = queue_create(store);
     check(store,
-          descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &store->db));
-    /* No journal: a file that fails is thrown away whole. */
-    execute(store, "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN");
-    if (!store->failed) {
-        struct sequence sequence = {.db = store->db};
-        schema_complete(&sequence);
-        store->failed = !sequence_end(&sequence, name, "cannot write the database", &store->error);
-    }
+          descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &sql->db));
+    sequence_run(sql, "PRAGMA page_size = 16384");
+    /* A file that fails is thrown away whole. */
+    sequence_run(sql, "PRAGMA journal_mode = OFF");
+    sequence_run(sql, "BEGIN");
+    if (sql->failure == NULL)
+        schema_complete(sql);
+    store->failed = sql->failure != NULL;
     return store;
 }
 
@@ -72,13 +59,14 @@ void store_wait(struct store *store)
 struct store *store_borrow(sqlite3 *db, const char *suffix)
 {
     struct store *store = memory_zeroed(1, sizeof *store);
-    *store = (struct store){.db = db, .name = "temp", .suffix = suffix};
+    *store = (struct store){.sql.db = db, .name = "temp", .suffix = suffix};
     return store;
 }
 
 int store_give_back(struct store *store)
 {
-    const int result = store->result;
+    const int result = store->sql.result;
+    sequence_free(&store->sql);
     for (size_t index = 0; index < store->statements.count; index++)
         sqlite3_finalize(store->statements.items[index]);
     ARRAY_FREE(&store->statements);
@@ -89,7 +77,7 @@ int store_give_back(struct store *store)
 
 void store_abandon(struct store *store)
 {
-    sqlite3 *db = store->db;
+    sqlite3 *db = store->sql.db;
     queue_free(store->queue);
     store_give_back(store);
     sqlite3_close(db);
@@ -98,20 +86,19 @@ void store_abandon(struct store *store)
 bool store_commit(struct store *store, struct error *error)
 {
     store_wait(store);
-    execute(store, "COMMIT");
-    const bool failed = store->failed;
-    if (failed)
-        *error = store->error;
+    sequence_run(&store->sql, "COMMIT");
+    const bool committed =
+        sequence_end(&store->sql, store->name, "cannot write the database", error);
     store_abandon(store);
-    return !failed;
+    return committed;
 }
 
 static sqlite3_stmt *prepare_sql(struct store *store, const char *sql)
 {
-    sqlite3_stmt *statement = NULL;
-    if (!store->failed)
-        check(store, sql != NULL ? sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL)
-                                 : SQLITE_NOMEM);
+    check(store, sql != NULL ? SQLITE_OK : SQLITE_NOMEM);
+    sqlite3_stmt *statement = sequence_query(&store->sql, "%s", sql);
+    if (statement == NULL)
+        store->failed = true;
     ARRAY_PUSH(&store->statements, statement);
     return statement;
 }
@@ -234,7 +221,7 @@ void store_add_module(struct store *store, const char *name, const sqlite3_modul
 {
     store_wait(store);
     if (!store->failed)
-        check(store, sqlite3_create_module(store->db, name, module, context));
+        check(store, sqlite3_create_module(store->sql.db, name, module, context));
 }
 
 void store_add_function(struct store *store, const char *name, int argument_count,
@@ -242,6 +229,6 @@ void store_add_function(struct store *store, const char *name, int argument_coun
 {
     store_wait(store);
     if (!store->failed)
-        check(store, sqlite3_create_function(store->db, name, argument_count, SQLITE_UTF8, context,
-                                             function, NULL, NULL));
+        check(store, sqlite3_create_function(store->sql.db, name, argument_count, SQLITE_UTF8,
+                                             context, function, NULL, NULL));
 }
