@@ -1,6 +1,6 @@
-#include "analyzer/base/text/amount.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/model/moment.h"
 
 #include <string.h>
 
@@ -21,16 +21,7 @@ static const char *find_mistake(const struct import_request *request)
 /* Leaves `ns` alone if there is no text. */
 static bool parse_time(const char *text, int64_t *ns)
 {
-    if (text == NULL)
-        return true;
-    const char *digits = text + (*text == '-');
-    const int unit = amount_parse(digits, strlen(digits), ns);
-    if (unit != UNIT_NANOSECONDS && (unit != UNIT_COUNT || *ns != 0))
-        return false;
-    /* -0s is the end, not the start. */
-    if (digits > text)
-        *ns = *ns > 0 ? -*ns : -1;
-    return true;
+    return text == NULL || offset_parse(text, ns);
 }
 
 /* The mistake, or NULL. */

@@ -40,6 +40,9 @@ static bool open_side(struct side side, enum row_key by, connections *opened)
                                             by == BY_STACK ? NEED_STACKS : NEED_ROLL_UPS));)
         ARRAY_PUSH(opened, db);
     const bool complete = opened->count == runs.list.count;
+    if (!complete && selection_is_set(&inputs_selection))
+        command_say("that concerns %s; the selection applies to each run of both sides",
+                    side.input);
     runs_free(&runs);
     return complete;
 }

@@ -127,6 +127,12 @@ class Spans(SelectionCase):
                 ("--in z", "there are main"), ("--focus (", "regular expression")):
             self.assertIn(message, self.passtrace("top", *options.split(), "t.db", status=2).stderr)
 
+    def test_diff_names_the_side_that_has_nothing(self):
+        (self.tmp / "other.json").write_text(json.dumps([dict(ph="X", pid=1, tid=1, name="z", ts=0,
+                                                              dur=5)]))
+        self.assertIn("concerns other.json",
+                      self.passtrace("diff", "--in", "a", "t.db", "other.json", status=2).stderr)
+
     def test_a_filtered_database_says_what_it_lacks(self):
         self.passtrace("import", "--min-dur", "50ms", "-o", "few.db", "t.json")
         self.assertIn("give the traces", self.passtrace("top", "--in", "main", "few.db").stderr)
