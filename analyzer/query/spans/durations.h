@@ -1,4 +1,4 @@
-/* How long the spans of one name took, over the whole recording. */
+/* How long the spans of one name took. */
 #ifndef ANALYZER_QUERY_SPANS_DURATIONS_H
 #define ANALYZER_QUERY_SPANS_DURATIONS_H
 

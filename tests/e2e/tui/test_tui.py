@@ -262,6 +262,12 @@ class Selection(TuiCase):
         self.terminal.press("BSpace", "BSpace")
         self.terminal.expect("parse", absent=["only --"])
 
+    def test_the_calls_of_a_name_are_the_selected_ones(self):
+        self.record(span("early", span("step") * 7) + span("late", span("step") * 4))
+        self.browse("--in", "late", "t.passtrace")
+        self.terminal.type("2/step\r\r")
+        self.terminal.expect("Slowest calls", "4 calls", absent=["11 calls"])
+
     def test_options_select_in_every_view(self):
         self.record(COMPILER)
         self.browse("--in", "parse", "--base", "t.passtrace", "t.passtrace")
