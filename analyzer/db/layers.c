@@ -109,18 +109,19 @@ static void uncover(struct sequence *sequence, enum layer layer, const char *tab
 
 void layer_lift(struct sequence *sequence, enum layer layer)
 {
+    const char *suffix = suffixes[layer];
     for (;;) {
         sqlite3_stmt *row = sequence_query(sequence,
                                            "SELECT type, name FROM sqlite_temp_schema"
                                            " WHERE type != 'index' AND name GLOB '*%s'",
-                                           suffixes[layer]);
+                                           suffix);
         if (!sequence_step(sequence, row))
             return;
         const char *type = strcmp(sequence_text(row, 0), "view") == 0 ? "VIEW" : "TABLE";
         char *name = memory_format("%s", sequence_text(row, 1));
         sqlite3_finalize(row);
         sequence_run(sequence, "DROP %s temp.\"%w\"", type, name);
-        name[strlen(name) - strlen(suffixes[layer])] = '\0';
+        name[strlen(name) - strlen(suffix)] = '\0';
         if (schema_table_find(name) != NULL)
             uncover(sequence, layer, name);
         free(name);

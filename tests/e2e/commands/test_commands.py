@@ -101,13 +101,13 @@ class Report(CommandTest):
         """A database whose call tree is `paths`: (id, parent, name, total ms, self ms, bytes)."""
         self.passtrace("import", self.trace(), "-o", "t.db")
         with contextlib.closing(sqlite3.connect(self.tmp / "t.db")) as db, db:
-            db.execute("DROP VIEW call_tree")
-            db.execute("CREATE TABLE call_tree(id, parent_id, name, total_dur, self_dur,"
-                       " alloc_bytes, alloc_count DEFAULT 0, self_alloc_bytes DEFAULT 0,"
-                       " self_alloc_count DEFAULT 0, calls DEFAULT 1, min_dur, max_dur,"
-                       " overlaps DEFAULT 0)")
-            db.executemany("INSERT INTO call_tree(id, parent_id, name, total_dur, self_dur,"
-                           f" alloc_bytes) VALUES (?, ?, ?, ? * {MS}, ? * {MS}, ?)", paths)
+            db.execute("DELETE FROM _path")
+            db.executemany("INSERT INTO _name VALUES (1000 + ?, ?)",
+                           [(path[0], path[2]) for path in paths])
+            db.executemany("INSERT INTO _path(id, parent_id, name, total_dur, self_dur,"
+                           " alloc_bytes, alloc_count, self_alloc_bytes, self_alloc_count, calls,"
+                           f" overlaps) VALUES (?1, ?2, 1000 + ?1, ?4 * {MS}, ?5 * {MS}, ?6,"
+                           " 0, 0, 0, 1, 0)", paths)
         return "t.db"
 
     def tree(self, *arguments, **options):
