@@ -102,11 +102,15 @@ class Inputs(TuiCase):
         self.record(COMPILER)
         self.passtrace("import", "t.passtrace", "-o", "t.db")
         with contextlib.closing(sqlite3.connect(self.tmp / "t.db")) as db:
+            # No index can find a number in a column of text, so each summary scans all names.
             db.executescript("""
-                DROP VIEW summary;
-                CREATE VIEW summary AS SELECT * FROM _summary WHERE (
-                    WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up)
-                    SELECT count(*) FROM up)""")
+                CREATE TABLE names AS SELECT * FROM _name;
+                DROP TABLE _name;
+                CREATE TABLE _name(id TEXT, text TEXT);
+                INSERT INTO _name SELECT * FROM names;
+                WITH RECURSIVE up(n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM up LIMIT 100000)
+                INSERT INTO _name SELECT n, 'name ' || n FROM up;
+                INSERT INTO _summary(name, calls) SELECT id, 1 FROM _name WHERE id + 0 >= 1000""")
         self.browse("t.db")
         self.terminal.press("Tab")
         self.terminal.expect("Esc cancels")
