@@ -63,6 +63,7 @@ bool input_is_accessory(const char *path, const struct file_head *head);
 #define EACH_INPUT_FORMAT(ROW) \
     ROW(native_format)         \
     ROW(chrome_format)         \
+    ROW(folded_format)         \
     ROW(ocaml_format)          \
     ROW(scalac_csv_format)     \
     ROW(scalac_console_format) \
