@@ -28,7 +28,8 @@ static bool check_some_row_was_read(sqlite3 *db, struct error *error)
     static const char query[] =
         "SELECT path, message FROM _diagnostic JOIN _input i ON i.id = input_id"
         " WHERE kind = 'bad_row' AND run NOT IN (SELECT run FROM run_summary"
-        "  UNION SELECT run FROM _input WHERE format IN ('passtrace', 'chrome'))";
+        "  UNION SELECT run FROM _input WHERE format IN ('passtrace', 'chrome')"
+        "  OR id IN (SELECT input_id FROM _process JOIN _path_time USING (upid)))";
     struct sequence sequence = {.db = db};
     sqlite3_stmt *row = sequence_row(&sequence, query, NULL, 0);
     const bool usable = row == NULL || error_set(error, "%s: no row can be read; %s",
