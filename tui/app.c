@@ -3,6 +3,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/query/overview.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/query/selection/apply.h"
 #include "tui/frame.h"
@@ -99,6 +100,7 @@ bool app_apply_selection(struct app *app, struct selection selection, struct err
 bool app_forget_views(struct app *app, struct error *error)
 {
     call_tree_free(&app->tree);
+    call_tree_free(&app->functions);
     for (size_t id = 0; id < VIEW_COUNT; id++)
         app->views[id].stale = true;
     return load_overview(app, error);
@@ -133,7 +135,10 @@ sqlite3 *reread(struct operands inputs, enum inputs_need need,
 
 enum inputs_need app_loaded(const struct app *app)
 {
-    return app->has_allocations ? NEED_ALLOCATIONS : app->has_spans ? NEED_SPANS : NEED_ROLL_UPS;
+    return app->has_allocations ? NEED_ALLOCATIONS
+           : app->has_spans     ? NEED_SPANS
+           : app->has_stacks    ? NEED_STACKS
+                                : NEED_ROLL_UPS;
 }
 
 static bool need_rows(struct app *app, enum inputs_need need, struct error *error)
@@ -143,9 +148,17 @@ static bool need_rows(struct app *app, enum inputs_need need, struct error *erro
     sqlite3 *db = reread(app->inputs, need, busy_reading, NULL, error);
     if (db == NULL)
         return false;
-    app->has_spans = true;
+    app->has_stacks = true;
+    app->has_spans = need >= NEED_SPANS;
     app->has_allocations = need == NEED_ALLOCATIONS;
     return app_replace_db(app, db, error);
+}
+
+/* Where spans cost little, they spare a third reading. */
+bool app_need_stacks(struct app *app, struct error *error)
+{
+    return app_loaded(app) >= NEED_STACKS ||
+           need_rows(app, overview_is_small(app->db) ? NEED_SPANS : NEED_STACKS, error);
 }
 
 bool app_need_spans(struct app *app, struct error *error)
@@ -174,23 +187,35 @@ bool app_reload_with_spans(struct app *app)
 static bool is_flat(const struct list *list)
 {
     for (size_t id = 1; id < list->item_count; id++) {
-        if (list->items[id].parent != 0)
+        if (list->items[id].parent != 0 && !list->items[id].is_function)
             return false;
     }
     return true;
 }
 
-/* Programs without spans of their own have no tree but that of processes, or what they allocate. */
+/* Programs without spans of their own have no tree of passes. They have functions that took time,
+ * processes, or what they allocate, which comes first for one that was recorded for that. */
 static bool show_instead_of_passes(struct app *app, struct error *error)
 {
-    int64_t has_functions = 0;
-    if (app->views[VIEW_PROCESSES].type != NULL)
-        app_show_view(app, VIEW_PROCESSES);
-    else if (!rows_each(app->db, "SELECT 1 FROM function_alloc LIMIT 1", row_take_number,
-                        &has_functions, error))
+    const bool has_processes = app->views[VIEW_PROCESSES].type != NULL;
+    const struct measure *sampled = NULL;
+    int64_t is_for_memory = 0;
+    if (!measures_first_sampled(app->db, &app->measures, &sampled, error) ||
+        (!has_processes &&
+         !rows_formatted(app->db, row_take_number, &is_for_memory, error,
+                         "SELECT 1 FROM function_alloc WHERE %d OR EXISTS"
+                         " (SELECT 1 FROM process WHERE alloc_mode = 'stacks') LIMIT 1",
+                         sampled == NULL)))
         return false;
-    if (has_functions)
+    if (is_for_memory) {
         app_show_view(app, VIEW_MEMORY);
+    } else if (sampled != NULL) {
+        app_set_measure(app, sampled);
+        app->opens_on_functions = true;
+        app_show_view(app, VIEW_TOP);
+    } else if (has_processes) {
+        app_show_view(app, VIEW_PROCESSES);
+    }
     return true;
 }
 
@@ -238,6 +263,7 @@ void app_free(struct app *app)
     measures_free(&app->measures.of_code);
     measures_free(&app->measures.all);
     call_tree_free(&app->tree);
+    call_tree_free(&app->functions);
     sqlite3_close_v2(app->db);
     sqlite3_close_v2(app->base);
 }

@@ -39,6 +39,7 @@ struct app {
     struct selection selection; /* the totals of `db` show only it; its spans stay whole */
     struct marked_range range;  /* the selection's window */
     bool is_marked_by_key;      /* the window is in this input's own `ts` */
+    bool opens_on_functions;    /* the input has samples, and no tree of passes */
     struct pattern search;      /* see matcher_for() */
     struct {
         int line, column;
@@ -51,7 +52,9 @@ struct app {
     struct follower *follower; /* NULL without --follow */
     struct banner banner;
     struct measures measures;
-    struct call_tree tree; /* of `db`, once read: a copy is quicker than another reading */
+    struct call_tree tree;      /* of `db`, once read: a copy is quicker than another reading */
+    struct call_tree functions; /* see measure_function_tree() */
+    const struct measure *functions_measure;
 
     struct view views[VIEW_COUNT]; /* without a type if this input does not get it */
     struct view *view;
@@ -78,7 +81,7 @@ struct app {
     struct page page; /* covers the view while it has text */
     bool shows_details;
     int tab_ends[VIEW_COUNT]; /* columns, as last drawn */
-    bool has_spans;
+    bool has_stacks, has_spans;
     bool has_allocations; /* they were asked for, at least */
     bool quitting;
 };
@@ -87,6 +90,9 @@ struct app {
  * `db`, to have `span`, `mark`, `stack` and `stack_alloc` too; the first call reads them again.
  * A database may still lack them, if it was imported so. */
 bool app_need_spans(struct app *app, struct error *error);
+
+/* The same for `stack`, `stack_alloc` and `stack_time` alone. */
+bool app_need_stacks(struct app *app, struct error *error);
 
 /* Loads the current view again, after a change of its state. On failure it keeps its data and the
  * notice says why; on success pointers into the old data are dead. */

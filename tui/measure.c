@@ -1,5 +1,9 @@
 #include "tui/measure.h"
 
+#include <string.h>
+
+#include "analyzer/query/code/function_tree.h"
+#include "analyzer/query/rows.h"
 #include "analyzer/query/spans/pivot.h"
 #include "tui/app.h"
 
@@ -41,6 +45,24 @@ bool measures_update(sqlite3 *db, struct measures *known, struct error *error)
     add_stops(&known->all, &known->of_code, true);
     measures_free(&given);
     return loaded && counters_load(db, &known->all, error);
+}
+
+bool measures_first_sampled(sqlite3 *db, const struct measures *known, const struct measure **first,
+                            struct error *error)
+{
+    *first = NULL;
+    for (size_t i = 0; i < known->of_code.count && *first == NULL; i++) {
+        const struct measure *measure = known->of_code.items[i];
+        int64_t has_any = 0;
+        if (measure_is_sampled(measure) && is_stop(measure) &&
+            !rows_formatted(db, row_take_number, &has_any, error,
+                            "SELECT 1 FROM %s WHERE %s > 0 AND function <> '" RECORDER_FUNCTION
+                            "' LIMIT 1",
+                            measure->weights->views[BY_FUNCTION], measure->column))
+            return false;
+        *first = has_any ? measure : NULL;
+    }
+    return true;
 }
 
 static bool is_within(const struct measures *known, enum measure_scope scope,
@@ -96,6 +118,23 @@ const char *measure_advice(const struct measure *measure)
                                          : "No span here has this measure: m goes on to the next.";
 }
 
+const char *measure_stack_advice(const struct app *app, const struct measure *measure)
+{
+    if (selection_is_set(&app->selection) && measures_have(&app->measures.of_code, measure))
+        return "No selected stack has this measure.";
+    /* Allocations stand in for time where no function has that. */
+    if (!measure_is_sampled(measure) && app->measure->unit == UNIT_NANOSECONDS)
+        return "This input does not say which functions took the time or allocated. To get that, "
+               "record with\n\n    passtrace record --cpu 1000 --alloc stacks -- COMMAND";
+    if (!measure_is_sampled(measure))
+        return NO_STACKS_ADVICE;
+    if (strcmp(measure->name, "wait") == 0)
+        return "This input has no waits. To get those of a millisecond or more, record with\n\n"
+               "    passtrace record --waits 1ms -- COMMAND";
+    return "This input has no CPU samples. A program that runs for some milliseconds gets them "
+           "from\n\n    passtrace record --cpu 1000 -- COMMAND";
+}
+
 bool measure_load_tree(struct app *app, struct call_tree *tree, struct error *error)
 {
     const enum figure total = measure_total_slot(app->measure);
@@ -108,6 +147,38 @@ bool measure_load_tree(struct app *app, struct call_tree *tree, struct error *er
     if (total != FIGURE_TOTAL_DUR)
         call_tree_sort(tree, total, false);
     return true;
+}
+
+bool measure_has_functions(const struct app *app)
+{
+    if (app->measure == &measures[FIGURE_TOTAL_DUR])
+        return measures_have(&app->measures.of_code, measure_find("cpu", BY_FUNCTION));
+    return measure_is_sampled(app->measure) && measures_have(&app->measures.of_code, app->measure);
+}
+
+bool measure_load_grafted_tree(struct app *app, enum graft_depth depth, struct call_tree *tree,
+                               struct error *error)
+{
+    *tree = (struct call_tree){0};
+    if (!measure_has_functions(app))
+        return measure_load_tree(app, tree, error);
+    return (depth == GRAFT_UNREAD || app_need_stacks(app, error)) &&
+           measure_load_tree(app, tree, error) &&
+           graft_functions(app->db, app->measure, depth, tree, error);
+}
+
+const struct call_tree *measure_function_tree(struct app *app, const struct measure *measure,
+                                              struct error *error)
+{
+    if (!app_need_stacks(app, error))
+        return NULL;
+    if (app->functions.count == 0 || app->functions_measure != measure) {
+        call_tree_free(&app->functions);
+        if (!function_tree_load(app->db, measure, &app->functions, error))
+            return NULL;
+        app->functions_measure = measure;
+    }
+    return &app->functions;
 }
 
 /* By name, both figures follow from the tree. By detail only one is kept. */

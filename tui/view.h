@@ -27,9 +27,9 @@ struct subject {
     const char *detail; /* of that span */
     int64_t path_id;    /* call_tree.id */
     int64_t span_id;
-    const char *function; /* function_alloc.function */
+    const char *function; /* as `frame` names it */
     int64_t line;         /* of that function */
-    bool wants_calls;     /* for a jump to Top: open the name */
+    bool wants_calls;     /* for a jump to Top: open the name or the function */
 };
 
 struct view {
@@ -128,5 +128,9 @@ struct view_type {
     "This input has no allocations. To get them, record with\n\n" \
     "    passtrace record --alloc stacks -- COMMAND\n\n"          \
     "or call passtrace_alloc() from the program's own allocator."
+
+#define NO_STACKS_ADVICE                                                              \
+    "This input does not say which functions allocated. To get that, record with\n\n" \
+    "    passtrace record --alloc stacks -- COMMAND"
 
 #endif

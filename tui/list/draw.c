@@ -158,6 +158,8 @@ static void draw_branch(struct pen *pen, enum style style, const struct item *it
 
 static void draw_label(struct pen *pen, enum style style, const struct item *item)
 {
+    if (item->is_function)
+        draw_text(pen, style, style_glyphs()->function);
     if (item->detail == NULL) {
         draw_text(pen, style, item->name);
         return;

@@ -152,8 +152,9 @@ static uint32_t *number_paths(const struct list *list, struct intern_table *path
     uint32_t *numbers = memory_zeroed(list->item_count, sizeof *numbers);
     for (item_id id = 1; id < list->item_count; id++) {
         const struct item *item = &list->items[id];
-        char *path = memory_format("%u %zu %s%s", numbers[item->parent], strlen(item->name),
-                                   item->name, item->detail != NULL ? item->detail : "");
+        char *path =
+            memory_format("%u %d %zu %s%s", numbers[item->parent], item->is_function,
+                          strlen(item->name), item->name, item->detail != NULL ? item->detail : "");
         numbers[id] = intern(paths, path, strlen(path));
         free(path);
     }

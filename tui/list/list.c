@@ -126,6 +126,8 @@ static int compare_items(const void *left, const void *right, void *context)
     const struct item *a = &list->items[*(const item_id *)left];
     const struct item *b = &list->items[*(const item_id *)right];
     const bool ascending = list->order.ascending;
+    if (a->is_function != b->is_function)
+        return a->is_function ? 1 : -1;
     /* Headings, which have no values, keep their order. */
     if (list->order.column == SORT_AS_GIVEN ||
         (list->column_count > 0 && a->values == NULL && b->values == NULL))

@@ -30,8 +30,9 @@ struct item {
     const int64_t *values; /* indexed by the columns' slots; QUERY_UNKNOWN reads "-" */
     const void *row;       /* for the view's own use */
     enum style style;
-    item_id parent; /* a smaller id */
-    uint32_t depth; /* 0 under the root */
+    bool is_function; /* among passes: it has a sign, and comes after them in any order */
+    item_id parent;   /* a smaller id */
+    uint32_t depth;   /* 0 under the root */
 
     item_id first_child, next_sibling;
     bool unfolded[FOLDS_COUNT];

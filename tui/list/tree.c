@@ -1,5 +1,7 @@
 #include "tui/list/tree.h"
 
+#include <string.h>
+
 struct column column_of_measure(const struct measure *measure, int64_t whole)
 {
     return (struct column){measure->name, measure_figure(measure), measure->unit, .whole = whole};
@@ -44,6 +46,12 @@ int add_cost_columns(struct list *list, const struct measure *measure, const str
     return add_columns(list, measure, measure_total_slot(measure), whole);
 }
 
+static bool is_no_code(const struct call_node *node)
+{
+    return node->is_function && (strcmp(node->name, RECORDER_FUNCTION) == 0 ||
+                                 strcmp(node->name, UNREAD_FUNCTIONS) == 0);
+}
+
 void tree_fill(struct view *view, const struct call_tree *tree, const struct measure *measure,
                enum figure first)
 {
@@ -55,6 +63,8 @@ void tree_fill(struct view *view, const struct call_tree *tree, const struct mea
         list->items[i] = (struct item){
             .name = node->name,
             .detail = node->overlaps && node->parent == 0 ? "(overlaps others)" : NULL,
+            .style = is_no_code(node) ? STYLE_DIM : STYLE_PLAIN,
+            .is_function = node->is_function,
             .values = node->cost.figures,
             .row = node,
             .parent = node->parent,

@@ -53,6 +53,10 @@ static const struct glyphs unicode_glyphs = {
     .bar = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
     .column = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
     .edge = "▏",
+    .function = "ƒ ",
+    .called_from = " ‹ ",
+    .running = "▆",
+    .waiting = "▁",
 };
 
 static const struct glyphs ascii_glyphs = {
@@ -66,6 +70,10 @@ static const struct glyphs ascii_glyphs = {
     .bar = {" ", ".", ".", ".", "#", "#", "#", "#", "#"},
     .column = {" ", "_", "_", ".", ".", ":", ":", "#", "#"},
     .edge = "|",
+    .function = "f: ",
+    .called_from = " < ",
+    .running = "#",
+    .waiting = "_",
 };
 
 static bool colored;

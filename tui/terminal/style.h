@@ -43,6 +43,9 @@ struct glyphs {
     const char *bar[BAR_STEPS + 1];    /* one cell, from empty to full */
     const char *column[BAR_STEPS + 1]; /* the same, filling upwards */
     const char *edge;
+    const char *function; /* before its name, among passes */
+    const char *called_from;
+    const char *running, *waiting;
 };
 
 /* Call once curses has started. */

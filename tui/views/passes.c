@@ -1,4 +1,5 @@
-/* The pass tree: as it ran, with the profiler's columns, or upside down. */
+/* The pass tree: as it ran and down into its functions, with the profiler's columns, or upside
+ * down. */
 #include <string.h>
 
 #include "analyzer/base/memory.h"
@@ -10,6 +11,11 @@ enum mode {
     MODE_PLAIN,
     MODE_PROFILER,
     MODE_INVERTED,
+};
+
+struct state {
+    enum mode mode;
+    bool wants_functions; /* in time too; they take another reading */
 };
 
 struct passes {
@@ -28,7 +34,7 @@ static const struct binding keys[] = {
      {'v'},
      .help = "invert the tree: self costs, then their callers",
      .label = "invert"},
-    {ACTION_CALLS, {'t'}, .help = "the name's callers, callees and slowest calls, in Top"},
+    {ACTION_CALLS, {'t'}, .help = "its callers, callees and slowest calls, in Top"},
     {ACTION_PROFILER, {'p'}, .help = "the profiler's columns: CPU, collections, heap and tasks"},
     {0},
 };
@@ -81,20 +87,38 @@ static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *e
 static void fill_inverted(struct view *view, struct call_tree *tree, const struct measure *measure)
 {
     struct call_tree upright = *tree;
+    const bool has_functions = upright.nodes[upright.count - 1].is_function;
+    /* Functions have all that their pass spent itself. */
+    for (size_t i = 1; i < upright.count; i++) {
+        struct call_node *parent = &upright.nodes[upright.nodes[i].parent];
+        if (upright.nodes[i].is_function && !parent->is_function)
+            parent->cost.figures[measure_self_slot(measure)] = 0;
+    }
     const bool whole = pivot_invert(&upright, measure, tree);
     call_tree_free(&upright);
     /* Its total is its self, which is then the one column of the two. */
     int64_t *sums = tree->nodes[0].cost.figures;
     sums[measure_self_slot(measure)] = sums[measure_total_slot(measure)];
     tree_fill(view, tree, measure, measure_self_slot(measure));
-    view->list.name_heading = whole ? "pass, then its callers" : "pass, then its nearest callers";
+    if (has_functions)
+        view->list.name_heading =
+            whole ? "function, then its callers" : "function, then its nearest callers";
+    else
+        view->list.name_heading =
+            whole ? "pass, then its callers" : "pass, then its nearest callers";
 }
 
 static bool load(struct app *app, struct view *view, struct error *error)
 {
-    const enum mode mode = *(enum mode *)view->state;
+    const struct state *state = view->state;
+    const enum mode mode = state->mode;
     struct passes *passes = view->data = memory_zeroed(1, sizeof *passes);
-    if (!measure_load_tree(app, &passes->tree, error))
+    const bool is_sampled = measure_is_sampled(app->measure);
+    if (!(mode == MODE_PLAIN || (mode == MODE_INVERTED && is_sampled)
+              ? measure_load_grafted_tree(
+                    app, is_sampled || state->wants_functions ? GRAFT_FUNCTIONS : GRAFT_UNREAD,
+                    &passes->tree, error)
+              : measure_load_tree(app, &passes->tree, error)))
         return false;
     if (mode == MODE_INVERTED) {
         fill_inverted(view, &passes->tree, app->measure);
@@ -102,6 +126,9 @@ static bool load(struct app *app, struct view *view, struct error *error)
     }
     tree_fill(view, &passes->tree, app->measure, measure_total_slot(app->measure));
     view->list.name_heading = "pass";
+    if (is_sampled && mode == MODE_PLAIN && passes->tree.nodes[0].cost.figures[FIGURE_OTHER] == 0 &&
+        measure_has_functions(app))
+        view->advice = measure_stack_advice(app, app->measure);
     return mode != MODE_PROFILER || view->advice != NULL ||
            add_profiler_columns(app->db, view, error);
 }
@@ -114,18 +141,48 @@ static void release(void *data)
     free(passes);
 }
 
+static bool is_unread(const struct item *item)
+{
+    return item->is_function && strcmp(item->name, UNREAD_FUNCTIONS) == 0;
+}
+
 static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
-    const item_id id = list_selected(&view->list);
-    const struct call_node *node = view->list.items[id].row;
-    return id != 0 ? (struct subject){.name = node->name, .path_id = node->id}
-                   : (struct subject){0};
+    const struct item *items = view->list.items;
+    item_id id = list_selected(&view->list);
+    struct subject subject = {0};
+    if (items[id].is_function && !is_unread(&items[id]))
+        subject.function = items[id].name;
+    while (items[id].is_function)
+        id = items[id].parent;
+    if (id != 0) {
+        subject.name = items[id].name;
+        subject.path_id = ((const struct call_node *)items[id].row)->id;
+    }
+    return subject;
+}
+
+/* Returns whether the rows are now others. */
+static bool read_functions(struct app *app, struct view *view)
+{
+    struct state *state = view->state;
+    const struct list *list = &view->list;
+    if (!is_unread(&list->items[list->item_count - 1]))
+        return false;
+    state->wants_functions = true;
+    state->wants_functions = app_reload(app, PLACE_KEPT);
+    return state->wants_functions;
 }
 
 static void select_pass(struct app *app, struct view *view, const struct subject *subject)
 {
-    (void)app;
+    if (subject->function != NULL && view->advice == NULL) {
+        read_functions(app, view);
+        list_select_name(&view->list, subject->function, NULL);
+        if (view->list.items[list_selected(&view->list)].is_function)
+            return;
+    }
     const struct call_tree *tree = &((const struct passes *)view->data)->tree;
     for (item_id id = 1; subject->path_id != 0 && id < tree->count; id++) {
         if (tree->nodes[id].id == subject->path_id &&
@@ -139,10 +196,12 @@ static void select_pass(struct app *app, struct view *view, const struct subject
 
 static void toggle(struct app *app, struct view *view, enum mode wanted)
 {
-    enum mode *mode = view->state;
+    enum mode *mode = &((struct state *)view->state)->mode;
     const enum mode before = *mode;
     const bool turns = wanted == MODE_INVERTED || before == MODE_INVERTED;
-    char *name = view->list.cursor > 0 ? memory_format("%s", selected(app, view).name) : NULL;
+    char *name = view->list.cursor > 0
+                     ? memory_format("%s", view->list.items[list_selected(&view->list)].name)
+                     : NULL;
     *mode = before == wanted ? MODE_PLAIN : wanted;
     if (!app_reload(app, turns ? PLACE_RESET : PLACE_KEPT))
         *mode = before;
@@ -151,8 +210,38 @@ static void toggle(struct app *app, struct view *view, enum mode wanted)
     free(name);
 }
 
+/* Opening a pass, or looking through the whole tree, needs the functions that were not read. */
+static bool act_on_functions(struct app *app, struct view *view, int action)
+{
+    struct list *list = &view->list;
+    const struct item *item = &list->items[list_selected(list)];
+    const bool opens = action == ACTION_OPEN || action == ACTION_IN || action == ACTION_UNFOLD ||
+                       action == ACTION_COSTLIEST;
+    if (opens && is_unread(item)) {
+        /* The cursor falls back to their pass. */
+        if (read_functions(app, view)) {
+            item_id first = list->items[list_selected(list)].first_child;
+            while (first != 0 && !list->items[first].is_function)
+                first = list->items[first].next_sibling;
+            list_select(list, first != 0 ? first : list_selected(list));
+        }
+        return true;
+    }
+    if (action == ACTION_OPEN && item->is_function && item->first_child == 0) {
+        app_jump(app, VIEW_CODE, selected(app, view));
+        return true;
+    }
+    const bool has_only_functions = is_unread(&list->items[item->first_child]);
+    if ((opens && has_only_functions && (action != ACTION_OPEN || !item->unfolded[FOLDS_NOW])) ||
+        action == ACTION_UNFOLD_ALL || action == ACTION_SEARCH || action == ACTION_FILTER)
+        read_functions(app, view);
+    return false;
+}
+
 static bool act(struct app *app, struct view *view, int action)
 {
+    if (action < ACTION_OWN)
+        return act_on_functions(app, view, action);
     if (action == ACTION_INVERT || action == ACTION_PROFILER) {
         toggle(app, view, action == ACTION_INVERT ? MODE_INVERTED : MODE_PROFILER);
     } else if (action == ACTION_CALLS && list_selected(&view->list) != 0) {
@@ -160,7 +249,7 @@ static bool act(struct app *app, struct view *view, int action)
         subject.wants_calls = true;
         app_jump(app, VIEW_TOP, subject);
     }
-    return action >= ACTION_OWN;
+    return true;
 }
 
 static void describe(const struct app *app, const struct view *view, FILE *out)
@@ -169,7 +258,7 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
     const struct item *items = view->list.items;
     const item_id parent = items[list_selected(&view->list)].parent;
     if (parent != 0)
-        fputs(*(enum mode *)view->state == MODE_INVERTED ? "Calls" : "Inside", out);
+        fputs(((const struct state *)view->state)->mode == MODE_INVERTED ? "Calls" : "Inside", out);
     for (item_id id = parent; id != 0; id = items[id].parent) {
         fputs(id == parent ? ", from the nearest: " : ", ", out);
         text_print(out, items[id].name);
@@ -178,8 +267,8 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
 
 const struct view_type passes_view = {
     .title = "Passes",
-    .question = "where in the tree of passes did the cost go?",
-    .state_size = sizeof(enum mode),
+    .question = "where in the tree of passes and functions did the cost go?",
+    .state_size = sizeof(struct state),
     .keys = keys,
     .load = load,
     .release = release,

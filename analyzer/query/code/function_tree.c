@@ -74,6 +74,28 @@ static void add_up(struct call_tree *tree, const struct measure *measure)
     }
 }
 
+static bool load_frames(sqlite3 *db, const struct weights *weights, struct loader *loader,
+                        struct error *error)
+{
+    ARRAY_PUSH(&loader->nodes, call_tree_root());
+    char *frames = stacks_frames_query(weights);
+    const bool loaded = rows_each(db, frames, take_frame, loader, error);
+    sqlite3_free(frames);
+    return loaded;
+}
+
+bool function_tree_of_stacks(sqlite3 *db, const struct weights *weights, struct call_tree *tree,
+                             struct map *nodes_by_stack, struct error *error)
+{
+    struct loader loader = {0};
+    const bool loaded = load_frames(db, weights, &loader, error);
+    intern_free(&loader.names);
+    map_free(&loader.children);
+    *tree = (struct call_tree){.nodes = loader.nodes.items, .count = loader.nodes.count};
+    *nodes_by_stack = loader.nodes_by_stack;
+    return loaded;
+}
+
 bool function_tree_load(sqlite3 *db, const struct measure *measure, struct call_tree *tree,
                         struct error *error)
 {
@@ -81,14 +103,11 @@ bool function_tree_load(sqlite3 *db, const struct measure *measure, struct call_
     const struct measure *companion = measure_companion(measure);
     const bool has_both = measure_is_rolled_up(companion);
     struct loader loader = {.slots = {measure_self_slot(measure), measure_self_slot(companion)}};
-    ARRAY_PUSH(&loader.nodes, call_tree_root());
-    char *frames = stacks_frames_query(weights);
     const bool loaded =
-        rows_each(db, frames, take_frame, &loader, error) &&
+        load_frames(db, weights, &loader, error) &&
         rows_formatted(db, take_weights, &loader, error, "SELECT stack_id, %s%s%s FROM %s WHERE %s",
                        measure->weight, has_both ? ", " : "", has_both ? companion->weight : "",
                        weights->views[BY_STACK], weights->usual_rows);
-    sqlite3_free(frames);
     intern_free(&loader.names);
     map_free(&loader.children);
     map_free(&loader.nodes_by_stack);

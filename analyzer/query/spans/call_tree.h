@@ -13,8 +13,9 @@ struct call_node {
     int64_t id; /* call_tree.id */
     char *name; /* any bytes */
     struct cost cost;
-    bool overlaps;  /* other nodes count its time too */
-    uint32_t depth; /* 0 for the root's children */
+    bool overlaps;    /* other nodes count its time too */
+    bool is_function; /* in a tree that has passes too */
+    uint32_t depth;   /* 0 for the root's children */
     uint32_t parent;
     uint32_t first_child;
     uint32_t next_sibling;

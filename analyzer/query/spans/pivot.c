@@ -126,6 +126,7 @@ bool pivot_invert(const struct call_tree *tree, const struct measure *measure,
             if (map_add(&children, key, nodes.count))
                 ARRAY_PUSH(&nodes, (struct call_node){.name = memory_format("%s", caller->name),
                                                       .cost = cost_unknown(),
+                                                      .is_function = caller->is_function,
                                                       .depth = depth,
                                                       .parent = climber.inverted});
             climber.inverted = (uint32_t)map_get(&children, key);

@@ -30,6 +30,35 @@ void timeline_each_argument(struct timeline_reader *reader, int64_t id,
              (const char *)sqlite3_column_text(row, 1));
 }
 
+/* A selection numbers the stacks anew, but leaves the samples as they are. */
+void timeline_each_frame(struct timeline_reader *reader, int64_t stack,
+                         bool (*take)(void *context, const char *function, const char *file,
+                                      int64_t line),
+                         void *context)
+{
+    static const char sql[] =
+        "SELECT iif(caller_id < s.id, caller_id, 0), coalesce(function, '(unknown)'), file, line"
+        " FROM main.stack s LEFT JOIN main.frame f ON f.id = frame_id WHERE s.id = ?"
+        " ORDER BY position";
+    while (stack != 0) {
+        sqlite3_stmt *row = TIMELINE_ROW(reader, sql, stack);
+        for (stack = 0; row != NULL; row = sequence_next_row(&reader->sql, row)) {
+            stack = sqlite3_column_int64(row, 0);
+            if (!take(context, (const char *)sqlite3_column_text(row, 1),
+                      (const char *)sqlite3_column_text(row, 2), row_number(row, 3)))
+                return;
+        }
+    }
+}
+
+struct thread_facts timeline_thread_facts(struct timeline_reader *reader, int64_t utid)
+{
+    sqlite3_stmt *row =
+        TIMELINE_ROW(reader, "SELECT cpu_dur, runnable_dur FROM main.thread WHERE utid = ?", utid);
+    return row != NULL ? (struct thread_facts){row_number(row, 0), row_number(row, 1)}
+                       : (struct thread_facts){QUERY_UNKNOWN, QUERY_UNKNOWN};
+}
+
 int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64_t path_id,
                          const char *detail)
 {

@@ -1,4 +1,4 @@
-/* What else is known of a span that is selected in a timeline. */
+/* What else is known of a span or a sample that is selected in a timeline. */
 #ifndef ANALYZER_QUERY_TIMELINE_FACTS_H
 #define ANALYZER_QUERY_TIMELINE_FACTS_H
 
@@ -17,6 +17,19 @@ struct span_facts timeline_facts(struct timeline_reader *reader, int64_t id);
 void timeline_each_argument(struct timeline_reader *reader, int64_t id,
                             void (*take)(void *context, const char *key, const char *value),
                             void *context);
+
+/* A stack's functions from the innermost, until `take` returns false. `file` may be NULL. */
+void timeline_each_frame(struct timeline_reader *reader, int64_t stack,
+                         bool (*take)(void *context, const char *function, const char *file,
+                                      int64_t line),
+                         void *context);
+
+/* What the kernel counted over a thread's life; each may be QUERY_UNKNOWN. */
+struct thread_facts {
+    int64_t cpu_dur, runnable_dur;
+};
+
+struct thread_facts timeline_thread_facts(struct timeline_reader *reader, int64_t utid);
 
 /* A name's slowest span with this detail, else on this path, else of all; or 0. */
 int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64_t path_id,

@@ -19,7 +19,8 @@ static const char lanes_sql[] =
     " e.height, t.id IN (SELECT track FROM _mark)"
     "  OR t.id IN (SELECT track FROM _gap) OR h.utid IN (SELECT utid FROM _gc),"
     " h.unfinished, p.ending, p.signal, e.height > 1 AND NOT e.has_own_root,"
-    " iif(h.is_main_thread, 0, coalesce(t.utid, 1 << 32))"
+    " iif(h.is_main_thread, 0, coalesce(t.utid, 1 << 32)),"
+    " EXISTS (SELECT 1 FROM _sample s WHERE s.utid = h.utid AND s.ts NOT NULL)"
     " FROM _track t LEFT JOIN _extent e ON e.track = t.id"
     " LEFT JOIN _thread h ON h.utid = t.utid AND t.kind = 0"
     " LEFT JOIN _process p ON p.upid = t.upid LEFT JOIN _input i ON i.id = t.input_id"
@@ -38,6 +39,7 @@ static struct timeline_lane lane_of(sqlite3_stmt *row)
         .end = timeline_time(row, 6),
         .height = sqlite3_column_int(row, 7) & 0xfffffff,
         .top_row = sqlite3_column_int(row, 12),
+        .has_samples = sqlite3_column_int(row, 14) != 0,
         .ending = ending_from_word(ending != NULL ? ending : ""),
         .signal = row_number(row, 11),
     };

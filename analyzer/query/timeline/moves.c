@@ -50,6 +50,13 @@ static bool step_back(struct timeline_reader *reader, struct timeline_span *span
 bool timeline_step(struct timeline_reader *reader, const struct timeline_lane *lane,
                    struct timeline_item *item, bool forward)
 {
+    struct timeline_item sample;
+    if (item->row == TIMELINE_STATE_ROW) {
+        const bool found = timeline_note(reader, lane, TIMELINE_SAMPLE,
+                                         item->ts + (forward ? 1 : -1), forward, &sample);
+        *item = found ? sample : *item;
+        return found;
+    }
     if (item->row == TIMELINE_NOTE_ROW)
         return step_note(reader, lane, item, forward);
     struct timeline_span span;

@@ -100,6 +100,7 @@ bool timeline_note(struct timeline_reader *reader, const struct timeline_lane *l
                    struct timeline_item *note)
 {
     static const char *const queries[][2] = {
+        [TIMELINE_SAMPLE] = NOTES("dur, reason, stack_id, state, unfinished", "_sample", "utid"),
         [TIMELINE_MARK] = NOTES("0, name, 0, 0", "_mark", "track"),
         [TIMELINE_COLLECTION] = NOTES("dur, pool, cause, 0", "_gc", "utid"),
         [TIMELINE_GAP] = NOTES("dur, 0, 0, coalesce(lost_events, -1)", "_gap", "track"),
@@ -108,7 +109,8 @@ bool timeline_note(struct timeline_reader *reader, const struct timeline_lane *l
         .kind = kind, .row = TIMELINE_NOTE_ROW, .ts = lane->end, .end = lane->end};
     if (kind == TIMELINE_DEATH)
         return lane->was_cut && (forward ? lane->end >= ts : lane->end <= ts);
-    const int64_t key = kind == TIMELINE_COLLECTION ? lane->utid : lane->track;
+    const int64_t key =
+        kind == TIMELINE_COLLECTION || kind == TIMELINE_SAMPLE ? lane->utid : lane->track;
     sqlite3_stmt *row = TIMELINE_ROW(reader, queries[kind][forward], key, ts);
     if (row == NULL)
         return false;
@@ -116,8 +118,15 @@ bool timeline_note(struct timeline_reader *reader, const struct timeline_lane *l
     note->ts = timeline_time(row, 1);
     note->end = timeline_end_time(row, 1);
     note->name = sqlite3_column_int64(row, 3);
-    note->detail = sqlite3_column_int64(row, 4);
-    note->lost_events = sqlite3_column_int64(row, 5);
+    if (kind == TIMELINE_SAMPLE) {
+        note->row = TIMELINE_STATE_ROW;
+        note->stack = sqlite3_column_int64(row, 4);
+        note->is_wait = sqlite3_column_int(row, 5) != 0;
+        note->unfinished = sqlite3_column_int(row, 6) != 0;
+    } else {
+        note->detail = sqlite3_column_int64(row, 4);
+        note->lost_events = sqlite3_column_int64(row, 5);
+    }
     return true;
 }
 
@@ -170,6 +179,8 @@ void timeline_read(struct timeline_reader *reader, const struct timeline_lane *l
              (struct timeline_item){.kind = TIMELINE_LIFE, .ts = lane->ts, .end = lane->end});
     else if (rows > 0)
         read_spans(&reading);
+    if (lane->has_samples)
+        read_notes(&reading, TIMELINE_SAMPLE);
     for (int kind = TIMELINE_MARK; lane->has_notes && kind <= TIMELINE_DEATH; kind++)
         read_notes(&reading, (enum timeline_item_kind)kind);
     sort_without_repeats(items);

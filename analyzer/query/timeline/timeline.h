@@ -14,10 +14,11 @@ struct timeline_lane {
     char *title;   /* of the process, or of its file */
     char *name;    /* of the thread or the track */
     int64_t ts, end;
-    int height;     /* rows of spans; 0 for a thread without any */
-    int top_row;    /* 1 if row 0 only stands for the thread's life, and there are more */
-    bool has_notes; /* see timeline_item */
-    bool was_cut;   /* it was running when its process's recording broke off */
+    int height;       /* rows of spans; 0 for a thread without any */
+    int top_row;      /* 1 if row 0 only stands for the thread's life, and there are more */
+    bool has_notes;   /* see timeline_item */
+    bool has_samples; /* or waits */
+    bool was_cut;     /* it was running when its process's recording broke off */
     enum ending ending;
     int64_t signal;
 };
@@ -44,7 +45,8 @@ static inline int64_t timeline_window_end(struct timeline_window window)
 /* Where several share a column, the later kind is the one to show. */
 enum timeline_item_kind {
     TIMELINE_SPAN,
-    TIMELINE_LIFE, /* of a thread without spans */
+    TIMELINE_LIFE,   /* of a thread without spans */
+    TIMELINE_SAMPLE, /* or a wait */
     TIMELINE_MARK,
     TIMELINE_COLLECTION,
     TIMELINE_GAP,
@@ -52,7 +54,8 @@ enum timeline_item_kind {
 };
 
 enum {
-    TIMELINE_NOTE_ROW = -1 /* above the spans: marks, collections, gaps and the death */
+    TIMELINE_STATE_ROW = -2, /* at the top: running and waiting */
+    TIMELINE_NOTE_ROW = -1   /* above the spans: marks, collections, gaps and the death */
 };
 
 struct timeline_item {
@@ -62,20 +65,22 @@ struct timeline_item {
     int64_t ts, end;
     int64_t name, detail; /* a collection's `detail` is a name: its cause */
     int64_t lost_events;  /* of a gap; negative if unknown */
-    bool is_task, unfinished;
+    int64_t stack;        /* of a sample; its `name` is the call that blocked */
+    bool is_task, is_wait, unfinished;
 };
 
 typedef ARRAY(struct timeline_item) timeline_item_list;
 
 struct timeline_item timeline_span_item(const struct timeline_span *span);
 
-/* Replaces `items` with the lane's notes and its first `rows` rows of spans, by row and then time.
- * It has every span that is 1.25 columns wide. Of narrower ones it has a sample: given all rows, at
- * least one for each column in which a span begins. */
+/* Replaces `items` with the lane's samples, its notes and its first `rows` rows of spans, by row
+ * and then time. It has every span that is 1.25 columns wide. Of narrower ones it has a sample:
+ * given all rows, at least one for each column in which a span begins. */
 void timeline_read(struct timeline_reader *reader, const struct timeline_lane *lane,
                    struct timeline_window window, int rows, timeline_item_list *items);
 
-/* The note of a kind that begins nearest to `ts`, at or after it, or at or before it. */
+/* The sample or the note of a kind that begins nearest to `ts`, at or after it, or at or before it.
+ */
 bool timeline_note(struct timeline_reader *reader, const struct timeline_lane *lane,
                    enum timeline_item_kind kind, int64_t ts, bool forward,
                    struct timeline_item *note);

@@ -60,8 +60,10 @@ static const struct binding keys[] = {
 static bool load_calls(struct app *app, struct code *code, struct error *error)
 {
     code->shown = MODE_CALLS;
-    return app_need_spans(app, error) &&
-           code_rows_of_calls(&code->rows, &code->function, app->db, error);
+    const struct call_tree *tree = measure_function_tree(app, code->function.measure, error);
+    if (tree != NULL)
+        code_rows_of_calls(&code->rows, &code->function, tree);
+    return tree != NULL;
 }
 
 /* Source and machine code stand in for each other, and callers for both; the warning says why. */
@@ -122,12 +124,14 @@ static bool load(struct app *app, struct view *view, struct error *error)
     struct code *code = view->data = memory_zeroed(1, sizeof *code);
     view->scope = MEASURES_OF_CODE;
     const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
-    if ((stacks_tell_call_sites(measure) && !app_need_spans(app, error)) ||
+    if ((stacks_tell_call_sites(measure) && !app_need_stacks(app, error)) ||
         !function_code_load(app->db, measure, state->now.function, state->now.line, &code->function,
                             error))
         return false;
-    if (code->function.function == NULL) {
-        view->advice = NO_STACKS_ADVICE "\n\nBuild with -g to see the lines too.";
+    if (code->function.function == NULL ||
+        (state->now.function == NULL && measure_is_sampled(measure) &&
+         code->function.whole[measure_figure(measure)] <= 0)) {
+        view->advice = measure_stack_advice(app, measure);
         return true;
     }
     if (!load_rows(app, state, code, error))

@@ -8,7 +8,6 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/disasm/find.h"
 #include "analyzer/disasm/listing.h"
-#include "analyzer/query/code/function_tree.h"
 #include "tui/views/memory/rows.h"
 
 enum {
@@ -189,21 +188,16 @@ static void add_neighbours(struct code_rows *rows, const struct call_tree *tree,
     }
 }
 
-bool code_rows_of_calls(struct code_rows *rows, const struct function_code *code, sqlite3 *db,
-                        struct error *error)
+void code_rows_of_calls(struct code_rows *rows, const struct function_code *code,
+                        const struct call_tree *tree)
 {
-    struct call_tree tree;
-    if (!function_tree_load(db, code->measure, &tree, error))
-        return false;
-    add_neighbours(rows, &tree, code, true);
-    add_neighbours(rows, &tree, code, false);
-    call_tree_free(&tree);
+    add_neighbours(rows, tree, code, true);
+    add_neighbours(rows, tree, code, false);
     rows->heading = "callers, then callees";
     if (rows->rows.count == 0)
         error_set(&rows->warning, "No recorded stack has a caller or a callee of it.");
     else
         rows->rows.items[0].is_start = true;
-    return true;
 }
 
 void code_rows_free(struct code_rows *rows)

@@ -32,9 +32,9 @@ bool code_rows_of_source(struct code_rows *rows, const struct function_code *cod
 bool code_rows_of_machine(struct code_rows *rows, const struct function_code *code,
                           struct resolver *resolver, sqlite3 *db);
 
-/* Its callers, then its callees. Needs a database that keeps stacks. */
-bool code_rows_of_calls(struct code_rows *rows, const struct function_code *code, sqlite3 *db,
-                        struct error *error);
+/* Its callers, then its callees, in the tree of functions. */
+void code_rows_of_calls(struct code_rows *rows, const struct function_code *code,
+                        const struct call_tree *tree);
 
 void code_rows_free(struct code_rows *rows);
 

@@ -1,5 +1,6 @@
 /* The flame graph of the passes, or of the functions. */
 #include <string.h>
+#include <sys/param.h>
 #include <zlib.h>
 
 #include "analyzer/base/memory.h"
@@ -24,6 +25,8 @@ struct state {
         SHOW_FUNCTIONS
     } wish;
     uLong selected, zoomed;
+    bool has_place; /* a key has chosen one */
+    int first_row;
 };
 
 struct flame {
@@ -32,6 +35,7 @@ struct flame {
     bool has_functions;
     uLong *places; /* of the nodes */
     struct flame_search search;
+    char *advice;
 };
 
 static enum style style_of(const void *context, uint32_t node)
@@ -59,9 +63,22 @@ static bool load_tree(struct app *app, struct view *view, struct error *error)
         return false;
     flame->has_functions = suits || (is_of_code && state->wish == SHOW_FUNCTIONS);
     if (!flame->has_functions)
-        return measure_load_tree(app, &flame->tree, error);
-    return app_need_spans(app, error) &&
+        return measure_is_sampled(app->measure)
+                   ? measure_load_grafted_tree(app, GRAFT_FUNCTIONS, &flame->tree, error)
+                   : measure_load_tree(app, &flame->tree, error);
+    return app_need_stacks(app, error) &&
            function_tree_load(app->db, app->measure, &flame->tree, error);
+}
+
+/* Without the recorder's. */
+static int64_t programs_weight(const struct flame *flame)
+{
+    const struct call_node *nodes = flame->tree.nodes;
+    int64_t weight = flame_graph_weight(&flame->graph, 0);
+    for (uint32_t at = nodes[0].first_child; at != 0; at = nodes[at].next_sibling)
+        if (strcmp(nodes[at].name, RECORDER_FUNCTION) == 0)
+            weight -= flame_graph_weight(&flame->graph, at);
+    return weight;
 }
 
 static bool load(struct app *app, struct view *view, struct error *error)
@@ -85,9 +102,14 @@ static bool load(struct app *app, struct view *view, struct error *error)
             flame->graph.zoomed = i;
     }
     flame_graph_select(&flame->graph, selected);
-    if (flame->tree.count == 1 && flame->has_functions)
-        view->advice = "This input has no stacks. To get them, record with\n\n"
-                       "    passtrace record --alloc stacks -- COMMAND\n\nb shows the passes.";
+    flame->graph.first_row = state->first_row;
+    if (flame->has_functions && !state->has_place)
+        flame_graph_skip_shared(&flame->graph, programs_weight(flame));
+    if (flame->has_functions &&
+        (flame->tree.count == 1 ||
+         (measure_is_sampled(app->measure) && flame_graph_weight(&flame->graph, 0) == 0)))
+        view->advice = flame->advice =
+            memory_format("%s\n\nb shows the passes.", measure_stack_advice(app, app->measure));
     else if (flame->tree.count == 1)
         view->advice = selection_is_set(&app->selection) ? "No span is selected." : NO_SPANS_ADVICE;
     else if (flame->tree.nodes[0].cost.figures[measure_total_slot(app->measure)] == QUERY_UNKNOWN)
@@ -101,6 +123,7 @@ static void release(void *data)
     flame_graph_free(&flame->graph);
     call_tree_free(&flame->tree);
     free(flame->places);
+    free(flame->advice);
     free(flame->search.marks);
     free(flame);
 }
@@ -126,8 +149,14 @@ static void draw(struct app *app, struct view *view, struct area *rest)
             print_share(out, &flame->graph, flame->search.marks[zoomed].matched_weight, zoomed);
     } else if (flame->has_functions) {
         fputs("functions", out);
+        const int hidden =
+            MIN(flame->graph.first_row - 1, (int)flame->tree.nodes[flame->graph.selected].depth);
+        if (hidden > 0 && flame->graph.selected != 0)
+            fprintf(out, ", under %d shared caller%s: k goes up", hidden, plural(hidden));
     } else {
-        fputs("passes", out);
+        fputs(flame->tree.nodes[flame->tree.count - 1].is_function ? "passes, then their functions"
+                                                                   : "passes",
+              out);
     }
     char *heading = writing_end(&writing);
     if (rest->height > 1) {
@@ -173,6 +202,7 @@ static bool act_on_graph(struct app *app, struct flame *flame, int action)
         return flame_graph_zoom_out(graph);
     case ACTION_WHOLE:
         graph->zoomed = 0;
+        graph->first_row = graph->top_row = 0;
         return true;
     case ACTION_SEARCH_THIS:
         snprintf(app->search.text, sizeof app->search.text, "%s", flame->tree.nodes[before].name);
@@ -196,6 +226,8 @@ static void remember_place(struct view *view)
 {
     struct state *state = view->state;
     const struct flame *flame = view->data;
+    state->has_place = true;
+    state->first_row = flame->graph.first_row;
     state->selected = flame->places[flame->graph.selected];
     state->zoomed = flame->places[flame->graph.zoomed];
 }
@@ -219,8 +251,9 @@ static struct subject selected(const struct app *app, const struct view *view)
     const struct call_node *node = &flame->tree.nodes[flame->graph.selected];
     if (flame->graph.selected == 0)
         return (struct subject){0};
-    return flame->has_functions ? (struct subject){.function = node->name}
-                                : (struct subject){.name = node->name, .path_id = node->id};
+    return flame->has_functions || node->is_function
+               ? (struct subject){.function = node->name}
+               : (struct subject){.name = node->name, .path_id = node->id};
 }
 
 /* The very path if it is given, else the widest frame of that name. */
@@ -228,10 +261,14 @@ static void select_frame(struct app *app, struct view *view, const struct subjec
 {
     (void)app;
     struct flame *flame = view->data;
-    const char *name = flame->has_functions ? subject->function : subject->name;
+    const char *name =
+        flame->has_functions ||
+                (subject->function != NULL && flame->tree.nodes[flame->tree.count - 1].is_function)
+            ? subject->function
+            : subject->name;
     uint32_t best = 0;
     for (uint32_t i = 1; i < flame->tree.count; i++) {
-        if (flame->tree.nodes[i].id == subject->path_id) {
+        if (name == subject->name && flame->tree.nodes[i].id == subject->path_id) {
             best = i;
             break;
         }
@@ -296,10 +333,7 @@ static const struct binding keys[] = {
     {ACTION_UNFOLD, .help = "zoom to the frame"},
     {ACTION_FOLD, .help = "zoom out, as Esc does", .label = "out"},
     {ACTION_WHOLE, {'a'}, .help = "zoom out to all"},
-    {ACTION_FUNCTIONS,
-     {'b'},
-     .help = "passes, or the functions that allocate",
-     .label = "passes/functions"},
+    {ACTION_FUNCTIONS, {'b'}, .help = "passes, or functions alone", .label = "passes/functions"},
     {ACTION_SEARCH, .help = "highlight frames as you type, with their share", .label = "search"},
     {ACTION_SEARCH_THIS, {'*'}, .help = "search for this frame's name"},
     {ACTION_NEXT_MATCH, .help = "next match"},

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* Start-up code and stacks that were cut short keep a few samples from sharing anything. */
+#define NEARLY_ALL 0.95
+
 void flame_graph_free(struct flame_graph *graph)
 {
     ARRAY_FREE(&graph->frames);
@@ -92,7 +95,8 @@ static void scroll_to_selection(struct flame_graph *graph)
     top = top > row - margin ? row - margin : top;
     top = top < row + margin + 1 - height ? row + margin + 1 - height : top;
     top = top > last_top ? last_top : top;
-    graph->top_row = top > 0 ? top : 0;
+    graph->first_row = row < graph->first_row ? row : graph->first_row;
+    graph->top_row = top > graph->first_row ? top : graph->first_row;
 }
 
 static void draw_frame(const struct flame_graph *graph, const struct flame_frame *frame,
@@ -184,6 +188,21 @@ void flame_graph_move_right(struct flame_graph *graph, int frames)
     graph->selected = all[at].node;
 }
 
+void flame_graph_skip_shared(struct flame_graph *graph, int64_t whole)
+{
+    uint32_t shared = 0;
+    for (uint32_t child; (child = widest_child(graph, shared)) != 0 &&
+                         widest_child(graph, child) != 0 &&
+                         (double)flame_graph_weight(graph, child) >= NEARLY_ALL * (double)whole;)
+        shared = child;
+    if (row_of(graph, shared) < 2)
+        return;
+    graph->selected = shared;
+    graph->first_row = row_of(graph, shared);
+    if (flame_graph_weight(graph, shared) < flame_graph_weight(graph, 0))
+        graph->zoomed = shared;
+}
+
 void flame_graph_zoom_in(struct flame_graph *graph)
 {
     graph->zoomed = graph->selected;
@@ -191,8 +210,11 @@ void flame_graph_zoom_in(struct flame_graph *graph)
 
 bool flame_graph_zoom_out(struct flame_graph *graph)
 {
+    const int first_row = graph->first_row;
+    if (row_of(graph, graph->zoomed) <= first_row)
+        graph->first_row = 0;
     if (graph->zoomed == 0)
-        return false;
+        return first_row > 0;
     const int64_t weight = flame_graph_weight(graph, graph->zoomed);
     while (graph->zoomed != 0 && flame_graph_weight(graph, graph->zoomed) <= weight)
         graph->zoomed = graph->tree->nodes[graph->zoomed].parent;

@@ -21,6 +21,7 @@ struct flame_graph {
 
     uint32_t selected; /* set it with flame_graph_select() */
     uint32_t zoomed;   /* the node that has the full width */
+    int first_row;     /* those above it stay out of sight until the selection goes there */
 
     struct area area; /* as last drawn */
     int top_row;
@@ -46,6 +47,10 @@ void flame_graph_zoom_in(struct flame_graph *graph);
 
 /* To the nearest ancestor that is wider. False if the whole is in sight already. */
 bool flame_graph_zoom_out(struct flame_graph *graph);
+
+/* Zooms to the deepest caller under which nearly all of `whole` lies, and puts it in the first row.
+ */
+void flame_graph_skip_shared(struct flame_graph *graph, int64_t whole);
 
 /* A node's figure; 0 if it is unknown or negative. */
 int64_t flame_graph_weight(const struct flame_graph *graph, uint32_t node);

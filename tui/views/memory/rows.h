@@ -35,10 +35,6 @@ struct memory_rows {
     const char *advice; /* if there is no list */
 };
 
-#define NO_STACKS_ADVICE                                                              \
-    "This input does not say which functions allocated. To get that, record with\n\n" \
-    "    passtrace record --alloc stacks -- COMMAND"
-
 /* Given zeroed rows, fills the view's list. Passes are those of `heap`, which may be NULL, since
  * one heap may be carved out of another; so is code, if it is the heap of mappings. Free the rows
  * whatever the result. */

@@ -176,7 +176,8 @@ bool board_act(struct app *app, struct board *board, int action)
 
 const struct binding board_keys[] = {
     {ACTION_DOWN, .help = "a child, then the next lane"},
-    {ACTION_UP, .help = "the parent, the lane's marks, then the previous lane"},
+    {ACTION_UP,
+     .help = "the parent, the lane's marks, its samples and waits, then the previous lane"},
     {ACTION_OUT, .help = "earlier in the row"},
     {ACTION_IN, .help = "later in the row"},
     {ACTION_NEXT_LANE, {'J'}, .help = "next lane"},

@@ -26,7 +26,7 @@ static void set_window(struct board *board)
 
 static int lines_of(const struct lane_slot *slot)
 {
-    return slot->note_lines + slot->rows - slot->top_row;
+    return slot_upper_lines(slot) + slot->rows - slot->top_row;
 }
 
 /* Gives each lane at most `most_rows` rows, and returns the lines that all take. */
@@ -43,6 +43,7 @@ static int stack_slots(struct board *board, int most_rows)
         const int wanted = MAX(slot->top_row + most_rows, row > slot->top_row ? row + 2 : 1);
         slot->rows = MAX(MIN(wanted, lane->height), 1);
         slot->note_lines = lane->has_notes && (most_rows > 1 || row == TIMELINE_NOTE_ROW);
+        slot->state_lines = lane->has_samples && (most_rows > 1 || row == TIMELINE_STATE_ROW);
         slot->line = line;
         line = MIN(line + lines_of(slot), INT_MAX / 2);
     }
@@ -77,7 +78,9 @@ static void scroll_to_selection(struct board *board, int lines)
 
     const struct lane_slot *slot = &slots[board->slot];
     const int row = place->has_item ? place->item.row : slot->top_row;
-    const int selected = slot->line + slot->note_lines + (row < 0 ? row : row - slot->top_row);
+    const int selected = row == TIMELINE_STATE_ROW ? slot->line
+                                                   : slot->line + slot_upper_lines(slot) +
+                                                         (row < 0 ? row : row - slot->top_row);
     if (lines_of(slot) <= height)
         line = MIN(MAX(line, slot->line + lines_of(slot) - height), slot->line);
     else

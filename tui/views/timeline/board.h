@@ -37,10 +37,23 @@ struct timeline_place {
 
 struct lane_slot {
     size_t lane;
-    int line; /* among those of all lanes */
-    int note_lines;
-    int top_row, rows; /* the first of those that are shown, and the one after the last */
+    int line;                    /* among those of all lanes */
+    int state_lines, note_lines; /* each 0 or 1, above its spans */
+    int top_row, rows;           /* the first of those that are shown, and the one after the last */
 };
+
+static inline int slot_upper_lines(const struct lane_slot *slot)
+{
+    return slot->state_lines + slot->note_lines;
+}
+
+/* The row in one of its lines, which count from 0. */
+static inline int slot_row(const struct lane_slot *slot, int line)
+{
+    if (line < slot_upper_lines(slot))
+        return line < slot->state_lines ? TIMELINE_STATE_ROW : TIMELINE_NOTE_ROW;
+    return line - slot_upper_lines(slot) + slot->top_row;
+}
 
 struct lane_reading {
     size_t lane;
@@ -67,7 +80,7 @@ struct board {
     ARRAY(struct lane_reading) readings;
     struct map name_styles, detail_styles; /* plus one; they hold for `styled_for` */
     struct pattern styled_for;
-    char *selected_name, *selected_detail; /* as last told to the app */
+    char *selected_name, *selected_detail, *selected_function; /* as last told to the app */
 };
 
 static inline const struct timeline_lane *board_lane(const struct board *board)
@@ -156,6 +169,8 @@ struct readable timeline_moment(int64_t since_origin, int64_t precision);
 /* What an item is called, in any bytes; with `room` positive, a path may lose its folders. */
 void board_print_label(FILE *out, struct board *board, const struct timeline_lane *lane,
                        const struct timeline_item *item, int room);
+/* The innermost function of a sample, to be freed; NULL if it has no stack. */
+char *board_function_of(struct board *board, const struct timeline_item *item);
 void board_print_status(FILE *out, struct board *board);
 void board_print_details(FILE *out, struct board *board);
 

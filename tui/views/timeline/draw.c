@@ -44,6 +44,8 @@ static enum style style_of(struct painter *painter, const struct timeline_item *
     case TIMELINE_MARK:
         return style_of_text(painter, item->name, false) == STYLE_BOX_MATCH ? STYLE_BOX_MATCH
                                                                             : STYLE_ACCENT;
+    case TIMELINE_SAMPLE:
+        return item->is_wait ? STYLE_DIM : STYLE_TIME_BAR;
     case TIMELINE_GAP:
         return STYLE_WARNING;
     case TIMELINE_DEATH:
@@ -104,8 +106,10 @@ static void draw_item(struct painter *painter, const struct timeline_item *item,
     }
     const int room = width > 2 ? box_label_room(width) : 0;
     char *label = room > 0 ? label_of(painter, item, room) : NULL;
-    if (item->kind == TIMELINE_GAP) {
-        const char *hatching = text_is_utf8() ? "░" : "~";
+    if (item->kind == TIMELINE_GAP || item->kind == TIMELINE_SAMPLE) {
+        const char *hatching = item->kind == TIMELINE_GAP ? (text_is_utf8() ? "░" : "~")
+                               : item->is_wait            ? style_glyphs()->waiting
+                                                          : style_glyphs()->running;
         draw_repeated(&pen, style, hatching, 1);
         if (label != NULL && (int)text_width(label) <= room)
             draw_text(&pen, style, label);
@@ -212,8 +216,8 @@ static void draw_lane(struct painter *painter, size_t index)
 {
     struct board *board = painter->board;
     const struct lane_slot *slot = &board->slots.items[index];
-    const int top_line = board->area.top + slot->line - board->top_line + slot->note_lines;
-    const int first_line = MAX(top_line - slot->note_lines, board->area.top);
+    const int top_line = board->area.top + slot->line - board->top_line + slot_upper_lines(slot);
+    const int first_line = MAX(top_line - slot_upper_lines(slot), board->area.top);
     const int end_line =
         MIN(top_line + slot->rows - slot->top_row, board->area.top + board->area.height);
     if (first_line >= end_line)
@@ -224,7 +228,7 @@ static void draw_lane(struct painter *painter, size_t index)
         board_items(board, slot->lane, MAX(end_line - top_line + slot->top_row, 1));
     size_t first = 0;
     for (int line = first_line; line < end_line; line++) {
-        const int row = line < top_line ? TIMELINE_NOTE_ROW : line - top_line + slot->top_row;
+        const int row = slot_row(slot, line - top_line + slot_upper_lines(slot));
         while (first < items->count && items->items[first].row < row)
             first++;
         size_t count = 0;

@@ -96,6 +96,9 @@ void board_select_lane(struct board *board, size_t lane)
     set_lane(board, lane);
     board->place->has_item = false;
     keep_selection_in_sight(board);
+    /* A thread without spans of its own has nothing to tell but its stacks. */
+    if (board_lane(board)->height <= 1 && board->place->height != LANES_FOLDED)
+        select_nearest(board, TIMELINE_STATE_ROW, NULL);
 }
 
 void board_move_lanes(struct board *board, int lines)
@@ -115,7 +118,10 @@ void board_move_down(struct board *board)
 {
     const struct timeline_item item = board->place->item;
     struct timeline_span span;
-    if (board->place->has_item && item.row == TIMELINE_NOTE_ROW &&
+    if (board->place->has_item && item.row == TIMELINE_STATE_ROW &&
+        select_nearest(board, TIMELINE_NOTE_ROW, NULL))
+        return;
+    if (board->place->has_item && item.row < 0 &&
         select_nearest(board, board_lane(board)->top_row, NULL))
         return;
     if (board->place->has_item && item.kind == TIMELINE_SPAN &&
@@ -140,11 +146,13 @@ void board_move_up(struct board *board)
         timeline_span(&board->reader, item.id, &span) &&
         timeline_span(&board->reader, span.parent_id, &span)) {
         board->place->item = timeline_span_item(&span);
-    } else if ((has_item && item.row == TIMELINE_NOTE_ROW) ||
-               board->place->height == LANES_FOLDED ||
-               !select_nearest(board, TIMELINE_NOTE_ROW, NULL)) {
-        board_move_lanes(board, -1);
+        return;
     }
+    for (int row = has_item ? MIN(item.row, 0) - 1 : TIMELINE_NOTE_ROW;
+         row >= TIMELINE_STATE_ROW && board->place->height != LANES_FOLDED; row--)
+        if (select_nearest(board, row, NULL))
+            return;
+    board_move_lanes(board, -1);
 }
 
 /* To the next item that can be told apart in the picture or, past its edge, to the very next. */
@@ -199,6 +207,13 @@ bool board_select_span(struct board *board, int64_t id)
 void board_move_to_edge(struct board *board, bool end)
 {
     const struct timeline_lane *lane = board_lane(board);
+    struct timeline_item sample;
+    if (board->place->has_item && board->place->item.row == TIMELINE_STATE_ROW &&
+        timeline_note(&board->reader, lane, TIMELINE_SAMPLE, end ? TIMELINE_LIMIT : -TIMELINE_LIMIT,
+                      !end, &sample)) {
+        go_to(board, sample);
+        return;
+    }
     struct timeline_span span = {
         .parent_id = end ? timeline_seek(&board->reader, lane->track, lane->end, 0, NULL)
                          : timeline_first_from(&board->reader, lane->track, lane->ts, 0)};
@@ -224,8 +239,7 @@ bool board_click(struct board *board, int line, int column)
     const struct lane_slot *slot = ARRAY_LAST(&board->slots);
     while (slot->line > line)
         slot--;
-    line -= slot->line + slot->note_lines;
-    const int row = line < 0 ? TIMELINE_NOTE_ROW : line + slot->top_row;
+    const int row = slot_row(slot, line - slot->line);
     if (row >= slot->rows)
         return false;
     if (column >= board->gutter)

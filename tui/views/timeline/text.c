@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/query/ending.h"
 #include "analyzer/query/timeline/facts.h"
@@ -38,6 +39,36 @@ static void print_span_label(FILE *out, struct board *board, const struct timeli
     fprintf(out, " %s", detail);
 }
 
+static bool take_innermost(void *context, const char *function, const char *file, int64_t line)
+{
+    (void)file;
+    (void)line;
+    *(char **)context = memory_format("%s", function);
+    return false;
+}
+
+char *board_function_of(struct board *board, const struct timeline_item *item)
+{
+    char *function = NULL;
+    timeline_each_frame(&board->reader, item->stack, take_innermost, (void *)&function);
+    return function;
+}
+
+/* In the picture a wait is named by the call that blocked, and a sample by its function. */
+static void print_sample_label(FILE *out, struct board *board, const struct timeline_item *item,
+                               int room)
+{
+    const char *reason = timeline_name(&board->reader, item->name);
+    if (room <= 0) {
+        fputs(!item->is_wait ? "running" : reason[0] != '\0' ? "waiting in " : "waiting", out);
+        fputs(reason, out);
+        return;
+    }
+    char *function = item->is_wait ? NULL : board_function_of(board, item);
+    fputs(function != NULL ? function : reason, out);
+    free(function);
+}
+
 void board_print_label(FILE *out, struct board *board, const struct timeline_lane *lane,
                        const struct timeline_item *item, int room)
 {
@@ -47,6 +78,9 @@ void board_print_label(FILE *out, struct board *board, const struct timeline_lan
         break;
     case TIMELINE_LIFE:
         fputs(lane->name, out);
+        break;
+    case TIMELINE_SAMPLE:
+        print_sample_label(out, board, item, room);
         break;
     case TIMELINE_MARK:
         fputs(timeline_name(&board->reader, item->name), out);
@@ -84,6 +118,24 @@ static void print_lane(FILE *out, const struct timeline_lane *lane)
         fprintf(out, ", %s", lane->name);
 }
 
+struct stack_line {
+    FILE *out;
+    size_t frames;
+};
+
+/* After the first two, as many as leave the status two lines high. */
+static bool print_caller(void *context, const char *function, const char *file, int64_t line)
+{
+    (void)file;
+    (void)line;
+    struct stack_line *stack = context;
+    fputs(stack->frames == 0 ? ": " : style_glyphs()->called_from, stack->out);
+    const bool fits =
+        stack->frames++ < 2 || (size_t)ftell(stack->out) + strlen(function) + 8 < (size_t)COLS * 2;
+    fputs(fits ? function : style_glyphs()->ellipsis, stack->out);
+    return fits;
+}
+
 /* The label comes last, since it may be too long for the screen. */
 void board_print_status(FILE *out, struct board *board)
 {
@@ -98,6 +150,8 @@ void board_print_status(FILE *out, struct board *board)
     print_times(out, board, item);
     fputs(item->kind == TIMELINE_MARK ? "  mark " : "  ", out);
     board_print_label(out, board, board_lane(board), item, 0);
+    timeline_each_frame(&board->reader, item->stack, print_caller,
+                        &(struct stack_line){.out = out});
 }
 
 /* Ends the line of what was written, as one line whatever it holds. */
@@ -157,6 +211,19 @@ static void print_span(FILE *out, struct board *board, struct timeline_span span
         fprintf(out, "  in %d more\n", span.depth);
 }
 
+static bool print_frame(void *context, const char *function, const char *file, int64_t line)
+{
+    struct stack_line *stack = context;
+    struct writing writing;
+    fprintf(writing_begin(&writing), "  %s", function);
+    if (file != NULL)
+        fprintf(writing.out, line > 0 ? "  %s:%" PRId64 : "  %s", basename(file), line);
+    put_line(stack->out, &writing);
+    if (++stack->frames == MOST_ANCESTORS)
+        fputs("  and perhaps more\n", stack->out);
+    return stack->frames < MOST_ANCESTORS;
+}
+
 void board_print_details(FILE *out, struct board *board)
 {
     const struct timeline_item *item = &board->place->item;
@@ -169,6 +236,17 @@ void board_print_details(FILE *out, struct board *board)
     fprintf(writing.out, " (ts %" PRId64 ") in ", item->ts);
     print_lane(writing.out, board_lane(board));
     put_line(out, &writing);
+    if (item->kind == TIMELINE_SAMPLE) {
+        timeline_each_frame(&board->reader, item->stack, print_frame,
+                            &(struct stack_line){.out = out});
+        const struct thread_facts thread =
+            timeline_thread_facts(&board->reader, board_lane(board)->utid);
+        fprintf(out, "The thread: life %s",
+                readable_duration(board_lane(board)->end - board_lane(board)->ts).text);
+        print_figure(out, "CPU", UNIT_NANOSECONDS, thread.cpu_dur);
+        print_figure(out, "waiting for a core", UNIT_NANOSECONDS, thread.runnable_dur);
+        fputc('\n', out);
+    }
     struct timeline_span span;
     if (item->kind == TIMELINE_SPAN && timeline_span(&board->reader, item->id, &span))
         print_span(out, board, span);

@@ -63,6 +63,7 @@ static void release(void *data)
     sequence_free(&board->reader.sql);
     free(board->selected_name);
     free(board->selected_detail);
+    free(board->selected_function);
     free(board);
 }
 
@@ -90,11 +91,14 @@ static struct subject selected(const struct app *app, const struct view *view)
     struct error error;
     free(board->selected_name);
     free(board->selected_detail);
+    free(board->selected_function);
+    board->selected_function =
+        board->place->has_item ? board_function_of(board, &board->place->item) : NULL;
     const bool found = timeline_span(&board->reader, board_span_id(board), &span);
     board->selected_name = memory_format("%s", timeline_name(&board->reader, span.name));
     board->selected_detail = memory_format("%s", timeline_detail(&board->reader, span.detail));
     if (!timeline_reader_check(&board->reader, &error) || !found)
-        return (struct subject){0};
+        return (struct subject){.function = board->selected_function};
     return (struct subject){
         .name = board->selected_name,
         .detail = span.detail != 0 ? board->selected_detail : NULL,

@@ -89,6 +89,25 @@ static void keep_rows_named(struct ranking *ranking, const char *name)
     ranking_cut(ranking, kept);
 }
 
+static void begin_list(struct list *list, struct calls *calls, enum figure total)
+{
+    struct neighbours *neighbours = &calls->neighbours;
+    list_create(list, 6 + neighbours->callers.count + neighbours->callees.count +
+                          calls->details.count + calls->durations.slowest.count);
+    list->item_count = 1;
+    list->is_tree = true;
+    list->name_heading = "";
+    add_ranking(list, "Callers", &neighbours->callers, total, MOST_ROWS_UNFOLDED);
+    add_ranking(list, "Callees", &neighbours->callees, total, MOST_ROWS_UNFOLDED);
+}
+
+static void end_list(struct list *list, const struct calls *calls, const struct measure *measure)
+{
+    add_cost_columns(list, measure, &calls->neighbours.callers.whole);
+    list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
+    list_move(list, 1);
+}
+
 bool calls_load(struct app *app, struct view *view, const char *name, struct calls *calls,
                 struct error *error)
 {
@@ -109,27 +128,40 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     keep_rows_named(&calls->details, name);
 
     struct list *list = &view->list;
-    struct neighbours *neighbours = &calls->neighbours;
-    list_create(list, 6 + neighbours->callers.count + neighbours->callees.count +
-                          calls->details.count + calls->durations.slowest.count);
-    list->item_count = 1;
-    list->is_tree = true;
-    list->name_heading = "";
-    add_ranking(list, "Callers", &neighbours->callers, total, MOST_ROWS_UNFOLDED);
-    add_ranking(list, "Callees", &neighbours->callees, total, MOST_ROWS_UNFOLDED);
+    begin_list(list, calls, total);
     add_slowest(list, "Slowest calls", calls, total == FIGURE_TOTAL_DUR);
     if (calls->durations.slowest.count == 0 && !app->has_spans)
         offer_slowest(list);
     add_ranking(list, "By detail", &calls->details, total, SIZE_MAX);
-    add_cost_columns(list, measure, &neighbours->callers.whole);
-    list_sort(list, (struct sort_order){.column = SORT_AS_GIVEN});
-    list_move(list, 1);
+    end_list(list, calls, measure);
+    return true;
+}
+
+bool calls_load_function(struct app *app, struct view *view, const char *name, struct calls *calls,
+                         struct error *error)
+{
+    view->scope = MEASURES_OF_CODE;
+    const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
+    const enum figure total = measure_total_slot(measure);
+    calls->name = memory_format("%s", name);
+    const struct call_tree *tree = measure_function_tree(app, measure, error);
+    if (tree == NULL)
+        return false;
+    pivot_neighbours(tree, measure, name, &calls->neighbours);
+    const int64_t *figures = calls->neighbours.callers.whole.figures;
+    calls->function_cost =
+        memory_format("%s: %s with callees, %s itself", measure->name,
+                      readable_in(measure->unit, MAX(figures[total], 0)).text,
+                      readable_in(measure->unit, MAX(figures[measure_self_slot(measure)], 0)).text);
+    begin_list(&view->list, calls, total);
+    end_list(&view->list, calls, measure);
     return true;
 }
 
 void calls_free(struct calls *calls)
 {
     free(calls->name);
+    free(calls->function_cost);
     free(calls->slow_rows);
     durations_free(&calls->durations);
     neighbours_free(&calls->neighbours);
@@ -140,6 +172,8 @@ struct subject calls_selected(const struct calls *calls, const struct list *list
 {
     const struct item *item = &list->items[list_selected(list)];
     const struct slow_row *slow = item->row;
+    if (calls->function_cost != NULL)
+        return (struct subject){.function = item->values == NULL ? calls->name : item->name};
     return (struct subject){.name = item->values == NULL || slow != NULL ? calls->name : item->name,
                             .detail = item->detail,
                             .span_id = slow != NULL ? slow->span_id : 0};
@@ -203,7 +237,11 @@ void calls_draw(const struct calls *calls, struct area *rest)
     int height = 1;
     if (rest->height > 5) {
         struct writing writing;
-        print_durations(writing_begin(&writing), &calls->durations);
+        FILE *out = writing_begin(&writing);
+        if (calls->function_cost != NULL)
+            fputs(calls->function_cost, out);
+        else
+            print_durations(out, &calls->durations);
         char *text = writing_end(&writing);
         pen = pen_at_line(rest->top + height++);
         draw_text(&pen, STYLE_PLAIN, text);

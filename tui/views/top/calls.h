@@ -8,6 +8,7 @@
 
 struct calls {
     char *name;
+    char *function_cost; /* in words; NULL for a span's name */
     struct durations durations;
     struct neighbours neighbours;
     struct ranking details;
@@ -17,6 +18,9 @@ struct calls {
 /* Fills the view's list. Free the calls whatever the result. */
 bool calls_load(struct app *app, struct view *view, const char *name, struct calls *calls,
                 struct error *error);
+/* The same for a function, which has only callers and callees. */
+bool calls_load_function(struct app *app, struct view *view, const char *name, struct calls *calls,
+                         struct error *error);
 void calls_free(struct calls *calls);
 
 void calls_draw(const struct calls *calls, struct area *rest);

@@ -4,13 +4,14 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
-#include "analyzer/query/code/ranking.h"
 #include "tui/list/tree.h"
 #include "tui/views/top/calls.h"
+#include "tui/views/top/functions.h"
 
 /* A name that was opened, and the list's place before that. */
 struct step {
     char *name;
+    bool is_function;
     struct pattern filter;
     struct sort_order order;
     item_id selected;
@@ -18,6 +19,7 @@ struct step {
 };
 
 struct state {
+    bool was_shown;
     enum row_key grouping;
     ARRAY(struct step) steps;
 };
@@ -25,13 +27,14 @@ struct state {
 /* Only one of these is loaded. */
 struct top {
     struct ranking ranking;
-    struct code_ranking functions;
+    struct functions functions;
     struct calls calls;
 };
 
 enum {
     ACTION_GROUP = ACTION_OWN,
     ACTION_TREE,
+    ACTION_CALLERS,
 };
 
 #define GROUP_KEY                                                                                 \
@@ -59,7 +62,9 @@ static const struct binding detail_keys[] = {
 
 static const struct binding function_keys[] = {
     {ACTION_OPEN, .help = "show the function's code", .label = "code"},
+    {ACTION_CALLERS, {'c'}, .help = "its callers and callees", .label = "callers"},
     GROUP_KEY,
+    TREE_KEY,
     {0},
 };
 
@@ -100,70 +105,30 @@ static bool load_ranking(struct app *app, struct view *view, bool by_detail, str
     return true;
 }
 
-/* The measure, its self form, then the others of its weights that fit. Returns self's column. */
-static int add_function_columns(struct list *list, const struct measure *measure,
-                                const int64_t *whole)
-{
-    const struct measure *self = measure_self(measure);
-    list_add_column(list, column_of_measure(measure, whole[measure_figure(measure)]));
-    const int self_column =
-        self == measure
-            ? 0
-            : list_add_column(list, column_of_measure(self, whole[measure_figure(self)]));
-    for (const char *const *name = measure->weights->columns; *name != NULL; name++) {
-        const struct measure *other = measure_find(*name, BY_FUNCTION);
-        if (other != self && other != measure && !measure_includes_callees(other))
-            list_add_column(list, column_of_measure(other, whole[measure_figure(other)]));
-    }
-    return self_column > 0 ? self_column : 0;
-}
-
-static bool load_functions(struct app *app, struct view *view, struct error *error)
-{
-    view->scope = MEASURES_OF_CODE;
-    const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
-    struct code_ranking *functions = &((struct top *)view->data)->functions;
-    const struct code_request request = {.by = BY_FUNCTION, .sort = measure_self(measure)};
-    if (!code_ranking_load(app->db, &request, functions, error))
-        return false;
-    struct list *list = &view->list;
-    list_create(list, functions->rows.count + 1);
-    for (size_t i = 0; i < functions->rows.count; i++) {
-        const struct code_entry *row = &functions->rows.items[i];
-        list->items[i + 1] = (struct item){.name = row->frames.items[0].function,
-                                           .detail = code_entry_heap(row),
-                                           .values = row->figures,
-                                           .row = row};
-    }
-    list->name_heading = "function";
-    list->bar_style = measure_bar_style(measure);
-    list_sort(list,
-              (struct sort_order){.column = add_function_columns(list, measure, functions->whole)});
-    view->keys = function_keys;
-    if (functions->rows.count == 0)
-        view->advice = "This input does not say which functions allocated. To get that, record "
-                       "with\n\n    passtrace record --alloc stacks -- COMMAND";
-    return true;
-}
-
 static bool load(struct app *app, struct view *view, struct error *error)
 {
-    const struct state *state = view->state;
+    struct state *state = view->state;
     struct top *top = view->data = memory_zeroed(1, sizeof *top);
+    if (!state->was_shown && app->opens_on_functions)
+        state->grouping = BY_FUNCTION;
+    state->was_shown = true;
     if (state->steps.count > 0) {
+        const struct step *step = ARRAY_LAST(&state->steps);
         view->keys = calls_keys;
-        return calls_load(app, view, ARRAY_LAST(&state->steps)->name, &top->calls, error);
+        return (step->is_function ? calls_load_function : calls_load)(app, view, step->name,
+                                                                      &top->calls, error);
     }
-    return state->grouping == BY_FUNCTION
-               ? load_functions(app, view, error)
-               : load_ranking(app, view, state->grouping == BY_DETAIL, error);
+    if (state->grouping != BY_FUNCTION)
+        return load_ranking(app, view, state->grouping == BY_DETAIL, error);
+    view->keys = function_keys;
+    return functions_load(app, view, &top->functions, error);
 }
 
 static void release(void *data)
 {
     struct top *top = data;
     ranking_free(&top->ranking);
-    code_ranking_free(&top->functions);
+    functions_free(&top->functions);
     calls_free(&top->calls);
     free(top);
 }
@@ -187,6 +152,7 @@ static void draw(struct app *app, struct view *view, struct area *rest)
     (void)app;
     if (calls_of(view) != NULL)
         calls_draw(calls_of(view), rest);
+    functions_draw(&((const struct top *)view->data)->functions, rest);
 }
 
 static struct subject selected(const struct app *app, const struct view *view)
@@ -200,12 +166,12 @@ static struct subject selected(const struct app *app, const struct view *view)
     return (struct subject){.name = item->name, .detail = item->detail};
 }
 
-static void open_name(struct app *app, struct view *view, const char *name)
+static void open_name(struct app *app, struct view *view, const char *name, bool is_function)
 {
     struct state *state = view->state;
     const struct list *list = &view->list;
-    ARRAY_PUSH(&state->steps, (struct step){memory_format("%s", name), list->filter, list->order,
-                                            list_selected(list), list->top});
+    ARRAY_PUSH(&state->steps, (struct step){memory_format("%s", name), is_function, list->filter,
+                                            list->order, list_selected(list), list->top});
     if (app_reload(app, PLACE_RESET))
         app->search = (struct pattern){0};
     else
@@ -230,7 +196,7 @@ static void return_to(struct app *app, struct view *view, size_t index)
         list_select(list, step->selected);
     list->top = step->top;
     /* The rows may be others by now. */
-    if (index == 0 && view->keys != function_keys)
+    if (index == 0 && step->is_function == (view->keys == function_keys))
         list_select_name(list, step->name, NULL);
     for (size_t i = index; i < count; i++)
         free(state->steps.items[i].name);
@@ -246,6 +212,11 @@ static void select_row(struct app *app, struct view *view, const struct subject 
     const char *name = subject->name;
     if (view->keys == function_keys)
         list_select_name(&view->list, subject->function, NULL);
+    if (subject->function != NULL && subject->wants_calls) {
+        if (!shows_calls_of(view, subject->function))
+            open_name(app, view, subject->function, true);
+        return;
+    }
     if (name == NULL || shows_calls_of(view, name))
         return;
     if (calls_of(view) != NULL) {
@@ -259,7 +230,7 @@ static void select_row(struct app *app, struct view *view, const struct subject 
         list_select_name(&view->list, name, NULL);
     }
     if (subject->wants_calls)
-        open_name(app, view, name);
+        open_name(app, view, name, false);
 }
 
 static bool open_row(struct app *app, struct view *view)
@@ -269,14 +240,16 @@ static bool open_row(struct app *app, struct view *view)
     const struct item *item = &view->list.items[id];
     if (id == 0 || item->first_child != 0)
         return false;
-    if (subject.function != NULL)
+    if (subject.function != NULL && calls_of(view) != NULL)
+        open_name(app, view, subject.function, true);
+    else if (subject.function != NULL)
         app_jump(app, VIEW_CODE, subject);
     else if (calls_of(view) != NULL && item->values == NULL)
         app_reload_with_spans(app);
     else if (subject.span_id != 0 || subject.detail != NULL)
         app_jump(app, VIEW_TIMELINE, subject);
     else
-        open_name(app, view, subject.name);
+        open_name(app, view, subject.name, false);
     return true;
 }
 
@@ -295,6 +268,10 @@ static bool act(struct app *app, struct view *view, int action)
     case ACTION_TREE:
         app_jump(app, VIEW_PASSES, selected(app, view));
         return true;
+    case ACTION_CALLERS:
+        if (list_selected(&view->list) != 0)
+            open_name(app, view, selected(app, view).function, true);
+        return true;
     case ACTION_OPEN:
         return open_row(app, view);
     case ACTION_BACK:
@@ -310,7 +287,7 @@ static bool act(struct app *app, struct view *view, int action)
 static void describe(const struct app *app, const struct view *view, FILE *out)
 {
     const struct subject subject = selected(app, view);
-    if (subject.function != NULL) {
+    if (subject.function != NULL && calls_of(view) == NULL) {
         const struct code_entry *row = view->list.items[list_selected(&view->list)].row;
         const struct code_location *place = row->frames.items;
         text_print(out, place->file != NULL ? place->file : "Its source is unknown.");
@@ -336,7 +313,7 @@ static const struct screen_keys screens[] = {
     {"By name", ranking_keys},
     {"By name and detail", detail_keys},
     {"By function", function_keys},
-    {"A name's calls", calls_keys},
+    {"A name's or a function's calls", calls_keys},
     {0},
 };
 

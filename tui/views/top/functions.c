@@ -1,0 +1,145 @@
+#include "tui/views/top/functions.h"
+
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/query/rows.h"
+#include "tui/list/tree.h"
+#include "tui/views/chart.h"
+
+/* A profile with times has counts too, but they say nothing more. */
+static bool is_beside(const struct measure *measure, const struct measure *other)
+{
+    return other != measure && other != measure_self(measure) && !measure_includes_callees(other) &&
+           (!measure_is_sampled(measure) || other->unit == UNIT_NANOSECONDS);
+}
+
+/* The measure, its self form, then the others of its weights that fit. Returns self's column. */
+static int add_columns(struct list *list, const struct measure *measure, const int64_t *whole)
+{
+    const struct measure *self = measure_self(measure);
+    list_add_column(list, column_of_measure(measure, whole[measure_figure(measure)]));
+    const int self_column =
+        self == measure
+            ? 0
+            : list_add_column(list, column_of_measure(self, whole[measure_figure(self)]));
+    for (const char *const *name = measure->weights->columns; *name != NULL; name++) {
+        const struct measure *other = measure_find(*name, BY_FUNCTION);
+        const int64_t sum = whole[measure_figure(other)];
+        if (is_beside(measure, other) && (sum > 0 || !measure_is_sampled(measure)))
+            list_add_column(list, column_of_measure(other, sum));
+    }
+    return self_column > 0 ? self_column : 0;
+}
+
+struct sentence {
+    FILE *out;
+    const struct measure *measure;
+};
+
+static void print_part(FILE *out, enum figure_unit unit, int64_t value, const char *what)
+{
+    if (value > 0)
+        fprintf(out, "%s%s %s", ftell(out) > 0 ? ", " : "", readable_in(unit, value).text, what);
+}
+
+static void take_program(void *context, sqlite3_stmt *row)
+{
+    const struct sentence *sentence = context;
+    char *name = memory_format("in %s", (const char *)sqlite3_column_text(row, 0));
+    print_part(sentence->out, sentence->measure->unit, row_number(row, 1), name);
+    free(name);
+}
+
+static void take_runnable(void *out, sqlite3_stmt *row)
+{
+    print_part(out, UNIT_NANOSECONDS, row_number(row, 0), "waiting for a core");
+}
+
+static bool load_heading(const struct app *app, const struct measure *measure, int64_t recorders,
+                         struct functions *functions, struct error *error)
+{
+    struct writing writing;
+    bool loaded = rows_formatted(
+        app->db, take_program, &(struct sentence){writing_begin(&writing), measure}, error,
+        "SELECT name, " KNOWN_SUM(
+            "t.%s") " FROM %s t JOIN process USING (upid)"
+                    " WHERE name NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20",
+        measure->weight, measure->weight, measure->weights->views[BY_PATH]);
+    functions->programs = writing_end(&writing);
+
+    FILE *out = writing_begin(&writing);
+    print_part(out, measure->unit, recorders, "of that in the recorder");
+    /* The kernel counts it for a thread's whole life, which a selection may cut. */
+    loaded = loaded && (selection_is_set(&app->selection) ||
+                        rows_each(app->db, "SELECT " KNOWN_SUM("runnable_dur") " FROM process",
+                                  take_runnable, out, error));
+    functions->apart = writing_end(&writing);
+    return loaded;
+}
+
+/* Returns what the recorder cost, which is then no part of the whole. */
+static int64_t fill_items(struct list *list, struct code_ranking *ranking,
+                          const struct measure *measure)
+{
+    int64_t recorders = 0;
+    list_create(list, ranking->rows.count + 1);
+    list->item_count = 1;
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        const struct code_entry *row = &ranking->rows.items[i];
+        const char *name = row->frames.items[0].function;
+        const enum figure figure = measure_figure(measure);
+        if (measure_is_sampled(measure) && strcmp(name, RECORDER_FUNCTION) == 0) {
+            recorders = row->figures[figure];
+            for (const struct measure *each = NULL;
+                 (each = weights_next(measure->weights, each, true));)
+                if (row->figures[measure_figure(each)] > 0)
+                    ranking->whole[measure_figure(each)] -= row->figures[measure_figure(each)];
+        } else if (!measure_is_sampled(measure) || row->figures[figure] > 0) {
+            list->items[list->item_count++] = (struct item){
+                .name = name, .detail = code_entry_heap(row), .values = row->figures, .row = row};
+        }
+    }
+    return recorders;
+}
+
+bool functions_load(struct app *app, struct view *view, struct functions *functions,
+                    struct error *error)
+{
+    view->scope = MEASURES_OF_CODE;
+    const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
+    const struct code_request request = {.by = BY_FUNCTION,
+                                         .sort = measure_self(measure),
+                                         .keeps_callers = measure_is_sampled(measure)};
+    if (!code_ranking_load(app->db, &request, &functions->ranking, error))
+        return false;
+    struct list *list = &view->list;
+    const int64_t recorders = fill_items(list, &functions->ranking, measure);
+    list->name_heading = "function";
+    list->bar_style = measure_bar_style(measure);
+    list_sort(list,
+              (struct sort_order){.column = add_columns(list, measure, functions->ranking.whole)});
+    if (list->item_count == 1)
+        view->advice = measure_stack_advice(app, measure);
+    return !measure_is_sampled(measure) || load_heading(app, measure, recorders, functions, error);
+}
+
+void functions_free(struct functions *functions)
+{
+    code_ranking_free(&functions->ranking);
+    free(functions->programs);
+    free(functions->apart);
+}
+
+void functions_draw(const struct functions *functions, struct area *rest)
+{
+    if (functions->programs != NULL && functions->programs[0] != '\0') {
+        struct pen pen = take_line(rest);
+        draw_text(&pen, STYLE_ACCENT, functions->programs);
+    }
+    if (functions->apart != NULL && functions->apart[0] != '\0') {
+        struct pen pen = take_line(rest);
+        draw_text(&pen, STYLE_DIM, "Not in the rows: ");
+        draw_text(&pen, STYLE_DIM, functions->apart);
+    }
+}
