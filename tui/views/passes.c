@@ -125,7 +125,8 @@ static bool load(struct app *app, struct view *view, struct error *error)
         return true;
     }
     tree_fill(view, &passes->tree, app->measure, measure_total_slot(app->measure));
-    view->list.name_heading = "pass";
+    view->list.name_heading =
+        passes->tree.count > 1 && passes->tree.nodes[1].is_function ? "function" : "pass";
     if (is_sampled && mode == MODE_PLAIN && passes->tree.nodes[0].cost.figures[FIGURE_OTHER] == 0 &&
         measure_has_functions(app))
         view->advice = measure_stack_advice(app, app->measure);

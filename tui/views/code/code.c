@@ -34,6 +34,7 @@ struct code {
     struct function_code function;
     struct code_rows rows;
     enum mode shown;
+    char *advice;
 };
 
 enum {
@@ -131,7 +132,8 @@ static bool load(struct app *app, struct view *view, struct error *error)
     if (code->function.function == NULL ||
         (state->now.function == NULL && measure_is_sampled(measure) &&
          code->function.whole[measure_figure(measure)] <= 0)) {
-        view->advice = measure_stack_advice(app, measure);
+        view->advice = code->advice = memory_format("%s\n\nBuild with -g to see the lines too.",
+                                                    measure_stack_advice(app, measure));
         return true;
     }
     if (!load_rows(app, state, code, error))
@@ -145,6 +147,7 @@ static void release(void *data)
     struct code *code = data;
     function_code_free(&code->function);
     code_rows_free(&code->rows);
+    free(code->advice);
     free(code);
 }
 

@@ -64,7 +64,8 @@ static bool load_heading(const struct app *app, const struct measure *measure, i
         app->db, take_program, &(struct sentence){writing_begin(&writing), measure}, error,
         "SELECT name, " KNOWN_SUM(
             "t.%s") " FROM %s t JOIN process USING (upid)"
-                    " WHERE name NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20",
+                    " WHERE name NOT NULL AND (SELECT count(*) FROM main.process) > 1 GROUP BY 1 "
+                    "ORDER BY 2 DESC, 1 LIMIT 20",
         measure->weight, measure->weight, measure->weights->views[BY_PATH]);
     functions->programs = writing_end(&writing);
 

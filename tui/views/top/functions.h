@@ -7,7 +7,7 @@
 
 struct functions {
     struct code_ranking ranking;
-    char *programs; /* those that have the measure, largest first; NULL unless it is sampled */
+    char *programs; /* if there are several, largest first; NULL unless it is sampled */
     char *apart;    /* the time that the rows do not show */
 };
 
