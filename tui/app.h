@@ -53,7 +53,7 @@ struct app {
     struct banner banner;
     struct measures measures;
     struct call_tree tree;      /* of `db`, once read: a copy is quicker than another reading */
-    struct call_tree functions; /* see measure_function_tree() */
+    struct call_tree functions; /* see stacks_function_tree() */
     const struct measure *functions_measure;
 
     struct view views[VIEW_COUNT]; /* without a type if this input does not get it */

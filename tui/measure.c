@@ -1,8 +1,5 @@
 #include "tui/measure.h"
 
-#include <string.h>
-
-#include "analyzer/query/code/function_tree.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/query/spans/pivot.h"
 #include "tui/app.h"
@@ -118,23 +115,6 @@ const char *measure_advice(const struct measure *measure)
                                          : "No span here has this measure: m goes on to the next.";
 }
 
-const char *measure_stack_advice(const struct app *app, const struct measure *measure)
-{
-    if (selection_is_set(&app->selection) && measures_have(&app->measures.of_code, measure))
-        return "No selected stack has this measure.";
-    /* Allocations stand in for time where no function has that. */
-    if (!measure_is_sampled(measure) && app->measure->unit == UNIT_NANOSECONDS)
-        return "This input does not say which functions took the time or allocated. To get that, "
-               "record with\n\n    passtrace record --cpu 1000 --alloc stacks -- COMMAND";
-    if (!measure_is_sampled(measure))
-        return NO_STACKS_ADVICE;
-    if (strcmp(measure->name, "wait") == 0)
-        return "This input has no waits. To get those of a millisecond or more, record with\n\n"
-               "    passtrace record --waits 1ms -- COMMAND";
-    return "This input has no CPU samples. A program that runs for some milliseconds gets them "
-           "from\n\n    passtrace record --cpu 1000 -- COMMAND";
-}
-
 bool measure_load_tree(struct app *app, struct call_tree *tree, struct error *error)
 {
     const enum figure total = measure_total_slot(app->measure);
@@ -147,38 +127,6 @@ bool measure_load_tree(struct app *app, struct call_tree *tree, struct error *er
     if (total != FIGURE_TOTAL_DUR)
         call_tree_sort(tree, total, false);
     return true;
-}
-
-bool measure_has_functions(const struct app *app)
-{
-    if (app->measure == &measures[FIGURE_TOTAL_DUR])
-        return measures_have(&app->measures.of_code, measure_find("cpu", BY_FUNCTION));
-    return measure_is_sampled(app->measure) && measures_have(&app->measures.of_code, app->measure);
-}
-
-bool measure_load_grafted_tree(struct app *app, enum graft_depth depth, struct call_tree *tree,
-                               struct error *error)
-{
-    *tree = (struct call_tree){0};
-    if (!measure_has_functions(app))
-        return measure_load_tree(app, tree, error);
-    return (depth == GRAFT_UNREAD || app_need_stacks(app, error)) &&
-           measure_load_tree(app, tree, error) &&
-           graft_functions(app->db, app->measure, depth, tree, error);
-}
-
-const struct call_tree *measure_function_tree(struct app *app, const struct measure *measure,
-                                              struct error *error)
-{
-    if (!app_need_stacks(app, error))
-        return NULL;
-    if (app->functions.count == 0 || app->functions_measure != measure) {
-        call_tree_free(&app->functions);
-        if (!function_tree_load(app->db, measure, &app->functions, error))
-            return NULL;
-        app->functions_measure = measure;
-    }
-    return &app->functions;
 }
 
 /* By name, both figures follow from the tree. By detail only one is kept. */

@@ -2,7 +2,6 @@
 #ifndef TUI_MEASURE_H
 #define TUI_MEASURE_H
 
-#include "analyzer/query/code/graft.h"
 #include "analyzer/query/spans/measuring.h"
 #include "tui/terminal/style.h"
 
@@ -47,26 +46,12 @@ enum style measure_bar_style(const struct measure *measure);
 /* For an input whose spans lack it. */
 const char *measure_advice(const struct measure *measure);
 
-/* For an input whose functions lack it. */
-struct app;
-const char *measure_stack_advice(const struct app *app, const struct measure *measure);
-
 /* As call_tree_load() and ranking_load(), with the current measure's figures in every row. A
  * tree's siblings come largest first. The whole is QUERY_UNKNOWN if the input lacks the measure,
  * and a counter's figures may be negative. Free them whatever the result. */
+struct app;
 bool measure_load_tree(struct app *app, struct call_tree *tree, struct error *error);
 bool measure_load_ranking(struct app *app, enum row_key by, struct ranking *ranking,
                           struct error *error);
-
-/* Whether samples can put functions under the passes, in the current measure. */
-bool measure_has_functions(const struct app *app);
-
-/* measure_load_tree() with those, if it can. */
-bool measure_load_grafted_tree(struct app *app, enum graft_depth depth, struct call_tree *tree,
-                               struct error *error);
-
-/* function_tree_load(), kept until the measure or the connection changes. NULL on failure. */
-const struct call_tree *measure_function_tree(struct app *app, const struct measure *measure,
-                                              struct error *error);
 
 #endif

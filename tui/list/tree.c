@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analyzer/query/code/graft.h"
+
 struct column column_of_measure(const struct measure *measure, int64_t whole)
 {
     return (struct column){measure->name, measure_figure(measure), measure->unit, .whole = whole};

@@ -6,6 +6,7 @@
 #include "analyzer/base/text/safe.h"
 #include "analyzer/query/spans/pivot.h"
 #include "tui/list/tree.h"
+#include "tui/stacks.h"
 
 enum mode {
     MODE_PLAIN,
@@ -115,7 +116,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
     struct passes *passes = view->data = memory_zeroed(1, sizeof *passes);
     const bool is_sampled = measure_is_sampled(app->measure);
     if (!(mode == MODE_PLAIN || (mode == MODE_INVERTED && is_sampled)
-              ? measure_load_grafted_tree(
+              ? stacks_load_under_passes(
                     app, is_sampled || state->wants_functions ? GRAFT_FUNCTIONS : GRAFT_UNREAD,
                     &passes->tree, error)
               : measure_load_tree(app, &passes->tree, error)))
@@ -128,8 +129,8 @@ static bool load(struct app *app, struct view *view, struct error *error)
     view->list.name_heading =
         passes->tree.count > 1 && passes->tree.nodes[1].is_function ? "function" : "pass";
     if (is_sampled && mode == MODE_PLAIN && passes->tree.nodes[0].cost.figures[FIGURE_OTHER] == 0 &&
-        measure_has_functions(app))
-        view->advice = measure_stack_advice(app, app->measure);
+        stacks_lie_under_passes(app))
+        view->advice = stacks_advice(app, app->measure);
     return mode != MODE_PROFILER || view->advice != NULL ||
            add_profiler_columns(app->db, view, error);
 }

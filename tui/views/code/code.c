@@ -8,6 +8,7 @@
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/query/code/stacks.h"
 #include "tui/list/tree.h"
+#include "tui/stacks.h"
 #include "tui/views/chart.h"
 #include "tui/views/code/rows.h"
 #include "tui/views/memory/rows.h"
@@ -61,7 +62,7 @@ static const struct binding keys[] = {
 static bool load_calls(struct app *app, struct code *code, struct error *error)
 {
     code->shown = MODE_CALLS;
-    const struct call_tree *tree = measure_function_tree(app, code->function.measure, error);
+    const struct call_tree *tree = stacks_function_tree(app, code->function.measure, error);
     if (tree != NULL)
         code_rows_of_calls(&code->rows, &code->function, tree);
     return tree != NULL;
@@ -132,8 +133,8 @@ static bool load(struct app *app, struct view *view, struct error *error)
     if (code->function.function == NULL ||
         (state->now.function == NULL && measure_is_sampled(measure) &&
          code->function.whole[measure_figure(measure)] <= 0)) {
-        view->advice = code->advice = memory_format("%s\n\nBuild with -g to see the lines too.",
-                                                    measure_stack_advice(app, measure));
+        view->advice = code->advice =
+            memory_format("%s\n\nBuild with -g to see the lines too.", stacks_advice(app, measure));
         return true;
     }
     if (!load_rows(app, state, code, error))

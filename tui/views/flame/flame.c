@@ -9,6 +9,7 @@
 #include "analyzer/query/code/function_tree.h"
 #include "analyzer/query/rows.h"
 #include "tui/frame.h"
+#include "tui/stacks.h"
 #include "tui/views/flame/search.h"
 
 enum {
@@ -64,7 +65,7 @@ static bool load_tree(struct app *app, struct view *view, struct error *error)
     flame->has_functions = suits || (is_of_code && state->wish == SHOW_FUNCTIONS);
     if (!flame->has_functions)
         return measure_is_sampled(app->measure)
-                   ? measure_load_grafted_tree(app, GRAFT_FUNCTIONS, &flame->tree, error)
+                   ? stacks_load_under_passes(app, GRAFT_FUNCTIONS, &flame->tree, error)
                    : measure_load_tree(app, &flame->tree, error);
     return app_need_stacks(app, error) &&
            function_tree_load(app->db, app->measure, &flame->tree, error);
@@ -109,7 +110,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
         (flame->tree.count == 1 ||
          (measure_is_sampled(app->measure) && flame_graph_weight(&flame->graph, 0) == 0)))
         view->advice = flame->advice =
-            memory_format("%s\n\nb shows the passes.", measure_stack_advice(app, app->measure));
+            memory_format("%s\n\nb shows the passes.", stacks_advice(app, app->measure));
     else if (flame->tree.count == 1)
         view->advice = selection_is_set(&app->selection) ? "No span is selected." : NO_SPANS_ADVICE;
     else if (flame->tree.nodes[0].cost.figures[measure_total_slot(app->measure)] == QUERY_UNKNOWN)

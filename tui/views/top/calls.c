@@ -6,6 +6,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/query/overview.h"
 #include "tui/list/tree.h"
+#include "tui/stacks.h"
 
 enum {
     MOST_ROWS_UNFOLDED = 40, /* of a section that would hide those after it */
@@ -144,7 +145,7 @@ bool calls_load_function(struct app *app, struct view *view, const char *name, s
     const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
     const enum figure total = measure_total_slot(measure);
     calls->name = memory_format("%s", name);
-    const struct call_tree *tree = measure_function_tree(app, measure, error);
+    const struct call_tree *tree = stacks_function_tree(app, measure, error);
     if (tree == NULL)
         return false;
     pivot_neighbours(tree, measure, name, &calls->neighbours);

@@ -5,6 +5,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
 #include "tui/list/tree.h"
+#include "tui/stacks.h"
 #include "tui/views/chart.h"
 
 /* A profile with times has counts too, but they say nothing more. */
@@ -121,7 +122,7 @@ bool functions_load(struct app *app, struct view *view, struct functions *functi
     list_sort(list,
               (struct sort_order){.column = add_columns(list, measure, functions->ranking.whole)});
     if (list->item_count == 1)
-        view->advice = measure_stack_advice(app, measure);
+        view->advice = stacks_advice(app, measure);
     return !measure_is_sampled(measure) || load_heading(app, measure, recorders, functions, error);
 }
 
