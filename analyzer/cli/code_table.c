@@ -214,6 +214,8 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
     const bool loaded = code_ranking_load(db, &request, &ranking, error);
     if (loaded && format != TABLE_ALIGNED) {
         print_rows(&ranking, &request, format);
+    } else if (loaded && ranking.rows.count == 0 && selection_is_set(&inputs_selection)) {
+        printf("The selection holds no %s with a stack.\n", weights->subject);
     } else if (loaded && ranking.rows.count == 0 && request.heap != NULL) {
         puts("No heap of that name has stacks; to list those that do, run: passtrace sql INPUT "
              "'SELECT DISTINCT heap FROM function_alloc'");
@@ -273,7 +275,7 @@ bool code_table_report(sqlite3 *db, const struct console *console, struct error 
     if (rows > 0) {
         note_leaks(console, &facts);
         console_note(console, "More: passtrace top --by function, line or stack.");
-    } else if (rows == 0 && facts.recorded) {
+    } else if (rows == 0 && facts.recorded && !selection_is_set(&inputs_selection)) {
         putchar('\n');
         console_note(console, "No stacks: 'record --alloc stacks' shows which functions allocate.");
     }

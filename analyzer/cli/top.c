@@ -5,8 +5,11 @@
 #include "analyzer/frontend/measure_help.h"
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/frontend/tables/output.h"
+#include "analyzer/model/heap_names.h"
 #include "analyzer/query/foreign_inputs.h"
 #include "analyzer/query/spans/ranking.h"
+
+#include <string.h>
 
 enum {
     DEFAULT_LIMIT = 20,
@@ -185,6 +188,11 @@ int command_top(int argc, char **argv)
         if (code.sort && !code.sort->weights->has_heaps && (skip_standard || heap))
             return command_usage_error(&syntax, "%s is for allocations, not for %s",
                                        heap ? "--heap" : "--skip-std", code.sort->name);
+        if (heap && strcmp(heap, MAPPED_HEAP) == 0 && selection_splits_processes(&inputs_selection))
+            return command_usage_error(&syntax,
+                                       "mappings are kept only as totals, so --heap %s "
+                                       "takes no --since, --until or --thread",
+                                       heap);
         return top_code(inputs, code, (enum table_format)format);
     }
     if (skip_standard || heap)

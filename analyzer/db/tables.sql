@@ -66,7 +66,7 @@ CREATE TABLE _process(upid INTEGER PRIMARY KEY, input_id INT, pid INT, name TEXT
   live_coverage TEXT, cpu_dur INT, runnable_dur INT);
 
 CREATE TABLE _heap(upid INT, name INT, peak_ts INT, peak_bytes INT, peak_count INT, end_bytes INT,
-  end_count INT, estimated INT);
+  end_count INT, estimated INT, peaks INT);
 CREATE INDEX _heap_by_process ON _heap(upid);
 
 CREATE TABLE _heap_path(upid INT, name INT, path_id INT, peak_bytes INT, peak_count INT,
@@ -145,8 +145,10 @@ CREATE TABLE _code_alloc(kind INT, function INT, file INT, line INT, heap INT, e
   total_leaked_count INT, total_short_lived INT, $stored_tally, own_bytes INT, own_count INT,
   own_peak_bytes INT, own_leaked_bytes INT, own_leaked_count INT, own_short_lived INT);
 
+-- Events share timestamps, so the heap's count of new peaks tells which blocks were live at the last.
 CREATE TABLE _allocation(id INTEGER PRIMARY KEY, utid INT, span_id INT, stack_id INT, heap INT,
-  estimated INT, address INT, bytes INT, objects INT, ts INT, free_ts INT);
+  estimated INT, address INT, bytes INT, objects INT, ts INT, free_ts INT, peaks_before INT,
+  peaks_at_free INT);
 
 CREATE TABLE _sample(utid INT, ts INT, span_id INT, stack_id INT, state INT, dur INT, samples INT,
   reason INT, unfinished INT);

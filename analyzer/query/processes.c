@@ -16,7 +16,8 @@ static const char select_programs[] =
     " LEFT JOIN (SELECT upid, count(*) AS threads FROM thread GROUP BY upid) USING (upid)"
     " LEFT JOIN (SELECT upid, count(*) AS open_spans FROM unfinished_span"
     "   WHERE kind != 'thread' GROUP BY upid) USING (upid)"
-    " WHERE ending IS NOT NULL ORDER BY boot_id, start_ts, upid";
+    /* A window gives one start to all that were running; a parent must still come first. */
+    " WHERE ending IS NOT NULL ORDER BY boot_id, start_ts, pid, upid";
 
 enum column {
     COLUMN_UPID,

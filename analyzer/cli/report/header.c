@@ -20,6 +20,7 @@ struct overview {
     int64_t thread_count;
     int64_t outside_alloc_bytes;
     int64_t failed_count; /* exited with a status other than 0 */
+    bool lacks_a_peak;    /* of a process's resident size, as when a window cuts it */
     int64_t counts_by_ending[ENDING_RUNNING + 1];
 };
 
@@ -30,6 +31,7 @@ static struct overview survey(const process_list *processes)
         const struct process *process = &processes->items[i];
         if (process->peak_resident > overview.largest->peak_resident)
             overview.largest = process;
+        overview.lacks_a_peak |= process->peak_resident == QUERY_UNKNOWN;
         overview.command_count += process->parent == NO_PARENT;
         overview.thread_count += process->thread_count;
         overview.outside_alloc_bytes =
@@ -128,9 +130,10 @@ static void print_resident(const struct report *report, const struct overview *o
         return;
     print_label(&report->console, "resident");
     /* A process that dies may have grown since its last heartbeat. */
-    int used =
-        printf("%s%s at peak", overview->counts_by_ending[ENDING_DIED] > 0 ? "at least " : "",
-               readable_size(overview->largest->peak_resident).text);
+    int used = printf(
+        "%s%s at peak",
+        overview->counts_by_ending[ENDING_DIED] > 0 || overview->lacks_a_peak ? "at least " : "",
+        readable_size(overview->largest->peak_resident).text);
     if (report->processes.count > 1) {
         used += printf(", in ");
         console_text(&report->console, LABEL_WIDTH + (size_t)used, overview->largest->name);

@@ -171,7 +171,7 @@ const struct table_rule table_rules[] = {
     {"_level_track", .columns = {ID("id", TRACK_ID), ID("upid", PROCESS_ID), ID("name", NAME_ID)}},
     {"_level", .columns = {ID("id", LEVEL_ID), ID("track_id", TRACK_ID), PLAIN("ts value")}},
 
-    {"_heap", .columns = {ID("upid", PROCESS_ID), ID("name", NAME_ID), PLAIN("peak_ts " LIVE)}},
+    {"_heap", .columns = {ID("upid", PROCESS_ID), ID("name", NAME_ID), PLAIN("peak_ts peaks " LIVE)}},
     {"_heap_path", .columns = {ID("upid", PROCESS_ID), ID("name", NAME_ID), ID("path_id", PATH_ID),
                                PLAIN(LIVE)}},
     {"_heap_point", .columns = {ID("upid", PROCESS_ID), ID("name", NAME_ID),
@@ -184,7 +184,7 @@ const struct table_rule table_rules[] = {
                                  PLAIN(TALLY("") "short_lived estimated")}},
     {"_allocation", .columns = {ID("id", ALLOCATION_ID), ID("utid", THREAD_ID),
                                 ID("span_id", SPAN_ID), ID("stack_id", STACK_ID), ID("heap", NAME_ID),
-                                PLAIN("estimated address bytes objects ts free_ts")}},
+                                PLAIN("estimated address bytes objects ts free_ts peaks_before peaks_at_free")}},
 
     {"_sample", .columns = {ID("utid", THREAD_ID), ID("span_id", SPAN_ID), ID("stack_id", STACK_ID),
                             ID("reason", NAME_ID), PLAIN("ts state dur samples unfinished")}},

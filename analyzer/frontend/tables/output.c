@@ -23,9 +23,13 @@ int64_t whole_figure(const struct cost *whole, enum figure figure)
 
 enum figure usable_sort(enum figure wanted, const struct cost *whole)
 {
-    if (figure_is_other(wanted) || whole_figure(whole, wanted) != QUERY_UNKNOWN ||
-        whole->figures[FIGURE_CALLS] == QUERY_UNKNOWN)
+    if (figure_is_other(wanted) || whole_figure(whole, wanted) != QUERY_UNKNOWN)
         return wanted;
+    /* With --focus on a function, spans have only bytes. */
+    if (whole->figures[FIGURE_CALLS] == QUERY_UNKNOWN)
+        return whole->figures[FIGURE_ALLOC_BYTES] == QUERY_UNKNOWN ? wanted
+               : measures[wanted].self_of                          ? FIGURE_SELF_ALLOC_BYTES
+                                                                   : FIGURE_ALLOC_BYTES;
     command_say("the input has no '%s' figures, so rows are sorted by total time",
                 measures[wanted].name);
     return FIGURE_TOTAL_DUR;

@@ -124,6 +124,7 @@ bool highest_heap_load(sqlite3 *db, struct holding *peak, struct error *error)
     return rows_each(db,
                      "SELECT heap, peak_bytes, peak_count, live_coverage"
                      " FROM heap JOIN process USING (upid) WHERE " NOT_MAPPED
+                     " AND NOT EXISTS (SELECT 1 FROM heap WHERE peak_bytes IS NULL)"
                      " ORDER BY 2 DESC, 1 LIMIT 1",
                      take_heap_holding, peak, error);
 }

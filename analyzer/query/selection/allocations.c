@@ -7,7 +7,9 @@
 /* clang-format off */
 #define IS_MAPPED "heap IN (SELECT id FROM _name WHERE text = '" MAPPED_HEAP "')"
 #define IS_LIVE "address NOT NULL AND free_ts IS NULL"
-#define IS_AT_PEAK "address NOT NULL AND a.ts <= peak_ts AND coalesce(free_ts > peak_ts, 1)"
+/* Version 1 has only the timestamps, which may not tell. */
+#define IS_AT_PEAK "address NOT NULL AND coalesce(peaks_before < peaks, a.ts <= peak_ts)" \
+    " AND coalesce(peaks_at_free = peaks, free_ts > peak_ts, 1)"
 #define TALLY "bytes, count, peak_bytes, leaked_bytes, leaked_count, short_lived"
 #define TALLY_SUMS \
     SUM("bytes") "," SUM("count") "," KNOWN_SUM("peak_bytes") "," KNOWN_SUM("leaked_bytes") "," \
@@ -16,13 +18,15 @@
 static const char *const picking[] = {
     /* `is_counted`: in the figures of spans and threads. A heap carved out of malloc's is not, and
      * shows only by the sum being too large. */
-    "CREATE TEMP TABLE _chosen_heap(upid INT, heap INT, is_whole, peak_ts, peak, bytes_in_all, leaked,"
-    " has_stacks, is_counted, has_rows, knows_peak, knows_leaks, PRIMARY KEY (upid, heap))",
-    "INSERT OR IGNORE INTO _chosen_heap SELECT upid, heap, is_whole, NULL, sum(peak_bytes),"
+    "CREATE TEMP TABLE _chosen_heap(upid INT, heap INT, is_whole, peak_ts, peaks, peak,"
+    " bytes_in_all, leaked, has_stacks, is_counted, has_rows, knows_peak, knows_leaks,"
+    " PRIMARY KEY (upid, heap))",
+    "INSERT OR IGNORE INTO _chosen_heap SELECT upid, heap, is_whole, NULL, NULL, sum(peak_bytes),"
     SUM("bytes") ", sum(leaked_bytes), 0, NOT " IS_MAPPED ", 0, 0, 0"
     " FROM _heap_alloc JOIN _chosen_process USING (upid) GROUP BY upid, heap",
-    "UPDATE _chosen_heap AS c SET peak_ts = (SELECT peak_ts FROM _heap WHERE upid = c.upid"
-    " AND name = c.heap), has_stacks = (upid, heap) IN (SELECT upid, heap FROM _stack_alloc)",
+    "UPDATE _chosen_heap AS c SET (peak_ts, peaks) = (SELECT peak_ts, peaks FROM _heap"
+    " WHERE upid = c.upid AND name = c.heap),"
+    " has_stacks = (upid, heap) IN (SELECT upid, heap FROM _stack_alloc)",
     "UPDATE _chosen_heap SET is_counted = 0 WHERE heap NOT IN (SELECT id FROM _name"
     " WHERE text = 'malloc') AND upid IN (SELECT upid FROM _chosen_heap JOIN _process USING (upid)"
     " WHERE is_counted GROUP BY upid HAVING total(bytes_in_all) > alloc_bytes)",

@@ -182,21 +182,6 @@ static unsigned effects_of(const struct selecting *selecting)
     return effects | (selecting->with_rows && effects != 0 ? ROWS : 0) | (hides ? HIDES : 0);
 }
 
-static void note_losses(struct selecting *selecting, const char *lost)
-{
-    const bool lacks_mappings =
-        selecting->splits_processes &&
-        sequence_number(&selecting->sql, "SELECT 1 FROM _chosen_heap JOIN _name ON id = heap"
-                                         " WHERE NOT is_whole AND text = '" MAPPED_HEAP "'") != 0;
-    if (lost != NULL || lacks_mappings)
-        selecting_note(selecting, "left out: %s%s%s, of which only totals are kept%s",
-                       lost != NULL ? lost : "", lost != NULL && lacks_mappings ? " and " : "",
-                       lacks_mappings ? "mappings" : "",
-                       selecting->drops_tracks && !selecting->splits_processes
-                           ? "; give only these processes' traces"
-                           : "");
-}
-
 void tables_select(struct selecting *selecting)
 {
     struct sequence *sql = &selecting->sql;
@@ -226,5 +211,9 @@ void tables_select(struct selecting *selecting)
         sequence_run(sql,
                      UPDATE("_thread") "alloc_bytes = NULL, alloc_count = NULL,"
                                        " outside_alloc_bytes = NULL, outside_alloc_count = NULL");
-    note_losses(selecting, lost);
+    if (lost != NULL)
+        selecting_note(selecting, "left out: %s, of which only totals are kept%s", lost,
+                       selecting->drops_tracks && !selecting->splits_processes
+                           ? "; give only these processes' traces"
+                           : "");
 }

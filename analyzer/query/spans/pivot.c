@@ -63,7 +63,10 @@ void pivot_fill_ranking(const struct call_tree *tree, const struct measure *meas
             continue;
         struct cost *sum = &ranking->rows[rows[names.ids[node]] - 1].cost;
         add_other(measure, sum, FIGURE_SELF_OTHER, &tree->nodes[node].cost);
-        if (names.outermost[node])
+        /* In a tree a plain span stands for the passes inside it; by name it measured nothing. */
+        if (names.outermost[node] &&
+            (measure->origin != FROM_PASSES ||
+             tree->nodes[node].cost.figures[FIGURE_SELF_OTHER] != QUERY_UNKNOWN))
             add_other(measure, sum, FIGURE_OTHER, &tree->nodes[node].cost);
     }
     free(rows);

@@ -31,8 +31,8 @@ static void count_frees(struct sink_track *track, const struct heap *heap, int64
 }
 
 /* `track` is NULL for a block from before the events. Returns the row's id, or 0. */
-static int64_t add_row(struct sink *sink, struct sink_track *track, const struct sink_block *block,
-                       const struct sink_origin *origin)
+static int64_t add_row(struct sink *sink, struct sink_track *track, const struct heap *heap,
+                       const struct sink_block *block, const struct sink_origin *origin)
 {
     if (!sink->keeps_allocations)
         return 0;
@@ -43,7 +43,8 @@ static int64_t add_row(struct sink *sink, struct sink_track *track, const struct
                  cell_integer(origin->is_sample),
                  cell_if(block->address != 0 || !origin->is_sample, (int64_t)block->address),
                  cell_integer(saturate(block->size)), cell_integer(origin->objects),
-                 cell_if(track != NULL, block->ts));
+                 cell_if(track != NULL, block->ts), cell_id(0),
+                 cell_integer(heap_peak_count(heap)));
     return sink->last_allocation_id;
 }
 
@@ -54,7 +55,7 @@ void sink_alloc_from(struct sink_track *track, const struct sink_block *block,
     const struct heap_entry entry = {
         .path = charge(track, heap, saturate(block->size), origin->objects),
         .origin = *origin,
-        .row = add_row(track->sink, track, block, origin),
+        .row = add_row(track->sink, track, heap, block, origin),
     };
     if (!heap_alloc(heap, block, &entry))
         track->allocations.repeated_addresses++;
@@ -70,10 +71,11 @@ void sink_alloc(struct sink_track *track, const struct sink_block *block)
 void sink_earlier_sample(struct sink *sink, uint32_t upid, const struct sink_block *block,
                          const struct sink_origin *origin)
 {
+    struct heap *heap = heaps_find(&sink->input.heaps, upid, block->heap);
     const struct heap_entry entry = {
-        .origin = *origin, .row = add_row(sink, NULL, block, origin), .is_earlier = true};
+        .origin = *origin, .row = add_row(sink, NULL, heap, block, origin), .is_earlier = true};
     sink->input.has_allocations = true;
-    heap_alloc(heaps_find(&sink->input.heaps, upid, block->heap), block, &entry);
+    heap_alloc(heap, block, &entry);
 }
 
 void sink_free(struct sink_track *track, const struct sink_block *block)

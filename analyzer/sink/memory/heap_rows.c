@@ -87,7 +87,8 @@ static void write_heap(struct heap *heap, struct code *code, struct rollup *roll
 {
     STORE_INSERT(heap->store, "_heap", HEAP_CELLS(heap),
                  cell_if(heap->peak_number > 0, heap->peak_ts), AMOUNT_CELLS(heap->at_peak),
-                 AMOUNT_CELLS(heap->live), cell_integer(heap->estimated));
+                 AMOUNT_CELLS(heap->live), cell_integer(heap->estimated),
+                 cell_integer(heap_peak_count(heap)));
     for (size_t index = 0; index < heap->owners.count; index++)
         note_peak(heap, &heap->owners.items[index]);
     write_paths(heap);

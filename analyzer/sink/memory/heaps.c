@@ -42,6 +42,11 @@ bool heap_is_inner(const struct heap *heap)
     return heap->usage == NULL;
 }
 
+int64_t heap_peak_count(const struct heap *heap)
+{
+    return (int64_t)heap->peak_number;
+}
+
 void heap_doubt_leaks(struct heap *heap)
 {
     heap->misses_releases = true;
@@ -202,8 +207,8 @@ static int64_t take_block(struct heap *heap, const struct live_block *block, int
     const int64_t row = (int64_t)take_value(&heap->rows, block->address);
     take_value(&heap->earlier_stacks, block->address);
     if (row != 0)
-        STORE_RUN(heap->store, "UPDATE _allocation SET free_ts = ? WHERE id = ?", cell_known(ts),
-                  cell_id(row));
+        STORE_RUN(heap->store, "UPDATE _allocation SET free_ts = ?, peaks_at_free = ? WHERE id = ?",
+                  cell_known(ts), cell_integer(heap_peak_count(heap)), cell_id(row));
     take(heap, block->owner, (struct amount){block->size, objects});
     return objects;
 }

@@ -32,6 +32,9 @@ struct heap_entry {
     bool is_earlier; /* made before the input's events */
 };
 
+/* How often it has reached a new peak so far. */
+int64_t heap_peak_count(const struct heap *heap);
+
 /* False if it replaced another live block at that address. */
 bool heap_alloc(struct heap *heap, const struct sink_block *block, const struct heap_entry *entry);
 void heap_alloc_bulk(struct heap *heap, uint32_t path, const struct sink_block *block,

@@ -222,12 +222,9 @@ class Spans(MeasuresCase):
 
     def test_the_tui_agrees(self):
         screens = self.screens("2", "name")
-        passes = {name for name, in self.rows("t.db", "SELECT name FROM pass")}
         for measure in set(self.given("name")) - NO_SUMS - {"calls"} - set(TOTALS.values()):
             rows = screens[measure]
             own = measure not in TOTALS and measure in self.table(r"\*") or "task" in measure
             shown = summed((row["name"], row["self" if own else measure]) for row in rows)
             top = self.by_name(measure)
-            # Only here does a plain span show what the passes inside it measured.
-            self.assertEqual({name: value for name, value in shown.items()
-                              if name in top or name in passes}, top, measure)
+            self.assertEqual(shown, top, measure)

@@ -213,3 +213,48 @@ class Allocations(SelectionCase):
         self.passtrace("import", "-o", "lean.db", "t")
         self.assertIn("import --allocations",
                       self.passtrace("report", "--since", self.logged, "lean.db").stderr)
+
+
+@harness.skip_if_sanitized()
+class Window(SelectionCase):
+    """A shell runs a program whose peak passes within one tick of the allocations' clock."""
+
+    def setUp(self):
+        super().setUp()
+        (self.tmp / "a.c").write_text(
+            "#include <stdlib.h>\n#include <sys/mman.h>\n#include <unistd.h>\n"
+            "void *before(void) { return malloc(500); }\n"
+            "void *held(void) { return malloc(7000); }\n"
+            "void *after(void) { return malloc(30); }\n"
+            "int main(void) { mmap(0, 1 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
+            "  usleep(2000); free(before()); free(held()); after(); usleep(2000); }\n")
+        self.run_command("cc", "-g", "-w", "-fno-builtin", "a.c", "-o", "a")
+        self.passtrace("record", "--alloc", "stacks", "-o", "t", "--", "sh", "-c", "./a; :")
+        self.passtrace("import", "--allocations", "-o", "t.db", "t")
+        [(start, self.end)] = self.connect("t.db").execute(
+            "SELECT start_ts, end_ts FROM process WHERE name = 'a'")
+        self.window = "--since", f"@{start + 1}"
+
+    def test_the_peak_is_known(self):
+        for source in "t", "t.db":
+            self.assertEqual(
+                self.top(source, "function", "peak_bytes", "--process", "^a$", *self.window),
+                {"held": 7000})
+
+    def test_a_child_stays_under_its_parent(self):
+        self.assertRegex(self.passtrace("report", *self.window, "t.db").stdout,
+                         r"command +sh -c")
+
+    def test_mappings_are_mentioned_only_to_who_asks(self):
+        self.assertEqual(self.passtrace("top", *self.window, "t.db").stderr, "")
+        self.assertIn("only as totals", self.passtrace(
+            "top", "-b", "function", "--heap", "mmap", *self.window, "t.db", status=2).stderr)
+
+    def test_a_window_without_allocations_does_not_blame_the_recording(self):
+        self.assertIn("The selection holds no allocation", self.passtrace(
+            "top", "-b", "function", "-s", "alloc", "--process", "^a$", "--since",
+            f"@{self.end - 1}", "t.db").stdout)
+
+    def test_spans_in_a_functions_focus_are_ranked_by_bytes(self):
+        self.assertRegex(self.passtrace("top", "--focus", "^held$", "t.db").stdout,
+                         r"self-alloc +share")
