@@ -148,7 +148,7 @@ CREATE TABLE _code_alloc(kind INT, function INT, file INT, line INT, heap INT, e
 -- Events share timestamps, so the heap's count of new peaks tells which blocks were live at the last.
 CREATE TABLE _allocation(id INTEGER PRIMARY KEY, utid INT, span_id INT, stack_id INT, heap INT,
   estimated INT, address INT, bytes INT, objects INT, ts INT, free_ts INT, peaks_before INT,
-  peaks_at_free INT);
+  peaks_at_free INT, short_lived INT);
 
 CREATE TABLE _sample(utid INT, ts INT, span_id INT, stack_id INT, state INT, dur INT, samples INT,
   reason INT, unfinished INT);

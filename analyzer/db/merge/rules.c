@@ -184,7 +184,7 @@ const struct table_rule table_rules[] = {
                                  PLAIN(TALLY("") "short_lived estimated")}},
     {"_allocation", .columns = {ID("id", ALLOCATION_ID), ID("utid", THREAD_ID),
                                 ID("span_id", SPAN_ID), ID("stack_id", STACK_ID), ID("heap", NAME_ID),
-                                PLAIN("estimated address bytes objects ts free_ts peaks_before peaks_at_free")}},
+                                PLAIN("estimated address bytes objects ts free_ts peaks_before peaks_at_free" " short_lived")}},
 
     {"_sample", .columns = {ID("utid", THREAD_ID), ID("span_id", SPAN_ID), ID("stack_id", STACK_ID),
                             ID("reason", NAME_ID), PLAIN("ts state dur samples unfinished")}},

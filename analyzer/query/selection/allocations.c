@@ -49,7 +49,7 @@ static const char *const picking[] = {
     " CASE WHEN knows_peak THEN " SUM("bytes * (" IS_AT_PEAK ")") " END AS peak_bytes,"
     " CASE WHEN knows_leaks THEN " SUM("bytes * (" IS_LIVE ")") " END AS leaked_bytes,"
     " CASE WHEN knows_leaks THEN " SUM("objects * (" IS_LIVE ")") " END AS leaked_count,"
-    " NULL AS short_lived"
+    " CASE WHEN peaks NOT NULL THEN " SUM("short_lived") " END AS short_lived"
     " FROM (SELECT 1 FROM _chosen_heap WHERE has_rows LIMIT 1) CROSS JOIN _allocation a"
     " CROSS JOIN _chosen_thread t USING (utid) CROSS JOIN _chosen_heap h"
     " ON h.upid = t.upid AND h.heap = a.heap AND has_rows LEFT JOIN _span s ON s.id = span_id"
@@ -80,28 +80,51 @@ static const char *const filling[] = {
 };
 /* clang-format on */
 
+static void note_missing_rows(struct selecting *selecting, sqlite3_stmt *row)
+{
+    const bool has_other_rows = sqlite3_column_int(row, 0);
+    const bool has_stacks = sqlite3_column_int(row, 1);
+    const bool is_of_malloc = sqlite3_column_int(row, 2);
+    if (has_other_rows && !has_stacks && !is_of_malloc)
+        selecting_note(selecting, "left out: heaps that the program counts in bulk (%s)",
+                       sequence_text(row, 3));
+    else
+        selecting_note(selecting,
+                       "left out: allocations by %s, which need a row for each; %s"
+                       "give the traces, or a database from import --allocations",
+                       has_stacks ? "code and heap" : "heap",
+                       has_other_rows || !has_stacks ? "record with --alloc stacks, and " : "");
+}
+
 void allocations_pick(struct selecting *selecting)
 {
     for (size_t index = 0; index < COUNT_OF(picking); index++)
         sequence_run(&selecting->sql, "%s", picking[index]);
     sqlite3_stmt *row = sequence_query(
         &selecting->sql,
-        "SELECT EXISTS (SELECT 1 FROM _allocation), max(has_stacks) FROM _chosen_heap"
+        "SELECT EXISTS (SELECT 1 FROM _allocation), max(has_stacks), max(text = 'malloc'),"
+        " group_concat(DISTINCT text) FROM _chosen_heap JOIN _name ON id = heap"
         " WHERE NOT is_whole AND NOT has_rows AND bytes_in_all > 0 AND NOT " IS_MAPPED
         " HAVING count(*) > 0");
     while (sequence_step(&selecting->sql, row))
-        selecting_note(selecting, "left out: allocations by %s, which need a row for each; %s",
-                       sqlite3_column_int(row, 1) ? "code and heap" : "heap",
-                       sqlite3_column_int(row, 0) || !sqlite3_column_int(row, 1)
-                           ? "record with --alloc stacks, and give the traces or a database from "
-                             "import --allocations"
-                           : "give the traces, or a database from import --allocations");
+        note_missing_rows(selecting, row);
+}
+
+/* The sum over only some processes would pass for the whole. */
+static void forget_partly_known(struct sequence *sql, const char *figure)
+{
+    sequence_run(sql,
+                 "UPDATE _chosen_tally SET %s = NULL WHERE heap IN"
+                 " (SELECT heap FROM _chosen_block WHERE %s IS NULL)",
+                 figure, figure);
 }
 
 void allocations_narrow(struct selecting *selecting)
 {
     struct sequence *sql = &selecting->sql;
     sequence_run(sql, "%s", narrowing);
+    forget_partly_known(sql, "peak_bytes");
+    forget_partly_known(sql, "short_lived");
     shadow_table(selecting, "_stack_alloc", NO_ROWS);
     shadow_table(selecting, "_heap_alloc", NO_ROWS);
     for (size_t index = 0; index < COUNT_OF(filling); index++)

@@ -200,15 +200,19 @@ static uint64_t take_value(struct map *map, uint64_t key)
 }
 
 /* Returns the number of objects that it stood for. `ts` is -1 if its release was not seen. */
-static int64_t take_block(struct heap *heap, const struct live_block *block, int64_t ts)
+static int64_t take_block(struct heap *heap, const struct live_block *block, int64_t ts,
+                          bool short_lived)
 {
     const uint64_t weight = take_value(&heap->weights, block->address);
     const int64_t objects = weight != 0 ? (int64_t)(weight - 1) : 1;
     const int64_t row = (int64_t)take_value(&heap->rows, block->address);
     take_value(&heap->earlier_stacks, block->address);
     if (row != 0)
-        STORE_RUN(heap->store, "UPDATE _allocation SET free_ts = ?, peaks_at_free = ? WHERE id = ?",
-                  cell_known(ts), cell_integer(heap_peak_count(heap)), cell_id(row));
+        STORE_RUN(
+            heap->store,
+            "UPDATE _allocation SET free_ts = ?, peaks_at_free = ?, short_lived = ? WHERE id = ?",
+            cell_known(ts), cell_integer(heap_peak_count(heap)), cell_integer(short_lived),
+            cell_id(row));
     take(heap, block->owner, (struct amount){block->size, objects});
     return objects;
 }
@@ -220,7 +224,7 @@ static bool replace_block(struct heap *heap, const struct live_block *old, uint3
     if (is_same && heap->rows.count > 0)
         STORE_RUN(heap->store, "DELETE FROM _allocation WHERE id = ?",
                   cell_id((int64_t)take_value(&heap->rows, old->address)));
-    take_block(heap, old, -1);
+    take_block(heap, old, -1, false);
     return is_same;
 }
 
@@ -256,7 +260,7 @@ bool heap_free(struct heap *heap, const struct sink_block *block, bool short_liv
     if (!blocks_take(&heap->blocks, block->address, &taken))
         return false;
     heap->owners.items[taken.owner - 1].short_lived += short_lived;
-    *objects = take_block(heap, &taken, block->ts);
+    *objects = take_block(heap, &taken, block->ts, short_lived);
     plot(heap, block->ts);
     return true;
 }
@@ -310,7 +314,7 @@ int64_t heap_release(struct heap *heap, int64_t ts)
     const int64_t count = heap->live.count;
     for (size_t at = 0; at < heap->blocks.capacity; at++)
         if (heap->blocks.slots[at].owner != 0)
-            take_block(heap, &heap->blocks.slots[at], ts);
+            take_block(heap, &heap->blocks.slots[at], ts, false);
     blocks_free(&heap->blocks);
     for (; heap->runs.count > 0; heap->runs.count--)
         take(heap, ARRAY_LAST(&heap->runs)->owner, ARRAY_LAST(&heap->runs)->amount);

@@ -7,7 +7,7 @@ import re
 import sqlite3
 
 import harness
-from harness import ROOT, program
+from harness import BUILD, ROOT, program
 
 FOREVER = 2**62
 
@@ -240,6 +240,16 @@ class Window(SelectionCase):
             self.assertEqual(
                 self.top(source, "function", "peak_bytes", "--process", "^a$", *self.window),
                 {"held": 7000})
+
+    def test_short_lived_blocks_are_known(self):
+        self.assertEqual(
+            self.top("t.db", "function", "short_lived_count", "--process", "^a$", *self.window),
+            {"before": 1, "held": 1})
+
+    def test_a_heap_in_bulk_is_named(self):
+        self.passtrace("record", "--alloc", "stacks", "-o", "c", "--", BUILD / "examples/curry",
+                       ROOT / "examples/curry/programs/church.curry")
+        self.assertIn("counts in bulk (", self.passtrace("top", "--since", "1us", "c").stderr)
 
     def test_a_child_stays_under_its_parent(self):
         self.assertRegex(self.passtrace("report", *self.window, "t.db").stdout,
