@@ -122,14 +122,7 @@ bool app_replace_db(struct app *app, sqlite3 *db, struct error *error)
 sqlite3 *reread(struct operands inputs, enum inputs_need need,
                 bool (*progress)(void *, uint64_t, uint64_t), void *context, struct error *error)
 {
-    const struct load_options options = {.spans = need >= NEED_SPANS,
-                                         .run = inputs_run,
-                                         .stacks = need >= NEED_STACKS,
-                                         .allocations = need >= NEED_ALLOCATIONS,
-                                         .symbols = inputs_symbol_options,
-                                         .format = inputs_format,
-                                         .progress = progress,
-                                         .context = context};
+    const struct load_options options = inputs_load_options(need, progress, context);
     return load_open((const char *const *)inputs.words, (size_t)inputs.count, &options, error);
 }
 

@@ -65,19 +65,25 @@ static void on_warning(void *context, const char *message)
     command_say("%s", message);
 }
 
+struct load_options inputs_load_options(enum inputs_need need,
+                                        bool (*progress)(void *, uint64_t, uint64_t), void *context)
+{
+    return (struct load_options){.spans = need >= NEED_SPANS,
+                                 .stacks = need >= NEED_STACKS,
+                                 .allocations = need >= NEED_ALLOCATIONS,
+                                 .symbols = inputs_symbol_options,
+                                 .format = inputs_format,
+                                 .run = inputs_run,
+                                 .progress = progress,
+                                 .context = context};
+}
+
 /* A stop signal cancels the load, which cleans up after itself. A second one does not wait. */
 static void loading_begin(struct loading *loading, enum inputs_need need)
 {
     loading->progress = progress_begin("reading");
-    loading->options = (struct load_options){.spans = need >= NEED_SPANS,
-                                             .stacks = need >= NEED_STACKS,
-                                             .allocations = need >= NEED_ALLOCATIONS,
-                                             .symbols = inputs_symbol_options,
-                                             .format = inputs_format,
-                                             .run = inputs_run,
-                                             .progress = on_progress,
-                                             .warn = on_warning,
-                                             .context = &loading->progress};
+    loading->options = inputs_load_options(need, on_progress, &loading->progress);
+    loading->options.warn = on_warning;
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         sigaction(stop_signals[i], NULL, &loading->saved[i]);

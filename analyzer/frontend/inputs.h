@@ -30,6 +30,11 @@ extern struct selection inputs_selection;
 /* What a selection needs to be loaded. */
 enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_need at_least);
 
+/* For a load by the command's options. It gives no warnings. */
+struct load_options inputs_load_options(enum inputs_need need,
+                                        bool (*progress)(void *, uint64_t, uint64_t),
+                                        void *context);
+
 /* A line for the top of a report for people, if there is a selection. */
 void inputs_print_selection(void);
 

@@ -38,13 +38,7 @@ static bool open_each(struct diff_runs *runs, struct operands inputs,
                       const struct selection *selection, struct error *error)
 {
     const enum inputs_need need = inputs_need_for(selection, NEED_ROLL_UPS);
-    const struct load_options options = {.spans = need >= NEED_SPANS,
-                                         .stacks = need >= NEED_STACKS,
-                                         .allocations = need >= NEED_ALLOCATIONS,
-                                         .run = inputs_run,
-                                         .symbols = inputs_symbol_options,
-                                         .format = inputs_format,
-                                         .progress = go_on};
+    const struct load_options options = inputs_load_options(need, go_on, NULL);
     struct runs listed;
     if (!runs_list(&listed, (const char *const *)inputs.words, (size_t)inputs.count, &options,
                    error))
