@@ -32,7 +32,7 @@ class RandomUse(TuiCase):
         self.terminal = Terminal(self)
         self.terminal.run(PASSTRACE, "tui", *arguments,
                           before="VISUAL=true HOME=$PWD XDG_STATE_HOME=$PWD",
-                          after="; echo status=$?; exec cat")
+                          after="; echo status=$?.; exec cat")
         self.terminal.expect("q quit")
         for view in views:
             columns, lines = choose.choice([(80, 24), (300, 80), (32, 8), (choose.randint(1, 120),
@@ -50,7 +50,8 @@ class RandomUse(TuiCase):
             return "status=" in screen
 
         self.terminal.resize(120, 60)
-        self.assertIn("status=0\n", self.terminal.until(has_quit, "the TUI to end"))
+        # After a window has narrowed, tmux leaves some of the TUI's text on the normal screen.
+        self.assertIn("status=0.", self.terminal.until(has_quit, "the TUI to end"))
 
     def test_a_compiler_against_another_run(self):
         self.record(COMPILER)
