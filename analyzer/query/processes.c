@@ -11,8 +11,10 @@ static const char select_programs[] =
     "SELECT upid, previous_upid, parent_upid, pid, coalesce(name, '(unknown)'),"
     "  coalesce(cmdline, name, '(unknown)'), start_ts, end_ts, start_wall_time, ending,"
     "  coalesce(exit_status, signal), peak_resident, alloc_bytes, alloc_count,"
-    "  outside_alloc_bytes, coalesce(threads, 0), coalesce(open_spans, 0)"
-    " FROM process"
+    "  outside_alloc_bytes, coalesce(threads, 0), coalesce(open_spans, 0), cpu_dur,"
+    "  runnable_dur, wait_dur FROM process"
+    " LEFT JOIN (SELECT upid, CAST(total(wait_dur) AS INT) AS wait_dur FROM path_time"
+    "   GROUP BY upid) USING (upid)"
     " LEFT JOIN (SELECT upid, count(*) AS threads FROM thread GROUP BY upid) USING (upid)"
     " LEFT JOIN (SELECT upid, count(*) AS open_spans FROM unfinished_span"
     "   WHERE kind != 'thread' GROUP BY upid) USING (upid)"
@@ -37,6 +39,9 @@ enum column {
     COLUMN_OUTSIDE_ALLOC_BYTES,
     COLUMN_THREADS,
     COLUMN_OPEN_SPANS,
+    COLUMN_CPU_DUR,
+    COLUMN_RUNNABLE_DUR,
+    COLUMN_WAIT_DUR,
 };
 
 struct loader {
@@ -60,6 +65,9 @@ static struct process *find_or_start(struct loader *loader, sqlite3_stmt *row)
             .alloc_bytes = QUERY_UNKNOWN,
             .alloc_count = QUERY_UNKNOWN,
             .outside_alloc_bytes = QUERY_UNKNOWN,
+            .cpu_dur = QUERY_UNKNOWN,
+            .runnable_dur = QUERY_UNKNOWN,
+            .wait_dur = QUERY_UNKNOWN,
         };
         ARRAY_PUSH(loader->processes, process);
         position = loader->processes->count;
@@ -89,6 +97,9 @@ static void take_program(void *context, sqlite3_stmt *row)
     process->alloc_count = figure_add(process->alloc_count, row_number(row, COLUMN_ALLOC_COUNT));
     process->outside_alloc_bytes =
         figure_add(process->outside_alloc_bytes, row_number(row, COLUMN_OUTSIDE_ALLOC_BYTES));
+    process->cpu_dur = figure_add(process->cpu_dur, row_number(row, COLUMN_CPU_DUR));
+    process->runnable_dur = figure_add(process->runnable_dur, row_number(row, COLUMN_RUNNABLE_DUR));
+    process->wait_dur = figure_add(process->wait_dur, row_number(row, COLUMN_WAIT_DUR));
 
     /* The thread that called exec goes on in the new program. */
     const int64_t threads = row_number(row, COLUMN_THREADS);
@@ -189,7 +200,7 @@ static void add_up_descendants(struct call_tree *tree)
     }
 }
 
-void processes_tree(const process_list *processes, struct call_tree *tree)
+uint32_t *processes_place(const process_list *processes, struct call_tree *tree)
 {
     struct merger merger = {0};
     ARRAY_PUSH(&merger.nodes, call_tree_root());
@@ -199,10 +210,15 @@ void processes_tree(const process_list *processes, struct call_tree *tree)
         nodes[i] =
             merge(&merger, process->parent == NO_PARENT ? 0 : nodes[process->parent], process);
     }
-    free(nodes);
     intern_free(&merger.names);
     map_free(&merger.nodes_by_parent_and_name);
     *tree = (struct call_tree){.nodes = merger.nodes.items, .count = merger.nodes.count};
     add_up_descendants(tree);
     call_tree_sort(tree, FIGURE_TOTAL_DUR, false);
+    return nodes;
+}
+
+void processes_tree(const process_list *processes, struct call_tree *tree)
+{
+    free(processes_place(processes, tree));
 }

@@ -25,6 +25,7 @@ struct process {
     int64_t alloc_bytes;
     int64_t alloc_count;
     int64_t outside_alloc_bytes;
+    int64_t cpu_dur, runnable_dur, wait_dur; /* of all its threads */
     int64_t thread_count;
     int64_t open_span_count; /* without the spans that stand for threads */
 };
@@ -46,5 +47,8 @@ bool processes_count(sqlite3 *db, int64_t *count, struct error *error);
 /* The tree of processes, with siblings that ran the same program merged. `calls` counts processes,
  * the times are their lifetimes, and allocations include descendants unless they are `self`. */
 void processes_tree(const process_list *processes, struct call_tree *tree);
+
+/* The same. Returns each process's node, to be freed. */
+uint32_t *processes_place(const process_list *processes, struct call_tree *tree);
 
 #endif

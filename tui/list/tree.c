@@ -79,9 +79,3 @@ void tree_fill(struct view *view, const struct call_tree *tree, const struct mea
     else if (tree->nodes[0].cost.figures[first] == QUERY_UNKNOWN)
         view->advice = measure_advice(measure);
 }
-
-void tree_release(void *data)
-{
-    call_tree_free(data);
-    free(data);
-}

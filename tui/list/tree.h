@@ -15,7 +15,4 @@ int add_cost_columns(struct list *list, const struct measure *measure, const str
 void tree_fill(struct view *view, const struct call_tree *tree, const struct measure *measure,
                enum figure first);
 
-/* The `release` of a view whose data is a struct call_tree. */
-void tree_release(void *data);
-
 #endif
