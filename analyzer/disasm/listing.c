@@ -4,8 +4,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 #include "analyzer/disasm/targets.h"
-#include "analyzer/query/code/stacks.h"
-#include "analyzer/query/rows.h"
+#include "analyzer/query/code/call_sites.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -104,24 +103,21 @@ struct annotation {
     bool found_name;
 };
 
-static void take_call_site(void *context, sqlite3_stmt *site)
+static void take_call_site(void *context, const struct call_site *site)
 {
     struct annotation *annotation = context;
-    char *path = row_text(site, 0);
-    char *build_id = row_text(site, 1);
-    const bool same_name = strcmp(basename(path), annotation->name) == 0;
+    const char *build_id = site->build_id;
+    const bool same_name = strcmp(basename(site->module), annotation->name) == 0;
     const bool same_build = strcmp(build_id, annotation->build_id) == 0 && (*build_id || same_name);
-    free(path);
-    free(build_id);
     annotation->found_name |= same_name;
     annotation->found_build |= same_build;
-    const uint64_t number = map_get(&annotation->rows_by_address, (uint64_t)row_number(site, 2));
+    const uint64_t number = map_get(&annotation->rows_by_address, (uint64_t)site->address);
     if (!same_build || !number)
         return;
     struct listing_row *row = &annotation->rows->items[number - 1];
-    saturating_add(&row->cost, sqlite3_column_int64(site, 3));
-    saturating_add(&row->companion_cost, sqlite3_column_int64(site, 4));
-    row->estimated |= sqlite3_column_int(site, 5) != 0;
+    saturating_add(&row->cost, site->cost);
+    saturating_add(&row->companion_cost, site->companion_cost);
+    row->estimated |= site->estimated;
 }
 
 bool listing_annotate(listing *rows, struct resolver_module *module, sqlite3 *db,
@@ -135,12 +131,7 @@ bool listing_annotate(listing *rows, struct resolver_module *module, sqlite3 *db
         for (uint64_t at = rows->items[i].address;
              !rows->items[i].is_source && at < rows->items[i].end; at++)
             map_add(&annotation.rows_by_address, at + 1, i + 1);
-    char *call_sites = stacks_call_sites(measure);
-    const bool read =
-        rows_formatted(db, take_call_site, &annotation, error,
-                       "SELECT module, build_id, address, %s, %s, estimated FROM %s",
-                       measure->weight, measure_companion(measure)->weight, call_sites);
-    sqlite3_free(call_sites);
+    const bool read = call_sites_each(db, measure, take_call_site, &annotation, error);
     map_free(&annotation.rows_by_address);
     if (!read || annotation.found_build)
         return read;

@@ -1,7 +1,11 @@
 #include "analyzer/query/code/function_code.h"
 
-#include "analyzer/query/code/stacks.h"
+#include "analyzer/base/intern.h"
+#include "analyzer/base/memory.h"
+#include "analyzer/query/code/call_sites.h"
 #include "analyzer/query/rows.h"
+
+#include <string.h>
 
 static void take_function(void *context, sqlite3_stmt *row)
 {
@@ -49,14 +53,6 @@ static void take_line(void *context, sqlite3_stmt *row)
     ARRAY_PUSH(&code->lines, line);
 }
 
-static void take_call(void *context, sqlite3_stmt *row)
-{
-    struct function_code *code = context;
-    code->module = row_optional_text(row, 0);
-    code->build_id = row_text(row, 1);
-    code->return_address = row_number(row, 2);
-}
-
 /* What picks among functions and calls: for allocations their bytes, even if they are counted. */
 static const struct measure *telling_measure(const struct measure *measure)
 {
@@ -82,6 +78,68 @@ static bool find_function(sqlite3 *db, const char *function, int64_t line,
         lead->weight);
 }
 
+/* Among the instructions that belong to the function. */
+struct call_search {
+    struct function_code *code;
+    struct intern_table calls;
+    struct map calls_on_line; /* a set */
+    bool is_on_line;          /* the best so far */
+    int64_t cost;
+};
+
+static char *call_key(const char *module, const char *build_id, int64_t address)
+{
+    return memory_format("%jd %s %s", (intmax_t)address, build_id, module);
+}
+
+static void take_call(void *context, sqlite3_stmt *row)
+{
+    struct call_search *search = context;
+    char *key = call_key(sequence_text(row, 0), sequence_text(row, 1), row_number(row, 2));
+    const uint32_t call = intern(&search->calls, key, strlen(key));
+    free(key);
+    if (row_number(row, 3) == 1)
+        map_add(&search->calls_on_line, call, 1);
+}
+
+static void take_site(void *context, const struct call_site *site)
+{
+    struct call_search *search = context;
+    struct function_code *code = search->code;
+    char *key = call_key(site->module, site->build_id, site->address);
+    const uint32_t call = intern_find(&search->calls, key, strlen(key));
+    free(key);
+    const bool is_on_line = map_get(&search->calls_on_line, call) != 0;
+    if (call == 0 ||
+        (code->module != NULL &&
+         (is_on_line != search->is_on_line ? !is_on_line : site->cost <= search->cost)))
+        return;
+    search->is_on_line = is_on_line;
+    search->cost = site->cost;
+    free(code->module);
+    free(code->build_id);
+    code->module = memory_format("%s", site->module);
+    code->build_id = memory_format("%s", site->build_id);
+    code->return_address = site->address;
+}
+
+/* The costliest of the line, or else of the frames that the condition `it` admits. */
+static bool find_call(sqlite3 *db, const char *it, int64_t line, struct function_code *code,
+                      struct error *error)
+{
+    struct call_search search = {.code = code};
+    const bool loaded =
+        rows_formatted(db, take_call, &search, error,
+                       "SELECT DISTINCT path, build_id, address, line IS %lld FROM frame"
+                       " JOIN module ON module.id = module_id WHERE %s",
+                       (long long)line, it) &&
+        (search.calls.texts.count == 0 ||
+         call_sites_each(db, telling_measure(code->measure), take_site, &search, error));
+    intern_free(&search.calls);
+    map_free(&search.calls_on_line);
+    return loaded;
+}
+
 bool function_code_load(sqlite3 *db, const struct measure *measure, const char *function,
                         int64_t line, struct function_code *code, struct error *error)
 {
@@ -91,13 +149,11 @@ bool function_code_load(sqlite3 *db, const struct measure *measure, const char *
     if (code->function == NULL)
         return true;
     const struct weights *weights = measure->weights;
-    const struct measure *lead = telling_measure(code->measure);
     char *it = sqlite3_mprintf("function = %Q AND file IS %Q", code->function, code->file);
     char *its_rows =
         sqlite3_mprintf("%s AND (%s) = (SELECT max(%s) FROM %s WHERE %s)", it, weights->usual_rows,
                         weights->usual_rows, weights->views[BY_FUNCTION], it);
     char *figures = figure_columns(weights);
-    char *call_sites = stacks_call_sites(lead);
     const bool loaded =
         rows_formatted(db, take_whole, code, error, "SELECT max(%s)%s FROM %s WHERE %s",
                        weights->has_heaps ? "estimated" : "0", figures, weights->views[BY_FUNCTION],
@@ -105,17 +161,9 @@ bool function_code_load(sqlite3 *db, const struct measure *measure, const char *
         rows_formatted(db, take_line, code, error,
                        "SELECT line%s FROM %s WHERE %s GROUP BY line ORDER BY line", figures,
                        weights->views[BY_LINE], its_rows) &&
-        rows_formatted(db, take_call, code, error,
-                       "WITH calls AS MATERIALIZED (SELECT DISTINCT path AS module, build_id,"
-                       " address, line FROM frame JOIN module ON module.id = module_id"
-                       " WHERE %s) SELECT module, c.build_id, address FROM %s s"
-                       " CROSS JOIN calls c USING (module, address)"
-                       " WHERE s.build_id IS c.build_id"
-                       " ORDER BY line IS %lld DESC, %s DESC LIMIT 1",
-                       it, call_sites, (long long)line, lead->weight) &&
+        find_call(db, it, line, code, error) &&
         rows_each(db, "SELECT max(start_wall_time) FROM process", row_take_number,
                   &code->recorded_at, error);
-    sqlite3_free(call_sites);
     sqlite3_free(figures);
     sqlite3_free(its_rows);
     sqlite3_free(it);

@@ -23,26 +23,3 @@ char *stacks_frames_query(const struct weights *weights)
                         weights->views[BY_STACK], weights->usual_rows);
     return sqlite3_str_finish(sql);
 }
-
-char *stacks_call_sites(const struct measure *measure)
-{
-    const struct weights *weights = measure->weights;
-    if (!stacks_tell_call_sites(measure))
-        return sqlite3_mprintf("%s", weights->call_sites);
-    const char *first = measure->weight;
-    const char *second = measure_companion(measure)->weight;
-    /* An instruction counts once for a stack, however often it recurs there. */
-    return sqlite3_mprintf(
-        "(WITH RECURSIVE own AS MATERIALIZED (SELECT stack_id, total(%s) AS a, total(%s) AS b,"
-        " max(%s) AS estimated FROM %s WHERE %s GROUP BY 1),"
-        " up(stack_id, id) AS (SELECT stack_id, stack_id FROM own WHERE a > 0 OR b > 0 UNION ALL"
-        " SELECT stack_id, caller_id FROM up JOIN stack USING (id) WHERE caller_id < id)"
-        " SELECT path AS module, build_id, address, max(estimated) AS estimated,"
-        " CAST(total(a) AS INT) AS %s, CAST(total(b) AS INT) AS %s"
-        " FROM (SELECT DISTINCT stack_id, frame_id FROM up JOIN stack USING (id))"
-        " JOIN own USING (stack_id) JOIN frame f ON f.id = frame_id AND position = 0"
-        " JOIN (SELECT DISTINCT id, path, build_id FROM module) m ON m.id = module_id"
-        " GROUP BY frame_id)",
-        first, second, weights->has_heaps ? "estimated" : "0", weights->views[BY_STACK],
-        weights->usual_rows, first, second);
-}

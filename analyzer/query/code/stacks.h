@@ -8,11 +8,7 @@
  * the functions that are inlined at one address. For blocks, the allocator's frames have none. */
 char *stacks_frames_query(const struct weights *weights);
 
-/* A table of `module`, `build_id`, `address`, `estimated`, and under their `weight` the measure and
- * its companion with callees: a row for each instruction in a stack. */
-char *stacks_call_sites(const struct measure *measure);
-
-/* Whether that needs a database that keeps stacks. */
+/* Whether the costs of call sites need a database that keeps stacks. */
 static inline bool stacks_tell_call_sites(const struct measure *measure)
 {
     return !measure->weights->call_sites || !measure_includes_callees(measure_total(measure));
