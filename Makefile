@@ -94,12 +94,12 @@ $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 # starts sooner, and a host that brings its own zstd gets that one.
 # Sorting its variables puts the small ones on a few pages, each of which costs a process a fault.
 PRELOAD_WHOLE := $(BUILD)/obj/preload.o
-# See writer/preload/own_mappings.h.
-OWN_MAPPINGS := -Wl,--wrap=mmap,--wrap=mremap,--wrap=munmap,--wrap=mprotect
+# See writer/preload/own_mappings.h and writer/preload/waits/own_waits.c.
+OWN_CALLS = $$($(NM) -P $^ | sed -n 's/^__wrap_\([^ ]*\) T .*/-Wl,--wrap=\1/p')
 $(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o)
 	@mkdir -p $(@D)
 	$(call say,LD)
-	$(CC) -r -nostdlib $(OWN_MAPPINGS) -o $(PRELOAD_WHOLE) $^ -l:libzstd.a -lc_nonshared -lgcc
+	$(CC) -r -nostdlib $(OWN_CALLS) -o $(PRELOAD_WHOLE) $^ -l:libzstd.a -lc_nonshared -lgcc
 	$(NM) -uP $(PRELOAD_WHOLE) | cut -d' ' -f1 >$(PRELOAD_WHOLE:.o=.imports)
 	$(OBJCOPY) --weaken-symbols=$(PRELOAD_WHOLE:.o=.imports) $(PRELOAD_WHOLE)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,--version-script=writer/preload/exports.map \

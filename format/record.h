@@ -39,7 +39,9 @@ enum record_kind {
         18, /* so far, like RECORD_COST; abs-top-heap is the mark at the first pass */
     RECORD_SAMPLE =
         19, /* a block that stands for others, named by its heap; see enum sample_value */
-    RECORD_MAPPING = 20, /* see enum mapping_value */
+    RECORD_MAPPING = 20,    /* see enum mapping_value */
+    RECORD_WAIT = 22,       /* at its end; see enum wait_value; text: the call */
+    RECORD_CORE_TIMES = 23, /* so far; see enum core_value */
 
     /* Facts about the process. */
     RECORD_NAME = 64,         /* ring file only. id; text: the name */
@@ -58,6 +60,7 @@ enum record_kind {
     RECORD_STACKS = 77,       /* see enum stacks_value; text: varints */
     RECORD_LIVE_SAMPLE = 78,  /* from before this file; see enum sample_value; text: its heap */
     RECORD_NOTICE = 79,       /* see format/notice.h */
+    RECORD_THREAD_TIMES = 82, /* as the drain saw them; see enum core_value */
 };
 
 struct record {
@@ -154,6 +157,26 @@ enum mapping_flag {
     MAPPING_STAYS = 1 << 3, /* the range that is moved from is still mapped */
 };
 
+enum wait_value {
+    WAIT_STACK,
+    WAIT_DURATION, /* up to the event */
+    WAIT_HOLDER,   /* the tid that had the lock when the wait began; 0 if unknown */
+    WAIT_FLAGS,    /* enum wait_flag */
+    WAIT_VALUE_COUNT,
+};
+
+enum wait_flag {
+    WAIT_UNFINISHED = 1 << 0, /* it goes on for as long as the recording */
+};
+
+/* Nanoseconds; -1 if unknown. */
+enum core_value {
+    CORE_CPU,
+    CORE_RUNNABLE,
+    CORE_SERIAL, /* the thread's; only in RECORD_THREAD_TIMES */
+    CORE_VALUE_COUNT,
+};
+
 enum module_value {
     MODULE_ID,
     MODULE_BIAS,
@@ -208,6 +231,7 @@ enum process_flag {
     PROCESS_FORKED = 1 << 3,           /* began at a fork, in the parent's program */
     PROCESS_OWN_ALLOCATOR = 1 << 4,    /* the executable's malloc bypasses the preload library */
     PROCESS_FLIGHT_RECORDER = 1 << 5,  /* old events are rotated away */
+    PROCESS_WAITS = 1 << 8,            /* blocking calls were watched */
 };
 
 enum alloc_mode {

@@ -54,6 +54,16 @@ bool ring_get_record(struct ring_span ring, uint64_t *position, uint64_t end, st
     return true;
 }
 
+void ring_read_wait(const struct ring_lane *lane, struct ring_open_wait *copy)
+{
+    /* Acquire, both: pair with open_wait() of writer/preload/waits/waiting.c. */
+    const uint64_t start = atomic_load_explicit(&lane->wait.start, memory_order_acquire);
+    memcpy(copy, &lane->wait, sizeof *copy);
+    atomic_thread_fence(memory_order_acquire);
+    copy->start =
+        atomic_load_explicit(&lane->wait.start, memory_order_relaxed) == start ? start : 0;
+}
+
 bool ring_is_alive(int descriptor)
 {
     if (flock(descriptor, LOCK_SH | LOCK_NB) != 0)

@@ -63,6 +63,18 @@ struct ring_open_gap {
     _Atomic uint32_t depth;
 };
 
+enum {
+    WAIT_CALL_SIZE = 32
+};
+
+/* The blocking call that the lane's thread is in. The rest changes only while `start` is 0. */
+struct ring_open_wait {
+    _Atomic uint64_t start; /* a stamp; 0: none */
+    uint32_t stack;
+    int32_t holder;
+    char call[WAIT_CALL_SIZE]; /* padded with zeros */
+};
+
 /* Positions count 8-byte words and only grow. Each side has its own cache lines. */
 struct ring_lane {
     uint64_t capacity; /* words; a power of two */
@@ -74,7 +86,8 @@ struct ring_lane {
     _Atomic uint64_t cell_count;
     _Atomic uint64_t
         cells_emptied_at; /* if not 0: the cells are events once the head passes this */
-    uint64_t reserved_producer[9];
+    struct ring_open_wait wait;
+    uint64_t reserved_producer[3];
 
     _Atomic uint64_t tail; /* the drain is done with all below this */
     struct ring_checkpoint checkpoints[2];
@@ -109,6 +122,9 @@ static inline uint64_t ring_cells_in_use(const struct ring_lane *lane)
     const bool are_events = emptied_at != 0 && atomic_load(&lane->head) > emptied_at;
     return are_events || count > RING_MAX_CELLS ? 0 : count;
 }
+
+/* Copies the lane's open wait. Its start is 0 if there is none, or if it ended meanwhile. */
+void ring_read_wait(const struct ring_lane *lane, struct ring_open_wait *copy);
 
 /* An event's first word: 3 bits of tag, 21 of name, and the low 40 of the clock's stamp. */
 enum ring_tag {

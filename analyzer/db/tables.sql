@@ -151,7 +151,7 @@ CREATE TABLE _allocation(id INTEGER PRIMARY KEY, utid INT, span_id INT, stack_id
   peaks_at_free INT, short_lived INT);
 
 CREATE TABLE _sample(utid INT, ts INT, span_id INT, stack_id INT, state INT, dur INT, samples INT,
-  reason INT, unfinished INT);
+  reason INT, unfinished INT, holder_tid INT);
 CREATE INDEX _sample_by_time ON _sample(utid, ts);
 
 CREATE TABLE _path_time(upid INT, path_id INT, $stored_time);

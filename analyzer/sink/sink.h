@@ -332,6 +332,9 @@ void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight 
 void sink_unfinished_wait(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
                           uint32_t reason);
 
+/* The thread that had the lock which the next wait is for, by its tid; 0 for none. */
+void sink_next_wait_is_for(struct sink_track *track, int32_t holder);
+
 /* For a profile that has only sums, such as folded stacks. It makes no row of `sample`. */
 void sink_stack_total(struct sink *sink, uint32_t upid, const struct sink_weight *weight);
 
@@ -344,6 +347,9 @@ struct sink_core_times {
 
 void sink_thread_times(struct sink_track *track, struct sink_core_times times);
 void sink_process_times(struct sink *sink, uint32_t upid, struct sink_core_times times);
+
+/* For counts from some time before the end: the samples hold if they come to more. */
+void sink_thread_times_at_least(struct sink_track *track, struct sink_core_times times);
 
 struct sink_block {
     int64_t ts;

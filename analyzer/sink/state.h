@@ -131,6 +131,7 @@ struct sink_track {
     char *thread_name;
     struct allocation_totals allocations;
     struct core_times times;
+    int32_t holder;                 /* for its next wait */
     const struct heap *newest_heap; /* of its latest allocation; NULL once that is freed */
     uint64_t newest_address;
     bool is_moving_mapping; /* between the halves of an mremap of anonymous memory */

@@ -484,6 +484,28 @@ static void put_open_gap(struct encoder *encoder, struct lane_state *lane,
         put_record_event(encoder, lane, TAG_RECORD, 0, lane->tick, &record);
 }
 
+static void put_open_wait(struct encoder *encoder, struct lane_state *lane,
+                          const struct ring_open_wait *wait)
+{
+    if (wait->start == 0 || lane->thread.has_exited)
+        return;
+    const struct clock_line line = clock_map_line(encoder->clock, wait->start);
+    const uint64_t start = clock_line_tick(&line, wait->start);
+    const uint64_t tick = tick_of(encoder, lane, wait->start);
+    const int64_t values[WAIT_VALUE_COUNT] = {
+        [WAIT_STACK] = wait->stack,
+        [WAIT_DURATION] = start < tick ? (int64_t)((tick - start) * TICK_NS) : 0,
+        [WAIT_HOLDER] = wait->holder,
+        [WAIT_FLAGS] = WAIT_UNFINISHED,
+    };
+    const struct record record = {.kind = RECORD_WAIT,
+                                  .values = values,
+                                  .value_count = WAIT_VALUE_COUNT,
+                                  .text = wait->call,
+                                  .text_size = (uint32_t)strnlen(wait->call, sizeof wait->call)};
+    put_record_event(encoder, lane, TAG_RECORD, 0, tick, &record);
+}
+
 bool encode_remainder(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
                       const struct lane_remainder *remainder)
 {
@@ -499,6 +521,7 @@ bool encode_remainder(struct encoder *encoder, uint32_t lane_number, struct lane
                                       .value_count = 1};
         put_record_event(encoder, lane, TAG_RECORD, cell->name & NAME_UNKNOWN, lane->tick, &record);
     }
+    put_open_wait(encoder, lane, remainder->wait);
     if (encoder->builder.header.event_count == 0)
         return false;
     lane->position++; /* as if it had a word, so that it is never taken twice */

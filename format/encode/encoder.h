@@ -53,9 +53,11 @@ struct lane_remainder {
     const struct ring_open_gap *gap;
     const struct ring_cell *cells;
     uint64_t cell_count;
+    const struct ring_open_wait *wait;
 };
 
-/* Builds a chunk of the gap in which the lane ends, and of its cells. False if it has neither. */
+/* Builds a chunk of the gap and the wait in which the lane ends, and of its cells. False if it has
+ * none. */
 bool encode_remainder(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane,
                       const struct lane_remainder *remainder);
 

@@ -123,6 +123,18 @@ static bool take_thread(struct gatherer *gatherer, const struct record *record)
         .tid = record_value(record, THREAD_TID, -1),
         .start_time = start_time < 0 ? 0 : start_time,
         .order = facts->threads.count,
+        .times = {-1, -1},
+    };
+    return LIST_ADD(facts->threads, thread);
+}
+
+static bool take_thread_times(struct process_facts *facts, const struct record *record)
+{
+    const struct thread_facts thread = {
+        .serial = (uint32_t)record_value(record, CORE_SERIAL, 0),
+        .tid = -1,
+        .order = UINT64_MAX, /* after whatever says who the thread is */
+        .times = {time_value(record, CORE_CPU), time_value(record, CORE_RUNNABLE)},
     };
     return LIST_ADD(facts->threads, thread);
 }
@@ -179,6 +191,8 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         return take_status(facts, record);
     case RECORD_NOTICE:
         return take_notice(facts, record);
+    case RECORD_THREAD_TIMES:
+        return take_thread_times(facts, record);
     case RECORD_THREAD_START:
         return take_thread(gatherer, record);
     default:
@@ -228,6 +242,14 @@ static int by_serial_then_order(const void *left, const void *right)
     return order != 0 ? order : (a > b) - (a < b);
 }
 
+void core_times_raise(int64_t times[CORE_SERIAL], const struct record *record)
+{
+    for (unsigned i = 0; i < CORE_SERIAL; i++) {
+        if (time_value(record, i) > times[i])
+            times[i] = time_value(record, i);
+    }
+}
+
 static void merge_threads(struct process_facts *facts)
 {
     if (facts->threads.count == 0)
@@ -240,6 +262,8 @@ static void merge_threads(struct process_facts *facts)
             *++last = threads[i];
         else if (threads[i].name != 0)
             last->name = threads[i].name;
+        core_times_raise(last->times,
+                         &(struct record){.values = threads[i].times, .value_count = CORE_SERIAL});
     }
     facts->threads.count = (size_t)(last - threads) + 1;
 }

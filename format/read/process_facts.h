@@ -11,6 +11,7 @@ struct thread_facts {
     int64_t tid;
     int64_t start_time; /* 0: unknown */
     uint64_t order;
+    int64_t times[CORE_SERIAL]; /* by enum core_value */
 };
 
 struct process_facts {
@@ -32,5 +33,8 @@ void process_facts_release(struct process_facts *facts);
 
 /* NULL if no chunk lists it. */
 const struct thread_facts *process_facts_thread(const struct process_facts *facts, uint32_t serial);
+
+/* Keeps the higher of each: both the thread and the drain tell them, at different moments. */
+void core_times_raise(int64_t times[CORE_SERIAL], const struct record *record);
 
 #endif

@@ -121,8 +121,8 @@ struct trace_process {
 
 enum trace_event_type {
     TRACE_THREAD_START, /* name: the thread's last known name; tid */
-    TRACE_THREAD_END,
-    TRACE_BEGIN,  /* name; record: none, RECORD_DETAIL, RECORD_PASS or RECORD_TASK */
+    TRACE_THREAD_END,   /* record: none, or its highest RECORD_CORE_TIMES */
+    TRACE_BEGIN,        /* name; record: none, RECORD_DETAIL, RECORD_PASS or RECORD_TASK */
     TRACE_END,    /* closes the thread's innermost span; no name; record: none or RECORD_COST */
     TRACE_RECORD, /* name, record: any other event's kind. RECORD_GAP comes at the gap's start */
     TRACE_ALLOC,  /* name: the heap, 0 for the default one; address, size, stack (0: none) */

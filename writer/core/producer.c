@@ -153,6 +153,7 @@ static void take_over(struct lane *lane)
     producer.mask = lane->capacity - 1;
     producer.head = atomic_load(&ring->head);
     producer.stamp = UINT64_MAX; /* forces a clock event */
+    atomic_store(&ring->wait.start, 0);
     producer.next_wake = (producer.head | (lane->capacity / 4 - 1)) + 1;
     if (producer.head == 0)
         producer.next_wake = LANE_BUSY_WORDS;

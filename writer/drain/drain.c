@@ -161,11 +161,28 @@ static void rename_thread(struct drain *drain, uint32_t number, const char *name
         output_lane(&drain->output, number, state->position);
 }
 
-/* Follows a thread's name in the kernel. */
+static void read_core_times(struct drain *drain, uint32_t number)
+{
+    const struct lane_thread *thread = &drain->output.lanes[number]->thread;
+    const struct ring_control *control = drain_control(drain);
+    if (thread->serial == 0 || thread->has_exited || atomic_load(&control->first_tid) == 0)
+        return;
+    const struct core_usage usage =
+        usage_while_recorded(control, thread->tid, probes_read_usage(&drain->probes, thread->tid));
+    if (usage.cpu < 0)
+        return;
+    int64_t *times = drain->output.thread_times[number];
+    times[CORE_CPU] = usage.cpu;
+    times[CORE_RUNNABLE] = usage.runnable;
+    times[CORE_SERIAL] = thread->serial;
+}
+
+/* Follows a thread's name and its times in the kernel. */
 static void check_thread(struct drain *drain, uint32_t number)
 {
     const struct lane_thread *thread = &drain->output.lanes[number]->thread;
     char name[32];
+    read_core_times(drain, number);
     if (has_kernel_name(thread))
         rename_thread(drain, number, name,
                       probes_read_thread_name(&drain->probes, thread->tid, name, sizeof name));
@@ -452,8 +469,11 @@ void drain_finish(struct drain *drain, struct host_ending ending)
         sweep(drain, true);
         while (work_on_snapshot(drain))
             continue;
-        for (uint32_t i = 0; i < output_lane_count(output); i++)
+        for (uint32_t i = 0; i < output_lane_count(output); i++) {
             output_remainder(output, i);
+            if (drain_noted_ending(drain) == ENDING_UNKNOWN)
+                read_core_times(drain, i); /* until its parent has waited for it */
+        }
         is_whole = output_ending(output, drain->now.status.values, find_ending(drain, ending));
     } else {
         trace_file_remove(&output->trace);

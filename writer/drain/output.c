@@ -42,6 +42,7 @@ int output_open(struct output *output, const struct drain_job *job)
 
 void output_close(struct output *output)
 {
+    memset(output->thread_times, 0, output_lane_count(output) * sizeof output->thread_times[0]);
     for (uint32_t i = 1; i < MAX_LANES && output->lanes[i] != NULL; i++) {
         pages_unmap(output->lanes[i], sizeof *output->lanes[i]);
         output->lanes[i] = NULL;
@@ -119,10 +120,14 @@ static bool encode_lane_remainder(struct output *output, uint32_t number,
     const struct ring_lane *ring = output_ring(output, number);
     struct lane_state *state = output->lanes[number];
     /* A thread that is still running may have gone on: its cells are then of later spans. */
+    struct ring_open_wait wait;
+    ring_read_wait(ring, &wait);
     const bool is_at_head = atomic_load(&ring->head) == state->position;
+    if (!is_at_head)
+        wait.start = 0;
     const struct lane_remainder remainder = {
         gap, (const struct ring_cell *)&ring->words[output->ring.lanes[number].words],
-        is_at_head ? ring_cells_in_use(ring) : 0};
+        is_at_head ? ring_cells_in_use(ring) : 0, &wait};
     return encode_remainder(&output->encoder, number, state, &remainder);
 }
 
@@ -132,7 +137,7 @@ void output_remainder(struct output *output, uint32_t number)
         append(output);
 }
 
-/* The counts of open spans are in no chunk yet, so the snapshot gets chunks of its own for them. */
+/* Open waits and the counts of open spans are in no chunk yet, so the snapshot gets its own. */
 void output_begin_snapshot(struct output *output, int descriptor)
 {
     static const struct ring_open_gap no_gap;
@@ -276,6 +281,12 @@ bool output_notices(struct output *output, const struct notice *notices, size_t 
 
 static void put_heartbeat(struct output *output, const int64_t *status)
 {
+    for (uint32_t i = 0; i < output_lane_count(output); i++) {
+        int64_t *times = output->thread_times[i];
+        if (times[CORE_SERIAL] != 0)
+            chunk_put_fact(&output->encoder.builder, RECORD_THREAD_TIMES, times, CORE_VALUE_COUNT);
+        times[CORE_SERIAL] = 0;
+    }
     if (status != NULL)
         chunk_put_fact(&output->encoder.builder, RECORD_STATUS, status, STATUS_VALUE_COUNT);
 

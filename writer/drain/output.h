@@ -23,6 +23,8 @@ struct output {
     struct clock_map clock; /* the ring file has a copy, for recovery */
     struct stack_batch batch;
     struct lane_state *lanes[MAX_LANES];
+    int64_t thread_times[MAX_LANES]
+                        [CORE_VALUE_COUNT]; /* for the next heartbeat, if with a serial */
     struct ring_file ring;
     struct encoder encoder;
 };

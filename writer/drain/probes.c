@@ -126,6 +126,13 @@ size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *n
     return size > 0 ? size - 1 : 0;
 }
 
+struct core_usage probes_read_usage(const struct probes *probes, int32_t tid)
+{
+    char text[64];
+    read_of_thread(probes, tid, "schedstat", text, sizeof text);
+    return parse_schedstat(text);
+}
+
 bool probes_process_lives(const struct probes *probes)
 {
     return task_lives(probes->process, ".");

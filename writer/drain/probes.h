@@ -34,6 +34,9 @@ void probes_parse_status(const struct probes *probes, const char *status, struct
 size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *name,
                                size_t capacity);
 
+/* Unknown if the thread is gone. */
+struct core_usage probes_read_usage(const struct probes *probes, int32_t tid);
+
 /* False once the process has begun to exit. One that executes another program lives on. */
 bool probes_process_lives(const struct probes *probes);
 

@@ -1,6 +1,7 @@
 #include "writer/library/lifecycle.h"
 
 #include "writer/core/common/path_pattern.h"
+#include "writer/core/core_times.h"
 #include "writer/core/definitions.h"
 #include "writer/core/facts.h"
 #include "writer/core/labels.h"
@@ -67,8 +68,14 @@ static void set_recording_flag(bool on)
         __atomic_fetch_and(&passtrace_recording, ~WANTS_EVENTS, __ATOMIC_RELAXED);
 }
 
+__attribute__((weak)) void preload_end_wait(void)
+{
+}
+
 void lifecycle_thread_exits(void)
 {
+    preload_end_wait();
+    core_times_tell();
     producer_thread_exits();
     if (started_here && lifecycle_has_thread())
         keeper_start(lifecycle_exit);
@@ -165,6 +172,7 @@ static int start_locked(pid_t parent, bool may_start_thread)
     if (error == 0) {
         definitions_open();
         facts_define(&settings, parent, may_start_thread ? 0 : forking_time);
+        core_times_begin(settings.process_flags);
         labels_define_all(settings.labels);
         heaps_define_all();
         names_define_all();
@@ -306,6 +314,8 @@ int lifecycle_snapshot(const char *file)
 
 static int finish_locked(enum ending ending, int code)
 {
+    if (ending == ENDING_EXITED || ending == ENDING_EXECUTED)
+        core_times_tell();
     set_recording_flag(false);
     const bool locked = definitions_lock();
     definitions_close();
@@ -398,6 +408,7 @@ bool lifecycle_end_abruptly(enum ending ending, int code)
     if (!recording_is_ours() || inside_writer || producer.busy != 0)
         return false;
     if (ending == ENDING_EXECUTED && atomic_load(&the_recording()->is_collected)) {
+        core_times_tell();
         drain_link_last_look();
         return false;
     }

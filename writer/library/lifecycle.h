@@ -42,4 +42,7 @@ void lifecycle_note_ending(enum ending ending, int code);
  * asked for a last look: it finds out the rest by itself. */
 bool lifecycle_end_abruptly(enum ending ending, int code);
 
+/* The preload library's, for a thread that ends: a cancelled one never returned from its call. */
+void preload_end_wait(void);
+
 #endif

@@ -157,6 +157,16 @@ void *dynamic_function(const struct dynamic *object, const char *name)
     return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
 }
 
+void *c_library_function(const char *name)
+{
+    for (const struct link_map *map = first_link_map(); map != NULL; map = map->l_next) {
+        const struct dynamic object = dynamic_read(map->l_addr, map->l_ld);
+        if (is_c_library(&object))
+            return dynamic_function(&object, name);
+    }
+    return NULL;
+}
+
 /* The objects up to the C library are never unloaded, and it has every function that is hooked. */
 static void *find_after_own(const struct link_map *map, const char *name)
 {

@@ -46,6 +46,9 @@ static inline bool is_c_library(const struct dynamic *object)
 /* Its address, or NULL. */
 void *dynamic_function(const struct dynamic *object, const char *name);
 
+/* The same for glibc's own, whoever else defines it. */
+void *c_library_function(const char *name);
+
 bool dynamic_imports(const struct dynamic *object, const char *name);
 
 bool names_match(const char *a, const char *b);

@@ -35,6 +35,8 @@ extern struct preload_settings {
     enum alloc_mode alloc_mode;
     uint64_t sample_bytes;
     uint64_t function_depth;
+    uint64_t shortest_wait; /* in nanoseconds; 0: no waits are recorded */
+    bool has_sanitizer;
 } preload_settings;
 
 /* Starts a trace with the settings that preload_start() found. Keeps errno. */

@@ -65,9 +65,19 @@ static bool read_number(const char *name, uint64_t *number, uint64_t usual, uint
     return false;
 }
 
+static bool read_waits(void)
+{
+    const char *text = secure_getenv("PASSTRACE_WAITS");
+    if (text == NULL || *text == '\0' ||
+        settings_parse_waits(text, &preload_settings.shortest_wait))
+        return true;
+    complain("PASSTRACE_WAITS must be " WAITS_SETTING);
+    return false;
+}
+
 static bool read_settings(void)
 {
-    return read_alloc_mode() &&
+    return read_alloc_mode() && read_waits() &&
            read_number("PASSTRACE_SAMPLE_BYTES", &preload_settings.sample_bytes, 256 << 10, 1,
                        1 << 30) &&
            read_number("PASSTRACE_FUNCTION_DEPTH", &preload_settings.function_depth, 128, 0,
@@ -105,6 +115,7 @@ static void start_recording(void)
 {
     choose_clock();
     const bool has_sanitizer = sanitizer_bypass();
+    preload_settings.has_sanitizer = has_sanitizer;
     if (!read_settings())
         return;
     /* A sanitizer's blocks and their costs are not those of the program. */
@@ -114,6 +125,10 @@ static void start_recording(void)
     const bool bypassed =
         preload_settings.alloc_mode != ALLOC_OFF && executable_has_own_allocator();
     process_flags = PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0);
+    /* It must see each lock taken as the program takes it, and by the program. */
+    if (has_sanitizer)
+        preload_settings.shortest_wait = 0;
+    process_flags |= preload_settings.shortest_wait != 0 ? PROCESS_WAITS : 0;
     preload_begin_recording();
     if (is_sanitized && current_generation() != 0)
         notices_tell(NOTICE_SANITIZER, NULL, 0, 0);

@@ -75,6 +75,11 @@ bool record_environment_aim(const char *directory, struct error *error)
     return set_variable("PASSTRACE_FILE", file_pattern(directory), error);
 }
 
+bool record_environment_waits(const char *shortest, struct error *error)
+{
+    return set_variable("PASSTRACE_WAITS", memory_format("%s", shortest), error);
+}
+
 bool record_environment_set(struct record_environment *environment, const char *alloc_mode,
                             bool preloads, struct error *error)
 {

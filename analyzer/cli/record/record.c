@@ -8,6 +8,7 @@
 #include "analyzer/collector/collector.h"
 #include "analyzer/symbols/warm_up.h"
 #include "format/program_file.h"
+#include "writer/core/common/settings.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -40,6 +41,7 @@ enum {
 struct request {
     const char *directory;
     int alloc_choice;
+    const char *waits;
     int64_t repeat; /* ONCE without --repeat */
     bool append;
     bool replace;
@@ -242,7 +244,8 @@ static int record(const struct request *request)
     struct record_environment environment = {0};
     const bool ready = open_directory(&recording.directory, request, &error) &&
                        record_environment_set(&environment, alloc_choices[request->alloc_choice],
-                                              !recording.outlook.rejects_preload, &error);
+                                              !recording.outlook.rejects_preload, &error) &&
+                       record_environment_waits(request->waits, &error);
     const int status = !ready                    ? command_fail(&error)
                        : request->repeat == ONCE ? run_once(&recording)
                                                  : run_repeatedly(&recording);
@@ -253,7 +256,8 @@ static int record(const struct request *request)
 
 int command_record(int argc, char **argv)
 {
-    struct request request = {.alloc_choice = ALLOC_CHOICE_STACKS, .repeat = ONCE};
+    struct request request = {
+        .alloc_choice = ALLOC_CHOICE_STACKS, .waits = "100us", .repeat = ONCE};
     const struct command_option options[] = {
         {.name = "output",
          .letter = 'o',
@@ -265,6 +269,10 @@ int command_record(int argc, char **argv)
                  "from which the rest is estimated, or every call with its stack (default)",
          .choice = &request.alloc_choice,
          .choices = alloc_choices},
+        {.name = "waits",
+         .value_name = "DURATION|off",
+         .help = "record each blocking call that takes this long, with its stack (default: 100us)",
+         .text = &request.waits},
         {.name = "repeat",
          .value_name = "N",
          .help = "run the command N times, up to 1,000, into DIR/run-1 and so on, for diff",
@@ -287,5 +295,8 @@ int command_record(int argc, char **argv)
         return command_usage_error(&syntax, "--append and --replace exclude each other");
     if (request.repeat == 0 || request.repeat > MOST_RUNS)
         return command_usage_error(&syntax, "--repeat takes a number from 1 to %d", MOST_RUNS);
+    uint64_t shortest_wait = 0;
+    if (!settings_parse_waits(request.waits, &shortest_wait))
+        return command_usage_error(&syntax, "--waits takes " WAITS_SETTING);
     return record(&request);
 }

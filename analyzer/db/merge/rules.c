@@ -187,7 +187,7 @@ const struct table_rule table_rules[] = {
                                 PLAIN("estimated address bytes objects ts free_ts peaks_before peaks_at_free" " short_lived")}},
 
     {"_sample", .columns = {ID("utid", THREAD_ID), ID("span_id", SPAN_ID), ID("stack_id", STACK_ID),
-                            ID("reason", NAME_ID), PLAIN("ts state dur samples unfinished")}},
+                            ID("reason", NAME_ID), PLAIN("ts state dur samples unfinished holder_tid")}},
     {"_path_time", .columns = {ID("upid", PROCESS_ID), ID("path_id", PATH_ID), PLAIN(TIME(""))}},
     {"_stack_time", .columns = {ID("upid", PROCESS_ID), ID("stack_id", STACK_ID),
                                 ID("path_id", PATH_ID), PLAIN(TIME(""))}},

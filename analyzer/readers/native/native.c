@@ -4,6 +4,7 @@
 #include "analyzer/base/saturate.h"
 #include "analyzer/readers/native/code.h"
 #include "analyzer/readers/native/process.h"
+#include "analyzer/readers/native/waits.h"
 #include "format/chunk.h"
 #include "format/notice.h"
 #include "format/read/reader.h"
@@ -292,6 +293,9 @@ static void feed_record(struct feed *feed, struct sink_track *track,
     case RECORD_MAPPING:
         feed_mapping(feed, track, event);
         break;
+    case RECORD_WAIT:
+        native_feed_wait(&feed->code, track, event);
+        break;
     case RECORD_HEAP_RELEASE:
         sink_release_heap(track, event->time, named_heap(feed, event->name));
         break;
@@ -336,6 +340,7 @@ static void feed_event(struct feed *feed, const struct trace_event *event)
     struct sink_track *track = feed->tracks.items[event->thread];
     switch (event->type) {
     case TRACE_THREAD_END:
+        native_feed_core_times(track, event);
         sink_thread_end(track, event->time, (event->flags & TRACE_UNFINISHED) != 0);
         break;
     case TRACE_BEGIN:

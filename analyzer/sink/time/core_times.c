@@ -40,6 +40,13 @@ void sink_thread_times(struct sink_track *track, struct sink_core_times times)
     state(&track->times.runnable, times.runnable_dur);
 }
 
+void sink_thread_times_at_least(struct sink_track *track, struct sink_core_times times)
+{
+    if (times.cpu_dur < value_of(&track->times.cpu))
+        times.cpu_dur = -1;
+    sink_thread_times(track, times);
+}
+
 void sink_process_times(struct sink *sink, uint32_t upid, struct sink_core_times times)
 {
     struct core_times *process = core_times_of_process(sink, upid);

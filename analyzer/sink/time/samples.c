@@ -71,7 +71,8 @@ static void write_sample(struct sink_track *track, int64_t ts, const struct sink
     STORE_INSERT(track->sink->store, "_sample", cell_id(track->utid), cell_signed(ts),
                  cell_id(sink_innermost_id(track)), cell_id(stack), cell_integer(weight->state),
                  cell_known(weight->dur), cell_integer(weight->samples > 0 ? weight->samples : 0),
-                 cell_id(reason), cell_integer(unfinished));
+                 cell_id(reason), cell_integer(unfinished),
+                 cell_id(weight->state == SINK_WAITING ? (uint32_t)track->holder : 0));
 }
 
 void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
@@ -92,6 +93,11 @@ void sink_unfinished_wait(struct sink_track *track, int64_t ts, const struct sin
 {
     charge_thread(track, ts, weight);
     write_sample(track, ts, weight, reason, true);
+}
+
+void sink_next_wait_is_for(struct sink_track *track, int32_t holder)
+{
+    track->holder = holder;
 }
 
 void sink_stack_total(struct sink *sink, uint32_t upid, const struct sink_weight *weight)

@@ -56,7 +56,7 @@ static uint32_t root_name(struct lane_context *context, const struct thread_fact
 static struct thread_facts thread_of(const struct lane_context *context, uint32_t serial)
 {
     const struct thread_facts *thread = process_facts_thread(&context->facts, serial);
-    return thread != NULL ? *thread : (struct thread_facts){.tid = -1};
+    return thread != NULL ? *thread : (struct thread_facts){.tid = -1, .times = {-1, -1}};
 }
 
 static bool start_thread(struct lane_reader *lane, struct lane_context *context)
@@ -65,6 +65,7 @@ static bool start_thread(struct lane_reader *lane, struct lane_context *context)
     const struct thread_facts thread = thread_of(context, plan->starts_thread);
     lane->thread_serial = plan->starts_thread;
     lane->thread_exited = false;
+    memcpy(lane->core_times, thread.times, sizeof thread.times);
     plan->starts_thread = 0;
     plan->starts_root = has_roots(context);
     /* A thread that is met in the middle of its life began earlier. */
@@ -91,7 +92,13 @@ static bool close_step(struct lane_reader *lane)
     if (plan->ends_thread) {
         plan->ends_thread = false;
         lane->thread_serial = 0;
-        return tell(lane, TRACE_THREAD_END, plan->life_flags, 0, plan->close_time);
+        tell(lane, TRACE_THREAD_END, plan->life_flags, 0, plan->close_time);
+        if (lane->core_times[CORE_CPU] >= 0)
+            lane->event.record = (struct record){.kind = RECORD_CORE_TIMES,
+                                                 .values = lane->core_times,
+                                                 .value_count = CORE_SERIAL,
+                                                 .text = ""};
+        return true;
     }
     return false;
 }
@@ -243,6 +250,10 @@ static enum verdict follow_record(struct lane_reader *lane, const struct lane_co
         /* A thread's last gap is stamped when the next thread takes its lane. */
         plan_gap(lane, record->values[GAP_EVENTS], (uint32_t)kept_depth, (uint32_t)depth,
                  lane->thread_exited ? lane->time : lane->event.time);
+        return HANDLED;
+    }
+    if (record->kind == RECORD_CORE_TIMES) {
+        core_times_raise(lane->core_times, record);
         return HANDLED;
     }
     /* So are its last counts. */

@@ -56,6 +56,7 @@ struct lane_reader {
 
     struct lane_plan plan;
     int64_t gap[GAP_VALUE_COUNT];
+    int64_t core_times[CORE_SERIAL]; /* of its thread */
 };
 
 /* Sets `event`, or `is_waiting`. False at the lane's end, or if the context has failed. */

@@ -96,6 +96,9 @@ static bool copy_lane_once(struct ring_source *source, uint64_t offset, struct l
     image->cells = cells;
     image->cell_count = later.head == lane.head ? cell_count : 0;
     memcpy(&image->gap, &lane.gap, sizeof lane.gap);
+    memcpy(&image->wait, &later.wait, sizeof later.wait);
+    if (later.head != head || later.wait.start != lane.wait.start)
+        image->wait.start = 0;
     memcpy(&image->start, start, sizeof *start);
     return true;
 }

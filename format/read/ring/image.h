@@ -11,6 +11,7 @@ struct lane_image {
     uint64_t head;
     uint64_t dropped;
     struct ring_open_gap gap;
+    struct ring_open_wait wait;
     struct ring_checkpoint start;
     uint64_t cell_count;
     struct ring_cell *cells; /* in the same block as the words */

@@ -142,7 +142,7 @@ static bool recover_lane(struct recoverer *recoverer, const struct lane_image *i
     struct ring_open_gap gap;
     memcpy(&gap, &image->gap, sizeof gap);
     gap.position -= base;
-    const struct lane_remainder remainder = {&gap, image->cells, image->cell_count};
+    const struct lane_remainder remainder = {&gap, image->cells, image->cell_count, &image->wait};
     return !encode_remainder(encoder, image->number, lane, &remainder) ||
            write_events(recoverer, base);
 }

@@ -83,7 +83,9 @@ struct ring_control {
     _Atomic uint64_t most_lane_words; /* unless 0 or set by the user: what the host can afford */
     _Atomic uint64_t
         idle_head; /* unless 0: no trace is wanted if it ends well with its lane still here */
-    _Atomic uint32_t has_started; /* its identity is in the log */
+    _Atomic int32_t first_tid;       /* that began the recording; 0 if no core times are wanted */
+    struct core_usage earlier_usage; /* of that thread, until then */
+    _Atomic uint32_t has_started;    /* its identity is in the log */
     _Atomic uint32_t asked[REQUEST_KINDS];
     _Atomic uint32_t regions_asked[REGION_KINDS]; /* in all */
     char own_status[2048]; /* with REQUEST_LOOK: empty, or its /proc/self/status if it does not wait
@@ -100,6 +102,21 @@ struct ring_control {
     _Atomic uint32_t region_count;
     uint8_t regions[MAX_REGIONS]; /* see region_pack() */
 };
+
+static inline int64_t count_since(int64_t now, int64_t earlier)
+{
+    return earlier >= 0 && now >= earlier ? now - earlier : -1;
+}
+
+static inline struct core_usage usage_while_recorded(const struct ring_control *control,
+                                                     int32_t tid, struct core_usage usage)
+{
+    const struct core_usage earlier = control->earlier_usage;
+    if (tid != atomic_load(&control->first_tid))
+        return usage;
+    return (struct core_usage){count_since(usage.cpu, earlier.cpu),
+                               count_since(usage.runnable, earlier.runnable)};
+}
 
 /* The start of a ring file. */
 struct ring_front {

@@ -139,6 +139,16 @@ const char *stat_field(const char *stat, int number)
     return at == NULL ? NULL : at + 1;
 }
 
+struct core_usage parse_schedstat(const char *text)
+{
+    char *rest = NULL;
+    const int64_t cpu = strtoll(text, &rest, 10);
+    const int64_t runnable = strtoll(rest, &rest, 10);
+    /* A kernel that does not count gives zeros, even for the turns that the thread has had. */
+    return strtoll(rest, NULL, 10) > 0 ? (struct core_usage){cpu, runnable}
+                                       : (struct core_usage){-1, -1};
+}
+
 bool task_lives(int directory, const char *path)
 {
     enum {

@@ -96,6 +96,14 @@ size_t read_text(int descriptor, char *text, size_t capacity);
 /* Where a field of /proc/PID/stat starts, by its number in proc(5), from 3 on; else NULL. */
 const char *stat_field(const char *stat, int number);
 
+/* A thread's nanoseconds on a core, and waiting for one; -1 if unknown. */
+struct core_usage {
+    int64_t cpu;
+    int64_t runnable;
+};
+
+struct core_usage parse_schedstat(const char *text);
+
 /* False once the thread at `path` in /proc has begun to exit, as one that was joined has. */
 bool task_lives(int directory, const char *path);
 

@@ -5,6 +5,7 @@
 #include "writer/preload/processes/exec.h"
 #include "writer/preload/processes/sandbox.h"
 #include "writer/preload/seccomp/seccomp.h"
+#include "writer/preload/waits/calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +27,7 @@ __attribute__((constructor)) static void find_next(void)
 
 #define TEXT(number) #number
 #define EACH_WATCHED(X) \
+    X(SYS_futex)        \
     X(SYS_execve)       \
     X(SYS_execveat)     \
     X(SYS_exit)         \
@@ -107,10 +109,22 @@ static long call_next(const struct seccomp_call *call)
     return result;
 }
 
+static long call_futex(WORD_PARAMETERS)
+{
+    struct wait outer;
+    wait_begin(&futex_call, 0, &outer);
+    const long result = next_raw_call(SYS_futex, WORD_ARGUMENTS);
+    wait_end(&outer);
+    return result;
+}
+
 long watched_call(long number, long a, long b, long c, long d, long e, long f)
 {
     struct launch launch;
     switch ((int)number) {
+    case SYS_futex:
+        return futex_may_block(b) && sees_waits() ? call_futex(a, b, c, d, e, f)
+                                                  : next_raw_call(number, a, b, c, d, e, f);
     case SYS_execve:
         launch = launch_at(AT_FDCWD, (const char *)a, (char *const *)b, (char *const *)c, 0);
         return exec_launch(&launch, call_execve);

@@ -1,6 +1,7 @@
 /* The calls that start another program in a child, where the C library's own exec is unseen. */
 #include "writer/preload/preload.h"
 #include "writer/preload/processes/launch.h"
+#include "writer/preload/waits/waiting.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -84,7 +85,14 @@ static void prepare_for_shell(void)
 HOOK int system(const char *command)
 {
     prepare_for_shell();
-    return NEXT(system)(command);
+    if (!sees_waits())
+        return NEXT(system)(command);
+    static const struct blocking_call call = {"system", false};
+    struct wait outer;
+    wait_begin(&call, 0, &outer);
+    const int status = NEXT(system)(command);
+    wait_end(&outer);
+    return status;
 }
 
 HOOK FILE *popen(const char *command, const char *mode)

@@ -8,6 +8,7 @@
 #include "writer/preload/preload.h"
 #include "writer/preload/unwind/code_cache.h"
 #include "writer/preload/unwind/registers.h"
+#include "writer/preload/waits/waiting.h"
 
 #include <setjmp.h>
 
@@ -198,6 +199,7 @@ static void end_calls_left_for(const jmp_buf place)
     DECLARE_NEXT(name);                                                                 \
     void hook_##name(jmp_buf place, int value)                                          \
     {                                                                                   \
+        wait_abandon();                                                                 \
         end_calls_left_for(place);                                                      \
         ((__typeof__(&hook_##name))next_definition(&next_##name, #name))(place, value); \
     }

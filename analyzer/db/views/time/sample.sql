@@ -8,5 +8,6 @@ SELECT
   dur, -- The CPU time that it stands for, or the wait's length; NULL if the profile only counts.
   samples, -- The samples that it counts as, or its amount in the profile's own unit; 0 for a timed wait.
   (SELECT text FROM _name WHERE id = r.reason) AS reason, -- The call that blocked; NULL if none or unknown.
-  unfinished -- 1 for a wait that was not seen to end; `dur` is then its length so far.
+  unfinished, -- 1 for a wait that was not seen to end; `dur` is then its length so far.
+  holder_tid -- The `tid` that held the mutex or the write lock when the wait began; NULL if unknown.
 FROM _sample r;

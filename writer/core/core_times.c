@@ -1,0 +1,43 @@
+#include "writer/core/core_times.h"
+
+#include "writer/core/producer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+static struct core_usage read_own(void)
+{
+    char text[64];
+    read_text_file(AT_FDCWD, "/proc/thread-self/schedstat", text, sizeof text);
+    /* The file's CPU time is as old as the last tick. */
+    return (struct core_usage){clock_ns(CLOCK_THREAD_CPUTIME_ID), parse_schedstat(text).runnable};
+}
+
+void core_times_begin(unsigned process_flags)
+{
+    /* A fork starts the counts afresh, but an exec does not. */
+    if ((process_flags & (PROCESS_WAITS | PROCESS_FORKED)) == PROCESS_WAITS)
+        the_control()->earlier_usage = read_own();
+    if ((process_flags & PROCESS_WAITS) != 0)
+        atomic_store(&the_control()->first_tid, gettid());
+}
+
+void core_times_tell(void)
+{
+    if (producer.ring == NULL || producer.generation != current_generation() || producer.busy != 0)
+        return;
+    const struct ring_control *control = the_control();
+    if (atomic_load(&control->first_tid) == 0 || atomic_load(&control->idle_head) == producer.head)
+        return;
+    const int saved_errno = errno;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    const struct core_usage usage =
+        usage_while_recorded(control, atomic_load(&producer.lane->owner), read_own());
+    pthread_setcancelstate(cancel_state, NULL);
+    const int64_t values[] = {[CORE_CPU] = usage.cpu, [CORE_RUNNABLE] = usage.runnable};
+    const struct record record = {
+        .kind = RECORD_CORE_TIMES, .values = values, .value_count = CORE_SERIAL};
+    producer_emit(&(struct event){.tag = TAG_RECORD, .record = &record});
+    errno = saved_errno;
+}
