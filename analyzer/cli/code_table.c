@@ -13,6 +13,8 @@
 
 enum {
     REPORT_ROWS = 5,
+    REPORT_TIME_ROWS = 10,
+    MANY_UNNAMED = 20,                 /* 1/20 of the samples */
     FIGURE_WIDTH = READABLE_WIDTH + 1, /* with an estimate's mark */
     SHARE_WIDTH = 6,
 };
@@ -33,6 +35,23 @@ static int width_of(const struct measure *measure)
     return heading > FIGURE_WIDTH ? heading : FIGURE_WIDTH;
 }
 
+/* Its two forms, and on a wide page the others that the rows have. */
+static void choose_time_columns(struct page *page, const struct code_ranking *ranking)
+{
+    const struct measure *sort = page->request->sort;
+    page->columns[page->column_count++] = sort;
+    if (page->request->by == BY_STACK)
+        return;
+    page->columns[page->column_count++] = sort->self_of ? measure_total(sort) : measure_self(sort);
+    for (const char *const *name = sort->weights->columns;
+         *name && !page->console->is_brief && page->console->width >= GRID_WIDE + 20; name++) {
+        const struct measure *other = measure_find(*name, BY_FUNCTION);
+        if (!other->self_of && other != measure_total(sort) &&
+            ranking->whole[measure_figure(other)] > 0)
+            page->columns[page->column_count++] = other;
+    }
+}
+
 static void choose_columns(struct page *page)
 {
     const struct measure *sort = page->request->sort;
@@ -45,29 +64,25 @@ static void choose_columns(struct page *page)
             page->columns[page->column_count++] = measure_find(*name, BY_FUNCTION);
 }
 
-/* "file:line" or "file"; NULL if unknown. The caller frees it. */
-static char *source_of(const struct code_location *location, bool whole_path)
-{
-    if (location->file == NULL)
-        return NULL;
-    const char *file = whole_path ? location->file : basename(location->file);
-    return location->line > 0 ? memory_format("%s:%jd", file, (intmax_t)location->line)
-                              : memory_format("%s", file);
-}
-
 static void print_location(const struct page *page, size_t column,
-                           const struct code_location *location, const char *heap)
+                           const struct code_location *location, const struct code_entry *entry)
 {
-    char *source = source_of(location, false);
-    const bool names_heap = heap != NULL;
-    char *detail =
-        memory_format("%s%s%s%s", source ? source : "", location->inlined ? " (inlined)" : "",
-                      !names_heap ? ""
-                      : source    ? " in heap "
-                                  : "in heap ",
-                      names_heap ? heap : "");
-    console_name(page->console, column, location->function, *detail ? detail : NULL);
-    free(detail);
+    /* The span says more than the file. */
+    char *source = entry && entry->span_name ? NULL : code_location_source(location, false);
+    const char *const parts[][2] = {
+        {"", source},
+        {"", location->inlined ? "(inlined)" : NULL},
+        {"in heap ", entry ? code_entry_heap(entry) : NULL},
+        {"in ", entry ? entry->span_name : NULL},
+        {"in ", entry ? entry->reason : NULL},
+    };
+    sqlite3_str *detail = sqlite3_str_new(NULL);
+    for (size_t index = 0; index < COUNT_OF(parts); index++)
+        if (parts[index][1] != NULL)
+            sqlite3_str_appendf(detail, "%s%s%s", sqlite3_str_length(detail) > 0 ? " " : "",
+                                parts[index][0], parts[index][1]);
+    console_function(page->console, column, location->function, sqlite3_str_value(detail));
+    sqlite3_free(sqlite3_str_finish(detail));
     free(source);
 }
 
@@ -84,7 +99,7 @@ static void print_entry(const struct page *page, const struct code_entry *entry,
         if (index == 0)
             column += printf("%*s  ", SHARE_WIDTH, readable_share(value, whole).text);
     }
-    print_location(page, (size_t)column, &entry->frames.items[0], code_entry_heap(entry));
+    print_location(page, (size_t)column, &entry->frames.items[0], entry);
     for (size_t depth = 1; depth < entry->frames.count; depth++)
         print_location(page, (size_t)printf("%*s", column + 2, ""), &entry->frames.items[depth],
                        NULL);
@@ -92,7 +107,10 @@ static void print_entry(const struct page *page, const struct code_entry *entry,
 
 static void print_page(struct page page, const struct code_ranking *ranking)
 {
-    choose_columns(&page);
+    if (page.request->sort->weights->has_heaps)
+        choose_columns(&page);
+    else
+        choose_time_columns(&page, ranking);
     console_style(page.console, STYLE_HEADING);
     for (size_t index = 0; index < page.column_count; index++) {
         printf("%*s  ", width_of(page.columns[index]), page.columns[index]->name);
@@ -111,7 +129,7 @@ static void table_stack(struct table *table, const code_locations *frames)
 {
     sqlite3_str *text = sqlite3_str_new(NULL);
     for (size_t depth = 0; depth < frames->count; depth++) {
-        char *source = source_of(&frames->items[depth], true);
+        char *source = code_location_source(&frames->items[depth], true);
         sqlite3_str_appendf(text, "%s%s%s%s", depth > 0 ? "\n" : "", frames->items[depth].function,
                             source ? " at " : "", source ? source : "");
         free(source);
@@ -186,7 +204,19 @@ static void note_leaks(const struct console *console, const struct allocation_fa
                      allocation_end_caveat(facts));
 }
 
-static bool choose_sort(sqlite3 *db, struct code_request *request,
+static void note_time(const struct console *console, const struct time_facts *time,
+                      bool with_recorder)
+{
+    if (with_recorder && time->recorder_dur > 0)
+        console_note(console, "Not counted: %s in passtrace itself.",
+                     readable_duration(time->recorder_dur).text);
+    if (time->unnamed_samples > 0 && time->unnamed_samples >= time->samples / MANY_UNNAMED)
+        console_note(console, "%s is generated code, which needs a map for its names: see %s.",
+                     readable_share(time->unnamed_samples, time->samples).text, "docs/time.md");
+}
+
+/* Rows for programs keep the columns of allocations wherever the input has those. */
+static bool choose_sort(sqlite3 *db, struct code_request *request, const struct measure *running,
                         const struct allocation_facts *facts, struct error *error)
 {
     const struct measure *given = &measures[FIGURE_ALLOC_BYTES];
@@ -195,6 +225,9 @@ static bool choose_sort(sqlite3 *db, struct code_request *request,
     /* A leak may have killed it, and may be older than the events that were kept. */
     request->sort = facts->died && given->weights->has_heaps ? &measures[FIGURE_LEAKED_BYTES]
                                                              : measure_self(given);
+    if (running && !request->heap && !request->skip_standard &&
+        request->sort != &measures[FIGURE_LEAKED_BYTES])
+        request->sort = running;
     return true;
 }
 
@@ -203,10 +236,13 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
 {
     const struct console console = console_detect();
     struct allocation_facts facts = {0};
-    if (!allocation_facts_load(db, &facts, error))
+    struct time_facts time;
+    if (!allocation_facts_load(db, &facts, error) || !time_facts_load(db, &time, error))
         return false;
+    request.omits_recorder = format == TABLE_ALIGNED;
     const bool sort_is_given = request.sort != NULL;
-    if (!sort_is_given && !choose_sort(db, &request, &facts, error))
+    if (!sort_is_given &&
+        !choose_sort(db, &request, format == TABLE_ALIGNED ? time.running : NULL, &facts, error))
         return false;
     const struct weights *weights = request.sort->weights;
     const struct page page = {.console = &console, .request = &request};
@@ -219,6 +255,8 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
     } else if (loaded && ranking.rows.count == 0 && request.heap != NULL) {
         puts("No heap of that name has stacks; to list those that do, run: passtrace sql INPUT "
              "'SELECT DISTINCT heap FROM function_alloc'");
+    } else if (loaded && ranking.rows.count == 0 && !weights->has_heaps && time_facts_any(&time)) {
+        printf("No function has any %s.\n", request.sort->name);
     } else if (loaded && ranking.rows.count == 0 && weights->recorded_by == NULL) {
         printf("No %s has a stack.\n", weights->subject);
     } else if (loaded && ranking.rows.count == 0) {
@@ -227,15 +265,17 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
                weights->subject, weights->recorded_by);
     } else if (loaded) {
         print_page(page, &ranking);
-        const int64_t hidden = ranking.unlimited_count - (int64_t)ranking.rows.count;
-        if (hidden > 0)
-            console_note(&console, "%s more row%s: --limit 0 shows every row.",
-                         readable_exact(hidden).text, plural(hidden));
+        console_note_more_rows(&console, ranking.unlimited_count - (int64_t)ranking.rows.count);
         hint_at_hiding(&page, &ranking);
         if (weights->has_heaps)
             note_leaks(&console, &facts);
+        else if (!measure_is_wait(request.sort))
+            note_time(&console, &time, true);
+        if (!sort_is_given && !weights->has_heaps && facts.recorded)
+            console_note(&console, "For allocations: --sort self-alloc.");
         if (!sort_is_given && request.sort == &measures[FIGURE_LEAKED_BYTES])
-            console_note(&console, "Sorted by leaked: see also --sort self-alloc.");
+            console_note(&console, "Sorted by leaked: see also --sort self-alloc%s.",
+                         time.running ? " and self-cpu" : "");
         if (weights->has_heaps && facts.estimated)
             console_note(&console, "~ marks an estimate from samples.");
     }
@@ -263,6 +303,26 @@ static int report_ranking(sqlite3 *db, struct page page, enum figure sort, const
     return rows;
 }
 
+bool code_table_report_time(sqlite3 *db, const struct console *console,
+                            const struct time_facts *time, struct error *error)
+{
+    if (time->running == NULL)
+        return true;
+    const struct code_request request = {BY_FUNCTION, time->running, REPORT_TIME_ROWS,
+                                         .omits_recorder = true, .by_span = time->has_spans};
+    struct code_ranking ranking;
+    const bool loaded = code_ranking_load(db, &request, &ranking, error);
+    if (loaded && ranking.rows.count > 0) {
+        putchar('\n');
+        print_page((struct page){.console = console, .request = &request}, &ranking);
+        note_time(console, time, false);
+        console_note(console, "More: passtrace top --by function, line or stack%s.",
+                     time->has_spans ? ", also --in SPAN" : "");
+    }
+    code_ranking_free(&ranking);
+    return loaded;
+}
+
 bool code_table_report(sqlite3 *db, const struct console *console, struct error *error)
 {
     struct allocation_facts facts = {0};
@@ -274,7 +334,8 @@ bool code_table_report(sqlite3 *db, const struct console *console, struct error 
     const int rows = report_ranking(db, page, FIGURE_SELF_ALLOC_BYTES, NULL, error);
     if (rows > 0) {
         note_leaks(console, &facts);
-        console_note(console, "More: passtrace top --by function, line or stack.");
+        console_note(console,
+                     "More: passtrace top --by function, line or stack --sort self-alloc.");
     } else if (rows == 0 && facts.recorded && !selection_is_set(&inputs_selection)) {
         putchar('\n');
         console_note(console, "No stacks: 'record --alloc stacks' shows which functions allocate.");

@@ -1,12 +1,15 @@
 #include "analyzer/base/text/units.h"
 #include "analyzer/cli/code_table.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/idle_lives.h"
+#include "analyzer/cli/wait_table.h"
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/measure_help.h"
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/frontend/tables/output.h"
 #include "analyzer/model/heap_names.h"
 #include "analyzer/query/foreign_inputs.h"
+#include "analyzer/query/processes.h"
 #include "analyzer/query/spans/ranking.h"
 
 #include <string.h>
@@ -15,6 +18,17 @@ enum {
     DEFAULT_LIMIT = 20,
     DEFAULT_STACK_LIMIT = 5,
 };
+
+enum {
+    KEY_NOT_GIVEN = -1,
+    KEY_NAME,
+    KEY_DETAIL,
+    KEY_FUNCTION,
+    KEY_LINE,
+    KEY_STACK,
+    KEY_WAIT,
+};
+static const char *const keys[] = {"name", "detail", "function", "line", "stack", "wait", NULL};
 
 /* The tail of the calls stands in for allocations that are not there, or joins them if it fits. */
 static void add_further_figures(struct grid *grid, bool by_detail)
@@ -61,10 +75,7 @@ static void print_for_people(const struct ranking *ranking, const struct ranking
                      grid_print_figures(&grid, &row->cost, counter_columns_row(counters, i)),
                      row->name, row->detail);
     }
-    const int64_t hidden = ranking->unlimited_count - (int64_t)ranking->count;
-    if (hidden > 0)
-        console_note(&console, "%s more row%s: --limit 0 shows every row.",
-                     readable_exact(hidden).text, plural(hidden));
+    console_note_more_rows(&console, ranking->unlimited_count - (int64_t)ranking->count);
     grid_print_outside(&grid);
 }
 
@@ -120,47 +131,150 @@ static bool load_by_figure(sqlite3 *db, struct ranking_request *request, struct 
     return ranking_load(db, request, ranking, error);
 }
 
-static int top_code(struct operands inputs, struct code_request request, enum table_format format)
+/* What the options say. */
+struct request {
+    int key; /* an index of `keys`, or KEY_NOT_GIVEN */
+    const char *sort;
+    const char *counters;
+    int format;
+    int64_t limit; /* negative if not given */
+    bool skip_standard;
+    const char *heap;
+};
+
+static int64_t limit_of(const struct request *request, int key)
 {
-    const bool by_stack = request.by == BY_STACK;
-    if (request.limit < 0)
-        request.limit = format != TABLE_ALIGNED ? 0
-                        : by_stack              ? DEFAULT_STACK_LIMIT
-                                                : DEFAULT_LIMIT;
-    sqlite3 *db = inputs_open(inputs, by_stack ? NEED_STACKS : NEED_ROLL_UPS);
-    if (!db)
-        return EXIT_UNUSABLE;
-    if (format == TABLE_ALIGNED)
-        inputs_print_selection();
-    struct error error;
-    const bool printed = code_table_print(db, request, format, &error);
-    sqlite3_close(db);
-    return printed ? EXIT_DONE : command_fail(&error);
+    if (request->limit >= 0)
+        return request->limit;
+    if (request->format != TABLE_ALIGNED)
+        return 0;
+    return key == KEY_STACK ? DEFAULT_STACK_LIMIT : DEFAULT_LIMIT;
+}
+
+/* Paths are report's. */
+static enum row_key row_key_of(int key)
+{
+    return (enum row_key)(key < BY_PATH ? key : key + 1);
+}
+
+static bool top_spans(sqlite3 *db, const struct request *options, enum row_key by,
+                      struct error *error)
+{
+    const struct console console = console_detect();
+    const bool for_people = options->format == TABLE_ALIGNED;
+    const int64_t limit = limit_of(options, KEY_NAME);
+    idle_lives idle = {0};
+    bool loaded = !for_people || options->key != KEY_NOT_GIVEN || options->sort ||
+                  idle_lives_load(db, &idle, error);
+    struct ranking_request request = {by, FIGURE_SELF_DUR, idle.count > 0 ? 0 : limit,
+                                      by == BY_NAME};
+    struct counter_columns counters = {.by = by};
+    struct ranking ranking = {0};
+    loaded = loaded &&
+             counter_columns_choose(db, &counters, options->counters, options->sort, &request.sort,
+                                    error) &&
+             (counters.sort ? load_by_other(db, &request, counters.sort, &ranking, error)
+                            : load_by_figure(db, &request, &ranking, error));
+    idle_lives_leave_ranking(&idle, &ranking);
+    if (limit > 0)
+        ranking_cut(&ranking, (size_t)limit);
+    loaded = loaded && counter_columns_fill_ranking(db, &counters, &ranking, error);
+    if (loaded && for_people) {
+        print_for_people(&ranking, &request, &counters);
+        idle_lives_note(&console, &idle, "--by name");
+        loaded = code_table_note_estimates(db, &console, error) && note_clock(db, &console, error);
+    } else if (loaded) {
+        print_rows(&ranking, by == BY_DETAIL, (enum table_format)options->format, &counters);
+    }
+    idle_lives_free(&idle);
+    ranking_free(&ranking);
+    counter_columns_free(&counters);
+    return loaded;
+}
+
+/* Without spans of the program's own, names tell little, and samples or waits take their place.
+ * The rows of a recording's CSV and JSON do not depend on what was sampled. */
+static bool choose_key(sqlite3 *db, const struct request *request, int *key,
+                       const struct measure **sort, struct error *error)
+{
+    struct time_facts time;
+    int64_t recorded = 0;
+    if (!time_facts_load(db, &time, error) || !processes_count(db, &recorded, error))
+        return false;
+    *key = KEY_NAME;
+    if (!time_facts_any(&time) || time.has_spans || request->counters ||
+        (request->format != TABLE_ALIGNED && recorded > 0))
+        return true;
+    if (request->sort == NULL)
+        *sort = time.running ? time.running : measure_find("wait", BY_FUNCTION);
+    if (*sort != NULL && !(*sort)->weights->has_heaps)
+        *key = measure_is_wait(*sort) ? KEY_WAIT : KEY_FUNCTION;
+    return true;
+}
+
+static bool top(sqlite3 *db, const struct request *request, struct error *error)
+{
+    const enum table_format format = (enum table_format)request->format;
+    const struct measure *sort = request->sort ? measure_find(request->sort, BY_FUNCTION) : NULL;
+    int key = request->key;
+    if (key == KEY_NOT_GIVEN && !choose_key(db, request, &key, &sort, error))
+        return false;
+    if (key == KEY_WAIT)
+        return wait_table_print(db, limit_of(request, key), format, error);
+    if (!key_is_code(row_key_of(key)))
+        return top_spans(db, request, row_key_of(key), error);
+    const struct code_request code = {row_key_of(key), sort, limit_of(request, key),
+                                      .skip_standard = request->skip_standard,
+                                      .heap = request->heap};
+    return code_table_print(db, code, format, error);
+}
+
+/* EXIT_DONE if the options go together. */
+static int check_options(const struct command_syntax *syntax, const struct request *request)
+{
+    const char *for_heaps = request->heap ? "--heap" : request->skip_standard ? "--skip-std" : NULL;
+    const bool by_code = request->key >= KEY_FUNCTION && request->key <= KEY_STACK;
+    if (request->counters && request->key >= KEY_FUNCTION)
+        return command_usage_error(syntax, "--counters needs --by name or detail");
+    if (for_heaps && !by_code)
+        return command_usage_error(syntax, "%s needs --by function, line or stack", for_heaps);
+    if (request->heap && strcmp(request->heap, MAPPED_HEAP) == 0 && selection_splits_processes(&inputs_selection))
+        return command_usage_error(syntax,
+                                   "mappings are kept only as totals, so --heap %s "
+                                   "takes no --since, --until or --thread",
+                                   request->heap);
+    if (request->sort == NULL || request->key < KEY_FUNCTION)
+        return EXIT_DONE;
+    const struct measure *sort = measure_find(request->sort, BY_FUNCTION);
+    if (by_code ? !sort : !sort || !measure_is_wait(sort))
+        return command_usage_error(syntax, "--by %s sorts by %s, not '%s'", keys[request->key],
+                                   by_code ? measure_names(BY_FUNCTION, false).text : "wait",
+                                   request->sort);
+    if (for_heaps && !sort->weights->has_heaps)
+        return command_usage_error(syntax, "%s is for allocations, not for %s", for_heaps,
+                                   sort->name);
+    return EXIT_DONE;
 }
 
 int command_top(int argc, char **argv)
 {
-    static const char *const keys[] = {"name", "detail", "function", "line", "stack", NULL};
-    int key = 0;
-    const char *sort_name = NULL;
-    const char *counter_names = NULL;
-    int format = TABLE_ALIGNED;
-    int64_t limit = -1;
-    bool skip_standard = false;
-    const char *heap = NULL;
+    struct request request = {.key = KEY_NOT_GIVEN, .format = TABLE_ALIGNED, .limit = -1};
     const struct command_option options[] = {
-        {"by", 'b', .choice = &key, .choices = keys,
-         .help = "a row per name (default), per name and detail, or per function, line or stack"},
-        sort_option(&sort_name, "put the largest first by this (default: self; for code "
-                                "self-alloc, or leaked if a process died)"),
-        counters_option(&counter_names),
-        {"limit", 'n', "N", .number = &limit,
+        {"by", 'b', .choice = &request.key, .choices = keys,
+         .help =
+             "a row per name, per name and detail, per function, line or stack, or per "
+             "blocking call and its caller (default: name; function if there are only samples)"},
+        sort_option(&request.sort,
+                    "put the largest first by this (default: self; for code "
+                    "self-cpu in a table, else self-alloc; leaked if a process died)"),
+        counters_option(&request.counters),
+        {"limit", 'n', "N", .number = &request.limit,
          .help = "show N rows; 0 for all (default: 20 in a table, or 5 stacks; else all)"},
-        {"skip-std", 0, .flag = &skip_standard,
+        {"skip-std", 0, .flag = &request.skip_standard,
          .help = "charge the standard library's allocations to its callers"},
-        {"heap", 0, "NAME", .text = &heap,
+        {"heap", 0, "NAME", .text = &request.heap,
          .help = "rank the code of one heap, such as mmap (default: every heap but mmap)"},
-        format_option(&format),
+        format_option(&request.format),
         SELECTION_OPTIONS,
         INPUT_OPTIONS,
         {0},
@@ -168,64 +282,24 @@ int command_top(int argc, char **argv)
     const struct command_syntax syntax = {
         .name = "top",
         .operands = "INPUT...",
-        .description = "Ranks spans by what they cost, wherever they were called from. Total and "
-                       "alloc include children, and count recursion once; a counter is the span's "
-                       "own. Percentiles of one call's time are within 1.6%.\n\n" INPUT_HELP,
+        .description =
+            "Ranks spans or code by what they cost, wherever they were called from. Total and "
+            "alloc include children, and count recursion once; a counter is the span's "
+            "own. Percentiles of one call's time are within 1.6%.\n\n" INPUT_HELP,
         .options = options,
         .print_more_help = measures_print_help,
         .missing = "top needs a trace, a directory or a database",
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
-    const enum row_key by = (enum row_key)(key < BY_PATH ? key : key + 1); /* paths are report's */
-    if (key_is_code(by)) {
-        const struct code_request code = {by, sort_name ? measure_find(sort_name, by) : NULL, limit,
-                                          .skip_standard = skip_standard, .heap = heap};
-        if (counter_names)
-            return command_usage_error(&syntax, "--counters needs --by name or detail");
-        if (sort_name && !code.sort)
-            return command_usage_error(&syntax, "--by %s sorts by %s, not '%s'", row_key_names[by],
-                                       measure_names(by, false).text, sort_name);
-        if (code.sort && !code.sort->weights->has_heaps && (skip_standard || heap))
-            return command_usage_error(&syntax, "%s is for allocations, not for %s",
-                                       heap ? "--heap" : "--skip-std", code.sort->name);
-        if (heap && strcmp(heap, MAPPED_HEAP) == 0 && selection_splits_processes(&inputs_selection))
-            return command_usage_error(&syntax,
-                                       "mappings are kept only as totals, so --heap %s "
-                                       "takes no --since, --until or --thread",
-                                       heap);
-        return top_code(inputs, code, (enum table_format)format);
-    }
-    if (skip_standard || heap)
-        return command_usage_error(&syntax, "%s needs --by function, line or stack",
-                                   heap ? "--heap" : "--skip-std");
-    sqlite3 *db = inputs_open(inputs, NEED_ROLL_UPS);
+    if (check_options(&syntax, &request) != EXIT_DONE)
+        return EXIT_UNUSABLE;
+    sqlite3 *db = inputs_open(inputs, request.key == KEY_STACK ? NEED_STACKS : NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
-    if (format == TABLE_ALIGNED)
+    if (request.format == TABLE_ALIGNED)
         inputs_print_selection();
-    if (limit < 0)
-        limit = format == TABLE_ALIGNED ? DEFAULT_LIMIT : 0;
-
-    struct ranking_request request = {by, FIGURE_SELF_DUR, limit, by == BY_NAME};
-    struct counter_columns counters = {.by = by};
-    struct ranking ranking = {0};
     struct error error;
-    bool loaded =
-        counter_columns_choose(db, &counters, counter_names, sort_name, &request.sort, &error) &&
-        (counters.sort ? load_by_other(db, &request, counters.sort, &ranking, &error)
-                       : load_by_figure(db, &request, &ranking, &error)) &&
-        counter_columns_fill_ranking(db, &counters, &ranking, &error);
-    if (loaded && format == TABLE_ALIGNED)
-        print_for_people(&ranking, &request, &counters);
-    else if (loaded)
-        print_rows(&ranking, by == BY_DETAIL, (enum table_format)format, &counters);
-    if (loaded && format == TABLE_ALIGNED) {
-        const struct console console = console_detect();
-        loaded =
-            code_table_note_estimates(db, &console, &error) && note_clock(db, &console, &error);
-    }
+    const bool printed = top(db, &request, &error);
     sqlite3_close(db);
-    ranking_free(&ranking);
-    counter_columns_free(&counters);
-    return loaded ? EXIT_DONE : command_fail(&error);
+    return printed ? EXIT_DONE : command_fail(&error);
 }

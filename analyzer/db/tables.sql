@@ -158,6 +158,10 @@ CREATE TABLE _path_time(upid INT, path_id INT, $stored_time);
 
 CREATE TABLE _stack_time(stack_id INT, upid INT, path_id INT, $stored_time);
 
+-- Unlike `_stack_time` it is always filled, since a report names the callers of waits.
+CREATE TABLE _stack_wait(stack_id INT, upid INT, path_id INT, reason INT, wait_dur INT, waits INT,
+  max_dur INT);
+
 CREATE TABLE _code_time(kind INT, function INT, file INT, line INT, $stored_code_time);
 
 -- A function's time and its bytes may be in separate rows.

@@ -178,6 +178,11 @@ const struct measure *measure_self(const struct measure *measure)
     return measure;
 }
 
+bool measure_is_wait(const struct measure *measure)
+{
+    return measure->weights == &times && strcmp(measure->weight, "wait_dur") == 0;
+}
+
 enum figure measure_total_slot(const struct measure *measure)
 {
     return measure_is_rolled_up(measure) ? measure_figure(measure_total(measure)) : FIGURE_OTHER;

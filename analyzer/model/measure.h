@@ -152,6 +152,9 @@ static inline bool measure_includes_callees(const struct measure *measure)
     return measure_self(measure) != measure;
 }
 
+/* Whether it is time blocked, in either form. */
+bool measure_is_wait(const struct measure *measure);
+
 static inline bool measure_is_rolled_up(const struct measure *measure)
 {
     return measure->origin == FROM_ROLL_UPS || measure->origin == FROM_HISTOGRAM;

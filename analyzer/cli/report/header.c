@@ -81,6 +81,35 @@ static void print_time(const struct report *report, const struct overview *overv
     putchar('\n');
 }
 
+static void print_cpu(const struct report *report)
+{
+    const struct time_facts *time = &report->time;
+    if (time->cpu_dur <= 0)
+        return;
+    print_label(&report->console, "cpu");
+    fputs(readable_duration(time->cpu_dur).text, stdout);
+    if (time->recorder_dur > 0)
+        printf(", of which %s in passtrace", readable_duration(time->recorder_dur).text);
+    if (report_runnable_matters(report))
+        printf("; %s waiting for a core", readable_duration(time->runnable_dur).text);
+    putchar('\n');
+}
+
+static void print_samples(const struct report *report)
+{
+    const struct time_facts *time = &report->time;
+    if (time->samples <= 0)
+        return;
+    print_label(&report->console, "samples");
+    fputs(readable_exact(time->samples).text, stdout);
+    if (time->sampled_dur > 0)
+        printf(", one per %s", readable_duration(time->sampled_dur / time->samples).text);
+    if (time->cut_samples > 0)
+        printf("; %s stack%s cut short", readable_exact(time->cut_samples).text,
+               plural(time->cut_samples));
+    putchar('\n');
+}
+
 static void print_allocations(const struct report *report, const struct overview *overview)
 {
     const int64_t *whole = report->process_tree.nodes[0].cost.figures;
@@ -206,6 +235,10 @@ static void print_foreign(const struct report *report)
             printf(", %s allocated", readable_size(whole[FIGURE_ALLOC_BYTES]).text);
         putchar('\n');
     }
+    if (report->processes.count == 0) {
+        print_cpu(report);
+        print_samples(report);
+    }
     if (foreign->clock_note) {
         print_label(console, "clock");
         puts(foreign->clock_note);
@@ -234,6 +267,8 @@ void report_header(const struct report *report)
         const struct overview overview = survey(&report->processes);
         print_command(report, &overview);
         print_time(report, &overview);
+        print_cpu(report);
+        print_samples(report);
         print_allocations(report, &overview);
         print_live(report);
         print_resident(report, &overview);

@@ -2,6 +2,7 @@
 
 #include "analyzer/cli/code_table.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/idle_lives.h"
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/measure_help.h"
 #include "analyzer/frontend/tables/output.h"
@@ -18,6 +19,7 @@ static bool load_report(sqlite3 *db, struct report *report, struct error *error)
         return false;
     processes_tree(&report->processes, &report->process_tree);
     return foreign_inputs_load(db, &report->foreign, error) &&
+           time_facts_load(db, &report->time, error) &&
            open_spans_load(db, &report->open_spans, error) &&
            highest_heap_load(db, &report->highest_heap, error) &&
            resident_parts_load(db, &report->resident_parts, error) &&
@@ -32,6 +34,7 @@ static void free_report(struct report *report)
     counter_columns_free(&report->counters);
     counter_columns_free(&report->measures);
     heap_peaks_free(&report->heap_peaks);
+    idle_lives_free(&report->idle);
     call_tree_free(&report->process_tree);
     for (size_t i = 0; i < report->casualties.count; i++)
         last_state_free(&report->casualties.items[i].state);
@@ -82,17 +85,34 @@ static void print_passes(const struct report *report, enum figure sort)
             grid_add(&grid, FIGURE_SELF_ALLOC_BYTES, NULL);
     }
     report_tree(report, &report->passes, &grid, "pass");
+    idle_lives_note(&report->console, &report->idle, "--all");
     grid_print_outside(&grid);
 }
 
-static void print_report(struct report *report, enum figure sort)
+/* Where samples or waits tell what took the time, the lifetimes of processes and threads give way
+ * to them, unless the options ask for those. */
+static bool print_report(sqlite3 *db, struct report *report, enum figure sort, bool asks_for_tree,
+                         struct error *error)
 {
+    const bool is_timed = time_facts_any(&report->time);
+    const bool has_processes = report->processes.count > 1;
+    if (report->time.has_spans && !asks_for_tree) {
+        if (!idle_lives_load(db, &report->idle, error))
+            return false;
+        idle_lives_leave_tree(&report->idle, &report->passes);
+    }
     report_header(report);
     report_casualties(report);
-    if (report->processes.count > 1)
+    if (has_processes && !is_timed)
         print_processes(report, sort);
-    print_passes(report, sort);
+    if (!is_timed || report->time.has_spans || (asks_for_tree && report->passes.count > 1))
+        print_passes(report, sort);
+    if (is_timed && !report_time(db, report, error))
+        return false;
+    if (has_processes && is_timed)
+        print_processes(report, sort);
     report_measured(report);
+    return code_table_report(db, &report->console, error);
 }
 
 static void print_rows(const struct report *report, enum table_format format)
@@ -122,10 +142,17 @@ struct request {
     int64_t limit; /* negative if not given */
 };
 
+static bool shapes_tree(const struct report *report, const struct request *request)
+{
+    return report->all || report->max_depth >= 0 || request->sort || request->counters;
+}
+
 static bool report_spans(sqlite3 *db, struct report *report, const struct request *request,
                          struct error *error)
 {
     const bool for_people = request->format == TABLE_ALIGNED || request->format == NO_FORMAT;
+    const bool asks_for_tree = shapes_tree(report, request);
+    report->console.is_brief = !report->all;
     if (report->max_depth < 0)
         report->max_depth = for_people && !report->all ? DEFAULT_DEPTH : 0;
     enum figure sort = FIGURE_TOTAL_DUR;
@@ -138,26 +165,24 @@ static bool report_spans(sqlite3 *db, struct report *report, const struct reques
     sort = usable_sort(sort, &report->passes.nodes[0].cost);
     call_tree_sort(&report->passes, sort, false);
     if (for_people)
-        print_report(report, sort);
-    else
-        print_rows(report, (enum table_format)request->format);
-    return !for_people || code_table_report(db, &report->console, error);
+        return print_report(db, report, sort, asks_for_tree, error);
+    print_rows(report, (enum table_format)request->format);
+    return true;
 }
 
 /* NULL if the options go together. */
 static const char *conflict_in(const struct report *report, const struct request *request)
 {
-    const bool shapes_tree =
-        report->all || report->max_depth >= 0 || request->sort || request->counters;
+    const bool is_shaped = shapes_tree(report, request);
     const bool is_table = request->format == NO_FORMAT || request->format == TABLE_ALIGNED;
-    if (request->build && (shapes_tree || request->columns || request->stream))
+    if (request->build && (is_shaped || request->columns || request->stream))
         return "--build takes no other options than --limit and --format";
     if (!request->build && request->limit >= 0)
         return "--limit goes with --build; to shorten the tree, use --depth";
-    if (request->columns && (shapes_tree || request->stream || !is_table))
+    if (request->columns && (is_shaped || request->stream || !is_table))
         return "--columns has a layout of its own and takes no other option; for rows, use "
                "--stream";
-    return request->stream && shapes_tree ? "--stream takes no other option than --format" : NULL;
+    return request->stream && is_shaped ? "--stream takes no other option than --format" : NULL;
 }
 
 static void print_more_help(FILE *out)
@@ -195,8 +220,9 @@ int command_report(int argc, char **argv)
         .name = "report",
         .operands = "INPUT...",
         .description =
-            "Shows what ran, how it ended, and the tree of passes with their time and "
-            "allocations. Several processes get a tree too, and one that died shows the "
+            "Shows what ran, how it ended, the tree of passes, the functions that used the CPU or "
+            "allocated, and where threads waited. Several processes get a tree too, and one that "
+            "died shows the "
             "spans that were open. CSV and JSON give the whole pass tree.\n\n" INPUT_HELP,
         .options = options,
         .missing = "report needs a trace, a directory or a database",

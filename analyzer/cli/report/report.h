@@ -4,6 +4,7 @@
 
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/frontend/tables/table.h"
+#include "analyzer/query/code/time_facts.h"
 #include "analyzer/query/diagnostics.h"
 #include "analyzer/query/foreign_inputs.h"
 #include "analyzer/query/memory/heap_peaks.h"
@@ -31,6 +32,8 @@ struct report {
     struct call_tree measured;       /* only the spans of kind pass */
     struct counter_columns measures; /* of `measured` */
     heap_peak_list heap_peaks;
+    struct time_facts time;
+    idle_lives idle; /* left out of `passes` */
     struct call_tree process_tree;
     struct foreign_inputs foreign;
     process_list processes;
@@ -42,6 +45,15 @@ struct report {
 };
 
 void report_header(const struct report *report);
+
+/* Whether threads waited for a core for a tenth as long as they ran. */
+static inline bool report_runnable_matters(const struct report *report)
+{
+    return report->time.runnable_dur > 0 && report->time.runnable_dur >= report->time.cpu_dur / 10;
+}
+
+/* The functions, programs and threads that used the CPU, and the calls that blocked. */
+bool report_time(sqlite3 *db, const struct report *report, struct error *error);
 
 bool report_load_casualties(sqlite3 *db, struct report *report, struct error *error);
 

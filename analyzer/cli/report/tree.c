@@ -187,7 +187,9 @@ static uint32_t advance(struct drawing *drawing, uint32_t index)
 static void print_note(const struct drawing *drawing)
 {
     const struct console *console = &drawing->report->console;
-    const int64_t hidden = (int64_t)(drawing->tree->count - 1 - drawing->shown_count);
+    const size_t unlinked =
+        drawing->tree == &drawing->report->passes ? drawing->report->idle.count : 0;
+    const int64_t hidden = (int64_t)(drawing->tree->count - 1 - drawing->shown_count - unlinked);
     const struct readable count = readable_exact(hidden);
     const int64_t depth = drawing->report->max_depth;
     if (drawing->cut_by_depth && drawing->cut_by_size)

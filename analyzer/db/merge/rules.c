@@ -191,6 +191,9 @@ const struct table_rule table_rules[] = {
     {"_path_time", .columns = {ID("upid", PROCESS_ID), ID("path_id", PATH_ID), PLAIN(TIME(""))}},
     {"_stack_time", .columns = {ID("upid", PROCESS_ID), ID("stack_id", STACK_ID),
                                 ID("path_id", PATH_ID), PLAIN(TIME(""))}},
+    {"_stack_wait", .columns = {ID("upid", PROCESS_ID), ID("stack_id", STACK_ID),
+                                ID("path_id", PATH_ID), ID("reason", NAME_ID),
+                                PLAIN("wait_dur waits max_dur")}},
     {0},
 };
 /* clang-format on */

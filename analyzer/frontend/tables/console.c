@@ -1,6 +1,8 @@
 #include "analyzer/frontend/tables/console.h"
 
 #include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/short_name.h"
+#include "analyzer/base/text/units.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 
 enum {
     DEFAULT_WIDTH = 80,
+    BRIEF_WIDTH = 80,
     MIN_TEXT_WIDTH = 12, /* on a narrower page, a wrapped line beats one without a name */
 };
 
@@ -61,21 +64,43 @@ size_t console_text(const struct console *console, size_t column, const char *te
     return column + text_print_fit(stdout, text, room_from(console, column));
 }
 
+/* A name gives way to its detail, down to half of the room. */
+static size_t room_beside(size_t room, const char *detail)
+{
+    const size_t detail_width = text_width(detail);
+    return room - (detail_width < room / 2 ? detail_width : room / 2);
+}
+
 void console_name(const struct console *console, size_t column, const char *name,
                   const char *detail)
 {
     if (detail && *detail) {
-        /* The name gives way to its detail, down to half of the room. */
         const size_t room = room_from(console, column) - 2;
-        const size_t detail_width = text_width(detail);
-        const size_t used = text_print_fit(
-            stdout, name, room - (detail_width < room / 2 ? detail_width : room / 2));
+        const size_t used = text_print_fit(stdout, name, room_beside(room, detail));
         fputs("  ", stdout);
         text_print_fit(stdout, detail, room - used);
     } else {
         console_text(console, column, name);
     }
     putchar('\n');
+}
+
+void console_function(const struct console *console, size_t column, const char *function,
+                      const char *detail)
+{
+    size_t room = room_from(console, column);
+    if (detail && *detail)
+        room = room_beside(room - 2, detail);
+    char *name = short_name(function, !console->cuts && console->is_brief ? BRIEF_WIDTH : room);
+    console_name(console, column, name, detail);
+    free(name);
+}
+
+void console_note_more_rows(const struct console *console, int64_t count)
+{
+    if (count > 0)
+        console_note(console, "%s more row%s: --limit 0 shows every row.",
+                     readable_exact(count).text, plural(count));
 }
 
 void console_note(const struct console *console, const char *format, ...)

@@ -4,10 +4,12 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct console {
-    size_t width; /* COLUMNS, else the terminal's, else 80 */
-    bool cuts;    /* false in a file or a pipe without COLUMNS, where names stay whole */
+    size_t width;  /* COLUMNS, else the terminal's, else 80 */
+    bool cuts;     /* false in a file or a pipe without COLUMNS, where names stay whole */
+    bool is_brief; /* functions' names are shortened even where nothing else is cut */
     bool styled;
     bool utf8;
 };
@@ -28,6 +30,13 @@ size_t console_text(const struct console *console, size_t column, const char *te
 /* Prints a name and, unless it is NULL, its detail; ends the line. */
 void console_name(const struct console *console, size_t column, const char *name,
                   const char *detail);
+
+/* The same for a function, whose name is shortened before it is cut. */
+void console_function(const struct console *console, size_t column, const char *function,
+                      const char *detail);
+
+/* Says how many rows a limit hides, if any. */
+void console_note_more_rows(const struct console *console, int64_t count);
 
 /* A faint line that tells what is not shown. */
 void console_note(const struct console *console, const char *format, ...)

@@ -1,6 +1,8 @@
 #include "analyzer/query/code/ranking.h"
 
+#include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/model/function_names.h"
 #include "analyzer/query/rows.h"
 
 #include <string.h>
@@ -8,6 +10,7 @@
 enum {
     COLUMN_HEAP,
     COLUMN_ESTIMATED,
+    COLUMN_SPAN,
     COLUMN_PLACE, /* a stack's id, or a location */
     COLUMN_FIGURES = COLUMN_PLACE + 4,
 };
@@ -31,6 +34,15 @@ static struct code_location location_of(sqlite3_stmt *row, int column)
                                   sqlite3_column_int(row, column + 3) != 0};
 }
 
+char *code_location_source(const struct code_location *location, bool whole_path)
+{
+    if (location->file == NULL)
+        return NULL;
+    const char *file = whole_path ? location->file : basename(location->file);
+    return location->line > 0 ? memory_format("%s:%jd", file, (intmax_t)location->line)
+                              : memory_format("%s", file);
+}
+
 static void take_entry(void *context, sqlite3_stmt *row)
 {
     struct loading *loading = context;
@@ -43,6 +55,11 @@ static void take_entry(void *context, sqlite3_stmt *row)
         ranking->whole[figure] = figure_add(ranking->whole[figure], entry.figures[figure]);
         costs_itself |= loading->columns[column].is_own && entry.figures[figure] > 0;
     }
+    /* A stack that ran seldom also waited, so those of the other kind would only be in the way. */
+    const struct measure *sort = loading->request->sort;
+    if (!sort->weights->has_heaps && !loading->request->keeps_callers &&
+        entry.figures[measure_figure(sort)] == 0)
+        return;
     if (loading->drops_callers && !costs_itself) {
         ranking->has_callers = true;
         return;
@@ -50,6 +67,7 @@ static void take_entry(void *context, sqlite3_stmt *row)
     if (ranking->unlimited_count++ >= loading->request->limit && loading->request->limit > 0)
         return;
     entry.heap = row_optional_text(row, COLUMN_HEAP);
+    entry.span_name = row_optional_text(row, COLUMN_SPAN);
     if (loading->request->by == BY_STACK)
         ARRAY_PUSH(&loading->stacks, sqlite3_column_int64(row, COLUMN_PLACE));
     else
@@ -82,13 +100,23 @@ static char *ranking_query(struct loading *loading)
     const struct weights *weights = request->sort->weights;
     const bool by_stack = request->by == BY_STACK;
     sqlite3_str *sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(sql, "SELECT %s, %s",
+    sqlite3_str_appendf(sql, "SELECT %s, %s, %s",
                         !weights->has_heaps ? "NULL AS heap, 0"
                         : by_stack          ? "heap, max(estimated)"
                                             : "heap, estimated",
-                        by_stack ? "stack_id, 0, 0, 0" : "function, file, line, 0");
+                        request->by_span ? "span_name" : "NULL",
+                        by_stack           ? "stack_id, 0, 0, 0"
+                        : request->by_span ? "function, file, NULL AS line, 0"
+                                           : "function, file, line, 0");
     add_columns(loading, sql);
-    sqlite3_str_appendf(sql, " FROM %s WHERE ", weights->views[request->by]);
+    sqlite3_str_appendf(sql, " FROM %s r WHERE ",
+                        request->by_span ? "span_function" : weights->views[request->by]);
+    if (request->omits_recorder && !weights->has_heaps)
+        sqlite3_str_appendf(sql,
+                            by_stack ? "NOT EXISTS (SELECT 1 FROM stack s JOIN frame f ON f.id = "
+                                       "frame_id WHERE s.id = stack_id AND function = %Q) AND "
+                                     : "function <> %Q AND ",
+                            RECORDER_FUNCTION);
     if (request->heap != NULL)
         sqlite3_str_appendf(sql, "heap = %Q", request->heap);
     else
@@ -132,6 +160,58 @@ static bool load_frames(sqlite3 *db, const struct loading *loading, struct error
     return rows_end(&sequence, error);
 }
 
+/* Rows of a call, a stack, and the innermost location there; the longest waits first. */
+static const char reasons_query[] =
+    "SELECT text, stack_id, function, file, line FROM _stack_wait JOIN _name n ON n.id = reason"
+    " CROSS JOIN stack s ON s.id = stack_id CROSS JOIN frame f ON f.id = frame_id AND position = 0"
+    " GROUP BY stack_id, reason ORDER BY total(wait_dur) DESC, 1";
+
+struct reason_search {
+    const struct loading *loading;
+    struct intern_table keys;
+    size_t *rows_by_key;
+};
+
+static char *reason_key(enum row_key by, int64_t stack, const char *function, const char *file,
+                        int64_t line)
+{
+    if (by == BY_STACK)
+        return memory_format("%jd", (intmax_t)stack);
+    return memory_format("%jd %zu %s%s", (intmax_t)(by == BY_LINE ? line : 0), strlen(function),
+                         function, file ? file : "");
+}
+
+static void take_reason(void *context, sqlite3_stmt *row)
+{
+    const struct reason_search *search = context;
+    char *key = reason_key(search->loading->request->by, row_number(row, 1), sequence_text(row, 2),
+                           sequence_text(row, 3), row_number(row, 4));
+    const uint32_t id = intern_find(&search->keys, key, strlen(key));
+    free(key);
+    struct code_entry *rows = search->loading->ranking->rows.items;
+    if (id != 0 && rows[search->rows_by_key[id]].reason == NULL)
+        rows[search->rows_by_key[id]].reason = row_text(row, 0);
+}
+
+static bool load_reasons(sqlite3 *db, const struct loading *loading, struct error *error)
+{
+    const enum row_key by = loading->request->by;
+    const size_t count = loading->ranking->rows.count;
+    struct reason_search search = {loading,
+                                   .rows_by_key = memory_zeroed(count + 1, sizeof(size_t))};
+    for (size_t index = 0; index < count; index++) {
+        const struct code_location *place = loading->ranking->rows.items[index].frames.items;
+        char *key = reason_key(by, by == BY_STACK ? loading->stacks.items[index] : 0,
+                               place->function, place->file, place->line);
+        search.rows_by_key[intern(&search.keys, key, strlen(key))] = index;
+        free(key);
+    }
+    const bool loaded = rows_each(db, reasons_query, take_reason, &search, error);
+    intern_free(&search.keys);
+    free(search.rows_by_key);
+    return loaded;
+}
+
 bool code_ranking_load(sqlite3 *db, const struct code_request *request,
                        struct code_ranking *ranking, struct error *error)
 {
@@ -142,7 +222,8 @@ bool code_ranking_load(sqlite3 *db, const struct code_request *request,
                                                !measure_includes_callees(request->sort)};
     char *query = ranking_query(&loading);
     const bool loaded = rows_each(db, query, take_entry, &loading, error) &&
-                        (request->by != BY_STACK || load_frames(db, &loading, error));
+                        (request->by != BY_STACK || load_frames(db, &loading, error)) &&
+                        (!measure_is_wait(request->sort) || load_reasons(db, &loading, error));
     for (int column = 0; column < loading.column_count; column++) {
         const enum figure figure = loading.columns[column].figure;
         ranking->whole[figure] = ranking->whole[measure_figure(measure_self(&measures[figure]))];
@@ -167,6 +248,8 @@ void code_ranking_free(struct code_ranking *ranking)
         }
         ARRAY_FREE(&entry->frames);
         free(entry->heap);
+        free(entry->span_name);
+        free(entry->reason);
     }
     ARRAY_FREE(&ranking->rows);
 }

@@ -15,6 +15,8 @@ struct code_request {
     bool skip_standard;         /* charge the standard library's allocations to its callers */
     const char *heap;           /* NULL: every heap but that of mappings */
     bool keeps_callers;         /* those that cost nothing themselves, whatever the order */
+    bool omits_recorder;        /* its time is then no part of the whole */
+    bool by_span;               /* for time by function: a row for each name of an innermost span */
 };
 
 struct code_location {
@@ -26,9 +28,14 @@ struct code_location {
 
 typedef ARRAY(struct code_location) code_locations;
 
+/* "file:line" or "file"; NULL if unknown. The caller frees it. */
+char *code_location_source(const struct code_location *location, bool whole_path);
+
 struct code_entry {
     code_locations frames; /* never empty; a stack's are innermost first, from the one charged */
     char *heap;            /* NULL for weights that have none */
+    char *span_name;       /* NULL unless by span, and outside any */
+    char *reason;          /* sorted by waits, the call that blocked it longest; or NULL */
     bool estimated;
     int64_t figures[MOST_MEASURES]; /* by enum figure */
 };

@@ -9,26 +9,36 @@
 
 /* A sample counts whole at its time; a wait is cut at the window's edges. */
 #define IS_WAIT "(state = 1 AND s.dur > 0)"
-#define SAMPLED \
-    "SELECT stack_id, t.upid, (SELECT path FROM _span WHERE id = span_id)," \
-    " s.dur * (state = 0), (state = 1) * (min(s.ts + s.dur, t.until) - max(s.ts, t.since))," \
-    " samples FROM _chosen_process p CROSS JOIN _chosen_thread t USING (upid)" \
+#define INSIDE "(min(s.ts + s.dur, t.until) - max(s.ts, t.since))"
+#define SAMPLED(figures) \
+    "SELECT stack_id, t.upid, (SELECT path FROM _span WHERE id = span_id)," figures \
+    " FROM _chosen_process p CROSS JOIN _chosen_thread t USING (upid)" \
     " CROSS JOIN _sample s USING (utid) WHERE NOT p.is_whole AND s.ts < t.until" \
     " AND (s.ts >= t.since OR " IS_WAIT " AND s.ts + s.dur > t.since)"
+#define IN_FOCUS \
+    " CROSS JOIN _chosen_path p ON p.old = coalesce(t.path_id, 0)" \
+    " LEFT JOIN _chosen_stack s ON s.old = t.stack_id WHERE p.is_focused OR s.is_focused"
 
 static const char *const narrowing[] = {
     "CREATE TEMP TABLE _chosen_time(stack_id, upid, path_id, cpu_dur, wait_dur, samples)",
     "INSERT INTO _chosen_time SELECT s.new, upid, p.new, " TIME_SUMS " FROM ("
     "SELECT stack_id, upid, path_id, cpu_dur, wait_dur, samples FROM _stack_time"
-    " JOIN _chosen_process USING (upid) WHERE is_whole UNION ALL " SAMPLED ") t"
-    " CROSS JOIN _chosen_path p ON p.old = coalesce(t.path_id, 0)"
-    " LEFT JOIN _chosen_stack s ON s.old = t.stack_id WHERE p.is_focused OR s.is_focused"
+    " JOIN _chosen_process USING (upid) WHERE is_whole UNION ALL "
+    SAMPLED("s.dur * (state = 0), (state = 1) * " INSIDE ", samples") ") t" IN_FOCUS
     " GROUP BY 1, 2, 3",
+    "CREATE TEMP TABLE _chosen_wait(stack_id, upid, path_id, reason, wait_dur, waits, max_dur)",
+    "INSERT INTO _chosen_wait SELECT s.new, upid, p.new, reason, " SUM("wait_dur") ","
+    SUM("waits") ", max(max_dur) FROM ("
+    "SELECT stack_id, upid, path_id, reason, wait_dur, waits, max_dur FROM _stack_wait"
+    " JOIN _chosen_process USING (upid) WHERE is_whole UNION ALL "
+    SAMPLED("reason, " INSIDE ", 1, " INSIDE) " AND " IS_WAIT ") t" IN_FOCUS " GROUP BY 1, 2, 3, 4",
 };
 
 static const char *const filling[] = {
     INSERT("_stack_time") "(stack_id, upid, path_id, cpu_dur, wait_dur, samples)"
     " SELECT * FROM _chosen_time",
+    INSERT("_stack_wait") "(stack_id, upid, path_id, reason, wait_dur, waits, max_dur)"
+    " SELECT * FROM _chosen_wait",
     INSERT("_path_time") "(upid, path_id, cpu_dur, wait_dur, samples)"
     " SELECT upid, path_id, " TIME_SUMS " FROM _chosen_time GROUP BY 1, 2",
 };
@@ -46,6 +56,7 @@ void times_narrow(struct selecting *selecting)
     for (size_t index = 0; index < COUNT_OF(narrowing); index++)
         sequence_run(sql, "%s", narrowing[index]);
     shadow_table(selecting, "_stack_time", NO_ROWS);
+    shadow_table(selecting, "_stack_wait", NO_ROWS);
     shadow_table(selecting, "_path_time", NO_ROWS);
     for (size_t index = 0; index < COUNT_OF(filling); index++)
         sequence_run(sql, "%s", filling[index]);

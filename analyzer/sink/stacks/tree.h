@@ -4,6 +4,7 @@
 #define ANALYZER_SINK_STACKS_TREE_H
 
 #include "analyzer/base/intern.h"
+#include "analyzer/model/function_names.h"
 
 /* The `kind` column of the roll-ups. */
 enum place_kind {
@@ -68,8 +69,6 @@ struct frame_source {
 uint32_t code_tree_add_frame(struct code_tree *tree, uint32_t call,
                              const struct frame_source *sources, size_t count);
 uint32_t code_tree_add_stack(struct code_tree *tree, uint32_t caller, uint32_t frame);
-
-#define UNKNOWN_FUNCTION "(unknown)"
 
 /* Before the first charge: names the frame of UNKNOWN_FUNCTION, which gets the weight of stack 0
  * and of stacks without a line. */

@@ -1,11 +1,12 @@
 #include "analyzer/sink/time/samples.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/model/function_names.h"
 #include "analyzer/sink/state.h"
 
 #include <string.h>
 
-static const char recorder[] = "(passtrace)";
+static const char recorder[] = RECORDER_FUNCTION;
 
 struct sampled_path {
     uint32_t upid;
@@ -28,8 +29,11 @@ static uint32_t path_index_of(struct samples *samples, uint32_t upid, uint32_t p
 }
 
 static void charge(struct samples *samples, uint32_t upid, uint32_t path,
-                   const struct sink_weight *weight)
+                   const struct sink_weight *weight, uint32_t reason)
 {
+    if (weight->state == SINK_WAITING && weight->dur >= 0 && weight->stack != SINK_RECORDER_STACK)
+        wait_sums_add(&samples->waits, (struct wait_place){reason, weight->stack, upid, path},
+                      weight->dur);
     int64_t of[TIME_FIGURES] = {
         [TALLY_SAMPLES] = weight->samples > 0 ? weight->samples : 0,
         [TALLY_TIMED] = weight->dur >= 0,
@@ -51,11 +55,12 @@ static int64_t cpu_dur_of(const struct sink_weight *weight)
     return weight->state == SINK_RUNNING ? weight->dur : SINK_UNKNOWN;
 }
 
-static void charge_thread(struct sink_track *track, int64_t ts, const struct sink_weight *weight)
+static void charge_thread(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
+                          uint32_t reason)
 {
     const struct open_span *open = innermost(track);
     charge(&track->sink->input.samples, track->thread.upid, open != NULL ? open->place.path : 0,
-           weight);
+           weight, reason);
     core_time_add(&track->times.cpu, cpu_dur_of(weight));
     if (ts > track->last_ts)
         track->last_ts = ts;
@@ -79,7 +84,7 @@ void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight 
                  uint32_t reason)
 {
     struct sink *sink = track->sink;
-    charge_thread(track, ts, weight);
+    charge_thread(track, ts, weight, reason);
     if (sink->spans == NULL)
         return;
     if (filter_admits(sink, ts, weight->state == SINK_WAITING && weight->dur > 0 ? weight->dur : 0))
@@ -91,7 +96,7 @@ void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight 
 void sink_unfinished_wait(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
                           uint32_t reason)
 {
-    charge_thread(track, ts, weight);
+    charge_thread(track, ts, weight, reason);
     write_sample(track, ts, weight, reason, true);
 }
 
@@ -102,7 +107,7 @@ void sink_next_wait_is_for(struct sink_track *track, int32_t holder)
 
 void sink_stack_total(struct sink *sink, uint32_t upid, const struct sink_weight *weight)
 {
-    charge(&sink->input.samples, upid, 0, weight);
+    charge(&sink->input.samples, upid, 0, weight, 0);
     core_time_add(&core_times_of_process(sink, upid)->cpu, cpu_dur_of(weight));
 }
 
@@ -142,6 +147,7 @@ void samples_finish(struct sink *sink)
     }
     if (samples->stacks.count > 0)
         write_stacks(sink, samples);
+    wait_sums_finish(&samples->waits, sink);
     ARRAY_FREE(&samples->paths);
     ARRAY_FREE(&samples->stacks);
 }

@@ -5,12 +5,14 @@
 
 #include "analyzer/base/map.h"
 #include "analyzer/sink/sink.h"
+#include "analyzer/sink/time/wait_sums.h"
 
 struct samples {
     ARRAY(struct sampled_path) paths;
     ARRAY(struct sampled_stack) stacks;
     struct map paths_by_process_and_path; /* both to the index plus one */
     struct map stacks_by_path_and_stack;
+    struct wait_sums waits;
 };
 
 /* At an input's end, while its stacks are known: writes the rows and empties the set. */

@@ -92,7 +92,8 @@ class Merged(harness.TestCase):
             empty = [name for name, in tables if not db.execute(f"SELECT 1 FROM {name}").fetchone()]
         # No input has CPU samples; tests/unit/samples_test.c merges those.
         self.assertEqual(empty,
-                         ["_run_summary", "_sample", "_path_time", "_stack_time", "_code_time"],
+                         ["_run_summary", "_sample", "_path_time", "_stack_time", "_stack_wait",
+                          "_code_time"],
                          "give these tables a row, or nothing tests them")
 
     def connect(self, name):

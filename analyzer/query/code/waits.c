@@ -1,0 +1,43 @@
+#include "analyzer/query/code/waits.h"
+
+#include "analyzer/query/rows.h"
+
+static const char waits_query[] =
+    "SELECT reason, function, file, line, span_name, wait_dur, waits, max_dur,"
+    " coalesce(reason IN ('wait', 'waitpid', 'waitid', 'wait3', 'wait4', 'system', 'pclose'), 0)"
+    " AND EXISTS (SELECT 1 FROM process WHERE parent_upid NOT NULL)"
+    " FROM call_wait ORDER BY 9, 6 DESC, 1, 2, 3, 4, 5";
+
+static void take_wait(void *context, sqlite3_stmt *row)
+{
+    call_waits *waits = context;
+    ARRAY_PUSH(waits, (struct call_wait){
+                          .reason = row_optional_text(row, 0),
+                          .caller = {.function = row_optional_text(row, 1),
+                                     .file = row_optional_text(row, 2),
+                                     .line = row_number(row, 3)},
+                          .span_name = row_optional_text(row, 4),
+                          .dur = row_number(row, 5),
+                          .count = row_number(row, 6),
+                          .max_dur = row_number(row, 7),
+                          .is_for_child = row_number(row, 8) > 0,
+                      });
+}
+
+bool call_waits_load(sqlite3 *db, call_waits *waits, struct error *error)
+{
+    *waits = (call_waits){0};
+    return rows_each(db, waits_query, take_wait, waits, error);
+}
+
+void call_waits_free(call_waits *waits)
+{
+    for (size_t index = 0; index < waits->count; index++) {
+        struct call_wait *wait = &waits->items[index];
+        free(wait->reason);
+        free(wait->caller.function);
+        free(wait->caller.file);
+        free(wait->span_name);
+    }
+    ARRAY_FREE(waits);
+}
