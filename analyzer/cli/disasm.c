@@ -1,3 +1,4 @@
+#include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/units.h"
 #include "analyzer/cli/commands.h"
@@ -6,6 +7,7 @@
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/measure_help.h"
 #include "analyzer/query/code/stacks.h"
+#include "analyzer/query/code/time_facts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,6 +16,7 @@
 struct marks {
     const char *trace; /* NULL for nothing */
     const struct measure *measure;
+    bool adds_cpu; /* beside that, if the input has samples */
 };
 
 static void print_heading(FILE *out, struct resolver_module *module,
@@ -31,7 +34,7 @@ static void print_heading(FILE *out, struct resolver_module *module,
     fprintf(out, "  0x%" PRIx64 "\n", function->file_address);
 }
 
-static void print_row(const struct listing_row *row, const struct measure *measure)
+static void print_row(const struct listing_row *row, const struct measure *measure, int64_t cpu_dur)
 {
     if (row->is_source) {
         text_print(stdout, basename(row->file));
@@ -40,6 +43,8 @@ static void print_row(const struct listing_row *row, const struct measure *measu
         printf("  %8" PRIx64 "  ", row->address);
     }
     text_print(stdout, row->text);
+    if (cpu_dur > 0)
+        printf("  <- %s cpu", readable_duration(cpu_dur).text);
     if (row->cost || (row->companion_cost && measure == &measures[FIGURE_ALLOC_BYTES])) {
         printf("  <- %s%s ", row->estimated ? "about " : "",
                readable_in(measure->unit, row->cost).text);
@@ -52,21 +57,40 @@ static void print_row(const struct listing_row *row, const struct measure *measu
     putchar('\n');
 }
 
+/* Stores each row's CPU time, and leaves the rows unmarked. False if no sample tells. */
+static bool find_cpu(listing *rows, struct resolver_module *module, sqlite3 *db, int64_t *cpu_durs)
+{
+    struct error error;
+    struct time_facts time;
+    const bool found = time_facts_load(db, &time, &error) && time.sampled_dur > 0 &&
+                       listing_annotate(rows, module, db, measure_total(time.running), &error);
+    for (size_t i = 0; i < rows->count; i++) {
+        cpu_durs[i] = rows->items[i].cost;
+        rows->items[i].cost = rows->items[i].companion_cost = 0;
+    }
+    return found;
+}
+
 static bool print_function(struct resolver_module *module, const struct function_symbol *function,
-                           sqlite3 *db, const struct measure *measure, struct error *error)
+                           sqlite3 *db, struct marks marks, struct error *error)
 {
     listing rows = {0};
     const struct function_symbol *cold = disasm_cold_part(module, function);
-    const bool listed = listing_add(&rows, module, function, error) &&
-                        (!cold || listing_add(&rows, module, cold, error)) &&
-                        (!db || listing_annotate(&rows, module, db, measure, error));
+    bool listed = listing_add(&rows, module, function, error) &&
+                  (!cold || listing_add(&rows, module, cold, error));
+    int64_t *cpu_durs = memory_zeroed(rows.count + 1, sizeof *cpu_durs);
+    if (listed && db) {
+        const bool has_cpu = marks.adds_cpu && find_cpu(&rows, module, db, cpu_durs);
+        listed = listing_annotate(&rows, module, db, marks.measure, error) || has_cpu;
+    }
     if (listed) {
         print_heading(stdout, module, function);
         for (size_t i = 0; i < rows.count; i++)
-            print_row(&rows.items[i], measure);
+            print_row(&rows.items[i], marks.measure, cpu_durs[i]);
         if (!module_function_start(module, function).file)
             command_say("%s has no source lines for it; build with -g", module_path(module));
     }
+    free(cpu_durs);
     listing_free(&rows);
     return listed;
 }
@@ -78,14 +102,15 @@ static int print_functions(struct resolver_module *module, const function_list *
     char *inputs[] = {(char *)trace, NULL};
     sqlite3 *db =
         trace ? inputs_open((struct operands){inputs, 1},
-                            stacks_tell_call_sites(marks.measure) ? NEED_STACKS : NEED_ROLL_UPS)
+                            marks.adds_cpu || stacks_tell_call_sites(marks.measure) ? NEED_STACKS
+                                                                                    : NEED_ROLL_UPS)
               : NULL;
     int status = trace && !db ? EXIT_UNUSABLE : EXIT_DONE;
     for (size_t i = 0; i < found->count && status == EXIT_DONE; i++) {
         struct error error;
         if (i)
             putchar('\n');
-        if (!print_function(module, found->items[i], db, marks.measure, &error))
+        if (!print_function(module, found->items[i], db, marks, &error))
             status = command_fail(&error);
     }
     sqlite3_close(db);
@@ -123,7 +148,7 @@ int command_disasm(int argc, char **argv)
         {"trace", 0, "INPUT", .text = &trace,
          .help = "mark the instructions with what they cost there, callees included"},
         {"value", 0, "MEASURE", .text = &value,
-         .help = "with --trace, any measure of functions (default: alloc)"},
+         .help = "with --trace, any measure of functions (default: cpu and alloc)"},
         {"all", 0, .flag = &all, .help = "show every function that matches"},
         RUN_OPTION,
         SYMBOL_OPTIONS,
@@ -150,7 +175,7 @@ int command_disasm(int argc, char **argv)
     struct resolver *resolver = resolver_new(inputs_symbol_options);
     const int status =
         disassemble(resolver_module(resolver, operands.words[0], NULL), operands.words[1], all,
-                    (struct marks){trace, measure_total(measure)});
+                    (struct marks){trace, measure_total(measure), value == NULL});
     resolver_free(resolver);
     return status;
 }

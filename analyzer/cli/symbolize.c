@@ -4,6 +4,7 @@
 #include "analyzer/base/text/units.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/symbols/perf_map.h"
 #include "analyzer/symbols/symbols_file.h"
 
 #include <fcntl.h>
@@ -56,6 +57,9 @@ static bool name_trace(struct symbols *symbols, const char *path, trace_visit *v
         (struct named_module **)memory_zeroed(process->module_count + 1, sizeof(void *))};
     for (size_t id = 1; id < process->frame_count; id++)
         name_point(&naming, process->frames[id].module, POINT_CALL, process->frames[id].offset);
+    struct error map_error;
+    if (!perf_map_read(symbols, process, path, &map_error))
+        command_say("%s", map_error.message);
     if (process->module_count > 1)
         name_traced_functions(&naming, reader);
     free((void *)naming.modules);
@@ -113,7 +117,8 @@ bool symbolize_directory(const char *directory, char *const *traces, size_t coun
     struct error error;
     bool saved = symbols_enter(&symbols, directory, &error);
     for (size_t index = 0; saved && verbose && index < symbols.modules.count; index++)
-        symbols_improve(&symbols, symbols.modules.items[index]);
+        if (!perf_map_is_module(symbols.modules.items[index]))
+            symbols_improve(&symbols, symbols.modules.items[index]);
     size_t unread = 0;
     for (size_t index = 0; index < count; index++) {
         struct error its_error;

@@ -9,11 +9,13 @@
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct tally {
     struct diff_row row;
     bool in_old;
     bool in_new;
+    double variance; /* of the change, from sampling */
 };
 
 struct comparison {
@@ -167,6 +169,9 @@ static void merge_run(struct comparison *comparison, size_t run)
             tallies[i] = tally_for(comparison, reading, tallies[reading->parent]);
         struct tally *tally = &comparison->tallies.items[tallies[i]];
         *(run < comparison->diff->old_runs ? &tally->in_old : &tally->in_new) = true;
+        const struct diff *diff = comparison->diff;
+        const double runs = (double)(run < diff->old_runs ? diff->old_runs : diff->new_runs);
+        tally->variance += reading->variance / (runs * runs);
         tally->row.measured |= reading->value != QUERY_UNKNOWN;
         if (run + 1 == comparison->run_count && tally->row.path_id == QUERY_UNKNOWN)
             tally->row.path_id = reading->path_id;
@@ -187,6 +192,7 @@ static struct diff_row finish_row(const struct diff *diff, const struct tally *t
     row.new = spread_of(values + diff->old_runs, diff->new_runs);
     row.change = figure_add(row.new.median, -row.old.median);
     row.noise = noise_between(&row.old, diff->old_runs, &row.new, diff->new_runs);
+    row.noise = MAX(row.noise, noise_of_sampling(tally->variance));
     return row;
 }
 

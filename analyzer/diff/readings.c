@@ -2,8 +2,10 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/query/code/ranking.h"
+#include "analyzer/query/code/time_facts.h"
 #include "analyzer/query/spans/measuring.h"
 
+#include <math.h>
 #include <string.h>
 
 struct reader {
@@ -49,7 +51,8 @@ static void add_code(struct reader *reader, const struct code_entry *entry, int6
 
 static bool read_code(struct reader *reader)
 {
-    const struct code_request request = {reader->by, reader->measure, .keeps_callers = true};
+    const struct code_request request = {reader->by, reader->measure, .keeps_callers = true,
+                                         .omits_recorder = true};
     const enum figure figure = measure_figure(reader->measure);
     struct code_ranking ranking;
     const bool loaded = code_ranking_load(reader->db, &request, &ranking, reader->error);
@@ -123,11 +126,37 @@ static bool read_spans(struct reader *reader)
     return loaded;
 }
 
+/* A row's samples are a binomial draw from all of them. */
+static bool add_sampling_error(const struct reader *reader)
+{
+    const struct measure *measure = reader->measure;
+    if (measure->weights == NULL || measure->weights->has_heaps || measure_is_wait(measure))
+        return true;
+    enum origin origin = FROM_WEIGHTS;
+    struct time_facts time;
+    if ((!key_is_code(reader->by) &&
+         !measure_origin(reader->db, measure, &origin, reader->error)) ||
+        !time_facts_load(reader->db, &time, reader->error))
+        return false;
+    if (origin != FROM_WEIGHTS || time.samples <= 0)
+        return true;
+    const double all = (double)(measure->unit == UNIT_COUNT ? time.samples : time.sampled_dur);
+    const double each = all / (double)time.samples;
+    for (size_t i = 0; i < reader->readings->list.count; i++) {
+        struct reading *reading = &reader->readings->list.items[i];
+        const double value = (double)reading->value;
+        if (reading->value > 0)
+            reading->variance = each * (value * (1 - fmin(value / all, 1)) + each);
+    }
+    return true;
+}
+
 bool readings_load(sqlite3 *db, const struct measure *measure, enum row_key by,
                    struct intern_table *texts, struct readings *readings, struct error *error)
 {
     *readings = (struct readings){0};
     struct reader reader = {db, measure, by, texts, readings, error};
     add(&reader, "", NULL, QUERY_UNKNOWN);
-    return key_is_code(by) ? read_code(&reader) : read_spans(&reader);
+    return (key_is_code(by) ? read_code(&reader) : read_spans(&reader)) &&
+           add_sampling_error(&reader);
 }

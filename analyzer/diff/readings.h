@@ -9,7 +9,8 @@ struct reading {
     uint32_t detail; /* 0 for none */
     uint32_t parent; /* the index of an earlier reading */
     int64_t path_id;
-    int64_t value; /* may be QUERY_UNKNOWN */
+    int64_t value;   /* may be QUERY_UNKNOWN */
+    double variance; /* of the value, by the chance of where samples fell; else 0 */
 };
 
 struct readings {

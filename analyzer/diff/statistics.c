@@ -7,6 +7,7 @@
 
 enum {
     RARE_ORDERS = 200, /* one order of the runs among this many is taken for no accident */
+    DEVIATIONS = 4,    /* wide, since a gate looks at hundreds of functions at once */
 };
 
 static int compare_values(const void *left, const void *right)
@@ -42,6 +43,12 @@ static bool has_many_orders(size_t old_runs, size_t new_runs)
     for (size_t i = 1; i <= new_runs && orders < RARE_ORDERS; i++)
         orders = orders * (old_runs + i) / i;
     return orders >= RARE_ORDERS;
+}
+
+int64_t noise_of_sampling(double variance)
+{
+    const double width = DEVIATIONS * sqrt(variance);
+    return width < (double)INT64_MAX ? (int64_t)width : INT64_MAX;
 }
 
 int64_t noise_between(const struct spread *old, size_t old_runs, const struct spread *new,

@@ -19,4 +19,7 @@ struct spread spread_of(int64_t *values, size_t count);
 int64_t noise_between(const struct spread *old, size_t old_runs, const struct spread *new,
                       size_t new_runs);
 
+/* The same for a change that has this variance because it is counted from samples. */
+int64_t noise_of_sampling(double variance);
+
 #endif

@@ -38,17 +38,35 @@ const char *symbols_text(struct symbols *symbols, const char *text)
     return intern_text(&symbols->texts, intern(&symbols->texts, text, strlen(text)));
 }
 
+static uint32_t edition_of(const struct symbols *symbols, const char *build_id)
+{
+    return *build_id == '\0' ? symbols->directory : 0;
+}
+
+static char *module_key(const struct symbols *symbols, const char *path, const char *build_id)
+{
+    return memory_format("%u %s %s", edition_of(symbols, build_id), build_id, path);
+}
+
+struct named_module *symbols_known_module(struct symbols *symbols, const char *path,
+                                          const char *build_id)
+{
+    char *key = module_key(symbols, path, build_id);
+    const uint32_t id = intern_find(&symbols->module_keys, key, strlen(key));
+    free(key);
+    return id != 0 ? symbols->modules.items[id - 1] : NULL;
+}
+
 struct named_module *symbols_module(struct symbols *symbols, const char *path, const char *build_id)
 {
-    const uint32_t edition = *build_id == '\0' ? symbols->directory : 0;
-    char *key = memory_format("%u %s %s", edition, build_id, path);
+    char *key = module_key(symbols, path, build_id);
     const uint32_t id = intern(&symbols->module_keys, key, strlen(key));
     free(key);
     if (id > symbols->modules.count) {
         struct named_module *module = memory_zeroed(1, sizeof *module);
         module->path = symbols_text(symbols, path);
         module->build_id = symbols_text(symbols, build_id);
-        module->edition = edition;
+        module->edition = edition_of(symbols, build_id);
         ARRAY_PUSH(&symbols->modules, module);
     }
     return symbols->modules.items[id - 1];

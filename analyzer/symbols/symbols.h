@@ -58,6 +58,10 @@ const char *symbols_text(struct symbols *symbols, const char *text);
 struct named_module *symbols_module(struct symbols *symbols, const char *path,
                                     const char *build_id);
 
+/* NULL unless symbols_module() has made it. */
+struct named_module *symbols_known_module(struct symbols *symbols, const char *path,
+                                          const char *build_id);
+
 /* NULL if the trace lacks the module. */
 struct named_module *symbols_traced_module(struct symbols *symbols,
                                            const struct trace_process *process, uint32_t id);

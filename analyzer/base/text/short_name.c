@@ -4,6 +4,7 @@
 #include "analyzer/base/text/safe.h"
 
 #include <libiberty/safe-ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define OMITTED ".."

@@ -1,6 +1,7 @@
 #include "analyzer/readers/native/code.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/symbols/perf_map.h"
 #include "analyzer/symbols/symbols_file.h"
 
 #include <string.h>
@@ -36,8 +37,11 @@ static uint32_t feed_frame(struct native_code *code, uint32_t traced_id)
     if (frame->function == NULL && frame->offset == 0)
         return 0;
     char *address = memory_format("0x%" PRIx64, frame->offset);
+    const char *function = trace_frame_is_generated(frame)
+                               ? perf_map_function(code->generated, frame->offset)
+                               : frame->function;
     const struct source_frame source = {
-        .function = frame->function != NULL ? frame->function : address,
+        .function = function != NULL ? function : address,
         .file = frame->file,
         .line = frame->line,
     };
@@ -69,6 +73,9 @@ void native_code_begin(struct native_code *code, const char *trace_path, uint32_
     if (process->module_count > 1 && !symbols_enter(code->symbols, directory, &error))
         sink_diagnostic(code->sink, "unusable_symbols", 1, error.message);
     free(directory);
+    if (!perf_map_read(code->symbols, process, trace_path, &error))
+        sink_diagnostic(code->sink, "unusable_perf_map", 1, error.message);
+    code->generated = perf_map_module(code->symbols, process);
     code->modules = memory_zeroed(process->module_count + 1, sizeof *code->modules);
     for (uint32_t id = 1; id < process->module_count; id++) {
         struct traced_module *module = &code->modules[id];

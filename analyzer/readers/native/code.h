@@ -10,7 +10,8 @@ struct native_code {
     struct sink *sink;
     struct symbols *symbols;
     const struct trace_process *process;
-    struct traced_module *modules; /* by the trace's id */
+    struct traced_module *modules;        /* by the trace's id */
+    const struct named_module *generated; /* may be NULL */
     struct ocaml_runtime ocaml;
 };
 

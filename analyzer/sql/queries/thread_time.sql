@@ -1,0 +1,6 @@
+-- How long each thread ran, waited for a core, and was blocked
+SELECT pid, tid, t.name AS thread, t.end_ts - t.start_ts AS life_dur, t.cpu_dur, t.runnable_dur,
+       (SELECT sum(dur) FROM sample WHERE utid = t.utid AND state = 'waiting') AS wait_dur
+FROM thread t JOIN process USING (upid)
+WHERE t.cpu_dur IS NOT NULL
+ORDER BY t.cpu_dur DESC, utid;
