@@ -3,6 +3,8 @@
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/measure_help.h"
 #include "analyzer/frontend/progress.h"
+#include "analyzer/query/code/time_facts.h"
+#include "analyzer/query/processes.h"
 
 #include <signal.h>
 #include <string.h>
@@ -42,14 +44,34 @@ static void catch_stop_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static int run_export(struct operands inputs, struct export_options options)
+/* Paths tell nothing of samples and waits if the program has no spans of its own. */
+static bool choose_key(sqlite3 *db, struct export_options *options, struct error *error)
+{
+    struct time_facts time;
+    int64_t recorded = 0;
+    if (!time_facts_load(db, &time, error) || !processes_count(db, &recorded, error))
+        return false;
+    if (time_facts_any(&time) && !time.has_spans && (options->value || recorded == 0))
+        options->by = BY_STACK;
+    return true;
+}
+
+static bool may_be_sampled(const char *value)
+{
+    const struct measure *measure = value ? measure_find(value, BY_STACK) : NULL;
+    return value == NULL || (measure && !measure->weights->has_heaps);
+}
+
+static int run_export(struct operands inputs, struct export_options options, bool by_is_given)
 {
     struct error error;
     if (!export_check_target(&options, &error))
         return command_fail(&error);
-    sqlite3 *db = inputs_open(inputs, !options.format->has_stacks ? NEED_SPANS
-                                      : options.by == BY_STACK    ? NEED_STACKS
-                                                                  : NEED_ROLL_UPS);
+    const bool chooses_key = options.format->has_stacks && !by_is_given && !options.overlapping &&
+                             may_be_sampled(options.value);
+    sqlite3 *db = inputs_open(inputs, !options.format->has_stacks             ? NEED_SPANS
+                                      : options.by == BY_STACK || chooses_key ? NEED_STACKS
+                                                                              : NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
     struct progress progress = progress_begin("exporting");
@@ -58,7 +80,8 @@ static int run_export(struct operands inputs, struct export_options options)
     options.context = &progress;
     if (strcmp(options.target, "-") != 0)
         catch_stop_signals();
-    const bool written = export_write(db, &options, &error);
+    const bool written =
+        (!chooses_key || choose_key(db, &options, &error)) && export_write(db, &options, &error);
     progress_clear(&progress);
     sqlite3_close(db);
     if (caught_signal)
@@ -103,7 +126,8 @@ int command_export(int argc, char **argv)
                  "tables, a new directory"},
         {"replace", .flag = &chosen.replace, .help = "replace OUT if it is a file"},
         {"by", 'b', .choice = &by, .choices = keys,
-         .help = "a stack is a path of spans (default), or of functions"},
+         .help = "a stack is a path of spans, or of functions (default: path, but for samples and "
+                 "waits without spans)"},
         {"value", 0, "MEASURE", .text = &chosen.value,
          .help = "what folded stacks count, and pprof shows first (default: total, or else alloc)"},
         {"overlapping", .flag = &chosen.overlapping,
@@ -137,5 +161,6 @@ int command_export(int argc, char **argv)
         return command_usage_error(&syntax, "--by stack has %s; '%s' needs --by path",
                                    measure_names(BY_STACK, true).text, chosen.value);
     const char *conflict = find_conflict(&chosen, by != NOT_GIVEN);
-    return conflict ? command_usage_error(&syntax, "%s", conflict) : run_export(inputs, chosen);
+    return conflict ? command_usage_error(&syntax, "%s", conflict)
+                    : run_export(inputs, chosen, by != NOT_GIVEN);
 }

@@ -238,7 +238,8 @@ static int check_options(const struct command_syntax *syntax, const struct reque
         return command_usage_error(syntax, "--counters needs --by name or detail");
     if (for_heaps && !by_code)
         return command_usage_error(syntax, "%s needs --by function, line or stack", for_heaps);
-    if (request->heap && strcmp(request->heap, MAPPED_HEAP) == 0 && selection_splits_processes(&inputs_selection))
+    if (request->heap && strcmp(request->heap, MAPPED_HEAP) == 0 &&
+        selection_splits_processes(&inputs_selection))
         return command_usage_error(syntax,
                                    "mappings are kept only as totals, so --heap %s "
                                    "takes no --since, --until or --thread",

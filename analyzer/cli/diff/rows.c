@@ -56,7 +56,8 @@ static void put_row(struct table *table, const struct finding *finding, const st
                           : (double)NAN);
     table_text(table, status_of(row));
     table_text(table, finding->gate ? verdicts[finding_verdict(finding, row)] : NULL);
-    table_figure(table, diff->old_runs + diff->new_runs > 2 ? row->noise : QUERY_UNKNOWN);
+    table_figure(table, diff->old_runs + diff->new_runs > 2 || row->noise > 0 ? row->noise
+                                                                              : QUERY_UNKNOWN);
     put_spread(table, &row->old, diff->old_runs, diff->rows[0].old.median);
     put_spread(table, &row->new, diff->new_runs, diff->rows[0].new.median);
 }
