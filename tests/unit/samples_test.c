@@ -240,6 +240,13 @@ static void check_roll_ups(sqlite3 *db)
 
 static void check_rows(sqlite3 *db)
 {
+    assert_same(
+        db,
+        "SELECT reason, function, file, line, span_name, wait_dur, waits, max_dur FROM call_wait",
+        "SELECT 'poll', nullif(function, '(unknown)'), file, line, span_name, sum(wait), count(*), "
+        "max(wait)"
+        " FROM event JOIN call ON id = event WHERE depth = 0 AND n = 0 AND bytes IS NULL"
+        " AND function <> '(passtrace)' GROUP BY 2, 3, 4, 5");
     assert_same(db,
                 "SELECT span_name, function, file, " TIMES ", alloc_bytes, self_alloc_bytes"
                 " FROM span_function",
@@ -271,7 +278,7 @@ static void the_views_agree_with_a_model(void **state)
         if (keeps_rows)
             check_rows(db);
         else
-            assert_rows(db, "SELECT ts FROM sample UNION ALL SELECT id FROM stack", "");
+            assert_rows(db, "SELECT ts FROM sample UNION ALL SELECT upid FROM stack_time", "");
         sqlite3_close(db);
     }
 }

@@ -57,6 +57,10 @@ static void assert_time(struct selection selection, const char *expected)
                 expected);
     assert_rows(
         db, "SELECT sum(cpu_dur + wait_dur) = (SELECT sum(dur) FROM sample) FROM stack_time", "1");
+    assert_rows(db,
+                "SELECT (SELECT total(wait_dur) FROM call_wait) = total(dur) FROM sample WHERE "
+                "state = 'waiting'",
+                "1");
 }
 
 static void test_time_follows_each_selection(void **state)

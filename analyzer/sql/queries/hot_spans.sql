@@ -1,4 +1,4 @@
--- For each span, the three functions that used most CPU time in it
+-- The three hottest functions of each span
 -- Needs function_time: the input has no samples; record them with --cpu
 SELECT span_name, span_cpu_dur, self_cpu_dur, function, file
 FROM (SELECT *, sum(self_cpu_dur) OVER (PARTITION BY span_name) AS span_cpu_dur,

@@ -159,7 +159,8 @@ class Code(MeasuresCase):
             self.assertTrue(shown, measure)
 
     def test_a_wrapper_gets_a_hint(self):
-        self.assertIn("--hide wrapper\n", self.passtrace("top", "t.db", "-b", "function").stdout)
+        self.assertIn("--hide wrapper\n", self.passtrace("top", "t.db", "-b", "function",
+                                                         "-s", "self-alloc").stdout)
         self.assertIn("--hide 'wrapper|leaker'\n", self.passtrace(
             "top", "t.db", "-b", "function", "--hide", "wrapper").stdout)
         self.assertNotIn("--hide", self.passtrace("top", "t.db", "-b", "function", "-s",
