@@ -1,4 +1,4 @@
--- How long each thread ran, waited for a core, and was blocked
+-- Each thread's time on a core, ready and blocked
 SELECT pid, tid, t.name AS thread, t.end_ts - t.start_ts AS life_dur, t.cpu_dur, t.runnable_dur,
        (SELECT sum(dur) FROM sample WHERE utid = t.utid AND state = 'waiting') AS wait_dur
 FROM thread t JOIN process USING (upid)

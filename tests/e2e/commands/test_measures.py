@@ -162,7 +162,7 @@ class Code(MeasuresCase):
         self.assertIn("--hide wrapper\n", self.passtrace("top", "t.db", "-b", "function",
                                                          "-s", "self-alloc").stdout)
         self.assertIn("--hide 'wrapper|leaker'\n", self.passtrace(
-            "top", "t.db", "-b", "function", "--hide", "wrapper").stdout)
+            "top", "t.db", "-b", "function", "-s", "self-alloc", "--hide", "wrapper").stdout)
         self.assertNotIn("--hide", self.passtrace("top", "t.db", "-b", "function", "-s",
                                                   "self-allocs").stdout)
 
