@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -86,6 +87,9 @@ def run_job(name: str) -> tuple[Outcome, float]:
 
 
 def main(paths: list[str], word: str) -> int:
+    # A shell's background job ignores these, and so would every command that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     total = Outcome()
     jobs = [os.path.abspath(path) for path in paths if not path.endswith(".py")]
     for path in (path for path in paths if path.endswith(".py")):

@@ -107,7 +107,7 @@ bool record_summarize(struct record_directory *directory, const struct child *ch
         const struct notice_kind *kind_of_notice = &notice_kinds[own->cause];
         command_say("%s: nothing was recorded: %s%s%s; %s", program, kind_of_notice->reason,
                     own->error ? ": " : "", own->error ? strerror(own->error) : "",
-                    notice_remedy(own->cause, own->error));
+                    notice_remedy((enum notice_cause)own->cause, own->error));
     } else if (traces == 0 && WIFEXITED(child->wait_status) &&
                WEXITSTATUS(child->wait_status) == LOADER_FAILURE) {
         command_say("%s: nothing was recorded: it exited with status %d, as when a shared library "

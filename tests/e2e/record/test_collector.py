@@ -330,9 +330,11 @@ class Distrust(CollectorCase):
 
 
 class Disks(CollectorCase):
-    # The host is recording by the time that "{}" runs. A write to a FIFO on a full disk may fail.
-    AROUND = ('mkfifo ../in ../out; "$0" work_when_told <../in >../out & exec 3>../in 4<../out; '
-              'read ready <&4; {}; echo >&3; wait $!')
+    # The host is recording by the time that "{}" runs. That is not recorded, so no ring of its own
+    # gives room back later. A write to a FIFO on a full disk may fail.
+    AROUND = """mkfifo ../in ../out
+        "$0" record -o t -- "$1" work_when_told <../in >../out 2>../said &
+        exec 3>../in 4<../out; read ready <&4; {}; echo >&3; wait $! || exit; rm fill"""
 
     def on_tmpfs(self, size, script, *arguments):
         return self.in_private_mounts(f"""
@@ -353,8 +355,10 @@ class Disks(CollectorCase):
         self.assertIn(f"record_subject ({4 - recorded} times)", message)
 
     def test_events_that_find_no_room_are_told(self):
-        result = self.on_tmpfs("8m", self.AROUND.format("cat /dev/zero >fill") + "; : >fill", HOST)
-        self.assertRegex(result.stderr, r"warning: .*collected \(pid \d+\).*could not be written")
+        self.in_private_mounts(f"""mkdir small; mount -t tmpfs -o size=8m none small || exit 77
+            cd small; {self.AROUND.format("cat /dev/zero >fill")}; cp -r t ..""", HOST)
+        self.assertRegex((self.tmp / "said").read_text(),
+                         r"warning: .*collected \(pid \d+\).*could not be written")
         [(kept, lost)] = self.rows("t", """SELECT alloc_count + free_count AS kept, count
             FROM process JOIN diagnostic USING (input_id)
             WHERE name = 'collected' AND kind = 'write_failed'""")
@@ -366,8 +370,7 @@ class Disks(CollectorCase):
         script = self.AROUND.format("for i in 1 2 3; do sync -f .; cat /dev/zero >>fill; done")
         self.in_private_mounts(f"""truncate -s 48M image && mkdir disk &&
             mkfs.btrfs -q --mixed image >/dev/null && mount -o loop image disk || exit 77
-            cd disk; "$0" record -o t -- sh -c '{script}' "$1" 2>../said; status=$?
-            rm fill; "$0" recover t >/dev/null; exit $status""", HOST,
+            cd disk; {script}; "$0" recover t >/dev/null; exit 0""", HOST,
                                env={"PATH": os.environ["PATH"] + ":/sbin"})
         self.assertIn("collected (pid", (self.tmp / "said").read_text())
 

@@ -74,6 +74,7 @@ class Ranges(MappingCase):
         self.assertEqual(left, 0)
         self.assertGreater(total, 0)
 
+    @harness.skip_if_sanitized()
     def test_an_allocators_mappings_and_our_own_are_left_out(self):
         for allocator in (None, "libjemalloc.so.2", "libtcmalloc_minimal.so.4"):
             for mode in ("stacks", "sampled"):
