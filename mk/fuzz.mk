@@ -20,9 +20,11 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/unit/support/well_
 	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
+# A database outlives many inputs, so each would look like a leak and cost a search. Leaks are still
+# found at the exit.
 $(FUZZ_RUNS): run-fuzzer-%: $(BUILD)/tests/fuzz/%_fuzzer
 	@mkdir -p $<.corpus
-	@$< $(FUZZ_LIMIT) -max_len=8192 -len_control=10 -timeout=20 \
+	@$< $(FUZZ_LIMIT) -max_len=8192 -len_control=10 -timeout=20 -detect_leaks=0 \
 		-artifact_prefix=$<. $<.corpus $(wildcard tests/fuzz/$*_seeds/) \
 		>$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
 	@echo "$*: $$(grep DONE $<.log)"
