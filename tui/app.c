@@ -10,6 +10,9 @@
 #include "tui/reread.h"
 #include "tui/terminal/busy.h"
 
+/* Less time than this has too few samples to be worth the first screen. */
+#define TELLING_DUR INT64_C(20000000)
+
 static void unload(struct view *view)
 {
     list_free(&view->list);
@@ -186,29 +189,46 @@ static bool is_flat(const struct list *list)
     return true;
 }
 
+struct function_sums {
+    int64_t cpu_dur, wait_dur, samples, allocates;
+};
+
+static void take_function_sums(void *context, sqlite3_stmt *row)
+{
+    *(struct function_sums *)context = (struct function_sums){
+        row_number(row, 0), row_number(row, 1), row_number(row, 2), row_number(row, 3)};
+}
+
+static void show_functions(struct app *app, const char *measure)
+{
+    app_set_measure(app, measure_find(measure, BY_FUNCTION));
+    app->opens_on_functions = true;
+    app_show_view(app, VIEW_TOP);
+}
+
 /* Programs without spans of their own have no tree of passes. They have functions that took time,
- * processes, or what they allocate, which comes first for one that was recorded for that. */
+ * processes, or what they allocate. Among processes, waits would rank the parents first. */
 static bool show_instead_of_passes(struct app *app, struct error *error)
 {
-    const bool has_processes = app->views[VIEW_PROCESSES].type != NULL;
-    const struct measure *sampled = NULL;
-    int64_t is_for_memory = 0;
-    if (!measures_first_sampled(app->db, &app->measures, &sampled, error) ||
-        (!has_processes &&
-         !rows_formatted(app->db, row_take_number, &is_for_memory, error,
-                         "SELECT 1 FROM function_alloc WHERE %d OR EXISTS"
-                         " (SELECT 1 FROM process WHERE alloc_mode = 'stacks') LIMIT 1",
-                         sampled == NULL)))
+    struct function_sums sums = {0};
+    if (!rows_each(app->db,
+                   "SELECT total(self_cpu_dur), total(self_wait_dur), total(self_samples),"
+                   " EXISTS (SELECT 1 FROM function_alloc)"
+                   " FROM function_time WHERE function <> '" RECORDER_FUNCTION "'",
+                   take_function_sums, &sums, error))
         return false;
-    if (is_for_memory) {
-        app_show_view(app, VIEW_MEMORY);
-    } else if (sampled != NULL) {
-        app_set_measure(app, sampled);
-        app->opens_on_functions = true;
-        app_show_view(app, VIEW_TOP);
-    } else if (has_processes) {
+    const bool has_processes = app->views[VIEW_PROCESSES].type != NULL;
+    const int64_t least = has_processes || sums.allocates ? TELLING_DUR : 1;
+    if (sums.cpu_dur >= least)
+        show_functions(app, "cpu");
+    else if (sums.cpu_dur == 0 && sums.samples > 0)
+        show_functions(app, "samples");
+    else if (has_processes)
         app_show_view(app, VIEW_PROCESSES);
-    }
+    else if (sums.wait_dur >= least)
+        show_functions(app, "wait");
+    else if (sums.allocates)
+        app_show_view(app, VIEW_MEMORY);
     return true;
 }
 

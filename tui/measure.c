@@ -1,6 +1,5 @@
 #include "tui/measure.h"
 
-#include "analyzer/query/rows.h"
 #include "analyzer/query/spans/pivot.h"
 #include "tui/app.h"
 
@@ -42,24 +41,6 @@ bool measures_update(sqlite3 *db, struct measures *known, struct error *error)
     add_stops(&known->all, &known->of_code, true);
     measures_free(&given);
     return loaded && counters_load(db, &known->all, error);
-}
-
-bool measures_first_sampled(sqlite3 *db, const struct measures *known, const struct measure **first,
-                            struct error *error)
-{
-    *first = NULL;
-    for (size_t i = 0; i < known->of_code.count && *first == NULL; i++) {
-        const struct measure *measure = known->of_code.items[i];
-        int64_t has_any = 0;
-        if (measure_is_sampled(measure) && is_stop(measure) &&
-            !rows_formatted(db, row_take_number, &has_any, error,
-                            "SELECT 1 FROM %s WHERE %s > 0 AND function <> '" RECORDER_FUNCTION
-                            "' LIMIT 1",
-                            measure->weights->views[BY_FUNCTION], measure->column))
-            return false;
-        *first = has_any ? measure : NULL;
-    }
-    return true;
 }
 
 static bool is_within(const struct measures *known, enum measure_scope scope,

@@ -22,10 +22,6 @@ static inline bool measure_is_sampled(const struct measure *measure)
     return measure->weights != NULL && !measure->weights->has_heaps;
 }
 
-/* The first of those of which a function has any, or NULL. */
-bool measures_first_sampled(sqlite3 *db, const struct measures *known, const struct measure **first,
-                            struct error *error);
-
 /* Which of them a view can show. */
 enum measure_scope {
     MEASURES_ALL,

@@ -100,7 +100,8 @@ bool timeline_note(struct timeline_reader *reader, const struct timeline_lane *l
                    struct timeline_item *note)
 {
     static const char *const queries[][2] = {
-        [TIMELINE_SAMPLE] = NOTES("dur, reason, stack_id, state, unfinished", "_sample", "utid"),
+        [TIMELINE_SAMPLE] =
+            NOTES("dur, reason, stack_id, state, unfinished, holder_tid", "_sample", "utid"),
         [TIMELINE_MARK] = NOTES("0, name, 0, 0", "_mark", "track"),
         [TIMELINE_COLLECTION] = NOTES("dur, pool, cause, 0", "_gc", "utid"),
         [TIMELINE_GAP] = NOTES("dur, 0, 0, coalesce(lost_events, -1)", "_gap", "track"),
@@ -121,6 +122,7 @@ bool timeline_note(struct timeline_reader *reader, const struct timeline_lane *l
     if (kind == TIMELINE_SAMPLE) {
         note->row = TIMELINE_STATE_ROW;
         note->stack = sqlite3_column_int64(row, 4);
+        note->holder_tid = sqlite3_column_int64(row, 7);
         note->is_wait = sqlite3_column_int(row, 5) != 0;
         note->unfinished = sqlite3_column_int(row, 6) != 0;
     } else {

@@ -66,6 +66,7 @@ struct timeline_item {
     int64_t name, detail; /* a collection's `detail` is a name: its cause */
     int64_t lost_events;  /* of a gap; negative if unknown */
     int64_t stack;        /* of a sample; its `name` is the call that blocked */
+    int64_t holder_tid;   /* of the lock that a wait was for; 0 if unknown */
     bool is_task, is_wait, unfinished;
 };
 

@@ -182,12 +182,20 @@ static char *summary_of(const struct function_code *code)
                              readable_size(whole[FIGURE_SELF_ALLOC_BYTES]).text,
                              readable_size(whole[FIGURE_PEAK_BYTES]).text);
     const bool has_self = measure_includes_callees(measure);
-    return memory_format(
-        "%s: %s%s with callees%s%s%s", measure->name, about,
+    const struct measure *companion = measure_companion(measure);
+    const int64_t beside = whole[measure_figure(companion)];
+    char *also =
+        measure_is_sampled(measure) && beside > 0
+            ? memory_format("; %s: %s", companion->name, readable_in(companion->unit, beside).text)
+            : NULL;
+    char *summary = memory_format(
+        "%s: %s%s with callees%s%s%s%s", measure->name, about,
         readable_in(measure->unit, whole[measure_figure(measure)]).text, has_self ? ", " : "",
         has_self ? readable_in(measure->unit, whole[measure_figure(measure_self(measure))]).text
                  : "",
-        has_self ? " itself" : "");
+        has_self ? " itself" : "", also != NULL ? also : "");
+    free(also);
+    return summary;
 }
 
 static void draw(struct app *app, struct view *view, struct area *rest)

@@ -6,6 +6,10 @@
 #include "tui/views/flame_box.h"
 #include "tui/views/timeline/board.h"
 
+enum {
+    LEAST_WAIT_LABEL = 6 /* the columns in which a part of the call's name tells something */
+};
+
 struct painter {
     struct board *board;
     struct matcher matcher;
@@ -111,7 +115,8 @@ static void draw_item(struct painter *painter, const struct timeline_item *item,
                                : item->is_wait            ? style_glyphs()->waiting
                                                           : style_glyphs()->running;
         draw_repeated(&pen, style, hatching, 1);
-        if (label != NULL && (int)text_width(label) <= room)
+        if (label != NULL &&
+            ((int)text_width(label) <= room || (item->is_wait && room >= LEAST_WAIT_LABEL)))
             draw_text(&pen, style, label);
         draw_repeated(&pen, style, hatching, width);
     } else if (item->kind == TIMELINE_COLLECTION && room == 0) {

@@ -62,8 +62,13 @@ static void print_sample_label(FILE *out, struct board *board, const struct time
     if (room <= 0) {
         fputs(!item->is_wait ? "running" : reason[0] != '\0' ? "waiting in " : "waiting", out);
         fputs(reason, out);
+        if (item->holder_tid != 0)
+            fprintf(out, ", held by %" PRId64, item->holder_tid);
         return;
     }
+    static const char family[] = "pthread_";
+    if (text_width(reason) > (size_t)room && strncmp(reason, family, strlen(family)) == 0)
+        reason += strlen(family);
     char *function = item->is_wait ? NULL : board_function_of(board, item);
     fputs(function != NULL ? function : reason, out);
     free(function);
