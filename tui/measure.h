@@ -2,6 +2,7 @@
 #ifndef TUI_MEASURE_H
 #define TUI_MEASURE_H
 
+#include "analyzer/model/function_names.h"
 #include "analyzer/query/spans/measuring.h"
 #include "tui/terminal/style.h"
 
@@ -13,8 +14,6 @@ struct measures {
 
 /* Adds those that are new in this connection. */
 bool measures_update(sqlite3 *db, struct measures *known, struct error *error);
-
-#define RECORDER_FUNCTION "(passtrace)"
 
 /* CPU time, waits and samples, as against blocks of memory. */
 static inline bool measure_is_sampled(const struct measure *measure)

@@ -1,7 +1,5 @@
 #include "tui/stacks.h"
 
-#include <string.h>
-
 #include "analyzer/query/code/function_tree.h"
 
 const char *stacks_advice(const struct app *app, const struct measure *measure)
@@ -14,7 +12,7 @@ const char *stacks_advice(const struct app *app, const struct measure *measure)
                "record with\n\n    passtrace record --cpu 1000 --alloc stacks -- COMMAND";
     if (!measure_is_sampled(measure))
         return NO_STACKS_ADVICE;
-    if (strcmp(measure->name, "wait") == 0)
+    if (measure_is_wait(measure))
         return "This input has no waits. To get those of a millisecond or more, record with\n\n"
                "    passtrace record --waits 1ms -- COMMAND";
     return "This input has no CPU samples. A program that runs for some milliseconds gets them "

@@ -1,8 +1,10 @@
 /* Fitting a list's columns and rows to the screen. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/short_name.h"
 #include "analyzer/base/text/units.h"
 #include "tui/list/list.h"
 
@@ -156,18 +158,29 @@ static void draw_branch(struct pen *pen, enum style style, const struct item *it
         draw_text(pen, style, style_glyphs()->folded);
 }
 
-static void draw_label(struct pen *pen, enum style style, const struct item *item)
+static void draw_name(struct pen *pen, enum style style, const struct list *list,
+                      const struct item *item)
+{
+    char *shorter = item->is_function || list->names_functions
+                        ? short_name(item->name, (size_t)pen_room(pen))
+                        : NULL;
+    draw_text(pen, style, shorter != NULL ? shorter : item->name);
+    free(shorter);
+}
+
+static void draw_label(struct pen *pen, enum style style, const struct list *list,
+                       const struct item *item)
 {
     if (item->is_function)
         draw_text(pen, style, style_glyphs()->function);
     if (item->detail == NULL) {
-        draw_text(pen, style, item->name);
+        draw_name(pen, style, list, item);
         return;
     }
     /* Details tell such rows apart, so a long name yields to one. */
     int end = pen->end;
     pen->end -= (int)MIN(text_width(item->detail) + 2, (size_t)pen_room(pen) * 2 / 3);
-    draw_text(pen, style, item->name);
+    draw_name(pen, style, list, item);
     pen->end = end;
     draw_repeated(pen, style, " ", 2);
     draw_tail(pen, style, item->detail);
@@ -206,7 +219,7 @@ static void draw_row(struct pen pen, const struct list *list, size_t row,
         draw_branch(&pen, style, item, layout);
     bool highlighted = !selected && (matcher_accepts(matcher_for(search), item) ||
                                      matcher_accepts(matcher_for(&list->filter), item));
-    draw_label(&pen, highlighted ? STYLE_MATCH : style, item);
+    draw_label(&pen, highlighted ? STYLE_MATCH : style, list, item);
     draw_repeated(&pen, selected ? style : STYLE_PLAIN, " ", pen_room(&pen));
 }
 

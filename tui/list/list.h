@@ -67,6 +67,7 @@ struct list {
     const char *name_heading; /* NULL: no line of headings */
     enum style bar_style;
     bool is_tree;
+    bool names_functions; /* in every row, so that none needs the sign */
     bool favours_columns; /* over long names */
 
     struct column columns[MAX_COLUMNS]; /* a narrow screen loses the last first */

@@ -84,7 +84,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
 {
     const struct measure *measure = app->measure;
     const bool is_core_time = measure_is_sampled(measure) && measure->unit == UNIT_NANOSECONDS;
-    const size_t shown = strcmp(measure->name, "wait") == 0 ? SLOT_WAIT : SLOT_CPU;
+    const size_t shown = measure_is_wait(measure) ? SLOT_WAIT : SLOT_CPU;
     process_list list;
     if (!processes_load(app->db, &list, error))
         return false;

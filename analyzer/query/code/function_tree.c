@@ -23,6 +23,7 @@ static uint32_t child_named(struct loader *loader, uint32_t parent, const char *
             .id = QUERY_UNKNOWN,
             .name = memory_format("%s", name),
             .cost = cost_unknown(),
+            .is_function = true,
             .depth = parent != 0 ? loader->nodes.items[parent].depth + 1 : 0,
             .parent = parent,
         };

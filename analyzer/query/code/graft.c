@@ -1,6 +1,7 @@
 #include "analyzer/query/code/graft.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/model/function_names.h"
 #include "analyzer/query/code/function_tree.h"
 #include "analyzer/query/rows.h"
 
@@ -144,7 +145,7 @@ bool graft_functions(sqlite3 *db, const struct measure *measure, enum graft_dept
                                          &grafter.functions_by_stack, error);
     else
         append_function(&grafter.functions, "");
-    append_function(&grafter.functions, is_read ? "(unknown)" : UNREAD_FUNCTIONS);
+    append_function(&grafter.functions, is_read ? UNKNOWN_FUNCTION : UNREAD_FUNCTIONS);
     loaded = loaded && rows_formatted(db, take_weight, &grafter, error,
                                       "SELECT path_id, %s, %s AS weight FROM %s WHERE weight > 0",
                                       is_read ? "stack_id" : "NULL",

@@ -14,7 +14,7 @@ struct call_node {
     char *name; /* any bytes */
     struct cost cost;
     bool overlaps;    /* other nodes count its time too */
-    bool is_function; /* in a tree that has passes too */
+    bool is_function; /* else it stands for spans or processes */
     uint32_t depth;   /* 0 for the root's children */
     uint32_t parent;
     uint32_t first_child;

@@ -252,9 +252,8 @@ static struct subject selected(const struct app *app, const struct view *view)
     const struct call_node *node = &flame->tree.nodes[flame->graph.selected];
     if (flame->graph.selected == 0)
         return (struct subject){0};
-    return flame->has_functions || node->is_function
-               ? (struct subject){.function = node->name}
-               : (struct subject){.name = node->name, .path_id = node->id};
+    return node->is_function ? (struct subject){.function = node->name}
+                             : (struct subject){.name = node->name, .path_id = node->id};
 }
 
 /* The very path if it is given, else the widest frame of that name. */
@@ -262,11 +261,10 @@ static void select_frame(struct app *app, struct view *view, const struct subjec
 {
     (void)app;
     struct flame *flame = view->data;
-    const char *name =
-        flame->has_functions ||
-                (subject->function != NULL && flame->tree.nodes[flame->tree.count - 1].is_function)
-            ? subject->function
-            : subject->name;
+    const bool reaches_functions = flame->tree.nodes[flame->tree.count - 1].is_function;
+    const char *name = flame->has_functions || (reaches_functions && subject->function != NULL)
+                           ? subject->function
+                           : subject->name;
     uint32_t best = 0;
     for (uint32_t i = 1; i < flame->tree.count; i++) {
         if (name == subject->name && flame->tree.nodes[i].id == subject->path_id) {

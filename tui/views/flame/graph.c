@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analyzer/base/text/short_name.h"
+
 /* Start-up code and stacks that were cut short keep a few samples from sharing anything. */
 #define NEARLY_ALL 0.95
 
@@ -103,9 +105,17 @@ static void draw_frame(const struct flame_graph *graph, const struct flame_frame
                        enum style style)
 {
     const int line = frame->row - graph->top_row;
-    if (line >= 0 && line < graph->area.height)
-        box_draw((struct pen){graph->area.top + line, frame->column, frame->column + frame->width},
-                 style, frame->node == 0 ? "all" : graph->tree->nodes[frame->node].name);
+    const struct call_node *node = &graph->tree->nodes[frame->node];
+    if (line < 0 || line >= graph->area.height)
+        return;
+    const int room = box_label_room(frame->width);
+    char *shorter = node->is_function && room > 0 ? short_name(node->name, (size_t)room) : NULL;
+    box_draw((struct pen){graph->area.top + line, frame->column, frame->column + frame->width},
+             style,
+             frame->node == 0  ? "all"
+             : shorter != NULL ? shorter
+                               : node->name);
+    free(shorter);
 }
 
 void flame_graph_draw(struct flame_graph *graph, struct area area)

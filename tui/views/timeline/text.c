@@ -4,6 +4,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
+#include "analyzer/base/text/short_name.h"
 #include "analyzer/query/ending.h"
 #include "analyzer/query/timeline/facts.h"
 #include "tui/views/timeline/board.h"
@@ -70,7 +71,9 @@ static void print_sample_label(FILE *out, struct board *board, const struct time
     if (text_width(reason) > (size_t)room && strncmp(reason, family, strlen(family)) == 0)
         reason += strlen(family);
     char *function = item->is_wait ? NULL : board_function_of(board, item);
-    fputs(function != NULL ? function : reason, out);
+    char *name = short_name(function != NULL ? function : reason, (size_t)room);
+    fputs(name, out);
+    free(name);
     free(function);
 }
 
@@ -135,9 +138,11 @@ static bool print_caller(void *context, const char *function, const char *file, 
     (void)line;
     struct stack_line *stack = context;
     fputs(stack->frames == 0 ? ": " : style_glyphs()->called_from, stack->out);
+    char *name = short_name(function, (size_t)COLS / 2);
     const bool fits =
-        stack->frames++ < 2 || (size_t)ftell(stack->out) + strlen(function) + 8 < (size_t)COLS * 2;
-    fputs(fits ? function : style_glyphs()->ellipsis, stack->out);
+        stack->frames++ < 2 || (size_t)ftell(stack->out) + strlen(name) + 8 < (size_t)COLS * 2;
+    fputs(fits ? name : style_glyphs()->ellipsis, stack->out);
+    free(name);
     return fits;
 }
 
@@ -220,7 +225,9 @@ static bool print_frame(void *context, const char *function, const char *file, i
 {
     struct stack_line *stack = context;
     struct writing writing;
-    fprintf(writing_begin(&writing), "  %s", function);
+    char *name = short_name(function, (size_t)COLS * 2 / 3);
+    fprintf(writing_begin(&writing), "  %s", name);
+    free(name);
     if (file != NULL)
         fprintf(writing.out, line > 0 ? "  %s:%" PRId64 : "  %s", basename(file), line);
     put_line(stack->out, &writing);

@@ -155,6 +155,7 @@ bool calls_load_function(struct app *app, struct view *view, const char *name, s
                       readable_in(measure->unit, MAX(figures[total], 0)).text,
                       readable_in(measure->unit, MAX(figures[measure_self_slot(measure)], 0)).text);
     begin_list(&view->list, calls, total);
+    view->list.names_functions = true;
     end_list(&view->list, calls, measure);
     return true;
 }

@@ -1,7 +1,5 @@
 #include "tui/views/top/functions.h"
 
-#include <string.h>
-
 #include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
 #include "tui/list/tree.h"
@@ -52,12 +50,14 @@ static void take_program(void *context, sqlite3_stmt *row)
     free(name);
 }
 
-static void take_runnable(void *out, sqlite3_stmt *row)
+static void take_apart(void *context, sqlite3_stmt *row)
 {
-    print_part(out, UNIT_NANOSECONDS, row_number(row, 0), "waiting for a core");
+    const struct sentence *sentence = context;
+    print_part(sentence->out, sentence->measure->unit, row_number(row, 0), "in the recorder");
+    print_part(sentence->out, UNIT_NANOSECONDS, row_number(row, 1), "waiting for a core");
 }
 
-static bool load_heading(const struct app *app, const struct measure *measure, int64_t recorders,
+static bool load_heading(const struct app *app, const struct measure *measure,
                          struct functions *functions, struct error *error)
 {
     struct writing writing;
@@ -70,39 +70,32 @@ static bool load_heading(const struct app *app, const struct measure *measure, i
         measure->weight, measure->weight, measure->weights->views[BY_PATH]);
     functions->programs = writing_end(&writing);
 
+    /* The kernel counts runnable time over a thread's whole life, which a selection may cut. */
     FILE *out = writing_begin(&writing);
-    print_part(out, measure->unit, recorders, "of that in the recorder");
-    /* The kernel counts it for a thread's whole life, which a selection may cut. */
-    loaded = loaded && (selection_is_set(&app->selection) ||
-                        rows_each(app->db, "SELECT " KNOWN_SUM("runnable_dur") " FROM process",
-                                  take_runnable, out, error));
+    loaded = loaded &&
+             rows_formatted(app->db, take_apart, &(struct sentence){out, measure}, error,
+                            "SELECT (SELECT %s FROM %s WHERE function = '" RECORDER_FUNCTION "'),"
+                            " (SELECT " KNOWN_SUM("runnable_dur") " FROM process WHERE NOT %d)",
+                            measure->column, measure->weights->views[BY_FUNCTION],
+                            selection_is_set(&app->selection));
     functions->apart = writing_end(&writing);
     return loaded;
 }
 
-/* Returns what the recorder cost, which is then no part of the whole. */
-static int64_t fill_items(struct list *list, struct code_ranking *ranking,
-                          const struct measure *measure)
+static void fill_items(struct list *list, const struct code_ranking *ranking,
+                       const struct measure *measure)
 {
-    int64_t recorders = 0;
     list_create(list, ranking->rows.count + 1);
     list->item_count = 1;
     for (size_t i = 0; i < ranking->rows.count; i++) {
         const struct code_entry *row = &ranking->rows.items[i];
-        const char *name = row->frames.items[0].function;
-        const enum figure figure = measure_figure(measure);
-        if (measure_is_sampled(measure) && strcmp(name, RECORDER_FUNCTION) == 0) {
-            recorders = row->figures[figure];
-            for (const struct measure *each = NULL;
-                 (each = weights_next(measure->weights, each, true));)
-                if (row->figures[measure_figure(each)] > 0)
-                    ranking->whole[measure_figure(each)] -= row->figures[measure_figure(each)];
-        } else if (!measure_is_sampled(measure) || row->figures[figure] > 0) {
-            list->items[list->item_count++] = (struct item){
-                .name = name, .detail = code_entry_heap(row), .values = row->figures, .row = row};
-        }
+        if (!measure_is_sampled(measure) || row->figures[measure_figure(measure)] > 0)
+            list->items[list->item_count++] =
+                (struct item){.name = row->frames.items[0].function,
+                              .detail = row->reason != NULL ? row->reason : code_entry_heap(row),
+                              .values = row->figures,
+                              .row = row};
     }
-    return recorders;
 }
 
 bool functions_load(struct app *app, struct view *view, struct functions *functions,
@@ -112,18 +105,21 @@ bool functions_load(struct app *app, struct view *view, struct functions *functi
     const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
     const struct code_request request = {.by = BY_FUNCTION,
                                          .sort = measure_self(measure),
+                                         .omits_recorder = true,
                                          .keeps_callers = measure_is_sampled(measure)};
     if (!code_ranking_load(app->db, &request, &functions->ranking, error))
         return false;
     struct list *list = &view->list;
-    const int64_t recorders = fill_items(list, &functions->ranking, measure);
-    list->name_heading = "function";
+    fill_items(list, &functions->ranking, measure);
+    list->name_heading =
+        measure_is_wait(measure) ? "function, and the call that blocked" : "function";
+    list->names_functions = true;
     list->bar_style = measure_bar_style(measure);
     list_sort(list,
               (struct sort_order){.column = add_columns(list, measure, functions->ranking.whole)});
     if (list->item_count == 1)
         view->advice = stacks_advice(app, measure);
-    return !measure_is_sampled(measure) || load_heading(app, measure, recorders, functions, error);
+    return !measure_is_sampled(measure) || load_heading(app, measure, functions, error);
 }
 
 void functions_free(struct functions *functions)
