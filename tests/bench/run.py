@@ -9,6 +9,7 @@ import importing
 import processes
 import recording
 import scale
+import waiting
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
     "spans": recording.spans,
@@ -20,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "heaptrack": allocations.beside_heaptrack,
     "sampling": allocations.sampling,
     "uftrace": allocations.function_tracing,
+    "waits": waiting.calls_that_do_not_block,
     "json": importing.big_json,
     "directory": importing.clang_directory,
     "scale": scale.scale,

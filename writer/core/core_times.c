@@ -24,7 +24,8 @@ void core_times_begin(unsigned process_flags)
 
 void core_times_tell(void)
 {
-    if (producer.ring == NULL || producer.generation != current_generation() || producer.busy != 0)
+    /* They are not worth holding up an exit for: the drain has older ones. */
+    if (producer.busy != 0 || !producer_has_room())
         return;
     const struct ring_control *control = the_control();
     if (atomic_load(&control->first_tid) == 0 || atomic_load(&control->idle_head) == producer.head)

@@ -7,16 +7,24 @@ static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static bool is_open;
 static uint32_t segment;
 
-bool definitions_lock(void)
-{
-    return pthread_mutex_lock(&lock) == 0;
-}
+THREAD_LOCAL enum definitions_patience definitions_patience;
 
-bool definitions_lock_is_moving(void)
+static bool lock_unless_stuck(void)
 {
+    if (pthread_mutex_trylock(&lock) == 0)
+        return true;
     const int64_t end = clock_ns(CLOCK_REALTIME) + (int64_t)100 * NS_PER_MS;
     const struct timespec deadline = {end / NS_PER_SECOND, end % NS_PER_SECOND};
-    return pthread_mutex_timedlock(&lock, &deadline) == 0 && pthread_mutex_unlock(&lock) == 0;
+    if (definitions_patience == PATIENCE_SHORT && pthread_mutex_timedlock(&lock, &deadline) == 0)
+        return true;
+    definitions_patience = PATIENCE_SPENT;
+    return false;
+}
+
+bool definitions_lock(void)
+{
+    return definitions_patience == PATIENCE_ENDLESS ? pthread_mutex_lock(&lock) == 0
+                                                    : lock_unless_stuck();
 }
 
 void definitions_unlock(void)

@@ -4,13 +4,19 @@
 #define WRITER_CORE_DEFINITIONS_H
 
 #include "format/ring.h"
+#include "writer/core/common/system.h"
+
+/* For a call that may come while a garbage collector has stopped the lock's holder. */
+extern THREAD_LOCAL enum definitions_patience {
+    PATIENCE_ENDLESS,
+    PATIENCE_SHORT,
+    PATIENCE_SPENT, /* definitions_lock() has given up */
+} definitions_patience;
 
 /* One lock covers the log and every table that is copied to it. False if this thread holds it
  * already, which means that a signal handler has interrupted it. */
 bool definitions_lock(void);
 void definitions_unlock(void);
-/* False if its holder does not let go in time: a collector may have stopped that thread. */
-bool definitions_lock_is_moving(void);
 void definitions_forget_after_fork(void);
 
 /* With the lock held. While the log is closed, appending does nothing. */

@@ -242,6 +242,12 @@ static uint64_t free_words(void)
     return used <= producer.mask ? producer.mask + 1 - used : 0;
 }
 
+bool producer_has_room(void)
+{
+    return producer.ring != NULL && producer.generation == current_generation() &&
+           free_words() >= (uint64_t)2 * RESERVED_WORDS;
+}
+
 static bool find_room(uint64_t words)
 {
     struct recording *recording = the_recording();

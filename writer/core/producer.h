@@ -44,6 +44,9 @@ struct event {
 void producer_emit(const struct event *event);
 void producer_emit_plain(enum ring_tag tag, uint32_t name);
 
+/* Whether the thread has a ring in which a small record fits without waiting. */
+bool producer_has_room(void);
+
 /* A cell that starts at `value`, valid until `cell_epoch` changes; NULL if there is no ring. */
 _Atomic int64_t *producer_take_cell(enum record_kind kind, uint32_t name, int64_t value);
 

@@ -6,62 +6,15 @@
 #include "analyzer/query/ending.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 enum {
     PROCESSES_IN_FULL = 3,
     MAX_PROCESSES = 8, /* in full or in one line */
-    MAX_THREADS = 16,
-    OUTERMOST_SPANS = 4, /* of a stack too deep to show whole */
-    INNERMOST_SPANS = 12,
     MAX_TITLE_WIDTH = 24,
+    SMALL_RESIDENT = 32 << 20,
+    LONG_LIFE_NS = 2000000000,
 };
-
-static void print_span(const struct report *report, const struct open_span *span)
-{
-    const int column = printf("    %7s  ", readable_duration(span->dur).text);
-    console_name(&report->console, (size_t)column, span->name, span->detail);
-}
-
-static void print_thread(const struct report *report, const struct open_span *spans, size_t count)
-{
-    fputs("  thread", stdout);
-    if (spans->thread_name[0]) {
-        putchar(' ');
-        text_print_fit(stdout, spans->thread_name, 2 * (size_t)MAX_TITLE_WIDTH);
-    }
-    if (spans->tid != QUERY_UNKNOWN)
-        printf(" (tid %" PRId64 ")", spans->tid);
-    puts(", innermost last:");
-
-    const size_t shown = OUTERMOST_SPANS + INNERMOST_SPANS;
-    const size_t skipped = !report->all && count > shown + 1 ? count - shown : 0;
-    for (size_t i = 0; i < count; i++) {
-        if (skipped && i == OUTERMOST_SPANS) {
-            console_note(&report->console, "%13s(%s more: --all shows them)", "",
-                         readable_exact((int64_t)skipped).text);
-            i += skipped;
-        }
-        print_span(report, &spans[i]);
-    }
-}
-
-static void print_threads(const struct report *report, int64_t upid)
-{
-    const open_span_list *spans = &report->open_spans;
-    int64_t thread_count = 0;
-    size_t end = open_spans_find(spans, upid);
-    while (end < spans->count && spans->items[end].upid == upid) {
-        const size_t start = end;
-        while (end < spans->count && spans->items[end].utid == spans->items[start].utid)
-            end++;
-        if (++thread_count <= MAX_THREADS || report->all)
-            print_thread(report, &spans->items[start], end - start);
-    }
-    const int64_t hidden = report->all ? 0 : thread_count - MAX_THREADS;
-    if (hidden > 0)
-        console_note(&report->console, "  (%s more thread%s: --all shows every one)",
-                     readable_exact(hidden).text, plural(hidden));
-}
 
 static void print_title(const struct process *process)
 {
@@ -83,7 +36,7 @@ static void print_in_full(const struct report *report, const struct casualty *ca
     console_style(&report->console, STYLE_PLAIN);
     putchar('\n');
     report_last_state(&report->console, process, &casualty->state);
-    print_threads(report, process->upid);
+    report_last_threads(report, casualty);
 }
 
 static void print_in_brief(const struct process *process)
@@ -104,7 +57,7 @@ void report_casualties(const struct report *report)
             print_in_full(report, casualty);
             continue;
         }
-        if (i == PROCESSES_IN_FULL)
+        if (i == 0 || casualty[-1].in_full)
             putchar('\n');
         print_in_brief(casualty->process);
     }
@@ -113,10 +66,25 @@ void report_casualties(const struct report *report)
                      readable_exact((int64_t)(count - shown)).text);
 }
 
+/* Pipelines and builds end their children by SIGPIPE or SIGTERM all the time. Only its parent
+ * learns a child's signal, so one that was small, brief and alone is taken to be such. */
+static bool is_routine(const struct process *process)
+{
+    if (process->ending != ENDING_DIED || process->parent == NO_PARENT ||
+        process->open_span_count > 0)
+        return false;
+    if (process->exit_code > 0)
+        return process->exit_code == SIGPIPE || process->exit_code == SIGTERM;
+    return process->peak_resident < SMALL_RESIDENT && process->dur < LONG_LIFE_NS &&
+           process->thread_count <= 1;
+}
+
 static int compare_casualties(const void *left, const void *right)
 {
-    return process_compare_news(((const struct casualty *)left)->process,
-                                ((const struct casualty *)right)->process);
+    const struct process *first = ((const struct casualty *)left)->process;
+    const struct process *second = ((const struct casualty *)right)->process;
+    const int order = is_routine(first) - is_routine(second);
+    return order != 0 ? order : process_compare_news(first, second);
 }
 
 bool report_load_casualties(sqlite3 *db, struct report *report, struct error *error)
@@ -130,8 +98,10 @@ bool report_load_casualties(sqlite3 *db, struct report *report, struct error *er
         qsort(report->casualties.items, count, sizeof(struct casualty), compare_casualties);
     for (size_t i = 0; i < count && (report->all || i < PROCESSES_IN_FULL); i++) {
         struct casualty *casualty = &report->casualties.items[i];
-        casualty->in_full = true;
-        if (!last_state_load(db, casualty->process->upid, &casualty->state, error))
+        const int64_t upid = casualty->process->upid;
+        casualty->in_full = report->all || !is_routine(casualty->process);
+        if (casualty->in_full && !(last_state_load(db, upid, &casualty->state, error) &&
+                                   open_waits_load(db, upid, &casualty->waits, error)))
             return false;
     }
     return true;

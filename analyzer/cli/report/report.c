@@ -36,8 +36,10 @@ static void free_report(struct report *report)
     heap_peaks_free(&report->heap_peaks);
     idle_lives_free(&report->idle);
     call_tree_free(&report->process_tree);
-    for (size_t i = 0; i < report->casualties.count; i++)
+    for (size_t i = 0; i < report->casualties.count; i++) {
         last_state_free(&report->casualties.items[i].state);
+        open_waits_free(&report->casualties.items[i].waits);
+    }
     ARRAY_FREE(&report->casualties);
     free(report->highest_heap.name);
     holdings_free(&report->resident_parts);

@@ -11,6 +11,7 @@
 #include "analyzer/query/memory/last_state.h"
 #include "analyzer/query/processes.h"
 #include "analyzer/query/spans/open_spans.h"
+#include "analyzer/query/spans/open_waits.h"
 
 enum {
     REPORT_HEAP_WIDTH = 24 /* for a heap's name */
@@ -20,7 +21,8 @@ enum {
 struct casualty {
     const struct process *process;
     bool in_full;
-    struct last_state state; /* loaded only if `in_full` */
+    struct last_state state; /* this and the next are loaded only if `in_full` */
+    open_wait_list waits;
 };
 
 struct report {
@@ -61,6 +63,7 @@ bool report_load_casualties(sqlite3 *db, struct report *report, struct error *er
 void report_casualties(const struct report *report);
 void report_last_state(const struct console *console, const struct process *process,
                        const struct last_state *state);
+void report_last_threads(const struct report *report, const struct casualty *casualty);
 
 bool report_load_measured(sqlite3 *db, struct report *report, struct error *error);
 

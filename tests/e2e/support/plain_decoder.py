@@ -22,6 +22,7 @@ LOST = b"(lost)"
 
 END, BEGIN, RECORD, BEGIN_RECORD, END_RECORD, ALLOCATE, FREE = range(7)
 DETAIL, MARK, THREAD, THREAD_NAME, THREAD_EXIT, GAP = range(1, 7)
+WAIT = 22
 NAME, PROCESS, HOST, BOOT, ARGUMENT, LABEL, HEARTBEAT, LOSSES, ENDING = range(64, 73)
 DIED, STILL_RECORDING = 4, 5
 
@@ -496,6 +497,11 @@ class Ring:
             for at in range(first, first + 16 * cells, 16):
                 value, name, kind = struct.unpack_from("<qII", self.data, at)
                 run.events.append(Event(RECORD, tick, self.names.get(name), Record(kind, (value,))))
+        began, stack, holder, call = struct.unpack_from("<QIi32s", self.data, start + 184)
+        if written <= head and began:
+            now = max(tick, self.tick(began))
+            values = (stack, 10 * (now - self.tick(began)), holder, 1)
+            run.events.append(Event(RECORD, now, None, Record(WAIT, values, call.split(b"\0")[0])))
 
 
 # The whole

@@ -1,14 +1,13 @@
 /* The program's own mappings. The hooks keep no table: each records what its call did to a range of
  * addresses, and the reader works out what is live. As with blocks, a release is stamped before the
  * real call and an acquisition after it. */
-#include "writer/core/definitions.h"
 #include "writer/core/producer.h"
 #include "writer/preload/allocators/call.h"
 #include "writer/preload/dynamic.h"
 #include "writer/preload/own_mappings.h"
 #include "writer/preload/preload.h"
+#include "writer/preload/unwind/impatient.h"
 #include "writer/preload/unwind/stack_memory.h"
-#include "writer/preload/unwind/unwind.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -91,15 +90,6 @@ static void emit(enum mapping_change change, struct range range, unsigned flags,
     producer_emit(&(struct event){.tag = TAG_RECORD, .stamp = stamp, .record = &record});
 }
 
-/* Unlike malloc, mmap may be called while every other thread stands still, wherever it was. */
-static uint32_t stack_of_mapping(void)
-{
-    if (definitions_lock_is_moving())
-        return current_stack();
-    count_loss(LOSS_STACK_CUT, 1);
-    return 0;
-}
-
 static void acquired(const void *caller, enum mapping_change change, struct range range,
                      unsigned flags)
 {
@@ -108,7 +98,7 @@ static void acquired(const void *caller, enum mapping_change change, struct rang
     inside_writer = true;
     const bool has_stack =
         preload_settings.alloc_mode != ALLOC_COUNTS && (flags & MAPPING_NO_ACCESS) == 0;
-    emit(change, range, flags, has_stack ? stack_of_mapping() : 0, 0);
+    emit(change, range, flags, has_stack ? current_stack_unless_stuck() : 0, 0);
     inside_writer = false;
 }
 

@@ -1,0 +1,93 @@
+#include "analyzer/query/spans/open_waits.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/query/rows.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char select_waits[] =
+    "SELECT utid, tid, t.name, reason, s.dur, stack_id, holder_tid"
+    " FROM thread t JOIN sample s USING (utid) WHERE upid = %lld AND s.unfinished"
+    " ORDER BY holder_tid IS NULL, is_main_thread DESC, utid";
+
+static const char select_frames[] =
+    "WITH RECURSIVE chain(id, depth) AS (VALUES (%lld, 0) UNION ALL"
+    "  SELECT caller_id, depth + 1 FROM chain JOIN stack USING (id) WHERE caller_id < id)"
+    " SELECT coalesce(function, '...'), file, line FROM chain CROSS JOIN stack USING (id)"
+    " LEFT JOIN frame f ON f.id = frame_id ORDER BY depth, position";
+
+static void take_wait(void *context, sqlite3_stmt *row)
+{
+    open_wait_list *waits = context;
+    const struct open_wait wait = {
+        .utid = row_number(row, 0),
+        .tid = row_number(row, 1),
+        .thread_name = row_text(row, 2),
+        .call = row_text(row, 3),
+        .dur = row_number(row, 4),
+        .stack = row_number(row, 5),
+        .holder_tid = row_number(row, 6),
+    };
+    ARRAY_PUSH(waits, wait);
+}
+
+static void take_frame(void *context, sqlite3_stmt *row)
+{
+    struct open_wait *wait = context;
+    struct wait_frame frame = {row_text(row, 0), NULL};
+    char *file = row_text(row, 1);
+    if (*file != '\0' && row_number(row, 2) > 0)
+        frame.place = memory_format("%s:%" PRId64, basename(file), row_number(row, 2));
+    free(file);
+    ARRAY_PUSH(&wait->frames, frame);
+}
+
+struct open_wait *open_waits_follow(const open_wait_list *waits, const struct open_wait *wait)
+{
+    for (size_t i = 0; i < waits->count && wait->holder_tid != QUERY_UNKNOWN; i++)
+        if (waits->items[i].tid == wait->holder_tid)
+            return &waits->items[i];
+    return NULL;
+}
+
+/* A walk that meets its own trail has found a circle. Each wait is walked through once. */
+static void mark_circles(open_wait_list *waits)
+{
+    size_t *walks = memory_zeroed(waits->count + 1, sizeof *walks);
+    for (size_t walk = 1; walk <= waits->count; walk++) {
+        struct open_wait *at = &waits->items[walk - 1];
+        for (; at != NULL && walks[at - waits->items] == 0; at = open_waits_follow(waits, at))
+            walks[at - waits->items] = walk;
+        for (; at != NULL && walks[at - waits->items] == walk && !at->is_in_circle;
+             at = open_waits_follow(waits, at))
+            at->is_in_circle = true;
+    }
+    free(walks);
+}
+
+bool open_waits_load(sqlite3 *db, int64_t upid, open_wait_list *waits, struct error *error)
+{
+    *waits = (open_wait_list){0};
+    bool loaded = rows_formatted(db, take_wait, waits, error, select_waits, (long long)upid);
+    for (size_t i = 0; loaded && i < waits->count; i++)
+        loaded = rows_formatted(db, take_frame, &waits->items[i], error, select_frames,
+                                (long long)waits->items[i].stack);
+    mark_circles(waits);
+    return loaded;
+}
+
+void open_waits_free(open_wait_list *waits)
+{
+    for (size_t i = 0; i < waits->count; i++) {
+        struct open_wait *wait = &waits->items[i];
+        for (size_t j = 0; j < wait->frames.count; j++) {
+            free(wait->frames.items[j].function);
+            free(wait->frames.items[j].place);
+        }
+        ARRAY_FREE(&wait->frames);
+        free(wait->thread_name);
+        free(wait->call);
+    }
+    ARRAY_FREE(waits);
+}
