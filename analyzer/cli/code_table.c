@@ -75,6 +75,7 @@ static void print_location(const struct page *page, size_t column,
         {"in heap ", entry ? code_entry_heap(entry) : NULL},
         {"in ", entry ? entry->span_name : NULL},
         {"in ", entry ? entry->reason : NULL},
+        {"", entry && entry->has_other_reasons ? "and others" : NULL},
     };
     sqlite3_str *detail = sqlite3_str_new(NULL);
     for (size_t index = 0; index < COUNT_OF(parts); index++)

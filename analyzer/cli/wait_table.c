@@ -30,7 +30,9 @@ static void print_wait(const struct console *console, const struct call_wait *wa
     if (is_wide)
         column += (size_t)printf("%7s  ", readable_duration(wait->max_dur).text);
     printf("%*s  ", (int)(call_width - text_print_fit(stdout, call_of(wait), call_width)), "");
-    char *source = is_wide || !console->cuts ? code_location_source(&wait->caller, false) : NULL;
+    char *source = is_wide || !console->cuts || !wait->span_name
+                       ? code_location_source(&wait->caller, false)
+                       : NULL;
     char *detail =
         memory_format("%s%s%s%s", source ? source : "", source && wait->span_name ? " " : "",
                       wait->span_name ? "in " : "", wait->span_name ? wait->span_name : "");
@@ -77,7 +79,7 @@ bool wait_table_print(sqlite3 *db, int64_t limit, enum table_format format, stru
 {
     const struct console console = console_detect();
     call_waits waits;
-    const bool loaded = call_waits_load(db, &waits, error);
+    const bool loaded = call_waits_load(db, format == TABLE_ALIGNED, &waits, error);
     const size_t count = limit > 0 ? MIN((size_t)limit, waits.count) : waits.count;
     if (loaded && format != TABLE_ALIGNED) {
         print_rows(waits.items, count, format);
@@ -95,7 +97,7 @@ bool wait_table_report(sqlite3 *db, const struct console *console, int64_t run_d
                        struct error *error)
 {
     call_waits waits;
-    const bool loaded = call_waits_load(db, &waits, error);
+    const bool loaded = call_waits_load(db, true, &waits, error);
     size_t count = 0;
     while (count < MIN(waits.count, REPORT_ROWS) && !waits.items[count].is_for_child &&
            waits.items[count].dur >= run_dur / NEGLIGIBLE)

@@ -188,9 +188,12 @@ static void take_reason(void *context, sqlite3_stmt *row)
                            sequence_text(row, 3), row_number(row, 4));
     const uint32_t id = intern_find(&search->keys, key, strlen(key));
     free(key);
-    struct code_entry *rows = search->loading->ranking->rows.items;
-    if (id != 0 && rows[search->rows_by_key[id]].reason == NULL)
-        rows[search->rows_by_key[id]].reason = row_text(row, 0);
+    if (id == 0)
+        return;
+    struct code_entry *entry = &search->loading->ranking->rows.items[search->rows_by_key[id]];
+    if (entry->reason == NULL)
+        entry->reason = row_text(row, 0);
+    entry->has_other_reasons |= strcmp(entry->reason, sequence_text(row, 0)) != 0;
 }
 
 static bool load_reasons(sqlite3 *db, const struct loading *loading, struct error *error)

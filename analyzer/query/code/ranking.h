@@ -36,6 +36,7 @@ struct code_entry {
     char *heap;            /* NULL for weights that have none */
     char *span_name;       /* NULL unless by span, and outside any */
     char *reason;          /* sorted by waits, the call that blocked it longest; or NULL */
+    bool has_other_reasons;
     bool estimated;
     int64_t figures[MOST_MEASURES]; /* by enum figure */
 };

@@ -2,11 +2,19 @@
 
 #include "analyzer/query/rows.h"
 
+#define PROGRAMS "SELECT DISTINCT name FROM process WHERE alloc_mode <> 'explicit'"
+
+static const char span_or_program[] =
+    "CASE WHEN replace(span_name, ' (thread)', '') NOT IN (" PROGRAMS ") THEN span_name"
+    " WHEN (SELECT count(*) FROM (" PROGRAMS ")) > 1 THEN replace(span_name, ' (thread)', '') END";
+
 static const char waits_query[] =
-    "SELECT reason, function, file, line, span_name, wait_dur, waits, max_dur,"
-    " coalesce(reason IN ('wait', 'waitpid', 'waitid', 'wait3', 'wait4', 'system', 'pclose'), 0)"
-    " AND EXISTS (SELECT 1 FROM process WHERE parent_upid NOT NULL)"
-    " FROM call_wait ORDER BY 9, 6 DESC, 1, 2, 3, 4, 5";
+    "SELECT reason, function, file, line, %s, " KNOWN_SUM("wait_dur") ", " KNOWN_SUM(
+        "waits") ", max(max_dur),"
+                 " coalesce(reason IN ('wait', 'waitpid', 'waitid', 'wait3', 'wait4', 'system', "
+                 "'pclose'), 0)"
+                 " AND EXISTS (SELECT 1 FROM process WHERE parent_upid NOT NULL)"
+                 " FROM call_wait GROUP BY 1, 2, 3, 4, 5 ORDER BY 9, 6 DESC, 1, 2, 3, 4, 5";
 
 static void take_wait(void *context, sqlite3_stmt *row)
 {
@@ -24,10 +32,11 @@ static void take_wait(void *context, sqlite3_stmt *row)
                       });
 }
 
-bool call_waits_load(sqlite3 *db, call_waits *waits, struct error *error)
+bool call_waits_load(sqlite3 *db, bool merges_lives, call_waits *waits, struct error *error)
 {
     *waits = (call_waits){0};
-    return rows_each(db, waits_query, take_wait, waits, error);
+    return rows_formatted(db, take_wait, waits, error, waits_query,
+                          merges_lives ? span_or_program : "span_name");
 }
 
 void call_waits_free(call_waits *waits)

@@ -17,8 +17,9 @@ struct call_wait {
 
 typedef ARRAY(struct call_wait) call_waits;
 
-/* Longest first, and those for children last. Free the list whatever the result. */
-bool call_waits_load(sqlite3 *db, call_waits *waits, struct error *error);
+/* Longest first, and those for children last. With `merges_lives`, the spans that stand for threads
+ * become their program, or none if there is only one. Free the list whatever the result. */
+bool call_waits_load(sqlite3 *db, bool merges_lives, call_waits *waits, struct error *error);
 void call_waits_free(call_waits *waits);
 
 #endif

@@ -1,0 +1,62 @@
+"""What report, top, diff and export make of samples whose counts are chosen."""
+
+import json
+
+import harness
+
+LONG = ("void llvm::(anonymous namespace)::Table<std::pair<int, long>, 8u>::operator<< <char>"
+        "(std::ostream&, char const*) const")
+
+
+class Samples(harness.TestCase):
+    def write(self, name="a.folded", **counts):
+        (self.tmp / name).write_text("".join(f"main;{function} {count}\n"
+                                             for function, count in counts.items()))
+        return name
+
+    def names(self, *arguments, columns=None):
+        text = self.passtrace(*arguments, env={"COLUMNS": columns}).stdout
+        return [line.split("  ")[-1] for line in text.splitlines() if "%" in line]
+
+    def test_without_spans_functions_lead(self):
+        profile = self.write(lex=10, parse=30)
+        for command in ("report", "top"):
+            self.assertEqual(self.names(command, profile), ["parse", "lex"])
+        self.assertEqual(self.names("top", profile, "-s", "samples"), ["main", "parse", "lex"])
+        self.assertEqual(self.passtrace("export", profile, "--to", "folded", "-o", "-").stdout,
+                         "main;lex 10\nmain;parse 30\n")
+
+    def test_the_recorder_is_in_no_share(self):
+        (self.tmp / "a.folded").write_text("main;lex 10\n(passtrace) 90\n")
+        for by in ("function", "line", "stack"):
+            self.assertRegex(self.passtrace("top", "a.folded", "--by", by).stdout,
+                             r"\A.*\n +10 +100% .*lex\n")
+
+    def test_a_long_name_loses_its_least_parts_first(self):
+        profile = self.write(**{LONG: 1})
+        figures = len("self-samples   share    samples  ")
+        for name in (
+                LONG,
+                "void llvm::(anonymous namespace)::Table<std::pair<int, long>, 8u>::operator<< "
+                "<char>(..) const",
+                "void llvm::(anonymous namespace)::Table<..>::operator<< <char>(..) const",
+                "llvm::(anonymous namespace)::Table<..>::operator<< <char>(..) const",
+                "..Table<..>::operator<< <char>(..) const"):
+            self.assertEqual(self.names("top", profile, columns=figures + len(name)), [name])
+        self.assertEqual(self.names("top", profile), [LONG])
+        rust = "<alloc::vec::Vec<some::long::Type> as core::ops::Drop>::drop"
+        self.assertEqual(self.names("top", self.write(**{rust: 1}), columns=figures + 50),
+                         ["<alloc::vec::Vec<..> as core::ops::Drop>::drop"])
+
+    def test_the_gate_allows_for_sampling_error(self):
+        """Four standard deviations of the difference of two counts are 4 * sqrt(old + new)."""
+        for old, new, verdict in ((2, 9, "noise"), (100, 150, "noise"), (100, 170, "fail"),
+                                  (1000, 1150, "noise"), (1000, 1200, "fail")):
+            with self.subTest(old=old, new=new):
+                rows = json.loads(self.passtrace(
+                    "diff", self.write("old.folded", hot=old, rest=100000),
+                    self.write("new.folded", hot=new, rest=100000), "--by", "function", "--on",
+                    "self-samples", "--fail-over", "10%", "--ignore-below", "0", "-f", "json",
+                    status=int(verdict == "fail")).stdout)
+                self.assertEqual([row["gate"] for row in rows if row["function"] == "hot"],
+                                 [verdict])
