@@ -96,7 +96,7 @@ static void print_passes(const struct report *report, enum figure sort)
 static bool print_report(sqlite3 *db, struct report *report, enum figure sort, bool asks_for_tree,
                          struct error *error)
 {
-    const bool is_timed = time_facts_any(&report->time);
+    const bool is_timed = time_facts_any(&report->time) || report->time.cpu_dur > 0;
     const bool has_processes = report->processes.count > 1;
     if (report->time.has_spans && !asks_for_tree) {
         if (!idle_lives_load(db, &report->idle, error))
