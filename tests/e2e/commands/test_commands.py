@@ -190,7 +190,8 @@ class Report(CommandTest):
     def test_like_processes_merge(self):
         self.passtrace("record", "-o", "t", "--", "sh", "-c",
                        "/bin/true; /bin/true; /bin/true; /bin/false; exit 3", status=3)
-        header, processes, *_ = self.output("report", "t").split("\n\n")
+        header, *lists = self.output("report", "t").split("\n\n")
+        [processes] = [each for each in lists if each.splitlines()[0].endswith("  process")]
         self.assertIn("5 processes", header)
         self.assertIn("exited with status 3", header)
         counts = {line.split()[-1]: line.split()[4] for line in processes.splitlines()[1:]}

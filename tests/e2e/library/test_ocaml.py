@@ -61,7 +61,7 @@ class Functions(OCamlCase):
             self.assert_near(row["self_alloc_bytes"], size * MB)
             self.assert_near(row["self_alloc_count"], size * MB / 32)
         self.assert_near(functions["Main.index"]["alloc_bytes"], 160 * MB)
-        self.assertRegex(self.passtrace("top", "--by", "function", "t").stdout,
+        self.assertRegex(self.passtrace("top", "--by", "function", "-s", "self-alloc", "t").stdout,
                          r"(?s)Main\.build.*Main\.pair")
 
     def test_kept_dropped_and_outside_the_heap(self):
@@ -81,7 +81,7 @@ class Functions(OCamlCase):
                               "SELECT sum(self_alloc_bytes) FROM function_alloc"):
                     self.assert_near(self.value(mode, total), 3 * 128 * MB)
                 self.assertEqual(self.rows(mode, "SELECT * FROM diagnostic"), [])
-                stacks = self.passtrace("top", mode, "--by", "stack", "-n", "0").stdout
+                stacks = self.passtrace("top", mode, "-b", "stack", "-s", "alloc", "-n", "0").stdout
                 self.assertNotIn("caml_set_minor_heap", stacks)
 
     def test_bytecode_on_its_own(self):
