@@ -39,6 +39,12 @@ class PictureCase(harness.TestCase):
     def picture(self, keys, text):
         self.after(keys, "\n" + "\n".join(lines(text)) + "\n")
 
+    def rows(self, keys, *patterns):
+        """Waits for these rows, one after the other. A space in them stands for any number."""
+        self.after(keys)
+        self.terminal.expect_match("\n".join(
+            "^.* " + " +".join(map(re.escape, pattern.split())) + " *$" for pattern in patterns))
+
     def grounds(self, label):
         """The 256-colour backgrounds on which a text stands, in the order of the screen."""
         found, ground = [], None

@@ -1,7 +1,5 @@
 """Functions by their samples, in each view. At 80 columns, a sample of FOLDED is a column."""
 
-import re
-
 from pictures import PictureCase
 
 FOLDED = """\
@@ -17,12 +15,6 @@ class Functions(PictureCase):
     def browse(self, text=FOLDED, key="C-l"):
         (self.tmp / "t.folded").write_text(text)
         self.open("t.folded", key)
-
-    def rows(self, keys, *patterns):
-        """Waits for these rows, one after the other. A space in them stands for any number."""
-        self.after(keys)
-        self.terminal.expect_match("\n".join(
-            "^.* " + " +".join(map(re.escape, pattern.split())) + " *$" for pattern in patterns))
 
     def test_the_first_screen_ranks_functions_by_their_own_samples(self):
         self.browse()

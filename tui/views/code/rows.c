@@ -160,7 +160,8 @@ static void add_neighbours(struct code_rows *rows, const struct call_tree *tree,
         const bool found =
             callers ? is_it : !is_it && node->parent != 0 && strcmp(parent->name, function) == 0;
         id = call_tree_next(tree, id, !found);
-        if (!found || node->parent == 0)
+        if (!found || node->parent == 0 ||
+            (measure_is_sampled(code->measure) && node->cost.figures[FIGURE_OTHER] <= 0))
             continue;
         const char *name = callers ? parent->name : node->name;
         const size_t index = first + intern(&names, name, strlen(name)) - 1;

@@ -138,6 +138,16 @@ bool calls_load(struct app *app, struct view *view, const char *name, struct cal
     return true;
 }
 
+/* The tree has the stacks that only ran, and those that only waited, under either measure. */
+static void keep_rows_with(struct ranking *ranking, enum figure figure)
+{
+    size_t kept = 0;
+    ranking_sort(ranking, figure, false);
+    while (kept < ranking->count && ranking->rows[kept].cost.figures[figure] > 0)
+        kept++;
+    ranking_cut(ranking, kept);
+}
+
 bool calls_load_function(struct app *app, struct view *view, const char *name, struct calls *calls,
                          struct error *error)
 {
@@ -149,6 +159,8 @@ bool calls_load_function(struct app *app, struct view *view, const char *name, s
     if (tree == NULL)
         return false;
     pivot_neighbours(tree, measure, name, &calls->neighbours);
+    keep_rows_with(&calls->neighbours.callers, total);
+    keep_rows_with(&calls->neighbours.callees, total);
     const int64_t *figures = calls->neighbours.callers.whole.figures;
     calls->function_cost =
         memory_format("%s: %s with callees, %s itself", measure->name,

@@ -10,7 +10,7 @@
 static bool is_beside(const struct measure *measure, const struct measure *other)
 {
     return other != measure && other != measure_self(measure) && !measure_includes_callees(other) &&
-           (!measure_is_sampled(measure) || other->unit == UNIT_NANOSECONDS);
+           (measure->weights->has_heaps || other->unit == UNIT_NANOSECONDS);
 }
 
 /* The measure, its self form, then the others of its weights that fit. Returns self's column. */
@@ -25,7 +25,7 @@ static int add_columns(struct list *list, const struct measure *measure, const i
     for (const char *const *name = measure->weights->columns; *name != NULL; name++) {
         const struct measure *other = measure_find(*name, BY_FUNCTION);
         const int64_t sum = whole[measure_figure(other)];
-        if (is_beside(measure, other) && (sum > 0 || !measure_is_sampled(measure)))
+        if (is_beside(measure, other) && (sum > 0 || measure->weights->has_heaps))
             list_add_column(list, column_of_measure(other, sum));
     }
     return self_column > 0 ? self_column : 0;
@@ -89,7 +89,7 @@ static void fill_items(struct list *list, const struct code_ranking *ranking,
     list->item_count = 1;
     for (size_t i = 0; i < ranking->rows.count; i++) {
         const struct code_entry *row = &ranking->rows.items[i];
-        if (!measure_is_sampled(measure) || row->figures[measure_figure(measure)] > 0)
+        if (measure->weights->has_heaps || row->figures[measure_figure(measure)] > 0)
             list->items[list->item_count++] =
                 (struct item){.name = row->frames.items[0].function,
                               .detail = row->reason != NULL ? row->reason : code_entry_heap(row),
@@ -106,7 +106,7 @@ bool functions_load(struct app *app, struct view *view, struct functions *functi
     const struct code_request request = {.by = BY_FUNCTION,
                                          .sort = measure_self(measure),
                                          .omits_recorder = true,
-                                         .keeps_callers = measure_is_sampled(measure)};
+                                         .keeps_callers = !measure->weights->has_heaps};
     if (!code_ranking_load(app->db, &request, &functions->ranking, error))
         return false;
     struct list *list = &view->list;
@@ -119,7 +119,7 @@ bool functions_load(struct app *app, struct view *view, struct functions *functi
               (struct sort_order){.column = add_columns(list, measure, functions->ranking.whole)});
     if (list->item_count == 1)
         view->advice = stacks_advice(app, measure);
-    return !measure_is_sampled(measure) || load_heading(app, measure, functions, error);
+    return measure->weights->has_heaps || load_heading(app, measure, functions, error);
 }
 
 void functions_free(struct functions *functions)
