@@ -39,7 +39,7 @@ class PictureCase(harness.TestCase):
     def picture(self, keys, text):
         self.after(keys, "\n" + "\n".join(lines(text)) + "\n")
 
-    def rows(self, keys, *patterns):
+    def listed(self, keys, *patterns):
         """Waits for these rows, one after the other. A space in them stands for any number."""
         self.after(keys)
         self.terminal.expect_match("\n".join(

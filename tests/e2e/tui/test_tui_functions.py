@@ -18,23 +18,23 @@ class Functions(PictureCase):
 
     def test_the_first_screen_ranks_functions_by_their_own_samples(self):
         self.browse()
-        self.rows("", "40 40 lex", "20 20 write", "80 10 main", "40 10 parse")
+        self.listed("", "40 40 lex", "20 20 write", "80 10 main", "40 10 parse")
         self.after("", "[2Top]", "> 50.0%")
 
     def test_callers_and_callees_lead_on_and_back(self):
         self.browse()
-        self.rows("c", "Callers", "30 30 parse", "10 10 emit")
-        self.rows("j Enter", "Callers", "30 0 main", "Callees", "20 20 write", "10 10 lex")
+        self.listed("c", "Callers", "30 30 parse", "10 10 emit")
+        self.listed("j Enter", "Callers", "30 0 main", "Callees", "20 20 write", "10 10 lex")
         self.after("", "samples: 30 with callees, 0 itself")
         self.after("BSpace", "samples: 40 with callees, 40 itself")
-        self.rows("BSpace", "40 40 lex", "20 20 write")
+        self.listed("BSpace", "40 40 lex", "20 20 write")
 
     def test_the_tree_begins_at_the_last_shared_caller_and_inverts(self):
         self.browse(key="1")
-        self.rows("", "function", "80 10 - f: main", "40 10 - f: parse", "30 30 f: lex",
+        self.listed("", "function", "80 10 - f: main", "40 10 - f: parse", "30 30 f: lex",
                   "30 0 + f: emit")
-        self.rows("v", "40 - f: lex", "30 - f: parse")
-        self.rows("t", "Callers", "30 30 parse")
+        self.listed("v", "40 - f: lex", "30 - f: parse")
+        self.listed("t", "Callers", "30 30 parse")
 
     def test_the_flame_graph_opens_past_shared_callers(self):
         self.browse(key="3")
