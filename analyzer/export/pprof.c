@@ -2,31 +2,10 @@
  */
 #include "analyzer/export/stack_tree.h"
 
+#include "analyzer/model/pprof_fields.h"
 #include "format/buffer.h"
 
 #include <string.h>
-
-enum field {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE = 2,
-    PROFILE_MAPPING = 3,
-    PROFILE_LOCATION = 4,
-    PROFILE_FUNCTION = 5,
-    PROFILE_STRING = 6,
-    PROFILE_DEFAULT_TYPE = 14,
-    TYPE_NAME = 1,
-    TYPE_UNIT = 2,
-    SAMPLE_LOCATIONS = 1,
-    SAMPLE_VALUES = 2,
-    ID = 1, /* of a mapping, a location or a function */
-    MAPPING_HAS_FUNCTIONS = 7,
-    LOCATION_MAPPING = 2,
-    LOCATION_LINE = 4,
-    LINE_FUNCTION = 1,
-    LINE_NUMBER = 2,
-    FUNCTION_NAME = 2,
-    FUNCTION_FILE = 4,
-};
 
 enum {
     WIRE_NUMBER = 0,
@@ -46,14 +25,14 @@ struct pprof {
     struct buffer inner;
 };
 
-static void add_number(struct buffer *message, enum field field, uint64_t value)
+static void add_number(struct buffer *message, enum pprof_field field, uint64_t value)
 {
     buffer_put_varint(message, (uint64_t)field << 3 | WIRE_NUMBER);
     buffer_put_varint(message, value);
 }
 
 /* Empties the part. */
-static void add_part(struct buffer *message, enum field field, struct buffer *part)
+static void add_part(struct buffer *message, enum pprof_field field, struct buffer *part)
 {
     buffer_put_varint(message, (uint64_t)field << 3 | WIRE_BYTES);
     buffer_put_varint(message, part->size);
@@ -63,7 +42,7 @@ static void add_part(struct buffer *message, enum field field, struct buffer *pa
     buffer_clear(part);
 }
 
-static void write_message(struct pprof *pprof, enum field field)
+static void write_message(struct pprof *pprof, enum pprof_field field)
 {
     add_part(&pprof->profile, field, &pprof->message);
     if (pprof->profile.failed)

@@ -66,18 +66,10 @@ static bool is_source_file(const char *path)
     return false;
 }
 
-static bool keep_reading(void *context, uint64_t bytes_read)
-{
-    (void)context;
-    (void)bytes_read;
-    return true;
-}
-
 static bool find_in_lines(const struct format_search *search, format_list *found,
                           struct error *error)
 {
-    const struct read_progress progress = {keep_reading, NULL};
-    struct lines *lines = lines_open(search->path, &progress, error);
+    struct lines *lines = lines_open(search->path, NULL, error);
     if (lines == NULL)
         return false;
     bool is_sought[COUNT_OF(formats)];

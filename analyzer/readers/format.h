@@ -63,6 +63,9 @@ bool input_is_accessory(const char *path, const struct file_head *head);
 #define EACH_INPUT_FORMAT(ROW) \
     ROW(native_format)         \
     ROW(chrome_format)         \
+    ROW(cpuprofile_format)     \
+    ROW(pprof_format)          \
+    ROW(perf_format)           \
     ROW(folded_format)         \
     ROW(ocaml_format)          \
     ROW(scalac_csv_format)     \

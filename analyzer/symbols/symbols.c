@@ -18,6 +18,7 @@ void symbols_free(struct symbols *symbols)
     }
     ARRAY_FREE(&symbols->modules);
     demangle_cache_free(&symbols->demangled);
+    demangle_cache_free(&symbols->functions);
     intern_free(&symbols->module_keys);
     intern_free(&symbols->directories);
     intern_free(&symbols->texts);

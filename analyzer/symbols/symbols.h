@@ -45,6 +45,7 @@ struct symbols {
     struct intern_table module_keys;
     ARRAY(struct named_module *) modules;
     struct demangle_cache demangled;
+    struct demangle_cache functions; /* of sampled profiles */
 };
 
 void symbols_free(struct symbols *symbols);

@@ -62,6 +62,7 @@ enum event_kind {
     EVENT_COUNTER,
     EVENT_FLOW,
     EVENT_TOTAL, /* clang's own sum for a name */
+    EVENT_SAMPLE,
     EVENT_PROCESS_NAME,
     EVENT_THREAD_NAME,
 };

@@ -17,6 +17,19 @@ static const struct {
                       "a span partly overlaps another, and is on a side track"},
     [FLAW_COUNTER_VALUE] = {"invalid_counter", "left out a counter's value that is no number"},
     [FLAW_UNBOUND_FLOW] = {"unbound_flow", "left out a flow event that has no span or no start"},
+    [FLAW_INVALID_SAMPLE] =
+        {"invalid_sample",
+         "left out a sample, or a chunk of them, without a usable time, weight or Profile"},
+    [FLAW_UNKNOWN_STACK] = {"unknown_stack", "a sample names a frame that the file lacks"},
+    [FLAW_OTHER_EVENT] =
+        {"other_events",
+         "left out a sample with another name than the first: events do not add up"},
+    [FLAW_SECOND_PROFILE] =
+        {"second_profile",
+         "left out a sample of a thread that another profile covers at that time"},
+    [FLAW_UNTIMED_SAMPLE] =
+        {"untimed_samples",
+         "a sample has no duration: it counts for its functions, and adds to no time"},
 };
 
 static void add_flaws(struct facts *facts, size_t flaw, uint64_t count, uint64_t offset)

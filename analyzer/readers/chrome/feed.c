@@ -4,6 +4,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/readers/chrome/arguments.h"
 #include "analyzer/readers/chrome/order.h"
+#include "analyzer/readers/chrome/samples.h"
 #include "analyzer/readers/chrome/threads.h"
 
 enum {
@@ -207,6 +208,29 @@ static void take_moment(struct feeder *feeder, const struct event *event)
         take_instant(feeder, event, lane->track);
 }
 
+/* Two profilers that watch one thread at once would count its time twice. */
+static void take_sample(struct feeder *feeder, struct nodes *nodes, const struct event *event)
+{
+    struct event_sample sample;
+    memcpy(&sample, event_text(event, TEXT_ID).bytes, sizeof sample);
+    const struct extent extent = extent_of(feeder, event);
+    struct thread *thread = threads_thread(&feeder->threads, event);
+    if (thread->profile != 0 && thread->profile != sample.profile &&
+        extent.ts < thread->sampled_until) {
+        facts_note(feeder->facts, FLAW_SECOND_PROFILE, event->offset);
+        return;
+    }
+    thread->profile = sample.profile;
+    if (__builtin_add_overflow(extent.ts, sample.dur, &thread->sampled_until))
+        thread->sampled_until = extent.ts;
+    struct sink_weight weight = {.dur = sample.dur, .samples = sample.count};
+    if (!nodes_locate(nodes, feeder->sink, sample.node_id, &weight))
+        facts_note(feeder->facts, FLAW_UNKNOWN_STACK, event->offset);
+    struct lane *lane = &thread->lanes.items[0];
+    lane_advance(lane, &extent);
+    sink_sample(lane->track, extent.ts, &weight, 0);
+}
+
 static void append_slice(byte_array *text, struct slice part)
 {
     bytes_append(text, part.bytes, part.size);
@@ -263,6 +287,8 @@ void trace_feed(struct trace *trace, struct sink *sink, struct demangle_cache *d
             take_counter(&feeder, event);
         else if (event->kind == EVENT_WIDE_INSTANT)
             take_wide_instant(&feeder, event);
+        else if (event->kind == EVENT_SAMPLE)
+            take_sample(&feeder, &trace->profile.nodes, event);
         else if (event->kind == EVENT_TOTAL)
             take_total(&feeder, event);
         else if (event->kind == EVENT_INSTANT || event->kind == EVENT_FLOW)

@@ -1,7 +1,7 @@
 /* Chrome trace JSON. Half of a file's progress is its parsing, and half its way into the sink. */
 #include "analyzer/base/memory.h"
 #include "analyzer/readers/chrome/parse/envelope.h"
-#include "analyzer/readers/chrome/trace.h"
+#include "analyzer/readers/chrome/samples.h"
 #include "analyzer/symbols/symbols.h"
 
 #include <errno.h>
@@ -50,10 +50,13 @@ static struct parsed_input *parse(const char *path, struct workers *workers,
     trace->whole = sorter_create(ORDER_LONGER_FIRST);
     trace->halves = sorter_create(ORDER_FOR_PAIRING);
     trace->pairs = sorter_create(ORDER_BY_THREAD);
+    trace->sampled = sorter_create(ORDER_BY_THREAD);
     struct stage stage = {progress, 0, 0.5};
     const struct read_progress scanning = {report_stage, &stage};
     parsed->is_whole = trace_scan(trace, path, workers, &scanning, &parsed->error);
     stage = (struct stage){progress, 0, 0};
+    trace_sort_samples(trace, &scanning);
+    parsed->is_whole &= sorter_free(trace->sampled, &parsed->error);
     trace_pair(trace, &scanning);
     parsed->is_whole &= sorter_free(trace->halves, &parsed->error);
     return parsed;
@@ -73,6 +76,7 @@ static bool feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
     bool is_whole = parsed->is_whole;
     is_whole &= sorter_free(trace->whole, error);
     is_whole &= sorter_free(trace->pairs, error);
+    json_profile_free(&trace->profile);
     facts_free(&trace->facts);
     free(parsed);
     return is_whole;

@@ -18,6 +18,8 @@ struct thread {
     lane_list lanes;  /* empty until it has an event */
     lane_list includes;
     ARRAY(int64_t) waiting_flows; /* slices whose flows end in its next span */
+    uint32_t profile;             /* of its latest sample, which lasts until: */
+    int64_t sampled_until;
 };
 
 /* Starts zeroed but for the first two. */

@@ -6,16 +6,19 @@
 #include "analyzer/readers/chrome/facts.h"
 #include "analyzer/readers/chrome/sorter.h"
 #include "analyzer/readers/format.h"
+#include "analyzer/readers/sampled/json_profile.h"
 #include "analyzer/symbols/demangle/cache.h"
 
 struct trace {
-    struct sorter *whole;  /* in ORDER_LONGER_FIRST */
-    struct sorter *halves; /* in ORDER_FOR_PAIRING */
-    struct sorter *pairs;  /* in ORDER_BY_THREAD */
+    struct sorter *whole;   /* in ORDER_LONGER_FIRST */
+    struct sorter *halves;  /* in ORDER_FOR_PAIRING */
+    struct sorter *pairs;   /* in ORDER_BY_THREAD */
+    struct sorter *sampled; /* events that hold samples, in ORDER_BY_THREAD */
+    struct json_profile profile;
     struct facts facts;
 };
 
-/* Fills `whole` and `halves`. False if an error stopped it early; the events before that are kept.
+/* Fills all but `pairs`. False if an error stopped it early; the events before that are kept.
  * Without workers, the calling thread does it all. */
 bool trace_scan(struct trace *trace, const char *path, struct workers *workers,
                 const struct read_progress *progress, struct error *error);

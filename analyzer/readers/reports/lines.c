@@ -19,8 +19,9 @@ struct lines {
     size_t next;
     size_t size;
 
+    ARRAY(char) line;
+
     char text[BLOCK_SIZE + 1];
-    char line[MAX_LINE_SIZE + 1];
 };
 
 bool lines_are_text(const struct file_head *head)
@@ -38,12 +39,19 @@ struct lines *lines_open(const char *path, const struct read_progress *progress,
     memset(lines, 0, offsetof(struct lines, text));
     lines->stream = stream;
     lines->progress = progress;
+    lines->counts.max_size = MAX_LINE_SIZE;
     return lines;
+}
+
+void lines_allow(struct lines *lines, size_t max_size)
+{
+    lines->counts.max_size = max_size;
 }
 
 static bool refill(struct lines *lines)
 {
-    if (!lines->progress->report(lines->progress->context, stream_position(lines->stream)))
+    if (lines->progress != NULL &&
+        !lines->progress->report(lines->progress->context, stream_position(lines->stream)))
         return false;
     lines->size = stream_read(lines->stream, lines->text, BLOCK_SIZE);
     lines->text[lines->size] = '\0';
@@ -58,8 +66,10 @@ static bool gather(struct lines *lines, size_t *size)
     while (lines->next < lines->size || refill(lines)) {
         const char *start = lines->text + lines->next;
         const size_t part = strcspn(start, "\r\n");
-        if (*size + part <= MAX_LINE_SIZE)
-            memcpy(lines->line + *size, start, part);
+        if (*size + part <= lines->counts.max_size) {
+            ARRAY_RESERVE(&lines->line, *size + part + 1);
+            memcpy(lines->line.items + *size, start, part);
+        }
         *size += part;
         lines->next += part + 1;
         const char end = start[part];
@@ -77,9 +87,9 @@ char *lines_next(struct lines *lines)
 {
     for (size_t size = 0; gather(lines, &size);) {
         lines->counts.number++;
-        if (size <= MAX_LINE_SIZE) {
-            lines->line[size] = '\0';
-            return without_decoration(lines->line);
+        if (size <= lines->counts.max_size) {
+            lines->line.items[size] = '\0';
+            return without_decoration(lines->line.items);
         }
         if (lines->counts.too_long++ == 0)
             lines->counts.first_too_long = lines->counts.number;
@@ -95,6 +105,7 @@ const struct line_counts *lines_counts(const struct lines *lines)
 bool lines_close(struct lines *lines, struct error *error)
 {
     const bool whole = stream_close(lines->stream, error);
+    ARRAY_FREE(&lines->line);
     free(lines);
     return whole;
 }

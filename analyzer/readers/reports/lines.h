@@ -13,6 +13,7 @@ struct lines;
 
 struct line_counts {
     uint64_t number; /* of the latest line, from 1 */
+    size_t max_size;
     uint64_t too_long;
     uint64_t first_too_long;
 };
@@ -20,9 +21,12 @@ struct line_counts {
 /* False if the head is of a binary file. */
 bool lines_are_text(const struct file_head *head);
 
-/* NULL if the file cannot be opened. `progress` must outlive the result. */
+/* NULL if the file cannot be opened. `progress` must outlive the result, or be NULL. */
 struct lines *lines_open(const char *path, const struct read_progress *progress,
                          struct error *error);
+
+/* Replaces MAX_LINE_SIZE. */
+void lines_allow(struct lines *lines, size_t max_size);
 
 /* The caller may change the line, which lasts until the next call. NULL at the end. */
 char *lines_next(struct lines *lines);

@@ -36,8 +36,8 @@ static void report_faults(struct text_input *input)
     const struct line_counts *counts = lines_counts(input->lines);
     if (counts->too_long == 0)
         return;
-    char *first = memory_format("line %" PRIu64 ": not read: longer than %d bytes",
-                                counts->first_too_long, MAX_LINE_SIZE);
+    char *first = memory_format("line %" PRIu64 ": not read: longer than %zu bytes",
+                                counts->first_too_long, counts->max_size);
     report(input->sink, "long_line", counts->too_long, first);
     free(first);
 }
@@ -56,10 +56,15 @@ bool text_read(struct text_input *input, const char *path, void (*parse)(struct 
 
 void text_fault(struct text_input *input, enum text_fault fault, const char *cause)
 {
+    text_fault_at(input, lines_counts(input->lines)->number, fault, cause);
+}
+
+void text_fault_at(struct text_input *input, uint64_t line, enum text_fault fault,
+                   const char *cause)
+{
     if (input->faults[fault].count++ == 0)
-        input->faults[fault].first =
-            memory_format("line %" PRIu64 ": %s%s", lines_counts(input->lines)->number,
-                          fault == TEXT_BAD_ROW ? "row left out: " : "", cause);
+        input->faults[fault].first = memory_format(
+            "line %" PRIu64 ": %s%s", line, fault == TEXT_BAD_ROW ? "row left out: " : "", cause);
 }
 
 uint32_t text_name(struct text_input *input, const char *name)

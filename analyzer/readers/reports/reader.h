@@ -15,6 +15,7 @@ struct text_input {
     struct sink *sink;
     struct lines *lines;
     const char *program;
+    void *context;             /* the reader's own */
     struct sink_track *thread; /* of the current run, or NULL */
     struct {
         uint64_t count;
@@ -46,6 +47,8 @@ bool text_read(struct text_input *input, const char *path, void (*parse)(struct 
 
 /* Counts a fault of the latest line. The first of its kind is worded in a diagnostic. */
 void text_fault(struct text_input *input, enum text_fault fault, const char *cause);
+void text_fault_at(struct text_input *input, uint64_t line, enum text_fault fault,
+                   const char *cause);
 
 uint32_t text_name(struct text_input *input, const char *name);
 

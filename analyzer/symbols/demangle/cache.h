@@ -14,6 +14,9 @@ struct demangle_cache {
 /* As demangle(), but the name is the cache's, and lasts until the next call. */
 const char *demangle_cached(struct demangle_cache *cache, const char *symbol, size_t size);
 
+/* The same for demangle_function() with NAME_FULL. A cache serves only one of the two. */
+const char *demangle_function_cached(struct demangle_cache *cache, const char *symbol, size_t size);
+
 void demangle_cache_free(struct demangle_cache *cache);
 
 #endif

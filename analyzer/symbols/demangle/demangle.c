@@ -4,6 +4,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/symbols/demangle/ocaml_name.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -93,6 +94,10 @@ static size_t original_size(const char *symbol)
         return size;
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         const char *found = memmem(symbol, size, suffixes[i], strlen(suffixes[i]));
+        /* Go's main.coldStart and main.part.Read are no pieces of main. */
+        if (found && strcmp(suffixes[i], ".llvm.") != 0 &&
+            isalpha((unsigned char)found[strlen(suffixes[i])]))
+            continue;
         if (found && found > symbol && found[-1] != '.') /* Rust's legacy ".." stands for "::" */
             size = (size_t)(found - symbol);
     }

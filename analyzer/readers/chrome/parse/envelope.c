@@ -16,6 +16,8 @@ static int on_key(void *context, const unsigned char *bytes, size_t size)
     envelope->after_origin_key =
         envelope->depth == 1 && slice_equals(key, SLICE("beginningOfTime"));
     envelope->bytes_since_value = 0;
+    if (envelope->profile != NULL)
+        json_profile_key(envelope->profile, key);
     return true;
 }
 
@@ -23,6 +25,8 @@ static int on_number(void *context, const char *bytes, size_t size)
 {
     struct envelope *envelope = context;
     envelope->bytes_since_value = 0;
+    if (envelope->profile != NULL)
+        json_profile_value(envelope->profile, (struct slice){bytes, size});
     return !envelope->after_origin_key ||
            nanoseconds_of((struct slice){bytes, size}, &envelope->origin);
 }
@@ -32,11 +36,19 @@ static int on_string(void *context, const unsigned char *bytes, size_t size)
     return on_number(context, (const char *)bytes, size);
 }
 
+static int enter(struct envelope *envelope, bool is_array)
+{
+    if (envelope->profile != NULL)
+        json_profile_open(envelope->profile, is_array,
+                          envelope->offset + yajl_get_bytes_consumed(envelope->yajl) - 1);
+    return ++envelope->depth <= CHROME_MAX_NESTING || stop(envelope, ENVELOPE_TOO_DEEP);
+}
+
 static int on_map(void *context)
 {
     struct envelope *envelope = context;
     envelope->is_object = true;
-    return ++envelope->depth <= CHROME_MAX_NESTING || stop(envelope, ENVELOPE_TOO_DEEP);
+    return enter(envelope, false);
 }
 
 static int on_array(void *context)
@@ -45,13 +57,15 @@ static int on_array(void *context)
     if (envelope->status == ENVELOPE_GOES_ON &&
         (envelope->depth == 0 || envelope->after_events_key))
         return stop(envelope, ENVELOPE_AT_EVENTS);
-    return ++envelope->depth <= CHROME_MAX_NESTING || stop(envelope, ENVELOPE_TOO_DEEP);
+    return enter(envelope, true);
 }
 
 static int on_end(void *context)
 {
     struct envelope *envelope = context;
     envelope->depth--;
+    if (envelope->profile != NULL)
+        json_profile_close(envelope->profile);
     return true;
 }
 
@@ -70,6 +84,8 @@ static void open_parser(struct envelope *envelope)
     envelope_free(envelope);
     envelope->yajl = json_open(&callbacks, envelope);
     envelope->depth = 0;
+    if (envelope->profile != NULL)
+        envelope->profile->levels.count = 0;
     if (envelope->status == ENVELOPE_AT_EVENTS)
         json_feed(envelope->yajl, envelope->is_object ? SLICE("{\"\":[") : SLICE("["));
     envelope->status = ENVELOPE_GOES_ON;

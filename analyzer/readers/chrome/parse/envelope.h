@@ -3,6 +3,7 @@
 #define ANALYZER_READERS_CHROME_PARSE_ENVELOPE_H
 
 #include "analyzer/readers/chrome/parse/json.h"
+#include "analyzer/readers/sampled/json_profile.h"
 
 enum envelope_status {
     ENVELOPE_GOES_ON,
@@ -14,6 +15,8 @@ enum envelope_status {
 
 /* Starts zeroed, and must not move. */
 struct envelope {
+    struct json_profile *profile; /* gets the samples beside the events; may be NULL */
+    uint64_t offset;              /* in the file, of the text that is fed next */
     yajl_handle yajl;
     enum envelope_status status;
     size_t depth;

@@ -55,6 +55,12 @@ static bool classify(const struct fields *fields, struct event *head)
     case 'T':
     case 'p':
         return set_kind(head, EVENT_WIDE_INSTANT, 0);
+    case 'P':
+        if (fields_have(fields, FIELD_STACK_FRAME))
+            return set_kind(head, EVENT_SAMPLE, EVENT_HAS_DETAIL);
+        return (slice_equals(value_of(fields, FIELD_NAME), SLICE("Profile")) ||
+                slice_equals(value_of(fields, FIELD_NAME), SLICE("ProfileChunk"))) &&
+               set_kind(head, EVENT_SAMPLE, 0);
     case 'C':
         return set_kind(head, EVENT_COUNTER, 0);
     case 's':
@@ -173,6 +179,19 @@ static void record_timed(const struct fields *fields, struct event *head,
     batch->facts.events += head->kind != EVENT_END;
 }
 
+/* A profile's id holds within its process. The detail is the id of a stack frame. */
+static void record_sampled(struct fields *fields, const struct event *head,
+                           struct slice texts[TEXT_COUNT], struct batch *batch)
+{
+    fields->id.count = 0;
+    add_id_part(fields, texts[TEXT_PID]);
+    add_id_part(fields, value_or(fields, FIELD_LOCAL_ID, value_of(fields, FIELD_ID)));
+    texts[TEXT_ID] = bytes_slice(&fields->id);
+    texts[TEXT_DETAIL] = value_of(fields, FIELD_STACK_FRAME);
+    texts[TEXT_ARGUMENTS] = bytes_slice(&fields->arguments);
+    event_append(&batch->sampled, head, texts);
+}
+
 void fields_record(struct fields *fields, struct batch *batch)
 {
     const struct slice pid = value_or(fields, FIELD_PID, SLICE("0"));
@@ -190,6 +209,8 @@ void fields_record(struct fields *fields, struct batch *batch)
         facts_note(&batch->facts, FLAW_UNKNOWN_PHASE, fields->offset);
     else if (phase.size == 0 || !read_times(fields, &head) || !read_id(fields, &head, texts))
         facts_note(&batch->facts, FLAW_INVALID, fields->offset);
+    else if (head.kind == EVENT_SAMPLE)
+        record_sampled(fields, &head, texts, batch);
     else if (is_llvm_total(fields, &head))
         record_total(fields, &head, texts, batch);
     else

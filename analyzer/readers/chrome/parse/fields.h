@@ -20,6 +20,7 @@ enum field {
     FIELD_BINDING_POINT,
     FIELD_FLOW_IN,
     FIELD_FLOW_OUT,
+    FIELD_STACK_FRAME,
     FIELD_DETAIL,
     FIELD_COUNT,
 
@@ -39,8 +40,9 @@ struct fields {
 
 /* The records of a stretch of the file. */
 struct batch {
-    byte_array whole;  /* for ORDER_LONGER_FIRST */
-    byte_array halves; /* begins and ends, for ORDER_FOR_PAIRING */
+    byte_array whole;   /* for ORDER_LONGER_FIRST */
+    byte_array halves;  /* begins and ends, for ORDER_FOR_PAIRING */
+    byte_array sampled; /* for ORDER_BY_THREAD */
     struct facts facts;
 };
 

@@ -54,6 +54,7 @@ static inline enum field field_named(struct slice key)
     MATCH("bind_id", FIELD_BIND_ID);
     MATCH("flow_in", FIELD_FLOW_IN);
     MATCH("flow_out", FIELD_FLOW_OUT);
+    MATCH("sf", FIELD_STACK_FRAME);
 #undef MATCH
     return FIELD_OTHER;
 }
@@ -374,11 +375,13 @@ void stretch_parse(struct stretch *stretch)
     ARRAY_FREE(&parser.fields.id);
     events_sort(&stretch->batch.whole, ORDER_LONGER_FIRST);
     events_sort(&stretch->batch.halves, ORDER_FOR_PAIRING);
+    events_sort(&stretch->batch.sampled, ORDER_BY_THREAD);
 }
 
 void stretch_free(struct stretch *stretch)
 {
     ARRAY_FREE(&stretch->batch.whole);
     ARRAY_FREE(&stretch->batch.halves);
+    ARRAY_FREE(&stretch->batch.sampled);
     facts_free(&stretch->batch.facts);
 }

@@ -93,6 +93,7 @@ static void refuse(struct scan *scan, uint64_t offset, bool too_deep)
 static size_t take_envelope(struct scan *scan, struct slice text, uint64_t offset)
 {
     const size_t mark = offset == 0 ? text.size - json_without_mark(text).size : 0;
+    scan->envelope.offset = offset + mark;
     const size_t consumed = mark + envelope_feed(&scan->envelope, slice_from(text, mark));
     const enum envelope_status status = scan->envelope.status;
     scan->found_events |= status == ENVELOPE_AT_EVENTS;
@@ -108,6 +109,7 @@ static void take_stretch(struct scan *scan, struct stretch *stretch)
 {
     sorter_add_run(scan->trace->whole, &stretch->batch.whole);
     sorter_add_run(scan->trace->halves, &stretch->batch.halves);
+    sorter_add_run(scan->trace->sampled, &stretch->batch.sampled);
     facts_add(&scan->trace->facts, &stretch->batch.facts);
     scan->is_lost = stretch->is_lost && stretch->ending == STRETCH_OPEN;
     if (stretch->ending == STRETCH_TOO_DEEP || stretch->ending == STRETCH_TOO_LARGE)
@@ -187,7 +189,8 @@ static void take_pieces(struct scan *scan, struct workers *workers,
 bool trace_scan(struct trace *trace, const char *path, struct workers *workers,
                 const struct read_progress *progress, struct error *error)
 {
-    struct scan scan = {.trace = trace, .path = path, .error = error};
+    struct scan scan = {
+        .trace = trace, .path = path, .error = error, .envelope.profile = &trace->profile};
     scan.stream = stream_open(path, error);
     if (scan.stream == NULL)
         return false;
