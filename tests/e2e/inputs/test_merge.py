@@ -62,6 +62,11 @@ class Merged(harness.TestCase):
         self.run_command(harness.program("span_script"), directory / "killed.passtrace", status=-9,
                          input=f"b own{seed}\tx\na 5\nb typing\tx\nk\n")
         (directory / "events.json").write_text(json.dumps(chrome_events(seed)))
+        samples = harness.ROOT / "tests/fixtures/sampled"
+        (directory / "perf.txt").write_text(
+            (samples / "perf.txt").read_text().replace("main+", f"main{seed}+"))
+        (directory / "idle.cpuprofile").write_text(
+            (samples / "node.cpuprofile").read_text().replace('"hot"', '"(idle)"'))
         for tool in ("gcc", "ocaml", "ghc", "clang"):
             text = (harness.ROOT / f"tests/fixtures/text/{tool}.txt").read_text()
             (directory / f"{tool}.log").write_text(f"build {seed}\n{text}")
@@ -90,11 +95,7 @@ class Merged(harness.TestCase):
         with self.connect("alone.db") as db:
             tables = db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
             empty = [name for name, in tables if not db.execute(f"SELECT 1 FROM {name}").fetchone()]
-        # No input has CPU samples; tests/unit/samples_test.c merges those.
-        self.assertEqual(empty,
-                         ["_run_summary", "_sample", "_path_time", "_stack_time", "_stack_wait",
-                          "_code_time"],
-                         "give these tables a row, or nothing tests them")
+        self.assertEqual(empty, ["_run_summary"], "give these tables a row, or nothing tests them")
 
     def connect(self, name):
         return contextlib.closing(sqlite3.connect(self.tmp / name))
