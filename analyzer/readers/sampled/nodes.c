@@ -26,12 +26,11 @@ static uint32_t text_id(struct nodes *nodes, struct slice text)
     return text.size > 0 ? intern(&nodes->texts, text.bytes, text.size) : 0;
 }
 
-static uint32_t line_of(struct slice text, int64_t first)
+static uint32_t line_of(struct slice text, int first)
 {
-    int64_t line = 0;
-    return integer_of(text, &line) && line >= first && line < UINT32_MAX
-               ? (uint32_t)(line + 1 - first)
-               : 0;
+    double line = 0;
+    return real_of(text, &line) && line >= first && line < UINT32_MAX ? (uint32_t)(line + 1 - first)
+                                                                      : 0;
 }
 
 void nodes_set(struct nodes *nodes, uint32_t node, uint32_t scope, struct slice key,
