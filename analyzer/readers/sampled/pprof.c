@@ -139,7 +139,7 @@ static void list_types(const struct pprof *pprof, FILE *out, const char *opening
         if (pprof->types[index].is_read != are_read)
             continue;
         fprintf(out, "%s%s", opening, pprof->types[index].name);
-        for (size_t role = 0; role < ROLES; role++)
+        for (enum role role = 0; role < ROLES; role++)
             if (has_role(pprof, role) && pprof->roles[role].type == index &&
                 strcmp(pprof->types[index].name, measures[role]) != 0)
                 fprintf(out, " as %s", measures[role]);
@@ -242,7 +242,7 @@ static const char *take_sample(struct pprof *pprof, struct cursor sample)
     if (sample.failed || count != pprof->type_count)
         return "a sample is damaged, or lacks a value for each sample type";
     int64_t amounts[ROLES];
-    for (size_t role = 0; role < ROLES; role++) {
+    for (enum role role = 0; role < ROLES; role++) {
         if (__builtin_mul_overflow(values[pprof->roles[role].type], pprof->roles[role].factor,
                                    &amounts[role]))
             return "a sample's time is out of range";

@@ -66,7 +66,7 @@ class Merged(harness.TestCase):
         (directory / "perf.txt").write_text(
             (samples / "perf.txt").read_text().replace("main+", f"main{seed}+"))
         (directory / "idle.cpuprofile").write_text(
-            (samples / "node.cpuprofile").read_text().replace('"hot"', '"(idle)"'))
+            (samples / "node.cpuprofile").read_text().replace('"hot"', '"(idle)"') + " " * seed)
         for tool in ("gcc", "ocaml", "ghc", "clang"):
             text = (harness.ROOT / f"tests/fixtures/text/{tool}.txt").read_text()
             (directory / f"{tool}.log").write_text(f"build {seed}\n{text}")
