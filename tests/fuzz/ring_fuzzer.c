@@ -5,6 +5,8 @@
 #include "tests/fuzz/fuzzer.h"
 #include "tests/unit/support/well_formed.h"
 
+#include <string.h>
+
 enum {
     LOG_WORDS = 32,
     MAX_CHANGES = 16,
@@ -42,6 +44,8 @@ static void fill(uint8_t *file, struct cursor *input)
     while (!cursor_done(input))
         lane->words[lane->head++ % RING_MIN_WORDS] = take_word(input);
     lane->gap.position = lane->head;
+    lane->wait.start = lane->words[START];
+    memset(lane->wait.call, 'w', sizeof lane->wait.call);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -199,6 +199,32 @@ static void copy(void)
     printf("%lld\n", now(CLOCK_THREAD_CPUTIME_ID) - began);
 }
 
+APART void doze(int ms)
+{
+    CHECK(usleep((useconds_t)ms * 1000) == 0);
+}
+
+APART void often(void)
+{
+    doze(0);
+    line[0] = 1;
+}
+
+APART void once(void)
+{
+    doze(PLANTED_MS);
+    line[0] = 2;
+}
+
+/* The same call at the same depth, from another caller. */
+static void same_depth(void)
+{
+    for (int i = 0; i < 200; i++)
+        often();
+    once();
+    line[0] = 3;
+}
+
 static sigjmp_buf way_out;
 
 static void jump(int number)
@@ -321,7 +347,7 @@ int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         CASE(plant), CASE(deadlock), CASE(compute),     CASE(copy),
-        CASE(leave), CASE(results),  CASE(small_stack),
+        CASE(leave), CASE(results),  CASE(small_stack), CASE(same_depth),
     };
     passtrace_start(NULL);
     pthread_barrier_init(&barrier, NULL, 2);

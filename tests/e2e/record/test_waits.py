@@ -116,6 +116,10 @@ class Waits(harness.TestCase):
         cpu = int(self.record(WAITER, "copy"))
         self.assertLess(sum(wait["dur"] for wait in self.query("t", WAITS)), cpu / 2)
 
+    def test_a_frequent_stack_is_not_taken_for_its_neighbour(self):
+        self.record(WAITER, "same_depth", options=("--waits", "40ms"))
+        self.assertRegex(self.query("t", WAITS)[-1]["stack"], "^doze;once;same_depth;")
+
     def test_results_are_as_without(self):
         self.run_command(WAITER, "results")
         self.record(WAITER, "results")

@@ -187,3 +187,24 @@ __attribute__((noinline)) uint32_t current_stack(void)
     errno = saved_errno;
     return stack;
 }
+
+uint32_t last_stack_returns(uint32_t stack, const void *lowest, struct stored_return *returns,
+                            uint32_t capacity)
+{
+    const struct walker *walker = stack != 0 ? own_walker() : NULL;
+    if (walker == NULL || walker->first == MAX_STACK_FRAMES ||
+        walker->last[walker->first].stack != stack)
+        return 0;
+    uint32_t count = 0;
+    for (uint32_t i = walker->first; i + 1 < MAX_STACK_FRAMES; i++) {
+        const uint64_t at = walker->last[i + 1].sp + (uint64_t)walker->last[i].rule.return_at;
+        if (at < walker->memory.start || at > walker->memory.end - sizeof at || count == capacity)
+            return 0;
+        const uint64_t *slot = (const uint64_t *)at;
+        if (without_signature(*slot) != walker->last[i + 1].pc)
+            return 0;
+        if (at > (uintptr_t)lowest)
+            returns[count++] = (struct stored_return){slot, *slot};
+    }
+    return count;
+}

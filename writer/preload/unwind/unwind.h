@@ -7,4 +7,14 @@
 /* Its id in this recording, without the preload library's own frames; 0 if there is none. */
 uint32_t current_stack(void);
 
+struct stored_return {
+    const volatile uint64_t *slot;
+    uint64_t address;
+};
+
+/* Where the return addresses of `stack`, which current_stack() has just given, lie above `lowest`,
+ * innermost first. Returns their number; 0 if they do not fit, or are on more than one stack. */
+uint32_t last_stack_returns(uint32_t stack, const void *lowest, struct stored_return *returns,
+                            uint32_t capacity);
+
 #endif

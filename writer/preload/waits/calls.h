@@ -21,18 +21,34 @@ static inline blocking_function *next_blocking(void *_Atomic *cache, const char 
 long call_watched(WORD_PARAMETERS, blocking_function *next, const struct blocking_call *call,
                   int32_t holder);
 
-/* Defines `symbol`, which is watched when `may_block` holds of the arguments a to f. Whatever is
- * not watched is a tail call. */
-#define BLOCKING(symbol, shown_name, does_work, may_block)                                \
-    HOOK blocking_function hook_##symbol __asm__(#symbol);                                \
-    long hook_##symbol(WORD_PARAMETERS)                                                   \
-    {                                                                                     \
-        static const struct blocking_call call = {shown_name, does_work};                 \
-        static void *_Atomic cache;                                                       \
-        blocking_function *next = next_blocking(&cache, #symbol);                         \
-        return sees_waits() && (may_block) ? call_watched(WORD_ARGUMENTS, next, &call, 0) \
-                                           : next(WORD_ARGUMENTS);                        \
+/* Defines `hook`, which stands for `symbol` and is watched when `may_block` holds of the arguments
+ * a to f. Whatever is not watched is a tail call. The first call goes apart, so that the others
+ * save no registers for it. */
+#define WRAPPER(hook, symbol, shown_name, does_work, may_block)                                   \
+    static void *_Atomic next_of_##hook;                                                          \
+    static inline                                                                                 \
+        __attribute__((always_inline)) long pass_##hook(WORD_PARAMETERS, blocking_function *next) \
+    {                                                                                             \
+        static const struct blocking_call call = {shown_name, does_work};                         \
+        return preload_settings.shortest_wait != 0 && (may_block) && sees_waits()                 \
+                   ? call_watched(WORD_ARGUMENTS, next, &call, 0)                                 \
+                   : next(WORD_ARGUMENTS);                                                        \
+    }                                                                                             \
+    static __attribute__((noinline, cold)) long first_##hook(WORD_PARAMETERS)                     \
+    {                                                                                             \
+        return pass_##hook(WORD_ARGUMENTS, find_blocking_function(&next_of_##hook, symbol));      \
+    }                                                                                             \
+    long hook(WORD_PARAMETERS)                                                                    \
+    {                                                                                             \
+        /* Relaxed: see next_definition(). */                                                     \
+        void *next = atomic_load_explicit(&next_of_##hook, memory_order_relaxed);                 \
+        return next != NULL ? pass_##hook(WORD_ARGUMENTS, (blocking_function *)next)              \
+                            : first_##hook(WORD_ARGUMENTS);                                       \
     }
+
+#define BLOCKING(symbol, shown_name, does_work, may_block) \
+    HOOK blocking_function hook_##symbol __asm__(#symbol); \
+    WRAPPER(hook_##symbol, #symbol, shown_name, does_work, may_block)
 
 #define SLEEPS_IF(symbol, may_block) BLOCKING(symbol, #symbol, false, may_block)
 #define SLEEPS(symbol) SLEEPS_IF(symbol, true)

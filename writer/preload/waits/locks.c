@@ -94,23 +94,17 @@ SLEEPS(pthread_join) SLEEPS(pthread_timedjoin_np) SLEEPS(pthread_clockjoin_np) S
 
 #ifdef __x86_64__
 /* Programs linked before glibc 2.3.2 have conditions of another shape. Theirs are passed on. */
-#define CONDITION(symbol)                                                                          \
-    HOOK blocking_function versioned_##symbol, versioned_old_##symbol;                             \
-    long versioned_##symbol(WORD_PARAMETERS)                                                       \
-    {                                                                                              \
-        static const struct blocking_call call = {#symbol, false};                                 \
-        static void *_Atomic cache;                                                                \
-        blocking_function *next = next_blocking(&cache, #symbol);                                  \
-        return sees_waits() ? call_watched(WORD_ARGUMENTS, next, &call, 0) : next(WORD_ARGUMENTS); \
-    }                                                                                              \
-    long versioned_old_##symbol(WORD_PARAMETERS)                                                   \
-    {                                                                                              \
-        static blocking_function *_Atomic next;                                                    \
-        if (next == NULL)                                                                          \
-            next = (blocking_function *)dlvsym(RTLD_NEXT, #symbol, "GLIBC_2.2.5");                 \
-        return next(WORD_ARGUMENTS);                                                               \
-    }                                                                                              \
-    __asm__(".symver versioned_" #symbol ", " #symbol "@@GLIBC_2.3.2\n"                            \
+#define CONDITION(symbol)                                                          \
+    HOOK blocking_function versioned_##symbol, versioned_old_##symbol;             \
+    WRAPPER(versioned_##symbol, #symbol, #symbol, false, true)                     \
+    long versioned_old_##symbol(WORD_PARAMETERS)                                   \
+    {                                                                              \
+        static blocking_function *_Atomic next;                                    \
+        if (next == NULL)                                                          \
+            next = (blocking_function *)dlvsym(RTLD_NEXT, #symbol, "GLIBC_2.2.5"); \
+        return next(WORD_ARGUMENTS);                                               \
+    }                                                                              \
+    __asm__(".symver versioned_" #symbol ", " #symbol "@@GLIBC_2.3.2\n"            \
             ".symver versioned_old_" #symbol ", " #symbol "@GLIBC_2.2.5");
 #else
 #define CONDITION SLEEPS

@@ -1,6 +1,6 @@
 #include "writer/preload/waits/waiting.h"
 
-#include "writer/preload/unwind/impatient.h"
+#include "writer/preload/waits/known_stacks.h"
 
 #include <errno.h>
 #include <string.h>
@@ -142,7 +142,7 @@ void wait_begin(const struct blocking_call *call, int32_t holder, struct wait *o
     *outer = current;
     if (outer->call != NULL && !close_wait())
         outer->call = NULL;
-    const uint32_t stack = current_stack_unless_stuck();
+    const uint32_t stack = stack_of_call(outer, call);
     if (producer.ring != NULL)
         open_wait(call, stack, holder);
     set_inside(false);
