@@ -8,6 +8,7 @@
 #include "analyzer/symbols/functions.h"
 #include "analyzer/symbols/locate.h"
 #include "analyzer/symbols/ranges.h"
+#include "analyzer/symbols/unwind_table.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -370,6 +371,9 @@ static struct source_frames frames_at(struct resolver_module *module, uint64_t a
         outermost->symbol = function->symbol;
         outermost->function = readable_name(module, function->symbol);
     } else if (!outermost->function) {
+        /* So that a function's samples and calls make one row. */
+        if (module->image)
+            unwind_table_find_start(module->image, address, &shown_offset);
         outermost->function = take(
             module->resolver, memory_format("%s+0x%" PRIx64, basename(module->path), shown_offset));
     }

@@ -128,8 +128,7 @@ static struct resolver *attend(struct recording *recording)
     struct resolver *resolver = resolver_new((struct resolver_options){0});
     child_attend(&recording->child, &(struct timespec){.tv_nsec = WARM_UP_AFTER_NS});
     /* Not beside runs whose times are to be compared. */
-    if (!recording->child.ended && request->repeat == ONCE &&
-        request->alloc_choice >= ALLOC_CHOICE_SAMPLED)
+    if (!recording->child.ended && request->repeat == ONCE)
         resolver_warm_up(resolver);
     child_attend(&recording->child, NULL);
     return resolver;

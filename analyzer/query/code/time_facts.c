@@ -8,6 +8,7 @@
 #define IS_LIFE \
     "(parent_id IS NULL AND (name GLOB '* (thread)'" \
     " OR name IN (SELECT name FROM process WHERE alloc_mode <> 'explicit' AND name NOT NULL)))"
+#define HAS_SPANS "EXISTS (SELECT 1 FROM call_tree WHERE NOT " IS_LIFE ")"
 
 static const char facts_query[] =
     "SELECT * FROM"
@@ -16,7 +17,7 @@ static const char facts_query[] =
     " (SELECT max(iif(function = '" RECORDER_FUNCTION "', self_cpu_dur, NULL)),"
     "  max(iif(function = '" UNKNOWN_FUNCTION "', samples, 0)),"
     "  CAST(total(self_samples * (function GLOB '0x*')) AS INT) FROM function_time),"
-    " (SELECT EXISTS (SELECT 1 FROM call_tree WHERE NOT " IS_LIFE "))";
+    " (SELECT " HAS_SPANS ")";
 
 /* The programs that replaced one another by exec count apart, each under its own name. */
 static const char programs_query[] =
@@ -28,11 +29,14 @@ static const char threads_query[] =
     KNOWN_SUM("t.cpu_dur") "," KNOWN_SUM("t.runnable_dur") " FROM thread t JOIN process p"
     " USING (upid) WHERE t.cpu_dur > 0 GROUP BY 1, 2 ORDER BY 4 DESC, 1, 2";
 
-/* Idle is under a twentieth of the time on a core. */
+/* Idle is under a twentieth of the time on a core. Without samples, all of its program's counts. */
 static const char idle_query[] =
     "SELECT id, name, self_dur FROM call_tree LEFT JOIN (SELECT path_id, total(cpu_dur) AS busy"
     " FROM path_time GROUP BY 1) ON path_id = id WHERE " IS_LIFE
-    " AND coalesce(busy, 0) * 20 < self_dur AND EXISTS (SELECT 1 FROM path_time WHERE cpu_dur > 0)"
+    " AND iif(EXISTS (SELECT 1 FROM path_time WHERE cpu_dur > 0), coalesce(busy, 0),"
+    "  (SELECT " KNOWN_SUM("cpu_dur") " FROM process p"
+    "   WHERE p.name = replace(call_tree.name, ' (thread)', ''))) * 20 < self_dur"
+    " AND " HAS_SPANS
     " ORDER BY 3 DESC, 1";
 /* clang-format on */
 

@@ -53,7 +53,7 @@ struct idle_life {
 
 typedef ARRAY(struct idle_life) idle_lives;
 
-/* Longest first; none if the input has no samples. Free the list whatever the result. */
+/* Longest first; none if the program has no spans of its own. Free the list whatever the result. */
 bool idle_lives_load(sqlite3 *db, idle_lives *lives, struct error *error);
 void idle_lives_free(idle_lives *lives);
 

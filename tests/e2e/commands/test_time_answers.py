@@ -60,3 +60,35 @@ class Samples(harness.TestCase):
                     status=int(verdict == "fail")).stdout)
                 self.assertEqual([row["gate"] for row in rows if row["function"] == "hot"],
                                  [verdict])
+
+
+@harness.skip_if_sanitized()
+class Recordings(harness.TestCase):
+    def test_a_parent_that_only_waits_does_not_lead(self):
+        self.passtrace("record", "-o", "t", "--", "sh", "-c", '"$@"; sleep 0.2', "sh",
+                       harness.BUILD / "examples/curry",
+                       harness.ROOT / "examples/curry/programs/demo.curry")
+        passes = self.passtrace("report", "t").stdout.split("\n\n")[1]
+        self.assertRegex(passes, r"\A.*  pass\n.*  curry\n")
+        ranking = self.passtrace("top", "t").stdout
+        for text in passes, ranking:
+            self.assertNotIn("  sh\n", text)
+            self.assertRegex(text, r"(?m)^sh .*hardly ran")
+        self.assertIn("  sh\n", self.passtrace("top", "t", "--by", "name").stdout)
+        self.assertRegex(self.passtrace("report", "t", "--all").stdout, r"  pass\n.*  sh\n")
+        self.assertEqual(json.loads(self.passtrace("top", "t", "-f", "json").stdout)[0]["name"],
+                         "sh")
+
+    def test_a_stripped_function_is_one_row(self):
+        (self.tmp / "a.c").write_text("""
+            #include <unistd.h>
+            static void rest(void) { usleep(20000); usleep(20000); }
+            int main(void) { rest(); }""")
+        self.run_command("cc", "a.c", "-o", "a")
+        [start] = [line.split()[0] for line in self.run_command("nm", "a").stdout.splitlines()
+                   if line.endswith(" rest")]
+        self.run_command("strip", "a")
+        self.passtrace("record", "-o", "t", "--", "./a")
+        self.assertEqual(self.rows("t", "SELECT function, waits FROM call_wait"
+                                        " WHERE reason = 'usleep'"),
+                         [(f"a+0x{int(start, 16):x}", 2)])
