@@ -225,6 +225,29 @@ static void same_depth(void)
     line[0] = 3;
 }
 
+APART void flicker(void)
+{
+    CHECK(write(ends[1], "x", 1) == 1);
+    CHECK(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, -1) == 1);
+}
+
+APART void *flicker_for_ever(void *unused)
+{
+    for (char byte; unused == NULL;) {
+        flicker();
+        CHECK(read(ends[0], &byte, 1) == 1);
+    }
+    return unused;
+}
+
+static void killed_in_passing(void)
+{
+    for (int i = 0; i < 8; i++)
+        start(flicker_for_ever);
+    doze(PLANTED_MS / 2);
+    raise(SIGKILL);
+}
+
 static sigjmp_buf way_out;
 
 static void jump(int number)
@@ -346,8 +369,9 @@ static void small_stack(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(plant), CASE(deadlock), CASE(compute),     CASE(copy),
-        CASE(leave), CASE(results),  CASE(small_stack), CASE(same_depth),
+        CASE(plant),       CASE(deadlock),   CASE(compute),
+        CASE(copy),        CASE(leave),      CASE(results),
+        CASE(small_stack), CASE(same_depth), CASE(killed_in_passing),
     };
     passtrace_start(NULL);
     pthread_barrier_init(&barrier, NULL, 2);

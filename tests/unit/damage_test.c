@@ -1,5 +1,6 @@
 /* Damage costs only the chunks that it touches, and is always reported. */
 #include "format/read/ring/fold.h"
+#include "format/ring.h"
 #include "tests/unit/support/crafted.h"
 #include "tests/unit/support/replay.h"
 #include "tests/unit/support/trace_fixture.h"
@@ -136,6 +137,37 @@ static void a_changed_ring_file_never_harms_its_trace(void **state)
     close(ring);
 }
 
+static unsigned count_waits(const char *call)
+{
+    struct trace_reader *reader = open_trace("t");
+    unsigned count = 0;
+    for (const struct trace_event *event; (event = trace_next(reader)) != NULL;)
+        count += event->record.kind == RECORD_WAIT && event->record.text_size == strlen(call) &&
+                 memcmp(event->record.text, call, strlen(call)) == 0;
+    trace_close(reader);
+    return count;
+}
+
+static void a_changed_open_wait_harms_nothing_else(void **state)
+{
+    (void)state;
+    leave_ring_file((passtrace_options){0});
+    const int ring = open("t.ring", O_RDWR | O_CLOEXEC);
+    off_t at = 0;
+    assert_int_equal(pread(ring, &at, sizeof at, offsetof(struct ring_header, lane_offsets)), 8);
+    at += (off_t)offsetof(struct ring_lane, wait);
+    struct ring_open_wait wait = {.start = 1, .call = "read"};
+    assert_int_equal(pwrite(ring, &wait, sizeof wait, at), sizeof wait);
+    assert_int_equal(count_waits("read"), 1);
+    for (size_t i = 0; i < sizeof wait; i++) {
+        ((uint8_t *)&wait)[i] = UINT8_MAX;
+        assert_int_equal(pwrite(ring, &wait, sizeof wait, at), sizeof wait);
+        require_well_formed("t");
+        expect_flushed_events();
+    }
+    close(ring);
+}
+
 static void a_cut_ring_file_is_reported(void **state)
 {
     (void)state;
@@ -191,6 +223,7 @@ int main(void)
         SCRATCH_TEST(a_cut_at_any_byte_keeps_the_chunks_before_it),
         SCRATCH_TEST(a_changed_byte_costs_only_its_chunk),
         SCRATCH_TEST(a_changed_ring_file_never_harms_its_trace),
+        SCRATCH_TEST(a_changed_open_wait_harms_nothing_else),
         SCRATCH_TEST(a_cut_ring_file_is_reported),
         SCRATCH_TEST(a_fold_clears_the_torn_first_chunk_of_a_reused_file),
         SCRATCH_TEST(a_fold_removes_a_ring_file_in_another_directory),

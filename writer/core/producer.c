@@ -261,6 +261,9 @@ static bool find_room(uint64_t words)
             return false;
         if (free_words() >= words)
             return true;
+        /* The host has written over the tail, which may never move again. */
+        if (producer.head - atomic_load(&producer.ring->tail) > producer.mask + 1)
+            return false;
         bell_ring(&the_control()->work);
         if (!await_drain(count, &waited))
             return false;

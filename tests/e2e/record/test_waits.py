@@ -194,6 +194,14 @@ class Waits(harness.TestCase):
         self.check_deadlock(env={"LD_PRELOAD": PRELOAD, "PASSTRACE_FILE": "t/a.passtrace",
                                  "PASSTRACE_WAITS": "1ms"})
 
+    def test_a_kill_never_leaves_half_of_a_wait(self):
+        self.record("sh", "-c", 'for n in 1 2 3 4 5 6; do "$0" killed_in_passing; done; :', WAITER)
+        seen = {(wait["reason"], re.search(r"flicker\w*|$", wait["stack"])[0])
+                for wait in self.query("t", WAITS.replace("'waiting'", "'waiting' AND unfinished"))}
+        self.assertTrue(seen)
+        self.assertLessEqual(seen, {("write", "flicker"), ("poll", "flicker"),
+                                    ("read", "flicker_for_ever")})
+
     def test_children_that_die_in_a_pipeline_get_a_line_each(self):
         self.record("sh", "-c", "yes | head -1; yes | head -1")
         report = self.passtrace("report", "t").stdout
