@@ -197,7 +197,8 @@ class Waits(harness.TestCase):
     def test_a_kill_never_leaves_half_of_a_wait(self):
         self.record("sh", "-c", 'for n in 1 2 3 4 5 6; do "$0" killed_in_passing; done; :', WAITER)
         seen = {(wait["reason"], re.search(r"flicker\w*|$", wait["stack"])[0])
-                for wait in self.query("t", WAITS.replace("'waiting'", "'waiting' AND unfinished"))}
+                for wait in self.query("t", WAITS.replace("state = 'waiting' ORDER",
+                                                          "s.unfinished ORDER"))}
         self.assertTrue(seen)
         self.assertLessEqual(seen, {("write", "flicker"), ("poll", "flicker"),
                                     ("read", "flicker_for_ever")})
