@@ -4,11 +4,18 @@
 #include "analyzer/query/rows.h"
 
 /* clang-format off */
-/* Of a row of `call_tree`: the preload library names a thread's life after its program. */
+/* Of a row of `call_tree`: the preload library names a thread's life after it or its program. */
 #define IS_LIFE \
-    "(parent_id IS NULL AND (name GLOB '* (thread)'" \
-    " OR name IN (SELECT name FROM process WHERE alloc_mode <> 'explicit' AND name NOT NULL)))"
-#define HAS_SPANS "EXISTS (SELECT 1 FROM call_tree WHERE NOT " IS_LIFE ")"
+    "(parent_id IS NULL AND (name GLOB '* (thread)' OR name IN (SELECT coalesce(p.name, '')" \
+    " FROM process p WHERE alloc_mode <> 'explicit' UNION SELECT coalesce(t.name, '') FROM thread t" \
+    " JOIN process USING (upid) WHERE alloc_mode <> 'explicit')))"
+/* Both, since a selection may leave no such span, and a thread may have changed its name. */
+#define HAS_SPANS \
+    "EXISTS (SELECT 1 FROM call_tree WHERE NOT " IS_LIFE ")" \
+    " AND (EXISTS (SELECT 1 FROM thread WHERE busy_dur > 0)" \
+    " OR EXISTS (SELECT 1 FROM call_tree WHERE parent_id NOT NULL)" \
+    " OR NOT EXISTS (SELECT 1 FROM process WHERE alloc_mode <> 'explicit')" \
+    " OR EXISTS (SELECT 1 FROM input WHERE format <> 'passtrace'))"
 
 static const char facts_query[] =
     "SELECT * FROM"
@@ -29,13 +36,14 @@ static const char threads_query[] =
     KNOWN_SUM("t.cpu_dur") "," KNOWN_SUM("t.runnable_dur") " FROM thread t JOIN process p"
     " USING (upid) WHERE t.cpu_dur > 0 GROUP BY 1, 2 ORDER BY 4 DESC, 1, 2";
 
-/* Idle is under a twentieth of the time on a core. Without samples, all of its program's counts. */
+/* Idle is under a twentieth of the time on a core. Without samples, that of all threads of the
+ * name counts, of which the kernel keeps 15 bytes. */
 static const char idle_query[] =
     "SELECT id, name, self_dur FROM call_tree LEFT JOIN (SELECT path_id, total(cpu_dur) AS busy"
     " FROM path_time GROUP BY 1) ON path_id = id WHERE " IS_LIFE
     " AND iif(EXISTS (SELECT 1 FROM path_time WHERE cpu_dur > 0), coalesce(busy, 0),"
-    "  (SELECT " KNOWN_SUM("cpu_dur") " FROM process p"
-    "   WHERE p.name = replace(call_tree.name, ' (thread)', ''))) * 20 < self_dur"
+    "  (SELECT " KNOWN_SUM("cpu_dur") " FROM thread t"
+    "   WHERE t.name = substr(replace(call_tree.name, ' (thread)', ''), 1, 15))) * 20 < self_dur"
     " AND " HAS_SPANS
     " ORDER BY 3 DESC, 1";
 /* clang-format on */

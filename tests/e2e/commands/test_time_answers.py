@@ -92,3 +92,18 @@ class Recordings(harness.TestCase):
         self.assertEqual(self.rows("t", "SELECT function, waits FROM call_wait"
                                         " WHERE reason = 'usleep'"),
                          [(f"a+0x{int(start, 16):x}", 2)])
+
+    def test_a_named_thread_is_no_pass(self):
+        (self.tmp / "a.c").write_text("""
+            #define _GNU_SOURCE
+            #include <pthread.h>
+            #include <unistd.h>
+            static void *rest(void *nothing) {
+                pthread_setname_np(pthread_self(), "sleeper"); usleep(50000); return nothing; }
+            int main(void) {
+                pthread_t id; pthread_create(&id, 0, rest, 0); pthread_join(id, 0); }""")
+        self.run_command("cc", "-pthread", "a.c", "-o", "a")
+        self.passtrace("record", "-o", "t", "--", "./a")
+        self.assertNotIn("  pass\n", self.passtrace("report", "t").stdout)
+        self.assertRegex(self.passtrace("top", "t", "--sort", "wait").stdout,
+                         r" 1  usleep +rest  in sleeper\n")
