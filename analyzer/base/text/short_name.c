@@ -47,7 +47,8 @@ static void empty_brackets(char *name, const char *pair)
     char *to = name;
     char previous = ' ';
     for (char *from = name; *from != '\0';) {
-        const bool follows_name = ISIDNUM(previous) || strchr(">)]", previous);
+        const bool follows_name =
+            ISIDNUM(previous) || strchr(">)]", previous) || (previous == ':' && *from == '<');
         char *end = *from == '<' && !follows_name ? from + 1 : skip_part(from);
         const bool empties = *from == pair[0] && follows_name && end[-1] == pair[1] &&
                              (size_t)(end - from) > strlen(OMITTED) + 2;
@@ -89,7 +90,8 @@ char *short_name(const char *function, size_t columns)
     const char *mark = "";
     size_t width = text_width(start);
     for (char *at = start; *at != '\0' && width + strlen(mark) > columns; at = skip_part(at)) {
-        if (strncmp(at, "::", 2) == 0) {
+        /* Rust's "::<T>" and "::{closure#0}" say nothing without the name before them. */
+        if (strncmp(at, "::", 2) == 0 && at[2] != '<' && at[2] != '{') {
             width -= text_bytes_width(start, (size_t)(at + 2 - start));
             start = at + 2;
             mark = OMITTED;

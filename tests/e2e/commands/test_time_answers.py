@@ -47,6 +47,9 @@ class Samples(harness.TestCase):
         rust = "<alloc::vec::Vec<some::long::Type> as core::ops::Drop>::drop"
         self.assertEqual(self.names("top", self.write(**{rust: 1}), columns=figures + 50),
                          ["<alloc::vec::Vec<..> as core::ops::Drop>::drop"])
+        rust = "rayon::registry::spawn::<some::long::Type>::{closure#0}"
+        self.assertEqual(self.names("top", self.write(**{rust: 1}), columns=figures + 20),
+                         ["..spawn::<..>::{clo…"])
 
     def test_the_gate_allows_for_sampling_error(self):
         """Four standard deviations of the difference of two counts are 4 * sqrt(old + new)."""
