@@ -5,6 +5,7 @@
 #include "analyzer/diff/names.h"
 #include "analyzer/diff/readings.h"
 #include "analyzer/query/given.h"
+#include "analyzer/query/processes.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -32,9 +33,17 @@ struct comparison {
     struct map tallies_by_key;
 };
 
-const char *diff_default_measure(enum row_key by)
+const char *diff_default_measure(sqlite3 *run, enum row_key by, struct error *error)
 {
-    return measures[key_is_code(by) ? FIGURE_SELF_ALLOC_BYTES : FIGURE_TOTAL_DUR].name;
+    const struct measure *measure = &measures[FIGURE_ALLOC_BYTES];
+    int64_t recorded = 0;
+    if (!key_is_code(by))
+        return measures[FIGURE_TOTAL_DUR].name;
+    /* A gate on a recording that lacks stacks must say so, and not judge something else. */
+    if (!processes_count(run, &recorded, error) ||
+        (recorded == 0 && !measure_of_code(run, &measure, error)))
+        return NULL;
+    return measure_self(measure)->name;
 }
 
 static bool has_measure(const struct readings *run)

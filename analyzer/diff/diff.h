@@ -65,8 +65,9 @@ bool diff_load(struct diff_side old, struct diff_side new, const struct diff_req
                struct diff *diff, struct error *error);
 void diff_free(struct diff *diff);
 
-/* Total time, or for code the bytes that it allocated itself. */
-const char *diff_default_measure(enum row_key by);
+/* Total time, or for code its own bytes; in another tool's profile, its own CPU time or samples.
+ * NULL on an error. */
+const char *diff_default_measure(sqlite3 *run, enum row_key by, struct error *error);
 
 static inline bool diff_is_noise(const struct diff_row *row)
 {

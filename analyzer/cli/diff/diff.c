@@ -54,7 +54,8 @@ static void close_side(connections *runs)
     ARRAY_FREE(runs);
 }
 
-/* One finding like `model` for each measure, which cuts `words` at its commas. */
+/* One finding like `model` for each measure, which cuts `words` at its commas; NULL stands for the
+ * default. */
 static bool compare(const struct side *sides, struct diff_request request, char *words,
                     struct finding model, finding_list *findings)
 {
@@ -62,10 +63,12 @@ static bool compare(const struct side *sides, struct diff_request request, char 
     connections new = {0};
     allow_many_descriptors();
     bool loaded = open_side(sides[0], request.by, &old) && open_side(sides[1], request.by, &new);
-    while (loaded && words) {
+    for (bool is_first = true; loaded && (is_first || words); is_first = false) {
         struct error error;
-        model.measure = request.measure = strsep(&words, ",");
-        loaded = diff_load((struct diff_side){old.items, old.count},
+        model.measure = request.measure =
+            words ? strsep(&words, ",") : diff_default_measure(new.items[0], request.by, &error);
+        loaded = request.measure &&
+                 diff_load((struct diff_side){old.items, old.count},
                            (struct diff_side){new.items, new.count}, &request, &model.diff, &error);
         ARRAY_PUSH(findings, model);
         if (!loaded)
@@ -118,8 +121,7 @@ static int report(const finding_list *findings, int format)
 static int run(const struct side *sides, struct diff_request request, struct finding model,
                int format)
 {
-    char *words =
-        memory_format("%s", request.measure ? request.measure : diff_default_measure(request.by));
+    char *words = request.measure ? memory_format("%s", request.measure) : NULL;
     finding_list findings = {0};
     const int status = compare(sides, request, words, model, &findings) ? report(&findings, format)
                                                                         : EXIT_UNUSABLE;

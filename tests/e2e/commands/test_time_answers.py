@@ -58,8 +58,8 @@ class Samples(harness.TestCase):
             with self.subTest(old=old, new=new):
                 rows = json.loads(self.passtrace(
                     "diff", self.write("old.folded", hot=old, rest=100000),
-                    self.write("new.folded", hot=new, rest=100000), "--by", "function", "--on",
-                    "self-samples", "--fail-over", "10%", "--ignore-below", "0", "-f", "json",
+                    self.write("new.folded", hot=new, rest=100000), "--by", "function",
+                    "--fail-over", "10%", "--ignore-below", "0", "-f", "json",
                     status=int(verdict == "fail")).stdout)
                 self.assertEqual([row["gate"] for row in rows if row["function"] == "hot"],
                                  [verdict])
