@@ -1,6 +1,7 @@
 /* Loading: the recording starts from the environment, with no help from the program. */
 #include "writer/preload/preload.h"
 
+#include "format/wait_setting.h"
 #include "writer/core/notices.h"
 #include "writer/core/producer.h"
 #include "writer/library/api.h"
@@ -68,8 +69,7 @@ static bool read_number(const char *name, uint64_t *number, uint64_t usual, uint
 static bool read_waits(void)
 {
     const char *text = secure_getenv("PASSTRACE_WAITS");
-    if (text == NULL || *text == '\0' ||
-        settings_parse_waits(text, &preload_settings.shortest_wait))
+    if (text == NULL || *text == '\0' || wait_setting_parse(text, &preload_settings.shortest_wait))
         return true;
     complain("PASSTRACE_WAITS must be " WAITS_SETTING);
     return false;

@@ -8,7 +8,7 @@
 #include "analyzer/collector/collector.h"
 #include "analyzer/symbols/warm_up.h"
 #include "format/program_file.h"
-#include "writer/core/common/settings.h"
+#include "format/wait_setting.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -295,7 +295,7 @@ int command_record(int argc, char **argv)
     if (request.repeat == 0 || request.repeat > MOST_RUNS)
         return command_usage_error(&syntax, "--repeat takes a number from 1 to %d", MOST_RUNS);
     uint64_t shortest_wait = 0;
-    if (!settings_parse_waits(request.waits, &shortest_wait))
+    if (!wait_setting_parse(request.waits, &shortest_wait))
         return command_usage_error(&syntax, "--waits takes " WAITS_SETTING);
     return record(&request);
 }

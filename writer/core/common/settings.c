@@ -41,30 +41,6 @@ bool settings_read_size(const char *name, uint64_t *size)
     return false;
 }
 
-bool settings_parse_waits(const char *text, uint64_t *shortest)
-{
-    static const char units[][3] = {"ns", "us", "ms", "s"};
-    const double least = 1e3;
-    const double most = 1e12;
-    *shortest = 0;
-    if (*text < '0' || *text > '9')
-        return strcmp(text, "off") == 0;
-    /* Not strtod(), which follows the host's locale. */
-    char *at = NULL;
-    double number = (double)strtoull(text, &at, 10);
-    if (*at == '.') {
-        double place = 1;
-        while (*++at >= '0' && *at <= '9')
-            number += (*at - '0') * (place /= 10);
-    }
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
-        if (strcmp(at, units[i]) == 0 && number >= least && number <= most)
-            *shortest = (uint64_t)number;
-        number *= 1000;
-    }
-    return *shortest != 0;
-}
-
 /* Sets `*is_second` if the variable is set, to one of two words. */
 static bool read_choice(const char *name, const char *first, const char *second, bool *is_second)
 {

@@ -39,9 +39,4 @@ bool settings_are_sound(const struct settings *settings);
  * already, or if the variable is not. False if it is malformed. */
 bool settings_read_size(const char *name, uint64_t *size);
 
-#define WAITS_SETTING "off, or a duration from 1us to 1000s, such as 5ms"
-
-/* The shortest wait to record, in nanoseconds, or 0 for off. False if it is malformed. */
-bool settings_parse_waits(const char *text, uint64_t *shortest);
-
 #endif
