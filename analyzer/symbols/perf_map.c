@@ -151,8 +151,8 @@ static bool take_entry(struct symbols *symbols, struct search *search, char *lin
     return true;
 }
 
-/* Gives the number of the first line that is no entry, or 0. A last line without its end may still
- * be being written, and is not used. */
+/* Gives the number of the first line that is no entry, or 0. A last line without its end is none:
+ * the runtime had not finished it. */
 static size_t read_entries(struct symbols *symbols, struct search *search, FILE *in)
 {
     size_t first_bad = 0;
@@ -166,12 +166,13 @@ static size_t read_entries(struct symbols *symbols, struct search *search, FILE 
             continue;
         }
         line[size - (size > 0 && line[size - 1] == '\r')] = '\0';
-        if (*line != '\0' && !take_entry(symbols, search, line) && first_bad == 0)
+        if (line[strspn(line, " \t")] != '\0' && !take_entry(symbols, search, line) &&
+            first_bad == 0)
             first_bad = number;
         size = 0;
         number++;
     }
-    return first_bad;
+    return first_bad == 0 && size > 0 ? number : first_bad;
 }
 
 static void keep_names(struct symbols *symbols, const struct search *search,
@@ -220,8 +221,8 @@ static bool read_map(struct symbols *symbols, const struct trace_process *proces
     if (failure != 0)
         return error_set(error, "%s: %s", identity.path, strerror(failure));
     return bad_line == 0 ||
-           error_set(error, "%s:%zu: expected a start and a size in hex, and a name", identity.path,
-                     bad_line);
+           error_set(error, "%s:%zu: expected a start and a size in hex, a name and a line feed",
+                     identity.path, bad_line);
 }
 
 bool perf_map_read(struct symbols *symbols, const struct trace_process *process,

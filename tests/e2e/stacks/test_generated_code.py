@@ -37,7 +37,7 @@ class Maps(harness.TestCase):
 
     def test_later_entries_win_and_the_names_outlive_the_map(self):
         said = self.record("{1:x} 80 stale\n{0:x} 2000 JS:*outer a b.js:1\n"
-                           "0x{1:016x} 0x80 long Inner.f(int)\r\n{0:x} 0 empty\n{0:x} 80 unfinish")
+                           "0x{1:016x} 0x80 long Inner.f(int)\r\n{0:x} 0 empty\n \n")
         self.assertNotIn("perf-", said)
         self.map.unlink()
         self.passtrace("symbolize", "t")
@@ -53,6 +53,8 @@ class Maps(harness.TestCase):
                            + "x" * 100000 + "\n")
         self.assertIn(f"{self.map}:2: expected a start and a size", said)
         self.assertEqual([name[:6] for name in self.names()], ["first", "xxxxxx"])
+        self.assertIn(".map:2: ", self.record("{0:x} 2000 whole\n{0:x} 80 unfinish"))
+        self.assertEqual(self.names(), ["whole", "whole"])
 
     def test_a_map_of_another_time_is_refused(self):
         self.assert_refused(lambda path: os.utime(path, (1e9, 1e9)), "older than the process")
