@@ -99,7 +99,7 @@ bool wait_table_report(sqlite3 *db, const struct console *console, int64_t run_d
     call_waits waits;
     const bool loaded = call_waits_load(db, true, &waits, error);
     size_t count = 0;
-    while (count < MIN(waits.count, REPORT_ROWS) && !waits.items[count].is_for_child &&
+    while (count < MIN(waits.count, REPORT_ROWS) && !waits.items[count].is_minor &&
            waits.items[count].dur >= run_dur / NEGLIGIBLE)
         count++;
     if (loaded && count > 0) {
@@ -107,7 +107,8 @@ bool wait_table_report(sqlite3 *db, const struct console *console, int64_t run_d
         print_page(console, waits.items, count);
         if (count < waits.count)
             console_note(console, "More%s: passtrace top --by wait.",
-                         ARRAY_LAST(&waits)->is_for_child ? ", and waits for child processes" : "");
+                         ARRAY_LAST(&waits)->is_minor ? ", with idle threads and waits for children"
+                                                      : "");
     }
     call_waits_free(&waits);
     return loaded;

@@ -8,13 +8,22 @@ static const char span_or_program[] =
     "CASE WHEN replace(span_name, ' (thread)', '') NOT IN (" PROGRAMS ") THEN span_name"
     " WHEN (SELECT count(*) FROM (" PROGRAMS ")) > 1 THEN replace(span_name, ' (thread)', '') END";
 
+/* clang-format off */
+#define IS_FOR_CHILD \
+    "reason IN ('wait', 'waitpid', 'waitid', 'wait3', 'wait4', 'system', 'pclose')" \
+    " AND EXISTS (SELECT 1 FROM process WHERE parent_upid NOT NULL)"
+
+/* Threads other than the first that sat in one call, outside any span, for nearly all of the run. */
+#define IS_OF_IDLE_THREAD \
+    "span_name NOT IN (" PROGRAMS ") AND (span_name GLOB '* (thread)'" \
+    " OR span_name IN (SELECT name FROM thread))" \
+    " AND wait_dur / waits > 0.9 * (SELECT max(end_ts - start_ts) FROM process)"
+
 static const char waits_query[] =
-    "SELECT reason, function, file, line, %s, " KNOWN_SUM("wait_dur") ", " KNOWN_SUM(
-        "waits") ", max(max_dur),"
-                 " coalesce(reason IN ('wait', 'waitpid', 'waitid', 'wait3', 'wait4', 'system', "
-                 "'pclose'), 0)"
-                 " AND EXISTS (SELECT 1 FROM process WHERE parent_upid NOT NULL)"
-                 " FROM call_wait GROUP BY 1, 2, 3, 4, 5 ORDER BY 9, 6 DESC, 1, 2, 3, 4, 5";
+    "SELECT reason, function, file, line, %s, " KNOWN_SUM("wait_dur") ", " KNOWN_SUM("waits") ","
+    " max(max_dur), coalesce(" IS_FOR_CHILD " OR " IS_OF_IDLE_THREAD ", 0)"
+    " FROM call_wait GROUP BY 1, 2, 3, 4, 5, 9 ORDER BY 9, 6 DESC, 1, 2, 3, 4, 5";
+/* clang-format on */
 
 static void take_wait(void *context, sqlite3_stmt *row)
 {
@@ -28,7 +37,7 @@ static void take_wait(void *context, sqlite3_stmt *row)
                           .dur = row_number(row, 5),
                           .count = row_number(row, 6),
                           .max_dur = row_number(row, 7),
-                          .is_for_child = row_number(row, 8) > 0,
+                          .is_minor = row_number(row, 8) > 0,
                       });
 }
 

@@ -12,12 +12,12 @@ struct call_wait {
     int64_t dur;
     int64_t count;
     int64_t max_dur;
-    bool is_for_child; /* the child's own time explains it */
+    bool is_minor; /* for a child, whose own time explains it, or of a thread that had no work */
 };
 
 typedef ARRAY(struct call_wait) call_waits;
 
-/* Longest first, and those for children last. With `merges_lives`, the spans that stand for threads
+/* Longest first, and the minor ones last. With `merges_lives`, the spans that stand for threads
  * become their program, or none if there is only one. Free the list whatever the result. */
 bool call_waits_load(sqlite3 *db, bool merges_lives, call_waits *waits, struct error *error);
 void call_waits_free(call_waits *waits);

@@ -53,8 +53,8 @@ class Maps(harness.TestCase):
                            + "x" * 100000 + "\n")
         self.assertIn(f"{self.map}:2: expected a start and a size", said)
         self.assertEqual([name[:6] for name in self.names()], ["first", "xxxxxx"])
-        self.assertIn(".map:2: ", self.record("{0:x} 2000 whole\n{0:x} 80 unfinish"))
-        self.assertEqual(self.names(), ["whole", "whole"])
+        self.assertIn(".map:3: ", self.record("{0:x} 80 one\n{1:x} 80 two\n{0:x} 80 unfinish"))
+        self.assertEqual(self.names(), ["one", "two"])
 
     def test_a_map_of_another_time_is_refused(self):
         self.assert_refused(lambda path: os.utime(path, (1e9, 1e9)), "older than the process")
