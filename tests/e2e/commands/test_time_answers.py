@@ -1,6 +1,8 @@
 """What report, top, diff and export make of samples whose counts are chosen."""
 
+import contextlib
 import json
+import sqlite3
 
 import harness
 
@@ -110,3 +112,22 @@ class Recordings(harness.TestCase):
         self.assertNotIn("  pass\n", self.passtrace("report", "t").stdout)
         self.assertRegex(self.passtrace("top", "t", "--sort", "wait").stdout,
                          r" 1  usleep +rest  in sleeper\n")
+
+    def test_a_thread_without_work_comes_last(self):
+        """Its wait is then made as long as the run, however slowly the thread started."""
+        (self.tmp / "a.c").write_text("""
+            #include <pthread.h>
+            #include <unistd.h>
+            static void *idle(void *nothing) { sleep(100); return nothing; }
+            int main(void) {
+                pthread_t id; pthread_create(&id, 0, idle, 0); usleep(50000); usleep(50000); }""")
+        self.run_command("cc", "-pthread", "a.c", "-o", "a")
+        self.passtrace("record", "-o", "t", "--", "./a")
+        self.passtrace("import", "t", "-o", "t.db")
+        with contextlib.closing(sqlite3.connect(self.tmp / "t.db")) as db, db:
+            db.execute("UPDATE _stack_wait SET wait_dur = (SELECT end_ts - start_ts FROM _process)"
+                       " WHERE reason = (SELECT id FROM _name WHERE text = 'sleep')")
+        rows = json.loads(self.passtrace("top", "t.db", "--by", "wait", "-f", "json").stdout)
+        self.assertEqual(rows[-1]["reason"], "sleep")
+        self.assertRegex(self.passtrace("report", "t.db").stdout,
+                         r"  usleep +main\n(?!.* sleep ).*idle threads")
