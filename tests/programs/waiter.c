@@ -233,7 +233,7 @@ APART void flicker(void)
 
 APART void *flicker_for_ever(void *unused)
 {
-    for (char byte; unused == NULL;) {
+    for (char byte = 1; byte != 0;) {
         flicker();
         CHECK(read(ends[0], &byte, 1) == 1);
     }
