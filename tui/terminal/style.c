@@ -56,6 +56,7 @@ static const struct glyphs unicode_glyphs = {
     .function = "ƒ ",
     .called_from = " ‹ ",
     .running = "▆",
+    .partly_running = "▃",
     .waiting = "▁",
 };
 
@@ -73,6 +74,7 @@ static const struct glyphs ascii_glyphs = {
     .function = "f: ",
     .called_from = " < ",
     .running = "#",
+    .partly_running = ":",
     .waiting = "_",
 };
 

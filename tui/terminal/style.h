@@ -45,7 +45,7 @@ struct glyphs {
     const char *edge;
     const char *function; /* before its name, among passes */
     const char *called_from;
-    const char *running, *waiting;
+    const char *running, *partly_running, *waiting;
 };
 
 /* Call once curses has started. */

@@ -32,7 +32,7 @@ class Functions(PictureCase):
     def test_the_tree_begins_at_the_last_shared_caller_and_inverts(self):
         self.browse(key="1")
         self.listed("", "function", "80 10 - f: main", "40 10 - f: parse", "30 30 f: lex",
-                  "30 0 + f: emit")
+                    "30 0 + f: emit")
         self.listed("v", "40 - f: lex", "30 - f: parse")
         self.listed("t", "Callers", "30 30 parse")
 

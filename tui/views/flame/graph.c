@@ -5,7 +5,7 @@
 #include "analyzer/base/text/short_name.h"
 
 /* Start-up code and stacks that were cut short keep a few samples from sharing anything. */
-#define NEARLY_ALL 0.95
+#define NEARLY_ALL 0.9
 
 void flame_graph_free(struct flame_graph *graph)
 {

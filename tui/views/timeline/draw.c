@@ -96,6 +96,21 @@ static void draw_moment(struct painter *painter, const struct timeline_item *ite
     free(label);
 }
 
+/* A column has its last sample. If the next one is overdue at its end, the thread had stopped. */
+static const char *hatching_of(const struct board *board, const struct timeline_item *item,
+                               struct cells cells)
+{
+    const struct glyphs *glyphs = style_glyphs();
+    const int64_t dur = item->end - item->ts;
+    if (item->kind == TIMELINE_GAP)
+        return text_is_utf8() ? "░" : "~";
+    if (item->is_wait)
+        return glyphs->waiting;
+    return dur > 0 && board->window.ts + board->window.step * cells.end - item->end > dur
+               ? glyphs->partly_running
+               : glyphs->running;
+}
+
 static void draw_item(struct painter *painter, const struct timeline_item *item, struct cells cells,
                       enum style style)
 {
@@ -111,9 +126,7 @@ static void draw_item(struct painter *painter, const struct timeline_item *item,
     const int room = width > 2 ? box_label_room(width) : 0;
     char *label = room > 0 ? label_of(painter, item, room) : NULL;
     if (item->kind == TIMELINE_GAP || item->kind == TIMELINE_SAMPLE) {
-        const char *hatching = item->kind == TIMELINE_GAP ? (text_is_utf8() ? "░" : "~")
-                               : item->is_wait            ? style_glyphs()->waiting
-                                                          : style_glyphs()->running;
+        const char *hatching = hatching_of(painter->board, item, cells);
         draw_repeated(&pen, style, hatching, 1);
         if (label != NULL &&
             ((int)text_width(label) <= room || (item->is_wait && room >= LEAST_WAIT_LABEL)))

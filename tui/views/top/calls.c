@@ -98,8 +98,10 @@ static void begin_list(struct list *list, struct calls *calls, enum figure total
     list->item_count = 1;
     list->is_tree = true;
     list->name_heading = "";
-    add_ranking(list, "Callers", &neighbours->callers, total, MOST_ROWS_UNFOLDED);
-    add_ranking(list, "Callees", &neighbours->callees, total, MOST_ROWS_UNFOLDED);
+    list->names_functions = calls->function_cost != NULL;
+    const size_t most = list->names_functions ? SIZE_MAX : MOST_ROWS_UNFOLDED;
+    add_ranking(list, "Callers", &neighbours->callers, total, most);
+    add_ranking(list, "Callees", &neighbours->callees, total, most);
 }
 
 static void end_list(struct list *list, const struct calls *calls, const struct measure *measure)
@@ -167,7 +169,6 @@ bool calls_load_function(struct app *app, struct view *view, const char *name, s
                       readable_in(measure->unit, MAX(figures[total], 0)).text,
                       readable_in(measure->unit, MAX(figures[measure_self_slot(measure)], 0)).text);
     begin_list(&view->list, calls, total);
-    view->list.names_functions = true;
     end_list(&view->list, calls, measure);
     return true;
 }
