@@ -6,13 +6,6 @@
 #include "tui/stacks.h"
 #include "tui/views/chart.h"
 
-/* A profile with times has counts too, but they say nothing more. */
-static bool is_beside(const struct measure *measure, const struct measure *other)
-{
-    return other != measure && other != measure_self(measure) && !measure_includes_callees(other) &&
-           (measure->weights->has_heaps || other->unit == UNIT_NANOSECONDS);
-}
-
 /* The measure, its self form, then the others of its weights that fit. Returns self's column. */
 static int add_columns(struct list *list, const struct measure *measure, const int64_t *whole)
 {
@@ -22,11 +15,12 @@ static int add_columns(struct list *list, const struct measure *measure, const i
         self == measure
             ? 0
             : list_add_column(list, column_of_measure(self, whole[measure_figure(self)]));
-    for (const char *const *name = measure->weights->columns; *name != NULL; name++) {
+    /* What runs seldom waits too, so a column of the other time would be all but empty. */
+    for (const char *const *name = measure->weights->columns;
+         measure->weights->has_heaps && *name != NULL; name++) {
         const struct measure *other = measure_find(*name, BY_FUNCTION);
-        const int64_t sum = whole[measure_figure(other)];
-        if (is_beside(measure, other) && (sum > 0 || measure->weights->has_heaps))
-            list_add_column(list, column_of_measure(other, sum));
+        if (other != self && other != measure && !measure_includes_callees(other))
+            list_add_column(list, column_of_measure(other, whole[measure_figure(other)]));
     }
     return self_column > 0 ? self_column : 0;
 }
