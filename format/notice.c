@@ -51,6 +51,17 @@ const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
     [NOTICE_NO_CLOCK] = {"no_clock", "not recorded from then on",
                          "it switched off the cycle counter",
                          "leave PR_SET_TSC out while you record", false},
+    [NOTICE_NO_SAMPLES] = {"no_timer", "a thread has no CPU samples", "the kernel refuses it a timer",
+                           "raise ulimit -i, or allow timer_create", false},
+    [NOTICE_SIGNAL_STACK] = {"signal_stack", "a thread has no CPU samples from then on",
+                             "its alternate signal stack is no safe place for them",
+                             "give it one of 16 KiB that is not a local variable", false},
+    [NOTICE_SIGNAL_TAKEN] = {"signal_taken", "no CPU samples from then on",
+                             "it set the action of signal 32 by a system call of its own",
+                             "use the C library's sigaction", false},
+    [NOTICE_SAMPLING_FILTERED] = {"seccomp_timers", "no CPU samples from then on",
+                                  "it took a seccomp filter that forbids timers or signal stacks",
+                                  "switch the filter off while you record", false},
 };
 
 const char *notice_remedy(enum notice_cause cause, int error)

@@ -40,6 +40,7 @@ enum record_kind {
     RECORD_SAMPLE =
         19, /* a block that stands for others, named by its heap; see enum sample_value */
     RECORD_MAPPING = 20,    /* see enum mapping_value */
+    RECORD_CPU = 21, /* a CPU sample; see enum cpu_value */
     RECORD_WAIT = 22,       /* at its end; see enum wait_value; text: the call */
     RECORD_CORE_TIMES = 23, /* so far; see enum core_value */
 
@@ -175,6 +176,19 @@ enum core_value {
     CORE_RUNNABLE,
     CORE_SERIAL, /* the thread's; only in RECORD_THREAD_TIMES */
     CORE_VALUE_COUNT,
+};
+
+enum cpu_value {
+    CPU_STACK,
+    CPU_DURATION, /* the nanoseconds on a core that it stands for */
+    CPU_FLAGS,    /* enum cpu_flag */
+    CPU_HZ,       /* the rate that was asked for */
+    CPU_VALUE_COUNT,
+};
+
+enum cpu_flag {
+    CPU_IN_RECORDER = 1 << 0, /* it has no stack */
+    CPU_HAS_PERF = 1 << 1,    /* its thread had a perf event, and not the timer alone */
 };
 
 enum module_value {

@@ -44,6 +44,7 @@ static void put_event_word(struct table *table, const struct trace_event *event)
         [RECORD_HEAP_RELEASE] = "heap_release",
         [RECORD_SAMPLE] = "sampled_alloc",
         [RECORD_MAPPING] = "mapping",
+        [RECORD_CPU] = "cpu",
         [RECORD_WAIT] = "wait",
         [RECORD_CORE_TIMES] = "core_times",
         [RECORD_PROCESS_COST] = "process_cost",

@@ -64,6 +64,12 @@ uint32_t sink_foreign_process(struct sink *sink, const struct sink_foreign_proce
     return upid;
 }
 
+void sink_cpu_source(struct sink *sink, uint32_t upid, const char *source, int64_t hz)
+{
+    STORE_RUN(sink->store, "UPDATE _process SET cpu_source = ?, cpu_hz = ? WHERE upid = ?",
+              cell_text(source), cell_integer(hz), cell_id(upid));
+}
+
 void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value)
 {
     STORE_INSERT(sink->store, "_label", cell_id(upid), cell_text(key), cell_text(value));

@@ -136,6 +136,9 @@ struct sink_foreign_process {
 
 uint32_t sink_foreign_process(struct sink *sink, const struct sink_foreign_process *process);
 
+/* What took the process's CPU samples, and at which rate it was asked to. */
+void sink_cpu_source(struct sink *sink, uint32_t upid, const char *source, int64_t hz);
+
 void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value);
 void sink_heartbeat(struct sink *sink, uint32_t upid, const struct sink_heartbeat *heartbeat);
 

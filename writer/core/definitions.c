@@ -8,6 +8,7 @@ static bool is_open;
 static uint32_t segment;
 
 THREAD_LOCAL enum definitions_patience definitions_patience;
+static THREAD_LOCAL volatile uint8_t own_claims; /* from before the lock is taken until after */
 
 static bool lock_unless_stuck(void)
 {
@@ -23,13 +24,23 @@ static bool lock_unless_stuck(void)
 
 bool definitions_lock(void)
 {
-    return definitions_patience == PATIENCE_ENDLESS ? pthread_mutex_lock(&lock) == 0
+    own_claims++;
+    const bool is_locked = definitions_patience == PATIENCE_ENDLESS ? pthread_mutex_lock(&lock) == 0
                                                     : lock_unless_stuck();
+    if (!is_locked)
+        own_claims--;
+    return is_locked;
+}
+
+bool definitions_lock_is_own(void)
+{
+    return own_claims != 0;
 }
 
 void definitions_unlock(void)
 {
     pthread_mutex_unlock(&lock);
+    own_claims--;
 }
 
 void definitions_forget_after_fork(void)

@@ -19,6 +19,9 @@ bool definitions_lock(void);
 void definitions_unlock(void);
 void definitions_forget_after_fork(void);
 
+/* For a signal handler: whether the code that it interrupted has the lock, or is taking it. */
+bool definitions_lock_is_own(void);
+
 /* With the lock held. While the log is closed, appending does nothing. */
 void definitions_open(void);
 void definitions_close(void);

@@ -172,7 +172,7 @@ static void take_over(struct lane *lane)
     put_thread_record(RECORD_THREAD_START, values, 2, now);
     if (producer.name != 0)
         put_thread_record(RECORD_THREAD_NAME, NULL, 0, now);
-    recording_hooks.watch_thread_exit();
+    recording_hooks.thread_joins();
     if (producer.has_exited)
         atomic_store(&lane->exiting, true);
 }
@@ -209,7 +209,7 @@ static void get_lane(uint32_t generation)
         take_over(lane);
     else
         producer.retry_second = atomic_load(&the_control()->seconds) + 2;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    restore_signals(&before);
 }
 
 /* False if nothing is being recorded. The thread may still be without a ring. */

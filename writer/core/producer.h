@@ -28,6 +28,8 @@ struct producer {
     uint32_t retry_second;
     uint32_t name; /* given by passtrace_thread_name() */
     struct lane *lane;
+    /* Of a release that is written after its call. A CPU sample meanwhile must not be later. */
+    uint64_t held_stamp;
 };
 
 extern THREAD_LOCAL struct producer producer;

@@ -13,6 +13,10 @@ struct lane {
     _Atomic bool exiting;        /* the owner has run its destructors: worth asking if it is gone */
     uint32_t capacity;
     struct ring_lane *ring; /* NULL: the slot is empty */
+
+    /* See writer/preload/sampling/sources.h. */
+    _Atomic int cpu_timer; /* plus one */
+    void *_Atomic perf_page;
 };
 
 static inline struct ring_cell *lane_cells(const struct lane *lane)
@@ -103,7 +107,7 @@ extern struct recording_hooks {
     uint32_t (*start_if_forked)(void);
     /* The collector was killed: a drain thread goes on, in a new trace. */
     void (*replace_collector)(void);
-    void (*watch_thread_exit)(void);
+    void (*thread_joins)(void); /* it has just got a lane */
     void (*end_recording)(int status);
 } recording_hooks;
 

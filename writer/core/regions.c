@@ -79,7 +79,7 @@ static void lock_mappings(sigset_t *before)
 static void unlock_mappings(const sigset_t *before)
 {
     atomic_store(&the_recording()->is_mapping, false);
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    restore_signals(before);
 }
 
 static bool is_behind(struct recording *recording)

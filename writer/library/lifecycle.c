@@ -72,8 +72,21 @@ __attribute__((weak)) void preload_end_wait(void)
 {
 }
 
+__attribute__((weak)) void preload_thread_joins(void)
+{
+}
+
+__attribute__((weak)) void preload_thread_leaves(void)
+{
+}
+
+__attribute__((weak)) void preload_end_sampling(void)
+{
+}
+
 void lifecycle_thread_exits(void)
 {
+    preload_thread_leaves();
     preload_end_wait();
     core_times_tell();
     producer_thread_exits();
@@ -93,6 +106,12 @@ static void watch_thread_exit(void)
     inside_writer = true;
     pthread_setspecific(exit_key, &exit_key);
     inside_writer = was_inside;
+}
+
+static void thread_joins(void)
+{
+    watch_thread_exit();
+    preload_thread_joins();
 }
 
 /* In the parent: by the time the child asks, the parent may have exited. */
@@ -135,7 +154,7 @@ static int add_hooks(void)
     if (has_hooks)
         return 0;
     recording_hooks = (struct recording_hooks){start_if_forked, replace_collector,
-                                               watch_thread_exit, lifecycle_exit};
+                                               thread_joins, lifecycle_exit};
     int error = pthread_key_create(&exit_key, thread_exits);
     if (error != 0)
         return -error;
@@ -324,6 +343,7 @@ static int finish_locked(enum ending ending, int code)
     samples_end();
     lifecycle_note_ending(ending, code);
     atomic_store(&the_recording()->generation, 0);
+    preload_end_sampling();
     if (producer.busy == 0)
         producer_leave();
     const int error = drain_link_close(ending == ENDING_EXITED && code >= 0);

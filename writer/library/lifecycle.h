@@ -45,4 +45,10 @@ bool lifecycle_end_abruptly(enum ending ending, int code);
 /* The preload library's, for a thread that ends: a cancelled one never returned from its call. */
 void preload_end_wait(void);
 
+/* The preload library's too: a thread is sampled from getting its lane until it or the recording
+ * ends. */
+void preload_thread_joins(void);
+void preload_thread_leaves(void);
+void preload_end_sampling(void);
+
 #endif

@@ -36,6 +36,7 @@ extern struct preload_settings {
     uint64_t sample_bytes;
     uint64_t function_depth;
     uint64_t shortest_wait; /* in nanoseconds; 0: no waits are recorded */
+    uint64_t cpu_hz;        /* 0: no CPU samples */
     bool has_sanitizer;
 } preload_settings;
 

@@ -75,9 +75,18 @@ static bool read_waits(void)
     return false;
 }
 
+static bool read_cpu(void)
+{
+    const char *setting = secure_getenv("PASSTRACE_CPU");
+    if (setting == NULL || *setting == '\0' || settings_parse_cpu(setting, &preload_settings.cpu_hz))
+        return true;
+    complain("PASSTRACE_CPU must be " CPU_SETTING);
+    return false;
+}
+
 static bool read_settings(void)
 {
-    return read_alloc_mode() && read_waits() &&
+    return read_alloc_mode() && read_cpu() && read_waits() &&
            read_number("PASSTRACE_SAMPLE_BYTES", &preload_settings.sample_bytes, 256 << 10, 1,
                        1 << 30) &&
            read_number("PASSTRACE_FUNCTION_DEPTH", &preload_settings.function_depth, 128, 0,

@@ -18,6 +18,6 @@ bool record_environment_aim(const char *directory, struct error *error);
 /* While processes that inherited it are running, the link must stay. */
 void record_environment_release(struct record_environment *environment, bool in_use);
 
-bool record_environment_waits(const char *shortest, struct error *error);
+bool record_environment_time(const char *cpu, const char *waits, struct error *error);
 
 #endif

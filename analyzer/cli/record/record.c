@@ -8,6 +8,7 @@
 #include "analyzer/collector/collector.h"
 #include "analyzer/symbols/warm_up.h"
 #include "format/program_file.h"
+#include "writer/core/common/settings.h"
 #include "format/wait_setting.h"
 
 #include <errno.h>
@@ -41,6 +42,7 @@ enum {
 struct request {
     const char *directory;
     int alloc_choice;
+    const char *cpu;
     const char *waits;
     int64_t repeat; /* ONCE without --repeat */
     bool append;
@@ -244,7 +246,7 @@ static int record(const struct request *request)
     const bool ready = open_directory(&recording.directory, request, &error) &&
                        record_environment_set(&environment, alloc_choices[request->alloc_choice],
                                               !recording.outlook.rejects_preload, &error) &&
-                       record_environment_waits(request->waits, &error);
+                       record_environment_time(request->cpu, request->waits, &error);
     const int status = !ready                    ? command_fail(&error)
                        : request->repeat == ONCE ? run_once(&recording)
                                                  : run_repeatedly(&recording);
@@ -256,7 +258,7 @@ static int record(const struct request *request)
 int command_record(int argc, char **argv)
 {
     struct request request = {
-        .alloc_choice = ALLOC_CHOICE_STACKS, .waits = "100us", .repeat = ONCE};
+        .alloc_choice = ALLOC_CHOICE_STACKS, .cpu = "1000", .waits = "100us", .repeat = ONCE};
     const struct command_option options[] = {
         {.name = "output",
          .letter = 'o',
@@ -268,6 +270,10 @@ int command_record(int argc, char **argv)
                  "from which the rest is estimated, or every call with its stack (default)",
          .choice = &request.alloc_choice,
          .choices = alloc_choices},
+        {.name = "cpu",
+         .value_name = "HZ|off",
+         .help = "take each thread's stack so often in a second of its CPU time (default: 1000)",
+         .text = &request.cpu},
         {.name = "waits",
          .value_name = "DURATION|off",
          .help = "record each blocking call that takes this long, with its stack (default: 100us)",
@@ -294,6 +300,9 @@ int command_record(int argc, char **argv)
         return command_usage_error(&syntax, "--append and --replace exclude each other");
     if (request.repeat == 0 || request.repeat > MOST_RUNS)
         return command_usage_error(&syntax, "--repeat takes a number from 1 to %d", MOST_RUNS);
+    uint64_t hz = 0;
+    if (!settings_parse_cpu(request.cpu, &hz))
+        return command_usage_error(&syntax, "--cpu takes " CPU_SETTING);
     uint64_t shortest_wait = 0;
     if (!wait_setting_parse(request.waits, &shortest_wait))
         return command_usage_error(&syntax, "--waits takes " WAITS_SETTING);

@@ -130,7 +130,7 @@ const struct table_rule table_rules[] = {
         ID("upid parent_upid previous_upid", PROCESS_ID), ID("input_id", INPUT_ID),
         PLAIN("pid name cmdline start_ts end_ts start_wall_time parent_pid host boot_id ending"
               " exit_status signal alloc_mode peak_resident unmatched_free_count"
-              " repeated_alloc_count live_coverage cpu_dur runnable_dur " ALLOCATIONS)}},
+              " repeated_alloc_count live_coverage cpu_source cpu_hz cpu_dur runnable_dur " ALLOCATIONS)}},
     {"_process_cost", .columns = {ID("upid", PROCESS_ID), PLAIN(MEASURED)}},
     {"_argument", .columns = {ID("upid", PROCESS_ID), PLAIN("position value")}},
     {"_label", .columns = {ID("upid", PROCESS_ID), PLAIN("key value")}},

@@ -24,6 +24,8 @@ struct feed {
     uint32_t upid;
     uint32_t default_heap;
     uint32_t mapped_heap;
+    int64_t cpu_hz; /* 0 before the first CPU sample */
+    bool has_perf;
     ARRAY(struct sink_track *) tracks; /* by the reader's thread */
     ARRAY(uint32_t) names;             /* the sink's by the reader's; 0 until needed */
 };
@@ -244,6 +246,19 @@ static void feed_mapping(struct feed *feed, struct sink_track *track,
     sink_mapping(track, &block, &mapping);
 }
 
+static void feed_cpu(struct feed *feed, struct sink_track *track, const struct trace_event *event)
+{
+    const struct record *record = &event->record;
+    const int64_t flags = record_value(record, CPU_FLAGS, 0);
+    const uint32_t stack =
+        native_code_stack(&feed->code, (uint64_t)record_value(record, CPU_STACK, 0));
+    const struct sink_weight weight = {(flags & CPU_IN_RECORDER) != 0 ? SINK_RECORDER_STACK : stack,
+                                       SINK_RUNNING, record_value(record, CPU_DURATION, -1), 1};
+    sink_sample(track, event->time, &weight, 0);
+    feed->cpu_hz = record_value(record, CPU_HZ, 0);
+    feed->has_perf |= (flags & CPU_HAS_PERF) != 0;
+}
+
 static void feed_collection(struct feed *feed, struct sink_track *track,
                             const struct trace_event *event)
 {
@@ -295,6 +310,9 @@ static void feed_record(struct feed *feed, struct sink_track *track,
         break;
     case RECORD_WAIT:
         native_feed_wait(&feed->code, track, event);
+        break;
+    case RECORD_CPU:
+        feed_cpu(feed, track, event);
         break;
     case RECORD_HEAP_RELEASE:
         sink_release_heap(track, event->time, named_heap(feed, event->name));
@@ -407,6 +425,8 @@ static bool read_trace(const char *path, struct sink *sink, struct symbols *symb
     feed_live_samples(&feed, trace_process(feed.reader));
     if (feed_events(&feed, progress))
         feed_problems(&feed);
+    if (feed.cpu_hz > 0)
+        sink_cpu_source(sink, feed.upid, feed.has_perf ? "perf" : "timer", feed.cpu_hz);
     const bool failed = trace_failed(feed.reader, error);
     if (failed)
         sink_limit_coverage(sink, COVERAGE_LOSSY);

@@ -49,6 +49,11 @@ void block_outside_signals(sigset_t *before)
     pthread_sigmask(SIG_BLOCK, &outside, before);
 }
 
+void restore_signals(const sigset_t *before)
+{
+    system_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)before, 0, sizeof(uint64_t));
+}
+
 struct signal_action swap_signal_action(int number, const struct signal_action *action)
 {
     struct signal_action before = {0};

@@ -53,6 +53,9 @@ void bell_ring(struct bell *bell);
 /* Leaves those that the thread's own code raises, which would end the process if blocked. */
 void block_outside_signals(sigset_t *before);
 
+/* Unlike the C library, it leaves that library's own signals blocked if they were. */
+void restore_signals(const sigset_t *before);
+
 /* As the kernel has it. */
 struct signal_action {
     void (*handler)(int, siginfo_t *, void *);

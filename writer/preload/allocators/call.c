@@ -13,6 +13,7 @@ void release_prepare(struct pending_release *release, uintptr_t block)
     cycles_fence(); /* see producer_try_block() */
     release->event = (struct event){
         .tag = TAG_FREE, .stamp = stamp_now(producer.uses_cycles), .operands = {block}};
+    producer.held_stamp = release->event.stamp;
 }
 
 void release_settle(const struct pending_release *release, bool has_happened)
@@ -21,4 +22,5 @@ void release_settle(const struct pending_release *release, bool has_happened)
         producer_emit(&release->event);
     else if (release->is_wanted && preload_settings.alloc_mode == ALLOC_SAMPLED)
         sample_put_back(&release->sample);
+    producer.held_stamp = 0;
 }

@@ -117,7 +117,7 @@ static uint64_t stamp_release(const void *caller)
         inside_writer = false;
     }
     cycles_fence(); /* see producer_try_block() */
-    return stamp_now(producer.uses_cycles);
+    return producer.held_stamp = stamp_now(producer.uses_cycles);
 }
 
 static void released(uint64_t stamp, enum mapping_change change, struct range range, unsigned flags)
@@ -127,6 +127,7 @@ static void released(uint64_t stamp, enum mapping_change change, struct range ra
     const bool was_inside = inside_writer;
     inside_writer = true;
     emit(change, range, flags, 0, stamp);
+    producer.held_stamp = 0;
     inside_writer = was_inside;
 }
 

@@ -1,6 +1,7 @@
 #include "writer/preload/processes/exec.h"
 
 #include "writer/preload/preload.h"
+#include "writer/preload/sampling/sampling.h"
 #include "writer/preload/seccomp/seccomp.h"
 
 #include <fcntl.h>
@@ -25,11 +26,13 @@ int exec_launch(struct launch *launch, launch_function *exec)
     }
     if (launch->outlook.is_unrecordable)
         launch_tell(launch, getpid());
+    sampling_pause();
     lifecycle_note_ending(ENDING_EXECUTED, -1);
     const bool ended = launch->outlook.runs && lifecycle_end_abruptly(ENDING_EXECUTED, -1);
     const int result = launch_call(launch, exec, NULL);
     if (ended)
         preload_begin_recording();
+    sampling_resume();
     lifecycle_note_ending(ENDING_UNKNOWN, -1);
     return result;
 }

@@ -3,6 +3,7 @@
 #include "writer/core/common/handshake.h"
 #include "writer/core/notices.h"
 #include "writer/preload/preload.h"
+#include "writer/preload/sampling/sampling.h"
 #include "writer/preload/seccomp/seccomp.h"
 
 #include <errno.h>
@@ -119,27 +120,48 @@ void launch_tell(const struct launch *launch, pid_t pid)
     notices_tell(launch->outlook.cause, name, pid, launch->error);
 }
 
+/* `copy` has room for the whole environment. Returns its end. */
+static char **copy_without(char **copy, char *const *environment, const char *variable)
+{
+    for (; *environment != NULL; environment++) {
+        if (strncmp(*environment, variable, strlen(variable)) != 0)
+            *copy++ = *environment;
+    }
+    return copy;
+}
+
+static size_t environment_bytes(char *const *environment)
+{
+    size_t count = 0;
+    while (environment[count] != NULL)
+        count++;
+    return (count + 1) * sizeof *environment;
+}
+
+/* The next program inherits our seccomp filter, and cannot read it. */
+static int start_unsampled(const struct launch *launch, launch_function *start, void *context)
+{
+    char **environment = __builtin_alloca(environment_bytes(launch->environment));
+    *copy_without(environment, launch->environment, "PASSTRACE_CPU=") = NULL;
+    return start(launch, environment, context);
+}
+
 int launch_call(const struct launch *launch, launch_function *start, void *context)
 {
     const char *list =
         launch->outlook.rejects_preload ? find_value(launch->environment, PRELOAD_VARIABLE) : NULL;
     if (list == NULL || find_library(list) == NULL)
-        return start(launch, launch->environment, context);
+        return sampling_is_forbidden() && launch->outlook.runs && launch->environment != NULL
+                   ? start_unsampled(launch, start, context)
+                   : start(launch, launch->environment, context);
 
     const size_t name_size = strlen(PRELOAD_VARIABLE);
     const size_t size = name_size + strlen(list) + 1;
     char *variable = memcpy(__builtin_alloca(size), list - name_size, size);
     remove_library(variable + name_size);
 
-    size_t count = 0;
-    while (launch->environment[count] != NULL)
-        count++;
-    char **environment = __builtin_alloca((count + 1) * sizeof *environment);
-    char **end = environment;
-    for (size_t i = 0; i < count; i++) {
-        if (strncmp(launch->environment[i], PRELOAD_VARIABLE, name_size) != 0)
-            *end++ = launch->environment[i];
-    }
+    char **environment = __builtin_alloca(environment_bytes(launch->environment));
+    char **end = copy_without(environment, launch->environment, PRELOAD_VARIABLE);
     if (variable[name_size] != '\0')
         *end++ = variable;
     *end = NULL;

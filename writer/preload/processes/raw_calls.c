@@ -4,6 +4,7 @@
 #include "writer/preload/processes/endings.h"
 #include "writer/preload/processes/exec.h"
 #include "writer/preload/processes/sandbox.h"
+#include "writer/preload/sampling/sampling.h"
 #include "writer/preload/seccomp/seccomp.h"
 #include "writer/preload/waits/calls.h"
 
@@ -28,6 +29,9 @@ __attribute__((constructor)) static void find_next(void)
 #define TEXT(number) #number
 #define EACH_WATCHED(X) \
     X(SYS_futex)        \
+    X(SYS_rt_sigaction) \
+    X(SYS_rt_sigprocmask) \
+    X(SYS_sigaltstack) \
     X(SYS_execve)       \
     X(SYS_execveat)     \
     X(SYS_exit)         \
@@ -136,6 +140,11 @@ long watched_call(long number, long a, long b, long c, long d, long e, long f)
         break;
     case SYS_exit_group:
         endings_process_exits((int)a);
+        break;
+    case SYS_rt_sigaction:
+    case SYS_rt_sigprocmask:
+    case SYS_sigaltstack:
+        sampling_watch_call((int)number, a, b);
         break;
     case SYS_unshare:
         return sandbox_unshare((int)a);

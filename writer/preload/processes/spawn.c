@@ -1,6 +1,7 @@
 /* The calls that start another program in a child, where the C library's own exec is unseen. */
 #include "writer/preload/preload.h"
 #include "writer/preload/processes/launch.h"
+#include "writer/preload/sampling/sampling.h"
 #include "writer/preload/waits/waiting.h"
 
 #include <dlfcn.h>
@@ -80,6 +81,10 @@ static void prepare_for_shell(void)
     launch_tell(&launch, 0);
     if (launch.outlook.rejects_preload)
         launch_drop_own_preload();
+    /* In place, since another thread may be reading the environment. */
+    char *rate = sampling_is_forbidden() ? getenv("PASSTRACE_CPU") : NULL;
+    if (rate != NULL)
+        *rate = '\0';
 }
 
 HOOK int system(const char *command)

@@ -113,3 +113,10 @@ const struct own_call own_calls[] = {
 };
 
 const size_t own_call_count = sizeof own_calls / sizeof *own_calls;
+
+const struct own_call sampling_calls[] = {
+    {TRIES(timer_create)},    {NEEDS(timer_settime)}, {NEEDS(timer_delete)},
+    {TRIES(rt_sigtimedwait)}, {NEEDS(sigaltstack)},
+};
+
+const size_t sampling_call_count = sizeof sampling_calls / sizeof *sampling_calls;

@@ -17,4 +17,8 @@ struct own_call {
 extern const struct own_call own_calls[];
 extern const size_t own_call_count;
 
+/* Those that only CPU samples need. Under any filter they do without perf events. */
+extern const struct own_call sampling_calls[];
+extern const size_t sampling_call_count;
+
 #endif

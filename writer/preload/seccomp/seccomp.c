@@ -6,6 +6,7 @@
 #include "writer/preload/preload.h"
 #include "writer/preload/processes/limits.h"
 #include "writer/preload/processes/sandbox.h"
+#include "writer/preload/sampling/sampling.h"
 #include "writer/preload/seccomp/filter.h"
 #include "writer/preload/seccomp/own_calls.h"
 
@@ -71,10 +72,11 @@ static bool is_refused(const struct seccomp_call *call, next_function *next)
     return (next(&probe) < 0 && errno != EFAULT) || !filter_stays_in_bounds(program);
 }
 
-static bool allows_own_calls(const struct sock_fprog *program)
+static bool allows(const struct seccomp_call *call, const struct own_call *calls, size_t count)
 {
-    for (size_t i = 0; i < own_call_count; i++) {
-        if (!filter_allows(program, &own_calls[i]))
+    const struct sock_fprog *program = (const struct sock_fprog *)call->arguments[PROGRAM_ARGUMENT];
+    for (size_t i = 0; i < count; i++) {
+        if (!filter_allows(program, &calls[i]))
             return false;
     }
     return true;
@@ -147,10 +149,11 @@ long seccomp_watch(const struct seccomp_call *call, next_function *next)
     errno = saved_errno;
     if (fails)
         return next(call);
-    return mode == SECCOMP_MODE_FILTER &&
-                   allows_own_calls((const struct sock_fprog *)call->arguments[PROGRAM_ARGUMENT])
-               ? install_harmless(call, next)
-               : install_harmful(call, next);
+    if (mode != SECCOMP_MODE_FILTER || !allows(call, own_calls, own_call_count))
+        return install_harmful(call, next);
+    if (!allows(call, sampling_calls, sampling_call_count))
+        sampling_give_way(NOTICE_SAMPLING_FILTERED);
+    return install_harmless(call, next);
 }
 
 DECLARE_NEXT(prctl);

@@ -6,24 +6,11 @@
 #include <stddef.h>
 #include <string.h>
 
-#if defined(__x86_64__)
-enum {
-    FP_REGISTER = 6,
-    SP_REGISTER = 7
-};
-#else
-enum {
-    FP_REGISTER = 29,
-    SP_REGISTER = 31
-};
-#endif
-
 enum {
     TABLE_ENCODING = 0x3B, /* signed 4-byte offsets from the index */
-    OP_BREG0 = 0x70,
-    OP_DEREF = 0x06,
     MAX_REMEMBERED = 8,
     ELSEWHERE = INT32_MAX, /* a register that is saved in a way that we do not follow */
+    NOWHERE = INT32_MIN,
 };
 
 enum instruction {
@@ -61,6 +48,8 @@ struct machine {
     int64_t data_alignment;
     uint64_t return_register;
     uint64_t location;
+    uint64_t address; /* that the rule is for */
+    bool is_signal_frame;
     struct unwind_rule rule;
     struct unwind_rule initial;
     unsigned remembered_count;
@@ -75,7 +64,7 @@ static uint64_t fixed(const uint8_t **at, size_t size)
     return value;
 }
 
-static uint64_t leb(const uint8_t **at, bool is_signed)
+uint64_t cfi_number(const uint8_t **at, bool is_signed)
 {
     uint64_t value = 0;
     unsigned shift = 0;
@@ -89,19 +78,19 @@ static uint64_t leb(const uint8_t **at, bool is_signed)
 
 static uint64_t next_unsigned(struct machine *machine)
 {
-    return leb(&machine->at, false);
+    return cfi_number(&machine->at, false);
 }
 
 static int32_t next_factored(struct machine *machine, bool is_signed)
 {
-    return (int32_t)((int64_t)leb(&machine->at, is_signed) * machine->data_alignment);
+    return (int32_t)((int64_t)cfi_number(&machine->at, is_signed) * machine->data_alignment);
 }
 
 /* The raw number; what it is relative to is not applied. */
 static uint64_t encoded(const uint8_t **at, uint8_t encoding)
 {
     static const uint8_t sizes[8] = {8, 0, 2, 4, 8};
-    return (encoding & 7) == 1 ? leb(at, false) : fixed(at, sizes[encoding & 7]);
+    return (encoding & 7) == 1 ? cfi_number(at, false) : fixed(at, sizes[encoding & 7]);
 }
 
 static void set_saved(struct machine *machine, uint64_t number, int32_t place)
@@ -110,12 +99,14 @@ static void set_saved(struct machine *machine, uint64_t number, int32_t place)
         machine->rule.fp_at = place;
     else if (number == machine->return_register)
         machine->rule.return_at = place;
+    else if (number == SPARE_REGISTER)
+        machine->rule.spare_at = place == (int16_t)place ? (int16_t)place : 0;
 }
 
 static void restore(struct machine *machine, uint64_t number)
 {
-    set_saved(machine, number,
-              number == FP_REGISTER ? machine->initial.fp_at : machine->initial.return_at);
+    const int32_t place = number == FP_REGISTER ? machine->initial.fp_at : machine->initial.return_at;
+    set_saved(machine, number, number == SPARE_REGISTER ? 0 : place);
 }
 
 static void set_base(struct machine *machine, uint64_t number)
@@ -123,19 +114,25 @@ static void set_base(struct machine *machine, uint64_t number)
     machine->rule.base = number == SP_REGISTER ? BASE_SP : BASE_UNKNOWN;
     if (number == FP_REGISTER)
         machine->rule.base = BASE_FP;
+    else if (number == SPARE_REGISTER)
+        machine->rule.base = BASE_SPARE;
 }
 
-/* Only the one that compilers write for a realigned stack. */
+/* The one that compilers write for a realigned stack is common enough for a rule of its own. */
 static void set_base_expression(struct machine *machine)
 {
+    const int64_t distance = (int64_t)((uintptr_t)machine->at - machine->address);
     const uint64_t size = next_unsigned(machine);
     const uint8_t *at = machine->at;
     machine->at += size;
-    machine->rule.base = BASE_UNKNOWN;
-    if (size >= 3 && *at++ == OP_BREG0 + FP_REGISTER) {
-        machine->rule.offset = (int32_t)leb(&at, true);
-        if (*at++ == OP_DEREF && at == machine->at)
+    machine->rule.base = distance == (int32_t)distance ? BASE_EXPRESSION : BASE_UNKNOWN;
+    machine->rule.offset = (int32_t)distance;
+    if (size >= 3 && *at++ == DW_OP_BREG0 + FP_REGISTER) {
+        const int32_t offset = (int32_t)cfi_number(&at, true);
+        if (*at++ == DW_OP_DEREF && at == machine->at) {
             machine->rule.base = BASE_STORED_AT_FP;
+            machine->rule.offset = offset;
+        }
     }
 }
 
@@ -153,7 +150,7 @@ static bool step_register(struct machine *machine, uint8_t instruction)
         return true;
     case CFA_SAME_VALUE:
     case CFA_UNDEFINED:
-        set_saved(machine, number, instruction == CFA_SAME_VALUE ? 0 : ELSEWHERE);
+        set_saved(machine, number, instruction == CFA_SAME_VALUE ? 0 : NOWHERE);
         return true;
     case CFA_REGISTER:
     case CFA_EXPRESSION:
@@ -248,7 +245,7 @@ static bool run_common(struct machine *machine, const uint8_t *entry, uint8_t *e
         return false;
     machine->at += strlen(augmentation) + 1;
     machine->code_alignment = next_unsigned(machine);
-    machine->data_alignment = (int64_t)leb(&machine->at, true);
+    machine->data_alignment = (int64_t)cfi_number(&machine->at, true);
     machine->return_register = version == 1 ? *machine->at++ : next_unsigned(machine);
 
     const uint64_t size = next_unsigned(machine);
@@ -260,6 +257,7 @@ static bool run_common(struct machine *machine, const uint8_t *entry, uint8_t *e
             *encoding = byte;
         else if (*letter == 'P')
             encoded(&data, byte);
+        machine->is_signal_frame |= *letter == 'S';
     }
     const bool done = run(machine, end, UINT64_MAX);
     machine->initial = machine->rule;
@@ -289,10 +287,25 @@ static const uint8_t *find_entry(const uint8_t *index, uint64_t address, uint64_
     return found;
 }
 
+static struct unwind_rule finish(const struct machine *machine)
+{
+    struct unwind_rule rule = machine->rule;
+    if (rule.return_at == NOWHERE)
+        return (struct unwind_rule){.base = BASE_OUTERMOST};
+    /* OCaml marks its changes of stack as signal frames too. */
+    if (rule.return_at == ELSEWHERE)
+        return (struct unwind_rule){.base = machine->is_signal_frame ? BASE_SIGNAL : BASE_UNKNOWN};
+    if ((rule.fp_at == ELSEWHERE || rule.fp_at == NOWHERE) && rule.base != BASE_STORED_AT_FP)
+        rule.base = BASE_UNKNOWN;
+    if (rule.return_at == 0)
+        rule.base = rule.base == BASE_SP ? BASE_LEAF : BASE_UNKNOWN;
+    return rule;
+}
+
 struct unwind_rule cfi_rule(const uint8_t *frame_index, uint64_t address, uint64_t *function)
 {
     const struct unwind_rule none = {0};
-    struct machine machine = {0};
+    struct machine machine = {.address = address};
     uint64_t start = 0;
     uint8_t encoding = 0;
     const uint8_t *entry = find_entry(frame_index, address, &start);
@@ -305,13 +318,11 @@ struct unwind_rule cfi_rule(const uint8_t *frame_index, uint64_t address, uint64
     encoded(&at, encoding);
     if (address - start >= encoded(&at, encoding))
         return none;
-    const uint64_t skipped = leb(&at, false);
+    const uint64_t skipped = cfi_number(&at, false);
     machine.at = at + skipped;
     machine.location = *function = start;
     if (!run(&machine, entry + 4 + size, address))
         return none;
 
-    const struct unwind_rule rule = machine.rule;
-    const bool knows_fp = rule.fp_at != ELSEWHERE || rule.base == BASE_STORED_AT_FP;
-    return knows_fp && rule.return_at != 0 && rule.return_at != ELSEWHERE ? rule : none;
+    return finish(&machine);
 }

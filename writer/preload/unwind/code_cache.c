@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 
 enum {
     FIRST_SLOTS = 1024
@@ -58,6 +59,21 @@ static struct code_table *table_with_room(void)
     return table;
 }
 
+/* On aarch64 the kernel's code for that has no rule, or one that skips the interrupted function. */
+static bool is_signal_return(uint64_t address, const struct module *module)
+{
+#ifdef __aarch64__
+    const uint32_t *code = (const uint32_t *)address;
+    return (module == NULL || module->start == getauxval(AT_SYSINFO_EHDR)) &&
+           address % sizeof *code == 0 && is_readable(code) &&
+           code[0] == 0xD2801168 && code[1] == 0xD4000001; /* mov x8, #139; svc #0 */
+#else
+    (void)address;
+    (void)module;
+    return false;
+#endif
+}
+
 static void describe(uint64_t key, const struct module *module, struct code *code)
 {
     const uint64_t address = key & ~FUNCTION_KEY;
@@ -75,6 +91,10 @@ static void describe(uint64_t key, const struct module *module, struct code *cod
         code->into_function = address - start <= UINT16_MAX ? (uint16_t)(address - start) : 0;
         code->is_ours = (uintptr_t)&describe - module->start < module->end - module->start;
     }
+    if (module == NULL)
+        code->rule.base = BASE_GENERATED;
+    if (code->rule.base != BASE_SIGNAL && is_signal_return(address, module))
+        code->rule = (struct unwind_rule){.base = BASE_SIGNAL};
     code->id = code->is_ours ? 0 : frame_of_code(module_id, offset);
 }
 

@@ -65,7 +65,7 @@ static inline void end_call(void)
 static inline uint64_t frame_of(struct registers at, const struct code *site)
 {
     const uint8_t base = site != NULL ? site->rule.base : BASE_UNKNOWN;
-    if (base == BASE_UNKNOWN)
+    if (base == BASE_UNKNOWN || base > BASE_STORED_AT_FP)
         return at.sp + 1;
     const uint64_t address = (base == BASE_SP ? at.sp : at.fp) + (uint64_t)site->rule.offset;
     return base == BASE_STORED_AT_FP ? *(const uint64_t *)address : address;

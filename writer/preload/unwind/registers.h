@@ -8,6 +8,7 @@ struct registers {
     uint64_t pc;
     uint64_t sp;
     uint64_t fp;
+    uint64_t spare_at; /* where the value of SPARE_REGISTER is kept, or 0 */
 };
 
 static inline uint64_t without_signature(uint64_t address)

@@ -76,13 +76,16 @@ __attribute__((noinline)) static struct stack_memory explore(uint64_t sp)
     return own.known;
 }
 
-struct stack_memory stack_memory_around(uint64_t sp)
+bool stack_memory_is_own(uint64_t sp)
 {
     /* Relaxed: whatever gives this thread a stack with a new guard page orders the count too. */
-    if (sp >= own.known.start && sp < own.known.end &&
-        own.removals == atomic_load_explicit(&removals, memory_order_relaxed))
-        return own.known;
-    return explore(sp);
+    return sp >= own.known.start && sp < own.known.end &&
+           own.removals == atomic_load_explicit(&removals, memory_order_relaxed);
+}
+
+struct stack_memory stack_memory_around(uint64_t sp)
+{
+    return stack_memory_is_own(sp) ? own.known : explore(sp);
 }
 
 /* Coroutines' stacks may be cut out of a thread's own, or adjoin one that has no guard page. */

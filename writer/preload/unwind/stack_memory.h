@@ -20,6 +20,9 @@ struct stack_memory {
 struct stack_memory stack_memory_around(uint64_t sp);
 bool stack_memory_extend(struct stack_memory *memory, uint64_t address);
 
+/* Whether it lies in what is known of the thread's own stack. */
+bool stack_memory_is_own(uint64_t sp);
+
 /* The host is about to unmap these bytes, or to make them unreadable. */
 void stack_memory_distrust(uint64_t start, uint64_t size);
 

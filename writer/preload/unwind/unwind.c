@@ -3,16 +3,14 @@
 #include "format/buffer.h"
 #include "writer/core/producer.h"
 #include "writer/preload/unwind/code_cache.h"
-#include "writer/preload/unwind/registers.h"
-#include "writer/preload/unwind/stack_memory.h"
+#include "writer/preload/unwind/step.h"
 #include "writer/stacks/table.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 
 enum {
     FRAMES_OF_A_DEEPER_STACK = 64,
-    LOWEST_CODE = 4096,
-    MAX_FRAME_BYTES = 64 << 20,
 };
 
 struct step {
@@ -29,7 +27,7 @@ struct step {
 struct walker {
     uint32_t generation;
     uint32_t unloads;
-    struct stack_memory memory;
+    struct walk walk;
     uint32_t first; /* the innermost step; the outermost is the array's last */
     struct step last[MAX_STACK_FRAMES];
 
@@ -39,31 +37,8 @@ struct walker {
     uint32_t stacks[MAX_STACK_FRAMES];
 };
 
-static struct walker *walkers[MAX_LANES];
-
-/* False at the outermost frame, and wherever the stack does not look like one. */
-static inline bool step_out(struct stack_memory *memory, struct registers *at,
-                            const struct unwind_rule *rule)
-{
-    uint64_t caller_sp = at->sp + (uint64_t)rule->offset;
-    if (__builtin_expect(rule->base != BASE_SP, 0)) {
-        if (rule->base == BASE_UNKNOWN || at->fp - at->sp > MAX_FRAME_BYTES)
-            return false;
-        caller_sp = at->fp + (uint64_t)rule->offset;
-        if (rule->base == BASE_STORED_AT_FP && !stack_memory_read(memory, caller_sp, &caller_sp))
-            return false;
-    }
-    if (caller_sp - at->sp - 1 > MAX_FRAME_BYTES)
-        return false;
-    const uint64_t fp_at =
-        rule->base == BASE_STORED_AT_FP ? at->fp : caller_sp + (uint64_t)rule->fp_at;
-    if ((rule->fp_at != 0 && !stack_memory_read(memory, fp_at, &at->fp)) ||
-        !stack_memory_read(memory, caller_sp + (uint64_t)rule->return_at, &at->pc))
-        return false;
-    at->pc = without_signature(at->pc);
-    at->sp = caller_sp;
-    return at->pc - LOWEST_CODE < FORGOTTEN_KEY - LOWEST_CODE;
-}
+/* A sample has a walker of its own, since it may interrupt the other. */
+static struct walker *walkers[MAX_LANES][2];
 
 /* Steps out along the last stack from its step `from`, while the two agree. Returns the first step
  * that differs, which is past the end if none does. Sets `*ended` if the stack ends before that. */
@@ -75,7 +50,7 @@ static uint32_t retrace(struct walker *walker, uint32_t from, struct registers *
     bool goes_on = true;
     while (goes_on && index < MAX_STACK_FRAMES && walker->last[index].pc == at.pc &&
            walker->last[index].sp == at.sp)
-        goes_on = step_out(&walker->memory, &at, &walker->last[index++].rule);
+        goes_on = step_out(&walker->walk, &at, &walker->last[index++].rule);
     *registers = at;
     *ended = !goes_on;
     return index;
@@ -102,7 +77,7 @@ static uint32_t walk(struct walker *walker, struct registers at, uint32_t *share
                 break;
             walker->walked[count++] =
                 (struct step){at.pc, at.sp, code->rule, code->id, 0, code->is_ours};
-            ended = !step_out(&walker->memory, &at, &code->rule);
+            ended = !step_out(&walker->walk, &at, &code->rule);
         }
         for (; old < end && count < MAX_STACK_FRAMES; old++)
             walker->walked[count++] = walker->last[old];
@@ -134,7 +109,7 @@ static void remember(struct walker *walker, uint32_t count, uint32_t shared, uin
 
 static uint32_t intern(struct walker *walker, uint32_t count, uint32_t shared)
 {
-    const uint32_t caller = shared < MAX_STACK_FRAMES ? walker->last[shared].stack : 0;
+    uint32_t caller = shared < MAX_STACK_FRAMES ? walker->last[shared].stack : 0;
     uint32_t frames = list_frames(walker, walker->walked, count, 0);
     /* A stack that is too deep keeps its innermost frames, under frame 0 for the rest. */
     const bool is_cut = count == MAX_STACK_FRAMES && frames > FRAMES_OF_A_DEEPER_STACK &&
@@ -143,6 +118,8 @@ static uint32_t intern(struct walker *walker, uint32_t count, uint32_t shared)
         frames = FRAMES_OF_A_DEEPER_STACK + 1;
         walker->frames[frames - 1] = 0;
     }
+    if (!is_cut && shared == MAX_STACK_FRAMES && walker->walk.is_sample && !walker->walk.is_whole)
+        caller = stack_extend(0, &(uint32_t){0}, 1, NULL);
     const uint32_t stack = stack_extend(caller, walker->frames, frames, walker->stacks);
     if (stack == 0 && frames > 0)
         return stack_of_innermost(walker->frames, list_frames(walker, &walker->last[shared],
@@ -152,13 +129,11 @@ static uint32_t intern(struct walker *walker, uint32_t count, uint32_t shared)
     return stack;
 }
 
-static struct walker *own_walker(void)
+static inline struct walker *own_walker(bool is_sample)
 {
-    if (producer.lane == NULL || producer.generation != current_generation())
-        producer_join();
     if (producer.lane == NULL)
         return NULL;
-    struct walker **kept = &walkers[producer.lane - the_recording()->lanes];
+    struct walker **kept = &walkers[producer.lane - the_recording()->lanes][is_sample];
     if (*kept == NULL)
         *kept = pages_map(sizeof **kept);
     struct walker *walker = *kept;
@@ -176,10 +151,12 @@ __attribute__((noinline)) uint32_t current_stack(void)
 {
     const int saved_errno = errno;
     const struct registers caller = CALLER_REGISTERS();
-    struct walker *walker = own_walker();
+    if (producer.lane == NULL || producer.generation != current_generation())
+        producer_join();
+    struct walker *walker = own_walker(false);
     uint32_t stack = 0;
     if (walker != NULL) {
-        walker->memory = stack_memory_around(caller.sp);
+        walker->walk.memory = stack_memory_around(caller.sp);
         uint32_t shared = 0;
         const uint32_t count = walk(walker, caller, &shared);
         stack = intern(walker, count, shared);
@@ -191,14 +168,14 @@ __attribute__((noinline)) uint32_t current_stack(void)
 uint32_t last_stack_returns(uint32_t stack, const void *lowest, struct stored_return *returns,
                             uint32_t capacity)
 {
-    const struct walker *walker = stack != 0 ? own_walker() : NULL;
+    const struct walker *walker = stack != 0 ? own_walker(false) : NULL;
     if (walker == NULL || walker->first == MAX_STACK_FRAMES ||
         walker->last[walker->first].stack != stack)
         return 0;
     uint32_t count = 0;
     for (uint32_t i = walker->first; i + 1 < MAX_STACK_FRAMES; i++) {
         const uint64_t at = walker->last[i + 1].sp + (uint64_t)walker->last[i].rule.return_at;
-        if (at < walker->memory.start || at > walker->memory.end - sizeof at || count == capacity)
+        if (at < walker->walk.memory.start || at > walker->walk.memory.end - sizeof at || count == capacity)
             return 0;
         const uint64_t *slot = (const uint64_t *)at;
         if (without_signature(*slot) != walker->last[i + 1].pc)
@@ -207,4 +184,39 @@ uint32_t last_stack_returns(uint32_t stack, const void *lowest, struct stored_re
             returns[count++] = (struct stored_return){slot, *slot};
     }
     return count;
+}
+
+/* The C library works for the host when a hook calls it, except that only we ask it the time. */
+static bool is_recorder(const struct walker *walker, uint32_t count, uint32_t shared)
+{
+    enum {
+        CLOCK_FRAMES = 4,
+        VDSO_BYTES = 16 << 10
+    };
+    const uint64_t vdso = getauxval(AT_SYSINFO_EHDR);
+    for (uint32_t i = 0; i < CLOCK_FRAMES && (i < count || shared + i - count < MAX_STACK_FRAMES);
+         i++) {
+        const struct step *step = i < count ? &walker->walked[i] : &walker->last[shared + i - count];
+        if (step->is_ours)
+            return true;
+        if (i == 0 && step->pc - vdso >= VDSO_BYTES)
+            break;
+    }
+    return false;
+}
+
+uint32_t interrupted_stack(const ucontext_t *context)
+{
+    struct walker *walker = own_walker(true);
+    if (walker == NULL)
+        return 0;
+    walker->walk.is_sample = true;
+    walker->walk.is_whole = false;
+    const struct registers at = step_into_context(&walker->walk, context);
+    const struct code *innermost = code_at(at.pc);
+    if (innermost != NULL && innermost->is_ours)
+        return RECORDER_STACK;
+    uint32_t shared = 0;
+    const uint32_t count = walk(walker, at, &shared);
+    return is_recorder(walker, count, shared) ? RECORDER_STACK : intern(walker, count, shared);
 }

@@ -3,6 +3,7 @@
 #define WRITER_PRELOAD_UNWIND_UNWIND_H
 
 #include <stdint.h>
+#include <ucontext.h>
 
 /* Its id in this recording, without the preload library's own frames; 0 if there is none. */
 uint32_t current_stack(void);
@@ -16,5 +17,12 @@ struct stored_return {
  * innermost first. Returns their number; 0 if they do not fit, or are on more than one stack. */
 uint32_t last_stack_returns(uint32_t stack, const void *lowest, struct stored_return *returns,
                             uint32_t capacity);
+
+#define RECORDER_STACK UINT32_MAX
+
+/* The same in a signal handler, for the code that it interrupted, which may be current_stack(). The
+ * thread has a lane. A stack that is cut short begins with frame 0. RECORDER_STACK if the code is
+ * the preload library's. Changes errno. */
+uint32_t interrupted_stack(const ucontext_t *context);
 
 #endif

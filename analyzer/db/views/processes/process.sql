@@ -24,6 +24,8 @@ SELECT
   live_coverage, -- What its `heap` rows cover: `whole`, `since_fork`, `window` or `lossy`.
   (SELECT max(estimated) FROM _heap WHERE upid = r.upid)
     AS estimated, -- 1 if a `heap` is sampled: its spans' and threads' allocations are then estimates.
+  cpu_source, -- What took its CPU samples: `perf`, or the `timer` alone, which is no faster than the kernel's tick; NULL without samples of `record`.
+  cpu_hz, -- The rate of samples that was asked for; NULL likewise.
   cpu_dur, -- Its time on a core as the kernel counted it, or else that of its threads; NULL without either.
   runnable_dur -- Its threads' time waiting for a core; NULL if not recorded.
 FROM _process r;
