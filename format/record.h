@@ -40,7 +40,7 @@ enum record_kind {
     RECORD_SAMPLE =
         19, /* a block that stands for others, named by its heap; see enum sample_value */
     RECORD_MAPPING = 20,    /* see enum mapping_value */
-    RECORD_CPU = 21, /* a CPU sample; see enum cpu_value */
+    RECORD_CPU = 21,        /* a CPU sample; see enum cpu_value */
     RECORD_WAIT = 22,       /* at its end; see enum wait_value; text: the call */
     RECORD_CORE_TIMES = 23, /* so far; see enum core_value */
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import allocations
 import browsing
+import cpu_samples
 import importing
 import processes
 import recording
@@ -20,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "processes": processes.short_processes,
     "heaptrack": allocations.beside_heaptrack,
     "sampling": allocations.sampling,
+    "cpu": cpu_samples.beside_perf,
     "uftrace": allocations.function_tracing,
     "waits": waiting.calls_that_do_not_block,
     "json": importing.big_json,

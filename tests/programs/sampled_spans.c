@@ -14,7 +14,7 @@ static long long cpu(void)
 __attribute__((noinline)) static void shared_work(long long end)
 {
     while (cpu() < end) {
-        for (volatile int i = 0; i < 100000; i++)
+        for (volatile int i = 0; i < 4000000; i++)
             continue;
     }
 }

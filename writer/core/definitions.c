@@ -26,7 +26,7 @@ bool definitions_lock(void)
 {
     own_claims++;
     const bool is_locked = definitions_patience == PATIENCE_ENDLESS ? pthread_mutex_lock(&lock) == 0
-                                                    : lock_unless_stuck();
+                                                                    : lock_unless_stuck();
     if (!is_locked)
         own_claims--;
     return is_locked;

@@ -153,8 +153,8 @@ static int add_hooks(void)
 {
     if (has_hooks)
         return 0;
-    recording_hooks = (struct recording_hooks){start_if_forked, replace_collector,
-                                               thread_joins, lifecycle_exit};
+    recording_hooks =
+        (struct recording_hooks){start_if_forked, replace_collector, thread_joins, lifecycle_exit};
     int error = pthread_key_create(&exit_key, thread_exits);
     if (error != 0)
         return -error;

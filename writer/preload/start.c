@@ -78,7 +78,8 @@ static bool read_waits(void)
 static bool read_cpu(void)
 {
     const char *setting = secure_getenv("PASSTRACE_CPU");
-    if (setting == NULL || *setting == '\0' || settings_parse_cpu(setting, &preload_settings.cpu_hz))
+    if (setting == NULL || *setting == '\0' ||
+        settings_parse_cpu(setting, &preload_settings.cpu_hz))
         return true;
     complain("PASSTRACE_CPU must be " CPU_SETTING);
     return false;

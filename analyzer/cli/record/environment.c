@@ -77,7 +77,8 @@ bool record_environment_aim(const char *directory, struct error *error)
 
 bool record_environment_time(const char *cpu, const char *waits, struct error *error)
 {
-    return set_variable("PASSTRACE_CPU", memory_format("%s", cpu), error) && set_variable("PASSTRACE_WAITS", memory_format("%s", waits), error);
+    return set_variable("PASSTRACE_CPU", memory_format("%s", cpu), error) &&
+           set_variable("PASSTRACE_WAITS", memory_format("%s", waits), error);
 }
 
 bool record_environment_set(struct record_environment *environment, const char *alloc_mode,

@@ -8,8 +8,8 @@
 #include "analyzer/collector/collector.h"
 #include "analyzer/symbols/warm_up.h"
 #include "format/program_file.h"
-#include "writer/core/common/settings.h"
 #include "format/wait_setting.h"
+#include "writer/core/common/settings.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -55,11 +55,11 @@ static inline __attribute__((always_inline)) void count_to(int limit)
 }
 
 #define FOR_CPU_MS(length) for (const int64_t end = cpu() + (length)*ms; cpu() < end;)
-#define MEASURED(name, work)                                \
-    OWN_FRAME void name(int64_t length)                     \
-    {                                                       \
-        const int64_t start = cpu();                        \
-        FOR_CPU_MS(length) work;                            \
+#define MEASURED(name, work)                                 \
+    OWN_FRAME void name(int64_t length)                      \
+    {                                                        \
+        const int64_t start = cpu();                         \
+        FOR_CPU_MS(length) work;                             \
         printf(#name " %lld\n", (long long)(cpu() - start)); \
     }
 
@@ -77,10 +77,10 @@ static void churn(void)
     }
 }
 
-MEASURED(first, count_to(100001))
-MEASURED(second, count_to(100002))
-MEASURED(masked, count_to(100003))
-MEASURED(in_child, count_to(100004))
+MEASURED(first, count_to(4000001))
+MEASURED(second, count_to(4000002))
+MEASURED(masked, count_to(4000003))
+MEASURED(in_child, count_to(4000004))
 MEASURED(in_kernel, fill_pages())
 MEASURED(allocating, churn())
 
@@ -263,7 +263,8 @@ static void *guarded_stack(size_t size)
 /* Leaves less of the stack than the kernel needs for a signal. */
 OWN_FRAME void burn_at_the_end(const char *stack)
 {
-    volatile char *rest = __builtin_alloca((size_t)((char *)__builtin_frame_address(0) - stack) - 600);
+    volatile char *rest =
+        __builtin_alloca((size_t)((char *)__builtin_frame_address(0) - stack) - 600);
     rest[0] = 0;
     burn(50);
     handled += 1 + rest[0];
@@ -324,7 +325,8 @@ static void anywhere(void)
 static void generated(void)
 {
 #ifdef __x86_64__
-    static const uint8_t code[] = {0x55, 0x48, 0x89, 0xFD, 0x48, 0xFF, 0xCF, 0x75, 0xFB, 0x5D, 0xC3};
+    static const uint8_t code[] = {0x55, 0x48, 0x89, 0xFD, 0x48, 0xFF,
+                                   0xCF, 0x75, 0xFB, 0x5D, 0xC3};
 #else
     static const uint32_t code[] = {0xAA1D03E9, 0xAA0003FD, 0xF1000400,
                                     0x54FFFFE1, 0xAA0903FD, 0xD65F03C0};
@@ -359,11 +361,11 @@ static void executes(void)
 }
 
 /* By the clock, a quarter of each millisecond in one function and the rest in another. */
-#define PHASE(name, test)                           \
-    OWN_FRAME void name(void)                       \
-    {                                               \
+#define PHASE(name, test)                             \
+    OWN_FRAME void name(void)                         \
+    {                                                 \
         while (now(CLOCK_MONOTONIC) % ms test ms / 4) \
-            count_to(100);                          \
+            count_to(100);                            \
     }
 PHASE(quarter, <)
 PHASE(remainder_of_it, >=)
@@ -387,11 +389,23 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"work", work}, {"without-perf", without_perf}, {"without-timers", without_timers},
-        {"short", brief}, {"allocations", allocations}, {"killed", killed}, {"forks", forks},
-        {"calls", calls}, {"signals", signals}, {"raw-signals", raw_signals},
-        {"full-queue", full_queue}, {"cancels", cancels}, {"stacks", stacks},
-        {"anywhere", anywhere}, {"generated", generated}, {"deep", deep}, {"executes", executes},
+        {"work", work},
+        {"without-perf", without_perf},
+        {"without-timers", without_timers},
+        {"short", brief},
+        {"allocations", allocations},
+        {"killed", killed},
+        {"forks", forks},
+        {"calls", calls},
+        {"signals", signals},
+        {"raw-signals", raw_signals},
+        {"full-queue", full_queue},
+        {"cancels", cancels},
+        {"stacks", stacks},
+        {"anywhere", anywhere},
+        {"generated", generated},
+        {"deep", deep},
+        {"executes", executes},
         {"periodic", periodic},
     };
     self = argv[0];

@@ -27,18 +27,18 @@ __attribute__((constructor)) static void find_next(void)
 }
 
 #define TEXT(number) #number
-#define EACH_WATCHED(X) \
-    X(SYS_futex)        \
-    X(SYS_rt_sigaction) \
+#define EACH_WATCHED(X)   \
+    X(SYS_futex)          \
+    X(SYS_rt_sigaction)   \
     X(SYS_rt_sigprocmask) \
-    X(SYS_sigaltstack) \
-    X(SYS_execve)       \
-    X(SYS_execveat)     \
-    X(SYS_exit)         \
-    X(SYS_exit_group)   \
-    X(SYS_seccomp)      \
-    X(SYS_prctl)        \
-    X(SYS_unshare)      \
+    X(SYS_sigaltstack)    \
+    X(SYS_execve)         \
+    X(SYS_execveat)       \
+    X(SYS_exit)           \
+    X(SYS_exit_group)     \
+    X(SYS_seccomp)        \
+    X(SYS_prctl)          \
+    X(SYS_unshare)        \
     X(SYS_setns) X(SYS_capset) X(SYS_setuid) X(SYS_setresuid) X(SYS_landlock_restrict_self)
 #define FUNCTION(name, body)                                                            \
     ".pushsection .text\n.p2align 4\n.globl " name "\n.type " name ", %function\n" name \

@@ -139,7 +139,8 @@ static void at_tick_with_perf(const ucontext_t *context, int64_t now)
     const int64_t user = user_time();
     const bool was_in_kernel = 2 * (user - sampler.user_at_tick) < now - sampler.tick;
     sampler.user_at_tick = user;
-    const bool has_stalled = !was_in_kernel && sampler.unpaid > MOST_UNPAID_NS + 4 * wanted_period();
+    const bool has_stalled =
+        !was_in_kernel && sampler.unpaid > MOST_UNPAID_NS + 4 * wanted_period();
     if (has_stalled || (was_in_kernel && sampler.unpaid > sampler.perf_period / 2))
         charge(context, sampler.unpaid);
     if (has_stalled)

@@ -94,7 +94,9 @@ bool perf_event_begin(struct lane *lane, int64_t period)
         .exclude_kernel = true,
         .exclude_hv = true,
     };
-    const long event = perf_is_safe() ? syscall(SYS_perf_event_open, &wish, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC) : -1;
+    const long event = perf_is_safe()
+                           ? syscall(SYS_perf_event_open, &wish, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC)
+                           : -1;
     if (event < 0)
         return false;
     void *page = map_event((int)event, atomic_load(&lane->owner));
@@ -135,16 +137,16 @@ static void leave_queue_to_host(void)
         perf_event_end(&recording->lanes[i]);
 }
 
-#define QUEUE_HOOK(name, uses_queue, parameters, arguments)                          \
-    HOOK int hook_##name parameters __asm__(#name);                                  \
-    DECLARE_NEXT(name);                                                              \
-    int hook_##name parameters                                                       \
-    {                                                                                \
-        if (uses_queue)                                                              \
-            leave_queue_to_host();                                                   \
-        __typeof__(&hook_##name) next =                                              \
-            (__typeof__(&hook_##name))next_definition(&next_##name, #name);          \
-        return next arguments;                                                       \
+#define QUEUE_HOOK(name, uses_queue, parameters, arguments)                 \
+    HOOK int hook_##name parameters __asm__(#name);                         \
+    DECLARE_NEXT(name);                                                     \
+    int hook_##name parameters                                              \
+    {                                                                       \
+        if (uses_queue)                                                     \
+            leave_queue_to_host();                                          \
+        __typeof__(&hook_##name) next =                                     \
+            (__typeof__(&hook_##name))next_definition(&next_##name, #name); \
+        return next arguments;                                              \
     }
 
 QUEUE_HOOK(sigqueue, true, (pid_t pid, int number, union sigval value), (pid, number, value))

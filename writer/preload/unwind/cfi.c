@@ -105,7 +105,8 @@ static void set_saved(struct machine *machine, uint64_t number, int32_t place)
 
 static void restore(struct machine *machine, uint64_t number)
 {
-    const int32_t place = number == FP_REGISTER ? machine->initial.fp_at : machine->initial.return_at;
+    const int32_t place =
+        number == FP_REGISTER ? machine->initial.fp_at : machine->initial.return_at;
     set_saved(machine, number, number == SPARE_REGISTER ? 0 : place);
 }
 

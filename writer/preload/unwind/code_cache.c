@@ -65,8 +65,8 @@ static bool is_signal_return(uint64_t address, const struct module *module)
 #ifdef __aarch64__
     const uint32_t *code = (const uint32_t *)address;
     return (module == NULL || module->start == getauxval(AT_SYSINFO_EHDR)) &&
-           address % sizeof *code == 0 && is_readable(code) &&
-           code[0] == 0xD2801168 && code[1] == 0xD4000001; /* mov x8, #139; svc #0 */
+           address % sizeof *code == 0 && is_readable(code) && code[0] == 0xD2801168 &&
+           code[1] == 0xD4000001; /* mov x8, #139; svc #0 */
 #else
     (void)address;
     (void)module;

@@ -55,8 +55,8 @@ static struct registers out_of_handler(struct walk *walk, uint64_t sp)
 static struct registers by_frame_pointer(struct walk *walk, struct registers at)
 {
     struct registers caller = {.sp = at.fp + 2 * sizeof at.fp};
-    if (!walk->is_sample || at.fp - at.sp > MAX_GENERATED_FRAME_BYTES || at.fp % sizeof at.fp != 0 ||
-        !stack_memory_read(&walk->memory, at.fp, &caller.fp) ||
+    if (!walk->is_sample || at.fp - at.sp > MAX_GENERATED_FRAME_BYTES ||
+        at.fp % sizeof at.fp != 0 || !stack_memory_read(&walk->memory, at.fp, &caller.fp) ||
         !stack_memory_read(&walk->memory, at.fp + sizeof at.fp, &caller.pc))
         return (struct registers){0};
     caller.pc = without_signature(caller.pc);
@@ -73,9 +73,9 @@ static struct registers to_frame(struct walk *walk, struct registers at,
          !read_any_word(&walk->memory, caller_sp + (uint64_t)rule->fp_at, &at.fp)) ||
         !read_any_word(&walk->memory, caller_sp + (uint64_t)rule->return_at, &at.pc))
         return (struct registers){0};
-    return (struct registers){
-        without_signature(at.pc), caller_sp, at.fp,
-        rule->spare_at != 0 ? caller_sp + (uint64_t)rule->spare_at : at.spare_at};
+    return (struct registers){without_signature(at.pc), caller_sp, at.fp,
+                              rule->spare_at != 0 ? caller_sp + (uint64_t)rule->spare_at
+                                                  : at.spare_at};
 }
 
 struct registers step_out_unusually(struct walk *walk, struct registers at,

@@ -175,7 +175,8 @@ uint32_t last_stack_returns(uint32_t stack, const void *lowest, struct stored_re
     uint32_t count = 0;
     for (uint32_t i = walker->first; i + 1 < MAX_STACK_FRAMES; i++) {
         const uint64_t at = walker->last[i + 1].sp + (uint64_t)walker->last[i].rule.return_at;
-        if (at < walker->walk.memory.start || at > walker->walk.memory.end - sizeof at || count == capacity)
+        if (at < walker->walk.memory.start || at > walker->walk.memory.end - sizeof at ||
+            count == capacity)
             return 0;
         const uint64_t *slot = (const uint64_t *)at;
         if (without_signature(*slot) != walker->last[i + 1].pc)
@@ -196,7 +197,8 @@ static bool is_recorder(const struct walker *walker, uint32_t count, uint32_t sh
     const uint64_t vdso = getauxval(AT_SYSINFO_EHDR);
     for (uint32_t i = 0; i < CLOCK_FRAMES && (i < count || shared + i - count < MAX_STACK_FRAMES);
          i++) {
-        const struct step *step = i < count ? &walker->walked[i] : &walker->last[shared + i - count];
+        const struct step *step =
+            i < count ? &walker->walked[i] : &walker->last[shared + i - count];
         if (step->is_ours)
             return true;
         if (i == 0 && step->pc - vdso >= VDSO_BYTES)
