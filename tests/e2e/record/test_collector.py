@@ -262,7 +262,7 @@ class Kills(CollectorCase):
         self.assertEqual(list(self.tmp.glob("t/*.ring")), [])
 
     def test_a_stopped_collector_holds_nobody_up_for_good(self):
-        record = self.start_waiting()
+        record = self.start_waiting(options=["--cpu", "off"])  # samples would be dropped too
         collector = self.child_of(record, "passtrace-drain")
         signal.pidfd_send_signal(collector, signal.SIGSTOP)
         record.stdin.write("\n")
@@ -333,7 +333,7 @@ class Disks(CollectorCase):
     # The host is recording by the time that "{}" runs. That is not recorded, so no ring of its own
     # gives room back later. A write to a FIFO on a full disk may fail.
     AROUND = """mkfifo ../in ../out
-        "$0" record -o t -- "$1" work_when_told <../in >../out 2>../said &
+        "$0" record --cpu off -o t -- "$1" work_when_told <../in >../out 2>../said &
         exec 3>../in 4<../out; read ready <&4; {}; echo >&3; wait $! || exit; rm fill"""
 
     def on_tmpfs(self, size, script, *arguments):

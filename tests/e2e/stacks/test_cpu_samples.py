@@ -61,7 +61,8 @@ class Accuracy(SampledCase):
         measured = self.measured(
             self.passtrace("record", "-o", "t", "--", program("sampled_spans")))
         found = dict(self.rows("t", "SELECT span_name, sum(cpu_dur) FROM span_function WHERE "
-                               f"function GLOB 'shared_work*' OR function = '{RECORDER}' GROUP BY 1"))
+                               f"function GLOB 'shared_work*' OR function = '{RECORDER}' "
+                               "GROUP BY 1"))
         self.assertEqual(set(measured), {"parsing", "typing"})
         for name, ns in measured.items():
             self.assertAlmostEqual(found[name] / ns, 1, delta=0.1)

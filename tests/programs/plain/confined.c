@@ -64,6 +64,8 @@ static void allow_recorder(void)
         else
             on_call(call->number, SECCOMP_RET_ALLOW);
     }
+    for (size_t i = 0; i < sampling_call_count; i++)
+        on_call(sampling_calls[i].number, SECCOMP_RET_ALLOW);
 }
 
 /* What the loader needs to start this program again. */

@@ -76,7 +76,7 @@ bool signal_stack_open(void)
 
 void signal_stack_close(void)
 {
-    stack_t present;
+    stack_t present = {0};
     if (own_signal_stack.start == 0 || signal_stack_holds(&present) || seccomp_has_confined() ||
         swap_stack(NULL, &present) != 0 ||
         (is_own(&present) && swap_stack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0))
