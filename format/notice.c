@@ -63,6 +63,10 @@ const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
     [NOTICE_SAMPLING_FILTERED] = {"seccomp_timers", "no CPU samples from then on",
                                   "it took a seccomp filter that forbids timers or signal stacks",
                                   "switch the filter off while you record", false},
+    [NOTICE_NO_PASSES] = {"no_passes", "passes not recorded",
+                          "this build of the compiler is too old, or has no way in",
+                          "use one that docs/builds.md lists, or give its own report as an input",
+                          false},
 };
 
 const char *notice_remedy(enum notice_cause cause, int error)

@@ -19,5 +19,6 @@ bool record_environment_aim(const char *directory, struct error *error);
 void record_environment_release(struct record_environment *environment, bool in_use);
 
 bool record_environment_time(const char *cpu, const char *waits, struct error *error);
+bool record_environment_passes(bool is_wanted, struct error *error);
 
 #endif

@@ -45,6 +45,7 @@ struct request {
     const char *cpu;
     const char *waits;
     int64_t repeat; /* ONCE without --repeat */
+    bool passes;
     bool append;
     bool replace;
     char **command;
@@ -246,7 +247,8 @@ static int record(const struct request *request)
     const bool ready = open_directory(&recording.directory, request, &error) &&
                        record_environment_set(&environment, alloc_choices[request->alloc_choice],
                                               !recording.outlook.rejects_preload, &error) &&
-                       record_environment_time(request->cpu, request->waits, &error);
+                       record_environment_time(request->cpu, request->waits, &error) &&
+                       record_environment_passes(request->passes, &error);
     const int status = !ready                    ? command_fail(&error)
                        : request->repeat == ONCE ? run_once(&recording)
                                                  : run_repeatedly(&recording);
@@ -278,6 +280,9 @@ int command_record(int argc, char **argv)
          .value_name = "DURATION|off",
          .help = "record each blocking call that takes this long, with its stack (default: 100us)",
          .text = &request.waits},
+        {.name = "passes",
+         .help = "record the passes of each gcc, clang and rustc that runs",
+         .flag = &request.passes},
         {.name = "repeat",
          .value_name = "N",
          .help = "run the command N times, up to 1,000, into DIR/run-1 and so on, for diff",

@@ -1,0 +1,40 @@
+#include "writer/preload/compilers/compiler.h"
+
+struct redirection {
+    const char *name;
+    void *hook;
+    bool is_done;
+};
+
+void *compiler_symbol(const char *name)
+{
+    for (const struct link_map *map = first_link_map(); map != NULL; map = map->l_next) {
+        const struct dynamic object = dynamic_read(map->l_addr, map->l_ld);
+        void *found = dynamic_function(&object, name);
+        if (found != NULL)
+            return found;
+    }
+    return NULL;
+}
+
+static void redirect_binding(const struct loaded *object, uintptr_t *word, const char *name,
+                             void *context)
+{
+    struct redirection *redirection = context;
+    if (names_match(name, redirection->name) &&
+        loaded_write(object, word, (uintptr_t)redirection->hook) == 0)
+        redirection->is_done = true;
+}
+
+static void redirect_object(const struct loaded *object, void *context)
+{
+    if (!is_own_section(object->section))
+        loaded_visit_bindings(object, redirect_binding, context);
+}
+
+bool compiler_redirect(const char *name, void *hook)
+{
+    struct redirection redirection = {.name = name, .hook = hook};
+    loaded_visit(redirect_object, &redirection);
+    return redirection.is_done;
+}
