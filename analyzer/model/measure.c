@@ -21,6 +21,7 @@ static const struct weights allocations = {
 static const struct weights times = {
     {[BY_PATH] = "path_time", "function_time", "line_time", "stack_time"},
     .usual_rows = "1",
+    .recorded_by = "--cpu 1000 --waits 100us",
     .columns = {"self-cpu", "cpu", "self-wait", "wait", "self-samples", "samples"},
     .subject = "sample",
 };

@@ -102,6 +102,8 @@ static void print_samples(const struct report *report)
         return;
     print_label(&report->console, "samples");
     fputs(readable_exact(time->samples).text, stdout);
+    if (time->source)
+        printf(" from %s", time->source);
     if (time->sampled_dur > 0)
         printf(", one per %s", readable_duration(time->sampled_dur / time->samples).text);
     if (time->cut_samples > 0)

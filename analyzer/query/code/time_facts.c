@@ -24,7 +24,8 @@ static const char facts_query[] =
     " (SELECT max(iif(function = '" RECORDER_FUNCTION "', self_cpu_dur, NULL)),"
     "  max(iif(function = '" UNKNOWN_FUNCTION "', samples, 0)),"
     "  CAST(total(self_samples * (function GLOB '0x*')) AS INT) FROM function_time),"
-    " (SELECT " HAS_SPANS ")";
+    " (SELECT " HAS_SPANS "),"
+    " (SELECT max(cpu_source = 'perf'), max(cpu_source = 'timer') FROM process)";
 
 /* The programs that replaced one another by exec count apart, each under its own name. */
 static const char programs_query[] =
@@ -62,6 +63,11 @@ static void take_facts(void *context, sqlite3_stmt *row)
         .unnamed_samples = row_number(row, 7),
         .has_spans = row_number(row, 8) > 0,
     };
+    const bool has_timer = row_number(row, 10) > 0;
+    if (row_number(row, 9) > 0)
+        facts->source = has_timer ? "perf events and timers" : "perf events";
+    else if (has_timer)
+        facts->source = "timers";
     if (facts->sampled_dur > 0 || facts->samples > 0)
         facts->running =
             measure_find(facts->sampled_dur > 0 ? "self-cpu" : "self-samples", BY_FUNCTION);

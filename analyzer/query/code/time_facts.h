@@ -16,6 +16,7 @@ struct time_facts {
     int64_t cpu_dur; /* of the processes */
     int64_t runnable_dur;
     int64_t samples;
+    const char *source;      /* what took a recording's, in words; else NULL */
     int64_t sampled_dur;     /* the CPU time that they stand for */
     int64_t recorder_dur;    /* the part of that in the recorder */
     int64_t cut_samples;     /* whose stacks are missing, or lack their outermost callers */
