@@ -1,6 +1,7 @@
 #include "analyzer/cli/code_table.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/shell.h"
 #include "analyzer/base/text/units.h"
 #include "analyzer/frontend/inputs.h"
@@ -69,8 +70,12 @@ static void print_location(const struct page *page, size_t column,
 {
     /* The span says more than the file. */
     char *source = entry && entry->span_name ? NULL : code_location_source(location, false);
+    /* In a ranking of functions, a name is never cut to make room for its file. */
+    const bool crowds =
+        source && page->request->by == BY_FUNCTION && page->console->cuts &&
+        column + text_width(location->function) + 2 + text_width(source) > page->console->width;
     const char *const parts[][2] = {
-        {"", source},
+        {"", crowds ? NULL : source},
         {"", location->inlined ? "(inlined)" : NULL},
         {"in heap ", entry ? code_entry_heap(entry) : NULL},
         {"in ", entry ? entry->span_name : NULL},
