@@ -1,7 +1,7 @@
 /* Loading: the recording starts from the environment, with no help from the program. */
 #include "writer/preload/preload.h"
 
-#include "format/wait_setting.h"
+#include "format/time_settings.h"
 #include "writer/core/notices.h"
 #include "writer/core/producer.h"
 #include "writer/library/api.h"
@@ -78,8 +78,7 @@ static bool read_waits(void)
 static bool read_cpu(void)
 {
     const char *setting = secure_getenv("PASSTRACE_CPU");
-    if (setting == NULL || *setting == '\0' ||
-        settings_parse_cpu(setting, &preload_settings.cpu_hz))
+    if (setting == NULL || *setting == '\0' || cpu_setting_parse(setting, &preload_settings.cpu_hz))
         return true;
     complain("PASSTRACE_CPU must be " CPU_SETTING);
     return false;

@@ -8,8 +8,7 @@
 #include "analyzer/collector/collector.h"
 #include "analyzer/symbols/warm_up.h"
 #include "format/program_file.h"
-#include "format/wait_setting.h"
-#include "writer/core/common/settings.h"
+#include "format/time_settings.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -306,7 +305,7 @@ int command_record(int argc, char **argv)
     if (request.repeat == 0 || request.repeat > MOST_RUNS)
         return command_usage_error(&syntax, "--repeat takes a number from 1 to %d", MOST_RUNS);
     uint64_t hz = 0;
-    if (!settings_parse_cpu(request.cpu, &hz))
+    if (!cpu_setting_parse(request.cpu, &hz))
         return command_usage_error(&syntax, "--cpu takes " CPU_SETTING);
     uint64_t shortest_wait = 0;
     if (!wait_setting_parse(request.waits, &shortest_wait))

@@ -113,6 +113,12 @@ class Harm(SampledCase):
         times = self.assert_agrees(self.record("stacks"))
         self.assertGreater(times["stacks"], times["first"])
 
+    def test_a_crash_handler_is_not_interrupted(self):
+        measured = self.record("crashes")
+        times = self.times()
+        self.assertIsNone(times.get("first"))
+        self.assertGreater(times["main"], 0.9 * measured["first"])
+
     def test_stacks_are_whole_from_the_loader_malloc_and_the_vdso(self):
         self.record("anywhere", "--alloc", "off")
         times = self.times()

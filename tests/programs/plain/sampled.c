@@ -310,6 +310,14 @@ static void stacks(void)
         burn(20);
 }
 
+static void crashes(void)
+{
+    struct sigaction found;
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = in_handler}, NULL);
+    CHECK(sigaction(SIGSEGV, NULL, &found) == 0 && *(const uint64_t *)&found.sa_mask == 0);
+    raise(SIGSEGV);
+}
+
 static void anywhere(void)
 {
     FOR_CPU_MS(100) dlclose(dlopen("libm.so.6", RTLD_NOW));
@@ -402,6 +410,7 @@ int main(int argc, char **argv)
         {"full-queue", full_queue},
         {"cancels", cancels},
         {"stacks", stacks},
+        {"crashes", crashes},
         {"anywhere", anywhere},
         {"generated", generated},
         {"deep", deep},

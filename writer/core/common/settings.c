@@ -41,15 +41,6 @@ bool settings_read_size(const char *name, uint64_t *size)
     return false;
 }
 
-bool settings_parse_cpu(const char *text, uint64_t *hz)
-{
-    const uint64_t most = 10000;
-    char *end = NULL;
-    const uint64_t number = strtoull(text, &end, 10);
-    *hz = *text >= '0' && *text <= '9' && *end == '\0' && number <= most ? number : 0;
-    return *hz != 0 || strcmp(text, "off") == 0;
-}
-
 /* Sets `*is_second` if the variable is set, to one of two words. */
 static bool read_choice(const char *name, const char *first, const char *second, bool *is_second)
 {

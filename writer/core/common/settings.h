@@ -39,9 +39,4 @@ bool settings_are_sound(const struct settings *settings);
  * already, or if the variable is not. False if it is malformed. */
 bool settings_read_size(const char *name, uint64_t *size);
 
-#define CPU_SETTING "off, or a number of samples a second from 1 to 10000"
-
-/* 0 for off. False if it is malformed. */
-bool settings_parse_cpu(const char *text, uint64_t *hz);
-
 #endif

@@ -3,7 +3,6 @@
 #include "format/buffer.h"
 #include "writer/preload/preload.h"
 #include "writer/preload/sampling/handler.h"
-#include "writer/preload/seccomp/seccomp.h"
 #include "writer/preload/unwind/stack_memory.h"
 
 #include <errno.h>
@@ -74,10 +73,11 @@ bool signal_stack_open(void)
     return signal_stack_suffices(&present);
 }
 
+/* Once the recording has ended, a seccomp filter may forbid the calls. */
 void signal_stack_close(void)
 {
     stack_t present = {0};
-    if (own_signal_stack.start == 0 || signal_stack_holds(&present) || seccomp_has_confined() ||
+    if (own_signal_stack.start == 0 || signal_stack_holds(&present) || current_generation() == 0 ||
         swap_stack(NULL, &present) != 0 ||
         (is_own(&present) && swap_stack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0))
         return;
@@ -92,8 +92,8 @@ DECLARE_NEXT(sigaltstack);
 
 HOOK int sigaltstack(const stack_t *stack, stack_t *before)
 {
-    const bool changes = own_signal_stack.start != 0 && stack != NULL && !seccomp_has_confined() &&
-                         is_readable(stack);
+    const bool changes = own_signal_stack.start != 0 && stack != NULL &&
+                         current_generation() != 0 && is_readable(stack);
     const bool disables = changes && (stack->ss_flags & SS_DISABLE) != 0;
     if (changes)
         signal_stack_changes(stack);
@@ -108,14 +108,20 @@ HOOK int sigaltstack(const stack_t *stack, stack_t *before)
 DECLARE_NEXT(sigaction);
 
 /* An alternate stack has room for the host's handler, but perhaps not for a sample on top of it.
- * So the sample waits until that handler returns. */
+ * And a crash handler may test all memory, ours too. So a sample waits until those return. */
+static bool holds_samples_back(int number, const struct sigaction *action)
+{
+    return (action->sa_flags & SA_ONSTACK) != 0 || number == SIGSEGV || number == SIGBUS ||
+           number == SIGILL || number == SIGFPE || number == SIGABRT;
+}
+
 HOOK int sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
     static _Atomic bool was_changed[NSIG];
     if (preload_settings.cpu_hz == 0 || number <= 0 || number >= NSIG)
         return NEXT(sigaction)(number, action, before);
     struct sigaction copy;
-    const bool changes = action != NULL && (action->sa_flags & SA_ONSTACK) != 0 &&
+    const bool changes = action != NULL && holds_samples_back(number, action) &&
                          (*(const uint64_t *)&action->sa_mask & SAMPLE_SIGNAL_BIT) == 0;
     if (changes) {
         copy = *action;

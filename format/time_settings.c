@@ -1,4 +1,4 @@
-#include "format/wait_setting.h"
+#include "format/time_settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,4 +25,13 @@ bool wait_setting_parse(const char *text, uint64_t *shortest)
         number *= 1000;
     }
     return *shortest != 0;
+}
+
+bool cpu_setting_parse(const char *text, uint64_t *hz)
+{
+    const uint64_t most = 10000;
+    char *end = NULL;
+    const uint64_t number = strtoull(text, &end, 10);
+    *hz = *text >= '0' && *text <= '9' && *end == '\0' && number <= most ? number : 0;
+    return *hz != 0 || strcmp(text, "off") == 0;
 }
