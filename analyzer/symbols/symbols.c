@@ -127,7 +127,9 @@ static void resolve(struct symbols *symbols, struct named_module *module, enum c
 {
     struct named_point point = {.kind = kind, .offset = offset};
     give_frames(module, &point, ask_binary(symbols, module, kind, offset));
-    point.is_guess = resolver_problem(module->binary) != NULL;
+    /* The kernel's code in a process is in no file, so there is none to miss. */
+    point.is_guess =
+        resolver_problem(module->binary) != NULL && strcmp(module->path, "linux-vdso.so.1") != 0;
     symbols_add_point(module, point);
     if (module->debug_problem == NULL)
         module->debug_problem = resolver_debug_problem(module->binary);

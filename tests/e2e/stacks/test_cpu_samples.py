@@ -124,6 +124,7 @@ class Harm(SampledCase):
         times = self.times()
         total = sum(ns or 0 for name, ns in self.times("self_cpu_dur").items() if name != RECORDER)
         self.assertGreater(times["anywhere"], 0.85 * total)
+        self.assertNotIn("unusable_binary", self.diagnostics())
 
     def test_a_stack_that_ends_in_generated_code_is_marked(self):
         self.record("generated")
