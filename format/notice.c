@@ -67,6 +67,10 @@ const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
                           "this build of the compiler is too old, or has no way in",
                           "use one that docs/builds.md lists, or give its own report as an input",
                           false},
+    [NOTICE_NO_PROFILE] =
+        {"no_profile", "passes not recorded",
+         "the compiler cannot write its profile beside its trace",
+         "record to a directory that it can write to, with room and a name in UTF-8", false},
 };
 
 const char *notice_remedy(enum notice_cause cause, int error)

@@ -3,6 +3,7 @@
 #include "writer/preload/preload.h"
 
 #include <dlfcn.h>
+#include <string.h>
 #include <sys/auxv.h>
 
 #pragma weak _r_debug
@@ -155,6 +156,25 @@ void *dynamic_function(const struct dynamic *object, const char *name)
     if (ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC)
         return address;
     return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
+}
+
+void *dynamic_function_containing(const struct dynamic *object, const char *part)
+{
+    if (object->gnu_hash == NULL)
+        return NULL;
+    const uint32_t bucket_count = object->gnu_hash[0];
+    const uint32_t first_hashed = object->gnu_hash[1];
+    const uint32_t *buckets = &object->gnu_hash[4 + 2 * object->gnu_hash[2]];
+    for (uint32_t bucket = 0; bucket < bucket_count; bucket++) {
+        for (uint32_t index = buckets[bucket]; index != STN_UNDEF; index++) {
+            const char *name = object->names + object->symbols[index].st_name;
+            if (strstr(name, part) != NULL)
+                return dynamic_function(object, name);
+            if ((buckets[bucket_count + index - first_hashed] & 1) != 0)
+                break;
+        }
+    }
+    return NULL;
 }
 
 void *c_library_function(const char *name)

@@ -46,7 +46,10 @@ static inline bool is_c_library(const struct dynamic *object)
 /* Its address, or NULL. */
 void *dynamic_function(const struct dynamic *object, const char *name);
 
-/* The same for glibc's own, whoever else defines it. */
+/* For a name with a hash in it. This one is slow, and does call the C library. */
+void *dynamic_function_containing(const struct dynamic *object, const char *part);
+
+/* glibc's own, whoever else defines it. */
 void *c_library_function(const char *name);
 
 bool dynamic_imports(const struct dynamic *object, const char *name);

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +20,8 @@ static enum record_file kind_by_name(const char *name)
     const char *last = strrchr(name, '.');
     if (!last)
         return RECORD_FILE_NONE;
+    if (fnmatch("*-+([0-9]).@(time-trace?(-+([0-9])).json|mm_profdata)", name, FNM_EXTMATCH) == 0)
+        return RECORD_FILE_PROFILE;
     if (strcmp(last, extension) == 0)
         return RECORD_FILE_TRACE;
     if ((size_t)(last - name) < extension_size ||
@@ -28,6 +31,11 @@ static enum record_file kind_by_name(const char *name)
         return RECORD_FILE_RING;
     const size_t digits = strspn(last + 1, "0123456789");
     return digits > 0 && last[1 + digits] == '\0' ? RECORD_FILE_PART : RECORD_FILE_NONE;
+}
+
+static bool begins_like(const char *start, size_t size, const char *sign)
+{
+    return size >= strlen(sign) && memcmp(start, sign, strlen(sign)) == 0;
 }
 
 /* A name is not enough to delete by. A writer that is killed as it starts leaves a blank file. */
@@ -44,8 +52,12 @@ static bool writer_made(const struct record_directory *directory, const char *na
     char start[TRACE_SNIFF_SIZE];
     const ssize_t size = read(file, start, sizeof start);
     close(file);
-    return size >= 0 && (memcmp(start, blank, (size_t)size) == 0 ||
-                         trace_sniff(start, (size_t)size) != TRACE_FILE_FOREIGN);
+    if (size < 0 || memcmp(start, blank, (size_t)size) == 0)
+        return size >= 0;
+    if (kind_by_name(name) == RECORD_FILE_PROFILE)
+        return begins_like(start, (size_t)size, "{\"trace") ||
+               begins_like(start, (size_t)size, "MMPD");
+    return trace_sniff(start, (size_t)size) != TRACE_FILE_FOREIGN;
 }
 
 const char *record_directory_next(struct record_directory *directory, enum record_file *kind)
@@ -159,7 +171,8 @@ void record_directory_fold(struct record_directory *directory, const struct fold
 void record_directory_remove_earlier(struct record_directory *directory)
 {
     /* The command is running. Traces go last, so that it cannot take a name that is half free. */
-    static const enum record_file order[] = {RECORD_FILE_RING, RECORD_FILE_PART, RECORD_FILE_TRACE};
+    static const enum record_file order[] = {RECORD_FILE_PROFILE, RECORD_FILE_RING,
+                                             RECORD_FILE_PART, RECORD_FILE_TRACE};
     struct intern_table kept = {0};
     for (size_t step = 0; step < COUNT_OF(order); step++) {
         for (uint32_t id = 1; id <= directory->earlier.texts.count; id++) {

@@ -9,9 +9,10 @@
 
 enum record_file {
     RECORD_FILE_NONE,
-    RECORD_FILE_TRACE, /* X.passtrace */
-    RECORD_FILE_PART,  /* X.passtrace.N */
-    RECORD_FILE_RING,  /* X.passtrace.ring */
+    RECORD_FILE_TRACE,   /* X.passtrace */
+    RECORD_FILE_PART,    /* X.passtrace.N */
+    RECORD_FILE_RING,    /* X.passtrace.ring */
+    RECORD_FILE_PROFILE, /* a compiler's own, from --passes */
 };
 
 struct record_directory {
@@ -19,7 +20,7 @@ struct record_directory {
     char *path; /* absolute */
     DIR *stream;
     bool created;
-    struct intern_table earlier; /* names of the traces, parts and rings from before this run */
+    struct intern_table earlier; /* names of the traces and their kin from before this run */
 };
 
 /* Opens the directory, making it if need be. With `fresh`, a name that is taken gets a number.

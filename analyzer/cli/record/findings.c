@@ -3,6 +3,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/frontend/command.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -33,10 +34,18 @@ static void add_process(struct record_loss *loss, const struct trace_process *pr
     free(before);
 }
 
+/* By the name alone, which is good enough for a hint. */
+static bool is_compiler(const char *program)
+{
+    static const char names[] = "@(cc1|cc1plus|lto1|cc|c++|?(*-)@(clang|clang++|rustc)?(-[0-9]*))";
+    return program && fnmatch(names, program, FNM_EXTMATCH) == 0;
+}
+
 void record_findings_add_trace(void *context, struct trace_reader *reader)
 {
     struct record_findings *findings = context;
     const struct trace_process *process = trace_process(reader);
+    findings->has_compiler |= is_compiler(process->program);
     for (size_t i = 0; i < process->notice_count; i++) {
         const struct notice *notice = &process->notices[i];
         const size_t known = findings->seen.texts.count;

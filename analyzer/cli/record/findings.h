@@ -18,6 +18,7 @@ struct record_findings {
     notice_list notices;
     struct intern_table seen; /* a process with two traces may have a notice in both */
     ARRAY(struct record_loss) losses;
+    bool has_compiler;
 };
 
 /* A trace_visit. */

@@ -96,6 +96,7 @@ struct recording {
     struct program_outlook outlook;
     bool has_started;
     bool has_traces;
+    bool has_compiler;
 };
 
 /* The exit status if the command cannot be started; else EXIT_DONE. */
@@ -150,6 +151,7 @@ static void sum_up(struct recording *recording, struct record_directory *target,
     save_names(target, resolver, &findings);
     recording->has_traces =
         record_summarize(target, child, recording->request->command[0], &findings);
+    recording->has_compiler = findings.has_compiler;
     record_findings_free(&findings);
 }
 
@@ -183,8 +185,14 @@ static int run(struct recording *recording, struct record_directory *target, int
 static int run_once(struct recording *recording)
 {
     const int status = run(recording, &recording->directory, 0);
-    if (recording->has_traces)
-        record_suggest_reading(recording->directory.name);
+    if (!recording->has_traces)
+        return status;
+    const bool passes = recording->request->passes;
+    if (passes && !recording->has_compiler)
+        command_say("--passes saw no gcc, clang or rustc; any other compiler ran untouched");
+    if (!passes && recording->has_compiler)
+        command_say("a compiler ran: record --passes gives its time and memory by pass");
+    record_suggest_reading(recording->directory.name, passes && recording->has_compiler);
     return status;
 }
 

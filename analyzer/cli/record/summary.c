@@ -60,9 +60,9 @@ static void suggest(const char *purpose, const char *command, const char *direct
     free(operand);
 }
 
-void record_suggest_reading(const char *directory)
+void record_suggest_reading(const char *directory, bool is_build)
 {
-    suggest("to read:", "report", directory);
+    suggest("to read:", is_build ? "report --build" : "report", directory);
     suggest("to browse:", "tui", directory);
 }
 

@@ -11,7 +11,7 @@ bool record_summarize(struct record_directory *directory, const struct child *ch
                       const char *program, const struct record_findings *findings);
 
 /* The commands that read one run, and that compare several. */
-void record_suggest_reading(const char *directory);
+void record_suggest_reading(const char *directory, bool is_build);
 void record_suggest_comparing(const char *directory);
 
 #endif

@@ -104,13 +104,20 @@ static int refuse_special(int directory, const char *name)
     return S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
 }
 
+int path_pattern_directory(const char *pattern, struct path_owner owner, char path[PATH_MAX])
+{
+    const int error = expand(pattern, owner, 0, path);
+    if (error == 0)
+        strrchr(path, '/')[1] = '\0';
+    return error;
+}
+
 int path_pattern_open_directory(const char *pattern, struct path_owner owner)
 {
     char path[PATH_MAX];
-    const int error = expand(pattern, owner, 0, path);
+    const int error = path_pattern_directory(pattern, owner, path);
     if (error != 0)
         return error;
-    strrchr(path, '/')[1] = '\0';
     const int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     return directory < 0 ? -errno : directory;
 }

@@ -24,6 +24,9 @@ struct path_owner {
     const char *program;
 };
 
+/* It ends in a slash. 0 or -errno. */
+int path_pattern_directory(const char *pattern, struct path_owner owner, char path[PATH_MAX]);
+
 /* A descriptor, or -errno. */
 int path_pattern_open_directory(const char *pattern, struct path_owner owner);
 

@@ -5,18 +5,24 @@
 #include "writer/core/common/path_pattern.h"
 #include "writer/core/facts.h"
 #include "writer/core/notices.h"
+#include "writer/preload/compilers/clang_entries.h"
 #include "writer/preload/preload.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #define EXECUTE "_ZN5clang25ExecuteCompilerInvocationEPNS_16CompilerInstanceE"
 
 enum {
-    SHORTEST_ENTRY_US = 500 /* as with -ftime-trace */
+    SHORTEST_ENTRY_US = 500, /* as with -ftime-trace */
+    LARGE_PROFILE_SIZE = 1 << 28,
 };
 
 /* llvm::StringRef */
@@ -39,6 +45,7 @@ static struct {
     void (*end)(void);
     struct failure (*write)(struct text path, struct text fallback);
     void (*clean_up)(void);
+    void (*at_crash)(void (*handler)(void *), void *context, bool is_posix_utility);
 } llvm;
 
 static char pattern[PATH_MAX];
@@ -48,31 +55,82 @@ static struct text text_of(const char *string)
     return (struct text){string, strlen(string)};
 }
 
-static void write_profile(void)
+/* Through a file in memory, since LLVM ends the process if a write fails. 0 or an errno. */
+static int write_profile(const char *path)
 {
-    char path[PATH_MAX];
-    const int file =
-        path_pattern_create_file(pattern, (struct path_owner){getpid(), facts_program()}, path);
-    if (file >= 0) {
-        close(file);
-        llvm.write(text_of(path), text_of(path));
-    }
+    const int memory = memfd_create("time-trace", MFD_CLOEXEC);
+    if (memory < 0)
+        return errno;
+    char name[32];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", memory);
+    const bool is_written = llvm.write(text_of(name), text_of(name)).payload == NULL;
+    const int file = is_written ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOFOLLOW) : -1;
+    ssize_t sent = file < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(file, memory, NULL, INT_MAX);
+    const int error = sent < 0 ? errno : 0;
+    close_if_open(file);
+    close(memory);
+    return error;
+}
+
+/* A write past the limit would end the compiler. */
+static bool limits_file_size(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < LARGE_PROFILE_SIZE;
+}
+
+static void watch_for_crash(void)
+{
+    static bool is_watching;
+    if (!is_watching && llvm.at_crash != NULL)
+        llvm.at_crash(clang_entries_save, NULL, false);
+    is_watching = true;
 }
 
 static bool execute_with_profiler(void *compiler)
 {
-    const bool is_ours = llvm.profiler() == NULL;
+    static char path[PATH_MAX];
+    const struct path_owner owner = {getpid(), facts_program()};
+    const int file = limits_file_size() ? -EFBIG : path_pattern_create_file(pattern, owner, path);
+    if (file < 0) {
+        notices_tell(NOTICE_NO_PROFILE, NULL, 0, -file);
+        return llvm.execute(compiler);
+    }
+    close(file);
+
+    const bool is_ours = llvm.profiler() == NULL; /* else that of the user's -ftime-trace */
     if (is_ours) {
         llvm.initialize(SHORTEST_ENTRY_US, text_of("clang"), false);
-        llvm.begin(text_of("ExecuteCompiler"), text_of(""));
+        llvm.begin(text_of(OUTERMOST_ENTRY), text_of(""));
     }
+    watch_for_crash();
+    clang_entries_watch(llvm.profiler(), path);
     const bool succeeded = llvm.execute(compiler);
+    clang_entries_stop();
     if (is_ours)
         llvm.end();
-    write_profile();
+
+    inside_writer = true;
+    const int error = write_profile(path);
+    inside_writer = false;
+    if (error != 0) {
+        unlink(path);
+        notices_tell(NOTICE_NO_PROFILE, NULL, 0, error);
+    }
     if (is_ours)
         llvm.clean_up();
     return succeeded;
+}
+
+/* Later releases add a flag to some functions. The earlier ones ignore it. */
+static void *symbol_or_with_flag(const char *name)
+{
+    char longer[128];
+    snprintf(longer, sizeof longer, "%sb", name);
+    void *found = compiler_symbol(name);
+    return found != NULL ? found : compiler_symbol(longer);
 }
 
 static bool recognizes(const struct compiler_run *run)
@@ -89,9 +147,8 @@ static bool start(const struct compiler_run *run)
     snprintf(name, sizeof pattern - (size_t)(name - pattern), "%%n-%%p.time-trace.json");
     llvm.execute = compiler_symbol(EXECUTE);
     llvm.profiler = compiler_symbol("_ZN4llvm28getTimeTraceProfilerInstanceEv");
-    llvm.initialize = compiler_symbol("_ZN4llvm27timeTraceProfilerInitializeEjNS_9StringRefEb");
-    if (llvm.initialize == NULL)
-        llvm.initialize = compiler_symbol("_ZN4llvm27timeTraceProfilerInitializeEjNS_9StringRefE");
+    llvm.initialize = symbol_or_with_flag("_ZN4llvm27timeTraceProfilerInitializeEjNS_9StringRefE");
+    llvm.at_crash = symbol_or_with_flag("_ZN4llvm3sys16AddSignalHandlerEPFvPvES1_");
     llvm.begin = compiler_symbol("_ZN4llvm22timeTraceProfilerBeginENS_9StringRefES0_");
     llvm.end = compiler_symbol("_ZN4llvm20timeTraceProfilerEndEv");
     llvm.write = compiler_symbol("_ZN4llvm22timeTraceProfilerWriteENS_9StringRefES0_");

@@ -1,10 +1,26 @@
 #include "writer/preload/compilers/compiler.h"
 
+#include "writer/core/common/path_pattern.h"
+#include "writer/core/facts.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
 struct redirection {
     const char *name;
     void *hook;
     bool is_done;
 };
+
+bool compiler_trace_directory(char path[PATH_MAX])
+{
+    const char *file = secure_getenv("PASSTRACE_FILE");
+    char pattern[PATH_MAX];
+    return file != NULL && path_pattern_set(pattern, file) == 0 &&
+           path_pattern_directory(pattern, (struct path_owner){getpid(), facts_program()}, path) ==
+               0 &&
+           access(path, W_OK | X_OK) == 0;
+}
 
 void *compiler_symbol(const char *name)
 {

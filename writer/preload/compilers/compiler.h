@@ -5,6 +5,8 @@
 
 #include "writer/preload/loaded.h"
 
+#include <limits.h>
+
 struct compiler_run {
     const char *program; /* the executable's own name, with links followed */
     int argument_count;
@@ -19,10 +21,13 @@ struct compiler {
     bool (*start)(const struct compiler_run *run);
 };
 
-#define EACH_COMPILER(ROW) ROW(clang_compiler)
+#define EACH_COMPILER(ROW) ROW(clang_compiler) ROW(rustc_compiler)
 
 #define DECLARE_COMPILER(name) extern const struct compiler name;
 EACH_COMPILER(DECLARE_COMPILER)
+
+/* Where this process's trace is, and so where a compiler's own profile belongs. */
+bool compiler_trace_directory(char path[PATH_MAX]);
 
 /* The first definition among the loaded objects, or NULL. */
 void *compiler_symbol(const char *name);

@@ -41,6 +41,7 @@ struct sampler {
     int64_t user_at_tick;
 };
 
+THREAD_LOCAL void (*volatile sampling_observer)(void);
 static THREAD_LOCAL struct sampler sampler;
 static _Atomic int given_way = -1; /* an enum notice_cause */
 
@@ -174,6 +175,8 @@ static void take_sample(const siginfo_t *info, const ucontext_t *context)
     } else if (sampler.perf_period != 0) {
         at_perf_signal(context, info->si_code == POLL_HUP);
     }
+    if (sampling_observer != NULL)
+        sampling_observer();
     sampler.last = cpu_time();
     const int64_t cost = sampler.last - now;
     sampler.recorder += cost;

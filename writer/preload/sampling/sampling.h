@@ -6,8 +6,12 @@
 #define WRITER_PRELOAD_SAMPLING_SAMPLING_H
 
 #include "format/notice.h"
+#include "writer/core/common/system.h"
 
 #include <stdbool.h>
+
+/* Called in the handler of each of this thread's samples, unless it is NULL. */
+extern THREAD_LOCAL void (*volatile sampling_observer)(void);
 
 /* A timer or a signal must not reach the next program. The second is for an exec that failed. */
 void sampling_pause(void);
