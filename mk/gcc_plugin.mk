@@ -28,6 +28,9 @@ gcc-plugin: $(addprefix $(BUILD)/,$(GCC_PLUGIN_FILES))
 try-gcc-plugin:
 	$(MAKE) gcc-plugin || echo "Going on without the plugin for $(PLUGIN_GCC)." >&2
 
+# Asked only once `all` is made. Not with wildcard, which remembers a folder as it was.
+GCC_PLUGIN_BUILT = $(if $(GCC_FITS),$(shell [ -e $(BUILD)/$(GCC_PLUGIN:.so=.fits) ] && echo $(GCC_PLUGIN_FILES)))
+
 # Another gcc rebuilds everything.
 $(GCC_STAMP):
 	@mkdir -p $(@D)

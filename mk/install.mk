@@ -4,7 +4,7 @@ MAN_PAGES := $(wildcard docs/man/*.[1-9])
 man_path = share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 COMPLETIONS := $(addprefix share/bash-completion/completions/,$(notdir $(COMMANDS)))
 INSTALLED_PROGRAMS := $(patsubst $(BUILD)/%,%,$(COMMANDS) $(PRELOAD)) lib/$(SONAME)
-INSTALLED_FILES := share/passtrace/fleet.sql $(COMPLETIONS) \
+INSTALLED_FILES := share/passtrace/fleet.sql $(COMPLETIONS) $(GCC_PLUGIN_FILES) \
 	$(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so $(OCAML_PACKAGE) \
 	lib/pkgconfig/passtrace.pc include/passtrace.h $(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
 # Quoted for the shell, but for a leading ~/ that the user's shell left alone.
@@ -28,6 +28,8 @@ install: all
 	$(foreach page,$(MAN_PAGES),$(call install_file,644,$(page),$(call man_path,$(page))))
 	$(foreach file,$(COMPLETIONS),$(call install_file,644,scripts/bash-completion,$(file)))
 	$(foreach file,$(OCAML_BUILT),$(call install_file,644,$(BUILD)/$(file),$(file)))
+	$(RM) $(addprefix $(ROOT)/,$(GCC_PLUGIN_FILES))
+	$(foreach file,$(GCC_PLUGIN_BUILT),$(call install_file,644,$(BUILD)/$(file),$(file)))
 	$(UPDATE_LOADER_CACHE)
 
 # The reference is committed, so installing runs nothing that was built.

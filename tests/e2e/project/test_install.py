@@ -17,6 +17,8 @@ INSTALLED |= {f"share/bash-completion/completions/{name}"
 if shutil.which("ocamlopt"):
     INSTALLED |= {f"lib/passtrace/{name}" for name in ("META", "opam", "libpasstrace_stubs.a")}
     INSTALLED |= {f"lib/passtrace/passtrace.{kind}" for kind in "mli cmi cmx cmxa a cma".split()}
+if harness.GCC_PLUGIN.exists():
+    INSTALLED |= {"lib/passtrace/gcc-plugin.so", "lib/passtrace/gcc-plugin.fits"}
 SPANS = "SELECT name, self_alloc_bytes FROM span WHERE kind = 'span' ORDER BY depth"
 
 

@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("PASSTRACE_TEST_BUILD", ROOT / "build")).resolve()
 PASSTRACE = BUILD / "bin/passtrace"
 PRELOAD = BUILD / "lib/passtrace/libpasstrace-preload.so"
+GCC_PLUGIN = BUILD / "lib/passtrace/gcc-plugin.so"
 SANITIZED = bool(os.environ.get("PASSTRACE_TEST_SANITIZE"))
 TIMEOUT = 60
 # What a sanitizer exits with, so that its report cannot pass for an expected failure.

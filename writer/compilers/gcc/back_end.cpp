@@ -41,8 +41,8 @@ void back_end_enter_function(tree function)
     if (!has_begun || (open_pass != nullptr && open_pass == current_pass))
         return;
     change_function(function);
-    if (function != NULL_TREE && cfun != nullptr && (cfun->curr_properties & PROP_gimple_any) == 0 &&
-        DECL_SAVED_TREE(function) != NULL_TREE) {
+    if (function != NULL_TREE && cfun != nullptr &&
+        (cfun->curr_properties & PROP_gimple_any) == 0 && DECL_SAVED_TREE(function) != NULL_TREE) {
         span_begin(PASSTRACE_NAME("gimplify"));
         is_in_pass = true;
     }
@@ -51,7 +51,8 @@ void back_end_enter_function(tree function)
 static bool has_grown_large()
 {
     return (cfun->cfg != nullptr && n_basic_blocks_for_fn(cfun) >= LARGE_BLOCKS) ||
-           (cfun->gimple_df != nullptr && vec_safe_length(cfun->gimple_df->ssa_names) >= LARGE_VALUES);
+           (cfun->gimple_df != nullptr &&
+            vec_safe_length(cfun->gimple_df->ssa_names) >= LARGE_VALUES);
 }
 
 void back_end_begin_pass(const opt_pass *pass)

@@ -6,7 +6,8 @@
 #include "writer/compilers/gcc/gcc.h"
 
 /* With scopes and template arguments, without parameters. A long one ends in "...". */
-class Name {
+class Name
+{
   public:
     const char *of(tree node);
 

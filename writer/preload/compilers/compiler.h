@@ -21,7 +21,7 @@ struct compiler {
     bool (*start)(const struct compiler_run *run);
 };
 
-#define EACH_COMPILER(ROW) ROW(clang_compiler) ROW(rustc_compiler)
+#define EACH_COMPILER(ROW) ROW(gcc_compiler) ROW(clang_compiler) ROW(rustc_compiler)
 
 #define DECLARE_COMPILER(name) extern const struct compiler name;
 EACH_COMPILER(DECLARE_COMPILER)

@@ -1,1 +1,1 @@
-name IN (SELECT id FROM _name WHERE text IN ('Source'))
+name IN (SELECT id FROM _name WHERE text IN ('Source', 'ParseSource'))

@@ -9,9 +9,10 @@ FROM (
   SELECT source.path AS header, sum(count) AS count, sum(direct) AS direct_count,
          CAST(total(dur) AS INT) AS total_dur
   -- Spans are grouped by the ids of their details before any text is touched.
-  FROM (SELECT detail, count(*) AS count, sum(direct) AS direct, CAST(total(dur) AS INT) AS dur
+  FROM (SELECT detail, sum(counts) AS count, sum(counts AND direct) AS direct,
+               CAST(total(dur) AS INT) AS dur
         -- The LIMIT has parents looked up before the sort, while their pages are at hand.
-        FROM (SELECT detail, dur, $is_direct AS direct
+        FROM (SELECT detail, dur, $is_direct AS direct, $is_inclusion AS counts
               FROM _span s WHERE $is_source LIMIT -1)
         GROUP BY detail)
   CROSS JOIN source USING (detail) WHERE is_header GROUP BY header) r;

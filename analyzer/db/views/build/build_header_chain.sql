@@ -5,5 +5,5 @@ SELECT
   count, -- Times included this way.
   total_dur -- Time to parse it, with all that it includes.
 FROM (
-  SELECT header, via, count(*) AS count, CAST(total(dur) AS INT) AS total_dur
+  SELECT header, via, sum(count) AS count, CAST(total(dur) AS INT) AS total_dur
   FROM build_include GROUP BY header, via) r;

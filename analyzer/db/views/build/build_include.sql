@@ -1,4 +1,4 @@
--- One row per inclusion of a header.
+-- One row per inclusion of a header, and one more where g++ came back to parse it.
 SELECT
   id, -- As in `span`.
   header, -- Its path, with forward slashes and without `.` and `x/..`.
@@ -13,9 +13,10 @@ SELECT
    SELECT chain FROM up ORDER BY level DESC LIMIT 1)
     AS via, -- The files that led to it, outermost first, as `a.h > b.h`; NULL if none.
   direct, -- 1 unless a header included it.
-  dur -- Time to parse it, with all that it includes.
+  dur, -- Time to parse it, with all that it includes.
+  count -- 1, or 0 in the row for g++'s parsing.
 FROM (
   WITH $sources
   SELECT s.id, s.parent_id, s.track, s.dur, source.path AS header,
-         $is_direct AS direct
+         $is_direct AS direct, $is_inclusion AS count
   FROM _span s CROSS JOIN source USING (detail) WHERE $is_source AND is_header) r;
