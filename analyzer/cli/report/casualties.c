@@ -66,6 +66,20 @@ void report_casualties(const struct report *report)
                      readable_exact((int64_t)(count - shown)).text);
 }
 
+static bool is_slight(const struct process *process)
+{
+    return process->peak_resident < SMALL_RESIDENT && process->dur < LONG_LIFE_NS &&
+           process->thread_count <= 1;
+}
+
+/* A program that catches its own crash, or its lack of memory, exits from the middle of its work.
+ * So does gcc over a missing header, but with status 1 and soon. */
+static bool gave_up(const struct process *process)
+{
+    return process->ending == ENDING_EXITED && process->exit_code > 0 &&
+           process->open_span_count > 0 && (process->exit_code > 1 || !is_slight(process));
+}
+
 /* Pipelines and builds end their children by SIGPIPE or SIGTERM all the time. Only its parent
  * learns a child's signal, so one that was small, brief and alone is taken to be such. */
 static bool is_routine(const struct process *process)
@@ -75,8 +89,7 @@ static bool is_routine(const struct process *process)
         return false;
     if (process->exit_code > 0)
         return process->exit_code == SIGPIPE || process->exit_code == SIGTERM;
-    return process->peak_resident < SMALL_RESIDENT && process->dur < LONG_LIFE_NS &&
-           process->thread_count <= 1;
+    return is_slight(process);
 }
 
 static int compare_casualties(const void *left, const void *right)
@@ -90,7 +103,8 @@ static int compare_casualties(const void *left, const void *right)
 bool report_load_casualties(sqlite3 *db, struct report *report, struct error *error)
 {
     for (size_t i = 0; i < report->processes.count; i++)
-        if (ending_is_abrupt(report->processes.items[i].ending))
+        if (ending_is_abrupt(report->processes.items[i].ending) ||
+            gave_up(&report->processes.items[i]))
             ARRAY_PUSH(&report->casualties,
                        (struct casualty){.process = &report->processes.items[i]});
     const size_t count = report->casualties.count;

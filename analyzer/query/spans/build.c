@@ -69,7 +69,7 @@ static bool load_chains(sqlite3 *db, struct build *build, struct error *error)
         sqlite3_str_appendf(text, "%s(%Q, %lld)", i ? "," : "", headers->rows.items[i].name,
                             (long long)i);
     sqlite3_str_appendall(
-        text, "), chain AS MATERIALIZED (SELECT header, via, count(*) AS count,"
+        text, "), chain AS MATERIALIZED (SELECT header, via, sum(count) AS count,"
               " CAST(total(dur) AS INT) AS dur FROM build_include"
               " WHERE +header IN (SELECT header FROM shown) GROUP BY header, via)"
               " SELECT header, via, NULL, count, dur, NULL FROM chain JOIN shown USING (header)"

@@ -109,7 +109,7 @@ class Plugin(GccCase):
                             ("Backend", ["opt and generate", "last asm", "finalize"]):
             theirs = sum(report.get(f"phase {phase}", [0])[0] for phase in phases)
             self.assert_near(spans[span][0], theirs, 0.05, ticks)
-        collected = self.value(database, "SELECT alloc_bytes FROM heap WHERE name = 'ggc'")
+        collected = self.value(database, "SELECT sum(self_alloc_bytes) FROM span_heap WHERE heap = 'ggc'")
         self.assert_near(collected, report["TOTAL"][1], 0.1)
 
         def hungriest(*names):
@@ -147,8 +147,8 @@ class Plugin(GccCase):
         self.assertEqual(found, [("cc1",), ("cc1plus",), ("lto1",)])
 
     def test_collections(self):
-        self.record("gcc -S small.c --param ggc-min-expand=0 --param ggc-min-heapsize=1500 -Q 2>said")
-        theirs = (self.tree / "said").read_text().count("{GC ")
+        self.record("gcc -S small.c -Q --param ggc-min-expand=2 --param ggc-min-heapsize=99 2>said")
+        theirs = len(re.findall(r"\{GC \d+k? -> ", (self.tree / "said").read_text()))
         self.assertGreater(theirs, 0)
         self.assertEqual(self.value(self.traces, "SELECT count(*) FROM gc"), theirs)
 
@@ -172,7 +172,8 @@ class Plugin(GccCase):
             }""")
         self.run_command("gcc", "-shared", "-fPIC", f"-DSIGNAL={signal}", "fatal.c", "-o", "fatal.so")
         said = self.record("g++ -O1 -S -xc++ small.c -fplugin=../fatal.so", status=1).stderr
-        self.assertRegex(self.passtrace("report", self.traces).stdout, r"OptFunction.*main.*expand")
+        self.assertRegex(self.passtrace("report", self.traces).stdout,
+                         r"OptFunction +main\n.* expand\n")
         return said
 
     def test_a_killed_compiler_shows_its_pass_and_function(self):
