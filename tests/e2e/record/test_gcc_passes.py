@@ -1,10 +1,8 @@
-"""record --passes on the installed gcc. Its own -ftime-report and a plain build are the witnesses."""
+"""record --passes on the installed gcc, held to its own -ftime-report and to a plain build."""
 
 import os
 import re
-import shutil
 import unittest
-from pathlib import Path
 
 import harness
 
@@ -35,6 +33,7 @@ SOURCES = {
     "small.c": '#include "small.h"\nint main(int n, char **v) { int unused; return twice(n); }\n',
     "wrong.cpp": "template <class T> struct A { typename T::no x; };\nA<int> a;\nint f( { }\n",
 }
+COLLECTED = "SELECT sum(alloc_bytes) FROM span_heap WHERE heap = 'ggc'"
 UNITS = {"": 1, "k": 1 << 10, "M": 1 << 20}
 needs_plugin = unittest.skipUnless(harness.GCC_PLUGIN.exists(), "gcc's plugin headers are missing")
 
@@ -109,7 +108,7 @@ class Plugin(GccCase):
                             ("Backend", ["opt and generate", "last asm", "finalize"]):
             theirs = sum(report.get(f"phase {phase}", [0])[0] for phase in phases)
             self.assert_near(spans[span][0], theirs, 0.05, ticks)
-        collected = self.value(database, "SELECT sum(self_alloc_bytes) FROM span_heap WHERE heap = 'ggc'")
+        collected = self.value(database, COLLECTED)
         self.assert_near(collected, report["TOTAL"][1], 0.1)
 
         def hungriest(*names):
@@ -125,9 +124,9 @@ class Plugin(GccCase):
             SELECT header, count, direct_count FROM build_header WHERE header NOT LIKE '/%'
             ORDER BY header"""), [("heavy.h", 1, 1), ("light.h", 1, 1), ("tables.h", 1, 0)])
         self.assertEqual(self.rows(database, """
-            SELECT template, count FROM build_template WHERE template LIKE '%Box%' ORDER BY 1"""),
-            [("planted::Box<const char*>", 1), ("planted::Box<const char*>::Box", 1),
-             ("planted::Box<const char*>::with<int, char>", 1)])
+            SELECT template, count FROM build_template WHERE template LIKE '%Box%' ORDER BY 1"""), [
+                ("planted::Box<const char*>", 1), ("planted::Box<const char*>::Box", 1),
+                ("planted::Box<const char*>::with<int, char>", 1)])
         self.assertEqual(self.value(database, """
             SELECT sum(count) FROM build_template WHERE template LIKE '%Hungry%'"""), 2 ** 9 - 1)
         self.assertEqual(self.value(database, """
@@ -165,12 +164,13 @@ class Plugin(GccCase):
                 is_next = strcmp(pass[2], "expand") == 0;
             }
             static void on_gate(const char **gate, void *context) { if (is_next) raise(SIGNAL); }
+            #define ON(event, f) register_callback("fatal", get_named_event_id(#event, 0), f, 0)
             int plugin_init(void *plugin, void *version) {
-                register_callback("fatal", get_named_event_id("PLUGIN_PASS_EXECUTION", 0), on_pass, 0);
-                register_callback("fatal", get_named_event_id("PLUGIN_OVERRIDE_GATE", 0), on_gate, 0);
+                ON(PLUGIN_PASS_EXECUTION, on_pass);
+                ON(PLUGIN_OVERRIDE_GATE, on_gate);
                 return 0;
             }""")
-        self.run_command("gcc", "-shared", "-fPIC", f"-DSIGNAL={signal}", "fatal.c", "-o", "fatal.so")
+        self.run_command("gcc", "-shared", "-fPIC", f"-DSIGNAL={signal}", "fatal.c", "-ofatal.so")
         said = self.record("g++ -O1 -S -xc++ small.c -fplugin=../fatal.so", status=1).stderr
         self.assertRegex(self.passtrace("report", self.traces).stdout,
                          r"OptFunction +main\n.* expand\n")
