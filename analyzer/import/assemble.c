@@ -6,6 +6,7 @@
 #include "analyzer/db/database.h"
 #include "analyzer/db/merge/merge.h"
 #include "analyzer/import/read_ahead.h"
+#include "analyzer/readers/join/join.h"
 #include "analyzer/symbols/symbols.h"
 
 #include <errno.h>
@@ -20,6 +21,7 @@ struct build {
     struct symbols symbols;
     struct read_ahead *ahead;
     uint64_t bytes_done; /* of the sources before the current one */
+    uint64_t bytes_read; /* of the current one */
     uint64_t bytes_total;
     bool cancelled;
 };
@@ -38,34 +40,82 @@ static void report_progress(struct build *build, uint64_t bytes_read)
 static bool keep_going(void *context, uint64_t bytes_read)
 {
     struct build *build = context;
+    build->bytes_read = bytes_read;
     report_progress(build, bytes_read);
     return !build->cancelled && !store_failed(build->store);
 }
 
-static void read_source(struct build *build, const struct source *source, size_t index)
+static bool only_keep_going(void *context, uint64_t done)
 {
-    const struct input_format *format = source->format;
+    (void)done;
+    struct build *build = context;
+    return keep_going(build, build->bytes_read);
+}
+
+static void begin_input(struct build *build, const struct source *source)
+{
     const struct sink_input input = {
         .path = source->file->name,
-        .format = format->name,
+        .format = source->format->name,
         .clock = source->probe.clock,
         .bytes = (int64_t)source->probe.bytes,
     };
-    const struct read_progress progress = {keep_going, build};
-    struct error error;
     sink_input_begin(build->sink, &input);
-    const bool is_whole =
-        format->read != NULL
-            ? format->read(source->file->path, build->sink, &build->symbols, &progress, &error)
-            : format->feed(read_ahead_take(build->ahead, index, &progress), source->probe.bytes,
-                           build->sink, &build->symbols, &progress, &error);
-    if (!is_whole)
-        sink_diagnostic(build->sink, "read_failed", 1, input_file_cause(source->file, &error));
+}
+
+/* `error` is NULL if the whole of it was read. */
+static void end_input(struct build *build, const struct source *source, size_t index,
+                      const struct error *error)
+{
+    if (error != NULL)
+        sink_diagnostic(build->sink, "read_failed", 1, input_file_cause(source->file, error));
     sink_input_end(build->sink);
     STORE_INSERT(build->store, "_fingerprint", cell_id((int64_t)index + 1),
                  cell_integer((int64_t)source->probe.identity),
                  cell_integer(saturate(source->probe.events)));
     build->bytes_done += source->probe.bytes;
+    build->bytes_read = 0;
+}
+
+static void read_source(struct build *build, const struct source *source, size_t index)
+{
+    const struct input_format *format = source->format;
+    const struct read_progress progress = {keep_going, build};
+    struct error error;
+    begin_input(build, source);
+    bool is_whole = false;
+    if (source->recording != NULL)
+        error_set(&error, "left out: its recording was imported earlier; to join them, import all "
+                          "again with --replace");
+    else if (format->read != NULL)
+        is_whole =
+            format->read(source->file->path, build->sink, &build->symbols, &progress, &error);
+    else
+        is_whole =
+            format->feed(read_ahead_take(build->ahead, index, &progress), source->probe.bytes,
+                         build->sink, &build->symbols, &progress, &error);
+    end_input(build, source, index, is_whole ? NULL : &error);
+}
+
+/* The profile follows the recording. Its spans become the recording's, and its own input has only
+ * the diagnostics. */
+static void read_pair(struct build *build, const struct source *recording, size_t index)
+{
+    const struct source *profile = recording + 1;
+    const struct read_progress progress = {keep_going, build};
+    const struct read_progress waiting = {only_keep_going, build};
+    struct error error;
+    struct parsed_input *parsed = read_ahead_take(build->ahead, index + 1, &waiting);
+    begin_input(build, recording);
+    struct join *join = join_open(recording->file->path, &profile->subject, build->sink,
+                                  &build->symbols, &progress, &error);
+    if (join != NULL)
+        profile->format->join(parsed, join, build->sink, &build->symbols, &waiting);
+    end_input(build, recording, index, join != NULL && join_close(join, &error) ? NULL : &error);
+    begin_input(build, profile);
+    const bool is_whole = profile->format->feed(parsed, profile->probe.bytes, build->sink,
+                                                &build->symbols, &progress, &error);
+    end_input(build, profile, index + 1, is_whole ? NULL : &error);
 }
 
 /* The run in whose directory lies the file that `message` starts with; NULL if in none. */
@@ -143,8 +193,13 @@ static void read_sources(struct build *build, const struct input_run *run)
             sink_period_extend(&recorded, part.sources.items[index].probe.period);
     sink_filter(build->sink, &build->assembly->options->filter, recorded);
     build->ahead = read_ahead_create(&part);
-    for (size_t index = 0; index < part.sources.count && keep_going(build, 0); index++)
-        read_source(build, &part.sources.items[index], index);
+    for (size_t index = 0; index < part.sources.count && keep_going(build, 0); index++) {
+        const struct source *source = &part.sources.items[index];
+        if (index + 1 < part.sources.count && source[1].recording == source->file)
+            read_pair(build, source, index++);
+        else
+            read_source(build, source, index);
+    }
     read_ahead_free(build->ahead);
     ARRAY_FREE(&part.sources);
 }

@@ -3,6 +3,7 @@
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/db/database.h"
+#include "analyzer/import/match.h"
 
 #include <string.h>
 
@@ -155,7 +156,7 @@ static void group_runs(struct plan *plan)
     struct intern_table directories = {0};
     for (size_t index = 0; index < plan->sources.count; index++) {
         struct source *source = &plan->sources.items[index];
-        const char *path = source->file->name;
+        const char *path = (source->recording != NULL ? source->recording : source->file)->name;
         const size_t size = run_directory_size(path);
         source->run = intern(&directories, path, size) - 1;
         if (source->run == plan->runs.count)
@@ -204,6 +205,7 @@ bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
         consider(plan, &sources_by_identity, &plan->files.items[index]);
     map_free(&sources_by_identity);
     leave_out_repeated_jobs(plan);
+    match_profiles(plan);
     group_runs(plan);
     if (plan->database != NULL)
         return count == 1 || error_set(error, "%s: a database cannot be read with other inputs",

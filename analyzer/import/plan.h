@@ -10,6 +10,9 @@ struct source {
     const struct input_format *format;
     struct input_probe probe;
     size_t run; /* an index into the plan's */
+    /* The recording that a profile is joined to, whose source is just before; or NULL. */
+    const struct input_file *recording;
+    struct profile_subject subject; /* if it is joined */
 };
 
 struct input_run {

@@ -12,6 +12,28 @@ struct file_head {
     size_t size;
 };
 
+/* The process that a recording is of. Numbers are -1 if not given. */
+struct recorded_process {
+    int64_t pid;
+    int64_t start_wall_time;
+    char program[32]; /* cut to fit */
+};
+
+enum profile_clock {
+    PROFILE_CLOCK_UNKNOWN,   /* the file does not say: monotonic, wall, or neither */
+    PROFILE_CLOCK_MONOTONIC, /* the recording's */
+    PROFILE_CLOCK_WALL,      /* nanoseconds since 1970 */
+    PROFILE_CLOCK_LOST,      /* from a start that a file which is cut short no longer gives */
+};
+
+/* The process that a tool's profile is of, and a moment in its life. */
+struct profile_subject {
+    int64_t pid;
+    int64_t time;
+    enum profile_clock clock;
+    bool is_cut; /* the file is cut short */
+};
+
 /* What is known of a file before its events are read. */
 struct input_probe {
     uint64_t bytes;
@@ -20,8 +42,10 @@ struct input_probe {
     const char *clock; /* the column of `input` */
     bool has_period;
     struct sink_period period;
+    struct recorded_process recorded; /* if it has a period */
 };
 
+struct join;
 struct parsed_input;
 struct symbols;
 struct workers;
@@ -53,6 +77,13 @@ struct input_format {
     bool (*feed)(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
                  struct symbols *symbols, const struct read_progress *progress,
                  struct error *error);
+
+    /* A format that parses may have these two, to be joined to a recording of the same process.
+     * The first is false if the file does not tell its process. The second gives the events to the
+     * join; `feed` still follows, and then reports only what was wrong with the file. */
+    bool (*identify)(const char *path, struct profile_subject *subject);
+    void (*join)(struct parsed_input *parsed, struct join *join, struct sink *sink,
+                 struct symbols *symbols, const struct read_progress *progress);
 };
 
 /* True of what lies beside traces and holds no events: saved names, and a flight recorder's unused

@@ -30,6 +30,9 @@ static const struct {
     [FLAW_UNTIMED_SAMPLE] =
         {"untimed_samples",
          "a sample has no duration: it counts for its functions, and adds to no time"},
+    [FLAW_JOINED_SAMPLE] =
+        {"joined_samples",
+         "left out a sample, whose time the recording has too; read this file alone to see it"},
 };
 
 static void add_flaws(struct facts *facts, size_t flaw, uint64_t count, uint64_t offset)

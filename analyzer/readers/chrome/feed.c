@@ -6,6 +6,7 @@
 #include "analyzer/readers/chrome/order.h"
 #include "analyzer/readers/chrome/samples.h"
 #include "analyzer/readers/chrome/threads.h"
+#include "analyzer/readers/join/join.h"
 
 enum {
     FEW_OPERATIONS = 64
@@ -49,9 +50,9 @@ static struct event_pair pair_of(const struct event *event)
 static struct extent extent_of(const struct feeder *feeder, const struct event *event)
 {
     const bool is_unfinished = (event->flags & EVENT_UNFINISHED) != 0;
-    return (struct extent){aligned_time(feeder->facts, event->ts),
+    return (struct extent){aligned_time(&feeder->threads, event->ts),
                            is_unfinished ? INT64_MAX
-                                         : aligned_time(feeder->facts, event->ts + event->dur),
+                                         : aligned_time(&feeder->threads, event->ts + event->dur),
                            event->offset, pair_of(event).end_offset};
 }
 
@@ -150,35 +151,59 @@ static struct slice detail_of(struct feeder *feeder, const struct event *event)
     return name != NULL ? (struct slice){name, strlen(name)} : detail;
 }
 
+/* cmake calls its only thread 0. */
+static struct join_thread *joined_thread(struct feeder *feeder, const struct event *event)
+{
+    struct join *join = feeder->threads.join;
+    int64_t tid = 0;
+    if (!integer_of(event_text(event, TEXT_TID), &tid))
+        tid = SINK_UNKNOWN;
+    join_advance(join, aligned_time(&feeder->threads, event->ts));
+    return join_thread_by_tid(join, tid != 0 ? tid : join_pid(join));
+}
+
+static struct sink_track *begin_on(struct lane *lane, const struct sink_span *span,
+                                   const struct extent *extent)
+{
+    sink_begin(lane->track, span);
+    ARRAY_PUSH(&lane->open, *extent);
+    return lane->track;
+}
+
 static void take_span(struct feeder *feeder, const struct event *event)
 {
     const struct extent extent = extent_of(feeder, event);
-    struct thread *thread =
-        (event->flags & EVENT_ASYNC) != 0 ? NULL : threads_thread(&feeder->threads, event);
-    struct lane *lane = thread != NULL ? thread_lane(feeder, thread, event, &extent)
-                                       : async_lane(feeder, event, &extent);
     struct sink_span span = span_of(feeder, event, extent.ts);
     const struct slice detail = detail_of(feeder, event);
     if ((event->flags & EVENT_HAS_DETAIL) != 0) {
         span.detail = detail.bytes;
         span.detail_size = detail.size;
     }
-    sink_begin(lane->track, &span);
-    ARRAY_PUSH(&lane->open, extent);
+    struct thread *thread = NULL;
+    struct sink_track *track = NULL;
+    if ((event->flags & EVENT_ASYNC) != 0) {
+        track = begin_on(async_lane(feeder, event, &extent), &span, &extent);
+    } else if (threads_is_joined(&feeder->threads, event)) {
+        const struct guest guest = {span, extent.end, (event->flags & EVENT_INCLUDE) != 0};
+        track = join_span(feeder->threads.join, joined_thread(feeder, event), &guest);
+    } else {
+        thread = threads_thread(&feeder->threads, event);
+        track = begin_on(thread_lane(feeder, thread, event, &extent), &span, &extent);
+    }
     arguments_read(&feeder->arguments, feeder->sink, event, detail);
     if (feeder->arguments.list.count > 0)
-        sink_args(lane->track, feeder->arguments.list.items, feeder->arguments.list.count);
+        sink_args(track, feeder->arguments.list.items, feeder->arguments.list.count);
 
     if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
-        take_flow(feeder, event, sink_innermost_id(lane->track), NULL);
+        take_flow(feeder, event, sink_innermost_id(track), NULL);
     for (; thread != NULL && thread->waiting_flows.count > 0; thread->waiting_flows.count--)
-        sink_flow(feeder->sink, *ARRAY_LAST(&thread->waiting_flows),
-                  sink_innermost_id(lane->track));
+        sink_flow(feeder->sink, *ARRAY_LAST(&thread->waiting_flows), sink_innermost_id(track));
 }
 
 static void take_instant(struct feeder *feeder, const struct event *event, struct sink_track *track)
 {
-    const struct sink_span instant = span_of(feeder, event, aligned_time(feeder->facts, event->ts));
+    const struct sink_span instant =
+        span_of(feeder, event, aligned_time(&feeder->threads, event->ts));
     arguments_read(&feeder->arguments, feeder->sink, event, detail_of(feeder, event));
     const int64_t id =
         sink_instant(track, &instant, feeder->arguments.list.items, feeder->arguments.list.count);
@@ -195,8 +220,24 @@ static void take_wide_instant(struct feeder *feeder, const struct event *event)
     take_instant(feeder, event, process->instants);
 }
 
+static void take_joined_moment(struct feeder *feeder, const struct event *event)
+{
+    struct sink_track *track = join_track(feeder->threads.join, joined_thread(feeder, event),
+                                          aligned_time(&feeder->threads, event->ts));
+    if (event->kind == EVENT_FLOW) {
+        const int64_t slice = sink_innermost_id(track);
+        take_flow(feeder, event, slice != 0 ? slice : -1, NULL);
+    } else {
+        take_instant(feeder, event, track);
+    }
+}
+
 static void take_moment(struct feeder *feeder, const struct event *event)
 {
+    if (threads_is_joined(&feeder->threads, event)) {
+        take_joined_moment(feeder, event);
+        return;
+    }
     const struct extent extent = extent_of(feeder, event);
     struct thread *thread = threads_thread(&feeder->threads, event);
     struct lane *lane = &thread->lanes.items[0];
@@ -211,6 +252,10 @@ static void take_moment(struct feeder *feeder, const struct event *event)
 /* Two profilers that watch one thread at once would count its time twice. */
 static void take_sample(struct feeder *feeder, struct nodes *nodes, const struct event *event)
 {
+    if (threads_is_joined(&feeder->threads, event)) {
+        facts_note(feeder->facts, FLAW_JOINED_SAMPLE, event->offset);
+        return;
+    }
     struct event_sample sample;
     memcpy(&sample, event_text(event, TEXT_ID).bytes, sizeof sample);
     const struct extent extent = extent_of(feeder, event);
@@ -254,7 +299,7 @@ static void take_counter(struct feeder *feeder, const struct event *event)
         append_slice(&feeder->name, event_text(event, TEXT_ID));
         append_slice(&feeder->name, SLICE(" "));
         append_slice(&feeder->name, argument.key);
-        sink_real_level(feeder->sink, upid, aligned_time(feeder->facts, event->ts),
+        sink_real_level(feeder->sink, upid, aligned_time(&feeder->threads, event->ts),
                         name_of(feeder, bytes_slice(&feeder->name)), value);
     }
 }
@@ -268,16 +313,17 @@ static void take_total(struct feeder *feeder, const struct event *event)
                       name_of(feeder, event_text(event, TEXT_NAME)), calls, event->dur);
 }
 
-void trace_feed(struct trace *trace, struct sink *sink, struct demangle_cache *demangled,
-                const struct read_progress *progress)
+void trace_feed(struct trace *trace, struct join *join, struct sink *sink,
+                struct demangle_cache *demangled, const struct read_progress *progress)
 {
-    struct feeder feeder = {sink, &trace->facts, .threads = {sink, &trace->facts, .latest = 0},
+    struct feeder feeder = {sink, &trace->facts,
+                            .threads = {sink, &trace->facts, join, .latest = 0},
                             .demangled = demangled};
     struct order order = {.trace = trace};
-    for (size_t index = 0; index < trace->facts.lifetimes.count; index++) {
+    for (size_t index = 0; join == NULL && index < trace->facts.lifetimes.count; index++) {
         const struct lifetime *life = &trace->facts.lifetimes.items[index];
-        sink_input_period(sink, (struct sink_period){aligned_time(&trace->facts, life->first),
-                                                     aligned_time(&trace->facts, life->last)});
+        sink_input_period(sink, (struct sink_period){aligned_time(&feeder.threads, life->first),
+                                                     aligned_time(&feeder.threads, life->last)});
     }
     uint64_t count = 0;
     for (const struct event *event; (event = order_next(&order)) != NULL;) {

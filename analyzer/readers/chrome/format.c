@@ -1,6 +1,7 @@
 /* Chrome trace JSON. Half of a file's progress is its parsing, and half its way into the sink. */
 #include "analyzer/base/memory.h"
 #include "analyzer/readers/chrome/parse/envelope.h"
+#include "analyzer/readers/chrome/parse/subject.h"
 #include "analyzer/readers/chrome/samples.h"
 #include "analyzer/symbols/symbols.h"
 
@@ -10,6 +11,7 @@
 struct parsed_input {
     struct trace trace;
     bool is_whole;
+    bool is_joined;
     struct error error;
 };
 
@@ -68,10 +70,11 @@ static bool feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
     struct trace *trace = &parsed->trace;
     const double half = (double)bytes / 2;
     struct stage stage = {progress, half, half / (double)(trace->facts.events + 1)};
-    if (sink != NULL) {
-        trace_feed(trace, sink, &symbols->demangled, &(struct read_progress){report_stage, &stage});
+    if (sink != NULL && !parsed->is_joined)
+        trace_feed(trace, NULL, sink, &symbols->demangled,
+                   &(struct read_progress){report_stage, &stage});
+    if (sink != NULL)
         facts_report(&trace->facts, sink);
-    }
     *error = parsed->error;
     bool is_whole = parsed->is_whole;
     is_whole &= sorter_free(trace->whole, error);
@@ -82,10 +85,19 @@ static bool feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
     return is_whole;
 }
 
+static void feed_joined(struct parsed_input *parsed, struct join *join, struct sink *sink,
+                        struct symbols *symbols, const struct read_progress *progress)
+{
+    parsed->is_joined = true;
+    trace_feed(&parsed->trace, join, sink, &symbols->demangled, progress);
+}
+
 const struct input_format chrome_format = {
     .name = "chrome",
     .recognizes = recognizes,
     .probe = probe,
     .parse = parse,
     .feed = feed,
+    .identify = trace_identify,
+    .join = feed_joined,
 };

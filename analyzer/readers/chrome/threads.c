@@ -2,12 +2,15 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/readers/chrome/arguments.h"
+#include "analyzer/readers/join/join.h"
 
-int64_t aligned_time(const struct facts *facts, int64_t ts)
+int64_t aligned_time(const struct threads *threads, int64_t ts)
 {
     int64_t sum = 0;
-    if (__builtin_add_overflow(ts, facts->origin, &sum))
+    if (__builtin_add_overflow(ts, threads->facts->origin, &sum))
         return ts > 0 ? INT64_MAX - 1 : INT64_MIN + 1;
+    if (threads->join != NULL)
+        return join_time(threads->join, sum);
     return sum == INT64_MAX ? sum - 1 : sum + (sum == SINK_UNKNOWN);
 }
 
@@ -70,13 +73,19 @@ struct process *threads_process(struct threads *threads, const struct event *eve
     const uint32_t id = intern_find(&facts->pids, pid.bytes, pid.size);
     const struct lifetime lifetime =
         id != 0 ? facts->lifetimes.items[id - 1] : (struct lifetime){0, 0};
-    const int64_t start = aligned_time(facts, lifetime.first);
+    const int64_t start = aligned_time(threads, lifetime.first);
     const int64_t number = number_or_name(pid, &process->name);
-    process->last = aligned_time(facts, lifetime.last);
-    process->upid = sink_foreign_process(
-        threads->sink,
-        &(struct sink_foreign_process){number, start, process->last,
-                                       facts->origin != 0 ? start : SINK_UNKNOWN, process->name});
+    process->last = aligned_time(threads, lifetime.last);
+    process->is_joined = threads->join != NULL && number == join_pid(threads->join);
+    process->upid =
+        process->is_joined
+            ? join_upid(threads->join)
+            : sink_foreign_process(
+                  threads->sink,
+                  &(struct sink_foreign_process){
+                      number, start, process->last,
+                      facts->origin != 0 && threads->join == NULL ? start : SINK_UNKNOWN,
+                      process->name});
     return process;
 }
 
@@ -88,10 +97,15 @@ struct thread *threads_thread(struct threads *threads, const struct event *event
     const struct slice tid = event_text(event, TEXT_TID);
     const int64_t number = number_or_name(tid, &thread->name);
     const struct sink_thread row = {threads_process(threads, event)->upid, number,
-                                    aligned_time(threads->facts, event->ts), thread->name,
+                                    aligned_time(threads, event->ts), thread->name,
                                     slice_equals(tid, event_text(event, TEXT_PID))};
     lanes_add(&thread->lanes, sink_thread_begin(threads->sink, &row));
     return thread;
+}
+
+bool threads_is_joined(struct threads *threads, const struct event *event)
+{
+    return threads->join != NULL && threads_process(threads, event)->is_joined;
 }
 
 void threads_close(struct threads *threads)

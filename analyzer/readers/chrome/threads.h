@@ -9,6 +9,7 @@ struct process {
     char *name;
     uint32_t upid; /* 0 until it has an event */
     int64_t last;
+    bool is_joined;
     struct sink_track *instants; /* NULL until it has one */
 };
 
@@ -22,10 +23,11 @@ struct thread {
     int64_t sampled_until;
 };
 
-/* Starts zeroed but for the first two. */
+/* Starts zeroed but for the first three. */
 struct threads {
     struct sink *sink;
     const struct facts *facts;
+    struct join *join; /* or NULL */
     struct intern_table pids;
     ARRAY(struct process) processes;
     struct intern_table keys;
@@ -34,14 +36,17 @@ struct threads {
     uint32_t latest;
 };
 
-/* The file's time on the clock that all files of a build share. */
-int64_t aligned_time(const struct facts *facts, int64_t ts);
+/* The file's time on the clock that all files of a build share, or on the recording's. */
+int64_t aligned_time(const struct threads *threads, int64_t ts);
 
 void threads_name(struct threads *threads, const struct event *event);
 
 /* These tell the sink of it the first time. The pointer holds until the next call. */
 struct process *threads_process(struct threads *threads, const struct event *event);
 struct thread *threads_thread(struct threads *threads, const struct event *event);
+
+/* True if the event is of the process that is joined. Its threads are then the join's. */
+bool threads_is_joined(struct threads *threads, const struct event *event);
 
 void threads_close(struct threads *threads);
 

@@ -26,9 +26,9 @@ bool trace_scan(struct trace *trace, const char *path, struct workers *workers,
 /* Makes spans of `halves`. `progress` is only asked whether to go on. */
 void trace_pair(struct trace *trace, const struct read_progress *progress);
 
-/* `progress` gets a count of events. */
-void trace_feed(struct trace *trace, struct sink *sink, struct demangle_cache *demangled,
-                const struct read_progress *progress);
+/* `progress` gets a count of events. `join` is NULL for a trace that stands alone. */
+void trace_feed(struct trace *trace, struct join *join, struct sink *sink,
+                struct demangle_cache *demangled, const struct read_progress *progress);
 
 enum {
     TRACE_EVENTS_PER_REPORT = 8192

@@ -1,13 +1,13 @@
 /* passtrace's own traces and ring files. */
-#include "analyzer/readers/format.h"
+#include "analyzer/readers/native/native.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 #include "analyzer/readers/native/code.h"
 #include "analyzer/readers/native/process.h"
 #include "analyzer/readers/native/waits.h"
 #include "format/chunk.h"
 #include "format/notice.h"
-#include "format/read/reader.h"
 
 #include <assert.h>
 #include <fnmatch.h>
@@ -20,6 +20,9 @@ enum {
 struct feed {
     struct trace_reader *reader;
     struct sink *sink;
+    const struct read_progress *progress;
+    uint64_t event_count;
+    bool is_stopped;
     struct native_code code;
     uint32_t upid;
     uint32_t default_heap;
@@ -65,6 +68,7 @@ static bool probe_trace(const char *path, struct input_probe *probe, struct erro
         .clock = "wall",
         .has_period = true,
         .period = {trace_process(reader)->start_time, trace_process(reader)->last_time},
+        .recorded = native_recorded(trace_process(reader)),
     };
     trace_close(reader);
     return true;
@@ -348,7 +352,7 @@ static void feed_block(struct feed *feed, struct sink_track *track, const struct
     }
 }
 
-static void feed_event(struct feed *feed, const struct trace_event *event)
+void native_feed(struct feed *feed, const struct trace_event *event)
 {
     if (event->type == TRACE_THREAD_START) {
         feed_thread_start(feed, event);
@@ -379,18 +383,12 @@ static void feed_event(struct feed *feed, const struct trace_event *event)
     }
 }
 
-/* False if told to stop. */
-static bool feed_events(struct feed *feed, const struct read_progress *progress)
+const struct trace_event *native_next(struct feed *feed)
 {
-    for (uint64_t count = 1;; count++) {
-        const struct trace_event *event = trace_next(feed->reader);
-        if (event == NULL)
-            return true;
-        feed_event(feed, event);
-        if (count % EVENTS_PER_REPORT == 0 &&
-            !progress->report(progress->context, trace_totals(feed->reader)->bytes_read))
-            return false;
-    }
+    if (++feed->event_count % EVENTS_PER_REPORT == 0 &&
+        !feed->progress->report(feed->progress->context, trace_totals(feed->reader)->bytes_read))
+        feed->is_stopped = true;
+    return feed->is_stopped ? NULL : trace_next(feed->reader);
 }
 
 static void feed_problems(const struct feed *feed)
@@ -409,32 +407,64 @@ static void feed_problems(const struct feed *feed)
     }
 }
 
+struct feed *native_open(const char *path, struct sink *sink, struct symbols *symbols,
+                         const struct read_progress *progress, struct error *error)
+{
+    struct trace_reader *reader = trace_open(path, error);
+    if (reader == NULL)
+        return NULL;
+    const struct trace_process *process = trace_process(reader);
+    struct feed *feed = memory_zeroed(1, sizeof *feed);
+    *feed = (struct feed){.reader = reader, .sink = sink, .progress = progress};
+    feed->default_heap = sink_name(sink, "malloc", strlen("malloc"));
+    feed->mapped_heap = sink_name(sink, MAPPED_HEAP, strlen(MAPPED_HEAP));
+    feed->upid = native_feed_process(sink, process);
+    feed->code = (struct native_code){.sink = sink, .symbols = symbols, .process = process};
+    native_code_begin(&feed->code, path, feed->upid);
+    feed_alloc_mode(feed, process);
+    feed_live_samples(feed, process);
+    return feed;
+}
+
+const struct trace_process *native_process(const struct feed *feed)
+{
+    return trace_process(feed->reader);
+}
+
+uint32_t native_upid(const struct feed *feed)
+{
+    return feed->upid;
+}
+
+struct sink_track *native_track(const struct feed *feed, uint32_t thread)
+{
+    return feed->tracks.items[thread];
+}
+
+bool native_close(struct feed *feed, struct error *error)
+{
+    if (!feed->is_stopped)
+        feed_problems(feed);
+    const bool failed = trace_failed(feed->reader, error);
+    if (failed)
+        sink_limit_coverage(feed->sink, COVERAGE_LOSSY);
+    native_code_end(&feed->code);
+    ARRAY_FREE(&feed->tracks);
+    ARRAY_FREE(&feed->names);
+    trace_close(feed->reader);
+    free(feed);
+    return !failed;
+}
+
 static bool read_trace(const char *path, struct sink *sink, struct symbols *symbols,
                        const struct read_progress *progress, struct error *error)
 {
-    struct feed feed = {.reader = trace_open(path, error), .sink = sink};
-    if (feed.reader == NULL)
+    struct feed *feed = native_open(path, sink, symbols, progress, error);
+    if (feed == NULL)
         return false;
-    feed.default_heap = sink_name(sink, "malloc", strlen("malloc"));
-    feed.mapped_heap = sink_name(sink, MAPPED_HEAP, strlen(MAPPED_HEAP));
-    feed.upid = native_feed_process(sink, trace_process(feed.reader));
-    feed.code = (struct native_code){
-        .sink = sink, .symbols = symbols, .process = trace_process(feed.reader)};
-    native_code_begin(&feed.code, path, feed.upid);
-    feed_alloc_mode(&feed, trace_process(feed.reader));
-    feed_live_samples(&feed, trace_process(feed.reader));
-    if (feed_events(&feed, progress))
-        feed_problems(&feed);
-    if (feed.cpu_hz > 0)
-        sink_cpu_source(sink, feed.upid, feed.has_perf ? "perf" : "timer", feed.cpu_hz);
-    const bool failed = trace_failed(feed.reader, error);
-    if (failed)
-        sink_limit_coverage(sink, COVERAGE_LOSSY);
-    native_code_end(&feed.code);
-    ARRAY_FREE(&feed.tracks);
-    ARRAY_FREE(&feed.names);
-    trace_close(feed.reader);
-    return !failed;
+    for (const struct trace_event *event; (event = native_next(feed)) != NULL;)
+        native_feed(feed, event);
+    return native_close(feed, error);
 }
 
 const struct input_format native_format = {

@@ -1,5 +1,7 @@
 #include "analyzer/readers/native/process.h"
 
+#include <stdio.h>
+
 static const char *ending_word(enum ending ending)
 {
     switch (ending) {
@@ -100,4 +102,12 @@ uint32_t native_feed_process(struct sink *sink, const struct trace_process *proc
         sink_heartbeat(sink, upid, &heartbeat);
     }
     return upid;
+}
+
+struct recorded_process native_recorded(const struct trace_process *process)
+{
+    struct recorded_process recorded = {process->pid, process->start_wall_time, ""};
+    if (process->program != NULL)
+        snprintf(recorded.program, sizeof recorded.program, "%s", process->program);
+    return recorded;
 }

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_READERS_NATIVE_PROCESS_H
 #define ANALYZER_READERS_NATIVE_PROCESS_H
 
-#include "analyzer/sink/sink.h"
+#include "analyzer/readers/format.h"
 #include "format/read/reader.h"
 
 /* With its labels and heartbeats. Returns the upid. */
@@ -11,5 +11,7 @@ uint32_t native_feed_process(struct sink *sink, const struct trace_process *proc
 /* Has the peak resident size explained, if a heartbeat tells how much of it was files. */
 void native_feed_resident(struct sink *sink, const struct trace_process *process, uint32_t upid,
                           uint32_t malloc_heap);
+
+struct recorded_process native_recorded(const struct trace_process *process);
 
 #endif

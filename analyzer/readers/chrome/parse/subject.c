@@ -1,0 +1,88 @@
+#include "analyzer/readers/chrome/parse/subject.h"
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/stream.h"
+#include "analyzer/readers/chrome/arguments.h"
+#include "analyzer/readers/chrome/parse/envelope.h"
+#include "analyzer/readers/chrome/parse/parser.h"
+
+enum {
+    HEAD_BYTES = 32 << 10,
+    TAIL_BYTES = 256,
+};
+
+/* `origin` is set if it comes before the events. */
+static bool read_first_events(struct slice head, struct profile_subject *subject, int64_t *origin)
+{
+    struct envelope envelope = {0};
+    const struct slice text = json_without_mark(head);
+    struct stretch stretch = {.text = slice_from(text, envelope_feed(&envelope, text))};
+    envelope_free(&envelope);
+    *origin = envelope.origin;
+    if (envelope.status != ENVELOPE_AT_EVENTS)
+        return false;
+    stretch_parse(&stretch);
+    const struct facts *facts = &stretch.batch.facts;
+    bool is_told = facts->lifetimes.count > 0;
+    if (is_told) {
+        const struct interned_text *pid = &facts->pids.texts.items[0];
+        is_told = integer_of((struct slice){pid->text, pid->size}, &subject->pid);
+        subject->time = facts->lifetimes.items[0].first;
+    }
+    stretch_free(&stretch);
+    return is_told;
+}
+
+/* `buffer` holds `size` bytes that were just read. */
+static struct slice read_tail(struct stream *stream, char *buffer, size_t size)
+{
+    while (size == HEAD_BYTES) {
+        memmove(buffer, buffer + size - TAIL_BYTES, TAIL_BYTES);
+        size = TAIL_BYTES + stream_read(stream, buffer + TAIL_BYTES, HEAD_BYTES - TAIL_BYTES);
+    }
+    return slice_from((struct slice){buffer, size}, size > TAIL_BYTES ? size - TAIL_BYTES : 0);
+}
+
+/* LLVM writes it last. 0 if it is not there, or not whole. */
+static int64_t origin_in(struct slice tail)
+{
+    const struct slice key = SLICE("\"beginningOfTime\"");
+    const char *found = memmem(tail.bytes, tail.size, key.bytes, key.size);
+    if (found == NULL)
+        return 0;
+    struct envelope envelope = {0};
+    envelope_feed(&envelope, SLICE("{"));
+    envelope_feed(&envelope, slice_from(tail, (size_t)(found - tail.bytes)));
+    envelope_free(&envelope);
+    return envelope.origin;
+}
+
+static bool is_cut(struct slice tail)
+{
+    while (tail.size > 0 && json_is_space(tail.bytes[tail.size - 1]))
+        tail.size--;
+    return memchr(tail.bytes, ']', tail.size) == NULL || tail.bytes[tail.size - 1] != '}';
+}
+
+bool trace_identify(const char *path, struct profile_subject *subject)
+{
+    struct error error; /* the reader will report it */
+    struct stream *stream = stream_open(path, &error);
+    if (stream == NULL)
+        return false;
+    char *buffer = memory_resize(NULL, HEAD_BYTES, 1);
+    const size_t size = stream_read(stream, buffer, HEAD_BYTES);
+    int64_t origin = 0;
+    const bool is_told = read_first_events((struct slice){buffer, size}, subject, &origin);
+    subject->clock = PROFILE_CLOCK_UNKNOWN;
+    if (is_told && origin == 0) {
+        const struct slice tail = read_tail(stream, buffer, size);
+        origin = origin_in(tail);
+        subject->is_cut = is_cut(tail);
+    }
+    if (origin != 0)
+        *subject = (struct profile_subject){subject->pid, origin, PROFILE_CLOCK_WALL, false};
+    free(buffer);
+    stream_close(stream, &error);
+    return is_told;
+}
