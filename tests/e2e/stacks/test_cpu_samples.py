@@ -119,6 +119,9 @@ class Harm(SampledCase):
         self.assertIsNone(times.get("first"))
         self.assertGreater(times["main"], 0.9 * measured["first"])
 
+    def test_a_handler_that_is_left_by_a_jump_leaves_nothing_blocked(self):
+        self.assert_agrees(self.record("recovers"))
+
     def test_stacks_are_whole_from_the_loader_malloc_and_the_vdso(self):
         self.record("anywhere", "--alloc", "off")
         times = self.times()

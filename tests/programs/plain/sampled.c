@@ -8,6 +8,7 @@
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -318,6 +319,23 @@ static void crashes(void)
     raise(SIGSEGV);
 }
 
+static jmp_buf recovery;
+
+static void recover(int number)
+{
+    longjmp(recovery, number);
+}
+
+static void recovers(void)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = recover, .sa_flags = SA_NODEFER}, NULL);
+    if (setjmp(recovery) == 0)
+        raise(SIGSEGV);
+    sigset_t blocked;
+    CHECK(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0 && *(const uint64_t *)&blocked == 0);
+    first(200);
+}
+
 static void anywhere(void)
 {
     FOR_CPU_MS(100) dlclose(dlopen("libm.so.6", RTLD_NOW));
@@ -411,6 +429,7 @@ int main(int argc, char **argv)
         {"cancels", cancels},
         {"stacks", stacks},
         {"crashes", crashes},
+        {"recovers", recovers},
         {"anywhere", anywhere},
         {"generated", generated},
         {"deep", deep},

@@ -26,6 +26,7 @@ int exec_launch(struct launch *launch, launch_function *exec)
     }
     if (launch->outlook.is_unrecordable)
         launch_tell(launch, getpid());
+    sampling_leave_handlers();
     sampling_pause();
     lifecycle_note_ending(ENDING_EXECUTED, -1);
     const bool ended = launch->outlook.runs && lifecycle_end_abruptly(ENDING_EXECUTED, -1);

@@ -224,6 +224,12 @@ void sampling_resume(void)
     errno = saved_errno;
 }
 
+void sampling_leave_handlers(void)
+{
+    if (is_sampled() && !sampler.is_paused)
+        signal_stack_leave_handlers();
+}
+
 static void leave_thread_unsampled(void)
 {
     sampling_pause();

@@ -17,6 +17,9 @@ extern THREAD_LOCAL void (*volatile sampling_observer)(void);
 void sampling_pause(void);
 void sampling_resume(void);
 
+/* Before a jump or an exec, which may leave a handler of the host's and keep its mask. */
+void sampling_leave_handlers(void);
+
 /* Ends the sampling of every thread for good, and says why. */
 void sampling_give_way(enum notice_cause cause);
 

@@ -20,6 +20,7 @@ enum {
     LARGEST_FRAME = 64 << 10,
 #endif
     USUAL_FRAME = 5120,
+    ROOMY_FRAMES = 4, /* as in the size that the C library advises */
 };
 
 THREAD_LOCAL struct signal_stack own_signal_stack;
@@ -42,17 +43,22 @@ static bool is_own(const stack_t *stack)
     return (stack->ss_flags & SS_DISABLE) == 0 && signal_stack_holds(stack->ss_sp);
 }
 
+static uint64_t frame_bytes(void)
+{
+    const uint64_t stated = getauxval(AT_MINSIGSTKSZ);
+    const uint64_t frame = stated != 0 ? stated : USUAL_FRAME;
+    return frame < LARGEST_FRAME ? frame : LARGEST_FRAME;
+}
+
 bool signal_stack_suffices(const stack_t *stack)
 {
     if ((stack->ss_flags & SS_DISABLE) != 0 || is_own(stack))
         return true;
-    const uint64_t stated = getauxval(AT_MINSIGSTKSZ);
-    const uint64_t frame = stated != 0 ? stated : USUAL_FRAME;
+    const uint64_t frame = frame_bytes();
     /* A local array is other functions' memory once its own has returned. */
-    const uintptr_t here = (uintptr_t)&stated;
+    const uintptr_t here = (uintptr_t)&frame;
     const uintptr_t start = (uintptr_t)stack->ss_sp;
-    return stack->ss_size >= (frame < LARGEST_FRAME ? frame : LARGEST_FRAME) &&
-           (start < here || start >= stack_memory_around(here).end);
+    return stack->ss_size >= frame && (start < here || start >= stack_memory_around(here).end);
 }
 
 bool signal_stack_open(void)
@@ -107,12 +113,33 @@ HOOK int sigaltstack(const stack_t *stack, stack_t *before)
 
 DECLARE_NEXT(sigaction);
 
+static _Atomic bool any_handler_holds;
+
+static bool has_room_for_nested_signals(void)
+{
+    stack_t present;
+    return current_generation() != 0 && swap_stack(NULL, &present) == 0 &&
+           present.ss_size >= ROOMY_FRAMES * frame_bytes();
+}
+
 /* An alternate stack has room for the host's handler, but perhaps not for a sample on top of it.
- * And a crash handler may test all memory, ours too. So a sample waits until those return. */
+ * And a crash handler may test all memory, ours too. So a sample waits until those return.
+ * But a runtime that turns a fault into an exception, as OCaml does, never returns, and has chosen
+ * SA_NODEFER so that nothing stays blocked. */
 static bool holds_samples_back(int number, const struct sigaction *action)
 {
+    if ((action->sa_flags & (SA_ONSTACK | SA_NODEFER)) == (SA_ONSTACK | SA_NODEFER) &&
+        has_room_for_nested_signals())
+        return false;
     return (action->sa_flags & SA_ONSTACK) != 0 || number == SIGSEGV || number == SIGBUS ||
            number == SIGILL || number == SIGFPE || number == SIGABRT;
+}
+
+void signal_stack_leave_handlers(void)
+{
+    const uint64_t held = SAMPLE_SIGNAL_BIT;
+    if (atomic_load(&any_handler_holds))
+        system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&held, 0, sizeof held);
 }
 
 HOOK int sigaction(int number, const struct sigaction *action, struct sigaction *before)
@@ -124,6 +151,7 @@ HOOK int sigaction(int number, const struct sigaction *action, struct sigaction 
     const bool changes = action != NULL && holds_samples_back(number, action) &&
                          (*(const uint64_t *)&action->sa_mask & SAMPLE_SIGNAL_BIT) == 0;
     if (changes) {
+        atomic_store(&any_handler_holds, true);
         copy = *action;
         *(uint64_t *)&copy.sa_mask |= SAMPLE_SIGNAL_BIT;
     }

@@ -25,6 +25,9 @@ void signal_stack_close(void);
 /* Whether an alternate stack of the host's can take the kernel's frame at any time. */
 bool signal_stack_suffices(const stack_t *stack);
 
+/* Samples wait while some of the host's handlers run. This ends that, if one does not return. */
+void signal_stack_leave_handlers(void);
+
 /* Called before the host changes its alternate stack, with the new one. */
 extern void (*signal_stack_changes)(const stack_t *stack);
 

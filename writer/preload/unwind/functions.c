@@ -6,6 +6,7 @@
 #include "format/buffer.h"
 #include "writer/core/producer.h"
 #include "writer/preload/preload.h"
+#include "writer/preload/sampling/sampling.h"
 #include "writer/preload/unwind/code_cache.h"
 #include "writer/preload/unwind/registers.h"
 #include "writer/preload/waits/waiting.h"
@@ -200,6 +201,8 @@ static void end_calls_left_for(const jmp_buf place)
     void hook_##name(jmp_buf place, int value)                                          \
     {                                                                                   \
         wait_abandon();                                                                 \
+        if (place->__mask_was_saved == 0)                                               \
+            sampling_leave_handlers();                                                  \
         end_calls_left_for(place);                                                      \
         ((__typeof__(&hook_##name))next_definition(&next_##name, #name))(place, value); \
     }
