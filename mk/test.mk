@@ -66,6 +66,14 @@ test-hosts:
 check-hosts: all
 	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py tests/e2e/hosts/real_hosts.py
 
+.PHONY: test-builds check-builds
+test-builds:
+	@scripts/need-packages builds
+	@$(MAKE) --no-print-directory check-builds
+
+check-builds: all
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py tests/e2e/hosts/real_builds.py
+
 .PHONY: test-aarch64 check-emulated
 test-aarch64:
 	@scripts/need-packages aarch64

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import allocations
 import browsing
+import building
 import cpu_samples
 import importing
 import processes
@@ -24,6 +25,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "cpu": cpu_samples.beside_perf,
     "uftrace": allocations.function_tracing,
     "waits": waiting.calls_that_do_not_block,
+    "passes": building.with_passes,
     "json": importing.big_json,
     "directory": importing.clang_directory,
     "scale": scale.scale,

@@ -79,7 +79,7 @@ class Clang(CompilerCase):
         self.assert_unchanged("""
             clang++ -O1 -g -grecord-command-line -frecord-command-line -MD -c a.cc
             clang++ -fno-integrated-cc1 -g -grecord-command-line -S a.cc -o -
-            clang++ -x c++-header heavy.h -o heavy.pch
+            clang++ -c -x c++-header heavy.h -o heavy.pch
             clang main.c other.c -o linked
             clang -E main.c
             clang --version""")
