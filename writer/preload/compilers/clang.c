@@ -112,9 +112,7 @@ static bool execute_with_profiler(void *compiler)
     if (is_ours)
         llvm.end();
 
-    inside_writer = true;
     const int error = write_profile(path);
-    inside_writer = false;
     if (error != 0) {
         unlink(path);
         notices_tell(NOTICE_NO_PROFILE, NULL, 0, error);
