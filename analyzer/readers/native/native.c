@@ -445,6 +445,8 @@ bool native_close(struct feed *feed, struct error *error)
 {
     if (!feed->is_stopped)
         feed_problems(feed);
+    if (feed->cpu_hz > 0)
+        sink_cpu_source(feed->sink, feed->upid, feed->has_perf ? "perf" : "timer", feed->cpu_hz);
     const bool failed = trace_failed(feed->reader, error);
     if (failed)
         sink_limit_coverage(feed->sink, COVERAGE_LOSSY);
