@@ -67,6 +67,11 @@ const struct notice_kind notice_kinds[NOTICE_CAUSE_COUNT] = {
                           "this build of the compiler is too old, or has no way in",
                           "use one that docs/builds.md lists, or give its own report as an input",
                           false},
+    [NOTICE_NO_GCC_PLUGIN] = {"no_gcc_plugin", "only the totals of its passes",
+                              "passtrace has no plugin for this gcc",
+                              "for headers and functions, install its gcc-N-plugin-dev and make "
+                              "passtrace again",
+                              false},
     [NOTICE_NO_PROFILE] =
         {"no_profile", "passes not recorded",
          "the compiler cannot write its profile beside its trace",

@@ -20,7 +20,8 @@ static enum record_file kind_by_name(const char *name)
     const char *last = strrchr(name, '.');
     if (!last)
         return RECORD_FILE_NONE;
-    if (fnmatch("*-+([0-9]).@(time-trace?(-+([0-9])).json|mm_profdata)", name, FNM_EXTMATCH) == 0)
+    if (fnmatch("*-+([0-9]).@(time-trace?(-+([0-9])).json|mm_profdata|time-report)", name,
+                FNM_EXTMATCH) == 0)
         return RECORD_FILE_PROFILE;
     if (strcmp(last, extension) == 0)
         return RECORD_FILE_TRACE;
@@ -56,7 +57,8 @@ static bool writer_made(const struct record_directory *directory, const char *na
         return size >= 0;
     if (kind_by_name(name) == RECORD_FILE_PROFILE)
         return begins_like(start, (size_t)size, "{\"trace") ||
-               begins_like(start, (size_t)size, "MMPD");
+               begins_like(start, (size_t)size, "MMPD") ||
+               begins_like(start, (size_t)size, "Report");
     return trace_sniff(start, (size_t)size) != TRACE_FILE_FOREIGN;
 }
 

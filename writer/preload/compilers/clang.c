@@ -2,19 +2,18 @@
  * can write its options into its output. */
 #include "writer/preload/compilers/compiler.h"
 
-#include "writer/core/common/path_pattern.h"
-#include "writer/core/facts.h"
+#include "writer/core/common/system.h"
 #include "writer/core/notices.h"
 #include "writer/preload/compilers/clang_entries.h"
 #include "writer/preload/preload.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -22,7 +21,6 @@
 
 enum {
     SHORTEST_ENTRY_US = 500, /* as with -ftime-trace */
-    LARGE_PROFILE_SIZE = 1 << 28,
 };
 
 /* llvm::StringRef */
@@ -48,8 +46,6 @@ static struct {
     void (*at_crash)(void (*handler)(void *), void *context, bool is_posix_utility);
 } llvm;
 
-static char pattern[PATH_MAX];
-
 static struct text text_of(const char *string)
 {
     return (struct text){string, strlen(string)};
@@ -74,13 +70,6 @@ static int write_profile(const char *path)
     return error;
 }
 
-/* A write past the limit would end the compiler. */
-static bool limits_file_size(void)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < LARGE_PROFILE_SIZE;
-}
-
 static void watch_for_crash(void)
 {
     static bool is_watching;
@@ -92,8 +81,7 @@ static void watch_for_crash(void)
 static bool execute_with_profiler(void *compiler)
 {
     static char path[PATH_MAX];
-    const struct path_owner owner = {getpid(), facts_program()};
-    const int file = limits_file_size() ? -EFBIG : path_pattern_create_file(pattern, owner, path);
+    const int file = compiler_create_profile("time-trace.json", path);
     if (file < 0) {
         notices_tell(NOTICE_NO_PROFILE, NULL, 0, -file);
         return llvm.execute(compiler);
@@ -139,10 +127,6 @@ static bool recognizes(const struct compiler_run *run)
 static bool start(const struct compiler_run *run)
 {
     (void)run;
-    if (path_pattern_set(pattern, secure_getenv("PASSTRACE_FILE")) != 0)
-        return false;
-    char *name = basename(pattern);
-    snprintf(name, sizeof pattern - (size_t)(name - pattern), "%%n-%%p.time-trace.json");
     llvm.execute = compiler_symbol(EXECUTE);
     llvm.profiler = compiler_symbol("_ZN4llvm28getTimeTraceProfilerInstanceEv");
     llvm.initialize = symbol_or_with_flag("_ZN4llvm27timeTraceProfilerInitializeEjNS_9StringRefE");

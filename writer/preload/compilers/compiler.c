@@ -3,8 +3,16 @@
 #include "writer/core/common/path_pattern.h"
 #include "writer/core/facts.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+enum {
+    LARGE_PROFILE_SIZE = 1 << 28
+};
 
 struct redirection {
     const char *name;
@@ -20,6 +28,25 @@ bool compiler_trace_directory(char path[PATH_MAX])
            path_pattern_directory(pattern, (struct path_owner){getpid(), facts_program()}, path) ==
                0 &&
            access(path, W_OK | X_OK) == 0;
+}
+
+/* A write past the limit would end the compiler. */
+static bool limits_file_size(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < LARGE_PROFILE_SIZE;
+}
+
+int compiler_create_profile(const char *ending, char path[PATH_MAX])
+{
+    const char *file = secure_getenv("PASSTRACE_FILE");
+    char pattern[PATH_MAX];
+    const int error = file == NULL ? -ENOENT : path_pattern_set(pattern, file);
+    if (error != 0 || limits_file_size())
+        return error != 0 ? error : -EFBIG;
+    char *name = basename(pattern);
+    snprintf(name, sizeof pattern - (size_t)(name - pattern), "%%n-%%p.%s", ending);
+    return path_pattern_create_file(pattern, (struct path_owner){getpid(), facts_program()}, path);
 }
 
 void *compiler_symbol(const char *name)

@@ -29,6 +29,9 @@ EACH_COMPILER(DECLARE_COMPILER)
 /* Where this process's trace is, and so where a compiler's own profile belongs. */
 bool compiler_trace_directory(char path[PATH_MAX]);
 
+/* A new file there, NAME-PID.ENDING. Its descriptor, or -errno. */
+int compiler_create_profile(const char *ending, char path[PATH_MAX]);
+
 /* The first definition among the loaded objects, or NULL. */
 void *compiler_symbol(const char *name);
 

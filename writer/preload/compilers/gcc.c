@@ -2,6 +2,9 @@
  * can write its options into its output. */
 #include "writer/preload/compilers/compiler.h"
 
+#include "writer/core/notices.h"
+#include "writer/preload/compilers/gcc_report.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -59,8 +62,13 @@ static bool recognizes(const struct compiler_run *run)
 
 static bool start(const struct compiler_run *run)
 {
-    (void)run;
-    return start_plugin();
+    if (start_plugin())
+        return true;
+    const bool has_report = gcc_report_start(run);
+    dlerror(); /* gcc would take one that is left over for its own */
+    if (has_report)
+        notices_tell(NOTICE_NO_GCC_PLUGIN, NULL, 0, 0);
+    return has_report;
 }
 
 const struct compiler gcc_compiler = {recognizes, start};
