@@ -1,5 +1,5 @@
 # The plugin that gives gcc its passes (docs/builds.md). It is left out without that gcc's g++ and
-# plugin headers, if gcc compiles for another machine than CC, and with `make PLUGIN_GCC=`.
+# plugin headers, if PLUGIN_CXX compiles for another machine than CC, and with `make PLUGIN_GCC=`.
 
 PLUGIN_GCC ?= gcc
 PLUGIN_CXX ?= $(subst gcc,g++,$(PLUGIN_GCC))
@@ -9,7 +9,8 @@ GCC_HEADERS := $(if $(PLUGIN_GCC),$(wildcard $(call ask_gcc,-print-file-name=plu
 GCC_PROGRAMS := $(if $(GCC_HEADERS),$(wildcard \
 	$(foreach program,cc1 cc1plus lto1,$(call ask_gcc,-print-prog-name=$(program)))))
 GCC_FITS := $(and $(filter %/cc1plus,$(GCC_PROGRAMS)), \
-	$(filter $(call processor,$(call ask_gcc,-dumpmachine)),$(call processor,$(shell $(CC) -dumpmachine))))
+	$(filter $(call processor,$(shell $(PLUGIN_CXX) -dumpmachine 2>/dev/null)), \
+		$(call processor,$(shell $(CC) -dumpmachine))))
 
 GCC_PLUGIN := lib/passtrace/gcc-plugin.so
 GCC_PLUGIN_FILES := $(GCC_PLUGIN) $(GCC_PLUGIN:.so=.fits)
@@ -49,7 +50,7 @@ $(GCC_PLUGIN_OBJECTS): $(BUILD)/obj/%.o: %.cpp $(GCC_STAMP)
 $(BUILD)/$(GCC_PLUGIN): $(GCC_PLUGIN_OBJECTS)
 	@mkdir -p $(@D)
 	$(call say,LD)
-	$(PLUGIN_GCC) $(LDFLAGS) -shared -Wl,-z,undefs -o $@ $^
+	$(CC) $(LDFLAGS) -shared -Wl,-z,undefs -o $@ $^
 
 $(BUILD)/$(GCC_PLUGIN:.so=.fits): $(BUILD)/$(GCC_PLUGIN)
 	printf '%s\n' $(GCC_IDENTITIES) >$@

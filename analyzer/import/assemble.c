@@ -97,6 +97,15 @@ static void read_source(struct build *build, const struct source *source, size_t
     end_input(build, source, index, is_whole ? NULL : &error);
 }
 
+static bool join_totals(struct build *build, const struct source *profile, struct join *join,
+                        struct error *error)
+{
+    const int64_t ts = join_time(join, profile->subject.time);
+    join_advance(join, ts);
+    struct sink_track *thread = join_track(join, join_thread_by_tid(join, join_pid(join)), ts);
+    return profile->format->join_totals(profile->file->path, thread, build->sink, error);
+}
+
 /* The profile follows the recording. Its spans become the recording's, and its own input has only
  * the diagnostics. */
 static void read_pair(struct build *build, const struct source *recording, size_t index)
@@ -105,17 +114,24 @@ static void read_pair(struct build *build, const struct source *recording, size_
     const struct read_progress progress = {keep_going, build};
     const struct read_progress waiting = {only_keep_going, build};
     struct error error;
-    struct parsed_input *parsed = read_ahead_take(build->ahead, index + 1, &waiting);
+    struct error own_error;
+    bool is_whole = true;
+    const bool parses = profile->format->parse != NULL;
+    struct parsed_input *parsed =
+        parses ? read_ahead_take(build->ahead, index + 1, &waiting) : NULL;
     begin_input(build, recording);
     struct join *join = join_open(recording->file->path, &profile->subject, build->sink,
                                   &build->symbols, &progress, &error);
-    if (join != NULL)
+    if (join != NULL && parses)
         profile->format->join(parsed, join, build->sink, &build->symbols, &waiting);
+    else if (join != NULL)
+        is_whole = join_totals(build, profile, join, &own_error);
     end_input(build, recording, index, join != NULL && join_close(join, &error) ? NULL : &error);
     begin_input(build, profile);
-    const bool is_whole = profile->format->feed(parsed, profile->probe.bytes, build->sink,
-                                                &build->symbols, &progress, &error);
-    end_input(build, profile, index + 1, is_whole ? NULL : &error);
+    if (parses)
+        is_whole = profile->format->feed(parsed, profile->probe.bytes, build->sink, &build->symbols,
+                                         &progress, &own_error);
+    end_input(build, profile, index + 1, is_whole ? NULL : &own_error);
 }
 
 /* The run in whose directory lies the file that `message` starts with; NULL if in none. */

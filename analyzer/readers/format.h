@@ -84,6 +84,9 @@ struct input_format {
     bool (*identify)(const char *path, struct profile_subject *subject);
     void (*join)(struct parsed_input *parsed, struct join *join, struct sink *sink,
                  struct symbols *symbols, const struct read_progress *progress);
+    /* A format of totals has `read`, and then this in place of `join`. */
+    bool (*join_totals)(const char *path, struct sink_track *thread, struct sink *sink,
+                        struct error *error);
 };
 
 /* True of what lies beside traces and holds no events: saved names, and a flight recorder's unused

@@ -70,12 +70,14 @@ static enum group group_of(const char *name)
 
 static struct sink_track *track_of(struct report *report, enum group group)
 {
-    struct sink_track *thread = text_thread(report->input);
-    if (group == PHASES)
+    static const char *const names[GROUPS] = {"phases", "timers", "overlapping timers"};
+    /* A recording has counted the time already. */
+    struct sink_track *recorded = report->input->context;
+    struct sink_track *thread = recorded != NULL ? recorded : text_thread(report->input);
+    if (group == PHASES && recorded == NULL)
         return thread;
     if (report->tracks[group] == NULL)
-        report->tracks[group] =
-            sink_side_track_begin(thread, group == TIMERS ? "timers" : "overlapping timers");
+        report->tracks[group] = sink_side_track_begin(thread, names[group]);
     return report->tracks[group];
 }
 
@@ -89,7 +91,7 @@ static void end_row(struct report *report)
 static void end_report(struct report *report)
 {
     end_row(report);
-    for (int group = TIMERS; group < GROUPS; group++)
+    for (int group = PHASES; group < GROUPS; group++)
         if (report->tracks[group] != NULL)
             sink_track_end(report->tracks[group], SINK_UNKNOWN);
     text_run_end(report->input);
@@ -106,7 +108,8 @@ static void end_cut_report(struct report *report)
 static void add_row(struct report *report, const char *name, const struct profile_cost *cost)
 {
     if (strcmp(name, "TOTAL") == 0) {
-        text_run_cost(report->input, cost);
+        if (report->input->context == NULL)
+            text_run_cost(report->input, cost);
         end_report(report);
     } else if (!scan_text(&name, "`- ")) {
         end_row(report);
@@ -154,4 +157,27 @@ static void parse(struct text_input *input)
     end_cut_report(&report);
 }
 
-TEXT_FORMAT(gcc, "gcc", "wall", is_header, parse);
+/* By the line that `record --passes` puts first. */
+static bool identify(const char *path, struct profile_subject *subject)
+{
+    struct error error;
+    struct lines *lines = lines_open(path, NULL, &error);
+    if (lines == NULL)
+        return false;
+    const char *at = lines_next(lines);
+    *subject = (struct profile_subject){.clock = PROFILE_CLOCK_MONOTONIC};
+    const bool is_told = at != NULL && scan_word(&at, "Report of process") &&
+                         scan_decimal(&at, 1, &subject->pid) && scan_word(&at, "at") &&
+                         scan_decimal(&at, 1, &subject->time) && scan_word(&at, "ns");
+    lines_close(lines, &error);
+    return is_told;
+}
+
+static bool join_totals(const char *path, struct sink_track *thread, struct sink *sink,
+                        struct error *error)
+{
+    struct text_input input = {.sink = sink, .context = thread};
+    return text_read(&input, path, parse, NULL, error);
+}
+
+TEXT_FORMAT(gcc, "gcc", "wall", is_header, parse, .identify = identify, .join_totals = join_totals);

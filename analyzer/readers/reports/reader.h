@@ -24,8 +24,8 @@ struct text_input {
 };
 
 /* Defines NAME_format. `is_sign` tells a line that only such a profile has; `parse` reads a
- * text_input to its end. */
-#define TEXT_FORMAT(identifier, format_name, format_clock, is_sign, parse)                   \
+ * text_input to its end. Any other members follow. */
+#define TEXT_FORMAT(identifier, format_name, format_clock, is_sign, parse, ...)              \
     static bool probe_file(const char *path, struct input_probe *probe, struct error *error) \
     {                                                                                        \
         return text_probe(path, format_clock, probe, error);                                 \
@@ -37,8 +37,11 @@ struct text_input {
         struct text_input input = {.sink = sink, .program = (format_name)};                  \
         return text_read(&input, path, parse, progress, error);                              \
     }                                                                                        \
-    const struct input_format identifier##_format = {                                        \
-        .name = (format_name), .is_sign_line = (is_sign), .probe = probe_file, .read = read_file}
+    const struct input_format identifier##_format = {.name = (format_name),                  \
+                                                     .is_sign_line = (is_sign),              \
+                                                     .probe = probe_file,                    \
+                                                     .read = read_file,                      \
+                                                     __VA_ARGS__}
 
 bool text_probe(const char *path, const char *clock, struct input_probe *probe,
                 struct error *error);

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import unittest
 
 import harness
@@ -182,3 +183,41 @@ class Plugin(GccCase):
     def test_a_crash_shows_them_too_and_blames_only_the_users_plugin(self):
         said = self.end_in_expand("SIGSEGV")
         self.assertRegex(said, r"PLUGIN_PASS_EXECUTION +\| fatal\n")
+
+
+class OtherGcc(GccCase):
+    """The plugin, if there is one, was built for other programs."""
+
+    def setUp(self):
+        super().setUp()
+        self.recorder = self.tmp / "bin/passtrace"
+        library = self.tmp / "lib/passtrace"
+        library.mkdir(parents=True)
+        self.recorder.parent.mkdir()
+        shutil.copy(harness.PASSTRACE, self.recorder)
+        shutil.copy(harness.PRELOAD, library)
+        if harness.GCC_PLUGIN.exists():
+            shutil.copy(harness.GCC_PLUGIN, library)
+        (library / "gcc-plugin.fits").write_text("1-1\n")
+
+    def test_outputs_and_messages_are_those_of_a_plain_build(self):
+        said = self.assert_as_if_plain(
+            "gcc -O1 -g -frecord-gcc-switches -fverbose-asm -Wall -S small.c", "gcc -v -E small.c",
+            "g++ -fsyntax-only wrong.cpp", "gcc --help=params").stderr
+        self.assertIn("plugin-dev", said)
+        self.assertEqual(len(list(self.traces.glob("*.time-report"))), 2)
+        self.run_command(self.recorder, "record", "--replace", "-o", self.traces, "true")
+        self.assertEqual(list(self.traces.glob("*.time-report")), [])
+
+    def test_the_time_report_belongs_to_the_process_and_counts_once(self):
+        said = self.record("g++ -O1 -S -xc++ small.c -ftime-report").stderr
+        self.assertEqual(said.count(" TOTAL "), 1)
+        database = self.imported()
+        self.assertEqual(self.rows(database, "SELECT name FROM process WHERE name != 'sh'"),
+                         [("cc1plus",), ("g++",)])
+        self.assertEqual(self.rows(database, """
+            SELECT p.name, w.alloc_bytes FROM pass w JOIN process p USING (upid)
+            WHERE w.name = 'phase setup'"""), [("cc1plus", time_report(said)["phase setup"][1])])
+        self.assertEqual(self.rows(database, """
+            SELECT name FROM call_tree WHERE NOT overlaps AND name NOT IN ('sh', 'g++')"""),
+                         [("cc1plus",)])

@@ -69,6 +69,12 @@ static void change_stage(Stage next)
         span_begin(PASSTRACE_NAME("PerformPendingInstantiations"));
 }
 
+static tree being_instantiated()
+{
+    const tinst_level *level = is_cxx() ? current_instantiation() : nullptr;
+    return level != nullptr ? level->tldcl : NULL_TREE;
+}
+
 static void follow_file()
 {
     if (definition_count > 0 || stage == Stage::DEFERRED)
@@ -77,7 +83,7 @@ static void follow_file()
         enter_file(LINEMAPS_LAST_ORDINARY_MAP(line_table));
     } else if (at_eof != 0) {
         change_stage(Stage::DEFERRED);
-    } else if (current_instantiation() == nullptr) {
+    } else if (being_instantiated() == NULL_TREE) {
         const line_map_ordinary *file = nullptr;
         linemap_resolve_location(line_table, input_location, LRK_MACRO_EXPANSION_POINT, &file);
         enter_file(file);
@@ -89,12 +95,6 @@ static void follow_parser()
     if (stage == Stage::READING && is_cxx())
         change_stage(Stage::PARSING);
     follow_file();
-}
-
-static tree being_instantiated()
-{
-    const tinst_level *level = is_cxx() ? current_instantiation() : nullptr;
-    return level != nullptr ? level->tldcl : NULL_TREE;
 }
 
 static void begin_definition(passtrace_name kind, tree node)
