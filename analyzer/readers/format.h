@@ -97,6 +97,7 @@ bool input_is_accessory(const char *path, const struct file_head *head);
 #define EACH_INPUT_FORMAT(ROW) \
     ROW(native_format)         \
     ROW(chrome_format)         \
+    ROW(measureme_format)      \
     ROW(cpuprofile_format)     \
     ROW(pprof_format)          \
     ROW(perf_format)           \

@@ -30,6 +30,7 @@ static const struct {
     [FLAW_UNTIMED_SAMPLE] =
         {"untimed_samples",
          "a sample has no duration: it counts for its functions, and adds to no time"},
+    [FLAW_BACKWARDS] = {"invalid_event", "left out an event that ends before it starts"},
     [FLAW_JOINED_SAMPLE] =
         {"joined_samples",
          "left out a sample, whose time the recording has too; read this file alone to see it"},
@@ -71,7 +72,7 @@ void facts_add(struct facts *sum, const struct facts *part)
     for (size_t index = 0; index < part->lifetimes.count; index++)
         facts_extend_process(sum, pid_of(part, index), part->lifetimes.items[index]);
     sum->events += part->events;
-    sum->from_llvm |= part->from_llvm;
+    sum->ends_are_in_order |= part->ends_are_in_order;
 }
 
 void facts_report(const struct facts *facts, struct sink *sink)

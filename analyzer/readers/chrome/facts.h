@@ -24,6 +24,7 @@ enum flaw {
     FLAW_SECOND_PROFILE,
     FLAW_UNTIMED_SAMPLE,
     FLAW_JOINED_SAMPLE,
+    FLAW_BACKWARDS,
     FLAW_COUNT,
 };
 
@@ -41,8 +42,8 @@ struct facts {
     ARRAY(struct lifetime) lifetimes; /* by the id of the pid, less one */
     uint32_t latest_pid;
     uint64_t events;
-    bool from_llvm;
-    int64_t origin; /* `beginningOfTime` in nanoseconds, or 0 */
+    bool ends_are_in_order; /* each span is written as it ends */
+    int64_t origin;         /* `beginningOfTime` in nanoseconds, or 0 */
 };
 
 void facts_note(struct facts *facts, enum flaw flaw, uint64_t offset);

@@ -159,7 +159,7 @@ static struct join_thread *joined_thread(struct feeder *feeder, const struct eve
     if (!integer_of(event_text(event, TEXT_TID), &tid))
         tid = SINK_UNKNOWN;
     join_advance(join, aligned_time(&feeder->threads, event->ts));
-    return join_thread_by_tid(join, tid != 0 ? tid : join_pid(join));
+    return join_thread(join, tid != 0 ? tid : join_pid(join));
 }
 
 static struct sink_track *begin_on(struct lane *lane, const struct sink_span *span,

@@ -2,18 +2,13 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/readers/chrome/parse/envelope.h"
 #include "analyzer/readers/chrome/parse/subject.h"
+#include "analyzer/readers/chrome/parsed.h"
 #include "analyzer/readers/chrome/samples.h"
+#include "analyzer/readers/join/join.h"
 #include "analyzer/symbols/symbols.h"
 
 #include <errno.h>
 #include <sys/stat.h>
-
-struct parsed_input {
-    struct trace trace;
-    bool is_whole;
-    bool is_joined;
-    struct error error;
-};
 
 /* Reports `start` plus so much for each unit that is done. */
 struct stage {
@@ -35,23 +30,29 @@ static bool recognizes(const char *path, const struct file_head *head)
     return envelope_recognizes(path, (struct slice){head->bytes, head->size});
 }
 
-static bool probe(const char *path, struct input_probe *result, struct error *error)
+bool parsed_probe(const char *path, struct input_probe *probe, struct error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         return error_set(error, "%s: %s", path, strerror(errno));
-    *result = (struct input_probe){.bytes = (uint64_t)status.st_size, .clock = "wall"};
+    *probe = (struct input_probe){.bytes = (uint64_t)status.st_size, .clock = "wall"};
     return true;
+}
+
+struct parsed_input *parsed_create(void)
+{
+    struct parsed_input *parsed = memory_zeroed(1, sizeof *parsed);
+    parsed->trace.whole = sorter_create(ORDER_LONGER_FIRST);
+    parsed->trace.pairs = sorter_create(ORDER_BY_THREAD);
+    return parsed;
 }
 
 static struct parsed_input *parse(const char *path, struct workers *workers,
                                   const struct read_progress *progress)
 {
-    struct parsed_input *parsed = memory_zeroed(1, sizeof *parsed);
+    struct parsed_input *parsed = parsed_create();
     struct trace *trace = &parsed->trace;
-    trace->whole = sorter_create(ORDER_LONGER_FIRST);
     trace->halves = sorter_create(ORDER_FOR_PAIRING);
-    trace->pairs = sorter_create(ORDER_BY_THREAD);
     trace->sampled = sorter_create(ORDER_BY_THREAD);
     struct stage stage = {progress, 0, 0.5};
     const struct read_progress scanning = {report_stage, &stage};
@@ -64,7 +65,7 @@ static struct parsed_input *parse(const char *path, struct workers *workers,
     return parsed;
 }
 
-static bool feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
+bool parsed_feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
                  struct symbols *symbols, const struct read_progress *progress, struct error *error)
 {
     struct trace *trace = &parsed->trace;
@@ -80,24 +81,27 @@ static bool feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
     is_whole &= sorter_free(trace->whole, error);
     is_whole &= sorter_free(trace->pairs, error);
     json_profile_free(&trace->profile);
+    ARRAY_FREE(&trace->numbered_threads);
     facts_free(&trace->facts);
     free(parsed);
     return is_whole;
 }
 
-static void feed_joined(struct parsed_input *parsed, struct join *join, struct sink *sink,
-                        struct symbols *symbols, const struct read_progress *progress)
+void parsed_join(struct parsed_input *parsed, struct join *join, struct sink *sink,
+                 struct symbols *symbols, const struct read_progress *progress)
 {
     parsed->is_joined = true;
+    if (parsed->trace.numbered_threads.count > 0)
+        join_number_threads(join, &parsed->trace.numbered_threads, parsed->trace.facts.origin);
     trace_feed(&parsed->trace, join, sink, &symbols->demangled, progress);
 }
 
 const struct input_format chrome_format = {
     .name = "chrome",
     .recognizes = recognizes,
-    .probe = probe,
+    .probe = parsed_probe,
     .parse = parse,
-    .feed = feed,
+    .feed = parsed_feed,
     .identify = trace_identify,
-    .join = feed_joined,
+    .join = parsed_join,
 };

@@ -89,7 +89,7 @@ const struct event *order_next(struct order *order)
             order->took_pair = order->pair != NULL;
             return order->pair;
         }
-        if (!order->trace->facts.from_llvm || order->whole->kind != EVENT_SPAN) {
+        if (!order->trace->facts.ends_are_in_order || order->whole->kind != EVENT_SPAN) {
             order->took_whole = true;
             return order->whole;
         }

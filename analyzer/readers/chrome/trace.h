@@ -6,6 +6,7 @@
 #include "analyzer/readers/chrome/facts.h"
 #include "analyzer/readers/chrome/sorter.h"
 #include "analyzer/readers/format.h"
+#include "analyzer/readers/join/numbered.h"
 #include "analyzer/readers/sampled/json_profile.h"
 #include "analyzer/symbols/demangle/cache.h"
 
@@ -16,6 +17,7 @@ struct trace {
     struct sorter *sampled; /* events that hold samples, in ORDER_BY_THREAD */
     struct json_profile profile;
     struct facts facts;
+    thread_life_list numbered_threads; /* if its tids are not the kernel's */
 };
 
 /* Fills all but `pairs`. False if an error stopped it early; the events before that are kept.

@@ -18,10 +18,13 @@ typedef ARRAY(struct join_thread *) thread_list;
 
 struct join {
     struct sink *sink;
+    const char *path;
     struct feed *feed;
     const struct trace_event *ahead; /* the recording's next */
     struct profile_subject subject;
     int64_t shift;
+    bool is_numbered;
+    struct map tids; /* by the profile's numbers */
     thread_list threads;
     struct map numbers;   /* by tid: the index in `threads`, plus one */
     thread_list recorded; /* by the reader's thread */
@@ -38,6 +41,7 @@ struct join *join_open(const char *path, const struct profile_subject *subject, 
         return NULL;
     struct join *join = memory_zeroed(1, sizeof *join);
     *join = (struct join){.sink = sink,
+                          .path = path,
                           .feed = feed,
                           .ahead = native_next(feed),
                           .subject = *subject,
@@ -69,12 +73,32 @@ static struct join_thread *add_thread(struct join *join, int64_t tid)
     return thread;
 }
 
-struct join_thread *join_thread_by_tid(struct join *join, int64_t tid)
+static struct join_thread *thread_by_tid(struct join *join, int64_t tid)
 {
     const uint64_t key = (uint64_t)tid;
     if (map_add(&join->numbers, key, join->threads.count + 1))
         return add_thread(join, tid);
     return join->threads.items[map_get(&join->numbers, key) - 1];
+}
+
+void join_number_threads(struct join *join, thread_life_list *lives, int64_t origin)
+{
+    for (size_t index = 0; index < lives->count; index++) {
+        struct thread_life *life = &lives->items[index];
+        life->first = join_time(join, clocks_add(life->first, origin));
+        life->last = join_time(join, clocks_add(life->last, origin));
+    }
+    numbered_threads_match(lives, join->path, &join->tids);
+    join->is_numbered = true;
+}
+
+/* A number without a tid is made negative, so that it passes for none. */
+struct join_thread *join_thread(struct join *join, int64_t id)
+{
+    if (!join->is_numbered)
+        return thread_by_tid(join, id);
+    const int64_t tid = (int64_t)map_get(&join->tids, (uint64_t)id);
+    return thread_by_tid(join, tid != 0 ? tid : ~id);
 }
 
 static void watch(struct join *join, struct join_thread *thread)
@@ -107,7 +131,7 @@ static void end_guests_due(struct join *join, int64_t ts)
 static void start_thread(struct join *join, const struct trace_event *event)
 {
     native_feed(join->feed, event);
-    struct join_thread *thread = join_thread_by_tid(join, event->tid);
+    struct join_thread *thread = thread_by_tid(join, event->tid);
     if (thread->is_recorded)
         thread = add_thread(join, event->tid);
     if (thread->strand.track != NULL)
@@ -177,7 +201,8 @@ static void give_track(struct join *join, struct join_thread *thread, int64_t ts
     if (thread->strand.track != NULL)
         return;
     if (thread->stand_in == NULL) {
-        const struct sink_thread row = {join_upid(join), thread->tid, ts, NULL, false};
+        const struct sink_thread row = {
+            join_upid(join), thread->tid >= 0 ? thread->tid : SINK_UNKNOWN, ts, NULL, false};
         thread->stand_in = sink_thread_begin(join->sink, &row);
         thread->stand_in_end = ts;
     }
@@ -248,6 +273,7 @@ bool join_close(struct join *join, struct error *error)
     ARRAY_FREE(&join->recorded);
     ARRAY_FREE(&join->busy);
     map_free(&join->numbers);
+    map_free(&join->tids);
     free(join);
     return is_whole;
 }

@@ -151,7 +151,7 @@ static bool is_llvm_total(const struct fields *fields, const struct event *head)
 static void record_total(const struct fields *fields, struct event *head,
                          struct slice texts[TEXT_COUNT], struct batch *batch)
 {
-    batch->facts.from_llvm = true;
+    batch->facts.ends_are_in_order = true;
     head->ts = INT64_MIN + 1;
     set_kind(head, EVENT_TOTAL, 0);
     texts[TEXT_NAME] = slice_from(texts[TEXT_NAME], strlen("Total "));

@@ -201,7 +201,7 @@ bool trace_scan(struct trace *trace, const char *path, struct workers *workers,
              (scan.envelope.status == ENVELOPE_AT_EVENTS || scan.envelope.depth > 0))
         facts_note(&trace->facts, FLAW_CUT, scan.cut_bytes - scan.rest.count);
     trace->facts.origin = scan.envelope.origin;
-    trace->facts.from_llvm |= scan.envelope.origin != 0;
+    trace->facts.ends_are_in_order |= scan.envelope.origin != 0;
     envelope_free(&scan.envelope);
     ARRAY_FREE(&scan.uncut);
     ARRAY_FREE(&scan.rest);
