@@ -131,6 +131,7 @@ struct sink_track {
     char *thread_name;
     struct allocation_totals allocations;
     struct core_times times;
+    struct last_sample last_sample;
     int32_t holder;                 /* for its next wait */
     const struct heap *newest_heap; /* of its latest allocation; NULL once that is freed */
     uint64_t newest_address;

@@ -106,6 +106,8 @@ void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished)
         else
             sink_end(track, ts, SPAN_UNFINISHED);
     }
+    if (unfinished)
+        samples_keep_last(track);
     track_close_block(track);
     if (track->height > 0)
         STORE_INSERT(track->sink->store, "_extent", cell_id(track->id),

@@ -44,7 +44,9 @@ static void print_spans(const struct report *report, const struct open_span *spa
 
 static void print_wait(const struct report *report, const struct open_wait *wait)
 {
-    printf("    %7s  blocked in ", readable_duration(wait->dur).text);
+    const bool is_sample = open_wait_is_sample(wait);
+    printf("    %7s  %s", readable_duration(wait->dur).text,
+           is_sample ? "since its last CPU sample" : "blocked in ");
     text_print_fit(stdout, wait->call, MAX_NAME_WIDTH);
     if (wait->holder_tid != QUERY_UNKNOWN)
         printf(", held by tid %" PRId64, wait->holder_tid);
@@ -53,7 +55,8 @@ static void print_wait(const struct report *report, const struct open_wait *wait
     const size_t shown = report->all || count <= MAX_FRAMES + 1 ? count : MAX_FRAMES;
     for (size_t i = 0; i < shown; i++) {
         const struct wait_frame *frame = &wait->frames.items[i];
-        const int column = printf("%*s  from ", NAME_COLUMN, "");
+        const int column =
+            printf("%*s  %s ", NAME_COLUMN, "", is_sample && i == 0 ? "  in" : "from");
         console_name(&report->console, (size_t)column, frame->function, frame->place);
         /* What calls main is the same everywhere. */
         if (!report->all && strcmp(frame->function, "main") == 0)
@@ -122,7 +125,9 @@ static bool fold(last_thread_list *threads, const struct open_wait *wait)
 
 static int rank_of(const struct last_thread *thread)
 {
-    return thread->wait && thread->wait->is_in_circle ? 0 : thread->span_count > 0 ? 1 : 2;
+    if (thread->wait && thread->wait->is_in_circle)
+        return 0;
+    return thread->span_count > 0 ? 1 : open_wait_is_sample(thread->wait) ? 2 : 3;
 }
 
 static last_thread_list list_threads(const struct report *report, const struct casualty *casualty)
@@ -156,7 +161,7 @@ void report_last_threads(const struct report *report, const struct casualty *cas
     last_thread_list threads = list_threads(report, casualty);
     int64_t seen = 0;
     int64_t hidden = 0;
-    for (int rank = 0; rank <= 2; rank++) {
+    for (int rank = 0; rank <= 3; rank++) {
         for (size_t i = 0; i < threads.count; i++) {
             if (rank_of(&threads.items[i]) != rank)
                 continue;

@@ -1,6 +1,7 @@
 #include "analyzer/query/spans/open_waits.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/model/function_names.h"
 #include "analyzer/query/rows.h"
 
 #include <inttypes.h>
@@ -10,6 +11,14 @@ static const char select_waits[] =
     "SELECT utid, tid, t.name, reason, s.dur, stack_id, holder_tid"
     " FROM thread t JOIN sample s USING (utid) WHERE upid = %lld AND s.unfinished"
     " ORDER BY holder_tid IS NULL, is_main_thread DESC, utid";
+
+static const char select_last_samples[] =
+    "SELECT utid, tid, t.name, '', max(0, end_ts - max(ts)), stack_id, NULL"
+    " FROM thread t CROSS JOIN sample s USING (utid) CROSS JOIN stack k ON k.id = stack_id"
+    " WHERE upid = %lld AND t.unfinished AND state = 'running' AND NOT EXISTS"
+    "  (SELECT 1 FROM frame WHERE id = frame_id AND function = '" RECORDER_FUNCTION "')"
+    " GROUP BY utid HAVING NOT EXISTS (SELECT 1 FROM sample WHERE utid = t.utid AND unfinished)"
+    " ORDER BY 5";
 
 static const char select_frames[] =
     "WITH RECURSIVE chain(id, depth) AS (VALUES (%lld, 0) UNION ALL"
@@ -69,7 +78,8 @@ static void mark_circles(open_wait_list *waits)
 bool open_waits_load(sqlite3 *db, int64_t upid, open_wait_list *waits, struct error *error)
 {
     *waits = (open_wait_list){0};
-    bool loaded = rows_formatted(db, take_wait, waits, error, select_waits, (long long)upid);
+    bool loaded = rows_formatted(db, take_wait, waits, error, select_waits, (long long)upid) &&
+                  rows_formatted(db, take_wait, waits, error, select_last_samples, (long long)upid);
     for (size_t i = 0; loaded && i < waits->count; i++)
         loaded = rows_formatted(db, take_frame, &waits->items[i], error, select_frames,
                                 (long long)waits->items[i].stack);

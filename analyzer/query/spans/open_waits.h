@@ -1,4 +1,5 @@
-/* The calls that a process's threads were blocked in when its recording ended. */
+/* The calls that a process's threads were blocked in when its recording ended. A thread in none
+ * has its last CPU sample in that place. */
 #ifndef ANALYZER_QUERY_SPANS_OPEN_WAITS_H
 #define ANALYZER_QUERY_SPANS_OPEN_WAITS_H
 
@@ -17,13 +18,18 @@ struct open_wait {
     int64_t utid;
     int64_t tid;
     char *thread_name; /* "" if it has none */
-    char *call;
-    int64_t dur;
+    char *call;        /* "" for a sample */
+    int64_t dur;       /* so far, or since the sample */
     int64_t stack;
     int64_t holder_tid;              /* QUERY_UNKNOWN if it is not known */
     bool is_in_circle;               /* going from holder to holder leads back to it */
     ARRAY(struct wait_frame) frames; /* innermost first */
 };
+
+static inline bool open_wait_is_sample(const struct open_wait *wait)
+{
+    return wait->call[0] == '\0';
+}
 
 typedef ARRAY(struct open_wait) open_wait_list;
 

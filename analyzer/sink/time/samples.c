@@ -85,12 +85,21 @@ void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight 
 {
     struct sink *sink = track->sink;
     charge_thread(track, ts, weight, reason);
-    if (sink->spans == NULL)
+    if (sink->spans == NULL) {
+        if (weight->state == SINK_RUNNING && weight->stack != SINK_RECORDER_STACK)
+            track->last_sample = (struct last_sample){ts, *weight};
         return;
+    }
     if (filter_admits(sink, ts, weight->state == SINK_WAITING && weight->dur > 0 ? weight->dur : 0))
         write_sample(track, ts, weight, reason, false);
     else
         sink->input.rows_left_out++;
+}
+
+void samples_keep_last(struct sink_track *track)
+{
+    if (track->last_sample.weight.stack != 0)
+        write_sample(track, track->last_sample.ts, &track->last_sample.weight, 0, false);
 }
 
 void sink_unfinished_wait(struct sink_track *track, int64_t ts, const struct sink_weight *weight,

@@ -15,6 +15,15 @@ struct samples {
     struct wait_sums waits;
 };
 
+/* A thread's latest sample of the program's own code, if it got no row. */
+struct last_sample {
+    int64_t ts;
+    struct sink_weight weight; /* with stack 0 if there is none */
+};
+
+/* For a thread that was not seen to end, once its spans are closed. */
+void samples_keep_last(struct sink_track *track);
+
 /* At an input's end, while its stacks are known: writes the rows and empties the set. */
 void samples_finish(struct sink *sink);
 

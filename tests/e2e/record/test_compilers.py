@@ -17,6 +17,10 @@ ENDLESS = """constexpr long spin(long n) { while (n >= 0) n = (n + 1) % 9; retur
 template <int N> struct Endless { static_assert(spin(N), ""); };
 Endless<7> endless;
 """
+ENDLESS_RUST = """
+macro_rules! grow { () => {}; ($a:tt $($b:tt)*) => { grow!($($b)*); grow!($($b)*); } }
+grow!(a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a);
+"""
 LIBRARY = """pub fn twice(x: u32) -> u32 { let unused = 1; x * 2 }
 pub const SEEN: Option<&str> = option_env!("RUSTC_BOOTSTRAP");
 """
@@ -109,8 +113,8 @@ class Clang(CompilerCase):
         wait_for(is_inside)
         os.kill(self.profiles()[0][0]["pid"], signal.SIGKILL)
         self.finish(record, -signal.SIGKILL)
-        self.assertEqual(self.open_entries()[0], ("ExecuteCompiler", ""))
-        self.assertTrue(is_inside())
+        self.assertRegex(self.passtrace("report", self.traces).stdout,
+                         r"ExecuteCompiler\n.*Frontend\n.*InstantiateClass +Endless<7>\n")
 
     def test_a_crash_leaves_the_entries_that_were_open(self):
         self.files["crash.cc"] = 'struct Fatal {\n#pragma clang __debug crash\n};\n'
@@ -119,7 +123,8 @@ class Clang(CompilerCase):
             self.run_command(*self.recorded("clang++", place, "-fno-crash-diagnostics", "-c",
                                             "crash.cc"),
                              cwd=self.tree, status=None, env={"LLVM_DISABLE_SYMBOLIZATION": 1})
-            self.assertIn(("ParseClass", "Fatal"), self.open_entries())
+            self.assertRegex(self.passtrace("report", self.traces).stdout,
+                             r"innermost last:\n(.*\n){2}.*ParseClass +Fatal\n")
 
     def test_a_limit_on_file_size_leaves_clang_untouched(self):
         self.assert_unchanged("ulimit -f 100000; clang -c main.c")
@@ -182,6 +187,16 @@ class Rustc(CompilerCase):
                                         "self-profile=mine", "lib.rs"),
                          cwd=self.tree, env={"RUSTC_BOOTSTRAP": 1})
         self.assertEqual(self.profiles(self.tree / "mine"), 1)
+
+    def test_a_killed_rustc_shows_its_last_stack(self):
+        self.files["endless.rs"] = ENDLESS_RUST
+        self.fresh_tree()
+        self.run_command(*self.recorded("sh", "-c", "ulimit -t 1; exec rustc endless.rs"),
+                         cwd=self.tree, status=-signal.SIGKILL)
+        self.passtrace("import", self.traces, "-o", "t.db")
+        for source in self.traces, "t.db":
+            self.assertRegex(self.passtrace("report", "--all", source).stdout,
+                             r"since its last CPU sample\n +in .*\n( +from .*\n)* +from .*rustc_")
 
     def test_a_directory_that_rustc_cannot_name_leaves_it_untouched(self):
         self.traces = self.tmp / os.fsdecode(b"\xff")

@@ -1,4 +1,4 @@
--- One row per sample or wait; filled whenever `span` is, and with every unfinished wait.
+-- One row per sample or wait; filled whenever `span` is, and else with every unfinished wait and the last sample of each unfinished thread.
 SELECT
   ts, -- When the sample was taken or the wait began; NULL if the profile does not say.
   utid, -- The `thread`.
