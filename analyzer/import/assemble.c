@@ -102,7 +102,7 @@ static bool join_totals(struct build *build, const struct source *profile, struc
 {
     const int64_t ts = join_time(join, profile->subject.time);
     join_advance(join, ts);
-    struct sink_track *thread = join_track(join, join_thread_by_tid(join, join_pid(join)), ts);
+    struct sink_track *thread = join_track(join, join_thread(join, join_pid(join)), ts);
     return profile->format->join_totals(profile->file->path, thread, build->sink, error);
 }
 
