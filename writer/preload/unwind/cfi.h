@@ -45,7 +45,7 @@ enum frame_base {
     BASE_SPARE,      /* from the spare register */
     BASE_EXPRESSION, /* `offset` leads from the instruction to a DWARF expression */
     BASE_SIGNAL,     /* the kernel's frame for a signal handler */
-    BASE_GENERATED,  /* code outside any module, which may keep a frame pointer */
+    BASE_GENERATED,  /* code without unwind tables, which may keep a frame pointer */
 };
 
 struct unwind_rule {

@@ -85,13 +85,14 @@ static void describe(uint64_t key, const struct module *module, struct code *cod
         code->id = names_intern_locked(name);
         return;
     }
+    uint64_t start = 0;
     if (module != NULL) {
-        uint64_t start = 0;
         code->rule = cfi_rule(module->frame_index, address - 1, &start);
         code->into_function = address - start <= UINT16_MAX ? (uint16_t)(address - start) : 0;
         code->is_ours = (uintptr_t)&describe - module->start < module->end - module->start;
     }
-    if (module == NULL)
+    /* Generated code may also be linked in, as V8's built-in functions are. */
+    if (start == 0)
         code->rule.base = BASE_GENERATED;
     if (code->rule.base != BASE_SIGNAL && is_signal_return(address, module))
         code->rule = (struct unwind_rule){.base = BASE_SIGNAL};
