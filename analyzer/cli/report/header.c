@@ -11,6 +11,9 @@
 enum {
     LABEL_WIDTH = 11,
     MAX_COMMAND_WIDTH = 400, /* a linker's command line can run to megabytes */
+    /* Time that the tables lack is told from a tenth of a second, and a fifth of the whole. */
+    LEAST_GAP_NS = 100 * 1000 * 1000,
+    LEAST_GAP_PARTS = 5,
 };
 
 struct overview {
@@ -95,6 +98,11 @@ static void print_cpu(const struct report *report)
     putchar('\n');
 }
 
+static bool is_worth_telling(int64_t part_dur, int64_t whole_dur)
+{
+    return part_dur >= LEAST_GAP_NS && part_dur >= whole_dur / LEAST_GAP_PARTS;
+}
+
 static void print_samples(const struct report *report)
 {
     const struct time_facts *time = &report->time;
@@ -110,6 +118,20 @@ static void print_samples(const struct report *report)
         printf("; %s stack%s cut short", readable_exact(time->cut_samples).text,
                plural(time->cut_samples));
     putchar('\n');
+    const int64_t unsampled = time->source ? time->cpu_dur - time->sampled_dur : 0;
+    if (is_worth_telling(unsampled, time->cpu_dur))
+        printf("%*s%s (%s) of the CPU time is in no sample\n", LABEL_WIDTH, "",
+               readable_duration(unsampled).text, readable_share(unsampled, time->cpu_dur).text);
+}
+
+static void print_unexplained(const struct report *report)
+{
+    const struct time_facts *time = &report->time;
+    if (!time_facts_any(time) || !is_worth_telling(time->unexplained_dur, time->lives_dur))
+        return;
+    print_label(&report->console, "blocked");
+    printf("%s in no recorded wait: see the query thread_time\n",
+           readable_duration(time->unexplained_dur).text);
 }
 
 static void print_allocations(const struct report *report, const struct overview *overview)
@@ -271,6 +293,7 @@ void report_header(const struct report *report)
         print_time(report, &overview);
         print_cpu(report);
         print_samples(report);
+        print_unexplained(report);
         print_allocations(report, &overview);
         print_live(report);
         print_resident(report, &overview);

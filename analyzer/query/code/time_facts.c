@@ -25,7 +25,10 @@ static const char facts_query[] =
     "  max(iif(function = '" UNKNOWN_FUNCTION "', samples, 0)),"
     "  CAST(total(self_samples * (function GLOB '0x*')) AS INT) FROM function_time),"
     " (SELECT " HAS_SPANS "),"
-    " (SELECT max(cpu_source = 'perf'), max(cpu_source = 'timer') FROM process)";
+    " (SELECT max(cpu_source = 'perf'), max(cpu_source = 'timer') FROM process),"
+    " (SELECT CAST(max(0, total(end_ts - start_ts - cpu_dur - runnable_dur)"
+    "  - (SELECT total(wait_dur) FROM path_time)) AS INT), CAST(total(end_ts - start_ts) AS INT)"
+    "  FROM thread WHERE cpu_dur NOT NULL AND runnable_dur NOT NULL)";
 
 /* The programs that replaced one another by exec count apart, each under its own name. */
 static const char programs_query[] =
@@ -62,6 +65,8 @@ static void take_facts(void *context, sqlite3_stmt *row)
         .cut_samples = row_number(row, 6),
         .unnamed_samples = row_number(row, 7),
         .has_spans = row_number(row, 8) > 0,
+        .unexplained_dur = row_number(row, 11),
+        .lives_dur = row_number(row, 12),
     };
     const bool has_timer = row_number(row, 10) > 0;
     if (row_number(row, 9) > 0)

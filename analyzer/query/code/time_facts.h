@@ -21,6 +21,8 @@ struct time_facts {
     int64_t recorder_dur;    /* the part of that in the recorder */
     int64_t cut_samples;     /* whose stacks are missing, or lack their outermost callers */
     int64_t unnamed_samples; /* in generated code that no map names */
+    int64_t lives_dur;       /* of the threads whose times the kernel told */
+    int64_t unexplained_dur; /* at least this much of it was neither CPU, runnable nor a wait */
 };
 
 bool time_facts_load(sqlite3 *db, struct time_facts *facts, struct error *error);
