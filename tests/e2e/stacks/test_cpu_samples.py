@@ -2,11 +2,31 @@
 import os
 import shutil
 import signal
+import unittest
 
+import plain_decoder as plain
 from harness import PRELOAD, TestCase, program, skip_if_sanitized
 
 SAMPLED = program("plain/sampled")
 RECORDER = "(passtrace)"
+RUST = """extern "C" { fn clock() -> i64; }
+#[inline(never)] fn spin() {
+    let start = unsafe { clock() };
+    while unsafe { clock() } < start + 300_000 {
+        (0..1_000_000).for_each(|step| { std::hint::black_box(step); });
+    }
+    println!("main::spin {}", 1000 * (unsafe { clock() } - start));
+}
+fn main() { std::thread::spawn(spin).join().unwrap() }"""
+OCAML = """let rec overflow depth = 1 + overflow (depth + 1)
+let[@inline never] spin () =
+  let start = Sys.time () in
+  while Sys.time () < start +. 0.3 do
+    ignore (Sys.opaque_identity (List.init 100_000 string_of_int))
+  done;
+  Printf.printf "Main.spin %.0f\\n" (1e9 *. (Sys.time () -. start))
+(* OCaml 4.13 needs these collections to survive the overflow. *)
+let () = Gc.minor (); (try ignore (overflow 0) with Stack_overflow -> Gc.minor ()); spin ()"""
 
 
 class SampledCase(TestCase):
@@ -77,6 +97,54 @@ class Accuracy(SampledCase):
     def test_samples_survive_a_kill(self):
         self.assert_agrees(self.record("killed", status=-signal.SIGKILL))
 
+    def test_the_second_decoder_reads_the_same_samples(self):
+        self.record("killed", status=-signal.SIGKILL)
+        [trace] = (self.tmp / "t").glob("*.passtrace")
+        [thread] = plain.decode(trace).threads.values()
+        weights = [event.record.value(1) for event in thread.events
+                   if event.record.kind == plain.CPU_SAMPLE]
+        self.assertGreater(sum(weights), 250e6)
+        self.assertCountEqual(
+            [ns for ns, in self.rows("t", "SELECT dur FROM sample WHERE state = 'running'")],
+            weights)
+
+    def test_samples_keep_their_stacks_after_rotation(self):
+        measured = self.measured(self.run_command(SAMPLED, "rotates", env={
+            "LD_PRELOAD": PRELOAD, "PASSTRACE_CPU": 1000, "PASSTRACE_FILE": "t",
+            "PASSTRACE_ALLOC": "stacks", "PASSTRACE_MAX_SIZE": "256K",
+            "PASSTRACE_RING_SIZE": "64K", "PASSTRACE_ON_FULL": "block"}))
+        self.assertIn("rotated", self.diagnostics())
+        times = self.times()
+        self.assertAlmostEqual(times["first"] / measured["first"], 1, delta=0.2)
+        self.assertGreaterEqual(times["main"], times["first"])
+
+    @unittest.skipUnless(shutil.which("rustc"), "needs rustc")
+    def test_rust(self):
+        (self.tmp / "main.rs").write_text(RUST)
+        self.run_command("rustc", "-O", "-g", "main.rs")
+        times = self.assert_agrees(
+            self.measured(self.passtrace("record", "-o", "t", "--", "./main")))
+        self.assertLess(times.get("(unknown)", 0), times["main::spin"] / 20)
+
+    @unittest.skipUnless(shutil.which("ocamlopt"), "needs ocamlopt")
+    def test_ocaml_through_its_runtime_and_after_a_stack_overflow(self):
+        (self.tmp / "main.ml").write_text(OCAML)
+        self.run_command("ocamlopt", "-g", "main.ml", "-o", "main")
+        times = self.assert_agrees(self.measured(self.passtrace(
+            "record", "-o", "t", "--", "prlimit", "--stack=8388608", "./main",
+            env={"OCAMLRUNPARAM": "l=1M"})))
+        self.assertGreaterEqual(times["caml_program"], 0.95 * times["Main.spin"])
+
+    def test_the_report_tells_of_time_that_its_tables_lack(self):
+        self.record("unseen")
+        report = self.passtrace("report", "t").stdout
+        self.assertRegex(report, r"\n +[\d.]+ ms \([\d.]+%\) of the CPU time is in no sample\n")
+        [thread] = self.query("t", "thread_time")
+        self.assertGreater(thread["unexplained_dur"], 250e6)
+        self.assertEqual("\nblocked " in report, thread["unexplained_dur"] > thread["life_dur"] / 5)
+        self.record("killed", "--replace", status=-signal.SIGKILL)
+        self.assertNotIn("in no sample", self.passtrace("report", "t").stdout)
+
     def test_off_and_malformed_rates(self):
         self.record("short", "--cpu", "off")
         self.assertEqual(self.value("t", "SELECT count(*) FROM sample WHERE state = 'running'"), 0)
@@ -132,6 +200,11 @@ class Harm(SampledCase):
     def test_a_stack_that_ends_in_generated_code_is_marked(self):
         self.record("generated")
         self.assertGreater(self.times()["(unknown)"], 50e6)
+
+    def test_linked_code_without_tables_is_left_by_its_frame_pointer(self):
+        self.record("without-tables")
+        times = self.times()
+        self.assertGreater(times["main"], 0.9 * times["count_down"])
 
     def test_dear_samples_at_the_highest_rate_keep_their_weights(self):
         measured = self.record("deep", "--cpu", "10000")

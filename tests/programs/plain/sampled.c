@@ -363,6 +363,45 @@ static void generated(void)
     FOR_CPU_MS(100)((void (*)(long))page)(1000000);
 }
 
+/* The like in the program's own file, with a frame pointer and no unwind table. */
+void count_down(long from);
+__asm__(".pushsection .text\n.p2align 2\n.type count_down, %function\ncount_down:\n"
+#ifdef __x86_64__
+        "push %rbp\nmov %rsp, %rbp\n1: dec %rdi\njnz 1b\npop %rbp\nret\n"
+#else
+        "stp x29, x30, [sp, -16]!\nmov x29, sp\n1: subs x0, x0, 1\nb.ne 1b\n"
+        "ldp x29, x30, [sp], 16\nret\n"
+#endif
+        ".size count_down, . - count_down\n.popsection\n");
+
+static void without_tables(void)
+{
+    FOR_CPU_MS(100) count_down(1000000);
+}
+
+/* The stacks of the end were first seen in a file that is gone. Sizes do not compress. */
+static void rotates(void)
+{
+    first(30);
+    for (int i = 0; i < 300000; i++) {
+        void *volatile block = malloc((size_t)rand() % 4096);
+        free(block);
+    }
+    first(200);
+}
+
+/* Runs with samples blocked, and then sleeps in a call that no wrapper watches. */
+static void unseen(void)
+{
+    const uint64_t all = UINT64_MAX;
+    burn(30);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all);
+    burn(200);
+    sigset_t none;
+    sigemptyset(&none);
+    syscall(SYS_rt_sigtimedwait, &none, NULL, &(struct timespec){.tv_nsec = 300 * ms}, sizeof all);
+}
+
 OWN_FRAME void descend(int depth)
 {
     if (depth > 0)
@@ -432,6 +471,9 @@ int main(int argc, char **argv)
         {"recovers", recovers},
         {"anywhere", anywhere},
         {"generated", generated},
+        {"without-tables", without_tables},
+        {"rotates", rotates},
+        {"unseen", unseen},
         {"deep", deep},
         {"executes", executes},
         {"periodic", periodic},
