@@ -270,6 +270,9 @@ int lifecycle_start_preloaded(enum alloc_mode mode, unsigned process_flags)
  * waits for the first event, since most children only exec. */
 static void begin_child(void)
 {
+    /* An earlier handler may have begun the child's recording, and started threads that use it. */
+    if (recording_is_ours())
+        return;
     forget_parent();
     struct visit visit;
     if (!atomic_load(&starts_at_first_event) || !atomic_load(&was_collected) || !enter(&visit))

@@ -154,6 +154,12 @@ class Forks(CollectorCase):
         self.assertEqual(self.rows("t", """SELECT alloc_count, end_ts - start_ts > 2e9 AS is_whole
                                            FROM process WHERE parent_upid"""), [(7, 1)])
 
+    def test_a_thread_that_an_earlier_fork_handler_starts(self):
+        self.record(HOST, "thread_from_a_fork_handler", options=["--alloc", "counts"])
+        self.assertEqual(self.rows("t", """SELECT ending, thread.alloc_count FROM process
+            JOIN thread USING (upid) WHERE parent_upid AND NOT is_main_thread"""),
+                         [("exited", MANY)])
+
     def test_every_child_but_one_that_did_nothing(self):
         self.record(HOST, "fork_in_four_ways")
         self.assertEqual(self.rows("t", """SELECT ending, alloc_count FROM process

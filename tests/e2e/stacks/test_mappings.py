@@ -216,7 +216,7 @@ class Resident(MappingCase):
 
 class Browsing(TuiCase, MappingCase):
     def test_the_memory_view_starts_with_malloc_and_has_a_key_for_mappings(self):
-        self.record_case("mixed")
+        self.record_case("mixed", "--cpu", "off", "--waits", "off")
         self.browse("t")
         self.terminal.expect("live in malloc", "allocate", absent=["first"])
         self.terminal.press("p")

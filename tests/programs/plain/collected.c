@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -169,6 +170,38 @@ static void quiet_daemon(void)
     say("done\n");
 }
 
+static bool works_after_fork;
+static pthread_t worker_of_child;
+
+static void *allocate_many(void *unused)
+{
+    allocate(MANY, SIZE);
+    return unused;
+}
+
+static void start_worker(void)
+{
+    if (works_after_fork)
+        CHECK(pthread_create(&worker_of_child, NULL, allocate_many, NULL) == 0);
+}
+
+/* Before any library's constructor, so that it runs before the recorder's own handler. */
+static void add_early_handler(void)
+{
+    pthread_atfork(NULL, NULL, start_worker);
+}
+__attribute__((used,
+               section(".preinit_array"))) static void (*const early)(void) = add_early_handler;
+
+static void thread_from_a_fork_handler(void)
+{
+    works_after_fork = true;
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(pthread_join(worker_of_child, NULL));
+    await_success(child);
+}
+
 static void fork_in_four_ways(void)
 {
     for (int way = 0; way < 4; way++) {
@@ -293,6 +326,7 @@ int main(int argc, char **argv)
         CASE(retitle),
         CASE(scribble),
         CASE(quiet_daemon),
+        CASE(thread_from_a_fork_handler),
         CASE(fork_in_four_ways),
         CASE(use_limited_address_space),
         CASE(lock_within_a_limit),
