@@ -156,7 +156,9 @@ class OwnAllocators(harness.TestCase):
         self.build("own.so", NEW_WITH_HEADER + USES_NEW, "-O2", "-fno-semantic-interposition",
                    language="c++")
         self.assertEqual(self.record("./host", LAZY, "./own.so").split(), ["start", "110"])
-        self.assertEqual(self.charged("work"), (4800 + 110 * 16, 0))
+        # Without callees: the loader allocates too, as it binds a call.
+        self.assertEqual(self.rows("t", """SELECT self_alloc_bytes, self_leaked_bytes
+            FROM function_alloc WHERE function = 'work'"""), [(4800 + 110 * 16, 0)])
         self.assertEqual(self.record("./host", NOW, "./usual.so", "./own.so").split(),
                          ["start", "0", "100"])
         self.assertEqual(self.charged("work"), (2 * 4800 + 100 * 16, 0))
