@@ -157,7 +157,7 @@ class OwnAllocators(harness.TestCase):
                    language="c++")
         self.assertEqual(self.record("./host", LAZY, "./own.so").split(), ["start", "110"])
         # Without callees: the loader allocates too, as it binds a call.
-        self.assertEqual(self.rows("t", """SELECT self_alloc_bytes, self_leaked_bytes
+        self.assertEqual(self.rows("t", """SELECT self_alloc_bytes, leaked_bytes
             FROM function_alloc WHERE function = 'work'"""), [(4800 + 110 * 16, 0)])
         self.assertEqual(self.record("./host", NOW, "./usual.so", "./own.so").split(),
                          ["start", "0", "100"])
