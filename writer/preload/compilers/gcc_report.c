@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 enum {
@@ -71,6 +72,20 @@ static void finish(void *event, void *context)
     inside_writer = false;
 }
 
+/* gcc asks at each lookup of a name, which would double its time, for figures in steps of 10 ms. */
+static clock_t times_once_a_tick(struct tms *out)
+{
+    static int64_t asked_at;
+    static struct tms used;
+    static clock_t elapsed;
+    const int64_t now = clock_ns(CLOCK_MONOTONIC_COARSE);
+    if (now != asked_at)
+        elapsed = times(&used);
+    asked_at = now;
+    *out = used;
+    return elapsed;
+}
+
 static bool has_option(const struct compiler_run *run, const char *option, const char *opposite)
 {
     bool is_on = false;
@@ -111,6 +126,8 @@ bool gcc_report_start(const struct compiler_run *run)
     user_wants_report = has_option(run, "-ftime-report", "-fno-time-report") ||
                         has_option(run, "-fstats", "-fno-stats") ||
                         !has_option(run, "-quiet", NULL);
+    if (!user_wants_report)
+        compiler_redirect("times", times_once_a_tick);
     gcc.register_callback("passtrace", event, finish, NULL);
     *gcc.has_plugins = true;
     gcc.start_timers();
