@@ -28,7 +28,7 @@ def with_passes() -> None:
             [plain], [ours] = medians(partial(build, out, PLAIN), partial(build, out, recorder),
                                       runs=2, pick=min)
             [row] = query(traces, "SELECT count(DISTINCT upid) AS files FROM span "
-                                  "WHERE name = 'Frontend'")
+                                  "JOIN thread USING (utid) WHERE span.name = 'Frontend'")
             if row["files"] < FILES:
                 raise SystemExit(f"{traces}: only {row['files']} compilers have passes")
             figure(f"{compiler}, plain", plain, "s")

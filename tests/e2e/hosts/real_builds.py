@@ -58,7 +58,8 @@ class RealBuilds(harness.TestCase):
         return plain
 
     def processes_with(self, span):
-        return self.value("t.db", f"SELECT count(DISTINCT upid) FROM span WHERE name = '{span}'")
+        return self.value("t.db", "SELECT count(DISTINCT upid) FROM span JOIN thread USING (utid) "
+                                  f"WHERE span.name = '{span}'")
 
     def check_cmake(self, compiler):
         files = self.compare(f"""cmake -S '{ROOT}/tests/fixtures/googletest' -B out -G Ninja \

@@ -21,6 +21,7 @@ ENDLESS_RUST = """
 macro_rules! grow { () => {}; ($a:tt $($b:tt)*) => { grow!($($b)*); grow!($($b)*); } }
 grow!(a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a);
 """
+OPEN = r"innermost last:\n.*ExecuteCompiler\n.*Frontend\n(.*Parse.*\n)*.*"
 LIBRARY = """pub fn twice(x: u32) -> u32 { let unused = 1; x * 2 }
 pub const SEEN: Option<&str> = option_env!("RUSTC_BOOTSTRAP");
 """
@@ -114,7 +115,7 @@ class Clang(CompilerCase):
         os.kill(self.profiles()[0][0]["pid"], signal.SIGKILL)
         self.finish(record, -signal.SIGKILL)
         self.assertRegex(self.passtrace("report", self.traces).stdout,
-                         r"ExecuteCompiler\n.*Frontend\n.*InstantiateClass +Endless<7>\n")
+                         OPEN + r"InstantiateClass +Endless<7>\n")
 
     def test_a_crash_leaves_the_entries_that_were_open(self):
         self.files["crash.cc"] = 'struct Fatal {\n#pragma clang __debug crash\n};\n'
@@ -124,7 +125,7 @@ class Clang(CompilerCase):
                                             "crash.cc"),
                              cwd=self.tree, status=None, env={"LLVM_DISABLE_SYMBOLIZATION": 1})
             self.assertRegex(self.passtrace("report", self.traces).stdout,
-                             r"innermost last:\n(.*\n){2}.*ParseClass +Fatal\n")
+                             OPEN + r"ParseClass +Fatal\n")
 
     def test_a_limit_on_file_size_leaves_clang_untouched(self):
         self.assert_unchanged("ulimit -f 100000; clang -c main.c")

@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #define EXECUTE "_ZN5clang25ExecuteCompilerInvocationEPNS_16CompilerInstanceE"
+#define BEGIN "_ZN4llvm22timeTraceProfilerBeginENS_9StringRefES0_"
 
 enum {
     SHORTEST_ENTRY_US = 500, /* as with -ftime-trace */
@@ -74,8 +75,16 @@ static void watch_for_crash(void)
 {
     static bool is_watching;
     if (!is_watching && llvm.at_crash != NULL)
-        llvm.at_crash(clang_entries_save, NULL, false);
+        llvm.at_crash(clang_entries_save_last, NULL, false);
     is_watching = true;
+}
+
+/* Older releases open that entry around the call that we wrap, and newer ones inside it. */
+static bool main_opens_outermost(void)
+{
+    const struct link_map *map = first_link_map();
+    const struct dynamic executable = dynamic_read(map->l_addr, map->l_ld);
+    return dynamic_imports(&executable, BEGIN);
 }
 
 static bool execute_with_profiler(void *compiler)
@@ -89,15 +98,16 @@ static bool execute_with_profiler(void *compiler)
     close(file);
 
     const bool is_ours = llvm.profiler() == NULL; /* else that of the user's -ftime-trace */
-    if (is_ours) {
+    const bool opens_outermost = is_ours && main_opens_outermost();
+    if (is_ours)
         llvm.initialize(SHORTEST_ENTRY_US, text_of("clang"), false);
+    if (opens_outermost)
         llvm.begin(text_of(OUTERMOST_ENTRY), text_of(""));
-    }
     watch_for_crash();
     clang_entries_watch(llvm.profiler(), path);
     const bool succeeded = llvm.execute(compiler);
     clang_entries_stop();
-    if (is_ours)
+    if (opens_outermost)
         llvm.end();
 
     const int error = write_profile(path);
@@ -131,7 +141,7 @@ static bool start(const struct compiler_run *run)
     llvm.profiler = compiler_symbol("_ZN4llvm28getTimeTraceProfilerInstanceEv");
     llvm.initialize = symbol_or_with_flag("_ZN4llvm27timeTraceProfilerInitializeEjNS_9StringRefE");
     llvm.at_crash = symbol_or_with_flag("_ZN4llvm3sys16AddSignalHandlerEPFvPvES1_");
-    llvm.begin = compiler_symbol("_ZN4llvm22timeTraceProfilerBeginENS_9StringRefES0_");
+    llvm.begin = compiler_symbol(BEGIN);
     llvm.end = compiler_symbol("_ZN4llvm20timeTraceProfilerEndEv");
     llvm.write = compiler_symbol("_ZN4llvm22timeTraceProfilerWriteENS_9StringRefES0_");
     llvm.clean_up = compiler_symbol("_ZN4llvm24timeTraceProfilerCleanupEv");

@@ -44,8 +44,6 @@ static THREAD_LOCAL const struct entry_stack *volatile watched;
 static struct {
     const char *path;
     bool holds_pointers;
-    int64_t origin; /* on the monotonic clock */
-    int64_t origin_unix_us;
     int64_t saved_at;
     size_t file_size;
     size_t size;
@@ -73,10 +71,18 @@ static const struct entry *entry_at(const struct entry_stack *stack, uint32_t in
 static bool has_outermost_entry(const struct entry_stack *stack)
 {
     const size_t size = strlen(OUTERMOST_ENTRY);
-    const struct entry *entry = stack->count == 1 ? entry_at(stack, 0) : NULL;
+    const struct entry *entry = stack->count > 0 ? entry_at(stack, 0) : NULL;
     return entry != NULL && entry->name.data == entry->name.inside && entry->name.size == size &&
            memcmp(entry->name.inside, OUTERMOST_ENTRY, size) == 0 &&
            entry->detail.data == entry->detail.inside;
+}
+
+/* False while nothing is open, and for a profiler that is laid out in another way. */
+static bool learn_layout(const struct entry_stack *stack)
+{
+    profile.holds_pointers = false;
+    profile.holds_pointers = !has_outermost_entry(stack);
+    return has_outermost_entry(stack);
 }
 
 #define APPEND(...)                                                \
@@ -98,7 +104,7 @@ static void append_string(const struct string *string)
     }
 }
 
-static void append_entries(const struct entry_stack *stack)
+static void append_entries(const struct entry_stack *stack, int64_t origin)
 {
     const uint32_t count = stack->count;
     const char *separator = "";
@@ -106,10 +112,10 @@ static void append_entries(const struct entry_stack *stack)
         if (index == KEPT_AT_EACH_END && count > 2 * KEPT_AT_EACH_END)
             index = count - KEPT_AT_EACH_END;
         const struct entry *entry = entry_at(stack, index);
-        if (entry == NULL || entry->start < profile.origin || entry->name.size == 0)
+        if (entry == NULL || entry->start < origin || entry->name.size == 0)
             break;
         APPEND("%s{\"pid\":%d,\"tid\":%d,\"ph\":\"B\",\"ts\":%" PRId64 ",\"name\":\"", separator,
-               (int)getpid(), (int)gettid(), (entry->start - profile.origin) / 1000);
+               (int)getpid(), (int)gettid(), (entry->start - origin) / 1000);
         append_string(&entry->name);
         APPEND("\",\"args\":{\"detail\":\"");
         append_string(&entry->detail);
@@ -121,10 +127,16 @@ static void append_entries(const struct entry_stack *stack)
 /* One write, padded to the last one's size, so that a kill at any moment leaves a whole file. */
 static void save(const struct entry_stack *stack)
 {
+    const bool has_entries = learn_layout(stack);
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    const int64_t origin = has_entries ? entry_at(stack, 0)->start : now;
+    const int64_t unix_origin = clock_ns(CLOCK_REALTIME) - (now - origin);
+    profile.saved_at = now;
     profile.size = 0;
     APPEND("{\"traceEvents\":[");
-    append_entries(stack);
-    APPEND("],\"beginningOfTime\":%" PRId64 "}", profile.origin_unix_us);
+    if (has_entries)
+        append_entries(stack, origin);
+    APPEND("],\"beginningOfTime\":%" PRId64 "}", unix_origin / 1000);
     if (profile.size < profile.file_size)
         memset(profile.text + profile.size, ' ', profile.file_size - profile.size);
     else
@@ -137,13 +149,13 @@ static void save(const struct entry_stack *stack)
     }
 }
 
-void clang_entries_save(void *unused)
+void clang_entries_save_last(void *unused)
 {
     (void)unused;
     const struct entry_stack *stack = watched;
     if (stack == NULL)
         return;
-    /* A sample may interrupt the handler of a crash. */
+    /* No sample may write over what a crash has left. */
     watched = NULL;
     const int saved_errno = errno;
     save(stack);
@@ -153,28 +165,16 @@ void clang_entries_save(void *unused)
 static void save_now_and_then(void)
 {
     const struct entry_stack *stack = watched;
-    const int64_t now = clock_ns(CLOCK_MONOTONIC);
-    if (stack != NULL && now - profile.saved_at >= SAVE_EVERY_NS) {
-        profile.saved_at = now;
-        clang_entries_save(NULL);
-        watched = stack;
-    }
+    if (stack != NULL && clock_ns(CLOCK_MONOTONIC) - profile.saved_at >= SAVE_EVERY_NS)
+        save(stack);
 }
 
 void clang_entries_watch(const void *profiler, const char *path)
 {
-    const struct entry_stack *stack = profiler;
-    profile.holds_pointers = false;
-    if (!has_outermost_entry(stack))
-        profile.holds_pointers = true;
-    const bool is_known = has_outermost_entry(stack);
     profile.path = path;
     profile.file_size = 0;
-    profile.saved_at = clock_ns(CLOCK_MONOTONIC);
-    profile.origin = is_known ? entry_at(stack, 0)->start : profile.saved_at;
-    profile.origin_unix_us = (clock_ns(CLOCK_REALTIME) - profile.saved_at + profile.origin) / 1000;
-    save(is_known ? stack : &(struct entry_stack){0});
-    watched = is_known ? stack : NULL;
+    save(profiler);
+    watched = profiler;
     sampling_observer = save_now_and_then;
 }
 

@@ -5,12 +5,12 @@
 
 #define OUTERMOST_ENTRY "ExecuteCompiler"
 
-/* On the profiler's thread, while that entry alone is open. If the profiler is not laid out as we
+/* On the profiler's thread. If the profiler is not laid out as we
  * know it, the file says that nothing is open. `path` must last. */
 void clang_entries_watch(const void *profiler, const char *path);
 void clang_entries_stop(void);
 
-/* Safe in a signal handler. Does nothing on another thread. */
-void clang_entries_save(void *unused);
+/* For the handler of a crash. Does nothing on another thread. */
+void clang_entries_save_last(void *unused);
 
 #endif
