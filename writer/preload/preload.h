@@ -31,7 +31,7 @@ enum preload_state {
 extern _Atomic int preload_state;
 
 /* Set once, before anything is recorded. */
-extern struct preload_settings {
+extern __attribute__((visibility("hidden"))) struct preload_settings {
     enum alloc_mode alloc_mode;
     uint64_t sample_bytes;
     uint64_t function_depth;

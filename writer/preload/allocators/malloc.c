@@ -21,9 +21,21 @@ DECLARE_NEXT(realloc);
                    (allocator_function *)next_definition(&next_##function, #function), \
                    (uintptr_t)(a), b, c, 0, 0)
 
-HOOK void *malloc(size_t size)
+/* The two commonest calls are one jump while allocations are off. Relaxed, as in
+ * next_definition(). */
+#define KNOWN_NEXT(function) \
+    ((__typeof__(&(function)))atomic_load_explicit(&next_##function, memory_order_relaxed))
+
+static __attribute__((noinline)) void *record_malloc(size_t size)
 {
     return FORWARD(malloc, size, 0, 0, .size = 1);
+}
+
+HOOK void *malloc(size_t size)
+{
+    __typeof__(&malloc) next = KNOWN_NEXT(malloc);
+    return preload_settings.alloc_mode == ALLOC_OFF && next != NULL ? next(size)
+                                                                    : record_malloc(size);
 }
 
 HOOK void *calloc(size_t count, size_t size)
@@ -59,13 +71,18 @@ HOOK int posix_memalign(void **block, size_t alignment, size_t size)
 
 static __attribute__((noinline)) void record_free(void *block)
 {
-    FORWARD(free, block, 0, 0, .kind = CALL_RELEASES, .block = 1);
+    if (block == NULL)
+        NEXT(free)(block);
+    else
+        FORWARD(free, block, 0, 0, .kind = CALL_RELEASES, .block = 1);
 }
 
 HOOK void free(void *block)
 {
-    if (release_needs_no_record(block))
-        NEXT(free)(block);
+    __typeof__(&free) next = KNOWN_NEXT(free);
+    if (next != NULL &&
+        (preload_settings.alloc_mode == ALLOC_OFF || release_needs_no_record(block)))
+        next(block);
     else
         record_free(block);
 }
