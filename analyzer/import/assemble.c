@@ -59,8 +59,13 @@ static void begin_input(struct build *build, const struct source *source)
         .format = source->format->name,
         .clock = source->probe.clock,
         .bytes = (int64_t)source->probe.bytes,
+        .is_recorded_too = source->is_recorded_too,
     };
     sink_input_begin(build->sink, &input);
+    if (source->is_recorded_too)
+        sink_diagnostic(build->sink, "recorded_too", 1,
+                        "a recording is of this compiler too, so these totals count towards no "
+                        "whole; they have no times by which to join them");
 }
 
 /* `error` is NULL if the whole of it was read. */

@@ -4,6 +4,8 @@
 #include "analyzer/base/saturate.h"
 #include "analyzer/readers/join/clocks.h"
 
+#include <fnmatch.h>
+
 /* A tool may start before its recording does, or go on after a killed one's last event. */
 enum {
     MAX_DISTANCE_NS = 1000000000
@@ -141,6 +143,31 @@ static void reorder(struct plan *plan, const recording_list *recordings)
     free(old);
 }
 
+/* A report names no process, so the compiler's name is all the evidence there is. */
+static void find_recorded_reports(struct plan *plan, const recording_list *recordings)
+{
+    static const struct {
+        const struct input_format *format;
+        const char *programs;
+    } compilers[] = {
+        {&gcc_format, "@(cc1*|lto1|f951)"}, {&clang_format, "clang*"},
+        {&rustc_format, "rustc"},           {&ocaml_format, "ocaml@(c|opt)?(.*)"},
+        {&ghc_format, "ghc?(-[0-9]*)"},
+    };
+    for (size_t row = 0; row < COUNT_OF(compilers); row++) {
+        bool is_recorded = false;
+        for (size_t index = 0; index < recordings->count && !is_recorded; index++)
+            is_recorded =
+                fnmatch(compilers[row].programs,
+                        recordings->items[index].source->probe.recorded.program, FNM_EXTMATCH) == 0;
+        for (size_t index = 0; index < plan->sources.count && is_recorded; index++) {
+            struct source *source = &plan->sources.items[index];
+            if (source->format == compilers[row].format && source->recording == NULL)
+                source->is_recorded_too = true;
+        }
+    }
+}
+
 void match_profiles(struct plan *plan)
 {
     recording_list recordings = {0};
@@ -159,6 +186,7 @@ void match_profiles(struct plan *plan)
         if (recording != NULL)
             offer(plan, recording, source);
     }
+    find_recorded_reports(plan, &recordings);
     reorder(plan, &recordings);
     ARRAY_FREE(&recordings);
 }

@@ -4,7 +4,8 @@
 
 #include "analyzer/import/plan.h"
 
-/* Puts each profile that can be joined just after its recording. A recording takes one. */
+/* Puts each profile that can be joined just after its recording. A recording takes one. Marks the
+ * reports that cannot. */
 void match_profiles(struct plan *plan);
 
 #endif

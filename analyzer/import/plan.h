@@ -13,6 +13,7 @@ struct source {
     /* The recording that a profile is joined to, whose source is just before; or NULL. */
     const struct input_file *recording;
     struct profile_subject subject; /* if it is joined */
+    bool is_recorded_too; /* a report without times, of a compiler that a recording is of */
 };
 
 struct input_run {

@@ -55,6 +55,7 @@ void sink_input_begin(struct sink *sink, const struct sink_input *input)
         .first_utid = sink->last_utid + 1,
         .first_track_id = sink->last_track_id + 1,
         .first_span_id = sink->last_span_id + 1,
+        .is_recorded_too = input->is_recorded_too,
         .period = SINK_NO_PERIOD,
         .window = {INT64_MIN, INT64_MAX},
         .heaps = {.store = sink->store},

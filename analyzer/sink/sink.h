@@ -66,6 +66,7 @@ struct sink_input {
     const char *format;
     const char *clock;
     int64_t bytes;
+    bool is_recorded_too; /* its untimed threads count in no grand total, as side tracks do */
 };
 
 void sink_input_begin(struct sink *sink, const struct sink_input *input);

@@ -59,6 +59,7 @@ struct sink {
         struct sink_period window;
         uint64_t rows_left_out;
         bool has_allocations;
+        bool is_recorded_too;
         enum live_coverage coverage;
         struct heaps heaps;
         struct pauses pauses;

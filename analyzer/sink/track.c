@@ -47,7 +47,8 @@ struct sink_track *sink_untimed_thread_begin(struct sink *sink, const char *prog
                                        .tid = SINK_UNKNOWN,
                                        .start_ts = SINK_UNKNOWN,
                                        .is_main = true};
-    return sink_thread_begin(sink, &thread);
+    struct sink_track *track = sink_thread_begin(sink, &thread);
+    return sink->input.is_recorded_too ? sink_side_track_begin(track, "report") : track;
 }
 
 uint32_t sink_track_upid(const struct sink_track *track)

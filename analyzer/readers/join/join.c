@@ -88,7 +88,9 @@ void join_number_threads(struct join *join, thread_life_list *lives, int64_t ori
         life->first = join_time(join, clocks_add(life->first, origin));
         life->last = join_time(join, clocks_add(life->last, origin));
     }
-    numbered_threads_match(lives, join->path, &join->tids);
+    /* rustc reads the wall clock some time after it has started its own. */
+    join->shift =
+        clocks_subtract(join->shift, numbered_threads_match(lives, join->path, &join->tids));
     join->is_numbered = true;
 }
 

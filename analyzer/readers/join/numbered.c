@@ -18,6 +18,7 @@ struct recorded {
     struct thread_life life; /* by tid */
     uint32_t order;          /* tids wrap around */
     bool is_main;
+    bool has_ended;
     bool is_taken;
 };
 
@@ -30,8 +31,10 @@ static void read_threads(const char *path, recorded_list *threads)
     if (reader == NULL)
         return;
     for (const struct trace_event *event; (event = trace_next(reader)) != NULL;) {
-        if (event->type == TRACE_THREAD_END)
+        if (event->type == TRACE_THREAD_END) {
             threads->items[event->thread].life.last = event->time;
+            threads->items[event->thread].has_ended = (event->flags & TRACE_UNFINISHED) == 0;
+        }
         if (event->type != TRACE_THREAD_START)
             continue;
         ARRAY_PUSH(threads,
@@ -94,16 +97,18 @@ static struct recorded *best_fit(const struct thread_life *life, const recorded_
     return best;
 }
 
-void numbered_threads_match(thread_life_list *numbered, const char *path, struct map *tids)
+int64_t numbered_threads_match(thread_life_list *numbered, const char *path, struct map *tids)
 {
     recorded_list threads = {0};
     read_threads(path, &threads);
     if (threads.count == 0)
-        return;
+        return 0;
     qsort(threads.items, threads.count, sizeof *threads.items, compare_orders);
     qsort(numbered->items, numbered->count, sizeof *numbered->items, compare_ids);
     /* From the last, since a short-lived worker is the hardest to mistake. */
     int64_t index_less_id = -1;
+    int64_t overrun = 0;
+    int64_t room = INT64_MAX;
     for (size_t left = numbered->count < MAX_MATCHED ? numbered->count : MAX_MATCHED; left-- > 0;) {
         const struct thread_life *life = &numbered->items[left];
         struct recorded *thread = best_fit(life, &threads, life->id + index_less_id);
@@ -112,6 +117,11 @@ void numbered_threads_match(thread_life_list *numbered, const char *path, struct
         thread->is_taken = true;
         index_less_id = (thread - threads.items) - life->id;
         map_add(tids, (uint64_t)life->id, (uint64_t)thread->life.id);
+        const int64_t past_end = saturating_distance(thread->life.last, life->last);
+        const int64_t past_start = saturating_distance(thread->life.first, life->first);
+        overrun = thread->has_ended && past_end > overrun ? past_end : overrun;
+        room = past_start < room ? past_start : room;
     }
     ARRAY_FREE(&threads);
+    return overrun < room ? overrun : room;
 }

@@ -15,7 +15,7 @@ struct thread_life {
 typedef ARRAY(struct thread_life) thread_life_list;
 
 /* Adds to `tids`, by their ids, those that fit a thread of the recording at `path`. Their times are
- * on its clock. Sorts the list. */
-void numbered_threads_match(thread_life_list *numbered, const char *path, struct map *tids);
+ * on its clock. Sorts the list. Returns how much too late those times are shown to be. */
+int64_t numbered_threads_match(thread_life_list *numbered, const char *path, struct map *tids);
 
 #endif

@@ -4,8 +4,9 @@
 #include "analyzer/base/saturate.h"
 
 enum {
-    SLACK_NS = 5000, /* a profile's times are rounded, so an overlap this small is none */
-    MAX_PIECES = 16, /* keeps the time linear however spans overlap */
+    SLACK_NS = 5000,      /* a profile's times are rounded, so an overlap this small is none */
+    NOTABLE_NS = 1000000, /* a smaller change is marked, and not warned of */
+    MAX_PIECES = 16,      /* keeps the time linear however spans overlap */
 };
 
 static struct woven *innermost_guest(const struct strand *strand)
@@ -57,7 +58,8 @@ static void end_piece(struct strand *strand, bool is_final)
         ARRAY_PUSH(&strand->split, woven);
         return;
     }
-    strand->misfits += !is_exact && !is_unfinished;
+    strand->misfits += !is_unfinished && (saturating_distance(strand->now, end) > NOTABLE_NS ||
+                                          saturating_distance(end, strand->now) > NOTABLE_NS);
     forget(&woven);
 }
 

@@ -26,7 +26,7 @@ struct strand {
     int64_t now; /* of the track's latest event */
     ARRAY(struct woven) open;
     ARRAY(struct woven) split; /* guests that go on in a next piece, the outermost last */
-    uint64_t misfits;          /* guests whose time was changed */
+    uint64_t misfits;          /* guests whose time was changed notably */
 };
 
 /* Ends and resumes guests, as is due by `ts`. */

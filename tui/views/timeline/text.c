@@ -210,7 +210,7 @@ static void print_span(FILE *out, struct board *board, struct timeline_span span
     print_figure(out, "gc", UNIT_NANOSECONDS, facts.gc_dur);
     print_figure(out, "allocated", UNIT_BYTES, facts.alloc_bytes);
     print_figure(out, "allocations", UNIT_COUNT, facts.alloc_count);
-    fputs(span.inexact ? "\nIts begin or its end was lost.\n" : "\n", out);
+    fputs(span.inexact ? "\nIts begin or its end was lost, or moved.\n" : "\n", out);
     timeline_each_argument(&board->reader, span.id, print_argument, out);
     struct timeline_span pass;
     if (timeline_span(&board->reader, facts.pass_id, &pass))

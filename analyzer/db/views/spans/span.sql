@@ -14,7 +14,7 @@ SELECT
   dur, -- Time with children.
   r.dur - r.child_dur AS self_dur, -- Time without children.
   r.shape & 1 AS unfinished, -- 1 if it never ended; it then runs to the last event.
-  r.shape >> 1 & 1 AS inexact, -- 1 if its begin or end was lost; a `gap`'s edge stands in.
+  r.shape >> 1 & 1 AS inexact, -- 1 if its begin or end was lost, and a `gap`'s edge stands in; or was moved to join a profile.
   (SELECT CASE WHEN has_allocations THEN r.alloc_bytes END FROM _track WHERE id = r.track)
     AS alloc_bytes, -- Bytes allocated, with children.
   (SELECT CASE WHEN has_allocations THEN r.alloc_count END FROM _track WHERE id = r.track)
