@@ -52,7 +52,7 @@ static bool call(struct handshake_request *request, int *descriptor, int64_t *re
     close(link);
     if (!is_answered && *descriptor >= 0)
         close(*descriptor);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    restore_signals(&before);
     *result = reply.result;
     return is_answered;
 }

@@ -46,7 +46,10 @@ void block_outside_signals(sigset_t *before)
     sigdelset(&outside, SIGBUS);
     sigdelset(&outside, SIGSYS);
     sigdelset(&outside, SIGTRAP);
-    pthread_sigmask(SIG_BLOCK, &outside, before);
+    /* The C library would leave that one out, and a sample may need a lock that the caller holds.
+     */
+    *(uint64_t *)&outside |= SAMPLE_SIGNAL_BIT;
+    system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&outside, (long)before, sizeof(uint64_t));
 }
 
 void restore_signals(const sigset_t *before)

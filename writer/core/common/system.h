@@ -50,6 +50,13 @@ uint32_t bell_count(struct bell *bell);
 void bell_wait(struct bell *bell, uint32_t count, int64_t timeout_ns);
 void bell_ring(struct bell *bell);
 
+/* See writer/preload/sampling/handler.h. */
+enum {
+    SAMPLE_SIGNAL = 32
+};
+
+#define SAMPLE_SIGNAL_BIT ((uint64_t)1 << (SAMPLE_SIGNAL - 1))
+
 /* Leaves those that the thread's own code raises, which would end the process if blocked. */
 void block_outside_signals(sigset_t *before);
 

@@ -3,15 +3,11 @@
 #ifndef WRITER_PRELOAD_SAMPLING_HANDLER_H
 #define WRITER_PRELOAD_SAMPLING_HANDLER_H
 
+#include "writer/core/common/system.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-enum {
-    SAMPLE_SIGNAL = 32
-};
-
-#define SAMPLE_SIGNAL_BIT ((uint64_t)1 << (SAMPLE_SIGNAL - 1))
 
 /* Runs on our own stack, with every signal blocked. */
 typedef void sample_function(const siginfo_t *info, const ucontext_t *context);
