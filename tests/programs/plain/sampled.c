@@ -202,7 +202,7 @@ static void signals(void)
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
-    first(200);
+    first(400);
     CHECK(handled == 0 && sigtimedwait(&all, NULL, &(struct timespec){0}) == -1 && errno == EAGAIN);
 }
 
@@ -224,7 +224,7 @@ static void full_queue(void)
 {
     burn(30);
     CHECK(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0, 0}) == 0);
-    first(200);
+    first(400);
 }
 
 static void note_cleanup(void *unused)
@@ -420,7 +420,7 @@ static void executes(void)
 {
     burn(30);
     execl("/nonexistent", "nothing", NULL);
-    first(200);
+    first(400);
     fflush(stdout);
     execle(self, self, "short", NULL, (char *[]){NULL});
 }
