@@ -1,19 +1,17 @@
 """What record --passes adds to a whole build."""
 
 import os
-from functools import partial
 
-from measure import PASSTRACE, ROOT, figure, heading, medians, query, run, scratch
+from measure import PASSTRACE, ROOT, figure, heading, query, run, scratch
 
 FILES = 30
-PLAIN: list[object] = []
 UNCACHED = {"CCACHE_DISABLE": 1}
 
 
-def build(out: str, recorder: list[object]) -> list[float]:
+def build(out: str, recorder: list[object]) -> float:
     run(["ninja", "-C", out, "clean"])
     jobs = len(os.sched_getaffinity(0))
-    return [run([*recorder, "ninja", "-C", out, f"-j{jobs}"], UNCACHED, quiet=True).wall]
+    return run([*recorder, "ninja", "-C", out, f"-j{jobs}"], UNCACHED, quiet=True).wall
 
 
 def with_passes() -> None:
@@ -25,8 +23,7 @@ def with_passes() -> None:
                  f"-DCMAKE_CXX_COMPILER={compiler}"], UNCACHED)
             recorder = [PASSTRACE, "record", "--passes", "--alloc", "sampled", "--replace", "-o",
                         traces, "--"]
-            [plain], [ours] = medians(partial(build, out, PLAIN), partial(build, out, recorder),
-                                      runs=2, pick=min)
+            plain, ours = build(out, []), build(out, recorder)
             [row] = query(traces, "SELECT count(DISTINCT upid) AS files FROM span "
                                   "JOIN thread USING (utid) WHERE span.name = 'Frontend'")
             if row["files"] < FILES:

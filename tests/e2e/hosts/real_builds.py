@@ -7,9 +7,9 @@ import harness
 from harness import PASSTRACE, ROOT
 
 TIMEOUT = 1800
-# These hold times, or list the environment.
-LOGS = (".ninja_log", ".ninja_deps", "CMakeOutput.log", "CMakeError.log", "CMakeConfigureLog.yaml",
-        ".rustc_info.json")
+# These differ between plain builds too: they hold times, or the name of a temporary directory.
+VARYING = (".ninja_log", ".ninja_deps", "CMakeOutput.log", "CMakeError.log",
+           "CMakeConfigureLog.yaml", "CMakeDetermineCompilerABI_CXX.bin", ".rustc_info.json")
 
 WORKSPACE = {
     "Cargo.toml": '[workspace]\nmembers = ["app", "shapes", "answer"]\n'
@@ -47,7 +47,7 @@ class RealBuilds(harness.TestCase):
         shutil.rmtree(out, ignore_errors=True)
         self.run_command(*command, timeout=TIMEOUT, env={"CCACHE_DISABLE": 1})
         return {str(path.relative_to(out)):
-                None if path.name in LOGS else hashlib.sha256(path.read_bytes()).hexdigest()
+                None if path.name in VARYING else hashlib.sha256(path.read_bytes()).hexdigest()
                 for path in out.rglob("*") if path.is_file()}
 
     def compare(self, script):
