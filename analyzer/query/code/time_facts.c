@@ -17,6 +17,11 @@
     " OR NOT EXISTS (SELECT 1 FROM process WHERE alloc_mode <> 'explicit')" \
     " OR EXISTS (SELECT 1 FROM input WHERE format <> 'passtrace'))"
 
+/* Of a thread: a killed one's times end at a heartbeat, and rotation drops old waits. */
+#define HAS_WHOLE_LIFE \
+    "upid IN (SELECT upid FROM process WHERE ending IN ('exited', 'executed', 'stopped'))" \
+    " AND NOT EXISTS (SELECT 1 FROM diagnostic WHERE kind = 'rotated')"
+
 static const char facts_query[] =
     "SELECT * FROM"
     " (SELECT " KNOWN_SUM("samples") "," KNOWN_SUM("cpu_dur") ", max(wait_dur) > 0 FROM path_time),"
@@ -28,7 +33,7 @@ static const char facts_query[] =
     " (SELECT max(cpu_source = 'perf'), max(cpu_source = 'timer') FROM process),"
     " (SELECT CAST(max(0, total(end_ts - start_ts - cpu_dur - runnable_dur)"
     "  - (SELECT total(wait_dur) FROM path_time)) AS INT), CAST(total(end_ts - start_ts) AS INT)"
-    "  FROM thread WHERE cpu_dur NOT NULL AND runnable_dur NOT NULL)";
+    "  FROM thread WHERE cpu_dur NOT NULL AND runnable_dur NOT NULL AND " HAS_WHOLE_LIFE ")";
 
 /* The programs that replaced one another by exec count apart, each under its own name. */
 static const char programs_query[] =

@@ -143,7 +143,7 @@ class Accuracy(SampledCase):
         self.assertGreater(thread["unexplained_dur"], 250e6)
         self.assertEqual("\nblocked " in report, thread["unexplained_dur"] > thread["life_dur"] / 5)
         self.record("killed", "--replace", status=-signal.SIGKILL)
-        self.assertNotIn("in no sample", self.passtrace("report", "t").stdout)
+        self.assertNotRegex(self.passtrace("report", "t").stdout, "in no (sample|recorded wait)")
 
     def test_off_and_malformed_rates(self):
         self.record("short", "--cpu", "off")
