@@ -267,7 +267,7 @@ static int record(const struct request *request)
 int command_record(int argc, char **argv)
 {
     struct request request = {
-        .alloc_choice = ALLOC_CHOICE_STACKS, .cpu = "1000", .waits = "100us", .repeat = ONCE};
+        .alloc_choice = ALLOC_CHOICE_STACKS, .waits = "100us", .repeat = ONCE};
     const struct command_option options[] = {
         {.name = "output",
          .letter = 'o',
@@ -281,7 +281,8 @@ int command_record(int argc, char **argv)
          .choices = alloc_choices},
         {.name = "cpu",
          .value_name = "HZ|off",
-         .help = "take each thread's stack so often in a second of its CPU time (default: 1000)",
+         .help = "take each thread's stack so often in a second of its CPU time (default: 1000, "
+                 "or 100 with --passes)",
          .text = &request.cpu},
         {.name = "waits",
          .value_name = "DURATION|off",
@@ -312,6 +313,9 @@ int command_record(int argc, char **argv)
         return command_usage_error(&syntax, "--append and --replace exclude each other");
     if (request.repeat == 0 || request.repeat > MOST_RUNS)
         return command_usage_error(&syntax, "--repeat takes a number from 1 to %d", MOST_RUNS);
+    /* A build is long, and the passes give its times. */
+    if (!request.cpu)
+        request.cpu = request.passes ? "100" : "1000";
     uint64_t hz = 0;
     if (!cpu_setting_parse(request.cpu, &hz))
         return command_usage_error(&syntax, "--cpu takes " CPU_SETTING);

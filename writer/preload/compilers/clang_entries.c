@@ -15,6 +15,7 @@ enum {
     SAVE_EVERY_NS = 10 * NS_PER_MS,
     KEPT_AT_EACH_END = 24, /* of a deeper stack */
     LONGEST_TEXT = 1024,   /* escaped */
+    SMALLEST_PAGE = 4096,
     ENTRY_ROOM = 2 * LONGEST_TEXT + 256,
 };
 
@@ -43,6 +44,8 @@ static THREAD_LOCAL const struct entry_stack *volatile watched;
 
 static struct {
     const char *path;
+    int pid;
+    int tid;
     bool holds_pointers;
     int64_t saved_at;
     size_t file_size;
@@ -53,9 +56,10 @@ static struct {
 /* A signal may come while LLVM moves its entries, so no pointer is trusted. Less than a page. */
 static bool can_read(const void *start, size_t size)
 {
-    const uintptr_t word_mask = -sizeof(uint64_t);
-    return start != NULL && is_readable((const void *)((uintptr_t)start & word_mask)) &&
-           is_readable((const void *)(((uintptr_t)start + size - (size > 0)) & word_mask));
+    const uintptr_t first = (uintptr_t)start & -(uintptr_t)SMALLEST_PAGE;
+    const uintptr_t last = ((uintptr_t)start + size - (size > 0)) & -(uintptr_t)SMALLEST_PAGE;
+    return first != 0 && is_readable((const void *)first) &&
+           (last == first || is_readable((const void *)last));
 }
 
 static const struct entry *entry_at(const struct entry_stack *stack, uint32_t index)
@@ -115,7 +119,7 @@ static void append_entries(const struct entry_stack *stack, int64_t origin)
         if (entry == NULL || entry->start < origin || entry->name.size == 0)
             break;
         APPEND("%s{\"pid\":%d,\"tid\":%d,\"ph\":\"B\",\"ts\":%" PRId64 ",\"name\":\"", separator,
-               (int)getpid(), (int)gettid(), (entry->start - origin) / 1000);
+               profile.pid, profile.tid, (entry->start - origin) / 1000);
         append_string(&entry->name);
         APPEND("\",\"args\":{\"detail\":\"");
         append_string(&entry->detail);
@@ -172,6 +176,8 @@ static void save_now_and_then(void)
 void clang_entries_watch(const void *profiler, const char *path)
 {
     profile.path = path;
+    profile.pid = getpid();
+    profile.tid = gettid();
     profile.file_size = 0;
     save(profiler);
     watched = profiler;
