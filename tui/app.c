@@ -303,9 +303,13 @@ static bool is_empty(const struct subject *subject)
 static bool is_offered(struct app *app, enum view_id id)
 {
     return app->views[id].type != NULL ||
-           error_set(&app->notice, id == VIEW_DIFF        ? "Diff needs --base OLD."
-                                   : id == VIEW_PROCESSES ? "This input has one process."
-                                                          : "This input has no such view.");
+           error_set(
+               &app->notice,
+               id == VIEW_DIFF ? "Diff needs --base OLD."
+               : id == VIEW_PROCESSES
+                   ? "This input has no tree of recorded processes; Info (0) lists what it has."
+               : id == VIEW_BUILD ? "This input is not of a build."
+                                  : "This input has no such view.");
 }
 
 static void arrive(struct app *app, enum view_id id)

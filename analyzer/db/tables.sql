@@ -63,7 +63,13 @@ CREATE TABLE _process(upid INTEGER PRIMARY KEY, input_id INT, pid INT, name TEXT
   start_ts INT, end_ts INT, start_wall_time INT, parent_pid INT, host TEXT, boot_id TEXT,
   ending TEXT, exit_status INT, signal INT, alloc_mode TEXT, peak_resident INT, parent_upid INT,
   previous_upid INT, $stored_allocations, unmatched_free_count INT, repeated_alloc_count INT,
-  live_coverage TEXT, cpu_dur INT, runnable_dur INT, cpu_source TEXT, cpu_hz INT);
+  live_coverage TEXT, cpu_dur INT, runnable_dur INT, cpu_source TEXT, cpu_hz INT,
+  command_upid INT, target TEXT);
+
+CREATE TABLE _command(upid INTEGER PRIMARY KEY, name TEXT, source TEXT, output TEXT);
+
+-- `upid` is that of a recorded command, or of the process that stands for a ninja log.
+CREATE TABLE _critical_job(upid INT, position INT, name TEXT, ts INT, dur INT, inferred INT);
 
 CREATE TABLE _heap(upid INT, name INT, peak_ts INT, peak_bytes INT, peak_count INT, end_bytes INT,
   end_count INT, estimated INT, peaks INT);

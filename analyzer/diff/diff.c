@@ -73,6 +73,8 @@ static bool check_measure(const struct comparison *comparison, struct error *err
     if (key_is_code(by) && comparison->measure->weights->recorded_by != NULL)
         snprintf(hint, sizeof hint, " by %s; those need %s", row_key_names[by],
                  comparison->measure->weights->recorded_by);
+    if (by == BY_FILE)
+        snprintf(hint, sizeof hint, " by file; a recorded build has them all");
     if (lacking == comparison->run_count)
         return error_set(error, "neither side has '%s' figures%s", measure, hint);
     const bool is_old = first < diff->old_runs;
@@ -263,7 +265,7 @@ static bool choose_measure(struct comparison *comparison, struct diff_side old,
     const enum row_key by = comparison->request->by;
     const struct measure *listed = measure_find(word, by);
     const bool may_be_counter =
-        !key_is_code(by) && !(listed && listed->is_reserved && strcmp(listed->name, word) == 0);
+        by <= BY_PATH && !(listed && listed->is_reserved && strcmp(listed->name, word) == 0);
     for (size_t run = 0; may_be_counter && run < comparison->run_count; run++) {
         if (!counters_load(run_at(old, new, run), &comparison->counters[run], error))
             return false;
@@ -272,7 +274,7 @@ static bool choose_measure(struct comparison *comparison, struct diff_side old,
     }
     if (!comparison->measure)
         comparison->measure = listed;
-    if (!comparison->measure && key_is_code(by))
+    if (!comparison->measure && by > BY_PATH)
         return error_set(error, "%ss are compared on %s, not on '%s'", row_key_names[by],
                          measure_names(by, false).text, word);
     if (!comparison->measure)

@@ -3,6 +3,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/query/code/ranking.h"
 #include "analyzer/query/code/time_facts.h"
+#include "analyzer/query/rows.h"
 #include "analyzer/query/spans/measuring.h"
 
 #include <math.h>
@@ -63,6 +64,27 @@ static bool read_code(struct reader *reader)
         add_to_whole(reader, ranking.whole[figure]);
     code_ranking_free(&ranking);
     return loaded;
+}
+
+static void take_file(void *context, sqlite3_stmt *row)
+{
+    add(context, sequence_text(row, 0), NULL, row_number(row, 1));
+    add_to_whole(context, row_number(row, 1));
+}
+
+/* A profile's path starts with its input's directory, which differs between the sides. */
+static bool read_files(struct reader *reader)
+{
+    return rows_formatted(
+        reader->db, take_file, reader, reader->error,
+        "WITH RECURSIVE top(directory) AS (SELECT min(path) || '/' FROM input UNION ALL"
+        "  SELECT rtrim(substr(directory, 1, length(directory) - 1), replace(directory, '/', ''))"
+        "  FROM top WHERE (SELECT substr(max(path), 1, length(directory)) FROM input) != "
+        "directory),"
+        " shared(size) AS MATERIALIZED (SELECT min(length(directory)) FROM top)"
+        " SELECT substr(file, 1 + size * (file IN (SELECT path FROM input))), %s"
+        " FROM build_unit, shared",
+        reader->measure->of_file);
 }
 
 static void add_paths(struct reader *reader, const struct call_tree *tree)
@@ -157,6 +179,8 @@ bool readings_load(sqlite3 *db, const struct measure *measure, enum row_key by,
     *readings = (struct readings){0};
     struct reader reader = {db, measure, by, texts, readings, error};
     add(&reader, "", NULL, QUERY_UNKNOWN);
+    if (by == BY_FILE)
+        return read_files(&reader);
     return (key_is_code(by) ? read_code(&reader) : read_spans(&reader)) &&
            add_sampling_error(&reader);
 }

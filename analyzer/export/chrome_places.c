@@ -64,8 +64,8 @@ struct place places_of_process(struct places *places, int64_t upid)
 {
     int64_t pid = (int64_t)map_get(&places->pids, (uint64_t)upid) - 1;
     if (pid < 0) {
-        sqlite3_stmt *row =
-            SEQUENCE_ROW(&places->lookups, "SELECT pid, name FROM process WHERE upid = ?", upid);
+        sqlite3_stmt *row = SEQUENCE_ROW(
+            &places->lookups, "SELECT pid, display_name FROM process WHERE upid = ?", upid);
         const bool found = row != NULL;
         pid = claim_id(places, &places->taken_pids, found ? row_number(row, 0) : -1);
         map_add(&places->pids, (uint64_t)upid, (uint64_t)pid + 1);

@@ -92,6 +92,9 @@ static void read_source(struct build *build, const struct source *source, size_t
     if (source->recording != NULL)
         error_set(&error, "left out: its recording was imported earlier; to join them, import all "
                           "again with --replace");
+    else if (source->inner_run != 0)
+        is_whole =
+            format->read_run(source->file->path, source->inner_run, build->sink, &progress, &error);
     else if (format->read != NULL)
         is_whole =
             format->read(source->file->path, build->sink, &build->symbols, &progress, &error);

@@ -168,6 +168,25 @@ static void group_runs(struct plan *plan)
     number_runs(&plan->runs);
 }
 
+/* When a run is asked for, those inside an only file are offered. */
+static bool offer_inner_runs(struct plan *plan)
+{
+    if (plan->sources.count != 1 || plan->sources.items[0].format->count_runs == NULL)
+        return false;
+    struct source source = plan->sources.items[0];
+    const int64_t count = source.format->count_runs(source.file->path);
+    if (count < 2)
+        return false;
+    plan->sources.count = 0;
+    for (source.inner_run = 1; source.inner_run <= count; source.inner_run++) {
+        source.run = plan->runs.count;
+        ARRAY_PUSH(&plan->sources, source);
+        ARRAY_PUSH(&plan->runs,
+                   (struct input_run){.number = source.inner_run, .place = source.run});
+    }
+    return true;
+}
+
 void run_list_free(run_list *runs)
 {
     for (size_t index = 0; index < runs->count; index++) {
@@ -206,7 +225,8 @@ bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
     map_free(&sources_by_identity);
     leave_out_repeated_jobs(plan);
     match_profiles(plan);
-    group_runs(plan);
+    if (options->run == NULL || !offer_inner_runs(plan))
+        group_runs(plan);
     if (plan->database != NULL)
         return count == 1 || error_set(error, "%s: a database cannot be read with other inputs",
                                        plan->database->name);

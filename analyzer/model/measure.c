@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *const row_key_names[] = {"name", "detail", "path", "function", "line", "stack", NULL};
+const char *const row_key_names[] = {"name", "detail", "path", "function",
+                                     "line", "stack",  "file", NULL};
 
 static const struct weights allocations = {
     {[BY_PATH] = "path_alloc", "function_alloc", "line_alloc", "stack_alloc"},
@@ -41,7 +42,7 @@ const struct measure measures[] = {
     [FIGURE_CALLS] = {"calls", "calls", UNIT_COUNT, "the number of spans",
         ROLLED_UP, .has_no_children = true, .pprof = "calls"},
     [FIGURE_TOTAL_DUR] = {"total", "total_dur", UNIT_NANOSECONDS, "time, with children",
-        ROLLED_UP, .older = "time", .title = "time", .pprof = "time"},
+        ROLLED_UP, .older = "time", .title = "time", .pprof = "time", .of_file = "dur"},
     [FIGURE_SELF_DUR] = {"self", "self_dur", UNIT_NANOSECONDS, "time, without children",
         ROLLED_UP, .self_of = "total"},
     [FIGURE_MIN_DUR] = {"min", "min_dur", UNIT_NANOSECONDS, "the time of the shortest call",
@@ -50,7 +51,8 @@ const struct measure measures[] = {
         .origin = FROM_ROLL_UPS, .combining = COMBINE_MAX, .has_no_children = true},
     [FIGURE_ALLOC_BYTES] = {"alloc", "alloc_bytes", UNIT_BYTES,
         "bytes allocated, with children or callees",
-        ALLOCATED("alloc_bytes"), .title = "allocated bytes", .pprof = "alloc_space"},
+        ALLOCATED("alloc_bytes"), .title = "allocated bytes", .pprof = "alloc_space",
+        .of_file = "alloc_bytes"},
     [FIGURE_ALLOC_COUNT] = {"allocs", "alloc_count", UNIT_COUNT,
         "allocations, with children or callees",
         ALLOCATED("alloc_count"), .title = "allocation count", .pprof = "alloc_objects"},
@@ -80,7 +82,8 @@ const struct measure measures[] = {
         OF_BLOCKS("short_lived_count")},
 
     {"cpu", "cpu_dur", UNIT_NANOSECONDS, "CPU time, with children or callees",
-        OF_PASSES("cpu_dur"), .is_cpu_clock = true, SAMPLED("cpu_dur"), .pprof = "cpu"},
+        OF_PASSES("cpu_dur"), .is_cpu_clock = true, SAMPLED("cpu_dur"), .pprof = "cpu",
+        .of_file = "cpu_dur"},
     {"self-cpu", "self_cpu_dur", UNIT_NANOSECONDS, "CPU time, without children or callees",
         .origin = FROM_PASSES, .source = "cpu_dur", .is_cpu_clock = true, SAMPLED("cpu_dur"),
         .self_of = "cpu"},
@@ -112,7 +115,8 @@ const struct measure measures[] = {
         "all bytes in use after a pass, or at a program's end",
         OF_PASSES("retained_heap"), OF_HEAPS("end_bytes"), .combining = COMBINE_MAX},
     {"peak-resident", "peak_resident", UNIT_BYTES, "a program's largest resident size",
-        .of_process = "peak_resident", .combining = COMBINE_MAX, .is_reserved = true},
+        .of_process = "peak_resident", .combining = COMBINE_MAX, .is_reserved = true,
+        .of_file = "peak_resident"},
 };
 /* clang-format on */
 
@@ -138,6 +142,8 @@ struct measure measure_of_counter(const char *name, bool is_peak)
 
 bool measure_has_key(const struct measure *measure, enum row_key key)
 {
+    if (key == BY_FILE)
+        return measure->of_file != NULL;
     if (key_is_code(key))
         return measure->weights != NULL;
     if (measure->origin == FROM_HISTOGRAM)

@@ -15,6 +15,7 @@ enum row_key {
     BY_FUNCTION,
     BY_LINE,
     BY_STACK,
+    BY_FILE, /* of a build */
     ROW_KEYS,
 };
 
@@ -28,7 +29,7 @@ static inline const char *row_key_heading(enum row_key key)
 
 static inline bool key_is_code(enum row_key key)
 {
-    return key >= BY_FUNCTION;
+    return key >= BY_FUNCTION && key <= BY_STACK;
 }
 
 /* A measure's place in the table, and in an array of figures. Only those that code asks for by
@@ -114,6 +115,7 @@ struct measure {
     const char *weight;            /* their column by path and by stack */
 
     const char *of_process; /* an expression on `process`, for a row with the process's name */
+    const char *of_file;    /* a column of `build_unit` */
     const char *outside;    /* a column of `process`: the part outside any span */
 };
 

@@ -57,7 +57,8 @@ static void take_open_span(void *context, sqlite3_stmt *row)
     ARRAY_LAST(section->lines)->span_id = row_number(row, 5);
 }
 
-#define PROCESS_TITLE "coalesce(p.name, 'process') || coalesce(' (pid ' || p.pid || ')', '')"
+#define PROCESS_TITLE \
+    "coalesce(p.display_name, 'process') || coalesce(' (pid ' || p.pid || ')', '')"
 
 enum process_column {
     TITLE,

@@ -12,7 +12,7 @@ static const char select_programs[] =
     "  coalesce(cmdline, name, '(unknown)'), start_ts, end_ts, start_wall_time, ending,"
     "  coalesce(exit_status, signal), peak_resident, alloc_bytes, alloc_count,"
     "  outside_alloc_bytes, coalesce(threads, 0), coalesce(open_spans, 0), cpu_dur,"
-    "  runnable_dur, wait_dur FROM process"
+    "  runnable_dur, wait_dur, target FROM process"
     " LEFT JOIN (SELECT upid, CAST(total(wait_dur) AS INT) AS wait_dur FROM path_time"
     "   GROUP BY upid) USING (upid)"
     " LEFT JOIN (SELECT upid, count(*) AS threads FROM thread GROUP BY upid) USING (upid)"
@@ -42,6 +42,7 @@ enum column {
     COLUMN_CPU_DUR,
     COLUMN_RUNNABLE_DUR,
     COLUMN_WAIT_DUR,
+    COLUMN_TARGET,
 };
 
 struct loader {
@@ -81,6 +82,8 @@ static void take_program(void *context, sqlite3_stmt *row)
     struct process *process = find_or_start(context, row);
     free(process->name);
     process->name = row_text(row, COLUMN_NAME);
+    free(process->target);
+    process->target = row_optional_text(row, COLUMN_TARGET);
     process->upid = row_number(row, COLUMN_UPID);
     process->ending = ending_from_word((const char *)sqlite3_column_text(row, COLUMN_ENDING));
     process->exit_code = row_number(row, COLUMN_EXIT_CODE);
@@ -143,6 +146,7 @@ void processes_free(process_list *processes)
 {
     for (size_t i = 0; i < processes->count; i++) {
         free(processes->items[i].name);
+        free(processes->items[i].target);
         free(processes->items[i].cmdline);
     }
     ARRAY_FREE(processes);

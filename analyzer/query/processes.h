@@ -14,6 +14,7 @@ struct process {
     int64_t upid; /* of its last program */
     int64_t pid;
     char *name;    /* of its last program */
+    char *target;  /* the file that it worked on in a build; else NULL */
     char *cmdline; /* of its first program */
     size_t parent; /* an earlier index in the list, or NO_PARENT */
     int64_t start_ts;

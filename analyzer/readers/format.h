@@ -69,6 +69,10 @@ struct input_format {
     /* Feeds the sink's current input. False if an error stopped it early. */
     bool (*read)(const char *path, struct sink *sink, struct symbols *symbols,
                  const struct read_progress *progress, struct error *error);
+    /* For a file that holds runs before the one that `read` gives; else NULL. They count from 1. */
+    int64_t (*count_runs)(const char *path);
+    bool (*read_run)(const char *path, int64_t number, struct sink *sink,
+                     const struct read_progress *progress, struct error *error);
 
     /* A format has `read`, or these two. Any thread may parse; `workers` and `progress` are NULL
      * if it is a worker itself. Feeding frees the result, and does no more if `sink` is NULL. */

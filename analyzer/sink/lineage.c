@@ -37,6 +37,7 @@ void lineage_add(struct lineage *lineage, uint32_t upid, const struct sink_proce
     };
     ARRAY_PUSH(&lineage->relatives, relative);
     free(machine);
+    commands_add(&lineage->commands, upid, process);
 }
 
 static int compare_relatives(const void *left_pointer, const void *right_pointer)
@@ -94,7 +95,10 @@ void lineage_finish(struct lineage *lineage, struct store *store)
         STORE_RUN(store, "UPDATE _process SET parent_upid = ?, previous_upid = ? WHERE upid = ?",
                   cell_id(parents[index]), cell_id(replaces ? previous->upid : 0),
                   cell_id(process->upid));
+        commands_link(&lineage->commands, process->upid,
+                      replaces ? previous->upid : parents[index]);
     }
+    commands_finish(&lineage->commands, store);
     free(parents);
     ARRAY_FREE(&lineage->relatives);
     intern_free(&lineage->machines);

@@ -70,6 +70,17 @@ void sink_cpu_source(struct sink *sink, uint32_t upid, const char *source, int64
               cell_text(source), cell_integer(hz), cell_id(upid));
 }
 
+void sink_process_target(struct sink *sink, uint32_t upid, const char *target)
+{
+    STORE_RUN(sink->store, "UPDATE _process SET target = ? WHERE upid = ?", cell_text(target),
+              cell_id(upid));
+}
+
+void sink_critical_path(struct sink *sink, const chain_jobs *chain, bool is_inferred)
+{
+    commands_store_chain(sink->store, chain, is_inferred);
+}
+
 void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value)
 {
     STORE_INSERT(sink->store, "_label", cell_id(upid), cell_text(key), cell_text(value));

@@ -9,6 +9,7 @@
 #include "analyzer/db/span_table.h"
 #include "analyzer/db/store.h"
 #include "analyzer/model/heap_names.h"
+#include "analyzer/sink/build/chain.h"
 #include "analyzer/sink/filter.h"
 #include "analyzer/symbols/resolver.h"
 #include "format/profile_tree.h"
@@ -139,6 +140,12 @@ uint32_t sink_foreign_process(struct sink *sink, const struct sink_foreign_proce
 
 /* What took the process's CPU samples, and at which rate it was asked to. */
 void sink_cpu_source(struct sink *sink, uint32_t upid, const char *source, int64_t hz);
+
+/* What that process compiled or linked, where its input names it. */
+void sink_process_target(struct sink *sink, uint32_t upid, const char *target);
+
+/* The longest chain of the input's jobs, in order. */
+void sink_critical_path(struct sink *sink, const chain_jobs *chain, bool is_inferred);
 
 void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value);
 void sink_heartbeat(struct sink *sink, uint32_t upid, const struct sink_heartbeat *heartbeat);

@@ -164,7 +164,7 @@ static void draw_name(struct pen *pen, enum style style, const struct list *list
     char *shorter = item->is_function || list->names_functions
                         ? short_name(item->name, (size_t)pen_room(pen))
                         : NULL;
-    draw_text(pen, style, shorter != NULL ? shorter : item->name);
+    (list->names_paths ? draw_tail : draw_text)(pen, style, shorter != NULL ? shorter : item->name);
     free(shorter);
 }
 

@@ -68,6 +68,7 @@ struct list {
     enum style bar_style;
     bool is_tree;
     bool names_functions; /* in every row, so that none needs the sign */
+    bool names_paths;     /* which are cut at the front */
     bool favours_columns; /* over long names */
 
     struct column columns[MAX_COLUMNS]; /* a narrow screen loses the last first */

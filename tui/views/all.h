@@ -14,6 +14,7 @@
     ROW(VIEW_SQL, sql_view, '8')             \
     ROW(VIEW_DIFF, diff_view, '9')           \
     ROW(VIEW_PROCESSES, processes_view, 'P') \
+    ROW(VIEW_BUILD, build_view, 'B')         \
     ROW(VIEW_INFO, info_view, '0')
 
 #define VIEW_ID(id, type, key) id,

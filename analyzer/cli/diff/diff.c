@@ -37,7 +37,9 @@ static bool open_side(struct side side, enum row_key by, connections *opened)
         return false;
     for (sqlite3 *db; opened->count < runs.list.count &&
                       (db = inputs_open_run(&runs, opened->count,
-                                            by == BY_STACK ? NEED_STACKS : NEED_ROLL_UPS));)
+                                            by == BY_STACK  ? NEED_STACKS
+                                            : by == BY_FILE ? NEED_SPANS
+                                                            : NEED_ROLL_UPS));)
         ARRAY_PUSH(opened, db);
     const bool complete = opened->count == runs.list.count;
     if (!complete && selection_is_set(&inputs_selection))
@@ -144,8 +146,8 @@ int command_diff(int argc, char **argv)
     const char *floors = NULL;
     const struct command_option options[] = {
         {"by", 'b', .choice = &by, .choices = row_key_names,
-         .help = "a row per name (default), per name and detail, per call path, or per function, "
-                 "line or stack"},
+         .help = "a row per name (default), per name and detail, per call path, per function, "
+                 "line or stack, or per file of a build"},
         {"on", 0, "MEASURES", .text = &request.measure,
          .help = "what to compare, with commas between (default: total, or self-alloc for code)"},
         {"fail-over", 0, "PERCENT", .text = &fail_over,

@@ -136,7 +136,12 @@ void finding_print_table(const struct finding *finding)
         const size_t column = print_cells(diff, &cells, has_notes ? note : NULL);
         const size_t room = console.width > column ? console.width - column : 0;
         char *label = finding_label(finding, row, console.cuts ? room : SIZE_MAX);
-        console_name(&console, column, label, row->detail);
+        if (finding->by == BY_FILE) {
+            console_path(&console, column, label);
+            putchar('\n');
+        } else {
+            console_name(&console, column, label, row->detail);
+        }
         free(label);
         if (*note)
             console_style(&console, STYLE_PLAIN);

@@ -71,6 +71,7 @@ static struct table *begin(enum row_key by, enum table_format format)
         [BY_FUNCTION] = {"function", "heap"},
         [BY_LINE] = {"line", "heap"},
         [BY_STACK] = {"stack", "heap"},
+        [BY_FILE] = {"file"},
     };
     static const char *const figures[] = {"measure", "old",      "new",       "change",  "percent",
                                           "status",  "gate",     "noise",     "old_min", "old_max",

@@ -3,70 +3,101 @@
 
 #include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/units.h"
-#include "analyzer/query/spans/build.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     DEFAULT_LIMIT = 10,
     CHAINS_SHOWN = 5,
+    COMMANDS_SHOWN = 5, /* in the plain report */
+    CHART_WIDTH = 60,
+    CHART_STEPS = 8,
 };
 
-static const struct section {
-    const char *word; /* in CSV and JSON */
-    const char *title;
-    const char *counted; /* the heading of `count`; NULL if it has none */
-    const char *named;
-    bool names_are_paths;
-} sections[BUILD_SECTIONS] = {
-    [BUILD_TOTAL] = {"total", NULL, NULL, NULL, false},
-    [BUILD_FRONTEND] = {"frontend", "Slowest files in the front end", NULL, "file", true},
-    [BUILD_BACKEND] = {"backend", "Slowest files in the back end", NULL, "file", true},
-    [BUILD_HEADER] = {"header", "Costliest headers", "times", "header", true},
-    [BUILD_CHAIN] = {"chain", NULL, NULL, NULL, false},
-    [BUILD_TEMPLATE] = {"template", "Costliest templates", "times", "template", false},
-    [BUILD_TEMPLATE_SET] = {"template_set", "Costliest templates, whatever their arguments",
-                            "times", "template", false},
-    [BUILD_FUNCTION] = {"function", "Slowest functions to optimise", NULL, "function and file",
-                        false},
-    [BUILD_FUNCTION_SET] = {"function_set", "Slowest functions, whatever their template arguments",
-                            "copies", "function", false},
-    [BUILD_PASS] = {"pass", "Passes over all files", "files", "pass", false},
-    [BUILD_JOB] = {"job", "Slowest jobs", NULL, "output", true},
-};
-
-/* Where a line is too long, its start gives way: the end of a path or a chain says most. */
 static void print_tail(const struct console *console, int column, const char *text)
 {
-    static const char cut[] = "...";
-    const size_t room = console->width > (size_t)column ? console->width - (size_t)column : 0;
-    if (console->cuts && room > sizeof cut && text_width(text) > room) {
-        const size_t size = strlen(text);
-        const size_t kept = room - strlen(cut);
-        text += size > kept ? size - kept : 0;
-        while ((*text & 0xc0) == 0x80 || text_width(text) > kept)
-            text++;
-        column += printf("%s", cut);
-    }
-    console_name(console, (size_t)column, text, NULL);
+    console_path(console, (size_t)column, text);
+    putchar('\n');
 }
 
-static void print_totals(const struct build_ranking *totals)
+static void print_series(const struct console *console, const char *label, struct readable peak,
+                         const struct build_series *series, bool of_highest)
 {
+    static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const signs[] = {" ", ".", ".", ":", ":", "+", "+", "#", "#"};
+    const size_t used = (size_t)printf("%-7s%9s |", label, peak.text) + 1;
+    const size_t count = console->width < used + CHART_WIDTH && console->width > used
+                             ? console->width - used
+                             : CHART_WIDTH;
+    int heights[CHART_WIDTH];
+    build_series_heights(series, of_highest, CHART_STEPS, heights, count);
+    for (size_t i = 0; i < count; i++)
+        fputs((console->utf8 ? blocks : signs)[heights[i]], stdout);
+    puts("|");
+}
+
+static void print_shape(const struct console *console, const struct build *build)
+{
+    const struct build_shape *shape = &build->shape;
+    char *sentence = build_shape_sentence(build);
+    puts(sentence);
+    free(sentence);
+    print_series(console, "jobs", readable_exact(shape->jobs.peak), &shape->jobs, false);
+    if (shape->memory.peak > 0)
+        print_series(console, "memory", readable_size(shape->memory.peak), &shape->memory, true);
+}
+
+static void print_totals(const struct build *build)
+{
+    const struct build_ranking *totals = &build->sections[BUILD_TOTAL];
     const struct build_row *front = &totals->rows.items[0];
     const struct build_row *back = &totals->rows.items[1];
     const int64_t whole = figure_add(front->total_dur, back->total_dur);
-    printf("%s file%s compiled in %s\n", readable_exact(front->count).text, plural(front->count),
-           readable_duration(whole).text);
+    char *sentence = build_total_sentence(build);
+    puts(sentence);
+    free(sentence);
     printf("%8s %6s  front end: parsing and templates\n", readable_duration(front->total_dur).text,
            readable_share(front->total_dur, whole).text);
     printf("%8s %6s  back end: optimisation and code generation\n",
            readable_duration(back->total_dur).text, readable_share(back->total_dur, whole).text);
 }
 
-static int print_figures(const struct build_row *row)
+static bool is_of_commands(enum build_section which)
 {
-    int column = printf("%8s  ", readable_duration(row->total_dur).text);
+    return which == BUILD_COMMAND || which == BUILD_LARGEST;
+}
+
+static void print_heading(const struct build *build, enum build_section which)
+{
+    const struct build_list *list = &build_lists[which];
+    fputs(list->title, stdout);
+    if (which == BUILD_CRITICAL)
+        printf(", %s: %s in %s job%s", build_chain_origin(build),
+               readable_duration(build->chain_dur).text, readable_exact(build->chain_count).text,
+               plural(build->chain_count));
+    if (which == BUILD_PEAK && build->shape.memory.peak > 0)
+        printf(": %s, without shared files", readable_size(build->shape.memory.peak).text);
+    printf("\n%8s  ", which == BUILD_PEAK ? "memory" : "total");
+    if (is_of_commands(which))
+        printf("%8s  %8s  %8s  ", "cpu", "runnable", "resident");
+    if (build->sections[which].rows.items[0].start != QUERY_UNKNOWN)
+        printf("%8s  ", "start");
+    if (list->counted)
+        printf("%6s  %8s  ", list->counted, "mean");
+    fputs(list->named, stdout);
+}
+
+static int print_figures(const struct build_row *row, enum build_section which)
+{
+    int column = printf("%8s  ", which == BUILD_PEAK ? readable_size(row->resident).text
+                                                     : readable_duration(row->total_dur).text);
+    if (is_of_commands(which))
+        column +=
+            printf("%8s  %8s  %8s  ", readable_duration(row->cpu_dur).text,
+                   readable_duration(row->runnable_dur).text, readable_size(row->resident).text);
+    if (row->start != QUERY_UNKNOWN)
+        column += printf("%8s  ", readable_duration(row->start).text);
     if (row->count != QUERY_UNKNOWN)
         column += printf("%6s  %8s  ", readable_count(row->count).text,
                          readable_duration(row->total_dur / row->count).text);
@@ -121,20 +152,17 @@ static void print_pass(const struct console *console, int column, const struct b
 static void print_section(const struct console *console, const struct build *build,
                           enum build_section which, bool all)
 {
-    const struct section *section = &sections[which];
+    const struct build_list *section = &build_lists[which];
     const struct build_ranking *ranking = &build->sections[which];
     console_style(console, STYLE_HEADING);
-    printf("%s\n%8s  ", section->title, "total");
-    if (section->counted)
-        printf("%6s  %8s  ", section->counted, "mean");
-    fputs(section->named, stdout);
+    print_heading(build, which);
     console_style(console, STYLE_PLAIN);
     putchar('\n');
 
     size_t next_chain = 0;
     for (size_t i = 0; i < ranking->rows.count; i++) {
         const struct build_row *row = &ranking->rows.items[i];
-        const int column = print_figures(row);
+        const int column = print_figures(row, which);
         if (which == BUILD_PASS)
             print_pass(console, column, row);
         else if (section->names_are_paths)
@@ -151,12 +179,18 @@ static void print_section(const struct console *console, const struct build *bui
 
 static void print_page(const struct console *console, const struct build *build, int64_t limit)
 {
-    bool printed = build->sections[BUILD_TOTAL].rows.count > 0;
+    bool printed = build->shape.wall_dur > 0;
     bool has_more = false;
     if (printed)
-        print_totals(&build->sections[BUILD_TOTAL]);
+        print_shape(console, build);
+    if (build->sections[BUILD_TOTAL].rows.count > 0) {
+        if (printed)
+            putchar('\n');
+        print_totals(build);
+        printed = true;
+    }
     for (int which = 0; which < BUILD_SECTIONS; which++) {
-        if (!sections[which].title || build->sections[which].rows.count == 0)
+        if (!build_lists[which].title || build->sections[which].rows.count == 0)
             continue;
         if (printed)
             putchar('\n');
@@ -168,39 +202,59 @@ static void print_page(const struct console *console, const struct build *build,
         console_note(console, "\nEach list stops at %s: --limit 0 shows every row.",
                      readable_exact(limit).text);
     if (!printed)
-        puts("The input has no clang trace, no passes and no ninja log.\n"
+        puts("The input has no clang trace, no passes, no ninja log and no recorded build.\n"
              "`passtrace top --by detail` ranks any spans by what they ran on.");
 }
 
 static void print_rows(const struct build *build, enum table_format format)
 {
-    static const char *const columns[] = {"section", "name",      "via",     "file",
-                                          "count",   "total_dur", "file_dur"};
+    static const char *const columns[] = {"section", "name",         "via",      "file",
+                                          "count",   "total_dur",    "file_dur", "start",
+                                          "cpu_dur", "runnable_dur", "resident", "alloc_bytes"};
     struct table *table = table_begin(stdout, format, columns, COUNT_OF(columns));
     for (int which = 0; which < BUILD_SECTIONS; which++) {
         for (size_t i = 0; i < build->sections[which].rows.count; i++) {
             const struct build_row *row = &build->sections[which].rows.items[i];
-            table_text(table, sections[which].word);
+            table_text(table, build_lists[which].word);
             table_text(table, row->name);
             table_text(table, row->via);
             table_text(table, row->file);
             table_figure(table, row->count);
             table_figure(table, row->total_dur);
             table_figure(table, row->file_dur);
+            table_figure(table, row->start);
+            table_figure(table, row->cpu_dur);
+            table_figure(table, row->runnable_dur);
+            table_figure(table, row->resident);
+            table_figure(table, row->alloc_bytes);
         }
     }
     table_end(table);
 }
 
-bool report_build(sqlite3 *db, const struct console *console, enum table_format format,
-                  int64_t limit, struct error *error)
+bool report_commands(sqlite3 *db, const struct report *report, struct error *error)
 {
-    if (limit < 0)
-        limit = format == TABLE_ALIGNED ? DEFAULT_LIMIT : 0;
+    const struct build_request request = {.limit = report->all ? 0 : COMMANDS_SHOWN};
+    struct build build = {0};
+    const bool loaded = build_load_section(db, BUILD_COMMAND, request, &build, error);
+    if (loaded && build.sections[BUILD_COMMAND].rows.count > 1) {
+        putchar('\n');
+        print_section(&report->console, &build, BUILD_COMMAND, false);
+        console_note(&report->console, "--build shows what bounds the build, and its memory.");
+    }
+    build_free(&build);
+    return loaded;
+}
+
+bool report_build(sqlite3 *db, const struct console *console, enum table_format format,
+                  struct build_request request, struct error *error)
+{
+    if (request.limit < 0)
+        request.limit = format == TABLE_ALIGNED ? DEFAULT_LIMIT : 0;
     struct build build;
-    const bool loaded = build_load(db, limit, &build, error);
+    const bool loaded = build_load(db, request, &build, error);
     if (loaded && format == TABLE_ALIGNED)
-        print_page(console, &build, limit);
+        print_page(console, &build, request.limit);
     else if (loaded)
         print_rows(&build, format);
     build_free(&build);

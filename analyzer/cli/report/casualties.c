@@ -1,6 +1,7 @@
 /* The part of `passtrace report` that tells what a process was doing when it died. */
 #include "analyzer/cli/report/report.h"
 
+#include "analyzer/base/text/path.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/units.h"
 #include "analyzer/query/ending.h"
@@ -19,6 +20,10 @@ enum {
 static void print_title(const struct process *process)
 {
     text_print_fit(stdout, process->name, MAX_TITLE_WIDTH);
+    if (process->target != NULL) {
+        putchar(' ');
+        text_print_fit(stdout, path_base(process->target), MAX_TITLE_WIDTH);
+    }
     if (process->pid != QUERY_UNKNOWN)
         printf(" (pid %" PRId64 ")", process->pid);
     printf(" %s", ending_describe(process->ending, process->exit_code).text);

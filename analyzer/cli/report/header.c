@@ -189,7 +189,11 @@ static void print_resident(const struct report *report, const struct overview *o
         readable_size(overview->largest->peak_resident).text);
     if (report->processes.count > 1) {
         used += printf(", in ");
-        console_text(&report->console, LABEL_WIDTH + (size_t)used, overview->largest->name);
+        const struct process *largest = overview->largest;
+        const size_t column =
+            console_text(&report->console, LABEL_WIDTH + (size_t)used, largest->name);
+        if (largest->target != NULL)
+            console_path(&report->console, column + (size_t)printf(" "), largest->target);
     }
     putchar('\n');
     print_resident_parts(&report->resident_parts, overview->largest->peak_resident);

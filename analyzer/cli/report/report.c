@@ -105,6 +105,8 @@ static bool print_report(sqlite3 *db, struct report *report, enum figure sort, b
     }
     report_header(report);
     report_casualties(report);
+    if (!report_commands(db, report, error))
+        return false;
     if (has_processes && !is_timed)
         print_processes(report, sort);
     if (!is_timed || report->time.has_spans || (asks_for_tree && report->passes.count > 1))
@@ -141,6 +143,7 @@ struct request {
     const char *columns;
     bool stream;
     bool build;
+    bool own_headers;
     int64_t limit; /* negative if not given */
 };
 
@@ -178,7 +181,9 @@ static const char *conflict_in(const struct report *report, const struct request
     const bool is_shaped = shapes_tree(report, request);
     const bool is_table = request->format == NO_FORMAT || request->format == TABLE_ALIGNED;
     if (request->build && (is_shaped || request->columns || request->stream))
-        return "--build takes no other options than --limit and --format";
+        return "--build takes no other options than --limit, --own-headers and --format";
+    if (!request->build && request->own_headers)
+        return "--own-headers goes with --build";
     if (!request->build && request->limit >= 0)
         return "--limit goes with --build; to shorten the tree, use --depth";
     if (request->columns && (is_shaped || request->stream || !is_table))
@@ -209,10 +214,13 @@ int command_report(int argc, char **argv)
         {"stream", 0, .flag = &request.stream,
          .help = "print only a row per pass, task and collection, as CSV by default"},
         {"build", 'b', .flag = &request.build,
-         .help = "rank a whole build's files, headers, templates, functions, passes and jobs"},
+         .help = "show what bounds a whole build, and rank its commands, files, headers, "
+                 "templates, functions and passes"},
         {"limit", 'n', "N", .number = &request.limit,
          .help = "with --build, show N rows of each list; 0 for all (default: 10 in a table, "
                  "else all)"},
+        {"own-headers", 0, .flag = &request.own_headers,
+         .help = "with --build, leave out the headers of the compiler, the system and packages"},
         format_option(&request.format),
         SELECTION_OPTIONS,
         INPUT_OPTIONS,
@@ -253,7 +261,7 @@ int command_report(int argc, char **argv)
         done = report_build(db, &report.console,
                             request.format == NO_FORMAT ? TABLE_ALIGNED
                                                         : (enum table_format)request.format,
-                            request.limit, &error);
+                            (struct build_request){request.limit, request.own_headers}, &error);
     else if (request.stream)
         done = report_stream(
             db, request.format == NO_FORMAT ? TABLE_CSV : (enum table_format)request.format,

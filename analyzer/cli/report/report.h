@@ -10,6 +10,7 @@
 #include "analyzer/query/memory/heap_peaks.h"
 #include "analyzer/query/memory/last_state.h"
 #include "analyzer/query/processes.h"
+#include "analyzer/query/spans/build.h"
 #include "analyzer/query/spans/open_spans.h"
 #include "analyzer/query/spans/open_waits.h"
 
@@ -74,9 +75,12 @@ void report_measured(const struct report *report);
 bool report_profiles(sqlite3 *db, unsigned columns, struct error *error);
 bool report_stream(sqlite3 *db, enum table_format format, struct error *error);
 
+/* The slowest commands, if a build was recorded. */
+bool report_commands(sqlite3 *db, const struct report *report, struct error *error);
+
 /* In place of the report: a whole build. A negative `limit` stands for the format's default. */
 bool report_build(sqlite3 *db, const struct console *console, enum table_format format,
-                  int64_t limit, struct error *error);
+                  struct build_request request, struct error *error);
 
 /* Prints the rows of a tree under a heading, and a note if some are folded. */
 void report_tree(const struct report *report, const struct call_tree *tree, const struct grid *grid,

@@ -127,10 +127,13 @@ const struct table_rule table_rules[] = {
                                   ID("name", NAME_ID), PLAIN("calls dur")}},
 
     {"_process", .columns = {
-        ID("upid parent_upid previous_upid", PROCESS_ID), ID("input_id", INPUT_ID),
+        ID("upid parent_upid previous_upid command_upid", PROCESS_ID), ID("input_id", INPUT_ID),
         PLAIN("pid name cmdline start_ts end_ts start_wall_time parent_pid host boot_id ending"
               " exit_status signal alloc_mode peak_resident unmatched_free_count"
-              " repeated_alloc_count live_coverage cpu_source cpu_hz cpu_dur runnable_dur " ALLOCATIONS)}},
+              " repeated_alloc_count live_coverage cpu_source cpu_hz cpu_dur runnable_dur"
+              " target " ALLOCATIONS)}},
+    {"_command", .columns = {ID("upid", PROCESS_ID), PLAIN("name source output")}},
+    {"_critical_job", .columns = {ID("upid", PROCESS_ID), PLAIN("position name ts dur inferred")}},
     {"_process_cost", .columns = {ID("upid", PROCESS_ID), PLAIN(MEASURED)}},
     {"_argument", .columns = {ID("upid", PROCESS_ID), PLAIN("position value")}},
     {"_label", .columns = {ID("upid", PROCESS_ID), PLAIN("key value")}},

@@ -64,6 +64,21 @@ size_t console_text(const struct console *console, size_t column, const char *te
     return column + text_print_fit(stdout, text, room_from(console, column));
 }
 
+void console_path(const struct console *console, size_t column, const char *text)
+{
+    static const char cut[] = "...";
+    const size_t room = room_from(console, column);
+    if (text_width(text) > room) {
+        const size_t size = strlen(text);
+        const size_t kept = room - strlen(cut);
+        text += size > kept ? size - kept : 0;
+        while ((*text & 0xc0) == 0x80 || text_width(text) > kept)
+            text++;
+        fputs(cut, stdout);
+    }
+    text_print(stdout, text);
+}
+
 /* A name gives way to its detail, down to half of the room. */
 static size_t room_beside(size_t room, const char *detail)
 {

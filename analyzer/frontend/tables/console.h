@@ -27,6 +27,9 @@ void console_style(const struct console *console, enum console_style style);
 /* Prints any text from column `column`, cut at the edge, and returns the column after it. */
 size_t console_text(const struct console *console, size_t column, const char *text);
 
+/* The same, but its start gives way: the end of a path or a chain says most. */
+void console_path(const struct console *console, size_t column, const char *text);
+
 /* Prints a name and, unless it is NULL, its detail; ends the line. */
 void console_name(const struct console *console, size_t column, const char *name,
                   const char *detail);

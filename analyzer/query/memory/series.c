@@ -12,9 +12,10 @@ enum {
     MOST_POINTS = 4 * SLOTS, /* before those that came out of order are merged */
 };
 
-#define OF_PROCESSES(source)                                                                  \
-    "SELECT key, title, CASE WHEN (SELECT count(*) FROM process) > 1 THEN"                    \
-    " trim(printf('%s %s', name, pid)) END, sampled, ending = 'died', start_ts, end_ts FROM " \
+#define OF_PROCESSES(source)                                                                     \
+    "SELECT key, title, CASE WHEN (SELECT count(*) FROM process) > 1 THEN"                       \
+    " trim(printf('%s %s', display_name, pid)) END, sampled, ending = 'died', start_ts, end_ts " \
+    "FROM "                                                                                      \
     "(" source ") JOIN process USING (upid)"
 
 #define HEAPS "(SELECT row_number() OVER (ORDER BY upid, heap) AS key, * FROM heap)"

@@ -116,6 +116,7 @@ static void parse(struct text_input *input)
 {
     struct group group = {.input = input, .title = memory_format("timers")};
     bool expects_title = false;
+    lines_follow_steps(input->lines);
     for (const char *line; (line = lines_next(input->lines)) != NULL;) {
         if (starts_with(after_blanks(line), "===---")) {
             expects_title = true;

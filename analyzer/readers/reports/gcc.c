@@ -145,6 +145,7 @@ static void parse_line(struct report *report, char *line)
 static void parse(struct text_input *input)
 {
     struct report report = {.input = input};
+    lines_follow_steps(input->lines);
     for (char *line; (line = lines_next(input->lines)) != NULL;) {
         if (is_header(line)) {
             end_cut_report(&report);

@@ -3,6 +3,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/stream.h"
 #include "analyzer/readers/reports/decoration.h"
+#include "analyzer/readers/reports/step.h"
 
 #include <string.h>
 
@@ -20,6 +21,8 @@ struct lines {
     size_t size;
 
     ARRAY(char) line;
+    bool follows_steps;
+    char *target; /* of the latest step */
 
     char text[BLOCK_SIZE + 1];
 };
@@ -83,13 +86,35 @@ static bool gather(struct lines *lines, size_t *size)
     return *size > 0;
 }
 
+void lines_follow_steps(struct lines *lines)
+{
+    lines->follows_steps = true;
+}
+
+char *lines_take_target(struct lines *lines)
+{
+    char *target = lines->target;
+    lines->target = NULL;
+    return target;
+}
+
+static char *note_step(struct lines *lines, char *line)
+{
+    char *target = lines->follows_steps ? step_target(line) : NULL;
+    if (target != NULL) {
+        free(lines->target);
+        lines->target = target;
+    }
+    return line;
+}
+
 char *lines_next(struct lines *lines)
 {
     for (size_t size = 0; gather(lines, &size);) {
         lines->counts.number++;
         if (size <= lines->counts.max_size) {
             lines->line.items[size] = '\0';
-            return without_decoration(lines->line.items);
+            return note_step(lines, without_decoration(lines->line.items));
         }
         if (lines->counts.too_long++ == 0)
             lines->counts.first_too_long = lines->counts.number;
@@ -106,6 +131,7 @@ bool lines_close(struct lines *lines, struct error *error)
 {
     const bool whole = stream_close(lines->stream, error);
     ARRAY_FREE(&lines->line);
+    free(lines->target);
     free(lines);
     return whole;
 }

@@ -28,6 +28,11 @@ struct lines *lines_open(const char *path, const struct read_progress *progress,
 /* Replaces MAX_LINE_SIZE. */
 void lines_allow(struct lines *lines, size_t max_size);
 
+/* From now on, keeps what a build tool's latest line said it was making. The second hands that
+ * over, to be freed; it is NULL until the next such line. */
+void lines_follow_steps(struct lines *lines);
+char *lines_take_target(struct lines *lines);
+
 /* The caller may change the line, which lasts until the next call. NULL at the end. */
 char *lines_next(struct lines *lines);
 

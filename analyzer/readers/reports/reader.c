@@ -74,8 +74,13 @@ uint32_t text_name(struct text_input *input, const char *name)
 
 struct sink_track *text_thread(struct text_input *input)
 {
-    if (input->thread == NULL)
-        input->thread = sink_untimed_thread_begin(input->sink, input->program);
+    if (input->thread != NULL)
+        return input->thread;
+    input->thread = sink_untimed_thread_begin(input->sink, input->program);
+    char *target = lines_take_target(input->lines);
+    if (target != NULL)
+        sink_process_target(input->sink, sink_track_upid(input->thread), target);
+    free(target);
     return input->thread;
 }
 

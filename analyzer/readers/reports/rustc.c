@@ -1,5 +1,5 @@
-/* rustc's -Ztime-passes, as text or JSON. Passes nest and run at once, and nothing says how, so
- * only `total` counts towards the whole. */
+/* rustc's -Ztime-passes, as text or JSON. Passes nest and run at once, and nothing says how. So
+ * those whose place is known go under `total`, and the others count towards no whole. */
 #include "analyzer/readers/reports/reader.h"
 
 #include "analyzer/base/memory.h"
@@ -17,6 +17,36 @@ struct row {
     int64_t rss_start; /* -1 if not given */
     int64_t rss_end;
     int64_t rss_delta; /* in text, rounded by itself */
+    bool is_placed;
+};
+
+typedef ARRAY(struct row) row_list;
+
+/* Passes of the main thread that follow one another inside the same parent in every version. */
+static const struct {
+    const char *name;
+    const char *parent;
+} places[] = {
+    {"parse_crate", "total"},
+    {"macro_expand_crate", "total"},
+    {"expand_crate", "macro_expand_crate"},
+    {"resolve_crate", "total"},
+    {"finalize_imports", "resolve_crate"},
+    {"late_resolve_crate", "resolve_crate"},
+    {"misc_checking_1", "total"},
+    {"type_check_crate", "total"},
+    {"coherence_checking", "type_check_crate"},
+    {"MIR_borrow_checking", "total"},
+    {"MIR_effect_checking", "total"},
+    {"misc_checking_3", "total"},
+    {"lint_checking", "misc_checking_3"},
+    {"generate_crate_metadata", "total"},
+    {"codegen_crate", "total"},
+    {"codegen_to_LLVM_IR", "codegen_crate"},
+    {"finish_ongoing_codegen", "total"},
+    {"link_crate", "total"},
+    {"link_binary", "link_crate"},
+    {"run_linker", "link_binary"},
 };
 
 static bool scan_megabytes(const char **at, int64_t *bytes)
@@ -87,10 +117,23 @@ static bool parse_row(const char *at, struct row *row)
     return *at == '{' ? parse_json(at, row) : parse_text(at, row);
 }
 
-static void add_pass(struct text_input *input, struct sink_track *track, const struct row *row)
+static bool lies_in(const char *name, const char *parent)
+{
+    for (size_t index = 0; index < COUNT_OF(places); index++)
+        if (strcmp(places[index].name, name) == 0)
+            return strcmp(places[index].parent, parent) == 0;
+    return false;
+}
+
+static struct profile_cost cost_of(const struct row *row)
 {
     struct profile_cost cost = profile_cost_unknown();
     cost.of[PROFILE_TIME] = row->dur;
+    return cost;
+}
+
+static void begin_pass(struct text_input *input, struct sink_track *track, const struct row *row)
+{
     text_pass_begin(input, track, row->name, NULL);
     if (row->rss_start >= 0 && row->rss_end >= 0) {
         text_number_arg(input, track, "rss_start", row->rss_start);
@@ -98,37 +141,69 @@ static void add_pass(struct text_input *input, struct sink_track *track, const s
         text_number_arg(input, track, "rss_delta", row->rss_delta);
         sink_count(track, text_name(input, "rss_bytes"), SINK_PEAK, row->rss_end);
     }
-    text_pass_end(track, &cost);
-    if (track == input->thread)
+}
+
+/* A pass is printed after its children, which therefore lie from `first` up to it.
+ * NOLINTNEXTLINE(misc-no-recursion): no deeper than `places` */
+static void add_tree(struct text_input *input, struct row *first, struct row *row)
+{
+    begin_pass(input, input->thread, row);
+    row->is_placed = true;
+    for (struct row *child = first; child < row; child++) {
+        if (lies_in(child->name, row->name)) {
+            add_tree(input, first, child);
+            first = child + 1;
+        }
+    }
+    const struct profile_cost cost = cost_of(row);
+    text_pass_end(input->thread, &cost);
+}
+
+/* Empties the rows, of which the last is `total` if the report is whole. */
+static void add_report(struct text_input *input, row_list *rows, bool is_whole)
+{
+    if (is_whole) {
+        const struct profile_cost cost = cost_of(ARRAY_LAST(rows));
+        add_tree(input, rows->items, ARRAY_LAST(rows));
         text_run_cost(input, &cost);
+    }
+    struct sink_track *others = NULL;
+    for (struct row *row = rows->items; row < rows->items + rows->count; row++) {
+        if (!row->is_placed) {
+            const struct profile_cost cost = cost_of(row);
+            others = others != NULL ? others : sink_side_track_begin(input->thread, "passes");
+            begin_pass(input, others, row);
+            text_pass_end(others, &cost);
+        }
+        free(row->name);
+    }
+    if (others != NULL)
+        sink_track_end(others, SINK_UNKNOWN);
+    rows->count = 0;
+    text_run_end(input);
 }
 
 static void parse(struct text_input *input)
 {
-    struct sink_track *passes = NULL;
+    row_list rows = {0};
+    lines_follow_steps(input->lines);
     for (const char *line; (line = lines_next(input->lines)) != NULL;) {
         struct row row;
-        if (!parse_row(line, &row)) {
-            if (is_sign(line))
-                text_fault(input, TEXT_BAD_ROW,
-                           "expected seconds such as 0.123, resident sizes and a pass");
-        } else if (strcmp(row.name, "total") != 0) {
-            if (passes == NULL)
-                passes = sink_side_track_begin(text_thread(input), "passes");
-            add_pass(input, passes, &row);
-        } else {
-            if (passes != NULL)
-                sink_track_end(passes, SINK_UNKNOWN);
-            passes = NULL;
-            add_pass(input, text_thread(input), &row);
-            text_run_end(input);
+        if (parse_row(line, &row)) {
+            text_thread(input);
+            ARRAY_PUSH(&rows, row);
+            if (strcmp(row.name, "total") == 0)
+                add_report(input, &rows, true);
+        } else if (is_sign(line)) {
+            text_fault(input, TEXT_BAD_ROW,
+                       "expected seconds such as 0.123, resident sizes and a pass");
         }
-        free(row.name);
     }
-    if (passes != NULL) {
+    if (rows.count > 0) {
         text_fault(input, TEXT_CUT_REPORT, "the report ends without its last row, `total`");
-        sink_track_end(passes, SINK_UNKNOWN);
+        add_report(input, &rows, false);
     }
+    ARRAY_FREE(&rows);
 }
 
 TEXT_FORMAT(rustc, "rustc", "wall", is_sign, parse);

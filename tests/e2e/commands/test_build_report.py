@@ -51,6 +51,10 @@ class BuildCase(harness.TestCase):
         (self.tmp / name).parent.mkdir(exist_ok=True)
         (self.tmp / name).write_text(text)
 
+    def rows(self, source, sql, *options):
+        result = self.passtrace("sql", "-f", "json", *options, source, sql)
+        return [tuple(row.values()) for row in json.loads(result.stdout)]
+
     def sections(self, *arguments):
         """Each section's rows, as tuples of the cells that are not null."""
         result = {}
@@ -107,6 +111,34 @@ class Clang(BuildCase):
                          r"40.0 ms +2 +20.0 ms  inc/big.h\n +1 +directly\n +1 +via part.cpp\n")
         self.assertIn("é/far\\x1b.h\n", page)
 
+    def test_a_function_has_the_optimisers_time_too(self):
+        self.write("c.json", json.dumps([
+            event("GVNPass", 3, 90, "hot"), event("PassManager<Function>", 2, 92, "hot"),
+            event("PassManager<Function>", 92, 93, "cold"),
+            event("ModuleToFunctionPassAdaptor", 1, 94, "[module]"),
+            event("PassManager<Function>", 95, 99, "hot"),
+            event("CGSCCToFunctionPassAdaptor", 94, 100, "(hot)"), event("Optimizer", 0, 100),
+            event("OptFunction", 101, 103, "hot"), event("OptFunction", 103, 113, "cold"),
+            event("OptModule", 100, 114, "c.c")]))
+        self.assertEqual(self.sections("c.json")["function"],
+                         [("hot", "c.c", 96 * MS), ("cold", "c.c", 11 * MS)])
+
+    def test_own_headers(self):
+        self.write("c.json", json.dumps([
+            event("Source", 0, 9, "/usr/bin/../lib/gcc/x/12/../../../../include/c++/12/map"),
+            event("Source", 10, 15, "/usr/include/stdio.h"),
+            event("Source", 20, 21, "/usr/src/p/p.h")]))
+        self.assertEqual(len(self.sections("c.json")["header"]), 3)
+        self.assertEqual(self.sections("c.json", "--own-headers")["header"],
+                         [("/usr/src/p/p.h", 1, MS)])
+
+    def test_diff_by_file_pairs_the_traces_of_two_directories(self):
+        self.write("u/a.json", json.dumps(A))
+        self.write("u/b.json", json.dumps([event("Frontend", 0, 200)]))
+        rows = json.loads(self.passtrace("diff", "--by=file", "-f", "json", "t", "u").stdout)
+        self.assertEqual([(row["file"], row["change"]) for row in rows],
+                         [("b.json", 140 * MS), ("a.json", 0)])
+
     def test_options_that_do_not_go_together(self):
         for options in ["--build", "--all"], ["--build", "--stream"], ["--limit", "3"]:
             self.assertIn("--limit", self.passtrace("report", "t", *options, status=2).stderr)
@@ -123,13 +155,132 @@ class OtherTools(BuildCase):
     def test_ninja_jobs(self):
         self.write(".ninja_log", "# ninja log v5\n0\t100\t1\ta.o\t1\n0\t300\t1\tb c.o\t2\n"
                                  "300\t450\t1\tapp\t3\n")
-        self.assertEqual(self.sections(".ninja_log"),
-                         {"job": [("b c.o", 300 * MS), ("app", 150 * MS), ("a.o", 100 * MS)]})
+        self.assertEqual(self.sections(".ninja_log"), {
+            "critical": [("b c.o", "times", 300 * MS, 0), ("app", "times", 150 * MS, 300 * MS)],
+            "weighted": [("b c.o", 250 * MS), ("app", 150 * MS), ("a.o", 50 * MS)],
+            "alone": [("b c.o", 200 * MS, 100 * MS), ("app", 150 * MS, 300 * MS)],
+            "job": [("b c.o", 300 * MS), ("app", 150 * MS), ("a.o", 100 * MS)]})
+        page = self.passtrace("report", "--build", ".ninja_log", env={"LC_ALL": "C"}).stdout
+        self.assertIn("3 jobs in 450 ms: 1.2 at once on average, and one alone for 350 ms", page)
+        self.assertRegex(page, r"jobs +2 \|#{13}.:{46}\|")
+        self.assertIn("Critical path, inferred from the times: 450 ms in 2 jobs", page)
+
+    def test_a_report_takes_its_file_from_the_line_before(self):
+        report = (harness.ROOT / "tests/fixtures/text/gcc.txt").read_text()
+        steps = {"[1/9] Building C object CMakeFiles/a.dir/my x.c.o": "CMakeFiles/a.dir/my x.c.o",
+                 "[ 50%] Building CXX object b.cc.o": "b.cc.o",
+                 "[3/9] Compiling C object p/c.c.o": "p/c.c.o",
+                 "[100%] Linking C executable app": "app",
+                 "  CC       lib/d.o": "lib/d.o",
+                 "cd sub && /usr/bin/gcc-12 -O2 -include all.h -c ./src/e.c -o e.o": "src/e.c",
+                 "   Compiling serde v1.0.0": "serde",
+                 "make: Entering directory '/x'": None}
+        self.write("log", "".join(f"{line}\n{report}" for line in steps))
+        self.assertEqual(self.rows("log", "SELECT target FROM process ORDER BY upid"),
+                         [(target,) for target in steps.values()])
+        self.assertEqual(self.rows("log", "SELECT DISTINCT file FROM build_pass_file"
+                                          " WHERE file GLOB '*e.c' OR file GLOB 'log*' ORDER BY 1"),
+                         [("log (run 8)",), ("src/e.c",)])
+
+    def test_rustcs_passes_make_a_flame_graph(self):
+        passes = [("parse_crate", 100), ("expand_crate", 280), ("macro_expand_crate", 300),
+                  ("LLVM_passes", 900), ("run_linker", 40), ("link_binary", 50), ("link_crate", 50),
+                  ("total", 1000)]
+        self.write("log", "".join(f"time: {ms / 1000:.3f}; rss: 1MB -> 1MB (+0MB)\t{name}\n"
+                                  for name, ms in passes))
+        folded = self.passtrace("export", "log", "--to", "folded", "-o", "-").stdout
+        self.assertEqual({line.split()[0]: int(line.split()[1]) / MS
+                          for line in folded.splitlines()}, {
+            "total": 550, "total;parse_crate": 100, "total;macro_expand_crate": 20,
+            "total;macro_expand_crate;expand_crate": 280, "total;link_crate;link_binary": 10,
+            "total;link_crate;link_binary;run_linker": 40})
 
     def test_an_input_that_is_no_build(self):
         self.write("x.json", json.dumps([event("request", 0, 1)]))
         self.assertIn("no clang trace", self.passtrace("report", "--build", "x.json").stdout)
         self.assertEqual(self.sections("x.json"), {})
+
+
+def ninja_log(*jobs, version=5):
+    """A job is its output, start and end, and its mtime from some day's start; in milliseconds."""
+    return f"# ninja log v{version}\n" + "".join(
+        f"{start}\t{end}\t{(1_700_000_000_000 + mtime) * MS + 1}\t{output}\t{number:x}\n"
+        for number, (output, start, end, mtime) in enumerate(jobs))
+
+
+class Ninja(BuildCase):
+    CHAIN = "SELECT name, inferred FROM build_critical_path ORDER BY position"
+
+    def build(self, manifest):
+        """`long.o` delays `gen` only by taking its core."""
+        self.write("b/build.ninja", manifest)
+        self.write("b/.ninja_log", ninja_log(*[(output, start, end, end) for output, start, end in [
+            ("long.o", 0, 300), ("o/gen", 300, 500), ("a b:c.h", 500, 700), ("x.o", 700, 900),
+            ("app", 900, 1000)]]))
+
+    def test_the_critical_path_follows_the_graph(self):
+        self.write("b/sub.ninja", "dir = wrong\nbuild long.o: cc long.c |@ app\n")
+        self.write("b/names.ninja", "top = o\ndir = ${top}/x/..\n")
+        self.build("# not joined $\ninclude names.ninja\nrule cc\n  command = touch ran\n"
+                   "  dir = wrong\nsubninja sub.ninja\nbuild $dir/gen: cc gen.c\n"
+                   "build other.h | a$ b$:c.h: cc | ./o/gen\nbuild headers: phony other.h\n"
+                   "build x.o: cc x.c x.o || headers\nbuild app: cc long.o $\n    x.o\n")
+        self.assertEqual(self.rows("b", self.CHAIN),
+                         [("o/gen", 0), ("a b:c.h", 0), ("x.o", 0), ("app", 0)])
+        self.assertEqual(len(list((self.tmp / "b").iterdir())), 4)
+
+    def test_a_graph_that_does_not_fit_gives_way_to_the_times(self):
+        others = "build o/gen: r\nbuild a$ b$:c.h: r\nbuild x.o: r\nbuild app: r long.o\n"
+        for manifest, cause in [(others, "does not make long.o"),
+                                (others + "build long.o: r x.o\n", "began before that ended"),
+                                ("include build.ninja\n", "32 levels"),
+                                ("include absent\n", "absent")]:
+            self.build(manifest)
+            self.assertEqual(self.rows("b",
+                                       "SELECT count(*), min(inferred) FROM build_critical_path"),
+                             [(5, 1)])
+            self.assertIn(cause, self.passtrace("report", "--build", "b").stderr)
+
+    def test_a_serial_chain_among_many_jobs_ranks_first(self):
+        short = [(f"{lane}-{at}.o", at, at + 9, at + 9) for lane in range(3)
+                 for at in range(0, 500, 10)]
+        chain = [(f"step{at}", at, at + 200, at + 200) for at in range(0, 1000, 200)]
+        self.write("log", ninja_log(*sorted(short + chain, key=lambda job: job[2])))
+        self.assertEqual(self.rows("log", self.CHAIN), [(job[0], 1) for job in chain])
+        self.assertEqual({row[0] for row in self.sections("log", "-n", "5")["weighted"]},
+                         {job[0] for job in chain})
+        [(weighted,)] = self.rows("log", "SELECT sum(weighted_dur) FROM build_job")
+        self.assertAlmostEqual(weighted, 1000 * MS, delta=200)
+
+    def test_mtimes_of_newer_logs_are_of_the_commands_starts(self):
+        for jobs, last in [
+            ([("a.o", 1, 300, 1), ("b.o", 1, 60000, 5001)], ["b.o"]),
+            ([("a.o", 1, 300, 1), ("b.o", 1, 60000, 1)], ["a.o", "b.o"]),
+            # A `restat` rule has its output's time.
+            ([("a.o", 1, 300, 1), ("gen", 1, 60000, 59990)], ["a.o", "gen"]),
+            ([("a.o", 1, 300, 1), ("gen", 1, 9000, 5001), ("z", 9000, 9500, 9000)],
+             ["a.o", "gen", "z"]),
+        ]:
+            self.write("log", ninja_log(*jobs, version=7))
+            self.assertEqual(self.rows("log", "SELECT output FROM build_job ORDER BY 1"),
+                             [(output,) for output in last])
+
+    def test_earlier_builds_are_runs(self):
+        jobs = [("a.o", 0, 100, 100), ("b.o", 0, 200, 200), ("a.o", 0, 400, 9400),
+                ("b.o", 0, 150, 20150)]
+        for order in jobs, jobs[::-1]:
+            self.write("log", ninja_log(*order))
+            self.assertEqual([self.rows("log",
+                                        "SELECT output, dur / 1000000 FROM build_job ORDER BY 1",
+                                        "--run", run) for run in "123"],
+                             [[("a.o", 100), ("b.o", 200)], [("a.o", 400)], [("b.o", 150)]])
+        self.assertIn("the last is run 3",
+                      self.passtrace("report", "log", "--run=4", status=2).stderr)
+        rows = json.loads(self.passtrace("diff", "--by=file", "--old-run=1", "--new-run=2", "-f",
+                                         "json",
+                                         "log", "log").stdout)
+        self.assertEqual([(row["file"], row["change"]) for row in rows],
+                         [("a.o", 300 * MS), ("b.o", -200 * MS)])
 
 
 class Reference(BuildCase):
@@ -158,6 +309,9 @@ class Reference(BuildCase):
                              (directory / "_AnalysisOutputExpected.txt").read_text(), flags=re.M)
         expected = dict(zip(parts[::2], parts[1::2]))
         sections = self.sections(directory, "--limit", "30")
+        # It leaves out the optimiser's passes.
+        sections["function"] = self.rows(
+            directory, "SELECT function, codegen_dur FROM build_function ORDER BY 2 DESC")
         front, back = sections["total"]
         self.assertEqual(re.findall(r"[\d.]+", expected.pop("Time summary")),
                          [str(front[1]), f"{front[2] / 1e9:.1f}", f"{back[2] / 1e9:.1f}"])

@@ -1,11 +1,11 @@
 -- One row per clang trace.
 SELECT
   input_id, -- The `input`.
-  (SELECT path FROM _input WHERE id = r.input_id) AS file, -- The trace's path.
+  $input_path AS file, -- Its process's `target`; else the trace's path.
   frontend_dur, -- Time in `Frontend` spans: parsing and instantiating.
   backend_dur -- Time in `Backend` spans: optimising and generating code.
 FROM (
-  SELECT input_id, CAST(total(frontend) AS INT) AS frontend_dur,
+  SELECT input_id, min(track) AS track, CAST(total(frontend) AS INT) AS frontend_dur,
          CAST(total(backend) AS INT) AS backend_dur
   FROM (SELECT track,
           CASE WHEN name IN (SELECT id FROM _name WHERE text = 'Frontend') THEN dur END AS frontend,

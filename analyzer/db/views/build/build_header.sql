@@ -3,7 +3,8 @@ SELECT
   header, -- As in `build_include`.
   count, -- Times included.
   direct_count, -- The part of `count` that is `direct`.
-  total_dur -- Time to parse it, with all that it includes.
+  total_dur, -- Time to parse it, with all that it includes.
+  $is_system AS is_system -- 1 if its path is among a compiler's, the system's or a package manager's.
 FROM (
   WITH $sources
   SELECT source.path AS header, sum(count) AS count, sum(direct) AS direct_count,

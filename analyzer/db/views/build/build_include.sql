@@ -2,7 +2,7 @@
 SELECT
   id, -- As in `span`.
   header, -- Its path, with forward slashes and without `.` and `x/..`.
-  $input_path AS file, -- The trace's path.
+  $input_path AS file, -- As in `build_file`.
   -- Ancestors are reached by primary key, since a join on `parent_id` may scan for each row.
   (WITH RECURSIVE up(id, chain, level) AS (
      SELECT r.parent_id, NULL, 0

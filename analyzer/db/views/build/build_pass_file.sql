@@ -3,7 +3,7 @@ SELECT
   $name AS pass, -- The pass's name.
   (SELECT text FROM _name WHERE id = r.parent)
     AS parent, -- The pass or group around it; NULL if none.
-  file, -- The nearest detail or root that names a file; else the input's path and run.
+  file, -- The nearest detail or root that names a file; else its process's `target`, or the input's path and run.
   count, -- Calls that are inside no other of that name.
   total_dur -- Their time, with children.
 FROM (
@@ -22,12 +22,7 @@ FROM (
         run.label) AS file,
       (SELECT name FROM _work w WHERE w.id = r.pass_id AND NOT $is_file) AS parent
     FROM (SELECT * FROM _work w WHERE NOT $is_file) r
-    -- A log of many compilations names none of them.
-    LEFT JOIN (SELECT upid AS run_upid,
-                      path || CASE WHEN count(*) OVER (PARTITION BY input_id) > 1
-                        THEN ' (run ' || row_number() OVER (PARTITION BY input_id ORDER BY upid) || ')'
-                        ELSE '' END AS label
-               FROM _process JOIN _input ON id = input_id) run ON run_upid = r.upid
+    LEFT JOIN $process_files run ON file_upid = r.upid
     WHERE NOT is_task AND dur IS NOT NULL AND NOT coalesce(recursion, 0)
       AND track NOT IN $ninja_tracks)
   GROUP BY name, parent, file) r;

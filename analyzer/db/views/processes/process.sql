@@ -27,5 +27,8 @@ SELECT
   cpu_source, -- What took its CPU samples: `perf`, or the `timer` alone, which is no faster than the kernel's tick; NULL without samples of `record`.
   cpu_hz, -- The rate of samples that was asked for; NULL likewise.
   cpu_dur, -- Its time on a core as the kernel counted it, or else that of its threads; NULL without either.
-  runnable_dur -- Its threads' time waiting for a core; NULL if not recorded.
+  runnable_dur, -- Its threads' time waiting for a core; NULL if not recorded.
+  command_upid, -- The `build_command` that it is a part of; NULL if none.
+  target, -- In a build, the source, crate or output that it worked on; else NULL.
+  r.name || coalesce(' ' || r.target, '') AS display_name -- Its `name` and its `target`, as screens show it.
 FROM _process r;

@@ -1,25 +1,18 @@
 /* .ninja_log: a line for each output of each job, from every build since it was last compacted. */
-#include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/path.h"
 #include "analyzer/readers/reports/fields.h"
+#include "analyzer/readers/reports/ninja/graph.h"
+#include "analyzer/readers/reports/ninja/log.h"
 #include "analyzer/readers/reports/reader.h"
 
 #include <string.h>
+#include <unistd.h>
 
-struct job {
-    int64_t start; /* from the start of its build */
-    int64_t end;
-    int64_t mtime;
-    uint64_t hash;
-    char *output;
-    size_t place; /* in the log and, once sorted, among the jobs */
-    size_t lane;
-    bool is_undated;
+struct request {
+    const char *path;
+    int64_t build; /* 0 for the last */
 };
-
-typedef ARRAY(struct job) job_list;
-
-#define ORDER(left, right) (((left) > (right)) - ((left) < (right)))
 
 static bool is_sign(const char *line)
 {
@@ -34,9 +27,10 @@ static bool parse_milliseconds(const char *field, int64_t *time)
     return true;
 }
 
-static void add_job(struct text_input *input, const field_list *fields, job_list *jobs)
+static void add_job(struct text_input *input, const field_list *fields, int64_t version,
+                    job_list *jobs)
 {
-    struct job job = {.place = jobs->count};
+    struct job job = {.place = jobs->count, .may_date_start = version >= 6};
     char *hash_end = NULL;
     if (fields->count == 5)
         job.hash = strtoull(fields->items[4], &hash_end, 16);
@@ -50,84 +44,6 @@ static void add_job(struct text_input *input, const field_list *fields, job_list
     }
     job.output = memory_format("%s", fields->items[3]);
     ARRAY_PUSH(jobs, job);
-}
-
-/* An output is written while its job runs, so its mtime bounds the start of its build. Returns the
- * latest lower bound, or -1 if mtimes are not nanoseconds since 1970, as on Windows. */
-static int64_t last_build_start(const job_list *jobs)
-{
-    const int64_t year_1973 = INT64_C(100000000) * NS_PER_SECOND;
-    int64_t latest = -1;
-    for (size_t index = 0; index < jobs->count; index++) {
-        const struct job *job = &jobs->items[index];
-        if (!job->is_undated && job->mtime > year_1973 && job->mtime - job->end > latest)
-            latest = job->mtime - job->end;
-    }
-    return latest;
-}
-
-static bool wrote_since(const struct job *job, int64_t build_start)
-{
-    /* The kernel's tick, or that of a file system that keeps whole seconds. */
-    const int64_t slack = job->mtime % NS_PER_SECOND != 0 ? 20 * NS_PER_MILLISECOND : NS_PER_SECOND;
-    return build_start >= 0 && !job->is_undated && job->mtime - job->start + slack >= build_start;
-}
-
-/* These jobs made no output, or left it as an earlier line has it, so no mtime dates them. */
-static void mark_undated(job_list *jobs)
-{
-    struct intern_table outputs = {0};
-    int64_t *mtimes = memory_zeroed(jobs->count + 1, sizeof *mtimes); /* by output */
-    for (size_t index = 0; index < jobs->count; index++) {
-        struct job *job = &jobs->items[index];
-        const uint32_t id = intern(&outputs, job->output, strlen(job->output));
-        job->is_undated = job->mtime == 0 || job->mtime == mtimes[id];
-        mtimes[id] = job->mtime;
-    }
-    free(mtimes);
-    intern_free(&outputs);
-}
-
-/* Within a build, ends never fall. But a new build need not show a fall, and compaction shuffles
- * the lines, so mtimes decide. Returns the last build's first line, or SIZE_MAX if shuffled. */
-static size_t first_line_of_last_build(const job_list *jobs, int64_t build_start)
-{
-    size_t last_fall = 0;
-    size_t first_writer = SIZE_MAX;
-    size_t last_writer = 0;
-    for (size_t index = 0; index < jobs->count; index++) {
-        if (index > 0 && jobs->items[index].end < jobs->items[index - 1].end)
-            last_fall = index;
-        if (!wrote_since(&jobs->items[index], build_start))
-            continue;
-        first_writer = index < first_writer ? index : first_writer;
-        last_writer = index;
-    }
-    /* A build may write nothing, as `ninja test` does. */
-    if (first_writer == SIZE_MAX || (last_writer < last_fall && jobs->items[last_fall].is_undated))
-        return last_fall;
-    if (first_writer < last_fall)
-        return SIZE_MAX;
-    size_t first = first_writer;
-    while (first > last_fall && jobs->items[first - 1].is_undated)
-        first--;
-    return first;
-}
-
-static void keep_last_build(job_list *jobs)
-{
-    mark_undated(jobs);
-    const int64_t build_start = last_build_start(jobs);
-    const size_t first = first_line_of_last_build(jobs, build_start);
-    size_t kept = 0;
-    for (size_t index = 0; index < jobs->count; index++) {
-        const struct job job = jobs->items[index];
-        if (first == SIZE_MAX ? wrote_since(&job, build_start) : index >= first)
-            jobs->items[kept++] = job;
-        else
-            free(job.output);
-    }
-    jobs->count = kept;
 }
 
 static int compare_commands(const struct job *a, const struct job *b)
@@ -186,6 +102,44 @@ static size_t feed_command(struct text_input *input, struct sink_track *lane, co
     return count;
 }
 
+/* Only a log in its own place has a graph at hand. */
+static bool follow_graph(struct text_input *input, chain_jobs *chain)
+{
+    const char *path = ((const struct request *)input->context)->path;
+    char *directory = memory_copy_text(path, (size_t)(path_base(path) - path));
+    char *manifest = memory_format("%sbuild.ninja", directory);
+    const bool is_at_hand =
+        strcmp(path_base(path), ".ninja_log") == 0 && access(manifest, F_OK) == 0;
+    struct graph graph = {0};
+    struct error error;
+    const bool followed = is_at_hand && graph_read(&graph, directory, &error) &&
+                          graph_keep_longest_chain(&graph, chain, &error);
+    if (is_at_hand && !followed) {
+        char *message =
+            memory_format("the critical path is inferred from the times: %s", error.message);
+        sink_diagnostic(input->sink, "unusable_graph", 1, message);
+        free(message);
+    }
+    graph_free(&graph);
+    free(manifest);
+    free(directory);
+    return followed;
+}
+
+static void feed_critical_path(struct text_input *input, const job_list *commands, uint32_t upid)
+{
+    chain_jobs chain = {0};
+    for (size_t index = 0; index < commands->count; index++) {
+        const struct job *job = &commands->items[index];
+        ARRAY_PUSH(&chain, (struct chain_job){job->start, job->end, job->output, upid});
+    }
+    const bool is_inferred = !follow_graph(input, &chain);
+    if (is_inferred)
+        chain_infer(&chain);
+    sink_critical_path(input->sink, &chain, is_inferred);
+    ARRAY_FREE(&chain);
+}
+
 static void feed_lanes(struct text_input *input, job_list *jobs)
 {
     qsort(jobs->items, jobs->count, sizeof *jobs->items, compare_starts);
@@ -212,34 +166,103 @@ static void feed_lanes(struct text_input *input, job_list *jobs)
     }
     for (size_t lane = lanes.count; lane-- > 0;)
         sink_track_end(lanes.items[lane], process.end_ts);
+    feed_critical_path(input, &ends, upid);
     ARRAY_FREE(&idle);
     ARRAY_FREE(&lanes);
     ARRAY_FREE(&ends);
 }
 
-static void parse(struct text_input *input)
+/* In the order of the log. */
+static job_list read_jobs(struct text_input *input)
 {
     job_list jobs = {0};
     field_list fields = {0};
+    int64_t version = 0;
     for (char *line; (line = lines_next(input->lines)) != NULL;) {
+        const char *at = line;
+        if (scan_text(&at, "# ninja log v"))
+            scan_integer(&at, &version);
         fields_split(line, '\t', &fields);
         if (fields.count > 0 && is_digit(*fields.items[0]))
-            add_job(input, &fields, &jobs);
+            add_job(input, &fields, version, &jobs);
     }
     ARRAY_FREE(&fields);
+    return jobs;
+}
+
+/* With 0, none. */
+static void keep_build(job_list *jobs, int64_t build)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < jobs->count; index++) {
+        if (jobs->items[index].build == build)
+            jobs->items[kept++] = jobs->items[index];
+        else
+            free(jobs->items[index].output);
+    }
+    jobs->count = kept;
+}
+
+static void parse(struct text_input *input)
+{
+    const struct request *request = input->context;
+    job_list jobs = read_jobs(input);
     const size_t all = jobs.count;
-    keep_last_build(&jobs);
-    if (jobs.count < all) {
-        char *message =
-            memory_format("only the last build is read: %zu of %zu lines", jobs.count, all);
+    const int64_t builds = log_number_builds(&jobs);
+    keep_build(&jobs, request->build != 0 ? request->build : builds);
+    if (request->build == 0 && jobs.count < all) {
+        char *message = memory_format("only the last build is read: %zu of %zu lines; it is run "
+                                      "%jd, and --run NUMBER picks an earlier one",
+                                      jobs.count, all, (intmax_t)builds);
         sink_diagnostic(input->sink, "earlier_builds", all - jobs.count, message);
         free(message);
     }
     if (jobs.count > 0)
         feed_lanes(input, &jobs);
-    for (size_t index = 0; index < jobs.count; index++)
-        free(jobs.items[index].output);
+    keep_build(&jobs, 0);
     ARRAY_FREE(&jobs);
 }
 
-TEXT_FORMAT(ninja, "ninja", "wall", is_sign, parse);
+static bool probe_log(const char *path, struct input_probe *probe, struct error *error)
+{
+    return text_probe(path, "wall", probe, error);
+}
+
+static int64_t count_builds(const char *path)
+{
+    struct error error;
+    struct text_input input = {.lines = lines_open(path, NULL, &error)};
+    if (input.lines == NULL)
+        return 0;
+    job_list jobs = read_jobs(&input);
+    const int64_t count = log_number_builds(&jobs);
+    keep_build(&jobs, 0);
+    ARRAY_FREE(&jobs);
+    free(input.faults[TEXT_BAD_ROW].first);
+    lines_close(input.lines, &error);
+    return count;
+}
+
+static bool read_build(const char *path, int64_t build, struct sink *sink,
+                       const struct read_progress *progress, struct error *error)
+{
+    struct request request = {path, build};
+    struct text_input input = {.sink = sink, .program = "ninja", .context = &request};
+    return text_read(&input, path, parse, progress, error);
+}
+
+static bool read_last_build(const char *path, struct sink *sink, struct symbols *symbols,
+                            const struct read_progress *progress, struct error *error)
+{
+    (void)symbols;
+    return read_build(path, 0, sink, progress, error);
+}
+
+const struct input_format ninja_format = {
+    .name = "ninja",
+    .is_sign_line = is_sign,
+    .probe = probe_log,
+    .read = read_last_build,
+    .count_runs = count_builds,
+    .read_run = read_build,
+};

@@ -1,0 +1,1 @@
+(SELECT run FROM _input WHERE format = 'ninja')
