@@ -84,9 +84,8 @@ void problems_add_loss(struct problems *problems, enum loss_cause cause, uint64_
         [LOSS_TOO_DEEP] = "spans left out because they were nested over 65535 deep",
         [LOSS_TEXT_CUT] = "texts cut to 16384 bytes",
         [LOSS_NAME_REFUSED] = "names not kept because the name table was full",
-        [LOSS_STACK_CUT] =
-            "allocations with only their innermost frames, because the table of stacks was full, "
-            "or with none, because a stopped thread held it",
+        [LOSS_STACK_CUT] = "stacks with only their innermost frames, because their table was full, "
+                           "or with none, because a thread that was not running held it",
         [LOSS_CALLS_TOO_DEEP] = "calls left out, with all beneath them, because they were deeper "
                                 "than PASSTRACE_FUNCTION_DEPTH",
         [LOSS_COUNTER_REFUSED] = "counts ignored because there were over 512 counters, or one name "

@@ -366,12 +366,42 @@ static void small_stack(void)
     printf("%zu\n", stack_used_by(SIGUSR2) - without);
 }
 
+static volatile sig_atomic_t handled;
+
+APART void allocate_in_handler(int number)
+{
+    (void)number;
+    void *volatile block = malloc(1);
+    free(block);
+    handled++;
+}
+
+/* As PostgreSQL does: the handlers may allocate, since they only ever interrupt its loop. */
+static void handlers_allocate(void)
+{
+    void *volatile first = malloc(1);
+    free(first);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = allocate_in_handler}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    while (handled < 1000)
+        (void)!write(ends[0], "", 0);
+    signal(SIGALRM, SIG_IGN);
+    printf("%d\n", handled);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(plant),       CASE(deadlock),   CASE(compute),
-        CASE(copy),        CASE(leave),      CASE(results),
-        CASE(small_stack), CASE(same_depth), CASE(killed_in_passing),
+        CASE(plant),
+        CASE(deadlock),
+        CASE(compute),
+        CASE(copy),
+        CASE(leave),
+        CASE(results),
+        CASE(small_stack),
+        CASE(same_depth),
+        CASE(killed_in_passing),
+        CASE(handlers_allocate),
     };
     passtrace_start(NULL);
     pthread_barrier_init(&barrier, NULL, 2);

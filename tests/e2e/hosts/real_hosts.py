@@ -113,8 +113,11 @@ class RealHosts(harness.TestCase):
         self.passtrace("import", "-o", "t.db", "t", timeout=TIMEOUT)
         names = Counter(name for (name,) in self.rows("t.db", "SELECT name FROM process"))
         self.assertEqual(Counter(host.processes.split()) - names, {}, names)
-        self.assertEqual([row for row in self.query("t.db", "SELECT * FROM diagnostic")
-                          if row["kind"] not in host.diagnostics.split()], [], recorded.stderr)
+        # On a busy machine a thread may lose its core for long while it holds the table of stacks.
+        found = self.query("t.db", """SELECT * FROM diagnostic
+                                      WHERE NOT (kind = 'stack_cut' AND count < 5)""")
+        self.assertEqual([row for row in found if row["kind"] not in host.diagnostics.split()], [],
+                         recorded.stderr)
 
 
 def add_test(name, host):

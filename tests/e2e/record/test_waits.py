@@ -127,6 +127,11 @@ class Waits(harness.TestCase):
     def test_a_handler_needs_little_more_stack(self):
         self.assertLess(int(self.record(WAITER, "small_stack", env={"LD_BIND_NOW": 1})), 2048)
 
+    def test_a_handler_s_allocations_are_seen_wherever_it_interrupts(self):
+        count = int(self.record(WAITER, "handlers_allocate", options=("--waits", "900s")))
+        self.assertEqual(self.value("t", """SELECT alloc_count FROM function_alloc
+                                            WHERE function = 'allocate_in_handler'"""), count)
+
     def test_interrupted_cancelled_and_left_by_a_jump(self):
         self.record(WAITER, "leave")
         waits = self.query("t", WAITS)

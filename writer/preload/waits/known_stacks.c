@@ -51,8 +51,7 @@ static void find_known_stacks(void)
     errno = saved_errno;
 }
 
-static __attribute__((noinline)) uint32_t walk_and_keep(const void *place,
-                                                        struct known_stack *known)
+static uint32_t walk_and_keep(const void *place, struct known_stack *known)
 {
     const uint32_t unloads = atomic_load(&code_unloads);
     const uint32_t stack = current_stack_unless_stuck();
@@ -69,13 +68,26 @@ static __attribute__((noinline)) uint32_t walk_and_keep(const void *place,
     return stack;
 }
 
+/* A signal handler's allocation would need the walker too. */
+static __attribute__((noinline)) uint32_t walk_undisturbed(const void *place,
+                                                           struct known_stack *known)
+{
+    sigset_t before;
+    block_outside_signals(&before);
+    inside_writer = true;
+    const uint32_t stack = walk_and_keep(place, known);
+    inside_writer = false;
+    restore_signals(&before);
+    return stack;
+}
+
 uint32_t stack_of_call(const void *place, const void *call)
 {
     if (known_generation != producer.generation)
-        return walk_and_keep(place, NULL);
+        return walk_undisturbed(place, NULL);
     struct known_stack *known =
         &known_stacks[code_hash((uintptr_t)place + (uintptr_t)call) % KNOWN_STACKS];
     const bool is_same = known->place == place && known->generation == known_generation &&
                          known->unloads == atomic_load(&code_unloads) && still_holds(known);
-    return is_same ? known->stack : walk_and_keep(place, known);
+    return is_same ? known->stack : walk_undisturbed(place, known);
 }

@@ -18,6 +18,7 @@ struct usage {
     int64_t sleeps;
 };
 
+THREAD_LOCAL uint32_t noting_wait_in;
 static THREAD_LOCAL struct wait current;
 static THREAD_LOCAL struct usage last_usage;
 
@@ -128,11 +129,11 @@ static inline bool close_wait(void)
     return is_shown;
 }
 
-/* A signal handler's calls meanwhile are passed on unseen. */
+/* A signal handler's blocking calls meanwhile are passed on unseen. */
 static inline void set_inside(bool is_inside)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    inside_writer = is_inside;
+    noting_wait_in = is_inside ? producer.generation : 0;
     atomic_signal_fence(memory_order_seq_cst);
 }
 
@@ -160,6 +161,7 @@ void wait_end(const struct wait *outer)
 
 void wait_abandon(void)
 {
+    set_inside(false);
     if (current.call != NULL)
         wait_end(&(struct wait){0});
 }

@@ -18,12 +18,16 @@ struct wait {
     int32_t holder;
 };
 
+/* The generation in which this thread is noting a wait, or 0. Not `inside_writer`: a signal handler
+ * that interrupts a call such as select() may allocate, or fork a child that never returns. */
+extern THREAD_LOCAL uint32_t noting_wait_in;
+
 /* The rest is for when this holds. A blocking call never gets its thread a lane: it may be in a
  * signal handler, or in a child of vfork. */
 static inline bool sees_waits(void)
 {
     return preload_settings.shortest_wait != 0 && !inside_writer && producer.ring != NULL &&
-           producer.generation == current_generation();
+           producer.generation == current_generation() && noting_wait_in != producer.generation;
 }
 
 /* `holder` is the thread that has the lock, or 0. `outer` gets the wait that a signal handler has
