@@ -270,6 +270,8 @@ static enum stage destination(const struct state *state, const struct item *item
                                                  : STAGE_LISTS;
     if (state->section == BUILD_HEADER)
         return STAGE_CHAINS;
+    if (state->section == BUILD_HEADER_MEMORY)
+        return STAGE_LISTS;
     if (state->section == BUILD_PASS)
         return STAGE_DETAILS;
     if (!build_lists[state->section].names_are_paths)

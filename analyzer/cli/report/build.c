@@ -78,7 +78,10 @@ static void print_heading(const struct build *build, enum build_section which)
                plural(build->chain_count));
     if (which == BUILD_PEAK && build->shape.memory.peak > 0)
         printf(": %s, without shared files", readable_size(build->shape.memory.peak).text);
-    printf("\n%8s  ", which == BUILD_PEAK ? "memory" : "total");
+    putchar('\n');
+    if (list->by_allocation)
+        printf("%8s  ", "alloc");
+    printf("%8s  ", which == BUILD_PEAK ? "memory" : "total");
     if (is_of_commands(which))
         printf("%8s  %8s  %8s  ", "cpu", "runnable", "resident");
     if (build->sections[which].rows.items[0].start != QUERY_UNKNOWN)
@@ -90,8 +93,11 @@ static void print_heading(const struct build *build, enum build_section which)
 
 static int print_figures(const struct build_row *row, enum build_section which)
 {
-    int column = printf("%8s  ", which == BUILD_PEAK ? readable_size(row->resident).text
-                                                     : readable_duration(row->total_dur).text);
+    int column = 0;
+    if (build_lists[which].by_allocation)
+        column += printf("%8s  ", readable_size(row->alloc_bytes).text);
+    column += printf("%8s  ", which == BUILD_PEAK ? readable_size(row->resident).text
+                                                  : readable_duration(row->total_dur).text);
     if (is_of_commands(which))
         column +=
             printf("%8s  %8s  %8s  ", readable_duration(row->cpu_dur).text,

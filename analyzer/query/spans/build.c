@@ -19,9 +19,13 @@ const struct build_list build_lists[BUILD_SECTIONS] = {
     [BUILD_BACKEND] = {"backend", "Slowest files in the back end", NULL, "file", true},
     [BUILD_HEADER] = {"header", "Costliest headers", "times", "header", true},
     [BUILD_CHAIN] = {"chain", NULL, NULL, NULL, false},
+    [BUILD_HEADER_MEMORY] = {"header_memory", "Headers that allocate most", "times", "header", true,
+                             .by_allocation = true},
     [BUILD_TEMPLATE] = {"template", "Costliest templates", "times", "template", false},
     [BUILD_TEMPLATE_SET] = {"template_set", "Costliest templates, whatever their arguments",
                             "times", "template", false},
+    [BUILD_TEMPLATE_MEMORY] = {"template_memory", "Templates that allocate most", "times",
+                               "template", false, .by_allocation = true},
     [BUILD_FUNCTION] = {"function", "Slowest functions to optimise", NULL, "function and file",
                         false},
     [BUILD_FUNCTION_SET] = {"function_set", "Slowest functions, whatever their template arguments",
@@ -47,10 +51,18 @@ static const char *const rankings[BUILD_SECTIONS] = {
     [BUILD_FRONTEND] =
         "file, NULL, NULL, NULL, frontend_dur, NULL FROM build_file WHERE frontend_dur",
     [BUILD_BACKEND] = "file, NULL, NULL, NULL, backend_dur, NULL FROM build_file WHERE backend_dur",
-    [BUILD_HEADER] =
-        "header, NULL, NULL, count, total_dur, NULL FROM build_header WHERE direct_count",
-    [BUILD_TEMPLATE] = "template, NULL, NULL, count, total_dur, NULL FROM build_template",
-    [BUILD_TEMPLATE_SET] = "template, NULL, NULL, count, total_dur, NULL FROM build_template_set",
+    [BUILD_HEADER] = "header, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_header "
+                     "WHERE direct_count",
+    [BUILD_HEADER_MEMORY] =
+        "header, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_header"
+        " WHERE direct_count AND alloc_bytes",
+    [BUILD_TEMPLATE] =
+        "template, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_template",
+    [BUILD_TEMPLATE_SET] =
+        "template, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_template_set",
+    [BUILD_TEMPLATE_MEMORY] =
+        "template, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_template"
+        " WHERE alloc_bytes",
     [BUILD_FUNCTION] = "function, NULL, file, NULL, total_dur, NULL FROM build_function",
     [BUILD_FUNCTION_SET] = "function, NULL, NULL, count, total_dur, NULL FROM build_function_set",
     [BUILD_PASS] = "pass, parent, worst_file, files, total_dur, worst_dur FROM build_pass",
@@ -104,15 +116,31 @@ bool build_ranking_load(sqlite3 *db, const char *sql, int64_t limit, struct buil
     return rows_each(db, sql, take_row, &(struct loading){ranking, limit}, error);
 }
 
+/* Spares a pass over the spans of a large build. */
+static bool has_allocations(sqlite3 *db)
+{
+    int64_t found = 0;
+    struct error error;
+    return !rows_each(db, "SELECT 1 FROM _track WHERE has_allocations LIMIT 1", row_take_number,
+                      &found, &error) ||
+           found == 1;
+}
+
 bool build_load_section(sqlite3 *db, enum build_section section, struct build_request request,
                         struct build *build, struct error *error)
 {
     struct build_ranking *ranking = &build->sections[section];
+    const struct build_list *list = &build_lists[section];
+    if (list->by_allocation && !has_allocations(db))
+        return true;
+    const bool is_of_headers = section == BUILD_HEADER || section == BUILD_HEADER_MEMORY;
     const long long wanted = request.limit > 0 ? figure_add(request.limit, 1) : -1;
-    char *sql =
-        memory_format("SELECT %s%s ORDER BY %s DESC, 1, 2, 3 LIMIT %lld", rankings[section],
-                      section == BUILD_HEADER && request.own_headers ? " AND NOT is_system" : "",
-                      build_lists[section].by_size ? "resident" : "5", wanted);
+    char *sql = memory_format("SELECT %s%s ORDER BY %s DESC, 1, 2, 3 LIMIT %lld", rankings[section],
+                              is_of_headers && request.own_headers ? " AND NOT is_system" : "",
+                              list->by_size         ? "resident"
+                              : list->by_allocation ? "alloc_bytes"
+                                                    : "5",
+                              wanted);
     const bool loaded = build_ranking_load(db, sql, request.limit, ranking, error);
     free(sql);
     for (size_t i = 0; i < ranking->rows.count; i++)

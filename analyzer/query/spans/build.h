@@ -16,8 +16,10 @@ enum build_section {
     BUILD_BACKEND,
     BUILD_HEADER, /* only those that some source file includes itself */
     BUILD_CHAIN,  /* of those headers and in their order, the commonest first */
+    BUILD_HEADER_MEMORY,
     BUILD_TEMPLATE,
     BUILD_TEMPLATE_SET,
+    BUILD_TEMPLATE_MEMORY,
     BUILD_FUNCTION,
     BUILD_FUNCTION_SET,
     BUILD_PASS,
@@ -32,6 +34,7 @@ struct build_list {
     const char *named;
     bool names_are_paths;
     bool by_size;
+    bool by_allocation;
 };
 
 extern const struct build_list build_lists[BUILD_SECTIONS];

@@ -145,6 +145,12 @@ class Chrome(JoinCase):
         self.assertEqual(self.spans(), [("a", 1, 100, 900, 7)])
         self.assertEqual(self.diagnostics(), ["guessed_start", "truncated"])
 
+    def test_a_whole_profile_without_a_start_is_not_guessed_at(self):
+        events = [span("a", 100, 900, pid=42)]
+        for profile in (json.dumps(events).encode(), time_trace(42, None, events)):
+            self.put(r=recording(42, LIFE), p=profile)
+            self.assertEqual(self.value("t", "SELECT count(*) FROM process"), 2)
+
     def test_of_two_profiles_the_larger_is_joined(self):
         spans = [span("a", 100, 900), span("b", 1000, 2000)]
         self.put(r=recording(42, LIFE), p=time_trace(42, EPOCH + T, spans[:1]),
@@ -166,6 +172,34 @@ class Chrome(JoinCase):
             self.assertEqual(self.value("t", "SELECT sum(self_dur) / 1000 FROM span"), whole)
             self.assertEqual(self.value("t", "SELECT dur FROM span WHERE name = 'total'"), 9000000)
             self.assertEqual(self.diagnostics(), kinds)
+
+
+class BuildLists(JoinCase):
+    def test_headers_and_templates_are_ranked_by_memory(self):
+        declaration = "ParseDeclarationOrFunctionDefinition"
+        spans = [span("Frontend", 0, 9000), *include("slow.h", 100, 3000),
+                 span(declaration, 3100, 3900), span(declaration, 3150, 3800),
+                 *include("inner.h", 3200, 3300), *include("big.h", 3050, 4000),
+                 span("InstantiateClass", 4000, 8000, "slow<int>"),
+                 span("InstantiateClass", 8100, 8200, "big<int>"),
+                 span("InstantiateClass", 8000, 8500, "big<long>")]
+        blocks = allocations((200, 1), (3250, 20), (3950, 300), (5000, 4), (8150, 50), (8400, 600))
+        self.put(r=recording(42, LIFE, blocks), p=time_trace(42, EPOCH + T, spans))
+        rows = json.loads(self.passtrace("report", "--build", "-f", "json", "t").stdout)
+        for section, expected in {
+            "header": [("slow.h", 1), ("big.h", 320)],
+            "header_memory": [("big.h", 320), ("slow.h", 1)],
+            "template_memory": [("big<long>", 650), ("big<int>", 50), ("slow<int>", 4)],
+            "template_set": [("slow<$>", 4), ("big<$>", 650)],
+        }.items():
+            self.assertEqual([(row["name"], row["alloc_bytes"]) for row in rows
+                              if row["section"] == section], expected)
+        self.assertEqual(self.rows("t", "SELECT via, direct, alloc_bytes FROM build_include"
+                                        " WHERE header = 'inner.h'"), [("big.h", 0, 20)])
+        self.assertRegex(self.passtrace("report", "--build", "t").stdout,
+                         r"Headers that allocate most\n +alloc .*\n +320 B .* big.h\n")
+        self.assertNotIn("allocate most", self.passtrace("report", "--build", "t/p").stdout)
+        self.assertIsNone(self.value("t/p", "SELECT max(alloc_bytes) FROM build_header"))
 
 
 class SelfProfile(JoinCase):

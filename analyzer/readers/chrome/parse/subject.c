@@ -19,6 +19,7 @@ static bool read_first_events(struct slice head, struct profile_subject *subject
     struct stretch stretch = {.text = slice_from(text, envelope_feed(&envelope, text))};
     envelope_free(&envelope);
     *origin = envelope.origin;
+    subject->is_cut = envelope.is_object; /* a bare array has no origin to lose */
     if (envelope.status != ENVELOPE_AT_EVENTS)
         return false;
     stretch_parse(&stretch);
@@ -57,11 +58,17 @@ static int64_t origin_in(struct slice tail)
     return envelope.origin;
 }
 
-static bool is_cut(struct slice tail)
+/* Whether the array of events is seen to end. */
+static bool is_closed(struct slice tail)
 {
-    while (tail.size > 0 && json_is_space(tail.bytes[tail.size - 1]))
-        tail.size--;
-    return memchr(tail.bytes, ']', tail.size) == NULL || tail.bytes[tail.size - 1] != '}';
+    char before = '\0';
+    for (size_t at = 0; at < tail.size; at++) {
+        if (before == ']' && (tail.bytes[at] == '}' || tail.bytes[at] == ','))
+            return true;
+        if (!json_is_space(tail.bytes[at]))
+            before = tail.bytes[at];
+    }
+    return false;
 }
 
 bool trace_identify(const char *path, struct profile_subject *subject)
@@ -78,7 +85,7 @@ bool trace_identify(const char *path, struct profile_subject *subject)
     if (is_told && origin == 0) {
         const struct slice tail = read_tail(stream, buffer, size);
         origin = origin_in(tail);
-        subject->is_cut = is_cut(tail);
+        subject->is_cut &= !is_closed(tail);
     }
     if (origin != 0)
         *subject = (struct profile_subject){subject->pid, origin, PROFILE_CLOCK_WALL, false};
