@@ -31,7 +31,7 @@ static void read_threads(const char *path, recorded_list *threads)
     if (reader == NULL)
         return;
     for (const struct trace_event *event; (event = trace_next(reader)) != NULL;) {
-        if (event->type == TRACE_THREAD_END) {
+        if (event->type == TRACE_THREAD_END && event->thread < threads->count) {
             threads->items[event->thread].life.last = event->time;
             threads->items[event->thread].has_ended = (event->flags & TRACE_UNFINISHED) == 0;
         }
