@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "analyzer/base/memory.h"
-#include "analyzer/base/text/path.h"
 #include "analyzer/query/spans/build_parts.h"
 #include "tui/app.h"
 
@@ -11,6 +10,7 @@ enum {
     ROW_LIMIT = 2000,
     LABEL_WIDTH = 18,
     TITLE_WIDTH = 30,
+    PATH_WIDTH = 42,
     ACTION_OWN_HEADERS = ACTION_OWN,
 };
 
@@ -93,6 +93,16 @@ static const char *name_of(const struct state *state, enum stage stage)
     return NULL;
 }
 
+/* A long path loses its first directories, so that the title stays whole. */
+static char *label_of(const struct build_list *kind, const char *first)
+{
+    const size_t size = strlen(first);
+    const char *tail =
+        kind->names_are_paths && size > PATH_WIDTH ? strchr(first + size - PATH_WIDTH, '/') : NULL;
+    return memory_format("%-*s  %s%s", TITLE_WIDTH, kind->title,
+                         tail != NULL ? style_glyphs()->ellipsis : "", tail != NULL ? tail : first);
+}
+
 static void fill_lists(struct view *view)
 {
     struct data *data = view->data;
@@ -103,10 +113,7 @@ static void fill_lists(struct view *view)
         const struct build_ranking *ranking = &build_of(view)->sections[section];
         if (kind->title == NULL || ranking->rows.count == 0)
             continue;
-        const char *first = ranking->rows.items[0].name;
-        data->labels[section] =
-            memory_format("%-*s  %s", TITLE_WIDTH, kind->title,
-                          kind->names_are_paths && !strchr(first, ' ') ? path_base(first) : first);
+        data->labels[section] = label_of(kind, ranking->rows.items[0].name);
         count++;
     }
     list_create(list, count + 1);

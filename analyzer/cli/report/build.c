@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     DEFAULT_LIMIT = 10,
@@ -155,6 +156,16 @@ static void print_pass(const struct console *console, int column, const struct b
     console_style(console, STYLE_PLAIN);
 }
 
+/* The name leaves up to a third of the line to the end of its file. */
+static void print_function(const struct console *console, int column, const struct build_row *row)
+{
+    struct console narrower = *console;
+    narrower.width -= MIN(text_width(row->file) + 2, console->width / 3);
+    const size_t after = console_text(&narrower, (size_t)column, row->name);
+    fputs("  ", stdout);
+    print_tail(console, (int)after + 2, row->file);
+}
+
 static void print_section(const struct console *console, const struct build *build,
                           enum build_section which, bool all)
 {
@@ -173,10 +184,10 @@ static void print_section(const struct console *console, const struct build *bui
             print_pass(console, column, row);
         else if (section->names_are_paths)
             print_tail(console, column, row->name);
-        else if (row->file && console->cuts && strrchr(row->file, '/'))
-            console_name(console, (size_t)column, row->name, strrchr(row->file, '/') + 1);
+        else if (row->file)
+            print_function(console, column, row);
         else
-            console_name(console, (size_t)column, row->name, row->file);
+            console_name(console, (size_t)column, row->name, NULL);
         if (which == BUILD_HEADER)
             next_chain =
                 print_chains(console, &build->sections[BUILD_CHAIN], next_chain, row->name, all);

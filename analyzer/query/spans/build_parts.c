@@ -1,5 +1,9 @@
 #include "analyzer/query/spans/build_parts.h"
 
+#include "analyzer/base/text/path.h"
+
+#include <string.h>
+
 /* clang-format off */
 /* Each `%Q` is the file. A module's name leads to the trace that has it. */
 #define TRACKS_OF_FILE \
@@ -50,15 +54,20 @@ bool build_load_details(sqlite3 *db, const char *file, const char *pass,
                         struct build_ranking *details, struct error *error)
 {
     *details = (struct build_ranking){0};
-    return load(db,
-                sqlite3_mprintf(SUMS_BY("detail", "(%d OR track_id IN " TRACKS_OF_FILE ")"
-                                                  " AND name = %Q AND detail != ''"),
-                                file == NULL, file, file, pass),
-                details, error) &&
-           (details->rows.count > 0 || file != NULL ||
-            load(db,
-                 sqlite3_mprintf("SELECT file, parent, NULL, count, total_dur, NULL"
-                                 " FROM build_pass_file WHERE pass = %Q",
-                                 pass),
-                 details, error));
+    if (!load(db,
+              sqlite3_mprintf(SUMS_BY("detail", "(%d OR track_id IN " TRACKS_OF_FILE ")"
+                                                " AND name = %Q AND detail != ''"),
+                              file == NULL, file, file, pass),
+              details, error))
+        return false;
+    /* As the list of headers spells them. */
+    if (strcmp(pass, "Source") == 0 || strcmp(pass, "ParseSource") == 0)
+        for (size_t i = 0; i < details->rows.count; i++)
+            path_simplify(details->rows.items[i].name);
+    return details->rows.count > 0 || file != NULL ||
+           load(db,
+                sqlite3_mprintf("SELECT file, parent, NULL, count, total_dur, NULL"
+                                " FROM build_pass_file WHERE pass = %Q",
+                                pass),
+                details, error);
 }

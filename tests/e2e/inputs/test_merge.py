@@ -4,6 +4,7 @@ import collections
 import contextlib
 import json
 import re
+import shutil
 import sqlite3
 
 import harness
@@ -15,6 +16,8 @@ CURRY = harness.BUILD / "examples/curry"
 RUN_VIEWS = ("run", "run_summary")
 # spec/runs.md: with --run these still have every run's rows.
 SHARED_VIEWS = ("stack", "frame")
+# Each run is a build of its own, so these differ where one run has all the inputs.
+PER_RUN_VIEWS = ("build_critical_path", "build_stretch")
 TRACE_WITH_A_GAP = crafted.opening() + crafted.events(
     2, [crafted.A, crafted.B, plain_decoder.RECORD, crafted.END, crafted.END], references=b"\0",
     values=record_head(plain_decoder.GAP, 9, 1, 2)) + crafted.closing()
@@ -51,7 +54,8 @@ class Merged(harness.TestCase):
         directory = self.tmp / name
         programs = harness.ROOT / "examples/curry/programs"
         # The trace of env is read first, so modules and frames get other ids than in run 1.
-        starter = ("env",) if seed > 1 else ()
+        # Under this name it makes a build of the run.
+        starter = (shutil.copy(shutil.which("env"), self.tmp / "make"),) if seed > 1 else ()
         self.passtrace("record", "-o", name, "--alloc", "stacks", "--", *starter,
                        harness.program("plain/odd_stacks"))
         self.run_command(CURRY, programs / ("primes.curry", "queens.curry")[seed % 2],
@@ -83,9 +87,9 @@ class Merged(harness.TestCase):
     def test_every_view_is_as_after_plain_imports(self):
         self.load("a", "b", "c", "-o", "together.db")
         merged, together = self.read_views("merged.db"), self.read_views("together.db")
-        for view, rows in together.items():
+        for view in together.keys() - PER_RUN_VIEWS:
             with self.subTest(view):
-                self.assertEqual(merged[view], rows)
+                self.assertEqual(merged[view], together[view])
         self.load("b", "-o", "alone.db")
         picked = self.read_without_ids("merged.db", "2")
         alone = self.read_without_ids("alone.db", "1")
