@@ -127,21 +127,26 @@ static void fill_lists(struct view *view)
 static void add_columns(struct list *list, const struct state *state, const char *counted)
 {
     const bool is_of_memory = stage_of(state) == STAGE_LIST && build_lists[state->section].by_size;
-    const struct column columns[] = {
-        {"resident", SLOT_RESIDENT, .unit = UNIT_BYTES},
-        {"self", SLOT_SELF, .unit = UNIT_NANOSECONDS},
-        {"total", SLOT_TOTAL, .unit = UNIT_NANOSECONDS},
-        {"cpu", SLOT_CPU, .unit = UNIT_NANOSECONDS},
-        {"resident", SLOT_RESIDENT, .unit = UNIT_BYTES},
-        {"runnable", SLOT_RUNNABLE, .unit = UNIT_NANOSECONDS},
-        {"alloc", SLOT_ALLOC, .unit = UNIT_BYTES},
-        {counted != NULL ? counted : "count", SLOT_COUNT, .unit = UNIT_COUNT},
-        {"start", SLOT_START, .unit = UNIT_NANOSECONDS},
-        {"worst", SLOT_WORST, .unit = UNIT_NANOSECONDS},
+    const struct {
+        const char *heading;
+        enum slot slot;
+        enum figure_unit unit;
+    } columns[] = {
+        {"resident", SLOT_RESIDENT, UNIT_BYTES},
+        {"self", SLOT_SELF, UNIT_NANOSECONDS},
+        {"total", SLOT_TOTAL, UNIT_NANOSECONDS},
+        {"cpu", SLOT_CPU, UNIT_NANOSECONDS},
+        {"resident", SLOT_RESIDENT, UNIT_BYTES},
+        {"runnable", SLOT_RUNNABLE, UNIT_NANOSECONDS},
+        {"alloc", SLOT_ALLOC, UNIT_BYTES},
+        {counted != NULL ? counted : "count", SLOT_COUNT, UNIT_COUNT},
+        {"start", SLOT_START, UNIT_NANOSECONDS},
+        {"worst", SLOT_WORST, UNIT_NANOSECONDS},
     };
     for (size_t i = is_of_memory ? 0 : 1; i < COUNT_OF(columns); i++)
         if (i == 0 || !is_of_memory || columns[i].slot != SLOT_RESIDENT)
-            list_add_column(list, columns[i]);
+            list_add_column(list, (struct column){columns[i].heading, columns[i].slot,
+                                                  .unit = columns[i].unit});
 }
 
 /* With a `header`, only its chains. */

@@ -137,10 +137,10 @@ static void store_program(struct store *store, const struct program *program, ch
 static void store_commands(struct commands *commands, struct store *store)
 {
     const size_t count = commands->programs.count;
-    struct program **by_start = (struct program **)memory_zeroed(count, sizeof *by_start);
+    struct program **by_start = (struct program **)memory_zeroed(count, sizeof(struct program *));
     for (size_t index = 0; index < count; index++)
         by_start[index] = &commands->programs.items[index];
-    qsort((void *)by_start, count, sizeof *by_start, compare_starts);
+    qsort((void *)by_start, count, sizeof(struct program *), compare_starts);
     for (size_t index = count; index-- > 0;)
         settle_role(by_start[index]);
     for (size_t index = 0; index < count; index++)

@@ -60,7 +60,9 @@ static const char *expand_dollar(struct manifest *manifest, const char *at)
         return at + (*at != '\0');
     }
     const uint32_t variable = intern_find(&manifest->variables, at + is_braced, size);
-    const char *value = variable != 0 ? manifest->values.items[variable - 1] : NULL;
+    const char *value = variable != 0 && variable <= manifest->values.count
+                            ? manifest->values.items[variable - 1]
+                            : NULL;
     if (value != NULL)
         append(manifest, value, strlen(value));
     at += is_braced + size;
