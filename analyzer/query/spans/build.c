@@ -201,7 +201,7 @@ bool build_is_given(sqlite3 *db)
     struct error error;
     return rows_each(
                db,
-               "SELECT 1 FROM _command UNION ALL SELECT 1 FROM summary WHERE name = 'Frontend'"
+               "SELECT 1 FROM _command UNION ALL SELECT 1 FROM _name WHERE text = 'Frontend'"
                " UNION ALL SELECT 1 FROM input"
                " WHERE format IN ('ninja', 'gcc', 'clang', 'rustc', 'ghc', 'ocaml') LIMIT 1",
                row_take_number, &found, &error) &&
