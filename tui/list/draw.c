@@ -189,11 +189,11 @@ static void draw_label(struct pen *pen, enum style style, const struct list *lis
 static void draw_share(struct pen *pen, enum style style, const struct list *list,
                        const struct item *item, const struct layout *layout)
 {
-    const int64_t part = column_weight(layout->shared, item);
+    const int64_t part = item->is_aside ? 0 : column_weight(layout->shared, item);
     const int64_t whole = layout->shared->whole;
+    const bool has_share = item->values != NULL && !item->is_aside;
     const bool is_change = item->style == STYLE_GROWN || item->style == STYLE_SHRUNK;
-    draw_right_aligned(pen, style, item->values != NULL ? readable_share(part, whole).text : "",
-                       SHARE_WIDTH);
+    draw_right_aligned(pen, style, has_share ? readable_share(part, whole).text : "", SHARE_WIDTH);
     draw_text(pen, style, " ");
     draw_bar(pen, is_change ? item->style : list->bar_style,
              part > 0 ? (double)part / (double)whole : 0, layout->bar_width);

@@ -128,6 +128,8 @@ static int compare_items(const void *left, const void *right, void *context)
     const bool ascending = list->order.ascending;
     if (a->is_function != b->is_function)
         return a->is_function ? 1 : -1;
+    if (a->is_aside != b->is_aside)
+        return a->is_aside ? 1 : -1;
     /* Headings, which have no values, keep their order. */
     if (list->order.column == SORT_AS_GIVEN ||
         (list->column_count > 0 && a->values == NULL && b->values == NULL))
@@ -200,7 +202,7 @@ item_id list_costliest_child(const struct list *list, item_id parent)
     const struct item *items = list->items;
     item_id best = 0;
     for (item_id id = items[parent].first_child; id != 0; id = items[id].next_sibling) {
-        if (!items[id].filtered_out &&
+        if (!items[id].filtered_out && (best == 0 || items[best].is_aside || !items[id].is_aside) &&
             (best == 0 || main_weight(list, &items[id]) > main_weight(list, &items[best])))
             best = id;
     }
@@ -211,7 +213,7 @@ item_id list_costliest_child(const struct list *list, item_id parent)
 static item_id first_branching_root(const struct list *list)
 {
     item_id id = list->items[0].first_child;
-    while (id != 0 && list->items[id].first_child == 0)
+    while (id != 0 && (list->items[id].first_child == 0 || list->items[id].is_aside))
         id = list->items[id].next_sibling;
     return id;
 }

@@ -31,6 +31,7 @@ struct item {
     const void *row;       /* for the view's own use */
     enum style style;
     bool is_function; /* among passes: it has a sign, and comes after them in any order */
+    bool is_aside;    /* it has no share, and comes last in any order */
     item_id parent;   /* a smaller id */
     uint32_t depth;   /* 0 under the root */
 

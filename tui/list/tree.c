@@ -54,6 +54,15 @@ static bool is_no_code(const struct call_node *node)
                                  strcmp(node->name, UNREAD_FUNCTIONS) == 0);
 }
 
+static const char *remark_on(const struct call_node *node)
+{
+    if (node->parent != 0)
+        return NULL;
+    if (node->is_idle)
+        return "(hardly ran)";
+    return node->overlaps ? "(overlaps others)" : NULL;
+}
+
 void tree_fill(struct view *view, const struct call_tree *tree, const struct measure *measure,
                enum figure first)
 {
@@ -62,15 +71,16 @@ void tree_fill(struct view *view, const struct call_tree *tree, const struct mea
     list->is_tree = true;
     for (size_t i = 0; i < tree->count; i++) {
         const struct call_node *node = &tree->nodes[i];
-        list->items[i] = (struct item){
-            .name = node->name,
-            .detail = node->overlaps && node->parent == 0 ? "(overlaps others)" : NULL,
-            .style = is_no_code(node) ? STYLE_DIM : STYLE_PLAIN,
-            .is_function = node->is_function,
-            .values = node->cost.figures,
-            .row = node,
-            .parent = node->parent,
-            .depth = node->depth};
+        list->items[i] =
+            (struct item){.name = node->name,
+                          .detail = remark_on(node),
+                          .style = is_no_code(node) || node->is_idle ? STYLE_DIM : STYLE_PLAIN,
+                          .is_function = node->is_function,
+                          .is_aside = node->is_idle,
+                          .values = node->cost.figures,
+                          .row = node,
+                          .parent = node->parent,
+                          .depth = node->depth};
     }
     add_columns(list, measure, first, &tree->nodes[0].cost);
     list_arrange(list);

@@ -2,8 +2,10 @@
  * down. */
 #include <string.h>
 
+#include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
+#include "analyzer/query/code/time_facts.h"
 #include "analyzer/query/spans/pivot.h"
 #include "tui/list/tree.h"
 #include "tui/stacks.h"
@@ -109,6 +111,35 @@ static void fill_inverted(struct view *view, struct call_tree *tree, const struc
             whole ? "pass, then its callers" : "pass, then its nearest callers";
 }
 
+/* As in the report, a shell or a compiler's driver must not outrank the spans that work. */
+static bool set_idle_lives_aside(sqlite3 *db, struct call_tree *tree, struct error *error)
+{
+    idle_lives lives;
+    const bool loaded = idle_lives_load(db, &lives, error);
+    struct map idle = {0};
+    for (size_t i = 0; i < lives.count; i++)
+        map_add(&idle, (uint64_t)lives.items[i].path_id, 1);
+    for (size_t i = 1; i < tree->count; i++) {
+        struct call_node *node = &tree->nodes[i];
+        struct call_node *parent = &tree->nodes[node->parent];
+        if (node->is_function)
+            continue;
+        node->is_idle =
+            node->parent == 0 && !node->overlaps && map_get(&idle, (uint64_t)node->id) != 0;
+        parent->is_idle = false;
+    }
+    for (size_t i = 1; i < tree->count; i++) {
+        struct call_node *node = &tree->nodes[i];
+        if (node->is_function)
+            node->is_idle = tree->nodes[node->parent].is_idle;
+        else if (node->is_idle)
+            tree->nodes[0].cost.figures[FIGURE_TOTAL_DUR] -= node->cost.figures[FIGURE_TOTAL_DUR];
+    }
+    map_free(&idle);
+    idle_lives_free(&lives);
+    return loaded;
+}
+
 static bool load(struct app *app, struct view *view, struct error *error)
 {
     const struct state *state = view->state;
@@ -125,6 +156,9 @@ static bool load(struct app *app, struct view *view, struct error *error)
         fill_inverted(view, &passes->tree, app->measure);
         return true;
     }
+    if (app->measure == &measures[FIGURE_TOTAL_DUR] &&
+        !set_idle_lives_aside(app->db, &passes->tree, error))
+        return false;
     tree_fill(view, &passes->tree, app->measure, measure_total_slot(app->measure));
     view->list.name_heading =
         passes->tree.count > 1 && passes->tree.nodes[1].is_function ? "function" : "pass";

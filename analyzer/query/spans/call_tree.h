@@ -14,6 +14,7 @@ struct call_node {
     char *name; /* any bytes */
     struct cost cost;
     bool overlaps;    /* other nodes count its time too */
+    bool is_idle;     /* a life that hardly ran, and is no part of the whole */
     bool is_function; /* else it stands for spans or processes */
     uint32_t depth;   /* 0 for the root's children */
     uint32_t parent;

@@ -3,6 +3,7 @@
 import itertools
 import random
 
+import harness
 import plain_decoder as plain
 from pictures import PictureCase, span
 from plain_encoder import chunk, part, record, record_head, sized, varint
@@ -146,6 +147,16 @@ class Time(PictureCase):
                     "18.0 ms 18.0 ms - f: hash", "8.00 ms 8.00 ms - f: solve",
                     "20.0 ms 20.0 ms - f: (idle)", "4.00 ms 4.00 ms - f: (passtrace)")
         self.listed("G Enter", "- parse", "15.0 ms 5.00 ms - + f: parse")
+
+    @harness.skip_if_sanitized()
+    def test_a_driver_that_only_waits_comes_last_and_has_no_share(self):
+        self.passtrace("record", "-o", "t", "--", "sh", "-c", '"$@"; sleep 0.2', "sh",
+                       harness.BUILD / "examples/curry",
+                       harness.ROOT / "examples/curry/programs/demo.curry")
+        self.open("t", "1")
+        self.terminal.expect_match(r"^> .* curry *$")
+        self.after("G")
+        self.terminal.expect_match(r"^[^%\n]* sh +\(hardly ran\)")
 
     def test_cpu_time_adds_up_and_one_function_is_split_between_passes(self):
         self.open(self.write(sampled(COMPILER)), "C-l")
