@@ -21,7 +21,9 @@
 #define BEGIN "_ZN4llvm22timeTraceProfilerBeginENS_9StringRefES0_"
 
 enum {
-    SHORTEST_ENTRY_US = 500, /* as with -ftime-trace */
+    /* At clang's own 500, passes of many short calls lose up to a quarter of their time. Each
+     * halving makes the profile about half as large again. */
+    SHORTEST_ENTRY_US = 100,
 };
 
 /* llvm::StringRef */
