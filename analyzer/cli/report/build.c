@@ -218,6 +218,10 @@ static void print_page(const struct console *console, const struct build *build,
     if (has_more)
         console_note(console, "\nEach list stops at %s: --limit 0 shows every row.",
                      readable_exact(limit).text);
+    if (build->sections[BUILD_COMMAND].rows.count > 0 &&
+        build->sections[BUILD_TOTAL].rows.count == 0)
+        console_note(console,
+                     "\nAfter `record --passes`, `report` and `top` show the compilers' passes.");
     if (!printed)
         puts("The input has no clang trace, no passes, no ninja log and no recorded build.\n"
              "`passtrace top --by detail` ranks any spans by what they ran on.");

@@ -112,9 +112,12 @@ static void feed_alloc_mode(struct feed *feed, const struct trace_process *proce
         return;
     native_feed_resident(sink, process, feed->upid, feed->default_heap);
     if ((process->flags & PROCESS_OWN_ALLOCATOR) != 0) {
-        sink_diagnostic(sink, "own_allocator", 1,
-                        "the executable has its own malloc: only its libraries' calls are seen, "
-                        "and leaks are unknown; link the allocator as a shared library");
+        /* rustc's executable only calls its library, so nothing is missed that could be mended. */
+        if (process->program == NULL || strcmp(process->program, "rustc") != 0)
+            sink_diagnostic(
+                sink, "own_allocator", 1,
+                "the executable has its own malloc: only its libraries' calls are seen, "
+                "and leaks are unknown; link the allocator as a shared library");
         sink_miss_releases(sink, feed->upid, feed->default_heap);
     } else {
         sink_expect_allocations(sink);

@@ -107,6 +107,8 @@ static char *crate_name(const struct mentions *found)
 {
     const char *package = found->directory != NULL ? path_base(found->directory) : "";
     const char *hash = strrchr(package, '-');
+    if (strcmp(found->crate, "___") == 0)
+        return memory_format("(cargo's probe of rustc)");
     if (hash == NULL || strncmp(found->crate, "build_script_", strlen("build_script_")) != 0)
         return memory_format("%s", found->crate);
     return memory_format("%.*s (build script)", (int)(hash - package), package);

@@ -42,6 +42,7 @@ class Names(CommandsCase):
             "rustc --crate-name serde src/lib.rs --out-dir d": ("serde", "src/lib.rs", None),
             "rustc --crate-name build_script_build build.rs --out-dir=b/my-sys-0a1b":
                 ("my-sys (build script)", "build.rs", None),
+            "rustc - --crate-name ___ --print=cfg": ("(cargo's probe of rustc)", None, None),
             "clang @link.rsp": ("link.rsp", None, None),
             "python3 gen.py a.c": ("python3 gen.py a.c", None, None),
         }
