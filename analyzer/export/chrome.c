@@ -5,6 +5,7 @@
 #include "analyzer/base/saturate.h"
 #include "analyzer/export/chrome_places.h"
 #include "analyzer/export/span_walk.h"
+#include "analyzer/model/export_mark.h"
 #include "analyzer/query/rows.h"
 
 #include <stdlib.h>
@@ -278,7 +279,7 @@ static void take_flow(void *context, sqlite3_stmt *row)
 static void chrome_write(struct export_job *job, FILE *out)
 {
     struct chrome chrome = {.places = places_open(job, out)};
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
+    fputs(CHROME_EXPORT_START "\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
     span_walk(job, &(struct span_visitor){span_columns, sizeof(struct begun_span), enter_span,
                                           leave_span, &chrome});
     for (size_t index = 0; index < COUNT_OF(instant_queries); index++)

@@ -108,6 +108,12 @@ static bool is_better(const struct source *profile, const struct source *other)
 static void offer(struct plan *plan, struct recording *recording, struct source *profile)
 {
     profile->recording = recording->source->file;
+    if (profile->subject.is_export) {
+        ARRAY_PUSH(&plan->duplicates,
+                   memory_format("%s: left out, since it was exported from %s", profile->file->name,
+                                 recording->source->file->name));
+        return;
+    }
     const struct source *spare = profile;
     if (recording->profile == NULL || is_better(profile, recording->profile)) {
         spare = recording->profile;

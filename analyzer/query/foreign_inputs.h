@@ -11,6 +11,7 @@ struct foreign_inputs {
     int64_t count;
     char *first_path;       /* NULL if there is none */
     char *formats;          /* with commas between */
+    bool are_joined;        /* each is a part of a recorded process */
     const char *clock_note; /* NULL if every duration is wall time */
 };
 

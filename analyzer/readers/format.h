@@ -31,7 +31,8 @@ struct profile_subject {
     int64_t pid;
     int64_t time;
     enum profile_clock clock;
-    bool is_cut; /* where it may have given its start */
+    bool is_cut;    /* where it may have given its start */
+    bool is_export; /* passtrace wrote it */
 };
 
 /* What is known of a file before its events are read. */

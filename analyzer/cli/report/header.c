@@ -303,7 +303,7 @@ void report_header(const struct report *report)
         print_resident(report, &overview);
         print_ending(report, &overview);
     }
-    if (report->foreign.count > 0)
+    if (report->foreign.count > 0 && !report->foreign.are_joined)
         print_foreign(report);
     /* On a terminal the same warnings stand just above; a saved report must carry its own. */
     if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))

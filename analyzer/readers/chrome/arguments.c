@@ -26,6 +26,16 @@ bool integer_of(struct slice text, int64_t *value)
     return errno == 0 && end == copy + text.size;
 }
 
+bool id_of(struct slice text, int64_t *value)
+{
+    const char *point = text.size > 0 ? memchr(text.bytes, '.', text.size) : NULL;
+    const size_t whole = point != NULL ? (size_t)(point - text.bytes) : text.size;
+    for (size_t at = whole + 1; at < text.size; at++)
+        if (text.bytes[at] != '0')
+            return false;
+    return integer_of((struct slice){text.bytes, whole}, value);
+}
+
 bool real_of(struct slice text, double *value)
 {
     char copy[MAX_NUMBER + 1];

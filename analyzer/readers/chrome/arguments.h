@@ -18,6 +18,7 @@ void arguments_free(struct arguments *arguments);
 
 /* False unless the whole text is such a number. */
 bool integer_of(struct slice text, int64_t *value);
+bool id_of(struct slice text, int64_t *value); /* a pid or a tid, also if written as 42.0 */
 bool real_of(struct slice text, double *value);
 
 #endif

@@ -156,7 +156,7 @@ static struct join_thread *joined_thread(struct feeder *feeder, const struct eve
 {
     struct join *join = feeder->threads.join;
     int64_t tid = 0;
-    if (!integer_of(event_text(event, TEXT_TID), &tid))
+    if (!id_of(event_text(event, TEXT_TID), &tid))
         tid = SINK_UNKNOWN;
     join_advance(join, aligned_time(&feeder->threads, event->ts));
     return join_thread(join, tid != 0 ? tid : join_pid(join));

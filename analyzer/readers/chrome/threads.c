@@ -55,7 +55,7 @@ void threads_name(struct threads *threads, const struct event *event)
 static int64_t number_or_name(struct slice id, char **name)
 {
     int64_t number = 0;
-    if (integer_of(id, &number))
+    if (id_of(id, &number))
         return number;
     if (*name == NULL)
         *name = memory_copy_text(id.bytes, id.size);

@@ -176,8 +176,8 @@ static bool read_subject(const char *path, struct profile_subject *subject, stru
         strings_load(&strings, path, error) && metadata_read(&metadata, &strings, path, error);
     strings_free(&strings);
     if (is_told)
-        *subject = (struct profile_subject){metadata.pid, metadata.start_wall_time,
-                                            PROFILE_CLOCK_WALL, false};
+        *subject = (struct profile_subject){
+            .pid = metadata.pid, .time = metadata.start_wall_time, .clock = PROFILE_CLOCK_WALL};
     return is_told;
 }
 

@@ -158,6 +158,31 @@ class Chrome(JoinCase):
         self.assertEqual([row[0] for row in self.spans(where="1")], ["cc", "a", "b"])
         self.assertRegex(self.passtrace("report", "t").stderr, "t/p: left out, since t/q describes")
 
+    def test_blanks_after_a_profile_do_not_hide_its_start(self):
+        for blanks in (1000, 100000):
+            self.put(r=recording(42, LIFE, allocations((1500, 7))),
+                     p=time_trace(42, EPOCH + T + 1000, [span("a", 100, 900)]) + b" " * blanks)
+            self.assertEqual(self.spans(), [("a", 1, 1100, 1900, 7)])
+            self.assertEqual(self.diagnostics(), [])
+
+    def test_ids_may_be_written_as_reals(self):
+        self.put(r=recording(42, LIFE, allocations((500, 7))),
+                 p=time_trace(42.0, EPOCH + T, [span("a", 100, 900)]))
+        self.assertEqual(self.spans(), [("a", 1, 100, 900, 7)])
+
+    def test_the_header_names_only_a_profile_that_stands_alone(self):
+        for pid, is_named in ((42, False), (43, True)):
+            self.put(r=recording(42, LIFE), p=time_trace(pid, EPOCH + T, [span("a", 100, 900)]))
+            self.assertEqual("t/p" in self.passtrace("report", "t").stdout, is_named)
+
+    def test_our_own_export_is_left_out_beside_its_recording(self):
+        self.put(r=recording(42, LIFE, [(T + 1000, "begin", "one"), (T + 2000, "end")]))
+        self.passtrace("export", "t", "--to", "chrome", "-o", "e.json")
+        self.put(e=(self.tmp / "e.json").read_bytes())
+        self.assertEqual([row[0] for row in self.spans(where="1")], ["cc", "one"])
+        self.assertIn("t/e: left out, since it was exported from t/r",
+                      self.passtrace("report", "t").stderr)
+
     def test_a_profile_appended_after_its_recording_is_not_added(self):
         self.put(r=recording(42, LIFE))
         self.passtrace("import", "t", "-o", "db")

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/stream.h"
+#include "analyzer/model/export_mark.h"
 #include "analyzer/readers/chrome/arguments.h"
 #include "analyzer/readers/chrome/parse/envelope.h"
 #include "analyzer/readers/chrome/parse/parser.h"
@@ -27,21 +28,30 @@ static bool read_first_events(struct slice head, struct profile_subject *subject
     bool is_told = facts->lifetimes.count > 0;
     if (is_told) {
         const struct interned_text *pid = &facts->pids.texts.items[0];
-        is_told = integer_of((struct slice){pid->text, pid->size}, &subject->pid);
+        is_told = id_of((struct slice){pid->text, pid->size}, &subject->pid);
         subject->time = facts->lifetimes.items[0].first;
     }
     stretch_free(&stretch);
     return is_told;
 }
 
+/* The profile of a killed clang is padded with blanks. */
+static struct slice last_text(const char *buffer, size_t size)
+{
+    while (size > 0 && json_is_space(buffer[size - 1]))
+        size--;
+    return slice_from((struct slice){buffer, size}, size > TAIL_BYTES ? size - TAIL_BYTES : 0);
+}
+
 /* `buffer` holds `size` bytes that were just read. */
 static struct slice read_tail(struct stream *stream, char *buffer, size_t size)
 {
     while (size == HEAD_BYTES) {
-        memmove(buffer, buffer + size - TAIL_BYTES, TAIL_BYTES);
-        size = TAIL_BYTES + stream_read(stream, buffer + TAIL_BYTES, HEAD_BYTES - TAIL_BYTES);
+        const struct slice kept = last_text(buffer, size);
+        memmove(buffer, kept.bytes, kept.size);
+        size = kept.size + stream_read(stream, buffer + kept.size, HEAD_BYTES - kept.size);
     }
-    return slice_from((struct slice){buffer, size}, size > TAIL_BYTES ? size - TAIL_BYTES : 0);
+    return last_text(buffer, size);
 }
 
 /* LLVM writes it last. 0 if it is not there, or not whole. */
@@ -82,13 +92,16 @@ bool trace_identify(const char *path, struct profile_subject *subject)
     int64_t origin = 0;
     const bool is_told = read_first_events((struct slice){buffer, size}, subject, &origin);
     subject->clock = PROFILE_CLOCK_UNKNOWN;
+    subject->is_export =
+        slice_starts_with((struct slice){buffer, size}, SLICE(CHROME_EXPORT_START));
     if (is_told && origin == 0) {
         const struct slice tail = read_tail(stream, buffer, size);
         origin = origin_in(tail);
         subject->is_cut &= !is_closed(tail);
     }
     if (origin != 0)
-        *subject = (struct profile_subject){subject->pid, origin, PROFILE_CLOCK_WALL, false};
+        *subject = (struct profile_subject){
+            .pid = subject->pid, .time = origin, .clock = PROFILE_CLOCK_WALL};
     free(buffer);
     stream_close(stream, &error);
     return is_told;
