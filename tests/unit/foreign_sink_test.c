@@ -16,7 +16,7 @@ static uint32_t name_of(const struct sink_fixture *fixture, const char *text)
 static struct sink_track *start(struct sink_fixture *fixture)
 {
     fixture_start(fixture, true);
-    sink_input_begin(fixture->sink, &(struct sink_input){"p", "test", "cpu", -1});
+    sink_input_begin(fixture->sink, &(struct sink_input){"p", "test", "cpu", -1, false});
     return sink_untimed_thread_begin(fixture->sink, "cc");
 }
 

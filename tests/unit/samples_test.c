@@ -278,7 +278,10 @@ static void the_views_agree_with_a_model(void **state)
         if (keeps_rows)
             check_rows(db);
         else
-            assert_rows(db, "SELECT ts FROM sample UNION ALL SELECT upid FROM stack_time", "");
+            assert_rows(db,
+                        "SELECT utid FROM sample GROUP BY utid HAVING count(*) > 1" /* its last */
+                        " UNION ALL SELECT upid FROM stack_time",
+                        "");
         sqlite3_close(db);
     }
 }

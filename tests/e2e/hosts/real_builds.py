@@ -1,6 +1,7 @@
 """Whole builds, run plainly and under record --passes: `make test-builds`."""
 
 import hashlib
+import json
 import shutil
 
 import harness
@@ -10,6 +11,31 @@ TIMEOUT = 1800
 # These differ between plain builds too: they hold times, or the name of a temporary directory.
 VARYING = (".ninja_log", ".ninja_deps", "CMakeOutput.log", "CMakeError.log",
            "CMakeConfigureLog.yaml", "CMakeDetermineCompilerABI_CXX.bin", ".rustc_info.json")
+
+# GoogleTest with a header in every file, a template, and three jobs that wait for each other.
+PLANTED = {
+    "CMakeLists.txt": f"""cmake_minimum_required(VERSION 3.16)
+        project(planted CXX)
+        add_compile_options(-include ${{CMAKE_SOURCE_DIR}}/heavy.h)
+        add_subdirectory("{ROOT}/tests/fixtures/googletest" gtest)
+        add_library(hungry STATIC hungry.cc)
+        set(before samples listener leaks production hungry)
+        foreach(step first second third)
+            add_custom_command(OUTPUT ${{step}}.txt DEPENDS ${{before}}
+                               COMMAND sh ${{CMAKE_SOURCE_DIR}}/step.sh ${{step}}.txt)
+            set(before ${{step}}.txt)
+        endforeach()
+        add_custom_target(chain ALL DEPENDS third.txt)""",
+    "step.sh": 'sleep 7; touch "$1"',
+    "heavy.h": "".join(f"#include <{name}>\n" for name in ("regex", "iostream", "functional")),
+    "hungry.cc": """
+        template <int N, int M> struct Hungry {
+            Hungry<N - 1, 2 * M> left;
+            Hungry<N - 1, 2 * M + 1> right;
+        };
+        template <int M> struct Hungry<0, M> {};
+        int size = sizeof(Hungry<15, 1>);""",
+}
 
 WORKSPACE = {
     "Cargo.toml": '[workspace]\nmembers = ["app", "shapes", "answer"]\n'
@@ -61,14 +87,36 @@ class RealBuilds(harness.TestCase):
         return self.value("t.db", "SELECT count(DISTINCT upid) FROM span JOIN thread USING (utid) "
                                   f"WHERE span.name = '{span}'")
 
+    def write(self, files):
+        for name, text in files.items():
+            (self.tmp / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.tmp / name).write_text(text)
+
+    def lists(self, source):
+        report = self.passtrace("report", "--build", "-f", "json", source, timeout=TIMEOUT)
+        names = {}
+        for row in json.loads(report.stdout):
+            names.setdefault(row["section"], []).append(row["name"])
+        return names
+
     def check_cmake(self, compiler):
-        files = self.compare(f"""cmake -S '{ROOT}/tests/fixtures/googletest' -B out -G Ninja \
-                                     -DCMAKE_CXX_COMPILER={compiler} -DCMAKE_CXX_FLAGS=-g
+        self.write(PLANTED)
+        files = self.compare(f"""cmake -B out -G Ninja -DCMAKE_CXX_COMPILER={compiler} \
+                                     -DCMAKE_CXX_FLAGS=-g
                                  ninja -C out""")
         objects = sum(name.endswith(".cc.o") for name in files)
         self.assertGreaterEqual(objects, 30)
         self.assertGreaterEqual(self.processes_with("Frontend"), objects)
-        self.run_command(self.tmp / "out/samples")
+        self.run_command(self.tmp / "out/gtest/samples")
+
+        lists = self.lists("t.db")
+        self.assertRegex(lists["header"][0], "/heavy.h$")
+        self.assertRegex(lists["header_memory"][0], "/heavy.h$")
+        self.assertEqual(lists["template_memory"][0], "Hungry<15, 1>")
+        lists = self.lists("out/.ninja_log")
+        chain = ["first.txt", "second.txt", "third.txt"]
+        self.assertEqual(lists["critical"][-3:], chain)
+        self.assertEqual(sorted(lists["alone"][:3]), chain)
 
     def test_gcc(self):
         self.check_cmake("g++")
@@ -77,9 +125,7 @@ class RealBuilds(harness.TestCase):
         self.check_cmake("clang++")
 
     def test_cargo(self):
-        for name, text in WORKSPACE.items():
-            (self.tmp / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.tmp / name).write_text(text)
+        self.write(WORKSPACE)
         build = "cargo build --offline --target-dir out"
         self.assertIn("debug/app", self.compare(build))
         self.assertGreaterEqual(self.processes_with("typeck"), 4)
