@@ -93,5 +93,5 @@ run-bench: all examples benchmarks
 
 # Of the schema version that is not released yet.
 .PHONY: store-samples
-store-samples: all $(addprefix $(BUILD)/tests/programs/,stored_sample stored_profile)
+store-samples: all $(addprefix $(BUILD)/tests/programs/,stored_sample stored_profile waiter)
 	scripts/store-samples $(BUILD) tests/stored/v2

@@ -158,7 +158,3 @@ class Migrations(harness.TestCase):
         for result in (self.passtrace("top", path, status=2), self.append(path, status=2)):
             self.assertIn("schema version 3, newer than this passtrace's 2", result.stderr)
         self.assertEqual(path.read_bytes(), before)
-
-
-if __name__ == "__main__":
-    harness.main()

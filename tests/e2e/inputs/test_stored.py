@@ -76,6 +76,13 @@ class Version1(harness.TestCase):
 class Version2(Version1):
     stored = harness.ROOT / "tests/stored/v2"
 
-
-if __name__ == "__main__":
-    harness.main()
+    def test_samples_and_waits(self):
+        """waiter.c: two threads spin for 100 ms of CPU each, and the first waits for the other."""
+        for source in self.stored / "time", self.stored / "time.db":
+            self.assertAlmostEqual(self.value(source, """SELECT cpu_dur FROM function_time
+                                              WHERE function = 'spin_and_tell'"""), 2e8, delta=2e7)
+            self.assertGreater(self.value(source, """SELECT dur FROM sample
+                                                     WHERE reason = 'pthread_join'"""), 9e7)
+            self.assertAlmostEqual(self.value(source, """SELECT cpu_dur FROM thread
+                                                         WHERE NOT is_main_thread"""), 1e8,
+                                   delta=1e7)
