@@ -33,14 +33,19 @@ def perf_counts(directory: str) -> Counter[str]:
 
 
 def short_name(function: str) -> str:
-    return re.split(r"[<(]", function.replace("(anonymous namespace)", ""))[0]
+    name = re.split(r"[<(@]", function.replace("(anonymous namespace)", ""))[0]
+    # The C library's aliases.
+    return re.sub(r"^(__GI_)?(__libc_)?(c(?=free$))?", "", name).replace("memcpy", "memmove")
 
 
 def disagreement(theirs: Counter[str], traces: Path) -> float:
     """Over perf's hottest named functions, the largest difference in standard errors."""
     ours: Counter[str] = Counter()
-    for row in query(traces, "SELECT function, self_samples FROM function_time"):
-        ours[short_name(row["function"])] += row["self_samples"] or 0
+    # perf charges inlined code to the function around it.
+    for row in query(traces, """SELECT function, sum(samples) AS samples FROM stack_time
+            JOIN stack ON stack.id = stack_id JOIN frame ON frame.id = frame_id
+            WHERE NOT inlined GROUP BY function"""):
+        ours[short_name(row["function"] or "")] += row["samples"] or 0
     del ours[""]  # the recorder's
     peer: Counter[str] = Counter()
     for name, count in theirs.items():

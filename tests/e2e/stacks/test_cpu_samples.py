@@ -13,7 +13,7 @@ RUST = """extern "C" { fn clock() -> i64; }
 #[inline(never)] fn spin() {
     let start = unsafe { clock() };
     while unsafe { clock() } < start + 300_000 {
-        (0..1_000_000).for_each(|step| { std::hint::black_box(step); });
+        (0..1_000_000).for_each(|step| { unsafe { std::ptr::read_volatile(&step) }; });
     }
     println!("main::spin {}", 1000 * (unsafe { clock() } - start));
 }
