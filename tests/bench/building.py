@@ -23,10 +23,12 @@ def with_passes() -> None:
                  f"-DCMAKE_CXX_COMPILER={compiler}"], UNCACHED)
             recorder = [PASSTRACE, "record", "--passes", "--alloc", "sampled", "--replace", "-o",
                         traces, "--"]
-            plain, ours = build(out, []), build(out, recorder)
+            before, ours, after = build(out, []), build(out, recorder), build(out, [])
+            plain = (before + after) / 2
             [row] = query(traces, "SELECT count(DISTINCT upid) AS files FROM span "
                                   "JOIN thread USING (utid) WHERE span.name = 'Frontend'")
             if row["files"] < FILES:
                 raise SystemExit(f"{traces}: only {row['files']} compilers have passes")
             figure(f"{compiler}, plain", plain, "s")
+            figure("  the two plain builds differ by", 100 * abs(after - before) / plain, "%")
             figure("  recorded, against that", ours / plain, "times", 1.15)
