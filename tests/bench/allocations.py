@@ -29,8 +29,8 @@ def heaptrack(directory: str) -> list[float]:
 def recorded(directory: str, mode: str) -> list[float]:
     """All of `record`, with the naming of functions, which heaptrack's time includes too."""
     traces = Path(directory) / mode
-    cost = run([PASSTRACE, "record", "-o", traces, "--replace", "--alloc", mode, "--",
-                *job(directory)], quiet=True)
+    cost = run([PASSTRACE, "record", "-o", traces, "--replace", "--alloc", mode, "--cpu", "off",
+                "--waits", "off", "--", *job(directory)], quiet=True)
     return [cost.wall, sum(file.stat().st_size for file in traces.iterdir())]
 
 

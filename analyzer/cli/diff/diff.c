@@ -46,7 +46,7 @@ static bool open_side(struct side side, enum row_key by, connections *opened)
         command_say("that concerns %s; the selection applies to each run of both sides",
                     side.input);
     runs_free(&runs);
-    return complete;
+    return complete && opened->count > 0;
 }
 
 static void close_side(connections *runs)

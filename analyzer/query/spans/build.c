@@ -199,12 +199,11 @@ bool build_is_given(sqlite3 *db)
 {
     int64_t found = 0;
     struct error error;
-    return rows_each(
-               db,
-               "SELECT 1 FROM _command UNION ALL SELECT 1 FROM _name WHERE text = 'Frontend'"
-               " UNION ALL SELECT 1 FROM input"
-               " WHERE format IN ('ninja', 'gcc', 'clang', 'rustc', 'ghc', 'ocaml') LIMIT 1",
-               row_take_number, &found, &error) &&
+    return rows_each(db,
+                     "SELECT 1 FROM _command UNION ALL SELECT 1 FROM _name WHERE text = 'Frontend'"
+                     " UNION ALL SELECT 1 FROM input"
+                     " WHERE format IN ('ninja', 'gcc', 'clang', 'rustc', 'ghc', 'ocaml') LIMIT 1",
+                     row_take_number, &found, &error) &&
            found == 1;
 }
 
