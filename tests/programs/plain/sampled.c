@@ -60,7 +60,7 @@ static inline __attribute__((always_inline)) void count_to(int limit)
     OWN_FRAME void name(int64_t length)                      \
     {                                                        \
         const int64_t start = cpu();                         \
-        FOR_CPU_MS(length) work;                             \
+        FOR_CPU_MS(length)(work);                            \
         printf(#name " %lld\n", (long long)(cpu() - start)); \
     }
 
@@ -78,6 +78,7 @@ static void churn(void)
     }
 }
 
+/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): its signal is raised, not sent. */
 MEASURED(first, count_to(4000001))
 MEASURED(second, count_to(4000002))
 MEASURED(masked, count_to(4000003))
@@ -384,7 +385,7 @@ static void rotates(void)
 {
     first(30);
     for (int i = 0; i < 300000; i++) {
-        void *volatile block = malloc((size_t)rand() % 4096);
+        void *volatile block = malloc((size_t)i * 2654435761U / 64 % 4096);
         free(block);
     }
     first(200);

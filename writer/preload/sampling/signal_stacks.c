@@ -63,7 +63,7 @@ bool signal_stack_suffices(const stack_t *stack)
 
 bool signal_stack_open(void)
 {
-    stack_t present;
+    stack_t present = {0};
     if (swap_stack(NULL, &present) != 0)
         return false;
     if (own_signal_stack.start == 0) {
@@ -117,7 +117,7 @@ static _Atomic bool any_handler_holds;
 
 static bool has_room_for_nested_signals(void)
 {
-    stack_t present;
+    stack_t present = {0};
     return current_generation() != 0 && swap_stack(NULL, &present) == 0 &&
            present.ss_size >= ROOMY_FRAMES * frame_bytes();
 }

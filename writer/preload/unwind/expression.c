@@ -10,7 +10,7 @@ enum {
 
 bool read_any_word(const struct stack_memory *memory, uint64_t address, uint64_t *word)
 {
-    if (address % sizeof *word != 0 ||
+    if (address == 0 || address % sizeof *word != 0 ||
         ((address < memory->start || address >= memory->end) && !is_readable((void *)address)))
         return false;
     *word = *(const uint64_t *)address;
