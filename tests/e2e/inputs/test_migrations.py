@@ -39,7 +39,6 @@ def stock_answers(path, selects):
 
 
 class Migrations(harness.TestCase):
-    maxDiff = 2000
 
     def copy(self, name):
         path = self.tmp / name.replace("/", "-")

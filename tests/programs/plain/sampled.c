@@ -385,7 +385,7 @@ static void rotates(void)
 {
     first(30);
     for (int i = 0; i < 300000; i++) {
-        void *volatile block = malloc((size_t)i * 2654435761U / 64 % 4096);
+        void *volatile block = malloc(1 + (size_t)i * 2654435761U / 64 % 4096);
         free(block);
     }
     first(200);
