@@ -125,7 +125,8 @@ class Recordings(harness.TestCase):
         self.passtrace("record", "-o", "t", "--", "./a")
         self.passtrace("import", "t", "-o", "t.db")
         with contextlib.closing(sqlite3.connect(self.tmp / "t.db")) as db, db:
-            db.execute("UPDATE _stack_wait SET wait_dur = (SELECT end_ts - start_ts FROM _process)"
+            db.execute("UPDATE _stack_wait SET (wait_dur, max_dur) ="
+                       " (SELECT end_ts - start_ts, end_ts - start_ts FROM _process)"
                        " WHERE reason = (SELECT id FROM _name WHERE text = 'sleep')")
         rows = json.loads(self.passtrace("top", "t.db", "--by", "wait", "-f", "json").stdout)
         self.assertEqual(rows[-1]["reason"], "sleep")

@@ -1,5 +1,6 @@
 /* Does a little of all that a sanitizer or a preloaded library watches. With an argument it then
  * commits a fault for each sanitizer to find. */
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -10,6 +11,7 @@
 
 static int *volatile block;
 static volatile int unguarded;
+static std::atomic<bool> has_written; /* relaxed, so that it orders nothing for a sanitizer */
 
 static void *work(void *unused)
 {
@@ -20,6 +22,9 @@ static void *work(void *unused)
 
 static void *race(void *unused)
 {
+    /* ThreadSanitizer can miss two writes that come at the same moment. */
+    while (!has_written.load(std::memory_order_relaxed))
+        sched_yield();
     unguarded = 1;
     return unused;
 }
@@ -29,6 +34,7 @@ static void commit_faults(int one)
     pthread_t thread;
     pthread_create(&thread, nullptr, race, nullptr);
     unguarded = 2;
+    has_written.store(true, std::memory_order_relaxed);
     pthread_join(thread, nullptr);
     for (int i = 0; i < 10; i++)
         block = static_cast<int *>(malloc(sizeof(int)));
