@@ -44,6 +44,12 @@ enum record_kind {
     RECORD_WAIT = 22,       /* at its end; see enum wait_value; text: the call */
     RECORD_CORE_TIMES = 23, /* so far; see enum core_value */
 
+    RECORD_SPAN_ARG = 24,    /* named by its key; of the innermost span; see enum arg_value */
+    RECORD_ASYNC_BEGIN = 25, /* named by its request; the request's id */
+    RECORD_ASYNC_END = 26,   /* the request's id */
+    RECORD_LINK = 27,        /* the id of a request that the innermost span works for */
+    RECORD_FIBER = 28,       /* the fiber that the thread runs from now on; 0: none */
+
     /* Facts about the process. */
     RECORD_NAME = 64,         /* ring file only. id; text: the name */
     RECORD_PROCESS = 65,      /* see enum process_value; text: the program */
