@@ -34,7 +34,7 @@ PLANTED = {
             Hungry<N - 1, 2 * M + 1> right;
         };
         template <int M> struct Hungry<0, M> {};
-        int size = sizeof(Hungry<15, 1>);""",
+        int size = sizeof(Hungry<16, 1>);""",
 }
 
 WORKSPACE = {
@@ -112,7 +112,7 @@ class RealBuilds(harness.TestCase):
         lists = self.lists("t.db")
         self.assertRegex(lists["header"][0], "/heavy.h$")
         self.assertRegex(lists["header_memory"][0], "/heavy.h$")
-        self.assertEqual(lists["template_memory"][0], "Hungry<15, 1>")
+        self.assertEqual(lists["template_memory"][0], "Hungry<16, 1>")
         lists = self.lists("out/.ninja_log")
         chain = ["first.txt", "second.txt", "third.txt"]
         self.assertEqual(lists["critical"][-3:], chain)
