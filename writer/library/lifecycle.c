@@ -14,6 +14,7 @@
 #include "writer/profile/heaps.h"
 #include "writer/stacks/samples.h"
 #include "writer/stacks/table.h"
+#include "writer/unwind/module_files.h"
 
 #include <errno.h>
 #include <string.h>
@@ -165,10 +166,6 @@ static int add_hooks(void)
     return -error;
 }
 
-__attribute__((weak)) void preload_define_all(void)
-{
-}
-
 /* Each file of a flight recorder repeats the stacks, at about 2 bytes each, in half of its room. */
 static uint32_t stack_limit(void)
 {
@@ -195,7 +192,7 @@ static int start_locked(pid_t parent, bool may_start_thread)
         labels_define_all(settings.labels);
         heaps_define_all();
         names_define_all();
-        preload_define_all();
+        module_files_define_all();
         stacks_begin(stack_limit());
         samples_begin(settings.max_size != 0);
         /* Release: pairs with the acquire load in current_generation(). */

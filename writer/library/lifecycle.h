@@ -21,9 +21,6 @@ bool lifecycle_has_thread(void);
  * libraries' constructors run before ours. Does nothing outside the preload library. */
 void preload_start(void);
 
-/* With the definitions' lock held: tells a new recording of the modules. Likewise. */
-void preload_define_all(void);
-
 /* A stop, even of the preload library's recording. */
 int lifecycle_end_recording(void);
 

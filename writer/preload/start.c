@@ -8,6 +8,7 @@
 #include "writer/library/lifecycle.h"
 #include "writer/preload/allocators/sanitizers.h"
 #include "writer/preload/dynamic.h"
+#include "writer/unwind/code_cache.h"
 
 #include <errno.h>
 #include <gnu/lib-names.h>
@@ -16,6 +17,7 @@
 #include <string.h>
 #include <unistd.h>
 
+bool code_hides_own = true;
 _Atomic int preload_state;
 struct preload_settings preload_settings;
 static unsigned process_flags;

@@ -4,8 +4,8 @@
 
 #include "writer/core/producer.h"
 #include "writer/preload/preload.h"
-#include "writer/preload/unwind/unwind.h"
 #include "writer/stacks/samples.h"
+#include "writer/unwind/unwind.h"
 
 extern THREAD_LOCAL uint64_t bytes_until_sample;
 

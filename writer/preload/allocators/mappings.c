@@ -6,8 +6,8 @@
 #include "writer/preload/dynamic.h"
 #include "writer/preload/own_mappings.h"
 #include "writer/preload/preload.h"
-#include "writer/preload/unwind/impatient.h"
-#include "writer/preload/unwind/stack_memory.h"
+#include "writer/unwind/impatient.h"
+#include "writer/unwind/stack_memory.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>

@@ -11,7 +11,7 @@
 #include "writer/preload/sampling/handler.h"
 #include "writer/preload/sampling/signal_stacks.h"
 #include "writer/preload/sampling/sources.h"
-#include "writer/preload/unwind/unwind.h"
+#include "writer/unwind/unwind.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

@@ -3,7 +3,7 @@
 #include "format/buffer.h"
 #include "writer/preload/preload.h"
 #include "writer/preload/sampling/handler.h"
-#include "writer/preload/unwind/stack_memory.h"
+#include "writer/unwind/stack_memory.h"
 
 #include <errno.h>
 #include <sys/auxv.h>

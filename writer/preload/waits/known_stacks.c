@@ -2,8 +2,8 @@
 
 #include "format/buffer.h"
 #include "writer/core/producer.h"
-#include "writer/preload/unwind/code_cache.h"
-#include "writer/preload/unwind/impatient.h"
+#include "writer/unwind/code_cache.h"
+#include "writer/unwind/impatient.h"
 
 #include <errno.h>
 

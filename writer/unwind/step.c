@@ -1,7 +1,7 @@
-#include "writer/preload/unwind/step.h"
+#include "writer/unwind/step.h"
 
 #include "writer/core/common/system.h"
-#include "writer/preload/unwind/expression.h"
+#include "writer/unwind/expression.h"
 
 enum {
     RED_ZONE_BYTES = 128, /* an epilogue's rule may point at what it has popped */

@@ -1,6 +1,6 @@
 /* The calling thread's stack, without frame pointers. */
-#ifndef WRITER_PRELOAD_UNWIND_UNWIND_H
-#define WRITER_PRELOAD_UNWIND_UNWIND_H
+#ifndef WRITER_UNWIND_UNWIND_H
+#define WRITER_UNWIND_UNWIND_H
 
 #include <stdint.h>
 #include <ucontext.h>

@@ -4,8 +4,8 @@
  * A thread's own stack stays mapped above its stack pointer, so what is known of it is kept. Any
  * other stack may be gone by the next walk, so each walk asks the kernel about each further page.
  */
-#ifndef WRITER_PRELOAD_UNWIND_STACK_MEMORY_H
-#define WRITER_PRELOAD_UNWIND_STACK_MEMORY_H
+#ifndef WRITER_UNWIND_STACK_MEMORY_H
+#define WRITER_UNWIND_STACK_MEMORY_H
 
 #include <stdbool.h>
 #include <stdint.h>

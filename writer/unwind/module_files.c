@@ -1,8 +1,8 @@
-#include "writer/preload/unwind/module_files.h"
+#include "writer/unwind/module_files.h"
 
 #include "writer/core/definitions.h"
 #include "writer/core/names.h"
-#include "writer/preload/preload.h"
+#include "writer/core/recording.h"
 #include "writer/stacks/shelf.h"
 
 #include <inttypes.h>
@@ -54,7 +54,7 @@ static void define(uint32_t id)
                                         values, file->text});
 }
 
-void preload_define_all(void)
+void module_files_define_all(void)
 {
     for (uint32_t id = 1; id <= last_file; id++)
         define(id);

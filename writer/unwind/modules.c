@@ -1,7 +1,7 @@
-#include "writer/preload/unwind/modules.h"
+#include "writer/unwind/modules.h"
 
-#include "writer/preload/unwind/module_files.h"
 #include "writer/stacks/shelf.h"
+#include "writer/unwind/module_files.h"
 
 #include <dlfcn.h>
 #include <link.h>

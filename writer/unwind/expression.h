@@ -1,10 +1,10 @@
 /* The DWARF expressions that say where a frame is: in the PLT, and where a runtime such as OCaml's
  * changes stacks. */
-#ifndef WRITER_PRELOAD_UNWIND_EXPRESSION_H
-#define WRITER_PRELOAD_UNWIND_EXPRESSION_H
+#ifndef WRITER_UNWIND_EXPRESSION_H
+#define WRITER_UNWIND_EXPRESSION_H
 
-#include "writer/preload/unwind/registers.h"
-#include "writer/preload/unwind/stack_memory.h"
+#include "writer/unwind/registers.h"
+#include "writer/unwind/stack_memory.h"
 
 /* Reads a word of this stack or, more slowly, of any other. False if it cannot be read. */
 bool read_any_word(const struct stack_memory *memory, uint64_t address, uint64_t *word);

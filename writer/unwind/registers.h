@@ -1,6 +1,6 @@
 /* What it takes to step from a frame to its caller's. */
-#ifndef WRITER_PRELOAD_UNWIND_REGISTERS_H
-#define WRITER_PRELOAD_UNWIND_REGISTERS_H
+#ifndef WRITER_UNWIND_REGISTERS_H
+#define WRITER_UNWIND_REGISTERS_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* The loaded executable and libraries in which code was seen. */
-#ifndef WRITER_PRELOAD_UNWIND_MODULES_H
-#define WRITER_PRELOAD_UNWIND_MODULES_H
+#ifndef WRITER_UNWIND_MODULES_H
+#define WRITER_UNWIND_MODULES_H
 
 #include <stdint.h>
 

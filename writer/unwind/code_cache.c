@@ -1,10 +1,10 @@
-#include "writer/preload/unwind/code_cache.h"
+#include "writer/unwind/code_cache.h"
 
 #include "format/buffer.h"
 #include "writer/core/definitions.h"
 #include "writer/core/names.h"
-#include "writer/preload/unwind/modules.h"
 #include "writer/stacks/table.h"
+#include "writer/unwind/modules.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,6 +16,7 @@ enum {
 
 struct code_table *_Atomic code_table;
 _Atomic uint32_t code_unloads;
+__attribute__((weak)) bool code_hides_own;
 
 /* Code that is loaded again takes its old slot, so that the table does not grow with each load. */
 static const struct code *enter(struct code_table *table, uint64_t key, const struct code *known,
@@ -89,7 +90,8 @@ static void describe(uint64_t key, const struct module *module, struct code *cod
     if (module != NULL) {
         code->rule = cfi_rule(module->frame_index, address - 1, &start);
         code->into_function = address - start <= UINT16_MAX ? (uint16_t)(address - start) : 0;
-        code->is_ours = (uintptr_t)&describe - module->start < module->end - module->start;
+        code->is_ours =
+            code_hides_own && (uintptr_t)&describe - module->start < module->end - module->start;
     }
     /* Generated code may also be linked in, as V8's built-in functions are. */
     if (start == 0)

@@ -1,7 +1,7 @@
-#include "writer/preload/unwind/expression.h"
+#include "writer/unwind/expression.h"
 
 #include "writer/core/common/system.h"
-#include "writer/preload/unwind/cfi.h"
+#include "writer/unwind/cfi.h"
 
 enum {
     MAX_OPERANDS = 8,

@@ -1,11 +1,11 @@
 /* A stack for a call that, unlike malloc, may come while every other thread stands still, wherever
  * it was: a mapping, or a wait. */
-#ifndef WRITER_PRELOAD_UNWIND_IMPATIENT_H
-#define WRITER_PRELOAD_UNWIND_IMPATIENT_H
+#ifndef WRITER_UNWIND_IMPATIENT_H
+#define WRITER_UNWIND_IMPATIENT_H
 
 #include "writer/core/definitions.h"
 #include "writer/core/recording.h"
-#include "writer/preload/unwind/unwind.h"
+#include "writer/unwind/unwind.h"
 
 static inline uint32_t current_stack_unless_stuck(void)
 {

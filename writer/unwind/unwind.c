@@ -1,10 +1,10 @@
-#include "writer/preload/unwind/unwind.h"
+#include "writer/unwind/unwind.h"
 
 #include "format/buffer.h"
 #include "writer/core/producer.h"
-#include "writer/preload/unwind/code_cache.h"
-#include "writer/preload/unwind/step.h"
 #include "writer/stacks/table.h"
+#include "writer/unwind/code_cache.h"
+#include "writer/unwind/step.h"
 
 #include <errno.h>
 #include <sys/auxv.h>

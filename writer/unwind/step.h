@@ -1,10 +1,10 @@
 /* From a frame to its caller's, by a rule. */
-#ifndef WRITER_PRELOAD_UNWIND_STEP_H
-#define WRITER_PRELOAD_UNWIND_STEP_H
+#ifndef WRITER_UNWIND_STEP_H
+#define WRITER_UNWIND_STEP_H
 
-#include "writer/preload/unwind/code_cache.h"
-#include "writer/preload/unwind/registers.h"
-#include "writer/preload/unwind/stack_memory.h"
+#include "writer/unwind/code_cache.h"
+#include "writer/unwind/registers.h"
+#include "writer/unwind/stack_memory.h"
 
 #include <ucontext.h>
 

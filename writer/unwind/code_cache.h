@@ -1,8 +1,8 @@
 /* What is known of each code address that was met: a hash table that readers need no lock for. */
-#ifndef WRITER_PRELOAD_UNWIND_CODE_CACHE_H
-#define WRITER_PRELOAD_UNWIND_CODE_CACHE_H
+#ifndef WRITER_UNWIND_CODE_CACHE_H
+#define WRITER_UNWIND_CODE_CACHE_H
 
-#include "writer/preload/unwind/cfi.h"
+#include "writer/unwind/cfi.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -30,6 +30,10 @@ struct code_table {
 #define FORGOTTEN_KEY ((uint64_t)1 << 62)
 
 extern struct code_table *_Atomic code_table;
+
+/* Whether this module's frames are left out of stacks: only in the preload library, since a static
+ * copy of the library shares its module with the program. */
+extern bool code_hides_own;
 
 /* Changes when entries are forgotten, so that copies of them can be. */
 extern _Atomic uint32_t code_unloads;

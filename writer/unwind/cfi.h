@@ -2,8 +2,8 @@
  *
  * libunwind does this and more, but probes memory through a pipe that it keeps among the host's
  * descriptors: once the host has reused those numbers, it reads and writes the host's files. */
-#ifndef WRITER_PRELOAD_UNWIND_CFI_H
-#define WRITER_PRELOAD_UNWIND_CFI_H
+#ifndef WRITER_UNWIND_CFI_H
+#define WRITER_UNWIND_CFI_H
 
 #include <stdbool.h>
 #include <stdint.h>

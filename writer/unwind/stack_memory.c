@@ -1,6 +1,6 @@
-#include "writer/preload/unwind/stack_memory.h"
+#include "writer/unwind/stack_memory.h"
 
-#include "writer/preload/preload.h"
+#include "writer/core/common/system.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* The formats are in the Linux Standard Base ("Exception Frames") and DWARF 5, section 6.4. The
  * data is that of loaded code, which the C++ runtime trusts too. */
-#include "writer/preload/unwind/cfi.h"
+#include "writer/unwind/cfi.h"
 
 #include <stdbool.h>
 #include <stddef.h>

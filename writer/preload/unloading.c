@@ -2,8 +2,8 @@
 #include "writer/preload/preload.h"
 
 #include "writer/core/definitions.h"
-#include "writer/preload/unwind/code_cache.h"
-#include "writer/preload/unwind/modules.h"
+#include "writer/unwind/code_cache.h"
+#include "writer/unwind/modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -7,9 +7,9 @@
 #include "writer/core/producer.h"
 #include "writer/preload/preload.h"
 #include "writer/preload/sampling/sampling.h"
-#include "writer/preload/unwind/code_cache.h"
-#include "writer/preload/unwind/registers.h"
 #include "writer/preload/waits/waiting.h"
+#include "writer/unwind/code_cache.h"
+#include "writer/unwind/registers.h"
 
 #include <setjmp.h>
 
