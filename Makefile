@@ -31,7 +31,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # All of format/ runs inside traced programs, but for format/read/.
 ENCODER_OBJECTS := $(call objects,$(wildcard format/*.c format/encode/*.c))
-WRITER_FOLDERS := $(addprefix writer/,core drain profile stacks unwind library)
+WRITER_FOLDERS := $(addprefix writer/,core drain profile stacks requests unwind library)
 WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(call sources,$(WRITER_FOLDERS)))
 PRELOAD_OBJECTS := $(call objects,$(call sources,writer/preload))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))

@@ -48,7 +48,7 @@ enum record_kind {
     RECORD_ASYNC_BEGIN = 25, /* named by its request; the request's id */
     RECORD_ASYNC_END = 26,   /* the request's id */
     RECORD_LINK = 27,        /* the id of a request that the innermost span works for */
-    RECORD_FIBER = 28,       /* the fiber that the thread runs from now on; 0: none */
+    RECORD_FIBER = 28,       /* on a begin or an end; see enum fiber_value */
 
     /* Facts about the process. */
     RECORD_NAME = 64,         /* ring file only. id; text: the name */
@@ -114,6 +114,26 @@ enum task_value {
     TASK_SERIAL, /* equal in the runs of one task */
     TASK_PASS,   /* its pass's serial; 0 if it was made outside any */
     TASK_VALUE_COUNT,
+};
+
+enum arg_value {
+    ARG_BITS, /* the integer, or the bits of the double */
+    ARG_TYPE, /* enum arg_type; an integer if left out */
+    ARG_VALUE_COUNT,
+};
+
+enum arg_type {
+    ARG_INT = 0,
+    ARG_REAL = 1,
+    ARG_TEXT = 2, /* the record's text */
+    ARG_NULL = 3,
+};
+
+/* Of the begin of a fiber's run. The begins that resume its spans have none, nor has any end. */
+enum fiber_value {
+    FIBER_ID,
+    FIBER_KNOWN_SPANS, /* that it has open from its last run; 0 if that run's begin was lost */
+    FIBER_VALUE_COUNT,
 };
 
 enum gc_value {

@@ -9,9 +9,7 @@
 
 uint64_t ring_put_record(struct ring_span ring, uint64_t position, const struct record *record)
 {
-    ring.words[position++ & ring.mask] = record->kind | (uint64_t)record->value_count << 8 |
-                                         (uint64_t)record->cut << 16 |
-                                         (uint64_t)record->text_size << 32;
+    ring.words[position++ & ring.mask] = ring_record_shape(record);
     for (unsigned i = 0; i < record->value_count; i++)
         ring.words[position++ & ring.mask] = (uint64_t)record->values[i];
 

@@ -181,6 +181,13 @@ static inline uint64_t ring_record_words(const struct record *record)
     return 1 + (uint64_t)record->value_count + ((uint64_t)record->text_size + 7) / 8;
 }
 
+/* A record's first word. */
+static inline uint64_t ring_record_shape(const struct record *record)
+{
+    return record->kind | (uint64_t)record->value_count << 8 | (uint64_t)record->cut << 16 |
+           (uint64_t)record->text_size << 32;
+}
+
 /* Returns the position after the record. */
 uint64_t ring_put_record(struct ring_span ring, uint64_t position, const struct record *record);
 

@@ -18,8 +18,8 @@ MAX_FILES = 26
 PARTS = ("format", "writer", "analyzer", "tui")
 
 # A folder may use format/, and the rows before its own in its part. Those of one row stand apart.
-WRITER = [["core/common"], ["core", "drain"], ["profile"], ["stacks"], ["unwind"], ["library"],
-          ["link"], ["preload", "bindings", "compilers"]]
+WRITER = [["core/common"], ["core", "drain"], ["profile"], ["stacks", "requests"], ["unwind"],
+          ["library"], ["link"], ["preload", "bindings", "compilers"]]
 ANALYZER = [["base"], ["model"], ["symbols", "db", "collector"], ["sink"], ["readers"], ["import"],
             ["query"], ["diff", "export", "sql", "disasm"], ["frontend"], ["cli", "../tui"]]
 

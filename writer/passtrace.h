@@ -2,9 +2,9 @@
  *
  * Every call is safe on any thread, before start, after stop and in destructors, and keeps errno.
  * A signal handler may call passtrace_begin, passtrace_begin_detail, passtrace_end,
- * passtrace_mark, passtrace_alloc, passtrace_free and passtrace_depth, with names interned
- * beforehand; in a forked child, only once the child has recorded an event outside a handler.
- * An event that interrupts another on its thread is dropped and counted.
+ * passtrace_mark, passtrace_alloc, passtrace_free, passtrace_depth and the calls for arguments and
+ * requests, with names interned beforehand; in a forked child, only once the child has recorded an
+ * event outside a handler. An event that interrupts another on its thread is dropped and counted.
  *
  * Compile with -DPASSTRACE_DISABLE to remove every call; the library is then not needed. */
 #ifndef PASSTRACE_H
@@ -197,6 +197,22 @@ PASSTRACE_API void passtrace_end(void);
 /* A point in time. */
 PASSTRACE_API void passtrace_mark(passtrace_name name);
 
+/* Arguments of the innermost open span, at any time before it ends. A key's last value holds. The
+ * text is copied. */
+PASSTRACE_API void passtrace_arg_int(passtrace_name key, int64_t value);
+PASSTRACE_API void passtrace_arg_real(passtrace_name key, double value);
+PASSTRACE_API void passtrace_arg_text(passtrace_name key, const char *value);
+
+/* A request: a span that may end on another thread. Its id is any number that no other open request
+ * of the process has. A link says that the innermost span works for it, as do its begin and end. */
+PASSTRACE_API void passtrace_async_begin(passtrace_name name, uint64_t id);
+PASSTRACE_API void passtrace_async_end(uint64_t id);
+PASSTRACE_API void passtrace_link(uint64_t id);
+
+/* Spans, passes and depths are this fiber's from here on; 0 is the thread itself. Switch away from
+ * a fiber before another thread can resume it. */
+PASSTRACE_API void passtrace_fiber_switch(uint64_t fiber);
+
 /* Take the depth before setjmp or try; unwinding to it ends every span begun since. */
 PASSTRACE_API unsigned passtrace_depth(void);
 PASSTRACE_API void passtrace_unwind(unsigned depth);
@@ -303,6 +319,12 @@ PASSTRACE_GUARDED(1, passtrace_begin, (passtrace_name name), (name))
 PASSTRACE_GUARDED(1, passtrace_begin_detail, (passtrace_name name, const char *text), (name, text))
 PASSTRACE_GUARDED(1, passtrace_end, (void), ())
 PASSTRACE_GUARDED(1, passtrace_mark, (passtrace_name name), (name))
+PASSTRACE_GUARDED(1, passtrace_arg_int, (passtrace_name key, int64_t value), (key, value))
+PASSTRACE_GUARDED(1, passtrace_arg_real, (passtrace_name key, double value), (key, value))
+PASSTRACE_GUARDED(1, passtrace_arg_text, (passtrace_name key, const char *value), (key, value))
+PASSTRACE_GUARDED(1, passtrace_async_begin, (passtrace_name name, uint64_t id), (name, id))
+PASSTRACE_GUARDED(1, passtrace_async_end, (uint64_t id), (id))
+PASSTRACE_GUARDED(1, passtrace_link, (uint64_t id), (id))
 PASSTRACE_ADDRESS(1)
 PASSTRACE_GUARDED(3, passtrace_alloc, (const void *address, size_t size), (address, size))
 PASSTRACE_ADDRESS(1)
@@ -311,6 +333,12 @@ PASSTRACE_GUARDED(1, passtrace_free, (const void *address), (address))
 #define passtrace_begin_detail(...) passtrace_begin_detail_guarded(__VA_ARGS__)
 #define passtrace_end() passtrace_end_guarded()
 #define passtrace_mark(...) passtrace_mark_guarded(__VA_ARGS__)
+#define passtrace_arg_int(...) passtrace_arg_int_guarded(__VA_ARGS__)
+#define passtrace_arg_real(...) passtrace_arg_real_guarded(__VA_ARGS__)
+#define passtrace_arg_text(...) passtrace_arg_text_guarded(__VA_ARGS__)
+#define passtrace_async_begin(...) passtrace_async_begin_guarded(__VA_ARGS__)
+#define passtrace_async_end(...) passtrace_async_end_guarded(__VA_ARGS__)
+#define passtrace_link(...) passtrace_link_guarded(__VA_ARGS__)
 #define passtrace_alloc(...) passtrace_alloc_guarded(__VA_ARGS__)
 #define passtrace_free(...) passtrace_free_guarded(__VA_ARGS__)
 
@@ -375,6 +403,17 @@ PASSTRACE_NOTHING(passtrace_begin_detail,
                   (passtrace_name name PASSTRACE_UNUSED, const char *detail PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_end, (void))
 PASSTRACE_NOTHING(passtrace_mark, (passtrace_name name PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_arg_int,
+                  (passtrace_name key PASSTRACE_UNUSED, int64_t value PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_arg_real,
+                  (passtrace_name key PASSTRACE_UNUSED, double value PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_arg_text,
+                  (passtrace_name key PASSTRACE_UNUSED, const char *value PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_async_begin,
+                  (passtrace_name name PASSTRACE_UNUSED, uint64_t id PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_async_end, (uint64_t id PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_link, (uint64_t id PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_fiber_switch, (uint64_t fiber PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_unwind, (unsigned depth PASSTRACE_UNUSED))
 PASSTRACE_ADDRESS(1)
 PASSTRACE_NOTHING(passtrace_alloc,

@@ -48,9 +48,17 @@ static void put_event_word(struct table *table, const struct trace_event *event)
         [RECORD_WAIT] = "wait",
         [RECORD_CORE_TIMES] = "core_times",
         [RECORD_PROCESS_COST] = "process_cost",
+        [RECORD_SPAN_ARG] = "arg",
+        [RECORD_ASYNC_BEGIN] = "async_begin",
+        [RECORD_ASYNC_END] = "async_end",
+        [RECORD_LINK] = "link",
     };
     char other[16];
-    if (event->type != TRACE_RECORD)
+    if (event->type == TRACE_BEGIN && event->record.kind == RECORD_FIBER)
+        table_text(table, event->record.value_count > 0 ? "fiber" : "resume");
+    else if (event->type == TRACE_END && event->record.kind == RECORD_FIBER)
+        table_text(table, "suspend");
+    else if (event->type != TRACE_RECORD)
         table_text(table, words[event->type]);
     else if (event->record.kind < RECORD_EVENT_KINDS && record_words[event->record.kind])
         table_text(table, record_words[event->record.kind]);
@@ -107,7 +115,8 @@ static void print_event(struct dump *dump, const struct trace_event *event)
     assert(event->thread < dump->threads.count);
     struct dump_thread *thread = &dump->threads.items[event->thread];
     assert(event->type != TRACE_END || thread->open_names.count > 0);
-    uint32_t name = event->name;
+    const bool resumes = event->type == TRACE_BEGIN && event->record.kind == RECORD_FIBER;
+    uint32_t name = resumes ? 0 : event->name;
     if (event->type == TRACE_END)
         name = thread->open_names.items[--thread->open_names.count];
     const bool has_record =

@@ -47,6 +47,10 @@ CREATE TABLE _arg(arg_set INT, key INT, flat_key INT, type INT, value BLOB, PRIM
 
 CREATE TABLE _flow(id INTEGER PRIMARY KEY, slice_out INT, slice_in INT);
 
+CREATE TABLE _request(id INTEGER PRIMARY KEY, request_id INT, begin_utid INT, end_utid INT);
+
+CREATE TABLE _request_span(request INT, span_id INT, PRIMARY KEY (request, span_id)) WITHOUT ROWID;
+
 CREATE TABLE _stated_total(input_id INT, upid INT, name INT, calls INT, dur INT);
 
 CREATE TABLE _gap(track INT, ts INT, dur INT, lost_events INT);

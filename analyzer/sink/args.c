@@ -45,6 +45,62 @@ void args_pack(packed_args *packed, const struct sink_arg *args, size_t count)
     }
 }
 
+struct place {
+    uint32_t key;
+    size_t start;
+    size_t end;
+};
+
+static struct place place_at(const packed_args *packed, size_t start)
+{
+    struct packed_arg arg;
+    memcpy(&arg, packed->items + start, sizeof arg);
+    return (struct place){arg.key, start,
+                          start + sizeof arg + (arg.type == SINK_ARG_STRING ? arg.text_size : 0)};
+}
+
+/* If the key is absent, the place has key 0 and `*count` is the number of arguments. */
+static struct place find_key(const packed_args *packed, size_t start, uint32_t key, size_t *count)
+{
+    for (*count = 0; start < packed->count; ++*count) {
+        const struct place place = place_at(packed, start);
+        if (place.key == key)
+            return place;
+        start = place.end;
+    }
+    return (struct place){0};
+}
+
+bool args_set(packed_args *packed, size_t start, const struct sink_arg *arg)
+{
+    size_t count;
+    const struct place old = find_key(packed, start, arg->key, &count);
+    if (old.key != 0) {
+        memmove(packed->items + old.start, packed->items + old.end, packed->count - old.end);
+        packed->count -= old.end - old.start;
+    } else if (count >= MAX_SPAN_KEYS) {
+        return false;
+    }
+    args_pack(packed, arg, 1);
+    return true;
+}
+
+size_t args_adopt(packed_args *packed, const packed_args *source, size_t start, size_t end)
+{
+    size_t refused = 0;
+    while (start < end) {
+        const struct place place = place_at(source, start);
+        size_t count;
+        const bool is_new = find_key(packed, 0, place.key, &count).key == 0;
+        if (is_new && count < MAX_SPAN_KEYS)
+            append(packed, source->items + start, place.end - start);
+        else
+            refused += is_new;
+        start = place.end;
+    }
+    return refused;
+}
+
 static void write_set(struct store *store, int64_t id, const char *next, const char *end)
 {
     while (next < end) {

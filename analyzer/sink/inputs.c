@@ -81,13 +81,10 @@ static void settle_process(struct sink *sink, uint32_t upid)
               ALLOCATION_CELLS(totals), cell_integer(totals->unmatched_frees),
               cell_integer(totals->repeated_addresses),
               cell_text(coverage_words[sink->input.coverage]), cell_id(upid));
-    if (totals->unmatched_frees == 0 || sink->input.coverage != COVERAGE_WHOLE)
-        return;
-    char *message = memory_format("releases of an address that was not live: %jd; the block is "
-                                  "older than the recording, or was freed twice",
-                                  (intmax_t)totals->unmatched_frees);
-    sink_diagnostic(sink, "unmatched_free", (uint64_t)totals->unmatched_frees, message);
-    free(message);
+    if (sink->input.coverage == COVERAGE_WHOLE)
+        sink_report_count(sink, "unmatched_free", (uint64_t)totals->unmatched_frees,
+                          "releases of an address that was not live",
+                          "the block is older than the recording, or was freed twice");
 }
 
 /* Rows were written before it was known whether their zeros mean none or not recorded. */
@@ -143,6 +140,10 @@ void sink_input_end(struct sink *sink)
     const struct rollup_overflow overflow =
         rollup_end_input(sink->rollup, sink->input.has_allocations);
     report_filter(sink);
+    sink_report_count(sink, "argument_outside_span", sink->input.arguments_outside,
+                      "arguments that were set with no span open", "they are left out");
+    sink_report_count(sink, "too_many_keys", sink->input.arguments_refused,
+                      "arguments of spans that had too many keys", "they are left out");
     report_overflow(sink, "too_many_paths", overflow.paths, "the call tree");
     report_overflow(sink, "too_many_details", overflow.details, "the ranking by detail");
     sink->input = (struct current_input){0};

@@ -7,6 +7,7 @@
 int64_t sink_instant(struct sink_track *track, const struct sink_span *instant,
                      const struct sink_arg *args, size_t count)
 {
+    track = running_track(track);
     struct sink *sink = track->sink;
     const int64_t id = FIRST_MARK_ID + sink->mark_count++;
     track->last_ts = instant->ts;

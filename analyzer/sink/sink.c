@@ -29,6 +29,16 @@ void sink_diagnostic(struct sink *sink, const char *kind, uint64_t count, const 
                  cell_integer(saturate(count)), cell_text(message));
 }
 
+void sink_report_count(struct sink *sink, const char *kind, uint64_t count, const char *what,
+                       const char *advice)
+{
+    if (count == 0)
+        return;
+    char *message = memory_format("%s: %ju; %s", what, (uintmax_t)count, advice);
+    sink_diagnostic(sink, kind, count, message);
+    free(message);
+}
+
 uint32_t sink_process(struct sink *sink, const struct sink_process *process)
 {
     ARRAY_PUSH(&sink->processes, (struct allocation_totals){0});

@@ -94,6 +94,10 @@ void sink_limit_coverage(struct sink *sink, enum live_coverage coverage);
 /* Belongs to the current input or, between inputs, to none. */
 void sink_diagnostic(struct sink *sink, const char *kind, uint64_t count, const char *message);
 
+/* The diagnostic "WHAT: COUNT; ADVICE", unless the count is 0. */
+void sink_report_count(struct sink *sink, const char *kind, uint64_t count, const char *what,
+                       const char *advice);
+
 /* Numbers are -1 and strings NULL where not given. The fields are columns of `process`. */
 struct sink_process {
     int64_t pid;
@@ -236,6 +240,10 @@ struct sink_arg {
 
 /* Adds to the innermost span, at any time before its end. Of equal keys the last holds. */
 void sink_args(struct sink_track *track, const struct sink_arg *args, size_t count);
+
+/* The same for a program's own, of which any number may have one key. A span's detail becomes one
+ * of them. */
+void sink_set_arg(struct sink_track *thread, const struct sink_arg *arg);
 
 /* A mark with a category and arguments; `kind`, `flags` and `detail` are not read. Returns its id
  * in `slice`, or 0 if the filter leaves it out. */

@@ -73,9 +73,3 @@ void sink_end(struct sink_track *track, int64_t ts, unsigned flags)
                        shape_kind(row->shape) == SPAN_THREAD ? row->child_dur : row->dur);
     span_retire(track, open, &cost);
 }
-
-void sink_args(struct sink_track *track, const struct sink_arg *args, size_t count)
-{
-    if (track->sink->spans != NULL && track->stack.count > 0)
-        args_pack(&track->args, args, count);
-}

@@ -51,7 +51,7 @@ int64_t span_keep(struct sink_track *track, struct open_span *open)
 int64_t sink_innermost_id(struct sink_track *track)
 {
     struct open_span *open = innermost(track);
-    return open != NULL ? span_keep(track, open) : 0;
+    return open != NULL ? span_keep(running_track(track), open) : 0;
 }
 
 static bool passes_filter(const struct sink *sink, const struct span_row *row)
@@ -65,6 +65,8 @@ void span_write(struct sink_track *track, struct open_span *open)
     struct sink *sink = track->sink;
     struct span_row *row = &open->row;
     const bool is_unfinished = (row->shape & SPAN_UNFINISHED) != 0;
+    if (!LIST_EMPTY(&track->links))
+        links_end_span(track);
     if (open->id == 0) {
         if (!is_unfinished && !passes_filter(sink, row)) {
             track->args.count = open->args_start;

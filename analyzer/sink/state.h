@@ -3,6 +3,7 @@
 #define ANALYZER_SINK_STATE_H
 
 #include "analyzer/sink/args.h"
+#include "analyzer/sink/async/links.h"
 #include "analyzer/sink/counters.h"
 #include "analyzer/sink/lineage.h"
 #include "analyzer/sink/memory/heaps.h"
@@ -58,6 +59,8 @@ struct sink {
         struct sink_period period; /* that the window is measured from */
         struct sink_period window;
         uint64_t rows_left_out;
+        uint64_t arguments_outside;
+        uint64_t arguments_refused;
         bool has_allocations;
         bool is_recorded_too;
         enum live_coverage coverage;
@@ -119,6 +122,8 @@ struct sink_track {
     struct open_names open_names;
     packed_args args; /* of the open spans, outermost first */
     bool gives_bytes; /* in totals-only rows */
+    struct span_links links;
+    struct sink_track *fiber; /* the lane of the fiber that a thread runs, if it has spans open */
     int64_t last_root_id;
     int64_t last_ts;
     struct block block;
@@ -140,8 +145,15 @@ struct sink_track {
     unsigned moving_flags;
 };
 
-static inline struct open_span *innermost(const struct sink_track *track)
+/* The track of the span that a thread is working in. */
+static inline struct sink_track *running_track(struct sink_track *track)
 {
+    return track->fiber != NULL ? track->fiber : track;
+}
+
+static inline struct open_span *innermost(struct sink_track *thread)
+{
+    const struct sink_track *track = running_track(thread);
     return track->stack.count > 0 ? ARRAY_LAST(&track->stack) : NULL;
 }
 
@@ -151,6 +163,10 @@ void track_close_block(struct sink_track *track);
 
 /* Gives a span of the track, and those around it, an id and a row. Returns the id. */
 int64_t span_keep(struct sink_track *track, struct open_span *open);
+
+/* The views give a span's detail as its argument only if it has no other. So this makes it the
+ * first of the innermost span's. */
+void span_args_start(struct sink_track *track);
 
 /* Writes the rows of a span that has just left the stack, unless the filter leaves it out. */
 void span_write(struct sink_track *track, struct open_span *open);
@@ -168,7 +184,7 @@ void work_end(struct sink_track *track, const struct open_span *open);
 /* Once, before any input. */
 void work_prepare(struct sink *sink);
 
-/* At an input's end: gives tasks their passes, and both their time in collections. */
+/* At an input's end: gives tasks their passes and flows, and both their time in collections. */
 void work_settle(struct sink *sink);
 
 /* Once the roll-ups are written: gives a probe's bytes to the rows that have no others. */

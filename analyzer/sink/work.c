@@ -92,6 +92,12 @@ void work_settle(struct sink *sink)
               " WHERE NOT is_task AND upid = t.upid AND serial = t.pass_serial)"
               " WHERE id >= ? AND is_task",
               cell_id(sink->input.first_span_id));
+    if (sink->spans != NULL)
+        STORE_RUN(sink->store,
+                  "INSERT INTO _flow SELECT NULL, * FROM (SELECT coalesce(lag(id) OVER"
+                  " (PARTITION BY upid, coalesce(serial, -id) ORDER BY ts, id), pass_id) AS out, id"
+                  " FROM _work WHERE id >= ? AND is_task AND ts NOT NULL) WHERE out NOT NULL",
+                  cell_id(sink->input.first_span_id));
     if (sink->input.pauses.all.count == 0)
         return;
     pauses_merge(&sink->input.pauses);

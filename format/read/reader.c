@@ -16,14 +16,25 @@ struct trace_reader {
     uint32_t threads;
 };
 
-/* At one tick a release goes first: the other thread may be reusing its address. */
+/* At one tick, what takes an address, a request or a fiber follows what may have handed it over. */
+static int turn_in_tick(const struct lane_reader *lane)
+{
+    const struct trace_event *event = &lane->event;
+    if (lane->is_waiting)
+        return 0;
+    if (event->type == TRACE_BEGIN)
+        return event->record.kind == RECORD_FIBER;
+    if (event->type != TRACE_RECORD)
+        return event->type == TRACE_ALLOC;
+    return event->record.kind == RECORD_ASYNC_END ? 2 : event->record.kind == RECORD_LINK;
+}
+
 static bool comes_before(const struct lane_reader *a, const struct lane_reader *b)
 {
     if (a->event.time != b->event.time)
         return a->event.time < b->event.time;
-    const bool a_acquires = !a->is_waiting && a->event.type == TRACE_ALLOC;
-    const bool b_acquires = !b->is_waiting && b->event.type == TRACE_ALLOC;
-    return a_acquires != b_acquires ? b_acquires : a < b;
+    const int order = turn_in_tick(a) - turn_in_tick(b);
+    return order != 0 ? order < 0 : a < b;
 }
 
 static void sift_down(struct trace_reader *reader, uint32_t at)

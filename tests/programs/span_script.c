@@ -1,7 +1,8 @@
 /* Records what standard input dictates, one step a line, so that a test knows the whole tree.
  *
  *   b NAME[<tab>DETAIL]   begin a span       a SIZE   allocate       e   end the span
- *   w MILLISECONDS        work that long     k        die by SIGKILL */
+ *   w MILLISECONDS        work that long     k        die by SIGKILL
+ *   r ID                  begin a request */
 #include <passtrace.h>
 
 #include <signal.h>
@@ -55,6 +56,8 @@ int main(int argc, char **argv)
             allocate(strtoul(line + 2, NULL, 10));
         else if (line[0] == 'w')
             work(strtol(line + 2, NULL, 10));
+        else if (line[0] == 'r')
+            passtrace_async_begin(passtrace_intern("request"), strtoul(line + 2, NULL, 10));
         else if (line[0] == 'k')
             raise(SIGKILL);
     }

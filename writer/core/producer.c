@@ -19,9 +19,42 @@ enum {
     SIGNAL_FRAME_BYTES = 512, /* no kernel's is smaller */
 };
 
+static uint32_t lane_depth(void)
+{
+    return producer.beneath + producer.depth;
+}
+
 static uint32_t recorded_depth(void)
 {
-    return producer.depth < MAX_DEPTH ? producer.depth : MAX_DEPTH;
+    return lane_depth() < MAX_DEPTH ? lane_depth() : MAX_DEPTH;
+}
+
+static void set_depths(uint32_t beneath, uint32_t depth)
+{
+    producer.beneath = beneath;
+    producer.depth = depth;
+    producer.max_depth = beneath < MAX_DEPTH ? MAX_DEPTH - beneath : 0;
+}
+
+void producer_nest_in_fiber(bool has_run)
+{
+    producer_set_busy(STACK_FRAME());
+    producer.has_run = has_run;
+    producer.inherited_beneath = producer.inherited;
+    producer.inherited = 0;
+    set_depths(producer.depth, 0);
+    producer_set_busy(0);
+}
+
+bool producer_nest_in_thread(void)
+{
+    producer_set_busy(STACK_FRAME());
+    const bool has_run = producer.has_run;
+    producer.has_run = false;
+    producer.inherited = producer.inherited_beneath;
+    set_depths(0, producer.beneath);
+    producer_set_busy(0);
+    return has_run;
 }
 
 static uint64_t event_words(const struct event *event)
@@ -186,7 +219,9 @@ void producer_leave(void)
     producer.ring = NULL;
     producer.generation = 0;
     producer.inherited += producer.depth;
-    producer.depth = 0;
+    producer.inherited_beneath += producer.beneath - producer.has_run;
+    producer.has_run = false;
+    set_depths(0, 0);
     producer.dropped = 0;
     producer.cell_count = 0;
     producer.cell_epoch++;
@@ -296,7 +331,7 @@ static bool closes(const struct event *event)
     return event->tag == TAG_END || event->tag == TAG_END_RECORD;
 }
 
-/* True for a begin or an end that has no place in the trace. */
+/* True for a begin, an end or an argument that has no place in the trace. */
 static bool is_out_of_range(const struct event *event)
 {
     if (closes(event) && producer.depth == 0) {
@@ -306,16 +341,17 @@ static bool is_out_of_range(const struct event *event)
             count_loss(LOSS_UNMATCHED_END, 1);
         return true;
     }
-    if (closes(event) && producer.depth > MAX_DEPTH) {
+    if (closes(event) && lane_depth() > MAX_DEPTH) {
         producer.depth--;
         return true;
     }
-    if (opens(event) && producer.depth >= MAX_DEPTH) {
+    if (opens(event) && lane_depth() >= MAX_DEPTH) {
         producer.depth++;
         count_loss(LOSS_TOO_DEEP, 1);
         return true;
     }
-    return false;
+    return lane_depth() > MAX_DEPTH && event->record != NULL &&
+           event->record->kind == RECORD_SPAN_ARG;
 }
 
 static void write_or_drop(const struct event *event)

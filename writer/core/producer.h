@@ -14,7 +14,8 @@ struct producer {
     uint64_t stamp; /* of the last event */
     struct ring_lane *ring;
     uint32_t generation;
-    uint32_t depth;      /* open spans, dropped and too deep ones included */
+    uint32_t depth;      /* open spans of the thread or its fiber, dropped and too deep ones too */
+    uint32_t max_depth;  /* MAX_DEPTH less `beneath` */
     uint32_t cell_count; /* while there are any, a begin or an end is not the common case */
     uint64_t cell_epoch; /* changes whenever the cells are no longer this thread's to add to */
     uint64_t allocated;  /* bytes, for passes */
@@ -22,6 +23,9 @@ struct producer {
     bool uses_cycles;
     bool has_exited;
     uint32_t inherited; /* open spans that began before this recording did */
+    uint32_t beneath;   /* the lane's spans around a fiber's: the thread's own, and the run */
+    uint32_t inherited_beneath;
+    bool has_run;
     uint32_t kept_depth;
     uint64_t dropped; /* events since the last one that was written */
     uint64_t next_wake;
@@ -62,6 +66,12 @@ void producer_join(void);
 void producer_thread_exits(void);
 void producer_leave(void);
 void producer_forget_after_fork(void);
+
+/* Depths count from here. `has_run`: the innermost span is the run of a fiber. */
+void producer_nest_in_fiber(bool has_run);
+
+/* Undoes that, once the fiber's spans are suspended. True if the run is open in the lane. */
+bool producer_nest_in_thread(void);
 
 static inline uint32_t producer_depth(void)
 {
@@ -111,7 +121,7 @@ static inline __attribute__((always_inline)) bool producer_try_span(enum ring_ta
     producer_set_busy(STACK_FRAME());
     const uint64_t stamp = cycles_now();
     const uint32_t outer = tag == TAG_BEGIN ? producer.depth : producer.depth - 1;
-    const bool is_common = producer_can_write(1, stamp) && outer < MAX_DEPTH;
+    const bool is_common = producer_can_write(1, stamp) && outer < producer.max_depth;
     if (__builtin_expect(is_common, 1)) {
         *producer_word(0) = ring_word(tag, name, stamp);
         producer.depth = tag == TAG_BEGIN ? outer + 1 : outer;
@@ -146,6 +156,50 @@ static inline __attribute__((always_inline)) bool producer_try_block(enum ring_t
     }
     producer_set_busy(0);
     return is_common;
+}
+
+enum stamping {
+    STAMP_NOW,     /* after all that came before, as a block's event is */
+    STAMP_OF_LAST, /* where only the order matters, which saves reading the clock */
+};
+
+/* For a record without text: by itself, on a begin or on an end. */
+static inline __attribute__((always_inline)) bool producer_try_record(enum ring_tag tag,
+                                                                      uint32_t name,
+                                                                      const struct record *record,
+                                                                      enum stamping stamping)
+{
+    const uint32_t cells = tag == TAG_RECORD ? 0 : producer.cell_count;
+    if (__builtin_expect((producer.busy | cells) != 0 || producer.limit == 0, 0))
+        return false;
+    producer_set_busy(STACK_FRAME());
+    if (stamping == STAMP_NOW)
+        cycles_fence();
+    const uint64_t stamp = stamping == STAMP_NOW ? cycles_now() : producer.stamp;
+    const uint32_t outer = producer.depth - (tag == TAG_END_RECORD);
+    const uint64_t words = 2 + (uint64_t)record->value_count;
+    const bool is_common = producer_can_write(words, stamp) && outer < producer.max_depth;
+    if (__builtin_expect(is_common, 1)) {
+        const struct ring_span ring = {producer.ring->words, producer.mask};
+        const uint64_t head = producer.head;
+        ring.words[head & ring.mask] = ring_word(tag, name, stamp);
+        ring.words[(head + 1) & ring.mask] = ring_record_shape(record);
+        for (unsigned i = 0; i < record->value_count; i++)
+            ring.words[(head + 2 + i) & ring.mask] = (uint64_t)record->values[i];
+        if (tag != TAG_RECORD)
+            producer.depth = outer + (tag == TAG_BEGIN_RECORD);
+        producer_publish(head + words, stamp);
+    }
+    producer_set_busy(0);
+    return is_common;
+}
+
+static inline __attribute__((always_inline)) void producer_record(enum ring_tag tag, uint32_t name,
+                                                                  const struct record *record,
+                                                                  enum stamping stamping)
+{
+    if (!producer_try_record(tag, name, record, stamping))
+        producer_emit(&(struct event){.tag = tag, .name = name, .record = record});
 }
 
 static inline void producer_heap_alloc(uint32_t heap, uint64_t address, uint64_t size,

@@ -12,6 +12,8 @@
 #include "writer/profile/hooks.h"
 #include "writer/profile/ledger.h"
 #include "writer/profile/passes.h"
+#include "writer/requests/fibers.h"
+#include "writer/requests/requests.h"
 #include "writer/stacks/samples.h"
 
 #include <errno.h>
@@ -121,6 +123,13 @@ const struct api own_api = {
     .heap_release = heap_release,
     .heap_sample_alloc = heap_sample,
     .heap_sample_free = heap_sample_free,
+    .arg_int = argument_int,
+    .arg_real = argument_real,
+    .arg_text = argument_text,
+    .async_begin = request_begin,
+    .async_end = request_end,
+    .link = request_link,
+    .fiber_switch = fiber_switch,
 };
 
 int passtrace_start(const passtrace_options *options)

@@ -50,6 +50,13 @@ struct api {
     void (*heap_release)(passtrace_heap heap);
     void (*heap_sample_alloc)(passtrace_heap heap, const passtrace_sample *sample);
     void (*heap_sample_free)(passtrace_heap heap, const void *address);
+    void (*arg_int)(passtrace_name key, int64_t value);
+    void (*arg_real)(passtrace_name key, double value);
+    void (*arg_text)(passtrace_name key, const char *value);
+    void (*async_begin)(passtrace_name name, uint64_t id);
+    void (*async_end)(uint64_t id);
+    void (*link)(uint64_t id);
+    void (*fiber_switch)(uint64_t fiber);
 };
 
 /* NULL if the preload library records nothing, which leaves the program to record by itself. */

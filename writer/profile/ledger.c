@@ -49,10 +49,11 @@ static uint32_t current_row(const struct frame *frame)
     return frame->task.resets == resets ? frame->task.row : PROFILE_NO_ROW;
 }
 
-/* The nearest pass on this thread. One that began before a reset has no row, and is passed over. */
+/* The nearest pass of this thread or fiber. One from before a reset has no row, and is passed over.
+ */
 static uint32_t parent_row(const struct frame *frame)
 {
-    while (frame-- != own_profile->frames) {
+    while (frame-- != &own_profile->frames[own_profile->first_frame]) {
         if (!frame->is_task)
             return frame->task.resets == resets ? frame->task.row : PROFILE_ROOT;
     }

@@ -68,12 +68,19 @@ void pass_begin(passtrace_name name, unsigned flags, const char *detail)
     errno = saved_errno;
 }
 
+static struct frame *top_frame(void)
+{
+    return own_profile != NULL && own_profile->frame_count > own_profile->first_frame
+               ? &own_profile->frames[own_profile->frame_count - 1]
+               : NULL;
+}
+
 passtrace_task task_create(const char *purpose)
 {
     const int saved_errno = errno;
     passtrace_task task = {.row = PROFILE_NO_ROW};
-    if (own_profile != NULL && own_profile->frame_count > 0) {
-        struct frame *frame = &own_profile->frames[own_profile->frame_count - 1];
+    struct frame *frame = top_frame();
+    if (frame != NULL) {
         task = frame->task;
         if (!frame->is_task && frame->told_of_tasks_in != current_generation()) {
             const int64_t pass = (int64_t)task.pass;
@@ -110,19 +117,15 @@ void task_begin(passtrace_task task)
     errno = saved_errno;
 }
 
-static struct frame *top_frame(void)
-{
-    return own_profile != NULL && own_profile->frame_count > 0
-               ? &own_profile->frames[own_profile->frame_count - 1]
-               : NULL;
-}
-
 /* Its span is gone already if the program ended it with passtrace_end. */
 static void close_frame(struct frame *frame)
 {
     const int saved_errno = errno;
     struct sample end;
     sample_end(&end);
+    end.cpu += frame->earlier.cpu;
+    end.user += frame->earlier.user;
+    end.reported += frame->earlier.reported;
     struct profile_cost cost = sample_cost(&frame->start, &end);
     if (producer_depth() >= frame->depth) {
         const struct record record = {
@@ -166,9 +169,9 @@ static void end_innermost(bool is_task)
         return;
     }
     uint32_t count = profile->frame_count;
-    while (count > 0 && profile->frames[count - 1].is_task != is_task)
+    while (count > profile->first_frame && profile->frames[count - 1].is_task != is_task)
         count--;
-    if (count == 0) {
+    if (count == profile->first_frame) {
         count_loss(LOSS_UNMATCHED_END, 1);
         return;
     }

@@ -107,7 +107,7 @@ void sample_after_fork(void)
 /* System calls are most of a pass's cost, so recent readings are carried forward: a thread that
  * was on the CPU 10 microseconds ago is taken to have stayed there, and the kernel itself tells
  * system from user time only at its ticks. */
-static void sample_clocks(struct sample *sample)
+void sample_clocks(struct sample *sample)
 {
     sample->wall = clock_ns(CLOCK_MONOTONIC);
     if (sample->wall - kernel.cpu_read_at > CPU_FRESH_NS) {

@@ -19,6 +19,9 @@ struct sample {
 void sample_start(struct sample *sample);
 void sample_end(struct sample *sample);
 
+/* All but `heap`. */
+void sample_clocks(struct sample *sample);
+
 struct profile_cost sample_cost(const struct sample *start, const struct sample *end);
 
 /* Of the process so far, for the top level's "other"; CPU figures are the calling thread's. */

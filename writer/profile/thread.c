@@ -67,6 +67,8 @@ static void forget_last_thread(struct thread_profile *profile)
 {
     profile->frame_count = 0;
     profile->frames_beyond = 0;
+    profile->first_frame = 0;
+    profile->own_frames_beyond = 0;
     profile->gc_depth = 0;
     for (int slot = 0; slot <= RING_MAX_CELLS; slot++)
         profile->tallies[slot].armed = 0;

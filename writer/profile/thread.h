@@ -26,6 +26,9 @@ struct frame {
     uint32_t told_of_tasks_in; /* the recording that knows it has tasks */
     uint32_t detail_end;       /* in `details`, where it starts at the end of the frame before */
     struct sample start;
+    struct {
+        int64_t cpu, user, reported;
+    } earlier; /* in its fiber's earlier runs; `start` has these three for this run */
     int64_t gc_ns;
     int64_t gc_until;
 };
@@ -35,7 +38,9 @@ struct thread_profile {
     pid_t tid;
     uint32_t frame_count; /* changed under the lock, since collections look at other threads' */
     uint32_t frames_beyond;
-    _Atomic int64_t scratch; /* the cell of every tally while nothing is recorded */
+    uint32_t first_frame;       /* of the running fiber; those below are the thread's own */
+    uint32_t own_frames_beyond; /* the thread's, while a fiber runs */
+    _Atomic int64_t scratch;    /* the cell of every tally while nothing is recorded */
 
     uint32_t gc_depth;
     passtrace_name gc_pool;

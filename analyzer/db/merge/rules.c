@@ -171,6 +171,9 @@ const struct table_rule table_rules[] = {
     {"_arg", .columns = {ID("arg_set", ARG_SET_ID), ID("key flat_key", NAME_ID),
                          PLAIN("type value")}},
     {"_flow", .columns = {ID("id", FLOW_ID), ID("slice_out slice_in", SPAN_OR_MARK_ID)}},
+    {"_request", .columns = {ID("id", SPAN_ID), ID("begin_utid end_utid", THREAD_ID),
+                             PLAIN("request_id")}},
+    {"_request_span", .columns = {ID("request span_id", SPAN_ID)}},
     {"_level_track", .columns = {ID("id", TRACK_ID), ID("upid", PROCESS_ID), ID("name", NAME_ID)}},
     {"_level", .columns = {ID("id", LEVEL_ID), ID("track_id", TRACK_ID), PLAIN("ts value")}},
 

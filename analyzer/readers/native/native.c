@@ -3,9 +3,12 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
+#include "analyzer/readers/native/arguments.h"
 #include "analyzer/readers/native/code.h"
 #include "analyzer/readers/native/process.h"
+#include "analyzer/readers/native/spans.h"
 #include "analyzer/readers/native/waits.h"
+#include "analyzer/sink/async/requests.h"
 #include "format/chunk.h"
 #include "format/notice.h"
 
@@ -29,8 +32,11 @@ struct feed {
     uint32_t mapped_heap;
     int64_t cpu_hz; /* 0 before the first CPU sample */
     bool has_perf;
-    ARRAY(struct sink_track *) tracks; /* by the reader's thread */
-    ARRAY(uint32_t) names;             /* the sink's by the reader's; 0 until needed */
+    struct native_arguments arguments;
+    struct requests *requests;
+    struct fibers *fibers;
+    ARRAY(struct native_thread) threads; /* by the reader's thread */
+    ARRAY(uint32_t) names;               /* the sink's by the reader's; 0 until needed */
 };
 
 /* A file too short to sniff is a trace if it starts like one, or if its parts or ring file read. */
@@ -126,12 +132,6 @@ static void feed_alloc_mode(struct feed *feed, const struct trace_process *proce
         feed_heap(feed, &process->heaps[index]);
 }
 
-static unsigned span_flags(const struct trace_event *event)
-{
-    return ((event->flags & TRACE_UNFINISHED) != 0 ? SPAN_UNFINISHED : 0U) |
-           ((event->flags & TRACE_IN_GAP) != 0 ? SPAN_INEXACT : 0U);
-}
-
 static void feed_thread_start(struct feed *feed, const struct trace_event *event)
 {
     const struct sink_thread thread = {
@@ -141,57 +141,8 @@ static void feed_thread_start(struct feed *feed, const struct trace_event *event
         .name = event->name != 0 ? trace_name(feed->reader, event->name) : NULL,
         .is_main = (event->flags & TRACE_MAIN_THREAD) != 0,
     };
-    ARRAY_PUSH(&feed->tracks, sink_thread_begin(feed->sink, &thread));
-}
-
-/* 0 if the record has no text. */
-static uint32_t text_as_name(const struct feed *feed, const struct record *record)
-{
-    return record->text_size > 0 ? sink_name(feed->sink, record->text, record->text_size) : 0;
-}
-
-static void feed_begin(struct feed *feed, struct sink_track *track, const struct trace_event *event)
-{
-    const struct record *record = &event->record;
-    struct sink_span span = {
-        .ts = event->time,
-        .name = name_of(feed, event->name),
-        .kind = (event->flags & TRACE_THREAD_SPAN) != 0 ? SPAN_THREAD : SPAN_PLAIN,
-        .flags = span_flags(event),
-    };
-    if (record->kind == RECORD_DETAIL || (record->kind == RECORD_PASS && record->text_size > 0)) {
-        span.detail = record->text_size > 0 ? record->text : "";
-        span.detail_size = record->text_size;
-    }
-    if (record->kind == RECORD_PASS)
-        sink_pass_begin(
-            track, span,
-            (struct sink_pass){record_value(record, PASS_SERIAL, 0),
-                               (record_value(record, PASS_FLAGS, 0) & PASS_ACCUMULATES) != 0});
-    else if (record->kind == RECORD_TASK)
-        sink_task_begin(track, span,
-                        (struct sink_task){record_value(record, TASK_SERIAL, 0),
-                                           record_value(record, TASK_PASS, 0),
-                                           text_as_name(feed, record)});
-    else
-        sink_begin(track, &span);
-}
-
-static struct profile_cost cost_of(const struct record *record)
-{
-    struct profile_cost cost = profile_cost_unknown();
-    for (unsigned column = 0; column <= PROFILE_RETAINED; column++)
-        cost.of[column] = record_value(record, column, -1);
-    return cost;
-}
-
-static void feed_end(struct sink_track *track, const struct trace_event *event)
-{
-    if (event->record.kind == RECORD_COST) {
-        const struct profile_cost cost = cost_of(&event->record);
-        sink_cost(track, &cost);
-    }
-    sink_end(track, event->time, span_flags(event));
+    ARRAY_PUSH(&feed->threads,
+               (struct native_thread){.track = sink_thread_begin(feed->sink, &thread)});
 }
 
 static void feed_bulk(struct feed *feed, struct sink_track *track, const struct trace_event *event)
@@ -274,7 +225,7 @@ static void feed_collection(struct feed *feed, struct sink_track *track,
         .ts = record_value(record, GC_START_TIME, -1),
         .dur = record_value(record, GC_DURATION, -1),
         .pool = name_of(feed, event->name),
-        .cause = text_as_name(feed, record),
+        .cause = native_text_as_name(feed->sink, record),
         .this_thread = (record_value(record, GC_FLAGS, 0) & GC_THIS_THREAD) != 0,
     };
     sink_collection(track, &collection);
@@ -321,11 +272,24 @@ static void feed_record(struct feed *feed, struct sink_track *track,
     case RECORD_CPU:
         feed_cpu(feed, track, event);
         break;
+    case RECORD_SPAN_ARG:
+        native_feed_argument(&feed->arguments, track, event);
+        break;
+    case RECORD_ASYNC_BEGIN:
+        requests_begin(feed->requests, track, event->time, name_of(feed, event->name),
+                       (uint64_t)record_value(record, 0, 0));
+        break;
+    case RECORD_ASYNC_END:
+        requests_end(feed->requests, track, event->time, (uint64_t)record_value(record, 0, 0));
+        break;
+    case RECORD_LINK:
+        requests_link(feed->requests, track, event->time, (uint64_t)record_value(record, 0, 0));
+        break;
     case RECORD_HEAP_RELEASE:
         sink_release_heap(track, event->time, named_heap(feed, event->name));
         break;
     case RECORD_PROCESS_COST: {
-        const struct profile_cost cost = cost_of(record);
+        const struct profile_cost cost = native_cost(record);
         sink_process_cost(feed->sink, feed->upid, &cost);
         break;
     }
@@ -361,18 +325,20 @@ void native_feed(struct feed *feed, const struct trace_event *event)
         feed_thread_start(feed, event);
         return;
     }
-    assert(event->thread < feed->tracks.count);
-    struct sink_track *track = feed->tracks.items[event->thread];
+    assert(event->thread < feed->threads.count);
+    struct native_thread *thread = &feed->threads.items[event->thread];
+    struct sink_track *track = thread->track;
     switch (event->type) {
     case TRACE_THREAD_END:
         native_feed_core_times(track, event);
         sink_thread_end(track, event->time, (event->flags & TRACE_UNFINISHED) != 0);
         break;
     case TRACE_BEGIN:
-        feed_begin(feed, track, event);
+        if (event->record.kind != RECORD_FIBER || !native_switch_fiber(thread, feed->fibers, event))
+            native_feed_begin(thread, feed->sink, event, name_of(feed, event->name));
         break;
     case TRACE_END:
-        feed_end(track, event);
+        native_feed_end(thread, event);
         break;
     case TRACE_RECORD:
         feed_record(feed, track, event);
@@ -422,6 +388,9 @@ struct feed *native_open(const char *path, struct sink *sink, struct symbols *sy
     feed->default_heap = sink_name(sink, "malloc", strlen("malloc"));
     feed->mapped_heap = sink_name(sink, MAPPED_HEAP, strlen(MAPPED_HEAP));
     feed->upid = native_feed_process(sink, process);
+    feed->arguments = (struct native_arguments){.reader = reader, .sink = sink};
+    feed->requests = requests_create(sink, feed->upid);
+    feed->fibers = fibers_create(sink, feed->upid);
     feed->code = (struct native_code){.sink = sink, .symbols = symbols, .process = process};
     native_code_begin(&feed->code, path, feed->upid);
     feed_alloc_mode(feed, process);
@@ -441,7 +410,17 @@ uint32_t native_upid(const struct feed *feed)
 
 struct sink_track *native_track(const struct feed *feed, uint32_t thread)
 {
-    return feed->tracks.items[thread];
+    return feed->threads.items[thread].track;
+}
+
+static void finish_async(struct feed *feed)
+{
+    const int64_t end = trace_process(feed->reader)->last_time;
+    for (size_t index = 0; index < feed->threads.count; index++)
+        if (feed->threads.items[index].fiber != NULL)
+            fiber_leave(feed->threads.items[index].fiber, end);
+    fibers_finish(feed->fibers, end);
+    requests_finish(feed->requests, end);
 }
 
 bool native_close(struct feed *feed, struct error *error)
@@ -454,7 +433,9 @@ bool native_close(struct feed *feed, struct error *error)
     if (failed)
         sink_limit_coverage(feed->sink, COVERAGE_LOSSY);
     native_code_end(&feed->code);
-    ARRAY_FREE(&feed->tracks);
+    finish_async(feed);
+    ARRAY_FREE(&feed->arguments.keys);
+    ARRAY_FREE(&feed->threads);
     ARRAY_FREE(&feed->names);
     trace_close(feed->reader);
     free(feed);

@@ -219,6 +219,11 @@ int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *pla
     return rollup->last_loose_detail;
 }
 
+const char *rollup_detail_text(const struct rollup *rollup, const struct rollup_place *place)
+{
+    return place->detail != 0 ? intern_text(&rollup->details, place->detail) : place->loose_detail;
+}
+
 uint32_t rollup_path_name(struct rollup *rollup, uint32_t path)
 {
     const uint32_t name = path != 0 ? rollup->paths.items[path - 1].name : 0;

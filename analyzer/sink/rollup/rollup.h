@@ -66,6 +66,9 @@ void rollup_leave(struct rollup *rollup, struct open_names *open, struct rollup_
 /* The id of an open span's detail, or 0, for a row that refers to it. Call it once a span. */
 int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *place);
 
+/* An open span's detail, or NULL. */
+const char *rollup_detail_text(const struct rollup *rollup, const struct rollup_place *place);
+
 /* The name of a path's innermost span; 0 for 0. */
 uint32_t rollup_path_name(struct rollup *rollup, uint32_t path);
 

@@ -64,7 +64,7 @@ class Merged(harness.TestCase):
         if seed == 2:
             (directory / "gap.passtrace").write_bytes(TRACE_WITH_A_GAP)
         self.run_command(harness.program("span_script"), directory / "killed.passtrace", status=-9,
-                         input=f"b own{seed}\tx\na 5\nb typing\tx\nk\n")
+                         input=f"b own{seed}\tx\na 5\nr {seed}\nb typing\tx\nk\n")
         (directory / "events.json").write_text(json.dumps(chrome_events(seed)))
         samples = harness.ROOT / "tests/fixtures/sampled"
         (directory / "perf.txt").write_text(
@@ -128,7 +128,8 @@ class Merged(harness.TestCase):
     def read_without_ids(self, name, run):
         query = " UNION ALL ".join(
             f"SELECT '{view}' AS view, json_array(%s) AS row FROM {view}" % ", ".join(
-                column for column in columns if not re.search(r"id$|^run$|^slice_", column))
+                column for column in columns
+                if not re.search(r"id$|^run$|^slice_|^request$", column))
             for view, columns in self.columns_by_view(name).items() if view not in SHARED_VIEWS)
         # So has `args`, for the sets that are a detail.
         query = query.replace("FROM args", "FROM args WHERE arg_set_id < 0")
