@@ -109,9 +109,11 @@ enum {
     LONG_TIME = 255
 }; /* in PART_TIMES: the rest of the delta is in PART_LONG_TIMES */
 
+/* Lanes of chunks of facts. */
 enum {
-    SNAPSHOT_MARK = 1
-}; /* the lane of a snapshot's first chunk, which is of facts */
+    SNAPSHOT_MARK = 1,     /* a snapshot's first */
+    SNAPSHOT_PREAMBLE = 2, /* made for a snapshot, under the number of a chunk that it leaves out */
+};
 
 #define LOST_SPAN_NAME "(lost)"
 

@@ -68,6 +68,8 @@ enum record_kind {
     RECORD_LIVE_SAMPLE = 78,  /* from before this file; see enum sample_value; text: its heap */
     RECORD_NOTICE = 79,       /* see format/notice.h */
     RECORD_THREAD_TIMES = 82, /* as the drain saw them; see enum core_value */
+    RECORD_SNAPSHOT = 83,     /* see enum snapshot_value; text: the subject, then the file's name */
+    RECORD_SKIPPED = 84,      /* running totals; see enum skipped_value */
 };
 
 struct record {
@@ -298,6 +300,45 @@ enum status_value {
     STATUS_CGROUP_LIMIT,
     STATUS_FILE_RESIDENT, /* the part of the resident size that is files or shared memory */
     STATUS_VALUE_COUNT,
+};
+
+enum snapshot_value {
+    SNAPSHOT_NUMBER,
+    SNAPSHOT_FLAGS, /* enum snapshot_flag */
+    SNAPSHOT_CAUSE, /* enum snapshot_cause */
+    SNAPSHOT_TIME,
+    SNAPSHOT_WALL_TIME,
+    SNAPSHOT_AMOUNT, /* the duration or the size that broke a rule */
+    SNAPSHOT_LIMIT,
+    SNAPSHOT_TID, /* on which the span or the request began; else 0 */
+    SNAPSHOT_REQUEST_ID,
+    SNAPSHOT_SUBJECT_SIZE, /* of the span's name, or of the reason that was given */
+    SNAPSHOT_VALUE_COUNT,
+};
+
+enum snapshot_flag {
+    SNAPSHOT_IS_THIS = 1 << 0,  /* the fact is in the snapshot that it tells of */
+    SNAPSHOT_IS_EARLY = 1 << 1, /* it lacks the time after its cause */
+    SNAPSHOT_OF_REQUEST = 1 << 2,
+};
+
+enum snapshot_cause {
+    CAUSE_PROGRAM = 0, /* passtrace_trigger */
+    CAUSE_CTL = 1,
+    CAUSE_SLOW = 2,
+    CAUSE_OPEN = 3,
+    CAUSE_RESIDENT = 4,
+    CAUSE_COUNT,
+};
+
+/* Incidents that got no snapshot. */
+enum skipped_value {
+    SKIPPED_RATE,
+    SKIPPED_BUDGET,
+    SKIPPED_FAILED,
+    SKIPPED_UNWATCHED, /* requests that the rules lost sight of */
+    SKIPPED_ERROR,     /* no total: the errno of the last failure */
+    SKIPPED_VALUE_COUNT,
 };
 
 enum loss_cause {

@@ -180,6 +180,10 @@ PASSTRACE_API int passtrace_stop(void);
  * goes on. 0 or -errno; -ENODATA if nothing is being recorded. */
 PASSTRACE_API int passtrace_snapshot(const char *file);
 
+/* Asks for a snapshot of the seconds around now, beside the trace, and returns at once. The rate
+ * and the budget of PASSTRACE_TRIGGER hold. Safe in a signal handler. */
+PASSTRACE_API void passtrace_trigger(passtrace_name reason);
+
 /* Gives this and every later recording a label, such as a version. 0 or -errno. */
 PASSTRACE_API int passtrace_label(const char *key, const char *value);
 
@@ -414,6 +418,7 @@ PASSTRACE_NOTHING(passtrace_async_begin,
 PASSTRACE_NOTHING(passtrace_async_end, (uint64_t id PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_link, (uint64_t id PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_fiber_switch, (uint64_t fiber PASSTRACE_UNUSED))
+PASSTRACE_NOTHING(passtrace_trigger, (passtrace_name reason PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_unwind, (unsigned depth PASSTRACE_UNUSED))
 PASSTRACE_ADDRESS(1)
 PASSTRACE_NOTHING(passtrace_alloc,

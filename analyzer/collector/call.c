@@ -33,6 +33,7 @@ static void attach(const struct call *call)
     settings.ring_words = request->ring_words;
     settings.most_ring_words = request->most_ring_words;
     settings.monotonic_clock = request->monotonic_clock != 0;
+    memcpy(settings.triggers, request->triggers, sizeof settings.triggers);
     if (request->place != settings_place(&settings) || !settings_are_sound(&settings)) {
         reply(call, HANDSHAKE_ELSEWHERE, -1);
         return;

@@ -68,6 +68,7 @@ int collector_attach(const struct settings *settings, const char *program, bool 
         .monotonic_clock = settings->monotonic_clock,
         .notice = notice_make(NOTICE_START_FAILED, program, 0, 0),
     };
+    memcpy(request.triggers, settings->triggers, sizeof request.triggers);
     int ring = -1;
     int64_t result = 0;
     if (!call(&request, &ring, &result) || result == HANDSHAKE_ELSEWHERE)

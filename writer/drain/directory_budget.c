@@ -44,8 +44,9 @@ static size_t companion_stem(const char *name)
     return is_part || strcmp(dot, RING_SUFFIX) == 0 ? (size_t)(dot - name) : 0;
 }
 
-static void note_file(struct survey *survey, const char *name)
+static void note_file(void *context, const char *name)
 {
+    struct survey *survey = context;
     struct entry entry = {0};
     memcpy(entry.name, name, companion_stem(name));
     const bool is_companion =
@@ -66,23 +67,26 @@ static void note_file(struct survey *survey, const char *name)
         buffer_put(&survey->rings, &entry, sizeof entry);
 }
 
-static void pause_for_others(const struct survey *survey)
+static void pause_for_others(void *context)
 {
+    const struct survey *survey = context;
     if (survey->breathe != NULL)
         survey->breathe(survey->context);
 }
 
 /* By getdents64, since opendir would call the host's malloc. */
-static void list_files(struct survey *survey)
+void directory_list(int directory, void (*note)(void *context, const char *name),
+                    void (*breathe)(void *context), void *context)
 {
-    const int listing = openat(survey->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int listing = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (listing < 0)
         return;
     _Alignas(struct dirent64) char entries[4096];
     for (ssize_t size; (size = getdents64(listing, entries, sizeof entries)) > 0;) {
         for (ssize_t at = 0; at < size; at += ((const struct dirent64 *)(entries + at))->d_reclen)
-            note_file(survey, entries + at + offsetof(struct dirent64, d_name));
-        pause_for_others(survey);
+            note(context, entries + at + offsetof(struct dirent64, d_name));
+        if (breathe != NULL)
+            breathe(context);
     }
     close(listing);
 }
@@ -160,7 +164,7 @@ void directory_trim(int directory, const char *own_name, const struct settings *
 {
     struct survey survey = {directory, own_name, settings->file,
                             breathe,   context,  .bytes = settings->max_size};
-    list_files(&survey);
+    directory_list(directory, note_file, pause_for_others, &survey);
     if (survey.bytes > settings->dir_max_size && !survey.rings.failed) {
         spare_latest_crashes(&survey);
         remove_oldest(&survey, survey.bytes - settings->dir_max_size);

@@ -9,4 +9,8 @@
 void directory_trim(int directory, const char *own_name, const struct settings *settings,
                     void (*breathe)(void *context), void *context);
 
+/* Gives each name in the directory to `note`. `breathe` may be NULL. */
+void directory_list(int directory, void (*note)(void *context, const char *name),
+                    void (*breathe)(void *context), void *context);
+
 #endif

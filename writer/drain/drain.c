@@ -3,6 +3,7 @@
 #include "writer/core/common/clock.h"
 #include "writer/drain/directory_budget.h"
 #include "writer/drain/output.h"
+#include "writer/drain/triggers/triggers.h"
 
 #include <errno.h>
 #include <string.h>
@@ -36,6 +37,7 @@ struct drain {
     char boot_id[sizeof((struct ring_control){0}).boot_id];
     struct progress now;
     struct probes probes;
+    struct triggers triggers;
     uint64_t heads[MAX_LANES];
     struct output output;
 };
@@ -94,6 +96,7 @@ static void rotate_if_full(struct drain *drain)
         return;
     /* After an exec, /proc is of another program. */
     output_rotate(&drain->output, drain_host_is_attached(drain) ? read_status(drain) : NULL);
+    journal_repeat(&drain->triggers.journal, &drain->output);
     drain->now.next_sweep = 0; /* quiet threads belong in each file too */
 }
 
@@ -117,6 +120,7 @@ static bool sweep(struct drain *drain, bool all)
 {
     struct output *output = &drain->output;
     const uint32_t count = output_lane_count(output);
+    const uint64_t settled = stamp_now(drain->now.uses_cycles);
     bool any = false;
     for (uint32_t i = 0; i < count; i++) {
         /* Acquire: pairs with the release store in producer_publish(). */
@@ -133,6 +137,8 @@ static bool sweep(struct drain *drain, bool all)
     if (any || all)
         add_anchor(drain);
     output_new_facts(output);
+    if (any || all)
+        triggers_judge(&drain->triggers, drain->heads, settled, all);
 
     /* A chunk from each in turn, so that no ring waits for all of another. */
     for (bool more = any; more;) {
@@ -201,7 +207,8 @@ static void beat(struct drain *drain)
     atomic_fetch_add(&drain_control(drain)->seconds, 1);
     for (uint32_t i = 0; i < THREADS_CHECKED_PER_SECOND && i < lanes; i++)
         check_thread(drain, drain->now.next_thread_to_check++ % lanes);
-    output_heartbeat(&drain->output, read_status(drain));
+    triggers_beat(&drain->triggers, read_status(drain));
+    output_heartbeat(&drain->output, drain->now.status.values);
     rotate_if_full(drain);
     if (settings->dir_max_size != 0 && ++drain->now.beats % SECONDS_BETWEEN_TRIMS == 0)
         directory_trim(drain->now.job->directory, drain->output.trace.name, settings, keep_up,
@@ -246,6 +253,30 @@ static struct host_ending find_ending(const struct drain *drain, struct host_end
     return (struct host_ending){noted, header->ending_code, is_credible ? time : found.time};
 }
 
+static void bring_up_to_date(struct drain *drain)
+{
+    sweep(drain, true);
+    output_heartbeat(&drain->output, drain_host_is_attached(drain) ? read_status(drain) : NULL);
+}
+
+/* A piece at a time, between sweeps, so that no ring fills up meanwhile. True if there is more. */
+static bool work_on_triggers(struct drain *drain, bool is_last)
+{
+    const int64_t due = triggers_due(&drain->triggers);
+    if (due == INT64_MAX || (!is_last && due > clock_ns(CLOCK_MONOTONIC)))
+        return triggers_save_piece(&drain->triggers);
+    bring_up_to_date(drain);
+    triggers_begin_snapshot(&drain->triggers, is_last);
+    return true;
+}
+
+static void finish_triggers(struct drain *drain)
+{
+    while (work_on_triggers(drain, true))
+        continue;
+    journal_write_skips(&drain->triggers.journal, &drain->output);
+}
+
 static void look_if_asked(struct drain *drain)
 {
     if (!is_asked(drain, REQUEST_LOOK))
@@ -273,6 +304,9 @@ static void look_if_asked(struct drain *drain)
         else if (has_kernel_name(thread) && thread->tid == drain->now.job->host.pid)
             rename_thread(drain, i, status->name, strlen(status->name));
     }
+    /* An exec or an _exit may come next, and end this thread. */
+    if (job_is_in_host(drain->now.job))
+        finish_triggers(drain);
     answer(drain, REQUEST_LOOK, ticket);
 }
 
@@ -284,21 +318,21 @@ static void end_snapshot(struct drain *drain, int error)
 
 void drain_begin_snapshot(struct drain *drain, int descriptor)
 {
-    if (descriptor >= 0 && drain->output.snapshot.is_active) {
+    if (descriptor >= 0 && drain->output.snapshots[SNAPSHOT_AWAITED].is_active) {
         close(descriptor);
     } else if (descriptor >= 0) {
-        sweep(drain, true);
-        output_heartbeat(&drain->output, read_status(drain));
-        output_begin_snapshot(&drain->output, descriptor);
+        bring_up_to_date(drain);
+        output_begin_snapshot(&drain->output, SNAPSHOT_AWAITED,
+                              &(struct snapshot_plan){.descriptor = descriptor});
     } else {
         end_snapshot(drain, descriptor);
     }
 }
 
-/* A piece at a time, between sweeps, so that no ring fills up meanwhile. True if there is more. */
+/* Like work_on_triggers(). */
 static bool work_on_snapshot(struct drain *drain)
 {
-    struct snapshot *snapshot = &drain->output.snapshot;
+    struct snapshot *snapshot = &drain->output.snapshots[SNAPSHOT_AWAITED];
     if (snapshot->is_active && !snapshot_save_piece(snapshot))
         end_snapshot(drain, snapshot_end(snapshot));
     return snapshot->is_active;
@@ -336,7 +370,21 @@ int64_t drain_work(struct drain *drain)
         progress->anchors_at_sweep = anchors;
         answer(drain, REQUEST_FLUSH, flushes);
     }
-    return work_on_snapshot(drain) || wrote ? 0 : progress->next_sweep - clock_ns(CLOCK_MONOTONIC);
+    const bool is_saving = work_on_triggers(drain, false);
+    if (work_on_snapshot(drain) || is_saving || wrote)
+        return 0;
+    const int64_t due = triggers_due(&drain->triggers);
+    return (due < progress->next_sweep ? due : progress->next_sweep) - clock_ns(CLOCK_MONOTONIC);
+}
+
+const char *drain_set_triggers(struct drain *drain, const char *text)
+{
+    return triggers_set(&drain->triggers, text);
+}
+
+void drain_trigger(struct drain *drain, const char *reason)
+{
+    triggers_ask(&drain->triggers, reason);
 }
 
 bool drain_add_notices(struct drain *drain, const struct notice *notices, size_t count)
@@ -399,6 +447,7 @@ int drain_open(struct drain *drain, const struct drain_job *job)
     const int error = output_open(&drain->output, job);
     if (error != 0)
         return error;
+    triggers_open(&drain->triggers, &drain->output, job);
     struct ring_control *control = drain_control(drain);
     control->start_time = drain->now.start_time;
     control->start_wall_time = start_wall_time;
@@ -469,6 +518,7 @@ void drain_finish(struct drain *drain, struct host_ending ending)
         sweep(drain, true);
         while (work_on_snapshot(drain))
             continue;
+        finish_triggers(drain);
         for (uint32_t i = 0; i < output_lane_count(output); i++) {
             output_remainder(output, i);
             if (drain_noted_ending(drain) == ENDING_UNKNOWN)
@@ -490,6 +540,7 @@ void drain_close(struct drain *drain)
 {
     for (uint32_t i = 0; i < output_lane_count(&drain->output); i++)
         drain->heads[i] = 0;
+    triggers_close(&drain->triggers);
     probes_close(&drain->probes);
     output_close(&drain->output);
 }

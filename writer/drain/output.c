@@ -78,10 +78,28 @@ static void count_unwritten(const struct output *output, uint64_t events)
                               memory_order_relaxed);
 }
 
+static bool is_being_copied(const struct output *output)
+{
+    return output->snapshots[SNAPSHOT_AWAITED].is_active ||
+           output->snapshots[SNAPSHOT_TRIGGERED].is_active;
+}
+
+static bool put_aside(struct output *output)
+{
+    const struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
+    const uint32_t size = (uint32_t)facts->size;
+    buffer_put(output->aside, &size, sizeof size);
+    buffer_put(output->aside, facts->bytes, size);
+    output->aside->failed |= facts->failed;
+    return !output->aside->failed;
+}
+
 static bool append(struct output *output)
 {
+    if (output->aside != NULL)
+        return put_aside(output);
     int error = trace_file_append(&output->trace, &output->encoder.builder);
-    while ((error == -ENOSPC || error == -EDQUOT) && !output->snapshot.is_active &&
+    while ((error == -ENOSPC || error == -EDQUOT) && !is_being_copied(output) &&
            trace_file_give_up_oldest(&output->trace))
         error = trace_file_append(&output->trace, &output->encoder.builder);
     if (error != 0) {
@@ -137,23 +155,31 @@ void output_remainder(struct output *output, uint32_t number)
         append(output);
 }
 
+void output_thread_states(struct output *output)
+{
+    for (uint32_t i = 0; i < output_lane_count(output); i++) {
+        const struct lane_state *state = output->lanes[i];
+        if (state->thread.serial != 0 && !state->thread.has_exited)
+            output_lane(output, i, state->position);
+    }
+}
+
 /* Open waits and the counts of open spans are in no chunk yet, so the snapshot gets its own. */
-void output_begin_snapshot(struct output *output, int descriptor)
+void output_begin_snapshot(struct output *output, enum snapshot_kind kind,
+                           struct snapshot_plan *plan)
 {
     static const struct ring_open_gap no_gap;
     struct chunk_builder *builder = &output->encoder.builder;
     struct trace_file source = output->trace;
-    struct buffer counts = {0};
     for (uint32_t i = 0; i < output_lane_count(output); i++) {
         if (!encode_lane_remainder(output, i, &no_gap))
             continue;
         output->lanes[i]->position = builder->header.ring_begin;
         if (atomic_load(&output_ring(output, i)->head) == builder->header.ring_begin &&
             chunk_seal(builder, source.recording_id, source.next_sequence++))
-            buffer_put(&counts, builder->sealed.bytes, builder->sealed.size);
+            buffer_put(&plan->chunks, builder->sealed.bytes, builder->sealed.size);
     }
-    snapshot_begin(&output->snapshot, &source, descriptor, builder, &counts);
-    buffer_release(&counts);
+    snapshot_begin(&output->snapshots[kind], &source, builder, plan);
 }
 
 /* Stacks are most of the facts, and compress far better as few long records. */
@@ -268,6 +294,31 @@ void output_new_facts(struct output *output)
     }
 }
 
+void output_set_aside(struct output *output, enum aside_kind kind, struct buffer *aside)
+{
+    const struct log_cursor defined = output->defined;
+    output->aside = aside;
+    output->defined = (struct log_cursor){0};
+    if (kind == ASIDE_FACTS)
+        output_new_facts(output);
+    else
+        append_live_samples(output);
+    output->defined = defined;
+    output->aside = NULL;
+}
+
+struct buffer *output_begin_facts(struct output *output)
+{
+    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    return &output->encoder.builder.parts[PART_FACTS];
+}
+
+bool output_end_facts(struct output *output)
+{
+    const struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
+    return (facts->size == 0 && !facts->failed) || append(output);
+}
+
 bool output_notices(struct output *output, const struct notice *notices, size_t count)
 {
     chunk_begin(&output->encoder.builder, CHUNK_FACTS);
@@ -323,18 +374,15 @@ void output_rotate(struct output *output, const int64_t *status)
 {
     append_ending(output, status,
                   (struct host_ending){ENDING_RUNNING, -1, clock_ns(CLOCK_MONOTONIC)});
-    snapshot_save_file(&output->snapshot, trace_file_oldest(&output->trace));
+    for (enum snapshot_kind kind = 0; kind < SNAPSHOT_KINDS; kind++)
+        snapshot_save_file(&output->snapshots[kind], trace_file_oldest(&output->trace));
     trace_file_reuse_oldest(&output->trace);
 
     output->defined = (struct log_cursor){0};
     output_new_facts(output);
     append_live_samples(output);
     output_new_facts(output); /* the stacks of the newest of those */
-    for (uint32_t i = 0; i < output_lane_count(output); i++) {
-        const struct lane_state *state = output->lanes[i];
-        if (state->thread.serial != 0 && !state->thread.has_exited)
-            output_lane(output, i, state->position);
-    }
+    output_thread_states(output);
     trace_file_end_preamble(&output->trace);
 }
 

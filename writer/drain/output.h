@@ -14,10 +14,18 @@ struct stack_batch {
     char text[RECORD_MAX_TEXT];
 };
 
+/* One of each may be written at a time. */
+enum snapshot_kind {
+    SNAPSHOT_AWAITED, /* by passtrace_snapshot */
+    SNAPSHOT_TRIGGERED,
+    SNAPSHOT_KINDS,
+};
+
 /* Large: put it on fresh pages. It serves one recording after another. */
 struct output {
     struct trace_file trace;
-    struct snapshot snapshot;
+    struct snapshot snapshots[SNAPSHOT_KINDS];
+    struct buffer *aside;      /* unless NULL: gets the chunks of facts, in the trace's place */
     struct log_cursor defined; /* the facts before this are in the trace */
     struct log_names names;
     struct clock_map clock; /* the ring file has a copy, for recovery */
@@ -56,8 +64,25 @@ void output_add_anchor(struct output *output, struct clock_anchor anchor);
 void output_lane(struct output *output, uint32_t number, uint64_t head);
 void output_remainder(struct output *output, uint32_t number);
 
-/* Takes over the descriptor. */
-void output_begin_snapshot(struct output *output, int descriptor);
+/* A chunk of its state for each thread that lives. */
+void output_thread_states(struct output *output);
+
+/* See snapshot_begin(). */
+void output_begin_snapshot(struct output *output, enum snapshot_kind kind,
+                           struct snapshot_plan *plan);
+
+/* The parts of what a rotated file starts with. */
+enum aside_kind {
+    ASIDE_FACTS,
+    ASIDE_LIVE_SAMPLES,
+};
+
+/* Adds them to a buffer and not to the trace: for each chunk, a uint32_t size and its facts. */
+void output_set_aside(struct output *output, enum aside_kind kind, struct buffer *aside);
+
+/* A chunk of the caller's own facts, if it puts any. False if it could not be written. */
+struct buffer *output_begin_facts(struct output *output);
+bool output_end_facts(struct output *output);
 
 void output_new_facts(struct output *output);
 bool output_notices(struct output *output, const struct notice *notices, size_t count);

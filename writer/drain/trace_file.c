@@ -85,6 +85,18 @@ int trace_file_append(struct trace_file *trace, struct chunk_builder *builder)
     return 0;
 }
 
+struct trace_place trace_file_end(const struct trace_file *trace)
+{
+    return (struct trace_place){trace->rotations, trace->next_sequence, trace->current,
+                                trace->sizes[trace->current]};
+}
+
+bool trace_file_has(const struct trace_file *trace, struct trace_place place)
+{
+    return trace->rotations - place.rotations < trace->count &&
+           trace->sizes[place.file] > place.offset;
+}
+
 /* Full once the next chunk and the file's last might not fit. But every file gets new events for
  * half of its budget, however large its preamble is. */
 bool trace_file_is_full(const struct trace_file *trace)
@@ -104,6 +116,7 @@ void trace_file_reuse_oldest(struct trace_file *trace)
     trace->current = trace_file_oldest(trace);
     trace->sizes[trace->current] = 0;
     trace->largest_chunk = 0;
+    trace->rotations++;
     /* If this fails, what is left of the old chunks is reported as damage. */
     (void)!ftruncate(trace->descriptors[trace->current], 0);
 }

@@ -17,7 +17,16 @@ struct trace_file {
     uint64_t largest_chunk;
     uint64_t recording_id;
     uint64_t next_sequence;
+    uint64_t rotations;
     char name[NAME_MAX + 1];
+};
+
+/* Where a chunk starts. */
+struct trace_place {
+    uint64_t rotations;
+    uint64_t sequence;
+    unsigned file;
+    uint64_t offset;
 };
 
 /* Creates the trace and its ring file, under the first name that is free for all. 0 or -errno. */
@@ -26,6 +35,12 @@ int trace_file_create(struct trace_file *trace, struct ring_file *ring,
 
 /* Seals the builder's chunk and appends it whole or not at all. 0 or -errno. */
 int trace_file_append(struct trace_file *trace, struct chunk_builder *builder);
+
+/* That of the next chunk. */
+struct trace_place trace_file_end(const struct trace_file *trace);
+
+/* False once it has been rotated away. */
+bool trace_file_has(const struct trace_file *trace, struct trace_place place);
 
 bool trace_file_is_full(const struct trace_file *trace);
 unsigned trace_file_oldest(const struct trace_file *trace);

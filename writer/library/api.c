@@ -5,6 +5,7 @@
 #include "writer/core/labels.h"
 #include "writer/core/names.h"
 #include "writer/core/producer.h"
+#include "writer/library/drain_link.h"
 #include "writer/library/lifecycle.h"
 #include "writer/profile/collections.h"
 #include "writer/profile/counters.h"
@@ -60,6 +61,14 @@ static void mark(passtrace_name name)
 {
     static const struct record record = {.kind = RECORD_MARK};
     producer_emit(&(struct event){.tag = TAG_RECORD, .name = name, .record = &record});
+}
+
+/* The mark is left out where it would have to wait for a ring, or for room in one. */
+static void trigger(passtrace_name reason)
+{
+    if (producer.busy == 0 && producer_has_room())
+        mark(reason);
+    drain_link_trigger(reason);
 }
 
 static unsigned depth(void)
@@ -130,6 +139,7 @@ const struct api own_api = {
     .async_end = request_end,
     .link = request_link,
     .fiber_switch = fiber_switch,
+    .trigger = trigger,
 };
 
 int passtrace_start(const passtrace_options *options)
@@ -150,6 +160,11 @@ int passtrace_stop(void)
 int passtrace_snapshot(const char *file)
 {
     return api()->snapshot(file);
+}
+
+void passtrace_trigger(passtrace_name reason)
+{
+    api()->trigger(reason);
 }
 
 int passtrace_label(const char *key, const char *value)

@@ -57,6 +57,7 @@ struct api {
     void (*async_end)(uint64_t id);
     void (*link)(uint64_t id);
     void (*fiber_switch)(uint64_t fiber);
+    void (*trigger)(passtrace_name reason);
 };
 
 /* NULL if the preload library records nothing, which leaves the program to record by itself. */

@@ -100,6 +100,19 @@ int drain_link_close(bool process_ends)
     return error;
 }
 
+/* No bell: waking the drain takes a system call, and may cost this thread its core. */
+void drain_link_trigger(uint32_t reason)
+{
+    if (current_generation() == 0)
+        return;
+    struct ring_control *control = the_control();
+    uint64_t none = 0;
+    recording_has_news();
+    if (!atomic_compare_exchange_strong(&control->trigger, &none,
+                                        trigger_word(reason, drain_link_time())))
+        atomic_fetch_add(&control->further_triggers, 1);
+}
+
 /* The file is made here, with the host's rights and not the collector's. */
 static int give_collector_a_file(const char *pattern, char path[PATH_MAX])
 {

@@ -24,4 +24,7 @@ void drain_link_last_look(void);
 /* Returns once the snapshot is whole. 0 or -errno. */
 int drain_link_snapshot(const char *pattern);
 
+/* For the drain to find at its next sweep. Safe in a signal handler. */
+void drain_link_trigger(uint32_t reason);
+
 #endif

@@ -194,7 +194,7 @@ static int start_locked(pid_t parent, bool may_start_thread)
         names_define_all();
         module_files_define_all();
         stacks_begin(stack_limit());
-        samples_begin(settings.max_size != 0);
+        samples_begin();
         /* Release: pairs with the acquire load in current_generation(). */
         atomic_store_explicit(&the_recording()->generation, generation, memory_order_release);
         set_recording_flag(true);

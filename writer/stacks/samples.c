@@ -152,11 +152,11 @@ bool sample_take(uint32_t heap, uint64_t address, struct sampled_block *block)
 }
 
 /* The blocks' stacks were of the last recording. */
-void samples_begin(bool shares)
+void samples_begin(void)
 {
     pthread_mutex_lock(&lock);
     forget_all();
-    are_shared = shares;
+    are_shared = true;
     pthread_mutex_unlock(&lock);
 }
 

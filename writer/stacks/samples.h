@@ -42,8 +42,8 @@ static inline bool may_be_sampled(uint64_t address)
 bool sample_take(uint32_t heap, uint64_t address, struct sampled_block *block);
 void sample_put_back(const struct sampled_block *block);
 
-/* With `shares` they are kept in the ring file too, until samples_end(). */
-void samples_begin(bool shares);
+/* They are kept in the ring file too, for rotations and snapshots, until samples_end(). */
+void samples_begin(void);
 void samples_end(void);
 void samples_forget_after_fork(void);
 

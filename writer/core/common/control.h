@@ -88,6 +88,8 @@ struct ring_control {
     _Atomic uint32_t has_started;    /* its identity is in the log */
     _Atomic uint32_t asked[REQUEST_KINDS];
     _Atomic uint32_t regions_asked[REGION_KINDS]; /* in all */
+    _Atomic uint64_t trigger;          /* 0, or a trigger_word() until the drain takes it */
+    _Atomic uint32_t further_triggers; /* that came while there was one */
     char own_status[2048]; /* with REQUEST_LOOK: empty, or its /proc/self/status if it does not wait
                             */
 
@@ -102,6 +104,28 @@ struct ring_control {
     _Atomic uint32_t region_count;
     uint8_t regions[MAX_REGIONS]; /* see region_pack() */
 };
+
+enum {
+    TRIGGER_NAME_BITS = 21,
+    TRIGGER_TIME_NS = 100000,
+};
+
+/* A call of passtrace_trigger in one word, which a signal handler cannot tear. */
+static inline uint64_t trigger_word(uint32_t name, int64_t time)
+{
+    return (uint64_t)time / TRIGGER_TIME_NS << TRIGGER_NAME_BITS |
+           (name < NAME_UNKNOWN ? name : NAME_UNKNOWN);
+}
+
+static inline uint32_t trigger_word_name(uint64_t word)
+{
+    return (uint32_t)word & NAME_UNKNOWN;
+}
+
+static inline int64_t trigger_word_time(uint64_t word)
+{
+    return (int64_t)(word >> TRIGGER_NAME_BITS) * TRIGGER_TIME_NS;
+}
 
 static inline int64_t count_since(int64_t now, int64_t earlier)
 {

@@ -14,7 +14,7 @@
 enum {
     /* Changes with these structs and with writer/core/common/control.h. A host of another version,
      * such as a statically linked one, records by itself. */
-    HANDSHAKE_VERSION = 1,
+    HANDSHAKE_VERSION = 2,
     COLLECTOR_WORD_SIZE = 16,
 };
 
@@ -50,6 +50,7 @@ struct handshake_request {
     uint64_t monotonic_clock;
     uint64_t recording_id; /* for a snapshot */
     struct notice notice;  /* to attach, only its subject: the program's name */
+    char triggers[MAX_TRIGGER_TEXT];
 };
 
 struct handshake_reply {

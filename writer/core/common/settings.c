@@ -1,5 +1,6 @@
 #include "writer/core/common/settings.h"
 
+#include "format/quantity.h"
 #include "format/ring.h"
 #include "writer/core/common/path_pattern.h"
 
@@ -22,23 +23,7 @@ static const char *variable(const char *name)
 bool settings_read_size(const char *name, uint64_t *size)
 {
     const char *text = variable(name);
-    if (text == NULL || *size != 0)
-        return true;
-    if (*text < '0' || *text > '9')
-        return false;
-    char *unit = NULL;
-    const uint64_t number = strtoull(text, &unit, 10);
-    static const char *const units[][3] = {
-        {"", "B", "B"}, {"K", "KB", "KiB"}, {"M", "MB", "MiB"}, {"G", "GB", "GiB"}};
-    for (unsigned power = 0; power < 4; power++) {
-        for (unsigned spelling = 0; spelling < 3; spelling++) {
-            if (strcasecmp(unit, units[power][spelling]) == 0) {
-                *size = number << 10 * power;
-                return number <= (uint64_t)INT64_MAX >> 10 * power;
-            }
-        }
-    }
-    return false;
+    return text == NULL || *size != 0 || quantity_size(text, size);
 }
 
 /* Sets `*is_second` if the variable is set, to one of two words. */
@@ -63,6 +48,13 @@ static bool read_labels(char labels[MAX_LABELS_SETTING])
             return false;
     }
     return snprintf(labels, MAX_LABELS_SETTING, "%s", text) < MAX_LABELS_SETTING;
+}
+
+static bool read_triggers(char triggers[MAX_TRIGGER_TEXT])
+{
+    const char *text = variable("PASSTRACE_TRIGGER");
+    return text == NULL || (trigger_rules_fault(text) == NULL &&
+                            snprintf(triggers, MAX_TRIGGER_TEXT, "%s", text) < MAX_TRIGGER_TEXT);
 }
 
 static bool read_budgets(struct settings *settings, passtrace_options *given)
@@ -95,6 +87,7 @@ int settings_read(struct settings *settings, const passtrace_options *options)
          !read_choice("PASSTRACE_ON_FULL", "drop", "block", &settings->blocks_when_full)) ||
         !read_choice("PASSTRACE_CLOCK", "auto", "monotonic", &settings->monotonic_clock) ||
         !read_budgets(settings, &given) || !read_labels(settings->labels) ||
+        !read_triggers(settings->triggers) ||
         !settings_read_size("PASSTRACE_RING_SIZE", &given.ring_size) ||
         given.ring_size > (uint64_t)RING_MAX_WORDS * 8)
         return -EINVAL;
@@ -126,6 +119,7 @@ bool settings_are_sound(const struct settings *settings)
 {
     const uint64_t words = settings->ring_words;
     return (settings->max_size == 0 || settings->max_size >= MIN_MAX_SIZE) &&
+           trigger_rules_fault(settings->triggers) == NULL &&
            (words == 0 ||
             (words >= RING_MIN_WORDS && words <= RING_MAX_WORDS && (words & (words - 1)) == 0));
 }

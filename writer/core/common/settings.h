@@ -3,6 +3,7 @@
 #define WRITER_CORE_COMMON_SETTINGS_H
 
 #include "format/record.h"
+#include "writer/core/common/trigger_rules.h"
 #include "writer/passtrace.h"
 
 #include <limits.h>
@@ -21,6 +22,7 @@ struct settings {
         most_ring_words; /* for a collector's first such lane, unless 0: what the host can afford */
     unsigned process_flags;
     enum alloc_mode alloc_mode;
+    char triggers[MAX_TRIGGER_TEXT];
     char file[PATH_MAX];     /* absolute, with %p and %n still in it; empty: record nothing */
     char ring_dir[PATH_MAX]; /* empty: beside the trace */
     char labels[MAX_LABELS_SETTING];
@@ -32,7 +34,7 @@ int settings_read(struct settings *settings, const passtrace_options *options);
 /* A hash of the settings that say where files go, and which may be removed. */
 uint64_t settings_place(const struct settings *settings);
 
-/* Whether the sizes are ones that settings_read() could have given. */
+/* Whether the sizes and the triggers are ones that settings_read() could have given. */
 bool settings_are_sound(const struct settings *settings);
 
 /* A variable's number, with an optional K, M or G for powers of 1024. It leaves a size that is set

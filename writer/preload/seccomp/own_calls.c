@@ -99,6 +99,7 @@ const struct own_call own_calls[] = {
     {NEEDS(getdents64)},
     {NEEDS(readlinkat)},
     {NEEDS(symlinkat)},
+    {TRIES(renameat)},
     {NEEDS(unlinkat)},
     {TRIES(ioctl), WITH(1, (uint32_t)FS_IOC_GETFLAGS)},
     {TRIES(ioctl), WITH(1, FS_IOC_SETFLAGS)},
