@@ -56,6 +56,10 @@ CREATE TABLE _stated_total(input_id INT, upid INT, name INT, calls INT, dur INT)
 CREATE TABLE _gap(track INT, ts INT, dur INT, lost_events INT);
 CREATE INDEX _gap_by_time ON _gap(track, ts);
 
+-- `cause` is an enum unknown_cause.
+CREATE TABLE _unknown(upid INT, utid INT, ts INT, dur INT, cause INT);
+CREATE INDEX _unknown_by_place ON _unknown(upid, utid, ts);
+
 CREATE TABLE _track(id INTEGER PRIMARY KEY, input_id INT, utid INT, upid INT, kind INT, name TEXT,
   parent_id INT, has_allocations INT);
 

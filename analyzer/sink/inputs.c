@@ -133,6 +133,7 @@ void sink_input_end(struct sink *sink)
     settle_allocations(sink);
     work_settle(sink);
     map_free(&sink->input.level_tracks);
+    ARRAY_FREE(&sink->input.unknown);
     heaps_finish(&sink->input.heaps, sink);
     samples_finish(sink);
     core_times_finish(sink);

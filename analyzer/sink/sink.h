@@ -6,6 +6,7 @@
 #ifndef ANALYZER_SINK_SINK_H
 #define ANALYZER_SINK_SINK_H
 
+#include "analyzer/base/stretches.h"
 #include "analyzer/db/span_table.h"
 #include "analyzer/db/store.h"
 #include "analyzer/model/heap_names.h"
@@ -299,6 +300,19 @@ void sink_real_level(struct sink *sink, uint32_t upid, int64_t ts, uint32_t name
 
 void sink_mark(struct sink_track *track, int64_t ts, uint32_t name);
 void sink_gap(struct sink_track *track, int64_t ts, int64_t dur, int64_t lost_events);
+
+/* The `cause` column of `unknown_time` spells these. */
+enum unknown_cause {
+    UNKNOWN_ROTATED = 0,
+    UNKNOWN_BETWEEN_SNAPSHOTS = 1,
+    UNKNOWN_PAUSED = 2,
+};
+
+/* Nothing is known of the input's only process, or of one thread, for a time. Spans and waits that
+ * end after this call keep their times, but count only for the rest. */
+void sink_unknown(struct sink *sink, struct stretch stretch, enum unknown_cause cause);
+void sink_thread_unknown(struct sink_track *track, struct stretch stretch,
+                         enum unknown_cause cause);
 
 /* The same id for the same arguments. `build_id` is empty if there is none. */
 uint32_t sink_module(struct sink *sink, const char *path, const char *build_id, uint32_t edition);

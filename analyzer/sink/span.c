@@ -40,9 +40,9 @@ void span_retire(struct sink_track *track, struct open_span *open, const struct 
                  sink->spans != NULL ? open->id : 0);
 }
 
-static void charge_parent(struct open_span *parent, const struct span_row *child)
+static void charge_parent(struct open_span *parent, const struct span_row *child, int64_t dur)
 {
-    saturating_add(&parent->row.child_dur, child->dur);
+    saturating_add(&parent->row.child_dur, dur);
     if ((child->alloc_bytes | child->alloc_count) == 0)
         return;
     saturating_add(&parent->row.child_alloc_bytes, child->alloc_bytes);
@@ -58,18 +58,22 @@ void sink_end(struct sink_track *track, int64_t ts, unsigned flags)
     row->shape |= flags;
     row->dur = saturating_distance(row->ts, ts);
     track->last_ts = ts;
+    const int64_t dur = known_dur(track, row->ts, row->dur);
     const struct span_cost cost = {
-        .dur = row->dur,
-        .self_dur = saturating_distance(row->child_dur, row->dur),
+        .dur = dur,
+        .self_dur = saturating_distance(row->child_dur, dur),
         .alloc_bytes = row->alloc_bytes,
         .alloc_count = row->alloc_count,
         .self_alloc_bytes = row->alloc_bytes - row->child_alloc_bytes,
         .self_alloc_count = row->alloc_count - open->child_alloc_count,
     };
     if (track->stack.count > 0)
-        charge_parent(ARRAY_LAST(&track->stack), row);
+        charge_parent(ARRAY_LAST(&track->stack), row, dur);
     else
         saturating_add(&track->busy_dur,
-                       shape_kind(row->shape) == SPAN_THREAD ? row->child_dur : row->dur);
+                       shape_kind(row->shape) == SPAN_THREAD ? row->child_dur : dur);
+    /* The views take self time to be what `child_dur` leaves. */
+    if (dur != row->dur)
+        row->child_dur = row->dur - cost.self_dur;
     span_retire(track, open, &cost);
 }

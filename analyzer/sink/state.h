@@ -64,6 +64,7 @@ struct sink {
         bool has_allocations;
         bool is_recorded_too;
         enum live_coverage coverage;
+        stretch_set unknown;
         struct heaps heaps;
         struct pauses pauses;
         struct samples samples;
@@ -136,6 +137,7 @@ struct sink_track {
     struct sink_thread thread; /* only `upid` unless it is a thread's own track */
     char *thread_name;
     struct allocation_totals allocations;
+    stretch_set unknown; /* beside that of its process */
     struct core_times times;
     struct last_sample last_sample;
     int32_t holder;                 /* for its next wait */
@@ -155,6 +157,15 @@ static inline struct open_span *innermost(struct sink_track *thread)
 {
     const struct sink_track *track = running_track(thread);
     return track->stack.count > 0 ? ARRAY_LAST(&track->stack) : NULL;
+}
+
+int64_t track_known_part(const struct sink_track *track, int64_t ts, int64_t dur);
+
+/* How much of a span or a wait is in no unknown stretch. */
+static inline int64_t known_dur(const struct sink_track *track, int64_t ts, int64_t dur)
+{
+    const bool knows_all = (track->sink->input.unknown.count | track->unknown.count) == 0;
+    return knows_all ? dur : track_known_part(track, ts, dur);
 }
 
 /* Adds a span that begins to the track's index by time, and writes the index's last row. */

@@ -117,6 +117,7 @@ void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished)
     if (track->kind == TRACK_THREAD)
         write_thread(track, ts, unfinished);
     LIST_REMOVE(track, link);
+    ARRAY_FREE(&track->unknown);
     ARRAY_FREE(&track->args);
     ARRAY_FREE(&track->stack);
     free(track->thread_name);

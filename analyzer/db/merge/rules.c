@@ -149,6 +149,7 @@ const struct table_rule table_rules[] = {
                            ID("utid", THREAD_ID), ID("upid", PROCESS_ID),
                            PLAIN("kind name has_allocations")}},
     {"_extent", .columns = {ID("track", TRACK_ID), PLAIN("first_ts last_ts height has_own_root")}},
+    {"_unknown", .columns = {ID("upid", PROCESS_ID), ID("utid", THREAD_ID), PLAIN("ts dur cause")}},
     {"_gap", .columns = {ID("track", TRACK_ID), PLAIN("ts dur lost_events")}},
 
     {"_span", .columns = {

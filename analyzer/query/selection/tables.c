@@ -89,6 +89,7 @@ static const struct rule rules[] = {
     {"_label", SOME, .rows = OF_PROCESSES},
     {"_module_load", SOME, .rows = OF_PROCESSES},
     {"_heartbeat", SOME, .rows = OF_PROCESSES " WHERE " IN_WINDOW},
+    {"_unknown", SOME, .rows = OF_PROCESSES},
     {"_level_track", SOME, .rows = OF_PROCESSES},
     {"_process_cost", NARROWS, .rows = NO_ROWS},
     {"_process_cost", SOME, .rows = OF_WHOLE_PROCESSES},

@@ -59,8 +59,11 @@ static void charge_thread(struct sink_track *track, int64_t ts, const struct sin
                           uint32_t reason)
 {
     const struct open_span *open = innermost(track);
+    struct sink_weight known = *weight;
+    if (weight->state == SINK_WAITING && weight->dur > 0 && ts != SINK_UNKNOWN)
+        known.dur = known_dur(track, ts, weight->dur);
     charge(&track->sink->input.samples, track->thread.upid, open != NULL ? open->place.path : 0,
-           weight, reason);
+           &known, reason);
     core_time_add(&track->times.cpu, cpu_dur_of(weight));
     if (ts > track->last_ts)
         track->last_ts = ts;

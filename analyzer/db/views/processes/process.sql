@@ -30,5 +30,9 @@ SELECT
   runnable_dur, -- Its threads' time waiting for a core; NULL if not recorded.
   command_upid, -- The `build_command` that it is a part of; NULL if none.
   target, -- In a build, the source, crate or output that it worked on; else NULL.
-  r.name || coalesce(' ' || r.target, '') AS display_name -- Its `name` and its `target`, as screens show it.
+  r.name || coalesce(' ' || r.target, '') AS display_name, -- Its `name` and its `target`, as screens show it.
+  (SELECT max(ts + dur) FROM _unknown WHERE upid = r.upid AND utid IS NULL AND cause = 0)
+    AS window_start_ts, -- When the events that a flight recorder kept begin; NULL if none were rotated away.
+  end_ts - start_ts - (SELECT $unknown_overlap FROM _unknown u WHERE u.upid = r.upid AND u.utid IS NULL)
+    AS known_dur -- From `start_ts` to `end_ts`, less its `unknown_time`.
 FROM _process r;

@@ -11,5 +11,8 @@ SELECT
   busy_dur, -- Its time inside spans, other than the one that stands for its life.
   $allocation_columns,
   cpu_dur, -- Its time on a core as the kernel counted it, or else that of its samples; NULL without either.
-  runnable_dur -- Its time waiting for a core; NULL if not recorded.
+  runnable_dur, -- Its time waiting for a core; NULL if not recorded.
+  end_ts - start_ts - (SELECT $unknown_overlap FROM _unknown u WHERE u.upid = r.upid AND u.utid IS NULL)
+    - (SELECT $unknown_overlap FROM _unknown u WHERE u.upid = r.upid AND u.utid = r.utid)
+    AS known_dur -- From `start_ts` to `end_ts`, less its `unknown_time`.
 FROM _thread r;

@@ -12,7 +12,7 @@ SELECT
   $detail AS detail, -- What it ran on, such as a file; NULL if not given.
   ts, -- When it began; NULL if the input gives only totals.
   dur, -- Time with children.
-  r.dur - r.child_dur AS self_dur, -- Time without children.
+  r.dur - r.child_dur AS self_dur, -- Time without children, and without `unknown_time`.
   r.shape & 1 AS unfinished, -- 1 if it never ended; it then runs to the last event.
   r.shape >> 1 & 1 AS inexact, -- 1 if its begin or end was lost, and a `gap`'s edge stands in; or was moved to join a profile.
   (SELECT CASE WHEN has_allocations THEN r.alloc_bytes END FROM _track WHERE id = r.track)
