@@ -49,6 +49,7 @@ enum record_kind {
     RECORD_ASYNC_END = 26,   /* the request's id */
     RECORD_LINK = 27,        /* the id of a request that the innermost span works for */
     RECORD_FIBER = 28,       /* on a begin or an end; see enum fiber_value */
+    RECORD_KEPT_FROM = 32, /* not stored: the thread's events lack that much of a window's start */
 
     /* Facts about the process. */
     RECORD_NAME = 64,         /* ring file only. id; text: the name */
@@ -70,6 +71,7 @@ enum record_kind {
     RECORD_THREAD_TIMES = 82, /* as the drain saw them; see enum core_value */
     RECORD_SNAPSHOT = 83,     /* see enum snapshot_value; text: the subject, then the file's name */
     RECORD_SKIPPED = 84,      /* running totals; see enum skipped_value */
+    RECORD_FILE_START = 89,   /* of a rotated file: the time of the last event in those before it */
 };
 
 struct record {

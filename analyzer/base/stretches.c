@@ -18,7 +18,7 @@ size_t stretches_after(const stretch_set *set, int64_t time)
     return low;
 }
 
-void stretches_add(stretch_set *set, struct stretch added)
+void stretches_add(stretch_set *set, struct time_range added)
 {
     if (added.start >= added.end)
         return;
@@ -26,8 +26,8 @@ void stretches_add(stretch_set *set, struct stretch added)
     first -= first > 0 && set->items[first - 1].end == added.start;
     size_t last = first;
     for (; last < set->count && set->items[last].start <= added.end; last++)
-        added = (struct stretch){MIN(added.start, set->items[last].start),
-                                 MAX(added.end, set->items[last].end)};
+        added = (struct time_range){MIN(added.start, set->items[last].start),
+                                    MAX(added.end, set->items[last].end)};
     ARRAY_PUSH(set, added);
     const size_t later = set->count - 1 - last;
     memmove(&set->items[first + 1], &set->items[last], later * sizeof added);
@@ -35,7 +35,7 @@ void stretches_add(stretch_set *set, struct stretch added)
     set->count = first + 1 + later;
 }
 
-int64_t stretches_overlap(const stretch_set *set, struct stretch range)
+int64_t stretches_overlap(const stretch_set *set, struct time_range range)
 {
     int64_t overlap = 0;
     for (size_t at = stretches_after(set, range.start);

@@ -6,20 +6,20 @@
 
 #include <stdint.h>
 
-struct stretch {
+struct time_range {
     int64_t start;
     int64_t end; /* the first moment after it */
 };
 
-typedef ARRAY(struct stretch) stretch_set;
+typedef ARRAY(struct time_range) stretch_set;
 
 /* Joins it to those that it touches. An empty one adds nothing. */
-void stretches_add(stretch_set *set, struct stretch added);
+void stretches_add(stretch_set *set, struct time_range added);
 
 /* The index of the first that ends after `time`; the count if none does. */
 size_t stretches_after(const stretch_set *set, int64_t time);
 
 /* How much of `range` is in the set. */
-int64_t stretches_overlap(const stretch_set *set, struct stretch range);
+int64_t stretches_overlap(const stretch_set *set, struct time_range range);
 
 #endif

@@ -47,6 +47,7 @@ static void put_event_word(struct table *table, const struct trace_event *event)
         [RECORD_CPU] = "cpu",
         [RECORD_WAIT] = "wait",
         [RECORD_CORE_TIMES] = "core_times",
+        [RECORD_KEPT_FROM] = "kept_from",
         [RECORD_PROCESS_COST] = "process_cost",
         [RECORD_SPAN_ARG] = "arg",
         [RECORD_ASYNC_BEGIN] = "async_begin",

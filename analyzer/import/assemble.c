@@ -95,6 +95,9 @@ static void read_source(struct build *build, const struct source *source, size_t
     else if (source->inner_run != 0)
         is_whole =
             format->read_run(source->file->path, source->inner_run, build->sink, &progress, &error);
+    else if (format->read_copies != NULL)
+        is_whole = format->read_copies(source->file->path, &source->copies, build->sink,
+                                       &build->symbols, &progress, &error);
     else if (format->read != NULL)
         is_whole =
             format->read(source->file->path, build->sink, &build->symbols, &progress, &error);
@@ -128,8 +131,8 @@ static void read_pair(struct build *build, const struct source *recording, size_
     struct parsed_input *parsed =
         parses ? read_ahead_take(build->ahead, index + 1, &waiting) : NULL;
     begin_input(build, recording);
-    struct join *join = join_open(recording->file->path, &profile->subject, build->sink,
-                                  &build->symbols, &progress, &error);
+    struct join *join = join_open(recording->file->path, &recording->copies, &profile->subject,
+                                  build->sink, &build->symbols, &progress, &error);
     if (join != NULL && parses)
         profile->format->join(parsed, join, build->sink, &build->symbols, &waiting);
     else if (join != NULL)

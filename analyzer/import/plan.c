@@ -41,7 +41,16 @@ static bool is_companion(const struct source *source)
     return source->format->is_companion != NULL && source->format->is_companion(source->file->path);
 }
 
-/* Of a recording's copies, keeps the one with most events. */
+static bool is_better(const struct source *source, const struct source *than)
+{
+    if (is_companion(source) != is_companion(than))
+        return is_companion(than);
+    return source->probe.period.end > than->probe.period.end ||
+           (source->probe.period.end == than->probe.period.end &&
+            source->probe.events > than->probe.events);
+}
+
+/* A recording's files are read as one, under the name of that which reaches furthest. */
 static void add_source(struct plan *plan, struct map *sources_by_identity, struct source source)
 {
     const uint64_t identity = source.probe.identity;
@@ -50,16 +59,24 @@ static void add_source(struct plan *plan, struct map *sources_by_identity, struc
         return;
     }
     struct source *kept = &plan->sources.items[map_get(sources_by_identity, identity) - 1];
-    if (is_companion(kept) ||
-        (!is_companion(&source) && source.probe.events > kept->probe.events)) {
-        const struct source better = source;
-        source = *kept;
-        *kept = better;
+    if (is_better(&source, kept)) {
+        const struct source other = *kept;
+        *kept = source;
+        kept->copies = other.copies;
+        source = other;
     }
     /* A shell's `*` names a trace's ring file too, which is no mistake. */
-    if (!is_companion(&source))
+    const char *path = kept->file->path;
+    if (is_companion(&source) && strncmp(source.file->path, path, strlen(path)) == 0)
+        return;
+    if (source.probe.events == kept->probe.events &&
+        source.probe.period.end == kept->probe.period.end) {
         ARRAY_PUSH(&plan->duplicates, memory_format("%s: the same recording as %s; read once",
                                                     source.file->name, kept->file->name));
+        return;
+    }
+    ARRAY_PUSH(&kept->copies, source.file->path);
+    kept->probe.bytes += source.probe.bytes;
 }
 
 static void consider(struct plan *plan, struct map *sources_by_identity,
@@ -236,6 +253,8 @@ bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
 void plan_free(struct plan *plan)
 {
     input_files_free(&plan->files);
+    for (size_t index = 0; index < plan->sources.count; index++)
+        ARRAY_FREE(&plan->sources.items[index].copies);
     ARRAY_FREE(&plan->sources);
     run_list_free(&plan->runs);
     message_list_free(&plan->unusable);

@@ -9,6 +9,7 @@ struct source {
     const struct input_file *file;
     const struct input_format *format;
     struct input_probe probe;
+    copy_paths copies; /* they belong to the plan that found them */
     size_t run;        /* an index into the plan's */
     int64_t inner_run; /* which of the file's own runs to read; 0 for the usual one */
     /* The recording that a profile is joined to, whose source is just before; or NULL. */

@@ -39,12 +39,15 @@ struct profile_subject {
 struct input_probe {
     uint64_t bytes;
     uint64_t identity; /* equal in copies of one recording; 0 if the format has none */
-    uint64_t events;   /* of two copies, the one with more is read */
+    uint64_t events;
     const char *clock; /* the column of `input` */
     bool has_period;
     struct sink_period period;
     struct recorded_process recorded; /* if it has a period */
 };
+
+/* Other files of the same recording, such as its snapshots. */
+typedef ARRAY(const char *) copy_paths;
 
 struct join;
 struct parsed_input;
@@ -70,6 +73,10 @@ struct input_format {
     /* Feeds the sink's current input. False if an error stopped it early. */
     bool (*read)(const char *path, struct sink *sink, struct symbols *symbols,
                  const struct read_progress *progress, struct error *error);
+    /* In place of `read`, for a format whose probe gives an identity. */
+    bool (*read_copies)(const char *path, const copy_paths *copies, struct sink *sink,
+                        struct symbols *symbols, const struct read_progress *progress,
+                        struct error *error);
     /* For a file that holds runs before the one that `read` gives; else NULL. They count from 1. */
     int64_t (*count_runs)(const char *path);
     bool (*read_run)(const char *path, int64_t number, struct sink *sink,

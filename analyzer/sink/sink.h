@@ -310,8 +310,8 @@ enum unknown_cause {
 
 /* Nothing is known of the input's only process, or of one thread, for a time. Spans and waits that
  * end after this call keep their times, but count only for the rest. */
-void sink_unknown(struct sink *sink, struct stretch stretch, enum unknown_cause cause);
-void sink_thread_unknown(struct sink_track *track, struct stretch stretch,
+void sink_unknown(struct sink *sink, struct time_range stretch, enum unknown_cause cause);
+void sink_thread_unknown(struct sink_track *track, struct time_range stretch,
                          enum unknown_cause cause);
 
 /* The same id for the same arguments. `build_id` is empty if there is none. */
@@ -410,7 +410,18 @@ void sink_alloc_from(struct sink_track *track, const struct sink_block *block,
 void sink_earlier_sample(struct sink *sink, uint32_t upid, const struct sink_block *block,
                          const struct sink_origin *origin);
 
-/* The same without addresses: a release takes `size` bytes from the newest in bulk. */
+struct sink_live_sample {
+    struct sink_block block;
+    struct sink_origin origin;
+};
+
+/* The events go on at `ts`, after an unknown stretch. Only these samples are then known to be live:
+ * all else is given up. */
+void sink_resume_heaps(struct sink *sink, uint32_t upid, int64_t ts,
+                       const struct sink_live_sample *samples, size_t count);
+
+/* As sink_alloc() and sink_free(), without addresses: a release takes `size` bytes from the newest
+ * in bulk. */
 void sink_alloc_bulk(struct sink_track *track, const struct sink_block *block, int64_t objects);
 void sink_free_bulk(struct sink_track *track, const struct sink_block *block);
 

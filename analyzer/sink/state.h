@@ -63,6 +63,7 @@ struct sink {
         uint64_t arguments_refused;
         bool has_allocations;
         bool is_recorded_too;
+        bool is_resumed; /* it is past its first window */
         enum live_coverage coverage;
         stretch_set unknown;
         struct heaps heaps;

@@ -305,11 +305,16 @@ bool catalog_open(struct catalog *catalog, const char *path, const struct fold_w
     ring_image_release(&ring);
     if (done && catalog->chunks.count == 0)
         return explain_emptiness(catalog, path, error);
+    catalog_count(catalog);
+    return done;
+}
 
+void catalog_count(struct catalog *catalog)
+{
     catalog->totals.chunks = catalog->chunks.count;
+    catalog->totals.events = 0;
     for (size_t i = 0; i < catalog->chunks.count; i++)
         catalog->totals.events += catalog->chunks.items[i].header.event_count;
-    return done;
 }
 
 void catalog_release(struct catalog *catalog)

@@ -24,6 +24,9 @@ bool catalog_open(struct catalog *catalog, const char *path, const struct fold_w
                   struct error *error);
 void catalog_release(struct catalog *catalog);
 
+/* Brings the totals of chunks and events up to date. */
+void catalog_count(struct catalog *catalog);
+
 /* Like chunk_load(), but notes why a chunk is skipped. */
 enum chunk_load catalog_load(struct catalog *catalog, const struct chunk_place *chunk,
                              uint32_t wanted, struct chunk_parts *parts, struct error *error);

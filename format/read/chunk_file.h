@@ -19,7 +19,15 @@ struct chunk_place {
     struct chunk_header header;
     const struct chunk_file *file;
     uint64_t offset;
+    uint64_t added_at; /* among copies, if the recording itself lacks it: the number it stands at */
+    bool begins_copy;
+    uint16_t window;
 };
+
+static inline uint64_t chunk_number(const struct chunk_place *chunk)
+{
+    return chunk->added_at != 0 ? chunk->added_at : chunk->header.sequence;
+}
 
 typedef LIST(struct chunk_place) chunk_list;
 

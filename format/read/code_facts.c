@@ -95,7 +95,7 @@ bool code_facts_take(struct code_facts *facts, struct texts *texts, const struct
     case RECORD_STACKS:
         return take_stacks(facts, record);
     case RECORD_LIVE_SAMPLE:
-        return facts->has_live_samples || take_live_sample(facts, texts, record);
+        return take_live_sample(facts, texts, record);
     default:
         return true;
     }

@@ -11,7 +11,6 @@ struct code_facts {
     LIST(struct trace_frame) frames;
     LIST(struct trace_stack) stacks;
     LIST(struct trace_live_sample) live_samples;
-    bool has_live_samples; /* and takes no more */
 };
 
 /* Skips other kinds, and records that make no sense. False for lack of memory. */

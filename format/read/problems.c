@@ -58,6 +58,17 @@ void problems_add(struct problems *problems, enum problem_kind kind, uint64_t co
         .loses_blocks = notice != NULL ? notice->loses_blocks : !only_loses_calls(kind)};
 }
 
+void problems_add_all(struct problems *problems, const struct problems *others, const char *name)
+{
+    for (enum problem_kind kind = PROBLEM_ROTATED; kind < PROBLEM_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < others->count; i++) {
+            if (others->entries[i].kind == kinds[kind])
+                problems_add(problems, kind, others->entries[i].count, "in %s: %s", name,
+                             others->entries[i].message);
+        }
+    }
+}
+
 void problems_add_notices(struct problems *problems, const struct notice *notices, size_t count)
 {
     for (enum notice_cause cause = 0; count > 0 && cause < NOTICE_CAUSE_COUNT; cause++) {

@@ -30,6 +30,9 @@ struct problems {
 void problems_add(struct problems *problems, enum problem_kind kind, uint64_t count,
                   const char *format, ...) __attribute__((format(printf, 4, 5)));
 
+/* Those of another file, which their messages then name. */
+void problems_add_all(struct problems *problems, const struct problems *others, const char *name);
+
 void problems_add_loss(struct problems *problems, enum loss_cause cause, uint64_t count);
 void problems_add_notices(struct problems *problems, const struct notice *notices, size_t count);
 

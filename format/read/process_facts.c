@@ -13,6 +13,8 @@ struct gatherer {
     struct process_facts *facts;
     struct texts *texts;
     bool in_last_chunk;
+    struct trace_window *window;
+    bool in_first_file; /* of the window */
 };
 
 /* Any time that is believed can be subtracted from any other. */
@@ -33,7 +35,14 @@ static void see_time(struct trace_process *process, int64_t time)
         process->last_time = time;
 }
 
-static bool take_status(struct process_facts *facts, const struct record *record)
+static void see_moment(const struct gatherer *gatherer, int64_t time)
+{
+    see_time(&gatherer->facts->process, time);
+    if (time > gatherer->window->end)
+        gatherer->window->end = time;
+}
+
+static bool take_status(const struct gatherer *gatherer, const struct record *record)
 {
     const struct trace_status status = {
         .time = time_value(record, STATUS_TIME),
@@ -44,10 +53,12 @@ static bool take_status(struct process_facts *facts, const struct record *record
         .cgroup_limit = record_value(record, STATUS_CGROUP_LIMIT, -1),
         .file_resident = record_value(record, STATUS_FILE_RESIDENT, -1),
     };
+    struct process_facts *facts = gatherer->facts;
     const size_t count = facts->statuses.count;
+    /* Each rotated file repeats some that are older. */
     if (status.time <= (count > 0 ? facts->statuses.items[count - 1].time : -1))
         return true;
-    see_time(&facts->process, status.time);
+    see_moment(gatherer, status.time);
     return LIST_ADD(facts->statuses, status);
 }
 
@@ -124,16 +135,19 @@ static bool take_thread(struct gatherer *gatherer, const struct record *record)
         .start_time = start_time < 0 ? 0 : start_time,
         .order = facts->threads.count,
         .times = {-1, -1},
+        .window = -1,
     };
     return LIST_ADD(facts->threads, thread);
 }
 
-static bool take_thread_times(struct process_facts *facts, const struct record *record)
+static bool take_thread_times(const struct gatherer *gatherer, const struct record *record)
 {
+    struct process_facts *facts = gatherer->facts;
     const struct thread_facts thread = {
         .serial = (uint32_t)record_value(record, CORE_SERIAL, 0),
         .tid = -1,
-        .order = UINT64_MAX, /* after whatever says who the thread is */
+        .window = (int32_t)(gatherer->window - facts->windows.items),
+        .order = UINT64_MAX / 2 + facts->threads.count, /* after whatever says who the thread is */
         .times = {time_value(record, CORE_CPU), time_value(record, CORE_RUNNABLE)},
     };
     return LIST_ADD(facts->threads, thread);
@@ -176,11 +190,20 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         }
         return true;
     case RECORD_ENDING:
-        /* Only the oldest file's list of live samples adds to the events. */
-        facts->code.has_live_samples = true;
+        gatherer->in_first_file = false;
+        if (time_value(record, ENDING_TIME) > gatherer->window->end)
+            gatherer->window->end = time_value(record, ENDING_TIME);
         if (gatherer->in_last_chunk)
             take_ending(process, record);
         return true;
+    case RECORD_FILE_START:
+        if (gatherer->in_first_file)
+            gatherer->window->heap_time = time_value(record, 0);
+        return true;
+    case RECORD_LIVE_SAMPLE:
+        /* Only the oldest file's list adds to the events. */
+        gatherer->window->live_sample_count += gatherer->in_first_file;
+        return !gatherer->in_first_file || code_facts_take(&facts->code, gatherer->texts, record);
     case RECORD_ARGUMENT:
         return take_argument(gatherer, record);
     case RECORD_LABEL:
@@ -188,11 +211,11 @@ static bool take(struct gatherer *gatherer, const struct record *record)
     case RECORD_HEAP:
         return take_heap(gatherer, record);
     case RECORD_STATUS:
-        return take_status(facts, record);
+        return take_status(gatherer, record);
     case RECORD_NOTICE:
         return take_notice(facts, record);
     case RECORD_THREAD_TIMES:
-        return take_thread_times(facts, record);
+        return take_thread_times(gatherer, record);
     case RECORD_THREAD_START:
         return take_thread(gatherer, record);
     default:
@@ -250,6 +273,36 @@ void core_times_raise(int64_t times[CORE_SERIAL], const struct record *record)
     }
 }
 
+static bool is_older(const struct thread_facts *thread, const struct trace_window *window)
+{
+    return window->follows_loss && thread->start_time < window->start;
+}
+
+void core_times_confine(int64_t times[CORE_SERIAL], const struct thread_facts *thread,
+                        const struct trace_process *process)
+{
+    const bool is_unknown = thread->window < 0 && is_older(thread, &process->windows[0]);
+    for (unsigned i = 0; i < CORE_SERIAL; i++)
+        times[i] = is_unknown || times[i] < 0 ? -1 : times[i] - thread->unseen[i];
+}
+
+/* What a thread's times gained up to their first reading in a window was gained before it. */
+static void take_reading(struct thread_facts *thread, const struct thread_facts *reading,
+                         const struct trace_window *windows)
+{
+    const bool is_first =
+        reading->window > thread->window && is_older(thread, &windows[reading->window]);
+    for (unsigned i = 0; i < CORE_SERIAL; i++) {
+        if (reading->times[i] <= thread->times[i])
+            continue;
+        if (is_first)
+            thread->unseen[i] += reading->times[i] - (thread->times[i] > 0 ? thread->times[i] : 0);
+        thread->times[i] = reading->times[i];
+    }
+    if (reading->window > thread->window)
+        thread->window = reading->window;
+}
+
 static void merge_threads(struct process_facts *facts)
 {
     if (facts->threads.count == 0)
@@ -262,35 +315,44 @@ static void merge_threads(struct process_facts *facts)
             *++last = threads[i];
         else if (threads[i].name != 0)
             last->name = threads[i].name;
-        core_times_raise(last->times,
-                         &(struct record){.values = threads[i].times, .value_count = CORE_SERIAL});
+        take_reading(last, &threads[i], facts->windows.items);
     }
     facts->threads.count = (size_t)(last - threads) + 1;
 }
 
-static void note_missing_chunks(const struct trace_process *process, struct catalog *catalog)
+static void note_unknown_chunks(struct catalog *catalog)
 {
-    uint64_t expected = 0;
     for (size_t i = 0; i < catalog->chunks.count; i++) {
-        const struct chunk_header *header = &catalog->chunks.items[i].header;
-        const uint64_t missing = header->sequence - expected;
-        /* A flight recorder that is read while it runs may reuse a file between two of our reads.
-         */
-        const bool rotated =
-            (process->flags & PROCESS_FLIGHT_RECORDER) != 0 && (i == 0 || catalog->ring_is_alive);
-        if (missing > 0 && rotated)
-            problems_add(&catalog->problems, PROBLEM_ROTATED, missing,
-                         "older events were rotated away, to keep within PASSTRACE_MAX_SIZE");
-        else if (missing > 0)
-            problems_add(&catalog->problems, PROBLEM_MISSING_CHUNKS, missing,
-                         "chunks are missing, from number %" PRIu64 " to %" PRIu64, expected,
-                         header->sequence - 1);
-        if (header->type != CHUNK_FACTS && header->type != CHUNK_EVENTS)
+        const uint8_t type = catalog->chunks.items[i].header.type;
+        if (type != CHUNK_FACTS && type != CHUNK_EVENTS)
             problems_add(&catalog->problems, PROBLEM_UNKNOWN_CHUNK, 1,
-                         "optional chunks of type %u, from a newer passtrace, were skipped",
-                         header->type);
-        expected = header->sequence + 1;
+                         "optional chunks of type %u, from a newer passtrace, were skipped", type);
     }
+}
+
+/* Each file of a flight recorder says so near its start, and its last chunk again. */
+static bool is_flight_recorder(struct catalog *catalog, struct chunk_parts *parts)
+{
+    struct error reported_later;
+    for (size_t i = 0; i < catalog->chunks.count; i++) {
+        const struct chunk_place *chunk = &catalog->chunks.items[i];
+        if (chunk->header.type != CHUNK_FACTS ||
+            chunk_load(chunk, &catalog->tools, 1U << PART_FACTS, parts, &reported_later) !=
+                CHUNK_LOADED)
+            continue;
+        int64_t values[RECORD_MAX_VALUES];
+        for (struct record fact; cursor_record(&parts->parts[PART_FACTS], values, &fact);) {
+            if (fact.kind == RECORD_PROCESS)
+                return (record_value(&fact, PROCESS_FLAGS, 0) & PROCESS_FLIGHT_RECORDER) != 0;
+        }
+    }
+    return false;
+}
+
+static bool has_holes(const chunk_list *chunks)
+{
+    return chunks->items[chunks->count - 1].header.sequence != chunks->count - 1 ||
+           chunks->items[0].begins_copy;
 }
 
 /* A kill may tear the last write, but then the ring file has those events. */
@@ -323,14 +385,28 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
         .last_time = -1,
         .exit_code = -1,
     };
-    struct gatherer gatherer = {facts, texts, false};
+    struct gatherer gatherer = {.facts = facts, .texts = texts};
     struct chunk_parts parts = {0};
+    if (!windows_find(&facts->windows, catalog,
+                      has_holes(&catalog->chunks) && is_flight_recorder(catalog, &parts))) {
+        free(parts.bytes.items);
+        return error_set(error, "%s: %s", catalog->trace_path, strerror(ENOMEM));
+    }
     bool done = true;
     for (size_t i = 0; done && i < catalog->chunks.count; i++) {
+        struct trace_window *window = &facts->windows.items[catalog->chunks.items[i].window];
+        if (window != gatherer.window) {
+            gatherer.window = window;
+            gatherer.in_first_file = true;
+            window->first_live_sample = facts->code.live_samples.count;
+        }
         gatherer.in_last_chunk = i + 1 == catalog->chunks.count;
         done = read_chunk(&gatherer, catalog, &catalog->chunks.items[i], &parts, error);
     }
     free(parts.bytes.items);
+    windows_settle(&facts->windows, process);
+    process->windows = facts->windows.items;
+    process->window_count = facts->windows.count;
     merge_threads(facts);
     merge_notices(facts);
     process->notices = facts->notices.items;
@@ -345,7 +421,7 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     process->statuses = facts->statuses.items;
     process->status_count = facts->statuses.count;
 
-    note_missing_chunks(process, catalog);
+    note_unknown_chunks(catalog);
     note_truncation(process, catalog);
     for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
         problems_add_loss(&catalog->problems, cause, facts->losses[cause]);
@@ -362,6 +438,7 @@ void process_facts_release(struct process_facts *facts)
     code_facts_release(&facts->code);
     free(facts->statuses.items);
     free(facts->threads.items);
+    free(facts->windows.items);
 }
 
 const struct thread_facts *process_facts_thread(const struct process_facts *facts, uint32_t serial)

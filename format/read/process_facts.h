@@ -4,6 +4,7 @@
 
 #include "format/read/catalog.h"
 #include "format/read/code_facts.h"
+#include "format/read/windows.h"
 
 struct thread_facts {
     uint32_t serial;
@@ -11,7 +12,9 @@ struct thread_facts {
     int64_t tid;
     int64_t start_time; /* 0: unknown */
     uint64_t order;
-    int64_t times[CORE_SERIAL]; /* by enum core_value */
+    int64_t times[CORE_SERIAL];  /* by enum core_value */
+    int64_t unseen[CORE_SERIAL]; /* the part of them that is outside the windows */
+    int32_t window;              /* in which they were last read; -1 before that */
 };
 
 struct process_facts {
@@ -23,6 +26,7 @@ struct process_facts {
     LIST(struct trace_status) statuses;
     LIST(struct notice) notices;
     struct code_facts code;
+    window_list windows;
     LIST(struct thread_facts) threads; /* by serial */
 };
 
@@ -36,5 +40,9 @@ const struct thread_facts *process_facts_thread(const struct process_facts *fact
 
 /* Keeps the higher of each: both the thread and the drain tell them, at different moments. */
 void core_times_raise(int64_t times[CORE_SERIAL], const struct record *record);
+
+/* Takes off what lies outside the windows; they become -1 if that is not known. */
+void core_times_confine(int64_t times[CORE_SERIAL], const struct thread_facts *thread,
+                        const struct trace_process *process);
 
 #endif

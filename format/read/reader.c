@@ -1,6 +1,7 @@
 /* Merges the lanes by time, with a heap whose top is the lane of the last event returned. */
 #include "format/read/reader.h"
 
+#include "format/read/copies.h"
 #include "format/read/events/lane_reader.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 
 struct trace_reader {
     struct lane_context context;
+    struct copies copies;
     struct lane_reader *lanes;
     uint32_t lane_count;
     struct lane_reader **heap;
@@ -84,6 +86,12 @@ static bool start_lanes(struct trace_reader *reader)
 
 struct trace_reader *trace_open(const char *path, struct error *error)
 {
+    return trace_open_with(path, NULL, 0, error);
+}
+
+struct trace_reader *trace_open_with(const char *path, const char *const *copies, size_t count,
+                                     struct error *error)
+{
     struct trace_reader *reader = calloc(1, sizeof *reader);
     if (reader == NULL) {
         error_set(error, "%s: %s", path, strerror(errno));
@@ -91,6 +99,7 @@ struct trace_reader *trace_open(const char *path, struct error *error)
     }
     struct lane_context *context = &reader->context;
     if (catalog_open(&context->catalog, path, NULL, error) &&
+        copies_join(&reader->copies, &context->catalog, copies, count, error) &&
         process_facts_read(&context->facts, &context->catalog, &context->texts, error) &&
         (start_lanes(reader) || error_set(error, "%s: %s", path, strerror(ENOMEM))))
         return reader;
@@ -109,6 +118,7 @@ void trace_close(struct trace_reader *reader)
     texts_release(&reader->context.texts);
     process_facts_release(&reader->context.facts);
     catalog_release(&reader->context.catalog);
+    copies_release(&reader->copies);
     free(reader);
 }
 

@@ -74,11 +74,20 @@ struct trace_stack {
     uint32_t frame;
 };
 
-/* A sample that was allocated before the kept events, and was live when they began. Its own event
- * may follow all the same. */
+/* A sample that was live at a window's `heap_time`. Its own event may follow all the same. */
 struct trace_live_sample {
     uint32_t heap; /* a name */
     int64_t values[SAMPLE_VALUE_COUNT];
+};
+
+/* A stretch whose events were kept. A recording has one, or more if its snapshots lie apart. */
+struct trace_window {
+    int64_t start;
+    int64_t end;
+    bool follows_loss; /* else it starts with the recording */
+    int64_t heap_time; /* from then on no thread's events are missing */
+    size_t first_live_sample;
+    size_t live_sample_count;
 };
 
 /* Numbers are -1 and strings NULL where the trace does not give them. */
@@ -117,6 +126,9 @@ struct trace_process {
     size_t stack_count;
     const struct trace_live_sample *live_samples;
     size_t live_sample_count;
+
+    const struct trace_window *windows; /* in order; at least one */
+    size_t window_count;
 };
 
 enum trace_event_type {
@@ -140,6 +152,7 @@ enum trace_event_flag {
 struct trace_event {
     uint8_t type;    /* enum trace_event_type */
     uint8_t flags;   /* enum trace_event_flag */
+    uint16_t window; /* of a TRACE_RECORD: the index of the one that it was kept in */
     uint32_t thread; /* 0, 1, 2... in order of TRACE_THREAD_START */
     uint32_t name;   /* for trace_name(); small and dense, equal for equal text; 0 for none */
     uint32_t stack;
@@ -175,6 +188,10 @@ struct trace_reader;
 /* `path` is a trace or a ring file; neither is changed. NULL if it is missing, empty, foreign,
  * too new or without one whole chunk. */
 struct trace_reader *trace_open(const char *path, struct error *error);
+
+/* With other traces of the same recording, such as its snapshots. Each event comes once. */
+struct trace_reader *trace_open_with(const char *path, const char *const *copies, size_t count,
+                                     struct error *error);
 void trace_close(struct trace_reader *reader);
 
 /* Complete from trace_open() on; valid until trace_close(). */

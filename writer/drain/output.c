@@ -34,6 +34,7 @@ int output_open(struct output *output, const struct drain_job *job)
     header_of(output)->pid = job->host.pid;
     header_of(output)->recording_id = output->trace.recording_id;
     output->defined = (struct log_cursor){0};
+    output->latest_stamp = output->latest_tick = 0;
     atomic_store(&output->clock.count, 0);
     memset(output->lanes[0], 0, offsetof(struct lane_state, spans));
     output->encoder.is_only_lane = true;
@@ -128,6 +129,12 @@ void output_lane(struct output *output, uint32_t number, uint64_t head)
         /* The host has written over its ring. The reader sees the positions jump. */
         count_unwritten(output, 1);
         state->position = head;
+    }
+    if (state->tick > output->latest_tick)
+        output->latest_tick = state->tick;
+    if (state->stamp > output->latest_stamp) {
+        output->latest_stamp = state->stamp;
+        atomic_store(&output->ring.front->control.latest_stamp, state->stamp);
     }
     lane_release(state, output_ring(output, number));
 }
@@ -239,13 +246,15 @@ static void put_identity(struct output *output)
     }
 }
 
-/* False unless it is live. Sequentially consistent: pairs with share() of writer/stacks/samples.c.
+/* False unless it was live at that stamp. Sequentially consistent: pairs with share() of
+ * writer/stacks/samples.c.
  */
-static bool read_sample(const struct shared_sample *shared, uint32_t *heap,
+static bool read_sample(const struct shared_sample *shared, uint64_t stamp, uint32_t *heap,
                         int64_t values[SAMPLE_VALUE_COUNT])
 {
     const uint64_t version = atomic_load(&shared->version);
-    if (version % 2 == 0)
+    if (version % 2 == 0 || atomic_load(&shared->made) > stamp ||
+        atomic_load(&shared->freed) <= stamp)
         return false;
     *heap = (uint32_t)atomic_load(&shared->heap);
     for (int i = 0; i < SAMPLE_VALUE_COUNT; i++)
@@ -253,17 +262,20 @@ static bool read_sample(const struct shared_sample *shared, uint32_t *heap,
     return atomic_load(&shared->version) == version;
 }
 
+/* As of the last event in the older files: the rings may hold much that is later. */
 static void append_live_samples(struct output *output)
 {
     struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
     chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    const int64_t time = (int64_t)(output->latest_tick * TICK_NS);
+    chunk_put_fact(&output->encoder.builder, RECORD_FILE_START, &time, 1);
     for (uint32_t segment = 0; segment < output->ring.counts[REGION_SAMPLES]; segment++) {
         const struct shared_sample *samples =
             output->ring.segments[REGION_SAMPLES][segment].mapping;
         for (uint64_t i = 0; i < segment_samples(segment); i++) {
             uint32_t heap = 0;
             int64_t values[SAMPLE_VALUE_COUNT];
-            if (!read_sample(&samples[i], &heap, values))
+            if (!read_sample(&samples[i], output->latest_stamp, &heap, values))
                 continue;
             struct record record = {
                 .kind = RECORD_LIVE_SAMPLE, .values = values, .value_count = SAMPLE_VALUE_COUNT};

@@ -29,6 +29,8 @@ struct output {
     struct log_cursor defined; /* the facts before this are in the trace */
     struct log_names names;
     struct clock_map clock; /* the ring file has a copy, for recovery */
+    uint64_t latest_stamp;  /* of the events that have left the rings */
+    uint64_t latest_tick;
     struct stack_batch batch;
     struct lane_state *lanes[MAX_LANES];
     int64_t thread_times[MAX_LANES]

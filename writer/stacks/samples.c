@@ -9,10 +9,14 @@
 #include <errno.h>
 #include <string.h>
 
+enum {
+    MOST_RETIRED = 1 << 16 /* about what a full ring can release */
+};
+
 struct entry {
     struct sampled_block block;
-    uint32_t next; /* in its slot, or among the unused */
-    bool is_live;
+    uint32_t next;  /* in its slot, or among the unused */
+    uint64_t freed; /* a stamp */
 };
 
 _Atomic uint64_t sample_filter[(1 << SAMPLE_SLOT_BITS) / 8 / 64];
@@ -20,7 +24,9 @@ static uint32_t *slots; /* mapped for the first sample */
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static struct buffer entries; /* numbered from 1 */
-static uint32_t first_unused;
+static struct {
+    uint32_t first, last, count;
+} unused;               /* a queue */
 static bool are_shared; /* with the drain */
 
 static struct entry *entry_at(uint32_t number)
@@ -53,31 +59,67 @@ static void forget_all(void)
         atomic_store(&sample_filter[word], 0);
     }
     entries.size = 0;
-    first_unused = 0;
+    unused.count = 0;
 }
 
-/* Copies an entry to the ring file, or with NULL takes it out. */
-static void share(uint32_t number, const struct sampled_block *block)
+/* NULL if the ring file has no room for it. */
+static struct shared_sample *shared_entry(uint32_t number)
 {
-    if (!are_shared || current_generation() == 0)
-        return;
     uint64_t index = number - 1;
     uint32_t segment = 0;
     for (; index >= segment_samples(segment); segment++)
         index -= segment_samples(segment);
     struct shared_sample *shared = regions_segment(REGION_SAMPLES, segment);
+    return shared != NULL ? shared + index : NULL;
+}
+
+static bool is_sharing(void)
+{
+    return are_shared && current_generation() != 0;
+}
+
+static uint64_t event_stamp(void)
+{
+    return stamp_now(atomic_load(&the_recording()->uses_cycles));
+}
+
+/* Copies an entry to the ring file. */
+static void share(uint32_t number, const struct sampled_block *block)
+{
+    if (!is_sharing())
+        return;
+    struct shared_sample *shared = shared_entry(number);
     if (shared == NULL) {
-        count_loss(LOSS_NO_RING, block != NULL);
+        count_loss(LOSS_NO_RING, 1);
         return;
     }
-    shared += index;
     /* Sequentially consistent: pairs with read_sample() of writer/drain/output.c. */
-    for (int i = 0; block != NULL && i < SAMPLE_VALUE_COUNT; i++)
-        atomic_store(&shared->values[i], block->values[i]);
-    if (block != NULL)
-        atomic_store(&shared->heap, block->heap);
-    if (atomic_load(&shared->version) % 2 != (block != NULL))
+    if (atomic_load(&shared->version) % 2 != 0)
         atomic_fetch_add(&shared->version, 1);
+    for (int i = 0; i < SAMPLE_VALUE_COUNT; i++)
+        atomic_store(&shared->values[i], block->values[i]);
+    atomic_store(&shared->heap, block->heap);
+    atomic_store(&shared->made, event_stamp());
+    atomic_store(&shared->freed, UINT64_MAX);
+    atomic_fetch_add(&shared->version, 1);
+}
+
+static void retire(uint32_t number)
+{
+    struct shared_sample *shared = is_sharing() ? shared_entry(number) : NULL;
+    *entry_at(number) = (struct entry){.freed = shared != NULL ? event_stamp() : 0};
+    if (shared != NULL)
+        atomic_store(&shared->freed, entry_at(number)->freed);
+    *(unused.count++ > 0 ? &entry_at(unused.last)->next : &unused.first) = number;
+    unused.last = number;
+}
+
+/* Until the drain has passed its release, the next file must still list it. */
+static bool can_reuse(void)
+{
+    return unused.count > 0 &&
+           (!is_sharing() || unused.count > MOST_RETIRED ||
+            entry_at(unused.first)->freed <= atomic_load(&the_control()->latest_stamp));
 }
 
 static bool remember(const struct sampled_block *block)
@@ -86,16 +128,18 @@ static bool remember(const struct sampled_block *block)
         return false;
     if (slots == NULL)
         slots = pages_map(sizeof *slots << SAMPLE_SLOT_BITS);
-    uint32_t number = first_unused;
-    if (number != 0) {
-        first_unused = entry_at(number)->next;
+    uint32_t number = 0;
+    if (can_reuse()) {
+        number = unused.first;
+        unused.first = entry_at(number)->next;
+        unused.count--;
     } else if (slots != NULL && buffer_reserve(&entries, sizeof(struct entry))) {
         entries.size += sizeof(struct entry);
         number = entry_count();
     }
     if (number != 0) {
         const uint32_t slot = sample_slot_number((uint64_t)block->values[SAMPLE_ADDRESS]);
-        *entry_at(number) = (struct entry){*block, slots[slot], true};
+        *entry_at(number) = (struct entry){*block, slots[slot], 0};
         set_slot(slot, number);
         share(number, block);
     }
@@ -140,9 +184,7 @@ bool sample_take(uint32_t heap, uint64_t address, struct sampled_block *block)
             else
                 set_slot(sample_slot_number(address), entry->next);
             *block = entry->block;
-            *entry = (struct entry){.next = first_unused};
-            first_unused = number;
-            share(number, NULL);
+            retire(number);
             break;
         }
         before = entry;

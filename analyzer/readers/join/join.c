@@ -32,11 +32,12 @@ struct join {
     int64_t due;          /* which none has before this */
 };
 
-struct join *join_open(const char *path, const struct profile_subject *subject, struct sink *sink,
+struct join *join_open(const char *path, const copy_paths *copies,
+                       const struct profile_subject *subject, struct sink *sink,
                        struct symbols *symbols, const struct read_progress *progress,
                        struct error *error)
 {
-    struct feed *feed = native_open(path, sink, symbols, progress, error);
+    struct feed *feed = native_open(path, copies, sink, symbols, progress, error);
     if (feed == NULL)
         return NULL;
     struct join *join = memory_zeroed(1, sizeof *join);

@@ -10,7 +10,8 @@
 struct join_thread;
 
 /* Feeds the sink's current input. NULL if the recording at `path` cannot be opened. */
-struct join *join_open(const char *path, const struct profile_subject *subject, struct sink *sink,
+struct join *join_open(const char *path, const copy_paths *copies,
+                       const struct profile_subject *subject, struct sink *sink,
                        struct symbols *symbols, const struct read_progress *progress,
                        struct error *error);
 

@@ -1,6 +1,7 @@
 /* passtrace's own traces and ring files. */
 #include "analyzer/readers/native/native.h"
 
+#include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 #include "analyzer/readers/native/arguments.h"
@@ -37,6 +38,10 @@ struct feed {
     struct fibers *fibers;
     ARRAY(struct native_thread) threads; /* by the reader's thread */
     ARRAY(uint32_t) names;               /* the sink's by the reader's; 0 until needed */
+    size_t windows_entered;
+    int64_t next_window_time;
+    int64_t heap_time;       /* of the current window */
+    struct map listed_heaps; /* a set of the reader's names: those with live samples in a list */
 };
 
 /* A file too short to sniff is a trace if it starts like one, or if its parts or ring file read. */
@@ -156,9 +161,8 @@ static void feed_bulk(struct feed *feed, struct sink_track *track, const struct 
         sink_free_bulk(track, &block);
 }
 
-/* `track` is NULL for a sample from before the events. */
-static void feed_sample(struct feed *feed, struct sink_track *track, struct sink_block block,
-                        const struct record *record)
+static struct sink_live_sample sample_of(struct feed *feed, struct sink_block block,
+                                         const struct record *record)
 {
     block.address = (uint64_t)record_value(record, SAMPLE_ADDRESS, 0);
     block.size = (uint64_t)record_value(record, SAMPLE_BYTES, 0);
@@ -169,21 +173,51 @@ static void feed_sample(struct feed *feed, struct sink_track *track, struct sink
     };
     if (block.heap == feed->default_heap)
         ocaml_runtime_claim_alloc(&feed->code.ocaml, &block, &origin);
-    if (track != NULL)
-        sink_alloc_from(track, &block, &origin);
-    else
-        sink_earlier_sample(feed->sink, feed->upid, &block, &origin);
+    return (struct sink_live_sample){block, origin};
 }
 
-static void feed_live_samples(struct feed *feed, const struct trace_process *process)
+static void feed_sample(struct feed *feed, struct sink_track *track,
+                        const struct trace_event *event)
 {
-    for (size_t index = 0; index < process->live_sample_count; index++) {
-        const struct trace_live_sample *sample = &process->live_samples[index];
-        const struct sink_block block = {.ts = process->start_time,
-                                         .heap = named_heap(feed, sample->heap)};
-        feed_sample(feed, NULL, block,
-                    &(struct record){.value_count = SAMPLE_VALUE_COUNT, .values = sample->values});
+    const struct sink_block block = {.ts = event->time, .heap = named_heap(feed, event->name)};
+    struct sink_live_sample sample = sample_of(feed, block, &event->record);
+    /* The window's list has it, if it lived on. */
+    if (event->time < feed->heap_time)
+        sample.block.address = 0;
+    sink_alloc_from(track, &sample.block, &sample.origin);
+}
+
+/* The heaps start from the samples that were live as the next window begins. */
+static void enter_window(struct feed *feed)
+{
+    const struct trace_process *process = trace_process(feed->reader);
+    const struct trace_window *window = &process->windows[feed->windows_entered++];
+    feed->next_window_time =
+        feed->windows_entered < process->window_count ? window[1].start : INT64_MAX;
+    feed->heap_time = window->follows_loss ? window->heap_time : 0;
+    ARRAY(struct sink_live_sample) samples = {0};
+    for (size_t index = 0; index < window->live_sample_count; index++) {
+        const struct trace_live_sample *live =
+            &process->live_samples[window->first_live_sample + index];
+        const struct sink_block block = {.ts = window->start, .heap = named_heap(feed, live->heap)};
+        const struct record record = {.value_count = SAMPLE_VALUE_COUNT, .values = live->values};
+        map_add(&feed->listed_heaps, live->heap, 1);
+        ARRAY_PUSH(&samples, sample_of(feed, block, &record));
     }
+    if (window != process->windows)
+        sink_resume_heaps(feed->sink, feed->upid, window->start, samples.items, samples.count);
+    for (size_t index = 0; window == process->windows && index < samples.count; index++)
+        sink_earlier_sample(feed->sink, feed->upid, &samples.items[index].block,
+                            &samples.items[index].origin);
+    ARRAY_FREE(&samples);
+}
+
+static void feed_kept_from(const struct feed *feed, struct sink_track *track,
+                           const struct trace_event *event)
+{
+    const int64_t start = trace_process(feed->reader)->windows[event->window].start;
+    sink_thread_unknown(track, (struct time_range){start, start + event->record.values[0]},
+                        event->window == 0 ? UNKNOWN_ROTATED : UNKNOWN_BETWEEN_SNAPSHOTS);
 }
 
 static void feed_mapping(struct feed *feed, struct sink_track *track,
@@ -259,9 +293,10 @@ static void feed_record(struct feed *feed, struct sink_track *track,
         feed_bulk(feed, track, event);
         break;
     case RECORD_SAMPLE:
-        feed_sample(feed, track,
-                    (struct sink_block){.ts = event->time, .heap = named_heap(feed, event->name)},
-                    record);
+        feed_sample(feed, track, event);
+        break;
+    case RECORD_KEPT_FROM:
+        feed_kept_from(feed, track, event);
         break;
     case RECORD_MAPPING:
         feed_mapping(feed, track, event);
@@ -312,7 +347,7 @@ static void feed_block(struct feed *feed, struct sink_track *track, const struct
         if (block.heap == feed->default_heap)
             ocaml_runtime_claim_alloc(&feed->code.ocaml, &block, &origin);
         sink_alloc_from(track, &block, &origin);
-    } else {
+    } else if (event->time >= feed->heap_time || map_get(&feed->listed_heaps, event->name) == 0) {
         if (block.heap == feed->default_heap)
             ocaml_runtime_claim_free(&feed->code.ocaml, &block);
         sink_free(track, &block);
@@ -321,6 +356,8 @@ static void feed_block(struct feed *feed, struct sink_track *track, const struct
 
 void native_feed(struct feed *feed, const struct trace_event *event)
 {
+    while (event->time >= feed->next_window_time)
+        enter_window(feed);
     if (event->type == TRACE_THREAD_START) {
         feed_thread_start(feed, event);
         return;
@@ -330,7 +367,7 @@ void native_feed(struct feed *feed, const struct trace_event *event)
     struct sink_track *track = thread->track;
     switch (event->type) {
     case TRACE_THREAD_END:
-        native_feed_core_times(track, event);
+        native_feed_core_times(trace_process(feed->reader), track, event);
         sink_thread_end(track, event->time, (event->flags & TRACE_UNFINISHED) != 0);
         break;
     case TRACE_BEGIN:
@@ -376,10 +413,11 @@ static void feed_problems(const struct feed *feed)
     }
 }
 
-struct feed *native_open(const char *path, struct sink *sink, struct symbols *symbols,
-                         const struct read_progress *progress, struct error *error)
+struct feed *native_open(const char *path, const copy_paths *copies, struct sink *sink,
+                         struct symbols *symbols, const struct read_progress *progress,
+                         struct error *error)
 {
-    struct trace_reader *reader = trace_open(path, error);
+    struct trace_reader *reader = trace_open_with(path, copies->items, copies->count, error);
     if (reader == NULL)
         return NULL;
     const struct trace_process *process = trace_process(reader);
@@ -394,7 +432,7 @@ struct feed *native_open(const char *path, struct sink *sink, struct symbols *sy
     feed->code = (struct native_code){.sink = sink, .symbols = symbols, .process = process};
     native_code_begin(&feed->code, path, feed->upid);
     feed_alloc_mode(feed, process);
-    feed_live_samples(feed, process);
+    enter_window(feed);
     return feed;
 }
 
@@ -437,15 +475,17 @@ bool native_close(struct feed *feed, struct error *error)
     ARRAY_FREE(&feed->arguments.keys);
     ARRAY_FREE(&feed->threads);
     ARRAY_FREE(&feed->names);
+    map_free(&feed->listed_heaps);
     trace_close(feed->reader);
     free(feed);
     return !failed;
 }
 
-static bool read_trace(const char *path, struct sink *sink, struct symbols *symbols,
-                       const struct read_progress *progress, struct error *error)
+static bool read_trace(const char *path, const copy_paths *copies, struct sink *sink,
+                       struct symbols *symbols, const struct read_progress *progress,
+                       struct error *error)
 {
-    struct feed *feed = native_open(path, sink, symbols, progress, error);
+    struct feed *feed = native_open(path, copies, sink, symbols, progress, error);
     if (feed == NULL)
         return false;
     for (const struct trace_event *event; (event = native_next(feed)) != NULL;)
@@ -458,5 +498,5 @@ const struct input_format native_format = {
     .recognizes = recognizes,
     .is_companion = trace_is_companion,
     .probe = probe_trace,
-    .read = read_trace,
+    .read_copies = read_trace,
 };

@@ -8,8 +8,9 @@
 struct feed;
 
 /* Feeds what is known of the process. NULL if the file cannot be opened. */
-struct feed *native_open(const char *path, struct sink *sink, struct symbols *symbols,
-                         const struct read_progress *progress, struct error *error);
+struct feed *native_open(const char *path, const copy_paths *copies, struct sink *sink,
+                         struct symbols *symbols, const struct read_progress *progress,
+                         struct error *error);
 
 const struct trace_process *native_process(const struct feed *feed);
 uint32_t native_upid(const struct feed *feed);

@@ -51,6 +51,18 @@ static int64_t peak_resident(const struct trace_process *process)
     return peak;
 }
 
+/* After a loss only samples tell what was live, and only within the windows. */
+static bool covers_peak(const struct trace_process *process, const struct trace_status *first_seen)
+{
+    const struct trace_window *window = &process->windows[0];
+    if (first_seen->time <= window->end && !window->follows_loss)
+        return true;
+    window = &process->windows[process->window_count - 1];
+    return !window->follows_loss ||
+           (process->alloc_mode == ALLOC_SAMPLED && first_seen > process->statuses &&
+            first_seen[-1].time >= window->start);
+}
+
 void native_feed_resident(struct sink *sink, const struct trace_process *process, uint32_t upid,
                           uint32_t malloc_heap)
 {
@@ -59,11 +71,23 @@ void native_feed_resident(struct sink *sink, const struct trace_process *process
         const struct trace_status *status = &process->statuses[index];
         if ((status->peak_resident == peak || status->resident == peak) &&
             status->file_resident >= 0) {
-            sink_resident(sink, upid,
-                          &(struct sink_resident){peak, status->file_resident, malloc_heap});
+            if (covers_peak(process, status))
+                sink_resident(sink, upid,
+                              &(struct sink_resident){peak, status->file_resident, malloc_heap});
             return;
         }
     }
+}
+
+static void feed_unknown(struct sink *sink, const struct trace_process *process)
+{
+    const struct trace_window *windows = process->windows;
+    if (windows[0].follows_loss && process->start_time >= 0)
+        sink_unknown(sink, (struct time_range){process->start_time, windows[0].start},
+                     UNKNOWN_ROTATED);
+    for (size_t index = 1; index < process->window_count; index++)
+        sink_unknown(sink, (struct time_range){windows[index - 1].end, windows[index].start},
+                     UNKNOWN_BETWEEN_SNAPSHOTS);
 }
 
 uint32_t native_feed_process(struct sink *sink, const struct trace_process *process)
@@ -86,6 +110,7 @@ uint32_t native_feed_process(struct sink *sink, const struct trace_process *proc
         .argument_count = process->argument_count,
     };
     const uint32_t upid = sink_process(sink, &row);
+    feed_unknown(sink, process);
     for (size_t index = 0; index < process->label_count; index++)
         sink_label(sink, upid, process->labels[index].key, process->labels[index].value);
     for (size_t index = 0; index < process->status_count; index++) {

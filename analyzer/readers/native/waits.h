@@ -8,6 +8,7 @@ void native_feed_wait(const struct native_code *code, struct sink_track *track,
                       const struct trace_event *event);
 
 /* At the thread's end. */
-void native_feed_core_times(struct sink_track *track, const struct trace_event *end);
+void native_feed_core_times(const struct trace_process *process, struct sink_track *track,
+                            const struct trace_event *end);
 
 #endif

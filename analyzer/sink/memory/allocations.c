@@ -43,7 +43,7 @@ static int64_t add_row(struct sink *sink, struct sink_track *track, const struct
                  cell_integer(origin->is_sample),
                  cell_if(block->address != 0 || !origin->is_sample, (int64_t)block->address),
                  cell_integer(saturate(block->size)), cell_integer(origin->objects),
-                 cell_if(track != NULL, block->ts), cell_id(0),
+                 cell_if(track != NULL || sink->input.is_resumed, block->ts), cell_id(0),
                  cell_integer(heap_peak_count(heap)));
     return sink->last_allocation_id;
 }

@@ -185,6 +185,11 @@ void sink_mapping(struct sink_track *track, const struct sink_block *block,
     }
 }
 
+void mappings_forget(struct heap *heap, int64_t ts)
+{
+    unmap(&(struct change){.heap = heap, .ts = ts}, (struct range){.end = ADDRESS_LIMIT});
+}
+
 void mappings_free(struct mappings *mappings)
 {
     tdestroy(mappings->tree, free);

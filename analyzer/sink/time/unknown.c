@@ -7,14 +7,14 @@
 
 /* Leaves out what the whole process has already, so that no moment is in two rows of a thread. */
 static void add(struct sink *sink, const struct sink_track *place, stretch_set *set,
-                struct stretch rest, enum unknown_cause cause)
+                struct time_range rest, enum unknown_cause cause)
 {
     const stretch_set *shared = &sink->input.unknown;
     while (rest.start < rest.end) {
         const size_t at = stretches_after(shared, rest.start);
-        const struct stretch next =
-            at < shared->count ? shared->items[at] : (struct stretch){rest.end, rest.end};
-        const struct stretch piece = {rest.start, MIN(rest.end, next.start)};
+        const struct time_range next =
+            at < shared->count ? shared->items[at] : (struct time_range){rest.end, rest.end};
+        const struct time_range piece = {rest.start, MIN(rest.end, next.start)};
         if (piece.start < piece.end)
             STORE_INSERT(sink->store, "_unknown", cell_id(sink->input.first_upid),
                          cell_id(place != NULL ? place->utid : 0), cell_integer(piece.start),
@@ -25,19 +25,20 @@ static void add(struct sink *sink, const struct sink_track *place, stretch_set *
     }
 }
 
-void sink_unknown(struct sink *sink, struct stretch stretch, enum unknown_cause cause)
+void sink_unknown(struct sink *sink, struct time_range stretch, enum unknown_cause cause)
 {
     add(sink, NULL, &sink->input.unknown, stretch, cause);
 }
 
-void sink_thread_unknown(struct sink_track *track, struct stretch stretch, enum unknown_cause cause)
+void sink_thread_unknown(struct sink_track *track, struct time_range stretch,
+                         enum unknown_cause cause)
 {
     add(track->sink, track, &track->unknown, stretch, cause);
 }
 
 int64_t track_known_part(const struct sink_track *track, int64_t ts, int64_t dur)
 {
-    struct stretch range = {ts, INT64_MAX};
+    struct time_range range = {ts, INT64_MAX};
     if (ts <= INT64_MAX - dur)
         range.end = ts + dur;
     dur -= stretches_overlap(&track->sink->input.unknown, range);

@@ -56,7 +56,8 @@ static uint32_t root_name(struct lane_context *context, const struct thread_fact
 static struct thread_facts thread_of(const struct lane_context *context, uint32_t serial)
 {
     const struct thread_facts *thread = process_facts_thread(&context->facts, serial);
-    return thread != NULL ? *thread : (struct thread_facts){.tid = -1, .times = {-1, -1}};
+    return thread != NULL ? *thread
+                          : (struct thread_facts){.tid = -1, .times = {-1, -1}, .window = -1};
 }
 
 static bool start_thread(struct lane_reader *lane, struct lane_context *context)
@@ -77,7 +78,7 @@ static bool start_thread(struct lane_reader *lane, struct lane_context *context)
     return true;
 }
 
-static bool close_step(struct lane_reader *lane)
+static bool close_step(struct lane_reader *lane, const struct lane_context *context)
 {
     struct lane_plan *plan = &lane->plan;
     if (lane->open.count > plan->close_to) {
@@ -90,8 +91,10 @@ static bool close_step(struct lane_reader *lane)
         return tell(lane, TRACE_END, TRACE_THREAD_SPAN | plan->life_flags, 0, plan->close_time);
     }
     if (plan->ends_thread) {
+        const struct thread_facts thread = thread_of(context, lane->thread_serial);
         plan->ends_thread = false;
         lane->thread_serial = 0;
+        core_times_confine(lane->core_times, &thread, &context->facts.process);
         tell(lane, TRACE_THREAD_END, plan->life_flags, 0, plan->close_time);
         if (lane->core_times[CORE_CPU] >= 0)
             lane->event.record = (struct record){.kind = RECORD_CORE_TIMES,
@@ -134,6 +137,18 @@ static bool open_step(struct lane_reader *lane, struct lane_context *context)
         tell(lane, TRACE_BEGIN, TRACE_IN_GAP, lost, plan->time);
     }
     return note_begin(lane, context);
+}
+
+static bool kept_from_step(struct lane_reader *lane)
+{
+    if (!lane->plan.tells_kept_from)
+        return false;
+    lane->plan.tells_kept_from = false;
+    tell(lane, TRACE_RECORD, TRACE_CARRIED, 0, lane->plan.time);
+    lane->event.window = lane->window;
+    lane->event.record = (struct record){
+        .kind = RECORD_KEPT_FROM, .values = &lane->unkept_dur, .value_count = 1, .text = ""};
+    return true;
 }
 
 static void plan_thread_change(struct lane_reader *lane, const struct lane_context *context,
@@ -194,6 +209,21 @@ static void plan_jump(struct lane_reader *lane, const struct lane_context *conte
     lane->plan.opens_from_state = true;
 }
 
+/* At a lane's first chunk in a window that follows a loss. What was open at the end of the window
+ * before ran at least until then, and what is missing is no fault of the thread's. */
+static void plan_window(struct lane_reader *lane, const struct lane_context *context,
+                        const struct chunk_place *chunk)
+{
+    const struct trace_window *windows = context->facts.process.windows;
+    struct lane_plan *plan = &lane->plan;
+    if (lane->thread_serial != 0 && !lane->thread_exited)
+        plan->close_time = windows[lane->window].end;
+    plan->tells_gap = false;
+    lane->unkept_dur = plan->time - windows[chunk->window].start;
+    plan->tells_kept_from =
+        chunk->header.event_count == 0 && lane->decoder.thread_serial != 0 && lane->unkept_dur > 0;
+}
+
 static bool load_chunk(struct lane_reader *lane, struct lane_context *context)
 {
     const struct chunk_place *chunk = lane->chunks.items[lane->next_chunk++];
@@ -217,8 +247,13 @@ static bool load_chunk(struct lane_reader *lane, struct lane_context *context)
     }
 
     if (!lane->is_continuous || chunk->header.ring_begin != lane->position ||
-        decoder->thread_serial != lane->thread_serial || decoder->depth != lane->open.count)
+        decoder->thread_serial != lane->thread_serial || decoder->depth != lane->open.count) {
         plan_jump(lane, context);
+        if (context->facts.process.windows[chunk->window].follows_loss &&
+            (lane->next_chunk == 1 || chunk->window != lane->window))
+            plan_window(lane, context, chunk);
+    }
+    lane->window = chunk->window;
     lane->is_continuous = true;
     lane->position = chunk->header.ring_end;
     return true;
@@ -233,6 +268,7 @@ enum verdict {
 static enum verdict follow_record(struct lane_reader *lane, const struct lane_context *context)
 {
     const struct record *record = &lane->event.record;
+    lane->event.window = lane->window;
     if (record->kind == RECORD_THREAD_START) {
         const int64_t serial = record_value(record, THREAD_SERIAL, 0);
         if (serial <= 0 || serial > UINT32_MAX)
@@ -252,6 +288,8 @@ static enum verdict follow_record(struct lane_reader *lane, const struct lane_co
                  lane->thread_exited ? lane->time : lane->event.time);
         return HANDLED;
     }
+    if (record->kind == RECORD_KEPT_FROM)
+        return HANDLED;
     if (record->kind == RECORD_CORE_TIMES) {
         core_times_raise(lane->core_times, record);
         return HANDLED;
@@ -288,14 +326,14 @@ static enum verdict follow_event(struct lane_reader *lane, struct lane_context *
     return event->type != TRACE_BEGIN || note_begin(lane, context) ? PASS_ON : HANDLED;
 }
 
-/* A thread that never exited lasts as long as its process. */
+/* A thread that never exited lasts as long as its process, or the last window that has it. */
 static void plan_finish(struct lane_reader *lane, const struct lane_context *context)
 {
     const struct trace_process *process = &context->facts.process;
     plan_thread_change(lane, context, 0, TRACE_UNFINISHED, 0);
     lane->is_finished = true;
     if (!lane->thread_exited) {
-        lane->plan.close_time = process->last_time;
+        lane->plan.close_time = process->windows[lane->window].end;
         if (process->ending != ENDING_STOPPED && process->ending != ENDING_EXITED &&
             process->ending != ENDING_EXECUTED)
             lane->plan.life_flags = TRACE_UNFINISHED;
@@ -312,7 +350,7 @@ bool lane_reader_next(struct lane_reader *lane, struct lane_context *context)
         if (context->texts.failed)
             return fail(context, strerror(ENOMEM));
         if (lane->plan.active) {
-            if (close_step(lane) || open_step(lane, context))
+            if (close_step(lane, context) || open_step(lane, context) || kept_from_step(lane))
                 return true;
             lane->plan.active = false;
         } else if (lane->decoder.events_left > 0) {

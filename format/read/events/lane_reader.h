@@ -35,6 +35,7 @@ struct lane_plan {
     bool tells_gap;
     uint32_t open_to; /* the depth to begin spans up to */
     bool opens_from_state;
+    bool tells_kept_from;
     int64_t time;
 };
 
@@ -46,6 +47,7 @@ struct lane_reader {
     bool is_continuous;
     bool is_finished;
     uint64_t position;
+    uint16_t window; /* of its latest chunk */
     struct decoder decoder;
 
     uint32_t thread_serial; /* 0: none */
@@ -55,6 +57,7 @@ struct lane_reader {
     LIST(struct read_span) open;
 
     struct lane_plan plan;
+    int64_t unkept_dur;
     int64_t gap[GAP_VALUE_COUNT];
     int64_t core_times[CORE_SERIAL]; /* of its thread */
 };

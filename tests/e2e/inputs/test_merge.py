@@ -63,6 +63,7 @@ class Merged(harness.TestCase):
                               "PASSTRACE_LABELS": f"seed={seed}"})
         if seed == 2:
             (directory / "gap.passtrace").write_bytes(TRACE_WITH_A_GAP)
+            shutil.copytree(harness.ROOT / "tests/stored/v2/recorder", directory / "recorder")
         self.run_command(harness.program("span_script"), directory / "killed.passtrace", status=-9,
                          input=f"b own{seed}\tx\na 5\nr {seed}\nb typing\tx\nk\n")
         (directory / "events.json").write_text(json.dumps(chrome_events(seed)))

@@ -51,11 +51,15 @@ static inline struct region region_unpack(uint8_t packed)
                            (uint64_t)1 << (packed & ((1 << REGION_KIND_SHIFT) - 1))};
 }
 
-/* A sampled block that is still live, for a flight recorder to list in each file. */
+/* A sampled block, for a flight recorder to list in each file. The drain lags behind the host, so
+ * one that is freed stays until the drain has passed that moment. */
 struct shared_sample {
-    _Alignas(64) _Atomic uint64_t version; /* odd while it is live; the rest changes while even */
+    _Alignas(64) _Atomic uint64_t
+        version; /* odd while in use; but for `freed`, the rest changes while even */
     _Atomic uint64_t heap;
     _Atomic int64_t values[SAMPLE_VALUE_COUNT];
+    _Atomic uint64_t made;  /* stamps, as in the rings */
+    _Atomic uint64_t freed; /* UINT64_MAX while it is live */
 };
 
 static inline uint64_t segment_samples(uint32_t segment)
@@ -97,6 +101,7 @@ struct ring_control {
     struct bell progress;
     _Atomic uint32_t drain_tid; /* a robust futex: the kernel clears it if a collector is killed */
     _Atomic uint32_t seconds;   /* to pace retries */
+    _Atomic uint64_t latest_stamp; /* of the events that have left the rings */
     _Atomic uint32_t done[REQUEST_KINDS];
     _Atomic int32_t write_error; /* the first, as -errno */
     _Atomic int32_t snapshot_error;

@@ -8,7 +8,7 @@ SELECT
   address, -- The block's address; NULL for a sample whose release is not told.
   bytes, -- Its size, or the bytes that the sample stands for.
   objects, -- 1, or the allocations that the sample stands for.
-  ts, -- When it was made; NULL if it is older than the kept events.
-  free_ts, -- When it was freed; NULL if that was not seen.
+  ts, -- When it was made; NULL if it is older than the kept events. If between two snapshots, when the later begins.
+  free_ts, -- When it was freed, or the start of a snapshot that no longer knows of it; else NULL.
   max(r.free_ts - r.ts, 0) AS lifetime -- `free_ts` less `ts`.
 FROM _allocation r;
