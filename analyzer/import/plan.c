@@ -69,8 +69,9 @@ static void add_source(struct plan *plan, struct map *sources_by_identity, struc
     const char *path = kept->file->path;
     if (is_companion(&source) && strncmp(source.file->path, path, strlen(path)) == 0)
         return;
-    if (source.probe.events == kept->probe.events &&
-        source.probe.period.end == kept->probe.period.end) {
+    const bool is_equal = source.probe.events == kept->probe.events &&
+                          source.probe.period.end == kept->probe.period.end;
+    if (is_equal || !(source.probe.is_excerpt || kept->probe.is_excerpt)) {
         ARRAY_PUSH(&plan->duplicates, memory_format("%s: the same recording as %s; read once",
                                                     source.file->name, kept->file->name));
         return;

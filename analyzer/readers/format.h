@@ -40,6 +40,7 @@ struct input_probe {
     uint64_t bytes;
     uint64_t identity; /* equal in copies of one recording; 0 if the format has none */
     uint64_t events;
+    bool is_excerpt;   /* a snapshot or a flight recorder: another copy may have what it lacks */
     const char *clock; /* the column of `input` */
     bool has_period;
     struct sink_period period;

@@ -237,7 +237,8 @@ bool chunk_file_scan(struct chunk_file *file, struct chunk_tools *tools, chunk_l
         if (offset == valid_end)
             ends_cut = verdict == CUT_SHORT;
         if (verdict == VALID) {
-            if (!LIST_ADD(*chunks, (struct chunk_place){raw.header, file, offset}))
+            if (!LIST_ADD(*chunks, (struct chunk_place){
+                                       .header = raw.header, .file = file, .offset = offset}))
                 return error_set(error, "%s: %s", file->path, strerror(ENOMEM));
             note_damage(problems, where, valid_end, offset);
             offset = valid_end = end;

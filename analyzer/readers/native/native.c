@@ -76,6 +76,8 @@ static bool probe_trace(const char *path, struct input_probe *probe, struct erro
         .bytes = trace_totals(reader)->bytes,
         .identity = trace_process(reader)->recording_id,
         .events = trace_totals(reader)->events,
+        .is_excerpt = trace_process(reader)->ending == ENDING_RUNNING ||
+                      trace_process(reader)->windows[0].follows_loss,
         .clock = "wall",
         .has_period = true,
         .period = {trace_process(reader)->start_time, trace_process(reader)->last_time},
