@@ -24,6 +24,11 @@ struct chunk_place {
     uint16_t window;
 };
 
+static inline bool chunk_is_preamble(const struct chunk_place *chunk)
+{
+    return chunk->header.type == CHUNK_FACTS && chunk->header.lane == SNAPSHOT_PREAMBLE;
+}
+
 static inline uint64_t chunk_number(const struct chunk_place *chunk)
 {
     return chunk->added_at != 0 ? chunk->added_at : chunk->header.sequence;

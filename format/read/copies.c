@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A snapshot's first chunks, and those from a ring file, bear numbers that the recording went on to
- * give to others. */
+/* A snapshot's first chunks, and those from a ring file, bear numbers that the recording has given
+ * to others. */
 static void mark_additions(struct catalog *catalog)
 {
     const chunk_list *chunks = &catalog->chunks;
@@ -13,8 +13,13 @@ static void mark_additions(struct catalog *catalog)
     const struct chunk_place *last = &chunks->items[chunks->count - 1];
     const bool is_snapshot =
         last->header.type == CHUNK_FACTS && last->offset == 0 && last->header.lane == SNAPSHOT_MARK;
+    size_t first_real = 0;
+    while (first_real + 1 < chunks->count && chunk_is_preamble(&chunks->items[first_real]))
+        first_real++;
+    for (size_t i = 0; i < first_real; i++)
+        chunks->items[i].added_at = chunks->items[first_real].header.sequence;
     uint64_t replaces = 0;
-    for (size_t i = 1; i < chunks->count; i++) {
+    for (size_t i = first_real + 1; i < chunks->count; i++) {
         struct chunk_place *chunk = &chunks->items[i];
         if (replaces == 0 &&
             (chunk->file == &catalog->recovered || (is_snapshot && chunk->offset < first->offset)))
@@ -37,6 +42,10 @@ static int by_place(const void *left, const void *right)
     int order = compare(chunk_number(a), chunk_number(b));
     if (order == 0)
         order = compare(a->added_at == 0, b->added_at == 0);
+    if (order == 0)
+        order = compare(chunk_is_preamble(a), chunk_is_preamble(b));
+    if (order == 0 && chunk_is_preamble(a))
+        order = compare((uintptr_t)a->file, (uintptr_t)b->file);
     return order != 0 ? order : compare(a->header.sequence, b->header.sequence);
 }
 
@@ -51,12 +60,24 @@ static bool is_outdated(const chunk_list *chunks, size_t index)
     return index < chunks->count && chunk_number(&chunks->items[index]) == chunk->added_at;
 }
 
+/* A preamble stands for what came before, so it is of use only after a hole. */
+static bool is_needless(const struct chunk_place *chunk, const struct chunk_place *before)
+{
+    if (!chunk_is_preamble(chunk))
+        return false;
+    if (chunk_is_preamble(before))
+        return before->file != chunk->file;
+    return chunk_number(before) + (before->added_at == 0) == chunk->added_at;
+}
+
 static void keep_each_once(chunk_list *chunks)
 {
     qsort(chunks->items, chunks->count, sizeof chunks->items[0], by_place);
     size_t kept = 1;
     for (size_t i = 1; i < chunks->count; i++) {
-        if (by_place(&chunks->items[i], &chunks->items[kept - 1]) != 0 && !is_outdated(chunks, i))
+        const struct chunk_place *before = &chunks->items[kept - 1];
+        if (by_place(&chunks->items[i], before) != 0 && !is_outdated(chunks, i) &&
+            !is_needless(&chunks->items[i], before))
             chunks->items[kept++] = chunks->items[i];
     }
     chunks->count = kept;

@@ -28,7 +28,8 @@ bool windows_find(window_list *windows, struct catalog *catalog, bool is_flight_
         const uint64_t missing = chunk_number(chunk) - expected;
         /* A flight recorder that is read while it runs may reuse a file between two of our reads.
          */
-        const bool rotated = missing > 0 && is_flight_recorder && windows->count < UINT16_MAX &&
+        const bool rotated = missing > 0 && (is_flight_recorder || chunk_is_preamble(chunk)) &&
+                             windows->count < UINT16_MAX &&
                              (i == 0 || chunk->begins_copy || catalog->ring_is_alive);
         if (rotated)
             problems_add(&catalog->problems, PROBLEM_ROTATED, missing,
