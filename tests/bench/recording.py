@@ -1,6 +1,8 @@
 """What it costs to record."""
 
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -128,3 +130,42 @@ def profiler() -> None:
     figure("  against its two system calls alone", lone_ns / floor_ns, "times")
     figure("a count", count_ns, "ns", 3)
     figure("a peak", peak_ns, "ns", 3)
+
+
+def call_time(call: str) -> list[float]:
+    """Nanoseconds on the thread, and of all CPU."""
+    count = 5_000_000
+    with scratch() as directory:
+        cost = run([bench_program("requests"), call, count],
+                   {"PASSTRACE_FILE": f"{directory}/t", "PASSTRACE_ON_FULL": "block"})
+    return [float(cost.output), cost.cpu * 1e9 / count]
+
+
+def call_instructions(call: str) -> float:
+    """On the thread."""
+    count = 100_000
+    with scratch() as directory:
+        counts = Path(directory) / "counts"
+        run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=repeat*",
+             f"--callgrind-out-file={counts}", bench_program("requests"), call, count],
+            {"PASSTRACE_FILE": f"{directory}/t", "PASSTRACE_ON_FULL": "block"})
+        return int(re.findall(r"^totals: (\d+)", counts.read_text(), re.M)[0]) / count
+
+
+def requests() -> None:
+    heading("Arguments, requests and fibers, with none lost")
+    calls = {"span": "a span", "argument": "an integer argument",
+             "request": "a request's begin and end", "switch": "a switch, with a span in each fiber"}
+    times = dict(zip(calls, medians(*(partial(call_time, call) for call in calls), runs=5)))
+    counts = {call: call_instructions(call) for call in calls} if shutil.which("valgrind") else {}
+    for call, words in calls.items():
+        limit = 1 if call == "argument" else None
+        figure(f"{words}, on the thread", times[call][0], "ns")
+        if counts:
+            figure("  instructions there", counts[call], "")
+        if call == "span":
+            continue
+        figure("  against a span", times[call][0] / times["span"][0], "times", limit)
+        figure("  against a span, all CPU", times[call][1] / times["span"][1], "times", limit)
+        if counts:
+            figure("  against a span, instructions", counts[call] / counts["span"], "times", limit)

@@ -19,6 +19,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "footprint": recording.footprint,
     "writeback": recording.writeback,
     "profiler": recording.profiler,
+    "requests": recording.requests,
     "processes": processes.short_processes,
     "heaptrack": allocations.beside_heaptrack,
     "sampling": allocations.sampling,

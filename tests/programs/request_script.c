@@ -86,7 +86,7 @@ static void obey(const char *command, const char *first, const char *rest)
     ON("stop", passtrace_stop())
     ON("flush", passtrace_flush())
     ON("print", passtrace_profile_print(stdout, PASSTRACE_COLUMN_ALLOC))
-    ON("kill", raise(SIGKILL))
+    ON("kill", (fflush(stdout), raise(SIGKILL)))
     ON("flood", flood(number))
     abort();
 }

@@ -113,6 +113,16 @@ class Passes(OCamlCase):
              ("emit", 2), ("emit", 2), ("result", 1)])
 
 
+class Requests(OCamlCase):
+    def test_arguments_links_and_fibers(self):
+        self.run_command(self.compile("requests"), env={"PASSTRACE_FILE": "t"})
+        self.assertCountEqual(
+            self.rows("t", "SELECT key, display_value FROM request JOIN args USING (arg_set_id)"),
+            [("args.id", "7"), ("args.fd", "-3"), ("args.load", "0.5"), ("args.user", "ann")])
+        self.assertEqual(self.rows("t", "SELECT name, parent_id FROM pass ORDER BY ts"),
+                         [("accept", None), ("work", None)])
+
+
 class WhatIsMissing(OCamlCase):
     def test_debug_information(self):
         for compiler in ("ocamlopt", "ocamlc"):

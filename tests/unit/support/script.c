@@ -30,7 +30,20 @@ struct step script_next(struct script *script)
     const unsigned choice = random % 32;
     struct step step = {.name = (unsigned)(random >> 8) % SCRIPT_NAMES};
     script->steps++;
-    if (choice < 3) {
+    if (script->is_in_fiber) {
+        step.kind = STEP_LEAVE_FIBER;
+        script->is_in_fiber = false;
+        script->depth--;
+    } else if (choice == 4 && script->depth < SCRIPT_MAX_DEPTH) {
+        step.kind = STEP_ENTER_FIBER;
+        step.address = random_next(&script->random) | 1;
+        script->is_in_fiber = true;
+        script->open[script->depth++] = (unsigned)-1;
+    } else if (choice == 5 || choice >= 30) {
+        step.kind = STEP_RECORD;
+        step.record = RECORD_SPAN_ARG + (random >> 32) % 4;
+        step.address = random_next(&script->random) >> (random >> 40) % 64;
+    } else if (choice < 3) {
         step.kind = choice == 0 ? STEP_MARK : choice == 1 ? STEP_ALLOC : STEP_FREE;
         step.address = random_next(&script->random) >> (random >> 40) % 64 | 1;
         step.size = script->steps;
@@ -47,6 +60,18 @@ struct step script_next(struct script *script)
     return step;
 }
 
+static void play_record(const struct step *step)
+{
+    if (step->record == RECORD_SPAN_ARG)
+        passtrace_arg_int(names[step->name], (int64_t)step->address);
+    else if (step->record == RECORD_ASYNC_BEGIN)
+        passtrace_async_begin(names[step->name], step->address);
+    else if (step->record == RECORD_ASYNC_END)
+        passtrace_async_end(step->address);
+    else
+        passtrace_link(step->address);
+}
+
 void script_play(struct script *script, uint64_t steps)
 {
     for (uint64_t i = 0; i < steps; i++) {
@@ -59,6 +84,10 @@ void script_play(struct script *script, uint64_t steps)
             passtrace_end();
         else if (step.kind == STEP_MARK)
             passtrace_mark(names[step.name]);
+        else if (step.kind == STEP_RECORD)
+            play_record(&step);
+        else if (step.kind == STEP_ENTER_FIBER || step.kind == STEP_LEAVE_FIBER)
+            passtrace_fiber_switch(step.address);
         else if (step.kind == STEP_ALLOC)
             passtrace_alloc((const void *)step.address, step.size);
         else
@@ -88,6 +117,16 @@ bool step_matches(const struct step *step, const struct trace_reader *reader,
     case STEP_MARK:
         return event->type == TRACE_RECORD && record->kind == RECORD_MARK &&
                script_name_number(reader, event->name) == (int)step->name;
+    case STEP_RECORD:
+        return event->type == TRACE_RECORD && record->kind == step->record &&
+               (uint64_t)record_value(record, 0, 0) == step->address &&
+               script_name_number(reader, event->name) ==
+                   (step->record <= RECORD_ASYNC_BEGIN ? (int)step->name : -1);
+    case STEP_ENTER_FIBER:
+        return event->type == TRACE_BEGIN && record->kind == RECORD_FIBER &&
+               (uint64_t)record_value(record, FIBER_ID, 0) == step->address;
+    case STEP_LEAVE_FIBER:
+        return event->type == TRACE_END && record->kind == RECORD_FIBER;
     case STEP_ALLOC:
         return event->type == TRACE_ALLOC && event->address == step->address &&
                event->size == step->size;

@@ -15,12 +15,16 @@ enum step_kind {
     STEP_END,
     STEP_MARK,
     STEP_ALLOC,
-    STEP_FREE
+    STEP_FREE,
+    STEP_RECORD, /* an argument, or an event of a request */
+    STEP_ENTER_FIBER,
+    STEP_LEAVE_FIBER,
 };
 
 struct step {
     enum step_kind kind;
     unsigned name;
+    enum record_kind record; /* with `address` as its value */
     uint64_t address;
     uint64_t size;
     char detail[48]; /* empty: none */
@@ -30,6 +34,7 @@ struct script {
     uint64_t random;
     uint64_t steps;
     unsigned depth;
+    bool is_in_fiber;
     unsigned open[SCRIPT_MAX_DEPTH];
 };
 

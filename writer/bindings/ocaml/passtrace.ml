@@ -211,3 +211,11 @@ let print (formatter : Format.formatter) (columns : column list) : unit =
   Format.fprintf formatter "%s@?" (report bits (figures ()))
 
 let reset () : unit = forget_passes ()
+
+external arg_int : string -> int -> unit = "passtrace_ml_arg_int" [@@noalloc]
+external arg_real : string -> float -> unit = "passtrace_ml_arg_real" [@@noalloc]
+external arg_text : string -> string -> unit = "passtrace_ml_arg_text" [@@noalloc]
+external async_begin : string -> int -> unit = "passtrace_ml_async_begin" [@@noalloc]
+external async_end : int -> unit = "passtrace_ml_async_end" [@@noalloc]
+external link : int -> unit = "passtrace_ml_link" [@@noalloc]
+external fiber_switch : int -> unit = "passtrace_ml_fiber_switch" [@@noalloc]

@@ -21,7 +21,7 @@ val record_call : ?accumulate:bool -> string -> (unit -> 'a) -> 'a
     exception ends the pass, and keeps its backtrace. With [~accumulate:true] the pass shares a
     printed row with its latest sibling of that name.
 
-    A pass belongs to its thread, so an effect must not suspend [f] while other passes run. *)
+    A pass belongs to its thread, so an effect that suspends [f] needs {!fiber_switch}. *)
 
 val record : ?accumulate:bool -> string -> ('a -> 'b) -> 'a -> 'b
 (** [record name f x] runs [f x] as a pass. *)
@@ -40,3 +40,26 @@ val print : Format.formatter -> column list -> unit
 
 val reset : unit -> unit
 (** Forgets the passes that {!print} would show. The trace keeps them. *)
+
+(** {1 Arguments, requests and fibers} *)
+
+val arg_int : string -> int -> unit
+(** [arg_int key value] gives the innermost open pass an argument. A key's last value holds. *)
+
+val arg_real : string -> float -> unit
+
+val arg_text : string -> string -> unit
+(** The value ends at its first zero byte. *)
+
+val async_begin : string -> int -> unit
+(** [async_begin name id] begins a request, which any thread or domain may end. No other open
+    request may have that [id]. *)
+
+val async_end : int -> unit
+
+val link : int -> unit
+(** Says that the innermost pass works for the request, as do its begin and its end. *)
+
+val fiber_switch : int -> unit
+(** For a scheduler: passes nest per fiber from here on, and 0 is the thread itself. A pass's alloc
+    still counts all that its domain allocated meanwhile. *)

@@ -182,3 +182,50 @@ STUB(reset, (UNIT))
     passtrace_profile_reset();
     return Val_unit;
 }
+
+static passtrace_name name_if_recording(value text)
+{
+    return PASSTRACE_RECORDING() ? passtrace_intern(String_val(text)) : 0;
+}
+
+STUB(arg_int, (value key, value number))
+{
+    passtrace_arg_int(name_if_recording(key), Long_val(number));
+    return Val_unit;
+}
+
+STUB(arg_real, (value key, value number))
+{
+    passtrace_arg_real(name_if_recording(key), Double_val(number));
+    return Val_unit;
+}
+
+STUB(arg_text, (value key, value text))
+{
+    passtrace_arg_text(name_if_recording(key), String_val(text));
+    return Val_unit;
+}
+
+STUB(async_begin, (value name, value id))
+{
+    passtrace_async_begin(name_if_recording(name), (uint64_t)Long_val(id));
+    return Val_unit;
+}
+
+STUB(async_end, (value id))
+{
+    passtrace_async_end((uint64_t)Long_val(id));
+    return Val_unit;
+}
+
+STUB(link, (value id))
+{
+    passtrace_link((uint64_t)Long_val(id));
+    return Val_unit;
+}
+
+STUB(fiber_switch, (value fiber))
+{
+    passtrace_fiber_switch((uint64_t)Long_val(fiber));
+    return Val_unit;
+}
