@@ -51,22 +51,32 @@ enum {
     VARINT_MAX_SIZE = 10
 };
 
-static inline void buffer_put_varint(struct buffer *buffer, uint64_t value)
+/* Returns the place after it. */
+static inline uint8_t *varint_write(uint8_t *at, uint64_t value)
 {
-    if (!buffer_reserve(buffer, VARINT_MAX_SIZE))
-        return;
-    uint8_t *at = buffer->bytes + buffer->size;
     for (; value >= 0x80; value >>= 7)
         *at++ = (uint8_t)(value | 0x80);
     *at++ = (uint8_t)value;
-    buffer->size = (size_t)(at - buffer->bytes);
+    return at;
 }
 
-/* Stores `value - base`, wrapped to 64 bits, in few bytes if it is near zero on either side. */
-static inline void buffer_put_difference(struct buffer *buffer, uint64_t value, uint64_t base)
+static inline void buffer_put_varint(struct buffer *buffer, uint64_t value)
+{
+    if (buffer_reserve(buffer, VARINT_MAX_SIZE))
+        buffer->size = (size_t)(varint_write(buffer->bytes + buffer->size, value) - buffer->bytes);
+}
+
+/* `value - base`, wrapped to 64 bits, as a number that is small if that is near zero on either
+ * side. */
+static inline uint64_t difference_of(uint64_t value, uint64_t base)
 {
     const uint64_t difference = value - base;
-    buffer_put_varint(buffer, difference << 1 ^ (0 - (difference >> 63)));
+    return difference << 1 ^ (0 - (difference >> 63));
+}
+
+static inline void buffer_put_difference(struct buffer *buffer, uint64_t value, uint64_t base)
+{
+    buffer_put_varint(buffer, difference_of(value, base));
 }
 
 enum {

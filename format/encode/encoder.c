@@ -404,6 +404,68 @@ static __attribute__((noinline)) void encode_plain_spans(struct encoder *encoder
     reopen_spans(lane, words, times, done, lowest);
 }
 
+/* The same for integer arguments that have the stamp of the event before, and a key that the chunk
+ * has. True if it took any. */
+static bool encode_plain_arguments(struct encoder *encoder, struct lane_state *lane,
+                                   struct ring_span ring, uint64_t end)
+{
+    static const struct record shape = {.kind = RECORD_SPAN_ARG, .value_count = 1};
+    const uint64_t words = 1 + ring_record_words(&shape);
+    const uint64_t expected = ring_word(TAG_RECORD, 0, lane->stamp);
+    struct buffer *parts = encoder->builder.parts;
+    if ((encoder->kinds_used >> RECORD_SPAN_ARG & 1) == 0)
+        return false;
+    const uint64_t most = (end - lane->position) / words;
+    if (!buffer_reserve(&parts[PART_OPS], most) || !buffer_reserve(&parts[PART_TIMES], most) ||
+        !buffer_reserve(&parts[PART_NAME_REFS], most) ||
+        !buffer_reserve(&parts[PART_VALUES], most * (3 + VARINT_MAX_SIZE)))
+        return false;
+
+    uint8_t *keys = parts[PART_NAME_REFS].bytes + parts[PART_NAME_REFS].size;
+    uint8_t *values = parts[PART_VALUES].bytes + parts[PART_VALUES].size;
+    uint64_t previous = (uint64_t)encoder->previous_values[RECORD_SPAN_ARG][ARG_BITS];
+    uint64_t done = 0;
+    for (uint64_t at = lane->position; done < most; done++, at += words) {
+        const uint64_t other_bits = ring_load(ring, at) ^ expected;
+        const uint8_t op = plain_op(encoder, other_bits | TAG_BEGIN);
+        if ((other_bits & ~((uint64_t)NAME_UNKNOWN << RING_TAG_BITS)) != 0 ||
+            op - OP_FIRST_NAMED_BEGIN > INT8_MAX ||
+            ring_load(ring, at + 1) != ring_record_shape(&shape))
+            break;
+        const uint64_t value = ring_load(ring, at + 2);
+        keys[done] = op - OP_FIRST_NAMED_BEGIN; /* its index, as a varint of one byte */
+        *values++ = shape.kind;
+        *values++ = shape.value_count;
+        values = varint_write(values, difference_of(value, previous));
+        *values++ = 0; /* the text's size */
+        previous = value;
+    }
+
+    memset(parts[PART_OPS].bytes + parts[PART_OPS].size, OP_RECORD, done);
+    memset(parts[PART_TIMES].bytes + parts[PART_TIMES].size, 0, done);
+    parts[PART_OPS].size += done;
+    parts[PART_TIMES].size += done;
+    parts[PART_NAME_REFS].size += done;
+    parts[PART_VALUES].size = (size_t)(values - parts[PART_VALUES].bytes);
+    encoder->previous_values[RECORD_SPAN_ARG][ARG_BITS] = (int64_t)previous;
+    encoder->builder.header.event_count += (uint32_t)done;
+    lane->position += done * words;
+    return done > 0;
+}
+
+static void encode_plain_events(struct encoder *encoder, struct lane_state *lane,
+                                struct ring_span ring, uint64_t end)
+{
+    do {
+        if (lane->position < end &&
+            plain_op(encoder, ring_load(ring, lane->position)) != NO_PLAIN_OP)
+            encode_plain_spans(encoder, lane, ring, end);
+    } while (lane->position + 1 < end &&
+             (ring_load(ring, lane->position) & RING_TAG_MASK) == TAG_RECORD &&
+             (uint8_t)ring_load(ring, lane->position + 1) == RECORD_SPAN_ARG &&
+             encode_plain_arguments(encoder, lane, ring, end));
+}
+
 static void begin_chunk(struct encoder *encoder, uint32_t lane_number, struct lane_state *lane)
 {
     const uint32_t *used = (const uint32_t *)encoder->names_used.bytes;
@@ -460,9 +522,8 @@ bool encode_lane(struct encoder *encoder, uint32_t lane_number, struct lane_stat
     bool sound = true;
     while (sound && lane->position < end && names->size < names_end) {
         sound = encode_event(encoder, lane, ring, head);
-        if (sound && lane->position < end &&
-            plain_op(encoder, ring_load(ring, lane->position)) != NO_PLAIN_OP)
-            encode_plain_spans(encoder, lane, ring, end);
+        if (sound)
+            encode_plain_events(encoder, lane, ring, end);
     }
     end_chunk(encoder, lane);
     return sound;

@@ -148,14 +148,14 @@ def call_instructions(call: str) -> float:
         counts = Path(directory) / "counts"
         run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=repeat*",
              f"--callgrind-out-file={counts}", bench_program("requests"), call, count],
-            {"PASSTRACE_FILE": f"{directory}/t", "PASSTRACE_ON_FULL": "block"})
+            {"PASSTRACE_FILE": f"{directory}/t", "PASSTRACE_ON_FULL": "block"}, quiet=True)
         return int(re.findall(r"^totals: (\d+)", counts.read_text(), re.M)[0]) / count
 
 
 def requests() -> None:
     heading("Arguments, requests and fibers, with none lost")
     calls = {"span": "a span", "argument": "an integer argument",
-             "request": "a request's begin and end", "switch": "a switch, with a span in each fiber"}
+             "request": "a request's begin and end", "switch": "a switch, with a span open in each"}
     times = dict(zip(calls, medians(*(partial(call_time, call) for call in calls), runs=5)))
     counts = {call: call_instructions(call) for call in calls} if shutil.which("valgrind") else {}
     for call, words in calls.items():

@@ -277,25 +277,26 @@ class Fibers(Case):
 
     def test_passes_without_a_trace(self):
         printed = self.play(self.PASSES)
-        self.assertEqual([printed[printed.index(name) - 1] for name in "ab"], ["3.81MB", "4.77MB"])
+        # 4,000,000 and 5,000,000 bytes, in OCaml's manner.
+        self.assertEqual([printed[printed.index(name) - 1] for name in "ab"], ["3.81MB", "4.76MB"])
 
     def test_spans_from_before_the_recording(self):
-        self.assertEqual(self.play("start; fiber 1; begin old; fiber 2; stop; start; fiber 1; depth;"
-                                   "begin new; end; end; depth"), ["1", "0"])
+        self.assertEqual(self.play("start; fiber 1; begin old; fiber 2; stop; start; fiber 1;"
+                                   "depth; begin new; end; end; depth"), ["1", "0"])
         [second] = set(self.tmp.glob("t*")) - {self.tmp / "t"}
         self.expect(TREE, [("new", None, 0, 0)], second)
         self.expect(PROBLEMS, [], second)
 
     @harness.skip_if_sanitized()
     def test_samples_waits_counts_and_marks(self):
-        self.passtrace("record", "-o", "t", "--waits", "--", SCRIPT, input=lines(
+        self.passtrace("record", "-o", "t", "--waits", "5ms", "--", SCRIPT, input=lines(
             "fiber 1; begin sleeper; fiber 2; begin spinner; spin 60; count n; fiber 1; sleep 20;"
             "mark m; end; fiber 2; end"))
         self.expect("SELECT DISTINCT name FROM sample JOIN span ON id = span_id"
                     " WHERE reason LIKE '%sleep'", [("sleeper",)])
         self.expect("SELECT name FROM sample JOIN span ON id = span_id WHERE state = 'running'"
                     " GROUP BY 1 ORDER BY count(*) DESC LIMIT 1", [("spinner",)])
-        self.expect("SELECT name, value FROM span_counter", [("spinner", 1)])
+        self.expect("SELECT span_name, value FROM span_counter", [("spinner", 1)])
         self.expect("SELECT s.name FROM mark m JOIN span s ON s.id = m.span_id", [("sleeper",)])
 
     def test_no_span_has_a_wrong_parent_after_losses(self):
