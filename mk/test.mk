@@ -64,7 +64,7 @@ test-hosts:
 	@$(MAKE) --no-print-directory check-hosts
 
 check-hosts: all
-	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py tests/e2e/hosts/real_hosts.py
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py tests/e2e/hosts/real_hosts.py tests/e2e/hosts/real_growth.py
 
 .PHONY: test-builds check-builds
 test-builds:

@@ -39,7 +39,7 @@ static bool load(struct app *app, enum place place, struct error *error)
     view->stale = false;
     struct list *list = &view->list;
     if (place == PLACE_KEPT && list->items != NULL && old.list.items != NULL &&
-        old.advice == NULL) {
+        old.advice == NULL && !view->is_new_list) {
         list_keep_place(list, &old.list);
         if (old.list.cursor == 0)
             list->cursor = 0;
@@ -89,6 +89,7 @@ bool app_apply_selection(struct app *app, struct selection selection, struct err
     for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(app->db, open)) != NULL;)
         sqlite3_reset(open);
     struct selection_outcome outcome;
+    selection.keeps_holders = true;
     if (!selection_apply(app->db, &selection, SELECT_TOTALS, &outcome, error))
         return false;
     app->range =

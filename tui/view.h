@@ -42,6 +42,7 @@ struct view {
     const char *advice;         /* shown in place of the view: what to record to get its data */
     const struct binding *keys; /* in place of its type's, for a view with several screens */
     const char *measure_title;  /* if what it shows is not the app's measure */
+    bool is_new_list;           /* it has other columns than the last, and takes no place from it */
 
     enum measure_scope scope; /* for a measure outside it, the view shows another */
 

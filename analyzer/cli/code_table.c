@@ -59,6 +59,8 @@ static void choose_columns(struct page *page)
     const size_t width = page->console->width;
     const size_t room = width >= GRID_WIDE + 20 ? 6 : width >= GRID_WIDE ? 4 : 3;
     page->columns[page->column_count++] = sort;
+    if (sort->is_signed)
+        page->columns[page->column_count++] = &measures[FIGURE_LIVE_BYTES];
     for (const char *const *name = sort->weights->columns; *name && page->column_count < room;
          name++)
         if (strcmp(*name, sort->name) != 0)
@@ -98,17 +100,24 @@ static void print_entry(const struct page *page, const struct code_entry *entry,
     for (size_t index = 0; index < page->column_count; index++) {
         const struct measure *measure = page->columns[index];
         const int64_t value = entry->figures[measure_figure(measure)];
-        char *text = memory_format("%s%s", entry->estimated && value > 0 ? "~" : "",
-                                   readable_in(measure->unit, value).text);
+        char *text = memory_format(
+            "%s%s", entry->estimated && value != 0 && value != QUERY_UNKNOWN ? "~" : "",
+            readable_in(measure->unit, value).text);
         column += printf("%*s  ", width_of(measure), text);
         free(text);
         if (index == 0)
-            column += printf("%*s  ", SHARE_WIDTH, readable_share(value, whole).text);
+            column += printf("%*s  ", SHARE_WIDTH,
+                             readable_share(value < 0 ? QUERY_UNKNOWN : value, whole).text);
     }
     print_location(page, (size_t)column, &entry->frames.items[0], entry);
     for (size_t depth = 1; depth < entry->frames.count; depth++)
         print_location(page, (size_t)printf("%*s", column + 2, ""), &entry->frames.items[depth],
                        NULL);
+}
+
+static int64_t share_base(const struct code_ranking *ranking, const struct measure *measure)
+{
+    return measure->is_signed ? ranking->risen : ranking->whole[measure_figure(measure)];
 }
 
 static void print_page(struct page page, const struct code_ranking *ranking)
@@ -127,8 +136,7 @@ static void print_page(struct page page, const struct code_ranking *ranking)
     console_style(page.console, STYLE_PLAIN);
     putchar('\n');
     for (size_t index = 0; index < ranking->rows.count; index++)
-        print_entry(&page, &ranking->rows.items[index],
-                    ranking->whole[measure_figure(page.request->sort)]);
+        print_entry(&page, &ranking->rows.items[index], share_base(ranking, page.request->sort));
 }
 
 static void table_stack(struct table *table, const code_locations *frames)
@@ -190,7 +198,7 @@ static void hint_at_hiding(const struct page *page, const struct code_ranking *r
     const char *name = first->frames.items[0].function;
     const enum figure figure = measure_figure(sort);
     if (page->request->by != BY_FUNCTION || sort->unit != UNIT_BYTES || !ranking->has_callers ||
-        first->figures[figure] <= ranking->whole[figure] / 2 || strcmp(name, "(unknown)") == 0 ||
+        first->figures[figure] <= share_base(ranking, sort) / 2 || strcmp(name, "(unknown)") == 0 ||
         strcmp(name, "main") == 0)
         return;
     const char *hidden = inputs_selection.of[SELECT_HIDE];
@@ -208,6 +216,33 @@ static void note_leaks(const struct console *console, const struct allocation_fa
     if (allocation_end_caveat(facts))
         console_note(console, "As %s, leaked counts what it still held.",
                      allocation_end_caveat(facts));
+}
+
+static void note_growth(const struct console *console, const struct code_ranking *ranking,
+                        const struct allocation_facts *facts)
+{
+    const int64_t net = ranking->whole[FIGURE_GROWTH_BYTES];
+    console_note(console, "Net growth: %s%s. Shares are of the %s that grew.",
+                 facts->estimated ? "about " : "", readable_size(net).text,
+                 readable_size(ranking->risen).text);
+    if (facts->lacks_blocks)
+        console_note(console, "Blocks from before the recorded events are not known, so their "
+                              "release is not subtracted; --alloc sampled keeps them.");
+}
+
+/* Why a ranking by what was live has no rows. */
+static bool explain_no_growth(sqlite3 *db, const struct measure *sort, struct error *error)
+{
+    bool is_given = false;
+    if (!measure_is_given(db, sort, BY_FUNCTION, &is_given, error))
+        return false;
+    if (is_given)
+        puts(sort->is_signed ? "Nothing grew or shrank." : "Nothing with a stack was live.");
+    else
+        printf("This input does not tell %s by code. It needs the traces of record --alloc stacks "
+               "or sampled, or a database from import --allocations.\n",
+               sort->name);
+    return true;
 }
 
 static void note_time(const struct console *console, const struct time_facts *time,
@@ -253,9 +288,12 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
     const struct weights *weights = request.sort->weights;
     const struct page page = {.console = &console, .request = &request};
     struct code_ranking ranking;
-    const bool loaded = code_ranking_load(db, &request, &ranking, error);
+    bool loaded = code_ranking_load(db, &request, &ranking, error);
+    const bool is_of_live = figure_counts_older_blocks(measure_figure(request.sort));
     if (loaded && format != TABLE_ALIGNED) {
         print_rows(&ranking, &request, format);
+    } else if (loaded && ranking.rows.count == 0 && is_of_live && request.heap == NULL) {
+        loaded = explain_no_growth(db, request.sort, error);
     } else if (loaded && ranking.rows.count == 0 && selection_is_set(&inputs_selection)) {
         printf("The selection holds no %s with a stack.\n", weights->subject);
     } else if (loaded && ranking.rows.count == 0 && request.heap != NULL) {
@@ -273,7 +311,9 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
         print_page(page, &ranking);
         console_note_more_rows(&console, ranking.unlimited_count - (int64_t)ranking.rows.count);
         hint_at_hiding(&page, &ranking);
-        if (weights->has_heaps)
+        if (request.sort->is_signed)
+            note_growth(&console, &ranking, &facts);
+        else if (weights->has_heaps)
             note_leaks(&console, &facts);
         else if (!measure_is_wait(request.sort))
             note_time(&console, &time, true);

@@ -294,6 +294,7 @@ int command_top(int argc, char **argv)
     const struct operands inputs = command_parse(&syntax, argc, argv);
     if (check_options(&syntax, &request) != EXIT_DONE)
         return EXIT_UNUSABLE;
+    inputs_expect_measures(request.sort);
     sqlite3 *db = inputs_open(inputs, request.key == KEY_STACK ? NEED_STACKS : NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;

@@ -156,13 +156,16 @@ CREATE TABLE _call_alloc(frame INT, heap INT, estimated INT, bytes INT, count IN
 -- Three tallies: with callees, of itself, and with the standard library's.
 CREATE TABLE _code_alloc(kind INT, function INT, file INT, line INT, heap INT, estimated INT,
   total_bytes INT, total_count INT, total_peak_bytes INT, total_leaked_bytes INT,
-  total_leaked_count INT, total_short_lived INT, $stored_tally, own_bytes INT, own_count INT,
-  own_peak_bytes INT, own_leaked_bytes INT, own_leaked_count INT, own_short_lived INT);
+  total_leaked_count INT, total_short_lived INT, total_live_before INT, total_live_after INT,
+  $stored_tally, own_bytes INT, own_count INT, own_peak_bytes INT, own_leaked_bytes INT,
+  own_leaked_count INT, own_short_lived INT, own_live_before INT, own_live_after INT);
 
 -- Events share timestamps, so the heap's count of new peaks tells which blocks were live at the last.
+-- One without a thread has its `upid`. `gone_ts` is when a block whose release was not seen was
+-- found to be gone.
 CREATE TABLE _allocation(id INTEGER PRIMARY KEY, utid INT, span_id INT, stack_id INT, heap INT,
   estimated INT, address INT, bytes INT, objects INT, ts INT, free_ts INT, peaks_before INT,
-  peaks_at_free INT, short_lived INT);
+  peaks_at_free INT, short_lived INT, upid INT, gone_ts INT);
 
 CREATE TABLE _sample(utid INT, ts INT, span_id INT, stack_id INT, state INT, dur INT, samples INT,
   reason INT, unfinished INT, holder_tid INT);

@@ -35,10 +35,17 @@ static void put_stack(FILE *out, const struct stack_tree *tree, const struct sta
 static void folded_write(struct export_job *job, FILE *out)
 {
     struct stack_tree tree;
-    if (stack_tree_load(&tree, job))
-        for (size_t index = 0; index < tree.nodes.count && job_goes_on(job); index++)
-            if (tree.nodes.items[index].values[tree.chosen] > 0)
-                put_stack(out, &tree, &tree.nodes.items[index]);
+    const bool loaded = stack_tree_load(&tree, job);
+    bool has_shrunk = false;
+    for (size_t index = 0; loaded && index < tree.nodes.count && job_goes_on(job); index++) {
+        const struct stack_node *node = &tree.nodes.items[index];
+        has_shrunk |= node->values[tree.chosen] < 0;
+        if (node->values[tree.chosen] > 0)
+            put_stack(out, &tree, node);
+    }
+    if (has_shrunk)
+        job_warn(job, "stacks that shrank are left out, since a flame graph has no negative "
+                      "widths; pprof keeps them");
     stack_tree_free(&tree);
 }
 

@@ -75,7 +75,7 @@ static void write_sample(struct pprof *pprof, const struct stack_node *node)
 {
     bool costs = false;
     for (size_t value = 0; value < pprof->tree.column_count; value++)
-        costs |= node->values[value] > 0;
+        costs |= node->values[value] != 0;
     if (!costs)
         return;
     uint32_t frames[STACK_TREE_MAX_DEPTH];

@@ -1,6 +1,5 @@
 #include "analyzer/export/stack_tree.h"
 
-#include "analyzer/base/saturate.h"
 #include "analyzer/base/text/quote.h"
 #include "analyzer/query/code/stacks.h"
 #include "analyzer/query/rows.h"
@@ -68,13 +67,15 @@ static void take_frame(void *context, sqlite3_stmt *row)
 static void charge(struct stack_tree *tree, int64_t row, size_t column, int64_t amount)
 {
     tree->columns[column].is_given |= amount != QUERY_UNKNOWN;
-    if (amount <= 0)
+    if (amount == QUERY_UNKNOWN || amount == 0 ||
+        (amount < 0 && !tree->columns[column].measure->is_signed))
         return;
     const char *nowhere = tree->job->options->by == BY_PATH ? "(outside any span)" : "(unknown)";
     uint32_t node = (uint32_t)map_get(&tree->nodes_by_row, (uint64_t)row);
     if (node == 0)
         node = child_of(tree, 0, (struct stack_frame){.name = text_id(tree, nowhere)});
-    saturating_add(&tree->nodes.items[node - 1].values[column], amount);
+    int64_t *value = &tree->nodes.items[node - 1].values[column];
+    *value = figure_add(*value, amount);
 }
 
 static int64_t number_from(struct export_job *job, const char *sql)

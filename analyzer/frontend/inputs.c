@@ -3,6 +3,7 @@
 #include "analyzer/base/intern.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/frontend/progress.h"
+#include "analyzer/model/measure.h"
 #include "analyzer/query/selection/apply.h"
 #include "analyzer/readers/format.h"
 #include "format/read/reader.h"
@@ -109,6 +110,13 @@ enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_
                                   : selection_is_set(selection)         ? NEED_SPANS
                                                                         : NEED_ROLL_UPS;
     return need > at_least ? need : at_least;
+}
+
+void inputs_expect_measures(const char *names)
+{
+    EACH_MEASURE (measure)
+        if (names != NULL && figure_counts_older_blocks(measure_figure(measure)))
+            inputs_selection.keeps_holders |= strstr(names, measure->name) != NULL;
 }
 
 void inputs_print_selection(void)

@@ -27,6 +27,9 @@ extern const char *inputs_run;
 /* What SELECTION_OPTIONS set. Each connection that is opened here shows only that. */
 extern struct selection inputs_selection;
 
+/* Before a load: the measures that will be asked for, with commas between. May be NULL. */
+void inputs_expect_measures(const char *names);
+
 /* What a selection needs to be loaded. */
 enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_need at_least);
 

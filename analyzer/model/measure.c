@@ -80,6 +80,11 @@ const struct measure measures[] = {
     [FIGURE_SHORT_LIVED] = {"short-lived", "short_lived_count", UNIT_COUNT,
         "its blocks that their thread freed before its next allocation",
         OF_BLOCKS("short_lived_count")},
+    [FIGURE_LIVE_BYTES] = {"live", "live_bytes", UNIT_BYTES,
+        "its bytes that were live at the window's end", OF_BLOCKS("live_bytes")},
+    [FIGURE_GROWTH_BYTES] = {"growth", "growth_bytes", UNIT_BYTES,
+        "its bytes live at the window's end less those at its start",
+        OF_BLOCKS("growth_bytes"), .is_signed = true},
 
     {"cpu", "cpu_dur", UNIT_NANOSECONDS, "CPU time, with children or callees",
         OF_PASSES("cpu_dur"), .is_cpu_clock = true, SAMPLED("cpu_dur"), .pprof = "cpu",

@@ -56,7 +56,9 @@ enum figure {
     FIGURE_LEAKED_BYTES,
     FIGURE_LEAKED_COUNT,
     FIGURE_SHORT_LIVED,
-    MOST_MEASURES = 40,
+    FIGURE_LIVE_BYTES,
+    FIGURE_GROWTH_BYTES,
+    MOST_MEASURES = 44,
 };
 
 static inline bool figure_is_other(enum figure figure)
@@ -105,6 +107,7 @@ struct measure {
     const char *pprof;   /* its sample type, if a pprof profile has it unasked */
     enum combining combining;
     bool has_no_children; /* the roll-ups never add a child's to it, though it is no self form */
+    bool is_signed;       /* a change: a share is of the sum of those that rose */
     bool is_reserved;     /* `diff` means this one even if a counter has the name */
 
     /* Spans take it from the first of these that the input has. */
@@ -156,6 +159,12 @@ static inline bool measure_includes_callees(const struct measure *measure)
 
 /* Whether it is time blocked, in either form. */
 bool measure_is_wait(const struct measure *measure);
+
+/* Whether it also counts blocks that were allocated before the window. */
+static inline bool figure_counts_older_blocks(enum figure figure)
+{
+    return figure == FIGURE_LIVE_BYTES || figure == FIGURE_GROWTH_BYTES;
+}
 
 static inline bool measure_is_rolled_up(const struct measure *measure)
 {

@@ -31,6 +31,27 @@ static int64_t time_until(const struct series *series, int64_t ts)
     return MIN(figure_add(ts, -MAX(series->begin, -INT64_MAX)), INT64_MAX / 4);
 }
 
+static struct timeline_window window_of(const struct series *series)
+{
+    const int64_t life = time_until(series, series->end);
+    struct timeline_window window = {.step = life / MAX(COLS - AXIS_WIDTH - 1, 1) + 1};
+    window.columns = (int)(life / window.step) + 1;
+    return window;
+}
+
+/* A cursor stands for all up to the end of its column. */
+static int column_before(const struct series *series, struct timeline_window window, int64_t ts)
+{
+    return (int)MIN(MAX(time_until(series, ts) - 1, 0) / window.step, window.columns - 1);
+}
+
+int64_t chart_move(const struct series *series, int64_t ts, int columns)
+{
+    const struct timeline_window window = window_of(series);
+    const int column = column_before(series, window, ts) + columns;
+    return figure_add(series->begin, (MIN(MAX(column, 0), window.columns - 1) + 1) * window.step);
+}
+
 static void draw_title(struct pen pen, const series_list *list, size_t shown)
 {
     const struct series *series = &list->items[shown];
@@ -109,7 +130,25 @@ static void mark_peak(const struct series *series, const int64_t *values, int co
     draw_text(&pen, STYLE_STRONG, word_first ? "" : " peak");
 }
 
-void chart_draw(const series_list *list, size_t shown, struct area *rest)
+static void mark_cursor(const struct series *series, struct timeline_window window,
+                        struct chart_cursor cursor, int line)
+{
+    const int last = column_before(series, window, cursor.end);
+    const int first =
+        cursor.is_range ? column_before(series, window, figure_add(cursor.begin, 1)) : last;
+    struct pen pen = {line, AXIS_WIDTH + MIN(first, last), COLS};
+    draw_repeated(&pen, STYLE_MATCH, style_glyphs()->rule, MAX(last - first, 0));
+    draw_text(&pen, STYLE_MATCH, text_is_utf8() ? "▼" : "v");
+    char *text = memory_format(
+        " %s ", readable_duration(time_until(series, MIN(cursor.end, series->end))).text);
+    if (pen_room(&pen) < (int)text_width(text))
+        pen.column = MAX(AXIS_WIDTH + first - (int)text_width(text), 0);
+    draw_text(&pen, STYLE_STRONG, text);
+    free(text);
+}
+
+void chart_draw(const series_list *list, size_t shown, struct chart_cursor cursor,
+                struct area *rest)
 {
     const struct series *series = &list->items[shown];
     draw_title(take_line(rest), list, shown);
@@ -117,11 +156,12 @@ void chart_draw(const series_list *list, size_t shown, struct area *rest)
     const int height = MIN(MIN(LINES * 2 / 7 - 1, TALLEST_CHART), rest->height / 2 - 2);
     if (height < LOWEST_CHART)
         return;
-    const int64_t life = time_until(series, series->end);
-    struct timeline_window window = {.step = life / (COLS - AXIS_WIDTH - 1) + 1};
-    window.columns = (int)(life / window.step) + 1;
+    const struct timeline_window window = window_of(series);
     int64_t *values = column_values(series, window);
-    mark_peak(series, values, window.columns, rest->top);
+    if (cursor.is_shown)
+        mark_cursor(series, window, cursor, rest->top);
+    else
+        mark_peak(series, values, window.columns, rest->top);
     draw_columns(series, values, window.columns, (struct area){rest->top + 1, height});
     timeline_draw_ruler(rest->top + 1 + height, AXIS_WIDTH, window, 0);
     free(values);

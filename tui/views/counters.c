@@ -175,7 +175,8 @@ static void draw(struct app *app, struct view *view, struct area *rest)
     if (selected_level(view) != NULL)
         state->chart = list_selected(&view->list) - 1;
     if (counters->levels.count > 0)
-        chart_draw(&counters->levels, state->chart % counters->levels.count, rest);
+        chart_draw(&counters->levels, state->chart % counters->levels.count,
+                   (struct chart_cursor){0}, rest);
     if (counters->table.total_calls > 0)
         draw_calls(take_line(rest), &counters->table);
 }

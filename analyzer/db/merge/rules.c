@@ -50,7 +50,7 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
     "time_dur alloc_bytes top_heap abs_top_heap cpu_dur user_dur idle_dur gc_dur retained_heap"
 #define TALLY(prefix) \
     prefix "bytes " prefix "count " prefix "peak_bytes " prefix "leaked_bytes " \
-    prefix "leaked_count "
+    prefix "leaked_count " prefix "live_before " prefix "live_after "
 #define TIME(prefix) prefix "cpu_dur " prefix "wait_dur " prefix "samples "
 #define CODE_PLACE \
     KEY("kind", NO_ID), KEY("function file", CODE_TEXT_ID), \
@@ -191,7 +191,8 @@ const struct table_rule table_rules[] = {
                                  PLAIN(TALLY("") "short_lived estimated")}},
     {"_allocation", .columns = {ID("id", ALLOCATION_ID), ID("utid", THREAD_ID),
                                 ID("span_id", SPAN_ID), ID("stack_id", STACK_ID), ID("heap", NAME_ID),
-                                PLAIN("estimated address bytes objects ts free_ts peaks_before peaks_at_free" " short_lived")}},
+                                ID("upid", PROCESS_ID),
+                                PLAIN("estimated address bytes objects ts free_ts peaks_before peaks_at_free" " short_lived gone_ts")}},
 
     {"_sample", .columns = {ID("utid", THREAD_ID), ID("span_id", SPAN_ID), ID("stack_id", STACK_ID),
                             ID("reason", NAME_ID), PLAIN("ts state dur samples unfinished holder_tid")}},

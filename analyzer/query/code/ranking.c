@@ -6,6 +6,7 @@
 #include "analyzer/query/rows.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     COLUMN_HEAP,
@@ -48,13 +49,26 @@ static void take_entry(void *context, sqlite3_stmt *row)
     struct loading *loading = context;
     struct code_ranking *ranking = loading->ranking;
     struct code_entry entry = {.estimated = sqlite3_column_int(row, COLUMN_ESTIMATED) != 0};
+    const enum figure sorted = measure_figure(loading->request->sort);
+    bool costs = false;
     bool costs_itself = false;
     for (int column = 0; column < loading->column_count; column++) {
         const enum figure figure = loading->columns[column].figure;
         entry.figures[figure] = row_number(row, COLUMN_FIGURES + column);
         ranking->whole[figure] = figure_add(ranking->whole[figure], entry.figures[figure]);
+        if (measures[figure].is_signed)
+            ranking->risen = figure_add(ranking->risen, MAX(entry.figures[figure], 0));
+        if (figure_counts_older_blocks(figure))
+            continue;
+        costs |= entry.figures[figure] > 0;
         costs_itself |= loading->columns[column].is_own && entry.figures[figure] > 0;
     }
+    /* A window also has rows for what only held memory in it. */
+    if (figure_counts_older_blocks(sorted))
+        costs_itself = entry.figures[sorted] != 0 && entry.figures[sorted] != QUERY_UNKNOWN;
+    else if (!costs && loading->request->sort->weights->has_heaps &&
+             !loading->request->keeps_callers)
+        return;
     /* A stack that ran seldom also waited, so those of the other kind would only be in the way. */
     const struct measure *sort = loading->request->sort;
     if (!sort->weights->has_heaps && !loading->request->keeps_callers &&
@@ -261,14 +275,15 @@ static void take_facts(void *context, sqlite3_stmt *row)
 {
     *(struct allocation_facts *)context = (struct allocation_facts){
         row_number(row, 0) > 0, row_number(row, 1) > 0, row_number(row, 2) > 0,
-        row_number(row, 3) > 0, row_number(row, 4) > 0};
+        row_number(row, 3) > 0, row_number(row, 4) > 0, row_number(row, 5) > 0};
 }
 
 bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct error *error)
 {
     return rows_each(db,
                      "SELECT max(" NOT_MAPPED "), max(NOT " NOT_MAPPED "), max(heap.estimated),"
-                     " max(ending = 'died'), max(ending IN ('running', 'unknown'))"
+                     " max(ending = 'died'), max(ending IN ('running', 'unknown')),"
+                     " max(live_coverage <> 'whole' AND NOT heap.estimated AND " NOT_MAPPED ")"
                      " FROM heap JOIN process USING (upid)",
                      take_facts, facts, error);
 }

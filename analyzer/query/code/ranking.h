@@ -46,6 +46,7 @@ struct code_ranking {
     int64_t unlimited_count;
     bool has_callers;             /* some were left out, as they cost nothing themselves */
     int64_t whole[MOST_MEASURES]; /* what a share is a share of */
+    int64_t risen;                /* that for growth: the sum of the rows above 0 */
 };
 
 /* Free it whatever the result. */
@@ -59,10 +60,11 @@ const char *code_entry_heap(const struct code_entry *entry);
 /* How to speak of an input's allocations. */
 struct allocation_facts {
     bool recorded;
-    bool mapped;    /* there is a heap of mappings, which `recorded` leaves out */
-    bool estimated; /* some figures come from samples */
-    bool died;      /* a process did, so what it held is no leak */
-    bool unended;   /* one is running, or its trace is cut short */
+    bool mapped;       /* there is a heap of mappings, which `recorded` leaves out */
+    bool estimated;    /* some figures come from samples */
+    bool died;         /* a process did, so what it held is no leak */
+    bool unended;      /* one is running, or its trace is cut short */
+    bool lacks_blocks; /* not all that were live are known, as after rotation without samples */
 };
 
 bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct error *error);

@@ -6,17 +6,19 @@
 static const char query[] =
     "SELECT " KNOWN_SUM("a.alloc_bytes") "," KNOWN_SUM("a.alloc_count") ","
     KNOWN_SUM("peak_bytes") "," KNOWN_SUM("leaked_bytes") "," KNOWN_SUM("leaked_count") ","
-    KNOWN_SUM("short_lived_count") ", coalesce(name, '" OUTSIDE_ANY_SPAN "'), heap, max(estimated)"
+    KNOWN_SUM("short_lived_count") "," KNOWN_SUM("live_bytes") "," KNOWN_SUM("growth_bytes")
+    ", coalesce(name, '" OUTSIDE_ANY_SPAN "'), heap, max(estimated)"
     " FROM path_alloc a LEFT JOIN call_tree ON id = path_id WHERE heap = %Q GROUP BY name"
-    " UNION ALL SELECT self_alloc_bytes, self_alloc_count, NULL, NULL, NULL, NULL, name, 'malloc', 0"
+    " UNION ALL SELECT self_alloc_bytes, self_alloc_count, NULL, NULL, NULL, NULL, NULL, NULL, name,"
+    " 'malloc', 0"
     " FROM summary WHERE self_alloc_bytes > 0 AND NOT EXISTS (SELECT 1 FROM path_alloc)"
     " ORDER BY 1 DESC";
 /* clang-format on */
 
 /* The query's first columns. */
-static const enum figure figures[] = {FIGURE_SELF_ALLOC_BYTES, FIGURE_SELF_ALLOC_COUNT,
-                                      FIGURE_PEAK_BYTES,       FIGURE_LEAKED_BYTES,
-                                      FIGURE_LEAKED_COUNT,     FIGURE_SHORT_LIVED};
+static const enum figure figures[] = {
+    FIGURE_SELF_ALLOC_BYTES, FIGURE_SELF_ALLOC_COUNT, FIGURE_PEAK_BYTES, FIGURE_LEAKED_BYTES,
+    FIGURE_LEAKED_COUNT,     FIGURE_SHORT_LIVED,      FIGURE_LIVE_BYTES, FIGURE_GROWTH_BYTES};
 
 enum {
     COLUMN_NAME = COUNT_OF(figures),
@@ -34,6 +36,8 @@ static void take_pass(void *context, sqlite3_stmt *row)
         entry.figures[figure] = row_number(row, column);
         ranking->whole[figure] = figure_add(ranking->whole[figure], entry.figures[figure]);
     }
+    if (entry.figures[FIGURE_GROWTH_BYTES] > 0)
+        ranking->risen = figure_add(ranking->risen, entry.figures[FIGURE_GROWTH_BYTES]);
     ARRAY_PUSH(&entry.frames, (struct code_location){.function = row_text(row, COLUMN_NAME),
                                                      .line = QUERY_UNKNOWN});
     ARRAY_PUSH(&ranking->rows, entry);

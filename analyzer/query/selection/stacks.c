@@ -144,12 +144,14 @@ static void charge_heaps(struct rebuilding *rebuilding)
         /* In the order of enum allocation_figure. */
         share_list shares = read_shares(
             rebuilding,
-            sequence_query(sql,
-                           "SELECT stack_id, path_id, bytes, count, peak_bytes, leaked_bytes,"
-                           " leaked_count, leaked_count IS NULL, short_lived, estimated"
-                           " FROM _stack_alloc WHERE heap = %u AND upid IN (SELECT upid"
-                           " FROM _chosen_heap WHERE heap = %u AND is_counted = %u)",
-                           small_at(heap, 0), small_at(heap, 0), small_at(heap, 1)));
+            sequence_query(
+                sql,
+                "SELECT stack_id, path_id, bytes, count, peak_bytes, leaked_bytes,"
+                " leaked_count, live_after IS NULL AND leaked_count IS NULL, short_lived,"
+                " live_before, live_after, estimated"
+                " FROM _stack_alloc WHERE heap = %u AND upid IN (SELECT upid"
+                " FROM _chosen_heap WHERE heap = %u AND is_counted = %u)",
+                small_at(heap, 0), small_at(heap, 0), small_at(heap, 1)));
         if (shares.count > 0)
             code_weights_charge_heap(rebuilding->weights, small_at(heap, 0), !small_at(heap, 1),
                                      shares.items, shares.count);
@@ -206,7 +208,10 @@ void stacks_select(struct selecting *selecting)
     if (selecting->splits_processes) {
         forget_unknown(sql, "peak_bytes");
         forget_unknown(sql, "short_lived");
+        forget_unknown(sql, "leaked_bytes");
+        forget_unknown(sql, "leaked_count");
     }
+    forget_unknown(sql, "live_after");
     code_weights_free(rebuilding.weights);
     code_tree_free(&rebuilding.tree);
     map_free(&rebuilding.frames);

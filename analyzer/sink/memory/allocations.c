@@ -44,7 +44,8 @@ static int64_t add_row(struct sink *sink, struct sink_track *track, const struct
                  cell_if(block->address != 0 || !origin->is_sample, (int64_t)block->address),
                  cell_integer(saturate(block->size)), cell_integer(origin->objects),
                  cell_if(track != NULL || sink->input.is_resumed, block->ts), cell_id(0),
-                 cell_integer(heap_peak_count(heap)));
+                 cell_integer(heap_peak_count(heap)), cell_id(0), cell_id(0),
+                 cell_if(track == NULL, heap_upid(heap)));
     return sink->last_allocation_id;
 }
 
@@ -56,6 +57,7 @@ void sink_alloc_from(struct sink_track *track, const struct sink_block *block,
         .path = charge(track, heap, saturate(block->size), origin->objects),
         .origin = *origin,
         .row = add_row(track->sink, track, heap, block, origin),
+        .is_resumed = track->sink->input.is_resumed,
     };
     if (!heap_alloc(heap, block, &entry))
         track->allocations.repeated_addresses++;
@@ -72,8 +74,10 @@ void sink_earlier_sample(struct sink *sink, uint32_t upid, const struct sink_blo
                          const struct sink_origin *origin)
 {
     struct heap *heap = heaps_find(&sink->input.heaps, upid, block->heap);
-    const struct heap_entry entry = {
-        .origin = *origin, .row = add_row(sink, NULL, heap, block, origin), .is_earlier = true};
+    const struct heap_entry entry = {.origin = *origin,
+                                     .row = add_row(sink, NULL, heap, block, origin),
+                                     .is_earlier = true,
+                                     .is_resumed = sink->input.is_resumed};
     sink->input.has_allocations = true;
     heap_alloc(heap, block, &entry);
 }

@@ -24,6 +24,8 @@ static struct tally tally_of(const struct heap *heap, const struct owner *owner)
         [TALLY_END_COUNT] = leaked.count,
         [TALLY_IN_DOUBT] = owner->live.count - leaked.count,
         [TALLY_SHORT_LIVED] = owner->short_lived,
+        [TALLY_LIVE_BEFORE] = owner->earlier_bytes,
+        [TALLY_LIVE_AFTER] = leaked.bytes,
         [TALLY_ESTIMATED] = heap->estimated,
     }};
 }

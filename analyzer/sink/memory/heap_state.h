@@ -22,6 +22,7 @@ struct owner {
     struct amount at_peak;
     struct amount allocated;
     int64_t short_lived;
+    int64_t earlier_bytes; /* live when the events begin */
 };
 
 /* Bytes in bulk that one owner allocated in a row. */

@@ -42,6 +42,11 @@ bool heap_is_inner(const struct heap *heap)
     return heap->usage == NULL;
 }
 
+uint32_t heap_upid(const struct heap *heap)
+{
+    return heap->upid;
+}
+
 int64_t heap_peak_count(const struct heap *heap)
 {
     return (int64_t)heap->peak_number;
@@ -218,12 +223,19 @@ static int64_t take_block(struct heap *heap, const struct live_block *block, int
 }
 
 /* True if the new block is the earlier one itself, whose event was kept after all. */
-static bool replace_block(struct heap *heap, const struct live_block *old, uint32_t stack)
+static bool replace_block(struct heap *heap, const struct live_block *old,
+                          const struct heap_entry *entry, int64_t ts)
 {
-    const bool is_same = map_get(&heap->earlier_stacks, old->address) == (uint64_t)stack + 1;
+    const bool is_same =
+        map_get(&heap->earlier_stacks, old->address) == (uint64_t)entry->origin.stack + 1;
     if (is_same && heap->rows.count > 0)
         STORE_RUN(heap->store, "DELETE FROM _allocation WHERE id = ?",
                   cell_id((int64_t)take_value(&heap->rows, old->address)));
+    else if (heap->rows.count > 0)
+        STORE_RUN(heap->store, "UPDATE _allocation SET gone_ts = ? WHERE id = ?", cell_integer(ts),
+                  cell_id((int64_t)map_get(&heap->rows, old->address)));
+    if (is_same && !entry->is_resumed)
+        heap->owners.items[old->owner - 1].earlier_bytes -= old->size;
     take_block(heap, old, -1, false);
     return is_same;
 }
@@ -240,7 +252,7 @@ bool heap_alloc(struct heap *heap, const struct sink_block *block, const struct 
         return true;
 
     struct live_block *slot = blocks_claim(&heap->blocks, block->address);
-    const bool is_expected = slot->owner == 0 || replace_block(heap, slot, origin->stack);
+    const bool is_expected = slot->owner == 0 || replace_block(heap, slot, entry, block->ts);
     const struct amount given = give(heap, owner, amount, block->ts);
     slot->owner = owner;
     slot->size = given.bytes;
@@ -248,6 +260,8 @@ bool heap_alloc(struct heap *heap, const struct sink_block *block, const struct 
         map_add(&heap->weights, block->address, (uint64_t)given.count + 1);
     if (entry->is_earlier)
         map_add(&heap->earlier_stacks, block->address, (uint64_t)origin->stack + 1);
+    if (entry->is_earlier && !entry->is_resumed)
+        saturating_add(&heap->owners.items[owner - 1].earlier_bytes, given.bytes);
     if (entry->row != 0)
         map_add(&heap->rows, block->address, (uint64_t)entry->row);
     return is_expected;

@@ -19,6 +19,8 @@ struct heaps {
 /* Made on first use. */
 struct heap *heaps_find(struct heaps *heaps, uint32_t upid, uint32_t name);
 
+uint32_t heap_upid(const struct heap *heap);
+
 /* An inner heap's bytes are counted in another heap too. */
 void heap_make_inner(struct heap *heap);
 bool heap_is_inner(const struct heap *heap);
@@ -30,6 +32,7 @@ struct heap_entry {
     struct sink_origin origin;
     int64_t row;     /* in `_allocation`, or 0 */
     bool is_earlier; /* made before the input's events */
+    bool is_resumed; /* or, if this is set, before those of a later snapshot */
 };
 
 /* How often it has reached a new peak so far. */

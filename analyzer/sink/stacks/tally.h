@@ -13,6 +13,8 @@ enum allocation_figure {
     TALLY_END_COUNT,
     TALLY_IN_DOUBT, /* blocks that were live at the end, unless their release was missed */
     TALLY_SHORT_LIVED,
+    TALLY_LIVE_BEFORE, /* bytes, at the window's start */
+    TALLY_LIVE_AFTER,
     TALLY_ESTIMATED, /* not 0 if any part comes from samples */
     ALLOCATION_FIGURES,
 };
@@ -45,12 +47,13 @@ static inline bool figures_know_leaks(const int64_t *of)
 }
 
 /* Samples do not show a thread's next allocation. */
-#define ALLOCATION_TALLY_CELLS(of, estimated)                         \
-    cell_integer((of)[TALLY_BYTES]), cell_integer((of)[TALLY_COUNT]), \
-        cell_integer((of)[TALLY_PEAK_BYTES]),                         \
-        cell_if(figures_know_leaks(of), (of)[TALLY_END_BYTES]),       \
-        cell_if(figures_know_leaks(of), (of)[TALLY_END_COUNT]),       \
-        cell_if(!(estimated), (of)[TALLY_SHORT_LIVED])
+#define ALLOCATION_TALLY_CELLS(of, estimated)                                                  \
+    cell_integer((of)[TALLY_BYTES]), cell_integer((of)[TALLY_COUNT]),                          \
+        cell_integer((of)[TALLY_PEAK_BYTES]),                                                  \
+        cell_if(figures_know_leaks(of), (of)[TALLY_END_BYTES]),                                \
+        cell_if(figures_know_leaks(of), (of)[TALLY_END_COUNT]),                                \
+        cell_if(!(estimated), (of)[TALLY_SHORT_LIVED]), cell_integer((of)[TALLY_LIVE_BEFORE]), \
+        cell_if(figures_know_leaks(of), (of)[TALLY_LIVE_AFTER])
 
 #define TIME_TALLY_CELLS(of, timed)                                    \
     cell_if(timed, (of)[TALLY_CPU]), cell_if(timed, (of)[TALLY_WAIT]), \

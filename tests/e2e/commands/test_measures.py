@@ -19,7 +19,7 @@ TOTALS = {"total": "self", "alloc": "self-alloc", "allocs": "self-allocs", "cpu"
           "wait": "self-wait", "samples": "self-samples"}
 COLUMNS = {"alloc": "alloc_bytes", "allocs": "alloc_count", "peak": "peak_bytes",
            "leaked": "leaked_bytes", "leaks": "leaked_count", "short-lived": "short_lived_count",
-           "samples": "samples"}
+           "live": "live_bytes", "growth": "growth_bytes", "samples": "samples"}
 
 
 def figure(row, measure):

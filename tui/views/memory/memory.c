@@ -9,6 +9,7 @@
 #include "analyzer/query/rows.h"
 #include "tui/app.h"
 #include "tui/views/chart.h"
+#include "tui/views/memory/cursor.h"
 #include "tui/views/memory/rows.h"
 
 struct state {
@@ -17,6 +18,7 @@ struct state {
     size_t chart;
     series_list charts;
     bool keeps_charts; /* while only the list changes: a build's heaps are many */
+    struct memory_cursor cursor;
 };
 
 enum {
@@ -26,6 +28,11 @@ enum {
     ACTION_NEXT_CHART,
     ACTION_PREVIOUS_CHART,
     ACTION_MAPPED,
+    ACTION_EARLIER,
+    ACTION_LATER,
+    ACTION_MUCH_EARLIER,
+    ACTION_MUCH_LATER,
+    ACTION_MARK,
 };
 
 static const struct binding keys[] = {
@@ -35,6 +42,14 @@ static const struct binding keys[] = {
      {'o'},
      .help = "rank by what was allocated, live at the peak, or leaked",
      .label = "peak/leaks"},
+    {ACTION_EARLIER,
+     {','},
+     .help = "move the chart's cursor back: what was live then?",
+     .label = "cursor"},
+    {ACTION_LATER, {'.'}, .help = "move it forward"},
+    {ACTION_MUCH_EARLIER, {'{'}, .help = "move it back by ten columns"},
+    {ACTION_MUCH_LATER, {'}'}, .help = "move it forward by ten columns"},
+    {ACTION_MARK, {'v'}, .help = "start a range at the cursor, or end that: what grew?"},
     {ACTION_NEXT_CHART, {']'}, .help = "chart the next heap or process", .label = "heap"},
     {ACTION_PREVIOUS_CHART, {'['}, .help = "chart the previous one"},
     {ACTION_MAPPED, {'p'}, .help = "chart and rank what was mapped with mmap, or go back"},
@@ -91,8 +106,18 @@ static bool load(struct app *app, struct view *view, struct error *error)
 {
     struct state *state = view->state;
     struct memory_rows *rows = view->data = memory_zeroed(1, sizeof *rows);
-    if ((!state->has_chosen && !choose(app->db, state, error)) ||
-        (!state->keeps_charts && !load_charts(app->db, state, error)) ||
+    /* A range that was marked by key is drawn on the chart, and does not cut it. */
+    const bool keeps_charts =
+        state->keeps_charts || (app->is_marked_by_key && state->charts.count > 0);
+    if (!state->has_chosen && !choose(app->db, state, error))
+        return false;
+    const enum memory_extent extent = memory_cursor_adopt(&state->cursor, app);
+    if (extent != state->choice.extent) {
+        state->choice.order = 0;
+        view->is_new_list = true;
+    }
+    state->choice.extent = extent;
+    if ((!keeps_charts && !load_charts(app->db, state, error)) ||
         !memory_rows_load(app, view, state->choice, charted_heap(state), rows, error))
         return false;
     if (state->charts.count == 0)
@@ -125,7 +150,7 @@ static void draw(struct app *app, struct view *view, struct area *rest)
     const struct state *state = view->state;
     const struct memory_rows *rows = view->data;
     if (state->charts.count > 0)
-        chart_draw(&state->charts, state->chart, rest);
+        chart_draw(&state->charts, state->chart, memory_cursor_drawn(&state->cursor), rest);
     struct pen pen = take_line(rest);
     if (rows->advice != NULL)
         draw_wrapped(*rest, STYLE_PLAIN, rows->advice, 0);
@@ -213,6 +238,26 @@ static void step_chart(struct app *app, struct view *view, bool forward)
     show_chart(app, view, (state->chart + (forward ? 1 : count - 1)) % count);
 }
 
+static bool is_next_move(key_code key, size_t waiting)
+{
+    return waiting == 0 && (key == ',' || key == '.' || key == '{' || key == '}');
+}
+
+static void use_cursor(struct app *app, struct state *state, int action)
+{
+    static const int columns[] = {-1, 1, -10, 10};
+    if (state->charts.count == 0)
+        return;
+    const struct series *series = &state->charts.items[state->chart];
+    if (action == ACTION_MARK)
+        memory_cursor_toggle_range(&state->cursor, series);
+    else
+        memory_cursor_move(&state->cursor, series, columns[action - ACTION_EARLIER]);
+    /* A key that is held down waits for no list. */
+    if (!terminal_look_ahead(is_next_move))
+        memory_cursor_select(&state->cursor, series, app);
+}
+
 static bool act(struct app *app, struct view *view, int action)
 {
     struct state *state = view->state;
@@ -226,6 +271,13 @@ static bool act(struct app *app, struct view *view, int action)
         return true;
     case ACTION_MAPPED:
         toggle_mapped(app, view);
+        return true;
+    case ACTION_EARLIER:
+    case ACTION_LATER:
+    case ACTION_MUCH_EARLIER:
+    case ACTION_MUCH_LATER:
+    case ACTION_MARK:
+        use_cursor(app, state, action);
         return true;
     case ACTION_GROUP:
         state->choice.grouping = (before.grouping + 1) % MEMORY_GROUPINGS;
@@ -263,7 +315,7 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
 
 const struct view_type memory_view = {
     .title = "Memory",
-    .question = "what was live at the peak, and what leaked?",
+    .question = "what was live at the peak, what grew, and what leaked?",
     .state_size = sizeof(struct state),
     .release_state = release_state,
     .keys = keys,

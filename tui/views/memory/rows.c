@@ -23,6 +23,13 @@ static const enum figure columns[2][6] = {
      FIGURE_LEAKED_BYTES, FIGURE_SHORT_LIVED},
 };
 
+static const enum figure window_columns[][COUNT_OF(*columns)] = {
+    [MEMORY_MOMENT] = {FIGURE_LIVE_BYTES, FIGURE_SELF_ALLOC_BYTES, FIGURE_LEAKED_BYTES,
+                       FIGURE_SELF_ALLOC_COUNT, FIGURE_PEAK_BYTES, FIGURE_SHORT_LIVED},
+    [MEMORY_RANGE] = {FIGURE_GROWTH_BYTES, FIGURE_SELF_ALLOC_BYTES, FIGURE_LIVE_BYTES,
+                      FIGURE_SELF_ALLOC_COUNT, FIGURE_LEAKED_BYTES, FIGURE_PEAK_BYTES},
+};
+
 const char *keep_text(struct intern_table *texts, char *text)
 {
     const uint32_t id = intern(texts, text, strlen(text));
@@ -101,12 +108,19 @@ static char *title_of(const struct code_ranking *ranking, struct memory_choice c
     fprintf(out, "By %s", grouping_words[choice.grouping]);
     if ((choice.grouping == MEMORY_BY_PASS && heap != NULL) || is_mapped(heap))
         fprintf(out, " in %s", heap);
-    fprintf(out, ": %s%s allocated", facts->estimated && !is_mapped(heap) ? "about " : "",
-            readable_size(whole[FIGURE_SELF_ALLOC_BYTES]).text);
+    fprintf(out, ": %s", facts->estimated && !is_mapped(heap) ? "about " : "");
+    if (choice.extent == MEMORY_MOMENT) {
+        fprintf(out, "%s live at the cursor", readable_size(whole[FIGURE_LIVE_BYTES]).text);
+        return writing_end(&writing);
+    }
+    if (choice.extent == MEMORY_RANGE)
+        fprintf(out, "%s%s growth, ", facts->lacks_blocks ? "at most " : "",
+                readable_size(whole[FIGURE_GROWTH_BYTES]).text);
+    fprintf(out, "%s allocated", readable_size(whole[FIGURE_SELF_ALLOC_BYTES]).text);
     if (whole[FIGURE_SELF_ALLOC_COUNT] > 0)
         fprintf(out, " in %s block%s", readable_count(whole[FIGURE_SELF_ALLOC_COUNT]).text,
                 plural(whole[FIGURE_SELF_ALLOC_COUNT]));
-    if (facts->recorded || is_mapped(heap))
+    if ((facts->recorded || is_mapped(heap)) && choice.extent == MEMORY_WHOLE)
         fprintf(out, ", %s leaked", readable_size(whole[FIGURE_LEAKED_BYTES]).text);
     return writing_end(&writing);
 }
@@ -125,11 +139,23 @@ static const char *name_heading(struct memory_rows *rows, struct memory_choice c
                                    choice.shows_standard ? ", standard ones too" : ""));
 }
 
+static const char *advice_for(const struct app *app, struct memory_choice choice)
+{
+    if (choice.grouping != MEMORY_BY_PASS &&
+        !measures_have(&app->measures.of_code, &measures[FIGURE_ALLOC_BYTES]))
+        return NO_STACKS_ADVICE;
+    if (choice.extent == MEMORY_WHOLE)
+        return choice.grouping == MEMORY_BY_PASS ? NO_ALLOCATIONS_ADVICE : NO_STACKS_ADVICE;
+    return choice.extent == MEMORY_MOMENT ? "No block is known to be live at the cursor."
+                                          : "No block is known to have come or gone in this range.";
+}
+
 bool memory_rows_load(struct app *app, struct view *view, struct memory_choice choice,
                       const char *heap, struct memory_rows *rows, struct error *error)
 {
     const bool counts = app->measure == &measures[FIGURE_ALLOC_COUNT];
-    const enum figure *figures = columns[counts];
+    const enum figure *figures =
+        choice.extent == MEMORY_WHOLE ? columns[counts] : window_columns[choice.extent];
     const bool stacks = choice.grouping == MEMORY_BY_STACK;
     const struct code_request request = {.by = stacks                              ? BY_STACK
                                                : choice.grouping == MEMORY_BY_LINE ? BY_LINE
@@ -145,8 +171,10 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
               : code_ranking_load(app->db, &request, &rows->ranking, error)))
         return false;
     view->scope = MEASURES_OF_ALLOCATING;
+    if (choice.extent != MEMORY_WHOLE)
+        view->measure_title = choice.extent == MEMORY_MOMENT ? "live" : "grew";
     if (rows->ranking.rows.count == 0) {
-        rows->advice = choice.grouping == MEMORY_BY_PASS ? NO_ALLOCATIONS_ADVICE : NO_STACKS_ADVICE;
+        rows->advice = advice_for(app, choice);
         return true;
     }
     struct list *list = &view->list;
@@ -158,7 +186,9 @@ bool memory_rows_load(struct app *app, struct view *view, struct memory_choice c
             continue;
         const int column = list_add_column(
             list, (struct column){heading_of(figures[i]), figures[i], measures[figures[i]].unit,
-                                  .whole = rows->ranking.whole[figures[i]]});
+                                  .whole = measures[figures[i]].is_signed
+                                               ? rows->ranking.risen
+                                               : rows->ranking.whole[figures[i]]});
         if (i == choice.order && column >= 0)
             order.column = column;
     }

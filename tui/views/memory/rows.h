@@ -22,7 +22,15 @@ enum memory_order {
     MEMORY_ORDERS,
 };
 
+/* What the list is of. In the last two, an order means another column. */
+enum memory_extent {
+    MEMORY_WHOLE,
+    MEMORY_MOMENT,
+    MEMORY_RANGE,
+};
+
 struct memory_choice {
+    enum memory_extent extent;
     enum memory_grouping grouping;
     enum memory_order order;
     bool shows_standard;

@@ -15,4 +15,10 @@ r.own_count AS own_alloc_count, -- `self_alloc_count` likewise.
 own_peak_bytes, -- `peak_bytes` likewise.
 own_leaked_bytes, -- `leaked_bytes` likewise.
 own_leaked_count, -- `leaked_count` likewise.
-r.own_short_lived AS own_short_lived_count -- `short_lived_count` likewise.
+r.own_short_lived AS own_short_lived_count, -- `short_lived_count` likewise.
+r.live_after AS live_bytes, -- Bytes that it asked for itself and were live at the window's end.
+r.live_after - r.live_before AS growth_bytes, -- `live_bytes` less those live at the window's start; may be negative.
+r.total_live_after AS total_live_bytes, -- `live_bytes` with callees.
+r.total_live_after - r.total_live_before AS total_growth_bytes, -- `growth_bytes` with callees.
+r.own_live_after AS own_live_bytes, -- `live_bytes` when the standard library's go to its callers.
+r.own_live_after - r.own_live_before AS own_growth_bytes -- `growth_bytes` likewise.
