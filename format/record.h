@@ -72,6 +72,7 @@ enum record_kind {
     RECORD_SNAPSHOT = 83,     /* see enum snapshot_value; text: the subject, then the file's name */
     RECORD_SKIPPED = 84,      /* running totals; see enum skipped_value */
     RECORD_FILE_START = 89,   /* of a rotated file: the time of the last event in those before it */
+    RECORD_UNPAIRED = 92,     /* from before this file; see enum unpaired_value; text: the name */
 };
 
 struct record {
@@ -131,6 +132,18 @@ enum arg_type {
     ARG_REAL = 1,
     ARG_TEXT = 2, /* the record's text */
     ARG_NULL = 3,
+};
+
+/* By which one core's stamps may lag, so that a request seems to end before it begins. */
+enum {
+    REQUEST_SKEW_NS = 1000
+};
+
+enum unpaired_value {
+    UNPAIRED_ID,
+    UNPAIRED_TIME,
+    UNPAIRED_IS_END,
+    UNPAIRED_VALUE_COUNT,
 };
 
 /* Of the begin of a fiber's run. The begins that resume its spans have none, nor has any end. */

@@ -154,7 +154,7 @@ static void put_address(struct encoder *encoder, uint64_t address)
 }
 
 /* Keeps the lane's state up to date with a record. */
-static void follow_record(struct encoder *encoder, struct lane_state *lane,
+static void follow_record(struct encoder *encoder, struct lane_state *lane, uint32_t name,
                           const struct record *record)
 {
     switch (record->kind) {
@@ -177,7 +177,14 @@ static void follow_record(struct encoder *encoder, struct lane_state *lane,
         if (!lane->thread.named)
             lane_name_thread(&lane->thread, record->text, record->text_size);
         break;
+    case RECORD_ASYNC_BEGIN:
+    case RECORD_ASYNC_END:
+        unpaired_note(&encoder->requests,
+                      (struct request_mark){(uint64_t)record_value(record, 0, 0), lane->tick, name,
+                                            .is_end = record->kind == RECORD_ASYNC_END});
+        break;
     case RECORD_GAP:
+        unpaired_note_gap(&encoder->requests, lane->tick);
         lane_cross_gap(lane, (uint32_t)record->values[GAP_KEPT_DEPTH],
                        (uint32_t)record->values[GAP_DEPTH]);
         break;
@@ -229,7 +236,7 @@ static void put_record_event(struct encoder *encoder, struct lane_state *lane, e
     } else if (tag == TAG_END_RECORD) {
         lane->depth--;
     } else {
-        follow_record(encoder, lane, record);
+        follow_record(encoder, lane, name, record);
     }
 }
 

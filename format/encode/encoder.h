@@ -5,6 +5,7 @@
 #include "format/encode/block_encoder.h"
 #include "format/encode/chunk_builder.h"
 #include "format/encode/lane_state.h"
+#include "format/encode/unpaired.h"
 
 enum {
     ENCODER_MAX_WORDS = 1 << 17, /* keeps every part below CHUNK_MAX_PART */
@@ -25,6 +26,7 @@ struct encoder {
     bool is_only_lane;
 
     struct chunk_builder builder;
+    struct unpaired requests;
 
     /* Of the chunk being made. */
     struct clock_line line;

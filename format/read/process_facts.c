@@ -162,6 +162,22 @@ static void take_ending(struct trace_process *process, const struct record *reco
 }
 
 /* False for lack of memory. Kinds that it does not know are skipped. */
+static bool take_unpaired(const struct gatherer *gatherer, const struct record *record)
+{
+    struct trace_window *window = gatherer->window;
+    if (!gatherer->in_first_file || !window->follows_loss || time_value(record, UNPAIRED_TIME) < 0)
+        return true;
+    const struct trace_unpaired unpaired = {
+        .id = (uint64_t)record_value(record, UNPAIRED_ID, 0),
+        .time = time_value(record, UNPAIRED_TIME),
+        .name = texts_number(gatherer->texts, record->text, record->text_size),
+        .is_end = record_value(record, UNPAIRED_IS_END, 0) != 0,
+    };
+    if (window->unpaired_count++ == 0)
+        window->first_unpaired = gatherer->facts->unpaired.count;
+    return LIST_ADD(gatherer->facts->unpaired, unpaired);
+}
+
 static bool take(struct gatherer *gatherer, const struct record *record)
 {
     struct process_facts *facts = gatherer->facts;
@@ -204,6 +220,8 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         /* Only the oldest file's list adds to the events. */
         gatherer->window->live_sample_count += gatherer->in_first_file;
         return !gatherer->in_first_file || code_facts_take(&facts->code, gatherer->texts, record);
+    case RECORD_UNPAIRED:
+        return take_unpaired(gatherer, record);
     case RECORD_ARGUMENT:
         return take_argument(gatherer, record);
     case RECORD_LABEL:
@@ -395,7 +413,7 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     bool done = true;
     for (size_t i = 0; done && i < catalog->chunks.count; i++) {
         struct trace_window *window = &facts->windows.items[catalog->chunks.items[i].window];
-        if (window != gatherer.window) {
+        if (i == 0 || window != gatherer.window) {
             gatherer.window = window;
             gatherer.in_first_file = true;
             window->first_live_sample = facts->code.live_samples.count;
@@ -409,6 +427,7 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     process->window_count = facts->windows.count;
     merge_threads(facts);
     merge_notices(facts);
+    process->unpaired = facts->unpaired.items;
     process->notices = facts->notices.items;
     process->notice_count = facts->notices.count;
     process->arguments = facts->arguments.items;
@@ -435,6 +454,7 @@ void process_facts_release(struct process_facts *facts)
     free(facts->labels.items);
     free(facts->heaps.items);
     free(facts->notices.items);
+    free(facts->unpaired.items);
     code_facts_release(&facts->code);
     free(facts->statuses.items);
     free(facts->threads.items);

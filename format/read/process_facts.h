@@ -25,6 +25,7 @@ struct process_facts {
     LIST(struct trace_heap) heaps;
     LIST(struct trace_status) statuses;
     LIST(struct notice) notices;
+    LIST(struct trace_unpaired) unpaired;
     struct code_facts code;
     window_list windows;
     LIST(struct thread_facts) threads; /* by serial */

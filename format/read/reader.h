@@ -80,6 +80,14 @@ struct trace_live_sample {
     int64_t values[SAMPLE_VALUE_COUNT];
 };
 
+/* A request's begin or end from before a window, whose other half had not been stored. */
+struct trace_unpaired {
+    uint64_t id;
+    int64_t time;
+    uint32_t name;
+    bool is_end;
+};
+
 /* A stretch whose events were kept. A recording has one, or more if its snapshots lie apart. */
 struct trace_window {
     int64_t start;
@@ -88,6 +96,8 @@ struct trace_window {
     int64_t heap_time; /* from then on no thread's events are missing */
     size_t first_live_sample;
     size_t live_sample_count;
+    size_t first_unpaired;
+    size_t unpaired_count;
 };
 
 /* Numbers are -1 and strings NULL where the trace does not give them. */
@@ -127,7 +137,8 @@ struct trace_process {
     const struct trace_live_sample *live_samples;
     size_t live_sample_count;
 
-    const struct trace_window *windows; /* in order; at least one */
+    const struct trace_unpaired *unpaired; /* see the windows */
+    const struct trace_window *windows;    /* in order; at least one */
     size_t window_count;
 };
 

@@ -6,6 +6,7 @@
  *   pass NAME       pass_end              task_create    task             task_end
  *   spin MS         sleep MS              count NAME
  *   start           stop                  flush          print            kill
+ *   snapshot FILE
  *   flood SPANS     with details that hardly compress */
 #include <passtrace.h>
 
@@ -85,6 +86,7 @@ static void obey(const char *command, const char *first, const char *rest)
     ON("start", passtrace_start(NULL))
     ON("stop", passtrace_stop())
     ON("flush", passtrace_flush())
+    ON("snapshot", passtrace_snapshot(first))
     ON("print", passtrace_profile_print(stdout, PASSTRACE_COLUMN_ALLOC))
     ON("kill", (fflush(stdout), raise(SIGKILL)))
     ON("flood", flood(number))

@@ -49,6 +49,7 @@ void output_close(struct output *output)
         output->lanes[i] = NULL;
     }
     log_names_release(&output->names);
+    unpaired_clear(&output->encoder.requests);
     if (!output->ring.is_spent)
         ring_file_close(&output->ring);
     trace_file_close(&output->trace);
@@ -263,7 +264,48 @@ static bool read_sample(const struct shared_sample *shared, uint64_t stamp, uint
 }
 
 /* As of the last event in the older files: the rings may hold much that is later. */
-static void append_live_samples(struct output *output)
+/* With a name as its text. */
+static void append_named(struct output *output, struct record record, uint32_t name)
+{
+    struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
+    log_names_catch_up(&output->names, &output->ring, &output->encoder.storage);
+    record.text = log_names_lookup(&output->names, name, &record.text_size);
+    buffer_put_record(facts, &record);
+    if (facts->size >= FACTS_PER_CHUNK_BYTES) {
+        append(output);
+        chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    }
+}
+
+/* No lane lags by seconds, so an end that old has no begin to come. The list must leave a flight
+ * recorder's file room for events. */
+static void append_unpaired(struct output *output)
+{
+    enum {
+        LONGEST_LAG_TICKS = 10 * (NS_PER_SECOND / TICK_NS),
+        BUDGET_PER_REQUEST = 32,
+    };
+    const uint64_t stale =
+        output->latest_tick > LONGEST_LAG_TICKS ? output->latest_tick - LONGEST_LAG_TICKS : 0;
+    const uint64_t budget = output->trace.file_budget;
+    uint32_t position = 0;
+    for (uint64_t left = budget != 0 ? budget / BUDGET_PER_REQUEST : UINT64_MAX; left > 0; left--) {
+        const struct request_mark *mark =
+            unpaired_next(&output->encoder.requests, &position, stale);
+        if (mark == NULL)
+            return;
+        const int64_t values[UNPAIRED_VALUE_COUNT] = {[UNPAIRED_ID] = (int64_t)mark->id,
+                                                      [UNPAIRED_TIME] =
+                                                          (int64_t)(mark->tick * TICK_NS),
+                                                      [UNPAIRED_IS_END] = mark->is_end};
+        append_named(output,
+                     (struct record){RECORD_UNPAIRED, UNPAIRED_VALUE_COUNT, .values = values},
+                     mark->name);
+    }
+}
+
+/* What outlives the events so far: sampled blocks and requests. */
+static void append_live(struct output *output)
 {
     struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
     chunk_begin(&output->encoder.builder, CHUNK_FACTS);
@@ -277,17 +319,12 @@ static void append_live_samples(struct output *output)
             int64_t values[SAMPLE_VALUE_COUNT];
             if (!read_sample(&samples[i], output->latest_stamp, &heap, values))
                 continue;
-            struct record record = {
-                .kind = RECORD_LIVE_SAMPLE, .values = values, .value_count = SAMPLE_VALUE_COUNT};
-            log_names_catch_up(&output->names, &output->ring, &output->encoder.storage);
-            record.text = log_names_lookup(&output->names, heap, &record.text_size);
-            buffer_put_record(facts, &record);
-            if (facts->size >= FACTS_PER_CHUNK_BYTES) {
-                append(output);
-                chunk_begin(&output->encoder.builder, CHUNK_FACTS);
-            }
+            append_named(output,
+                         (struct record){RECORD_LIVE_SAMPLE, SAMPLE_VALUE_COUNT, .values = values},
+                         heap);
         }
     }
+    append_unpaired(output);
     if (facts->size > 0)
         append(output);
 }
@@ -314,7 +351,7 @@ void output_set_aside(struct output *output, enum aside_kind kind, struct buffer
     if (kind == ASIDE_FACTS)
         output_new_facts(output);
     else
-        append_live_samples(output);
+        append_live(output);
     output->defined = defined;
     output->aside = NULL;
 }
@@ -392,7 +429,7 @@ void output_rotate(struct output *output, const int64_t *status)
 
     output->defined = (struct log_cursor){0};
     output_new_facts(output);
-    append_live_samples(output);
+    append_live(output);
     output_new_facts(output); /* the stacks of the newest of those */
     output_thread_states(output);
     trace_file_end_preamble(&output->trace);

@@ -7,9 +7,9 @@
 #include "analyzer/readers/native/arguments.h"
 #include "analyzer/readers/native/code.h"
 #include "analyzer/readers/native/process.h"
+#include "analyzer/readers/native/requests.h"
 #include "analyzer/readers/native/spans.h"
 #include "analyzer/readers/native/waits.h"
-#include "analyzer/sink/async/requests.h"
 #include "format/chunk.h"
 #include "format/notice.h"
 
@@ -34,7 +34,7 @@ struct feed {
     int64_t cpu_hz; /* 0 before the first CPU sample */
     bool has_perf;
     struct native_arguments arguments;
-    struct requests *requests;
+    struct native_requests requests;
     struct fibers *fibers;
     ARRAY(struct native_thread) threads; /* by the reader's thread */
     ARRAY(uint32_t) names;               /* the sink's by the reader's; 0 until needed */
@@ -189,7 +189,7 @@ static void feed_sample(struct feed *feed, struct sink_track *track,
     sink_alloc_from(track, &sample.block, &sample.origin);
 }
 
-/* The heaps start from the samples that were live as the next window begins. */
+/* The heaps and the requests start from what was live as the next window begins. */
 static void enter_window(struct feed *feed)
 {
     const struct trace_process *process = trace_process(feed->reader);
@@ -197,6 +197,7 @@ static void enter_window(struct feed *feed)
     feed->next_window_time =
         feed->windows_entered < process->window_count ? window[1].start : INT64_MAX;
     feed->heap_time = window->follows_loss ? window->heap_time : 0;
+    native_requests_enter(&feed->requests, window);
     ARRAY(struct sink_live_sample) samples = {0};
     for (size_t index = 0; index < window->live_sample_count; index++) {
         const struct trace_live_sample *live =
@@ -276,6 +277,7 @@ static void feed_record(struct feed *feed, struct sink_track *track,
         sink_mark(track, event->time, name_of(feed, event->name));
         break;
     case RECORD_GAP:
+        requests_note_gap(feed->requests.all, event->time + record_value(record, GAP_DURATION, 0));
         sink_gap(track, event->time, record_value(record, GAP_DURATION, -1),
                  record_value(record, GAP_EVENTS, -1));
         break;
@@ -313,14 +315,11 @@ static void feed_record(struct feed *feed, struct sink_track *track,
         native_feed_argument(&feed->arguments, track, event);
         break;
     case RECORD_ASYNC_BEGIN:
-        requests_begin(feed->requests, track, event->time, name_of(feed, event->name),
-                       (uint64_t)record_value(record, 0, 0));
+        native_feed_request(&feed->requests, track, event, name_of(feed, event->name));
         break;
     case RECORD_ASYNC_END:
-        requests_end(feed->requests, track, event->time, (uint64_t)record_value(record, 0, 0));
-        break;
     case RECORD_LINK:
-        requests_link(feed->requests, track, event->time, (uint64_t)record_value(record, 0, 0));
+        native_feed_request(&feed->requests, track, event, 0);
         break;
     case RECORD_HEAP_RELEASE:
         sink_release_heap(track, event->time, named_heap(feed, event->name));
@@ -429,7 +428,8 @@ struct feed *native_open(const char *path, const copy_paths *copies, struct sink
     feed->mapped_heap = sink_name(sink, MAPPED_HEAP, strlen(MAPPED_HEAP));
     feed->upid = native_feed_process(sink, process);
     feed->arguments = (struct native_arguments){.reader = reader, .sink = sink};
-    feed->requests = requests_create(sink, feed->upid);
+    feed->requests =
+        (struct native_requests){reader, sink, .all = requests_create(sink, feed->upid)};
     feed->fibers = fibers_create(sink, feed->upid);
     feed->code = (struct native_code){.sink = sink, .symbols = symbols, .process = process};
     native_code_begin(&feed->code, path, feed->upid);
@@ -460,7 +460,7 @@ static void finish_async(struct feed *feed)
         if (feed->threads.items[index].fiber != NULL)
             fiber_leave(feed->threads.items[index].fiber, end);
     fibers_finish(feed->fibers, end);
-    requests_finish(feed->requests, end);
+    native_requests_finish(&feed->requests);
 }
 
 bool native_close(struct feed *feed, struct error *error)

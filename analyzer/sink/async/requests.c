@@ -3,12 +3,12 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/sink/async/pool.h"
 #include "analyzer/sink/state.h"
+#include "format/record.h"
 
 #include <string.h>
 
 enum {
-    SKEW_NS = 1000, /* by which one core's stamps may lag behind another's */
-    EARLY_ENDS = 16,
+    EARLY_ENDS = 16
 };
 
 struct request {
@@ -18,6 +18,7 @@ struct request {
     int64_t ts;
     int64_t last_linked; /* a span's id */
     uint32_t begin_utid;
+    bool is_confirmed;
 };
 
 /* An end of no open request, whose begin may have a slightly later stamp. */
@@ -40,6 +41,8 @@ struct requests {
     uint64_t unmatched_links;
     uint64_t reused_ids;
     uint64_t given_up;
+    int64_t last_gap;
+    bool was_interrupted;
 };
 
 struct requests *requests_create(struct sink *sink, uint32_t upid)
@@ -122,7 +125,7 @@ static void match_early_end(struct requests *requests, struct request *request)
     for (size_t index = 0; requests->unmatched_ends > 0 && index < EARLY_ENDS; index++) {
         struct early_end *end = &requests->early_ends[index];
         if (end->id == request->id && end->utid != 0 && end->utid != request->begin_utid &&
-            request->ts - end->ts <= SKEW_NS) {
+            request->ts - end->ts <= REQUEST_SKEW_NS) {
             close_request(requests, request, end->ts, 0, end->utid);
             end->utid = 0;
             requests->unmatched_ends--;
@@ -135,13 +138,11 @@ void requests_begin(struct requests *requests, struct sink_track *thread, int64_
                     uint64_t id)
 {
     struct request *request = find(requests, id);
-    const bool is_known = request != NULL && request->ts == ts && request->begin_utid == 0;
-    if (request != NULL && !is_known) {
+    if (request != NULL) {
         requests->reused_ids++;
         close_request(requests, request, ts, SPAN_INEXACT, 0);
     }
-    if (!is_known)
-        request = open_request(requests, ts, name, id);
+    request = open_request(requests, ts, name, id);
     if (thread == NULL)
         return;
     request->begin_utid = thread->utid;
@@ -161,6 +162,11 @@ void requests_link(struct requests *requests, struct sink_track *thread, int64_t
 void requests_end(struct requests *requests, struct sink_track *thread, int64_t ts, uint64_t id)
 {
     struct request *request = find(requests, id);
+    if (thread == NULL) {
+        if (request != NULL)
+            close_request(requests, request, ts, 0, 0);
+        return;
+    }
     if (request == NULL) {
         requests->unmatched_ends++;
         requests->early_ends[requests->early_end_count++ % EARLY_ENDS] =
@@ -171,14 +177,45 @@ void requests_end(struct requests *requests, struct sink_track *thread, int64_t 
     close_request(requests, request, ts, 0, thread->utid);
 }
 
+bool requests_confirm(struct requests *requests, int64_t ts, uint64_t id)
+{
+    struct request *request = find(requests, id);
+    if (request == NULL || request->ts != ts)
+        return false;
+    request->is_confirmed = true;
+    return true;
+}
+
+void requests_interrupt(struct requests *requests, int64_t ts)
+{
+    requests->was_interrupted = true;
+    for (struct request *request = TAILQ_FIRST(&requests->open), *next; request != NULL;
+         request = next) {
+        next = TAILQ_NEXT(request, by_age);
+        if (request->is_confirmed)
+            request->is_confirmed = false;
+        else
+            close_request(requests, request, ts, SPAN_INEXACT, 0);
+    }
+}
+
+void requests_note_gap(struct requests *requests, int64_t ts)
+{
+    if (ts > requests->last_gap)
+        requests->last_gap = ts;
+}
+
 void requests_finish(struct requests *requests, int64_t ts)
 {
     struct sink *sink = requests->sink;
     for (struct request *request = TAILQ_FIRST(&requests->open), *next; request != NULL;
          request = next) {
         next = TAILQ_NEXT(request, by_age);
-        close_request(requests, request, ts, SPAN_UNFINISHED, 0);
+        close_request(requests, request, ts,
+                      SPAN_UNFINISHED | (request->ts < requests->last_gap ? SPAN_INEXACT : 0), 0);
     }
+    if (requests->was_interrupted)
+        requests->unmatched_ends = requests->unmatched_links = 0;
     sink_report_count(sink, "unmatched_async_end", requests->unmatched_ends,
                       "ends of a request that was not open",
                       "its begin is older than the recording or was lost, or it was ended twice");

@@ -256,6 +256,34 @@ class Requests(Case):
                 self.expect(PROBLEMS, problems)
 
 
+class Rotation(Case):
+    def test_a_request_keeps_its_true_start(self):
+        """The ids of the short ones are used again, and end on a thread whose lane lags."""
+        short = "".join(f"open {n} short; thread 1; close {n}; thread 0; flood 4000;"
+                        for n in [1, 2, 3] * 15)
+        self.play("start; open 7 hung; open 8 slow; sleep 50;" + short + "thread 2; close 8; kill",
+                  PASSTRACE_MAX_SIZE="1M", PASSTRACE_RING_SIZE="64K")
+        self.expect("SELECT kind FROM diagnostic", [("rotated",)])
+        self.expect("SELECT r.name, unfinished, window_start_ts - ts > 50e6 FROM request r"
+                    " JOIN process USING (upid) WHERE unfinished OR r.name != 'short'",
+                    [("hung", 1, 1), ("slow", 0, 1)])
+
+    def test_between_two_snapshots(self):
+        self.play("start; open 1 lasts; open 2 ends unseen; snapshot a.passtrace; close 2;"
+                  "open 3 begins unseen; flood 200000; close 1; close 3; snapshot b.passtrace",
+                  PASSTRACE_MAX_SIZE="1M")
+        self.passtrace("import", "a.passtrace", "b.passtrace", "-o", "db")
+        self.expect(TREE + " AND s.name != 'flood'", [
+            ("lasts", None, 0, 0), ("ends unseen", None, 0, 1),
+            ("begins unseen", None, 0, 0)], "db")
+
+    def test_a_running_fiber_keeps_its_spans(self):
+        self.play("start; fiber 1; begin parked; fiber 2; begin running; flood 200000; fiber 1;"
+                  "begin inner; end; end; fiber 2; end", PASSTRACE_MAX_SIZE="1M")
+        self.expect(TREE + " AND s.name != 'flood'",
+                    [("running", None, 0, 0), ("(lost)", None, 0, 1), ("inner", "(lost)", 0, 0)])
+
+
 class Fibers(Case):
     def test_ends_and_unwinding_stop_at_the_fiber(self):
         self.play("start; pass loop; fiber 1; end; pass_end; begin a; begin b; unwind 0; begin c;"

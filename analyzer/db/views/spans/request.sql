@@ -7,7 +7,7 @@ SELECT
   ts, -- When it began.
   dur, -- How long it was open.
   begin_utid, -- The `thread` that began it; NULL if that was before the kept events.
-  end_utid, -- The `thread` that ended it; NULL if none was seen to.
+  end_utid, -- The `thread` that ended it; NULL if that is not known.
   r.shape & 1 AS unfinished, -- 1 if it never ended; it then runs to the last event.
   r.arg_set AS arg_set_id -- Its rows in `args`: `args.id`, and those of its linked spans.
 FROM _request q CROSS JOIN _span r ON r.id = q.id;
