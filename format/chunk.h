@@ -113,9 +113,11 @@ enum {
 enum {
     SNAPSHOT_MARK = 1,     /* a snapshot's first */
     SNAPSHOT_PREAMBLE = 2, /* made for a snapshot, under the number of a chunk that it leaves out */
+    RENEWAL_MARK = 3,      /* chunks that are missing before it were in files that were removed */
 };
 
 #define LOST_SPAN_NAME "(lost)"
+#define PAUSED_SPAN_NAME "(paused)" /* of one that began in a pause */
 
 static inline bool gap_is_sound(int64_t kept_depth, int64_t depth)
 {

@@ -71,6 +71,8 @@ enum record_kind {
     RECORD_THREAD_TIMES = 82, /* as the drain saw them; see enum core_value */
     RECORD_SNAPSHOT = 83,     /* see enum snapshot_value; text: the subject, then the file's name */
     RECORD_SKIPPED = 84,      /* running totals; see enum skipped_value */
+    RECORD_TUNING = 85,       /* the settings from now on; see enum tuning_value */
+    RECORD_RENEWAL = 86,      /* when files were found removed, and made anew */
     RECORD_FILE_START = 89,   /* of a rotated file: the time of the last event in those before it */
     RECORD_UNPAIRED = 92,     /* from before this file; see enum unpaired_value; text: the name */
 };
@@ -98,11 +100,15 @@ enum thread_value {
 };
 
 enum gap_value {
-    GAP_EVENTS,     /* how many were lost; -1 if unknown */
+    GAP_EVENTS,     /* how many were lost; -1 if unknown; or GAP_PAUSED */
     GAP_KEPT_DEPTH, /* spans that stayed open throughout */
     GAP_DEPTH,      /* spans open after it */
     GAP_DURATION,   /* not stored: the reader adds it */
     GAP_VALUE_COUNT,
+};
+
+enum {
+    GAP_PAUSED = -2 /* none was lost: the recording was paused */
 };
 
 enum pass_value {
@@ -297,6 +303,17 @@ enum alloc_mode {
     ALLOC_COUNTS = 2,
     ALLOC_SAMPLED = 3,
     ALLOC_STACKS = 4,
+};
+
+enum tuning_value {
+    TUNING_SERIAL, /* 0 for those at the start, then one more for each change */
+    TUNING_TIME,
+    TUNING_PAUSED,
+    TUNING_ALLOC_MODE,
+    TUNING_SAMPLE_BYTES,
+    TUNING_CPU_HZ,        /* 0: off */
+    TUNING_SHORTEST_WAIT, /* 0: off */
+    TUNING_VALUE_COUNT,
 };
 
 enum ending_value {

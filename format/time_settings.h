@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define MAX_CPU_HZ 10000
+#define LEAST_WAIT_NS INT64_C(1000)
+#define MOST_WAIT_NS INT64_C(1000000000000)
+
 #define CPU_SETTING "off, or a number of samples a second from 1 to 10000"
 
 /* 0 for off. False if it is malformed. */

@@ -7,6 +7,7 @@
 /* In the order of --help: NAME, and its summary. */
 #define EACH_COMMAND(ROW)                                                      \
     ROW(record, "run a command, and record it and its children")               \
+    ROW(ctl, "pause, resume, tune or snapshot a process that is recording")    \
     ROW(report, "show the pass tree: where the time and the memory went")      \
     ROW(top, "rank names, details or code by cost")                            \
     ROW(diff, "show what changed between two runs, and fail on growth")        \

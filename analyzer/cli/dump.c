@@ -19,6 +19,7 @@ struct dump {
     struct table *table;
     struct trace_reader *reader;
     ARRAY(struct dump_thread) threads;
+    size_t tunings_printed;
 };
 
 static void put_event_word(struct table *table, const struct trace_event *event)
@@ -144,13 +145,39 @@ static void print_event(struct dump *dump, const struct trace_event *event)
         ARRAY_PUSH(&thread->open_names, name);
 }
 
+/* They are of no thread. */
+static void print_tunings(struct dump *dump, int64_t until)
+{
+    const struct trace_process *process = trace_process(dump->reader);
+    for (; dump->tunings_printed < process->tuning_count; dump->tunings_printed++) {
+        const int64_t *values = process->tunings[dump->tunings_printed].values;
+        if (values[TUNING_TIME] > until)
+            break;
+        struct table *table = dump->table;
+        table_integer(table, values[TUNING_TIME]);
+        table_figure(table, process->pid < 0 ? QUERY_UNKNOWN : process->pid);
+        table_null(table);
+        table_null(table);
+        table_text(table, "tuning");
+        table_null(table);
+        table_null(table);
+        table_null(table);
+        put_values(table, &(struct record){.values = values, .value_count = TUNING_VALUE_COUNT});
+        table_text(table, values[TUNING_PAUSED] != 0 ? "paused" : NULL);
+        table_null(table);
+    }
+}
+
 /* Prints the events of an open trace, and then says what is missing from them. */
 static void print_trace(struct table *table, struct trace_reader *reader, const char *name)
 {
     struct dump dump = {.table = table, .reader = reader};
     const struct trace_event *event;
-    while ((event = trace_next(reader)) && !ferror(stdout))
+    while ((event = trace_next(reader)) && !ferror(stdout)) {
+        print_tunings(&dump, event->time);
         print_event(&dump, event);
+    }
+    print_tunings(&dump, INT64_MAX);
     for (size_t i = 0; i < dump.threads.count; i++)
         ARRAY_FREE(&dump.threads.items[i].open_names);
     ARRAY_FREE(&dump.threads);

@@ -68,9 +68,8 @@ void sink_input_begin(struct sink *sink, const struct sink_input *input)
 static void settle_process(struct sink *sink, uint32_t upid)
 {
     static const char *const coverage_words[] = {
-        [COVERAGE_WHOLE] = "whole",
-        [COVERAGE_SINCE_FORK] = "since_fork",
-        [COVERAGE_WINDOW] = "window",
+        [COVERAGE_WHOLE] = "whole",   [COVERAGE_SINCE_FORK] = "since_fork",
+        [COVERAGE_WINDOW] = "window", [COVERAGE_PAUSED] = "paused",
         [COVERAGE_LOSSY] = "lossy",
     };
     const struct allocation_totals *totals = &sink->processes.items[upid - 1];

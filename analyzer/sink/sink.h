@@ -85,6 +85,7 @@ enum live_coverage {
     COVERAGE_WHOLE,
     COVERAGE_SINCE_FORK,
     COVERAGE_WINDOW,
+    COVERAGE_PAUSED,
     COVERAGE_LOSSY,
 };
 
@@ -434,6 +435,12 @@ void sink_inner_heap(struct sink *sink, uint32_t upid, uint32_t heap);
 
 /* Says that some of a heap's releases cannot be seen, so that what seems live is no leak. */
 void sink_miss_releases(struct sink *sink, uint32_t upid, uint32_t heap);
+
+#define SINK_EVERY_HEAP 0
+
+/* Releases will go unseen for a while, but for those of samples. All else that is live in the heap
+ * is from now on neither live nor freed. Returns its bytes, without those of inner heaps. */
+int64_t sink_forget_blocks(struct sink *sink, uint32_t upid, uint32_t heap, int64_t ts);
 
 struct sink_mapping {
     int64_t change; /* enum mapping_change; others are skipped */

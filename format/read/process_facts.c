@@ -14,7 +14,8 @@ struct gatherer {
     struct texts *texts;
     bool in_last_chunk;
     struct trace_window *window;
-    bool in_first_file; /* of the window */
+    bool in_first_file;                  /* of the window */
+    const struct trace_window *tuned_in; /* where the last tuning was met */
 };
 
 /* Any time that is believed can be subtracted from any other. */
@@ -60,6 +61,31 @@ static bool take_status(const struct gatherer *gatherer, const struct record *re
         return true;
     see_moment(gatherer, status.time);
     return LIST_ADD(facts->statuses, status);
+}
+
+static bool take_tuning(struct gatherer *gatherer, const struct record *record)
+{
+    struct process_facts *facts = gatherer->facts;
+    struct trace_tuning tuning = {.end = INT64_MAX};
+    for (unsigned i = 0; i < TUNING_VALUE_COUNT; i++)
+        tuning.values[i] = record_value(record, i, 0);
+    const int64_t serial = tuning.values[TUNING_SERIAL];
+    const int64_t time = time_value(record, TUNING_TIME);
+    if (time < 0)
+        return true;
+    if (facts->tunings.count > 0) {
+        struct trace_tuning *last = &facts->tunings.items[facts->tunings.count - 1];
+        if (serial <= last->values[TUNING_SERIAL] || time < last->values[TUNING_TIME])
+            return true; /* a repeat */
+        last->end = last->values[TUNING_TIME];
+        if (serial - 1 == last->values[TUNING_SERIAL])
+            last->end = time;
+        else if (gatherer->tuned_in != gatherer->window && gatherer->tuned_in->end > last->end)
+            last->end = gatherer->tuned_in->end < time ? gatherer->tuned_in->end : time;
+    }
+    gatherer->tuned_in = gatherer->window;
+    see_time(&facts->process, time);
+    return LIST_ADD(facts->tunings, tuning);
 }
 
 static bool take_argument(struct gatherer *gatherer, const struct record *record)
@@ -230,6 +256,8 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         return take_heap(gatherer, record);
     case RECORD_STATUS:
         return take_status(gatherer, record);
+    case RECORD_TUNING:
+        return take_tuning(gatherer, record);
     case RECORD_NOTICE:
         return take_notice(facts, record);
     case RECORD_THREAD_TIMES:
@@ -430,6 +458,8 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     process->unpaired = facts->unpaired.items;
     process->notices = facts->notices.items;
     process->notice_count = facts->notices.count;
+    process->tunings = facts->tunings.items;
+    process->tuning_count = facts->tunings.count;
     process->arguments = facts->arguments.items;
     process->argument_count = facts->arguments.count;
     process->labels = facts->labels.items;
@@ -455,10 +485,37 @@ void process_facts_release(struct process_facts *facts)
     free(facts->heaps.items);
     free(facts->notices.items);
     free(facts->unpaired.items);
+    free(facts->tunings.items);
     code_facts_release(&facts->code);
     free(facts->statuses.items);
     free(facts->threads.items);
     free(facts->windows.items);
+}
+
+bool process_facts_pauses(const struct process_facts *facts, int64_t from, int64_t to,
+                          int64_t *start, int64_t *end)
+{
+    const struct trace_tuning *tunings = facts->tunings.items;
+    size_t first = 0;
+    for (size_t beyond = facts->tunings.count; first < beyond;) {
+        const size_t middle = first + (beyond - first) / 2;
+        if (tunings[middle].end <= from)
+            first = middle + 1;
+        else
+            beyond = middle;
+    }
+    bool is_found = false;
+    for (size_t i = first; i < facts->tunings.count; i++) {
+        if (is_found && tunings[i].values[TUNING_TIME] > to)
+            break;
+        if (tunings[i].values[TUNING_PAUSED] == 0)
+            continue;
+        if (!is_found)
+            *start = tunings[i].values[TUNING_TIME];
+        *end = tunings[i].end;
+        is_found = true;
+    }
+    return is_found;
 }
 
 const struct thread_facts *process_facts_thread(const struct process_facts *facts, uint32_t serial)

@@ -26,6 +26,7 @@ struct process_facts {
     LIST(struct trace_status) statuses;
     LIST(struct notice) notices;
     LIST(struct trace_unpaired) unpaired;
+    LIST(struct trace_tuning) tunings;
     struct code_facts code;
     window_list windows;
     LIST(struct thread_facts) threads; /* by serial */
@@ -38,6 +39,11 @@ void process_facts_release(struct process_facts *facts);
 
 /* NULL if no chunk lists it. */
 const struct thread_facts *process_facts_thread(const struct process_facts *facts, uint32_t serial);
+
+/* From the start of the first pause that ends after `from` to the end of the last that starts by
+ * `to`, or that first one. False if there is none. */
+bool process_facts_pauses(const struct process_facts *facts, int64_t from, int64_t to,
+                          int64_t *start, int64_t *end);
 
 /* Keeps the higher of each: both the thread and the drain tell them, at different moments. */
 void core_times_raise(int64_t times[CORE_SERIAL], const struct record *record);

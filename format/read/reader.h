@@ -100,6 +100,13 @@ struct trace_window {
     size_t unpaired_count;
 };
 
+/* The settings that held for a time, where `passtrace ctl` or a paused start had a say. */
+struct trace_tuning {
+    int64_t values[TUNING_VALUE_COUNT];
+    int64_t end; /* the next one's time; INT64_MAX for the last; if the next is missing, as far as
+                    it is known to hold */
+};
+
 /* Numbers are -1 and strings NULL where the trace does not give them. */
 struct trace_process {
     uint64_t recording_id; /* random; equal in copies, parts and snapshots of one recording */
@@ -125,6 +132,8 @@ struct trace_process {
     size_t status_count;
     const struct notice *notices; /* of this process, and of programs that it started */
     size_t notice_count;
+    const struct trace_tuning *tunings; /* in time order */
+    size_t tuning_count;
 
     /* Each by id; 0 is none. An event's stack, or any other id, may be past the end after damage.
      */

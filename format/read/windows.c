@@ -20,8 +20,19 @@ static void take_times(struct trace_window *window, const struct chunk_header *h
         window->start = MIN(window->start, first);
 }
 
+/* How many chunks there are up to the last that tells of removed files. */
+static size_t chunks_before_renewal(const chunk_list *chunks)
+{
+    size_t count = chunks->count;
+    while (count > 0 && (chunks->items[count - 1].header.type != CHUNK_FACTS ||
+                         chunks->items[count - 1].header.lane != RENEWAL_MARK))
+        count--;
+    return count;
+}
+
 bool windows_find(window_list *windows, struct catalog *catalog, bool is_flight_recorder)
 {
+    const size_t before_renewal = chunks_before_renewal(&catalog->chunks);
     uint64_t expected = 0;
     for (size_t i = 0; i < catalog->chunks.count; i++) {
         struct chunk_place *chunk = &catalog->chunks.items[i];
@@ -31,7 +42,11 @@ bool windows_find(window_list *windows, struct catalog *catalog, bool is_flight_
         const bool rotated = missing > 0 && (is_flight_recorder || chunk_is_preamble(chunk)) &&
                              windows->count < UINT16_MAX &&
                              (i == 0 || chunk->begins_copy || catalog->ring_is_alive);
-        if (rotated)
+        const bool removed = missing > 0 && i < before_renewal && windows->count < UINT16_MAX;
+        if (removed)
+            problems_add(&catalog->problems, PROBLEM_ROTATED, missing,
+                         "older events are gone: their files were removed while it ran");
+        else if (rotated)
             problems_add(&catalog->problems, PROBLEM_ROTATED, missing,
                          "older events were rotated away, to keep within PASSTRACE_MAX_SIZE");
         else if (missing > 0)
@@ -39,8 +54,8 @@ bool windows_find(window_list *windows, struct catalog *catalog, bool is_flight_
                          "chunks are missing, from number %" PRIu64 " to %" PRIu64, expected,
                          chunk_number(chunk) - 1);
         const struct trace_window next = {
-            .start = UNSEEN, .end = -1, .heap_time = -1, .follows_loss = rotated};
-        if ((i == 0 || rotated) && !LIST_ADD(*windows, next))
+            .start = UNSEEN, .end = -1, .heap_time = -1, .follows_loss = rotated || removed};
+        if ((i == 0 || next.follows_loss) && !LIST_ADD(*windows, next))
             return false;
         chunk->window = (uint16_t)(windows->count - 1);
         take_times(&windows->items[chunk->window], &chunk->header);

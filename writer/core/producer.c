@@ -128,35 +128,61 @@ static void put_gap(uint64_t events, uint32_t kept_depth, uint32_t depth, uint64
                stamp);
 }
 
-static void close_gap(uint64_t stamp)
+static bool has_gap(void)
 {
-    if (producer.dropped > 0)
-        put_gap(producer.dropped, producer.kept_depth, recorded_depth(), stamp);
-    producer.dropped = 0;
+    return producer.dropped > 0 || producer.has_skipped;
 }
 
-/* Counts a dropped event, after its effect on the depth, where a kill cannot lose the count. */
-static void note_gap(uint32_t depth_before)
+static uint64_t gap_events(void)
 {
-    if (producer.dropped++ == 0)
-        producer.kept_depth = depth_before;
+    return producer.dropped > 0 ? producer.dropped : (uint64_t)GAP_PAUSED;
+}
+
+static void close_gap(uint64_t stamp)
+{
+    if (has_gap())
+        put_gap(gap_events(), producer.kept_depth, recorded_depth(), stamp);
+    producer.dropped = 0;
+    producer.has_skipped = false;
+}
+
+/* Shows the open gap's effect on the depth, where a kill cannot lose it. */
+static inline void show_depths(struct ring_open_gap *gap)
+{
     if (producer.kept_depth > recorded_depth())
         producer.kept_depth = recorded_depth();
+    /* Relaxed: this thread alone stores to them, and the release in widen_gap() covers them. */
+    atomic_store_explicit(&gap->kept_depth, producer.kept_depth, memory_order_relaxed);
+    atomic_store_explicit(&gap->depth, recorded_depth(), memory_order_relaxed);
+}
+
+/* For an event that was dropped, or else skipped in a pause, after its effect on the depth. */
+static void widen_gap(uint32_t depth_before, bool is_dropped)
+{
+    if (!has_gap())
+        producer.kept_depth = depth_before;
+    producer.dropped += is_dropped;
+    producer.has_skipped |= !is_dropped;
     producer.limit = 0;
     struct ring_lane *ring = producer.ring;
     if (ring == NULL) {
-        count_loss(LOSS_NO_RING, 1);
+        show_depths(&(struct ring_open_gap){0});
+        count_loss(LOSS_NO_RING, is_dropped);
         return;
     }
     /* Relaxed: this thread alone stores to them, and the release below covers them. */
     atomic_store_explicit(&ring->dropped,
-                          atomic_load_explicit(&ring->dropped, memory_order_relaxed) + 1,
+                          atomic_load_explicit(&ring->dropped, memory_order_relaxed) + is_dropped,
                           memory_order_relaxed);
-    atomic_store_explicit(&ring->gap.events, producer.dropped, memory_order_relaxed);
-    atomic_store_explicit(&ring->gap.kept_depth, producer.kept_depth, memory_order_relaxed);
-    atomic_store_explicit(&ring->gap.depth, recorded_depth(), memory_order_relaxed);
+    atomic_store_explicit(&ring->gap.events, gap_events(), memory_order_relaxed);
+    show_depths(&ring->gap);
     /* Release: pairs with the acquire load in put_open_gap() of format/encode/encoder.c. */
     atomic_store_explicit(&ring->gap.position, producer.head, memory_order_release);
+}
+
+static void note_gap(uint32_t depth_before)
+{
+    widen_gap(depth_before, true);
 }
 
 static void put_thread_record(enum record_kind kind, const int64_t *values, uint8_t value_count,
@@ -223,6 +249,7 @@ void producer_leave(void)
     producer.has_run = false;
     set_depths(0, 0);
     producer.dropped = 0;
+    producer.has_skipped = false;
     producer.cell_count = 0;
     producer.cell_epoch++;
     producer.retry_second = 0;
@@ -261,6 +288,7 @@ static bool attach(void)
     }
     if (generation == 0)
         return false;
+    follow_tuning();
     /* A lane in the name of a child of vfork would go with it, and leave the parent relying on it.
      */
     if (producer.ring == NULL && producer.retry_second <= atomic_load(&the_control()->seconds) &&
@@ -315,8 +343,8 @@ static void plan_ahead(void)
     }
     const uint64_t room = free_words();
     const uint64_t end = producer.head + (room > RESERVED_WORDS ? room - RESERVED_WORDS : 0);
-    if (drain_is_gone())
-        producer.limit = 0; /* until an event comes that may replace it */
+    if (drain_is_gone() || current_pause() != PAUSE_NONE)
+        producer.limit = 0; /* until an event comes that may replace it, or the resume */
     else if (producer.uses_cycles)
         producer.limit = end < producer.next_wake ? end : producer.next_wake;
 }
@@ -337,7 +365,7 @@ static bool is_out_of_range(const struct event *event)
     if (closes(event) && producer.depth == 0) {
         if (producer.inherited > 0)
             producer.inherited--;
-        else
+        else if (!atomic_load(&the_recording()->has_started_paused))
             count_loss(LOSS_UNMATCHED_END, 1);
         return true;
     }
@@ -376,6 +404,39 @@ static void write_or_drop(const struct event *event)
     producer.depth -= closes(event);
     if (!has_room && !is_exit)
         note_gap(depth_before);
+}
+
+/* What says who a thread is, and how it ends, is of no stretch of time. */
+static bool is_paused_for(const struct event *event)
+{
+    const uint8_t kind = event->record != NULL ? event->record->kind : RECORD_NONE;
+    return current_pause() != PAUSE_NONE && !event->outlasts_pause && kind != RECORD_THREAD_NAME &&
+           kind != RECORD_THREAD_EXIT && kind != RECORD_CORE_TIMES;
+}
+
+static void skip(const struct event *event)
+{
+    const uint32_t depth_before = recorded_depth();
+    producer.limit = 0;
+    producer.depth += opens(event);
+    producer.depth -= closes(event);
+    if (opens(event) || closes(event))
+        widen_gap(depth_before, false);
+}
+
+/* The common case of skip(). */
+static inline bool try_to_skip_span(enum ring_tag tag)
+{
+    const uint32_t outer = tag == TAG_BEGIN ? producer.depth : producer.depth - 1;
+    if (!producer.has_skipped || producer.busy != 0 || outer >= producer.max_depth ||
+        current_pause() != PAUSE_MIDWAY || producer.generation != current_generation() ||
+        producer.ring == NULL || tuning_has_changed())
+        return false;
+    producer_set_busy(STACK_FRAME());
+    producer.depth = tag == TAG_BEGIN ? outer + 1 : outer;
+    show_depths(&producer.ring->gap);
+    producer_set_busy(0);
+    return true;
 }
 
 /* A handler that left by longjmp never lets the event that it interrupted finish. Its frame is
@@ -430,10 +491,11 @@ void producer_emit(const struct event *event)
     const int saved_errno = errno;
     if (enter(STACK_FRAME())) {
         const bool is_recording = attach();
-        if (!is_recording)
+        const bool is_paused = is_recording && is_paused_for(event);
+        if (!is_recording || (is_paused && current_pause() == PAUSE_FROM_START))
             producer.inherited -= closes(event) && producer.inherited > 0;
         else if (!is_out_of_range(event))
-            write_or_drop(event);
+            (is_paused ? skip : write_or_drop)(event);
         producer_set_busy(0);
         if (is_recording && drain_is_gone() && may_start_a_thread(event))
             recording_hooks.replace_collector();
@@ -445,7 +507,8 @@ void producer_emit(const struct event *event)
 
 void producer_emit_plain(enum ring_tag tag, uint32_t name)
 {
-    producer_emit(&(struct event){.tag = tag, .name = name});
+    if (!try_to_skip_span(tag))
+        producer_emit(&(struct event){.tag = tag, .name = name});
 }
 
 void producer_join(void)

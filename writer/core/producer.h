@@ -22,6 +22,7 @@ struct producer {
 
     bool uses_cycles;
     bool has_exited;
+    bool has_skipped;   /* begins or ends in a pause, since the last event that was written */
     uint32_t inherited; /* open spans that began before this recording did */
     uint32_t beneath;   /* the lane's spans around a fiber's: the thread's own, and the run */
     uint32_t inherited_beneath;
@@ -44,6 +45,7 @@ struct event {
     uint64_t stamp; /* 0: now */
     uint64_t operands[RING_ALLOC_WORDS - 1];
     const struct record *record;
+    bool outlasts_pause; /* it is written even then */
 };
 
 /* Writes any event, or drops and counts it. Keeps errno. */
@@ -98,6 +100,14 @@ static inline void producer_publish(uint64_t head, uint64_t stamp)
     atomic_store_explicit(&producer.ring->head, head, memory_order_release);
 }
 
+/* The common case ends whenever a higher bit of the stamp changes, every millisecond or few, so
+ * that the thread looks for a new tuning at no cost to the events between. */
+#ifdef __x86_64__
+#define COMMON_STAMP_MASK ((UINT64_C(1) << 22) - 1)
+#else
+#define COMMON_STAMP_MASK ((UINT64_C(1) << 17) - 1)
+#endif
+
 /* Whether an event of so many words, with this stamp, is the common case. */
 static inline bool producer_can_write(uint64_t words, uint64_t stamp)
 {
@@ -105,7 +115,7 @@ static inline bool producer_can_write(uint64_t words, uint64_t stamp)
     const uint32_t generation =
         atomic_load_explicit(&the_recording()->generation, memory_order_relaxed);
     return producer.head + words <= producer.limit && producer.generation == generation &&
-           stamp >= producer.stamp && stamp <= (producer.stamp | RING_STAMP_MASK);
+           stamp >= producer.stamp && stamp <= (producer.stamp | COMMON_STAMP_MASK);
 }
 
 static inline uint64_t *producer_word(uint64_t index)
@@ -220,6 +230,14 @@ static inline void producer_free(uint32_t heap, uint64_t address)
 {
     if (!producer_try_block(TAG_FREE, heap, address, 0, 0))
         producer_emit(&(struct event){.tag = TAG_FREE, .name = heap, .operands = {address}});
+}
+
+/* Samples are few, so they are followed through a pause, and what seems live after it is. */
+static inline void producer_free_sample(uint32_t heap, uint64_t address)
+{
+    if (!producer_try_block(TAG_FREE, heap, address, 0, 0))
+        producer_emit(&(struct event){
+            .tag = TAG_FREE, .name = heap, .operands = {address}, .outlasts_pause = true});
 }
 
 #endif

@@ -30,6 +30,12 @@ enum {
     WANTS_ALLOCATIONS = 1 << 1
 };
 
+enum pause {
+    PAUSE_NONE,
+    PAUSE_MIDWAY,     /* begins and ends are still counted, for the spans that were open */
+    PAUSE_FROM_START, /* none was, so the calls need not even be made */
+};
+
 /* It lives on pages that a fork wipes, so that even a child made without the fork handlers finds
  * nothing being recorded, and leaves its parent's files alone. */
 struct recording {
@@ -42,6 +48,12 @@ struct recording {
     _Atomic uint32_t
         stalled_at;           /* the drain's count of progress when it was given up on, plus one */
     struct ring_front *front; /* once mapped it stays, as plain memory between recordings */
+
+    /* See writer/library/retuning.h. */
+    _Atomic uint64_t tuning_seal;
+    _Atomic bool is_retuning;
+    _Atomic bool has_started_paused;
+    _Atomic uint8_t pause; /* enum pause */
 
     /* See writer/core/regions.h. */
     uint32_t mapping_generation;
@@ -78,6 +90,21 @@ static inline struct ring_control *the_control(void)
     return &the_recording()->front->control;
 }
 
+static inline enum pause current_pause(void)
+{
+    /* Relaxed: an event on the edge of a pause may fall on either side. */
+    return atomic_load_explicit(&the_recording()->pause, memory_order_relaxed);
+}
+
+static inline bool tuning_has_changed(void)
+{
+    const struct recording *recording = the_recording();
+    /* Relaxed: retuning_follow() looks again. */
+    return recording->front != NULL &&
+           atomic_load_explicit(&recording->front->control.tuning.seal, memory_order_relaxed) !=
+               atomic_load_explicit(&recording->tuning_seal, memory_order_relaxed);
+}
+
 /* Moves the recording to its own pages, once. 0 or -errno. */
 int recording_prepare(void);
 
@@ -109,7 +136,14 @@ extern struct recording_hooks {
     void (*replace_collector)(void);
     void (*thread_joins)(void); /* it has just got a lane */
     void (*end_recording)(int status);
+    void (*retune)(void);
 } recording_hooks;
+
+static inline void follow_tuning(void)
+{
+    if (__builtin_expect(tuning_has_changed(), 0))
+        recording_hooks.retune();
+}
 
 /* Whether the preload library records the calls of malloc. */
 extern _Atomic bool records_malloc;

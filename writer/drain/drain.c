@@ -3,6 +3,8 @@
 #include "writer/core/common/clock.h"
 #include "writer/drain/directory_budget.h"
 #include "writer/drain/output.h"
+#include "writer/drain/remote.h"
+#include "writer/drain/renewal.h"
 #include "writer/drain/triggers/triggers.h"
 
 #include <errno.h>
@@ -205,6 +207,8 @@ static void beat(struct drain *drain)
     const uint32_t lanes = output_lane_count(&drain->output);
     const struct settings *settings = drain->now.job->settings;
     atomic_fetch_add(&drain_control(drain)->seconds, 1);
+    if (renew_removed_files(&drain->output))
+        journal_repeat(&drain->triggers.journal, &drain->output);
     for (uint32_t i = 0; i < THREADS_CHECKED_PER_SECOND && i < lanes; i++)
         check_thread(drain, drain->now.next_thread_to_check++ % lanes);
     triggers_beat(&drain->triggers, read_status(drain));
@@ -340,8 +344,20 @@ static bool work_on_snapshot(struct drain *drain)
 
 static bool has_started(struct drain *drain)
 {
-    drain->now.has_started |= atomic_load(&drain_control(drain)->has_started) != 0;
+    if (!drain->now.has_started && atomic_load(&drain_control(drain)->has_started) != 0) {
+        drain->now.has_started = true;
+        remote_open(&drain->output);
+    }
     return drain->now.has_started;
+}
+
+static void serve_ctl(struct drain *drain)
+{
+    if (!remote_is_asked(&drain->output))
+        return;
+    sweep(drain, true); /* so that the identity comes first, and old events meet the old rules */
+    remote_serve(&drain->output, &drain->triggers);
+    rotate_if_full(drain);
 }
 
 int64_t drain_work(struct drain *drain)
@@ -351,6 +367,7 @@ int64_t drain_work(struct drain *drain)
     if (!has_started(drain))
         return FIRST_SWEEP_NS;
     look_if_asked(drain);
+    serve_ctl(drain);
     struct progress *progress = &drain->now;
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
     const uint32_t flushes = atomic_load(&drain_control(drain)->asked[REQUEST_FLUSH]);
@@ -375,16 +392,6 @@ int64_t drain_work(struct drain *drain)
         return 0;
     const int64_t due = triggers_due(&drain->triggers);
     return (due < progress->next_sweep ? due : progress->next_sweep) - clock_ns(CLOCK_MONOTONIC);
-}
-
-const char *drain_set_triggers(struct drain *drain, const char *text)
-{
-    return triggers_set(&drain->triggers, text);
-}
-
-void drain_trigger(struct drain *drain, const char *reason)
-{
-    triggers_ask(&drain->triggers, reason);
 }
 
 bool drain_add_notices(struct drain *drain, const struct notice *notices, size_t count)

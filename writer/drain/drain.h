@@ -38,13 +38,6 @@ int64_t drain_work(struct drain *drain);
 /* Answers REQUEST_SNAPSHOT: by filling the file, or at once if `descriptor` is an -errno. */
 void drain_begin_snapshot(struct drain *drain, int descriptor);
 
-/* Replaces the rules: see trigger_rules_parse(). NULL, or with nothing changed what is wrong. */
-const char *drain_set_triggers(struct drain *drain, const char *text);
-
-/* Asks for a snapshot beside the trace, which the budget limits but not the rate. The reason is
- * terminated, and may be empty. */
-void drain_trigger(struct drain *drain, const char *reason);
-
 /* False if they could not be written. */
 bool drain_add_notices(struct drain *drain, const struct notice *notices, size_t count);
 

@@ -13,6 +13,7 @@ struct drain_job {
 
     /* Only in a drain thread, whose mappings are its host's too and are the host's to unmap. */
     bool (*lend)(struct region region, void *mapping);
+    void (*retune)(void);      /* a tuning has been posted */
     struct ring_front **front; /* an address to use again, or NULL; gets the one that was used */
 };
 

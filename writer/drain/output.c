@@ -35,6 +35,7 @@ int output_open(struct output *output, const struct drain_job *job)
     header_of(output)->recording_id = output->trace.recording_id;
     output->defined = (struct log_cursor){0};
     output->latest_stamp = output->latest_tick = 0;
+    output->tuning = (struct tuning){0};
     atomic_store(&output->clock.count, 0);
     memset(output->lanes[0], 0, offsetof(struct lane_state, spans));
     output->encoder.is_only_lane = true;
@@ -348,10 +349,12 @@ void output_set_aside(struct output *output, enum aside_kind kind, struct buffer
     const struct log_cursor defined = output->defined;
     output->aside = aside;
     output->defined = (struct log_cursor){0};
-    if (kind == ASIDE_FACTS)
+    if (kind == ASIDE_FACTS) {
         output_new_facts(output);
-    else
+    } else {
+        output_tuning(output);
         append_live(output);
+    }
     output->defined = defined;
     output->aside = NULL;
 }
@@ -366,6 +369,15 @@ bool output_end_facts(struct output *output)
 {
     const struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
     return (facts->size == 0 && !facts->failed) || append(output);
+}
+
+void output_tuning(struct output *output)
+{
+    if (output->tuning.of[TUNING_SERIAL] == 0)
+        return;
+    chunk_begin(&output->encoder.builder, CHUNK_FACTS);
+    chunk_put_fact(&output->encoder.builder, RECORD_TUNING, output->tuning.of, TUNING_VALUE_COUNT);
+    append(output);
 }
 
 bool output_notices(struct output *output, const struct notice *notices, size_t count)
@@ -426,9 +438,14 @@ void output_rotate(struct output *output, const int64_t *status)
     for (enum snapshot_kind kind = 0; kind < SNAPSHOT_KINDS; kind++)
         snapshot_save_file(&output->snapshots[kind], trace_file_oldest(&output->trace));
     trace_file_reuse_oldest(&output->trace);
+    output_begin_file(output);
+}
 
+void output_begin_file(struct output *output)
+{
     output->defined = (struct log_cursor){0};
     output_new_facts(output);
+    output_tuning(output);
     append_live(output);
     output_new_facts(output); /* the stacks of the newest of those */
     output_thread_states(output);

@@ -31,6 +31,7 @@ struct output {
     struct clock_map clock; /* the ring file has a copy, for recovery */
     uint64_t latest_stamp;  /* of the events that have left the rings */
     uint64_t latest_tick;
+    struct tuning tuning; /* the ring file has a copy, for the host */
     struct stack_batch batch;
     struct lane_state *lanes[MAX_LANES];
     int64_t thread_times[MAX_LANES]
@@ -87,6 +88,10 @@ struct buffer *output_begin_facts(struct output *output);
 bool output_end_facts(struct output *output);
 
 void output_new_facts(struct output *output);
+
+/* The last change of the tuning, if there was any. */
+void output_tuning(struct output *output);
+
 bool output_notices(struct output *output, const struct notice *notices, size_t count);
 
 /* Here and below, `status` is a heartbeat's values, or NULL for none. */
@@ -95,6 +100,9 @@ void output_heartbeat(struct output *output, const int64_t *status);
 /* In a flight recorder whose current file is full: goes on in the oldest, which then starts with
  * all that makes it readable alone. */
 void output_rotate(struct output *output, const int64_t *status);
+
+/* Writes that start, in a current file that is empty. */
+void output_begin_file(struct output *output);
 
 /* The last chunk, which repeats the process's identity. False if it could not be written. */
 bool output_ending(struct output *output, const int64_t *status, struct host_ending ending);

@@ -17,18 +17,42 @@ struct creation {
     const struct drain_job *job;
 };
 
-static int add_file(struct trace_file *trace)
+/* A descriptor, or -errno. */
+static int create_file(const struct trace_file *trace, unsigned number, const struct drain_job *job)
 {
     char name[NAME_MAX + 1];
-    if (!trace_part_name(name, trace->name, trace->count))
+    if (!trace_part_name(name, trace->name, number))
         return -ENAMETOOLONG;
     const int descriptor = openat(trace->directory, name, CREATE_NEW, OWNER_ONLY);
     if (descriptor < 0)
         return -errno;
-    trace->descriptors[trace->count++] = descriptor;
     /* Tells a directory's budget that we are alive, even where our ring file cannot be seen. */
-    if (trace->count == 1)
+    if (number == 0)
         fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    /* Keeps `passtrace recover` off the trace while a collector finishes it for a host that is
+     * gone. */
+    if (number == 0 && !job_is_in_host(job))
+        flock(descriptor, LOCK_EX | LOCK_NB);
+    return descriptor;
+}
+
+static int add_file(struct trace_file *trace, const struct drain_job *job)
+{
+    const int descriptor = create_file(trace, trace->count, job);
+    if (descriptor < 0)
+        return descriptor;
+    trace->descriptors[trace->count++] = descriptor;
+    return 0;
+}
+
+int trace_file_replace(struct trace_file *trace, unsigned number, const struct drain_job *job)
+{
+    const int descriptor = create_file(trace, number, job);
+    if (descriptor < 0)
+        return descriptor;
+    close(trace->descriptors[number]);
+    trace->descriptors[number] = descriptor;
+    trace->sizes[number] = 0;
     return 0;
 }
 
@@ -42,11 +66,7 @@ static int create_all(void *context, const char *name)
     memcpy(trace->name, name, strlen(name) + 1);
     int error = 0;
     while (error == 0 && trace->count < (trace->file_budget != 0 ? MAX_TRACE_FILES : 1))
-        error = add_file(trace);
-    /* Keeps `passtrace recover` off the trace while a collector finishes it for a host that is
-     * gone. */
-    if (error == 0 && !job_is_in_host(creation->job))
-        flock(trace->descriptors[0], LOCK_EX | LOCK_NB);
+        error = add_file(trace, creation->job);
     if (error == 0)
         error = ring_file_create(creation->ring, creation->job, name, trace->recording_id);
     if (error != 0)

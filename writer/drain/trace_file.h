@@ -33,6 +33,9 @@ struct trace_place {
 int trace_file_create(struct trace_file *trace, struct ring_file *ring,
                       const struct drain_job *job);
 
+/* Makes an empty file in place of one that was removed. 0 or -errno. */
+int trace_file_replace(struct trace_file *trace, unsigned number, const struct drain_job *job);
+
 /* Seals the builder's chunk and appends it whole or not at all. 0 or -errno. */
 int trace_file_append(struct trace_file *trace, struct chunk_builder *builder);
 

@@ -207,6 +207,7 @@ int drain_thread_start(const struct settings *settings)
     own.job = (struct drain_job){.settings = settings,
                                  .host = {getpid(), facts_program()},
                                  .lend = regions_adopt,
+                                 .retune = recording_hooks.retune,
                                  .front = &the_recording()->front};
     atomic_store(&own.snapshot_pattern, NULL);
     atomic_store(&own.state, STARTING);

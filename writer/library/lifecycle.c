@@ -11,6 +11,7 @@
 #include "writer/library/drain_link.h"
 #include "writer/library/drain_thread.h"
 #include "writer/library/keeper.h"
+#include "writer/library/retuning.h"
 #include "writer/profile/heaps.h"
 #include "writer/stacks/samples.h"
 #include "writer/stacks/table.h"
@@ -58,15 +59,6 @@ static void leave(const struct visit *visit)
     pthread_mutex_unlock(&lock);
     pthread_setcancelstate(visit->cancel_state, NULL);
     errno = visit->saved_errno;
-}
-
-static void set_recording_flag(bool on)
-{
-    /* Relaxed: only a hint. */
-    if (on)
-        __atomic_fetch_or(&passtrace_recording, WANTS_EVENTS, __ATOMIC_RELAXED);
-    else
-        __atomic_fetch_and(&passtrace_recording, ~WANTS_EVENTS, __ATOMIC_RELAXED);
 }
 
 __attribute__((weak)) void preload_end_wait(void)
@@ -118,9 +110,10 @@ static void thread_joins(void)
 /* In the parent: by the time the child asks, the parent may have exited. */
 static void note_parent(void)
 {
-    if (PASSTRACE_RECORDING()) /* else a seccomp filter may forbid the call */
+    if (recording_is_wanted()) /* else a seccomp filter may forbid the call */
         forking_process = getpid();
     recording_has_news();
+    follow_tuning(); /* the child starts with it */
     const bool is_collected =
         current_generation() != 0 && atomic_load(&the_recording()->is_collected);
     forking_time = is_collected ? drain_link_time() : 0;
@@ -139,9 +132,10 @@ static void forget_parent(void)
     definitions_forget_after_fork();
     samples_forget_after_fork();
     producer_forget_after_fork();
+    retuning_forget_after_fork();
     /* With nothing to record, a seccomp filter may forbid the call. */
-    forked_process = PASSTRACE_RECORDING() ? getpid() : 0;
-    atomic_store(&starts_at_first_event, PASSTRACE_RECORDING());
+    forked_process = recording_is_wanted() ? getpid() : 0;
+    atomic_store(&starts_at_first_event, recording_is_wanted());
     forked_from = forking_process;
     started_here = false;
 }
@@ -154,8 +148,8 @@ static int add_hooks(void)
 {
     if (has_hooks)
         return 0;
-    recording_hooks =
-        (struct recording_hooks){start_if_forked, replace_collector, thread_joins, lifecycle_exit};
+    recording_hooks = (struct recording_hooks){start_if_forked, replace_collector, thread_joins,
+                                               lifecycle_exit, retuning_follow};
     int error = pthread_key_create(&exit_key, thread_exits);
     if (error != 0)
         return -error;
@@ -193,11 +187,12 @@ static int start_locked(pid_t parent, bool may_start_thread)
         heaps_define_all();
         names_define_all();
         module_files_define_all();
+        retuning_begin();
         stacks_begin(stack_limit());
         samples_begin();
         /* Release: pairs with the acquire load in current_generation(). */
         atomic_store_explicit(&the_recording()->generation, generation, memory_order_release);
-        set_recording_flag(true);
+        recording_set_wanted(true);
         started_here = true;
         atomic_store(&was_collected, atomic_load(&the_recording()->is_collected));
         watch_thread_exit();
@@ -224,11 +219,12 @@ static int start_new(const passtrace_options *options, enum alloc_mode mode, uns
         if (error != 0 && error != -EINVAL && mode != ALLOC_EXPLICIT)
             notices_tell(NOTICE_START_FAILED, NULL, getpid(), -error);
         if (error == 0 && settings.file[0] != '\0') {
+            retuning_prepare(&settings);
             error = start_locked(getppid(), true);
             error =
                 error == -EINVAL && mode != ALLOC_EXPLICIT ? -EIO : error; /* no setting's fault */
         }
-        set_recording_flag(current_generation() != 0);
+        recording_set_wanted(current_generation() != 0);
         if (mode != ALLOC_EXPLICIT) {
             atomic_store(&is_preloaded, current_generation() != 0);
             atomic_store(&records_malloc, current_generation() != 0 && mode != ALLOC_OFF);
@@ -281,7 +277,7 @@ static void begin_child(void)
         producer_join();
         atomic_store(&the_control()->idle_head, producer.head);
     } else if (error != -ECONNREFUSED) {
-        set_recording_flag(false);
+        recording_set_wanted(false);
         atomic_store(&starts_at_first_event, false);
     }
     leave(&visit);
@@ -302,7 +298,7 @@ static uint32_t start_if_forked(void)
         return current_generation();
     if (atomic_load(&starts_at_first_event)) {
         settings.process_flags |= PROCESS_FORKED;
-        set_recording_flag(start_locked(forked_from, true) == 0);
+        recording_set_wanted(start_locked(forked_from, true) == 0);
         /* Last, so that other threads wait here meanwhile instead of losing their events. */
         atomic_store(&starts_at_first_event, false);
     }
@@ -335,7 +331,7 @@ static int finish_locked(enum ending ending, int code)
 {
     if (ending == ENDING_EXITED || ending == ENDING_EXECUTED)
         core_times_tell();
-    set_recording_flag(false);
+    recording_set_wanted(false);
     const bool locked = definitions_lock();
     definitions_close();
     if (locked)
@@ -364,7 +360,7 @@ static int finish(enum ending ending, int code, bool joins)
         if (joins)
             drain_thread_join();
     } else if (has_hooks) {
-        set_recording_flag(false);
+        recording_set_wanted(false);
     }
     leave(&visit);
     return error;

@@ -26,17 +26,25 @@ enum preload_state {
     PRELOAD_UNSTARTED,
     PRELOAD_IDLE, /* nothing to record, or no allocations */
     PRELOAD_COUNTING,
+    PRELOAD_RESTING, /* paused, or turned off for now */
 };
 
 extern _Atomic int preload_state;
 
-/* Set once, before anything is recorded. */
+/* The waits' hooks record nothing, but look for a new tuning. */
+#define WAITS_REST INT64_C(-1)
+
+/* Set before anything is recorded. Only tuning.c changes them later, a word at a time, and a hook
+ * works with any mixture of old and new. */
 extern __attribute__((visibility("hidden"))) struct preload_settings {
     enum alloc_mode alloc_mode;
     uint64_t sample_bytes;
     uint64_t function_depth;
-    uint64_t shortest_wait; /* in nanoseconds; 0: no waits are recorded */
-    uint64_t cpu_hz;        /* 0: no CPU samples */
+    int64_t shortest_wait;      /* in nanoseconds; 0: no waits are recorded; or WAITS_REST */
+    uint64_t cpu_hz;            /* 0: no CPU samples, for good */
+    bool has_only_exact_blocks; /* the mode has always been counts or stacks */
+    bool allocations_rest;
+    bool sampler_rests;
     bool has_sanitizer;
 } preload_settings;
 
@@ -49,8 +57,13 @@ static inline bool sees_allocations(void)
     if (inside_writer)
         return false;
     /* Relaxed: the recording itself is published by its generation. */
-    if (atomic_load_explicit(&preload_state, memory_order_relaxed) == PRELOAD_UNSTARTED)
+    const int state = atomic_load_explicit(&preload_state, memory_order_relaxed);
+    if (state == PRELOAD_COUNTING)
+        return true;
+    if (state == PRELOAD_UNSTARTED)
         preload_start();
+    else if (state == PRELOAD_RESTING)
+        follow_tuning();
     return atomic_load_explicit(&preload_state, memory_order_relaxed) == PRELOAD_COUNTING;
 }
 

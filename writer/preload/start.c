@@ -21,6 +21,7 @@ bool code_hides_own = true;
 _Atomic int preload_state;
 struct preload_settings preload_settings;
 static unsigned process_flags;
+static enum alloc_mode first_mode;
 
 /* Its own calls of it are direct, and cannot be seen. */
 static bool executable_has_own_allocator(void)
@@ -71,8 +72,11 @@ static bool read_number(const char *name, uint64_t *number, uint64_t usual, uint
 static bool read_waits(void)
 {
     const char *text = secure_getenv("PASSTRACE_WAITS");
-    if (text == NULL || *text == '\0' || wait_setting_parse(text, &preload_settings.shortest_wait))
+    uint64_t shortest = 0;
+    if (text == NULL || *text == '\0' || wait_setting_parse(text, &shortest)) {
+        preload_settings.shortest_wait = (int64_t)shortest;
         return true;
+    }
     complain("PASSTRACE_WAITS must be " WAITS_SETTING);
     return false;
 }
@@ -90,7 +94,7 @@ static bool read_settings(void)
 {
     return read_alloc_mode() && read_cpu() && read_waits() &&
            read_number("PASSTRACE_SAMPLE_BYTES", &preload_settings.sample_bytes, 256 << 10, 1,
-                       1 << 30) &&
+                       MAX_SAMPLE_BYTES) &&
            read_number("PASSTRACE_FUNCTION_DEPTH", &preload_settings.function_depth, 128, 0,
                        MAX_DEPTH / 2);
 }
@@ -98,12 +102,13 @@ static bool read_settings(void)
 void preload_begin_recording(void)
 {
     const int saved_errno = errno;
-    if (lifecycle_start_preloaded(preload_settings.alloc_mode, process_flags) == -EINVAL)
+    if (lifecycle_start_preloaded(first_mode, process_flags) == -EINVAL)
         complain("a PASSTRACE_ variable is malformed");
     if (current_generation() != 0) {
         producer_join();
-        if (preload_settings.alloc_mode != ALLOC_OFF)
-            atomic_store(&preload_state, PRELOAD_COUNTING);
+        if (first_mode != ALLOC_OFF)
+            atomic_store(&preload_state,
+                         preload_settings.allocations_rest ? PRELOAD_RESTING : PRELOAD_COUNTING);
     }
     errno = saved_errno;
 }
@@ -133,6 +138,9 @@ static void start_recording(void)
     const bool is_sanitized = has_sanitizer && preload_settings.alloc_mode != ALLOC_OFF;
     if (is_sanitized)
         preload_settings.alloc_mode = ALLOC_OFF;
+    first_mode = preload_settings.alloc_mode;
+    preload_settings.has_only_exact_blocks =
+        first_mode == ALLOC_COUNTS || first_mode == ALLOC_STACKS;
     const bool bypassed =
         preload_settings.alloc_mode != ALLOC_OFF && executable_has_own_allocator();
     process_flags = PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0);

@@ -164,6 +164,9 @@ void sample_record(uint32_t heap, uint64_t address, uint64_t bytes, uint64_t obj
                                          [SAMPLE_STACK] = stack}};
     const struct record record = {
         .kind = RECORD_SAMPLE, .values = block.values, .value_count = SAMPLE_VALUE_COUNT};
+    follow_tuning();
+    if (current_pause() != PAUSE_NONE)
+        return;
     if (address == 0 || remember(&block))
         producer_emit(&(struct event){.tag = TAG_RECORD, .name = heap, .record = &record});
     else
@@ -242,5 +245,5 @@ void heap_sample_free(passtrace_heap heap, const void *address)
 {
     struct sampled_block block;
     if (sample_take(heap_name(heap), (uintptr_t)address, &block))
-        producer_free(heap_name(heap), (uintptr_t)address);
+        producer_free_sample(heap_name(heap), (uintptr_t)address);
 }

@@ -86,6 +86,11 @@ bool record_environment_passes(bool is_wanted, struct error *error)
     return !is_wanted || set_variable("PASSTRACE_PASSES", memory_format("1"), error);
 }
 
+bool record_environment_paused(bool is_wanted, struct error *error)
+{
+    return !is_wanted || set_variable("PASSTRACE_PAUSED", memory_format("1"), error);
+}
+
 bool record_environment_set(struct record_environment *environment, const char *alloc_mode,
                             bool preloads, struct error *error)
 {

@@ -20,5 +20,6 @@ void record_environment_release(struct record_environment *environment, bool in_
 
 bool record_environment_time(const char *cpu, const char *waits, struct error *error);
 bool record_environment_passes(bool is_wanted, struct error *error);
+bool record_environment_paused(bool is_wanted, struct error *error);
 
 #endif

@@ -45,6 +45,7 @@ struct request {
     const char *waits;
     int64_t repeat; /* ONCE without --repeat */
     bool passes;
+    bool paused;
     bool append;
     bool replace;
     char **command;
@@ -255,6 +256,7 @@ static int record(const struct request *request)
                        record_environment_set(&environment, alloc_choices[request->alloc_choice],
                                               !recording.outlook.rejects_preload, &error) &&
                        record_environment_time(request->cpu, request->waits, &error) &&
+                       record_environment_paused(request->paused, &error) &&
                        record_environment_passes(request->passes, &error);
     const int status = !ready                    ? command_fail(&error)
                        : request->repeat == ONCE ? run_once(&recording)
@@ -291,6 +293,9 @@ int command_record(int argc, char **argv)
         {.name = "passes",
          .help = "record the passes of each gcc, clang and rustc that runs",
          .flag = &request.passes},
+        {.name = "paused",
+         .help = "start each process paused, until `passtrace ctl DIR resume`",
+         .flag = &request.paused},
         {.name = "repeat",
          .value_name = "N",
          .help = "run the command N times, up to 1,000, into DIR/run-1 and so on, for diff",

@@ -35,6 +35,8 @@ static const char *coverage_caveat(const char *coverage)
         return ", of the kept window only";
     if (strcmp(coverage, "since_fork") == 0)
         return ", since the fork";
+    if (strcmp(coverage, "paused") == 0)
+        return ", without the blocks that a pause or another mode hid";
     return strcmp(coverage, "lossy") == 0 ? ", inexact: some calls are missing" : "";
 }
 

@@ -9,6 +9,7 @@
 #include "analyzer/readers/native/process.h"
 #include "analyzer/readers/native/requests.h"
 #include "analyzer/readers/native/spans.h"
+#include "analyzer/readers/native/tunings.h"
 #include "analyzer/readers/native/waits.h"
 #include "format/chunk.h"
 #include "format/notice.h"
@@ -28,6 +29,7 @@ struct feed {
     uint64_t event_count;
     bool is_stopped;
     struct native_code code;
+    struct native_tunings tunings;
     uint32_t upid;
     uint32_t default_heap;
     uint32_t mapped_heap;
@@ -157,6 +159,8 @@ static void feed_bulk(struct feed *feed, struct sink_track *track, const struct 
     const struct sink_block block = {.ts = event->time,
                                      .heap = named_heap(feed, event->name),
                                      .size = (uint64_t)record_value(&event->record, 0, 0)};
+    if (feed->tunings.is_paused)
+        return;
     if (event->record.kind == RECORD_BULK_ALLOC)
         sink_alloc_bulk(track, &block, saturate((uint64_t)record_value(&event->record, 1, 0)));
     else
@@ -238,7 +242,8 @@ static void feed_mapping(struct feed *feed, struct sink_track *track,
         .flags = (unsigned)record_value(record, MAPPING_FLAGS, 0),
         .stack = native_code_stack(&feed->code, (uint64_t)record_value(record, MAPPING_STACK, 0)),
     };
-    sink_mapping(track, &block, &mapping);
+    if (!feed->tunings.misses_unmappings)
+        sink_mapping(track, &block, &mapping);
 }
 
 static void feed_cpu(struct feed *feed, struct sink_track *track, const struct trace_event *event)
@@ -277,6 +282,8 @@ static void feed_record(struct feed *feed, struct sink_track *track,
         sink_mark(track, event->time, name_of(feed, event->name));
         break;
     case RECORD_GAP:
+        if (record_value(record, GAP_EVENTS, -1) == GAP_PAUSED)
+            break;
         requests_note_gap(feed->requests.all, event->time + record_value(record, GAP_DURATION, 0));
         sink_gap(track, event->time, record_value(record, GAP_DURATION, -1),
                  record_value(record, GAP_EVENTS, -1));
@@ -343,6 +350,10 @@ static void feed_block(struct feed *feed, struct sink_track *track, const struct
         .size = event->size,
     };
     if (event->type == TRACE_ALLOC) {
+        /* A busy thread takes a moment to notice a change, and this block's release may be unseen.
+         */
+        if (feed->tunings.is_paused || (event->name == 0 && feed->tunings.misses_malloc_releases))
+            return;
         struct sink_origin origin = {.stack = native_code_stack(&feed->code, event->stack),
                                      .objects = 1};
         if (block.heap == feed->default_heap)
@@ -359,6 +370,8 @@ void native_feed(struct feed *feed, const struct trace_event *event)
 {
     while (event->time >= feed->next_window_time)
         enter_window(feed);
+    if (event->time >= feed->tunings.next_time)
+        native_tunings_advance(&feed->tunings, event->time);
     if (event->type == TRACE_THREAD_START) {
         feed_thread_start(feed, event);
         return;
@@ -435,6 +448,14 @@ struct feed *native_open(const char *path, const copy_paths *copies, struct sink
     native_code_begin(&feed->code, path, feed->upid);
     feed_alloc_mode(feed, process);
     enter_window(feed);
+    feed->tunings =
+        (struct native_tunings){.sink = sink,
+                                .process = process,
+                                .requests = feed->requests.all,
+                                .upid = feed->upid,
+                                .mapped_heap = feed->mapped_heap,
+                                .malloc_heaps = {feed->default_heap, feed->code.ocaml.heap}};
+    native_tunings_begin(&feed->tunings);
     return feed;
 }
 
@@ -465,6 +486,7 @@ static void finish_async(struct feed *feed)
 
 bool native_close(struct feed *feed, struct error *error)
 {
+    native_tunings_end(&feed->tunings);
     if (!feed->is_stopped)
         feed_problems(feed);
     if (feed->cpu_hz > 0)

@@ -2,6 +2,7 @@
 #include "analyzer/sink/state.h"
 
 #include "analyzer/base/saturate.h"
+#include "analyzer/sink/memory/heap_state.h"
 
 static struct heap *heap_of(const struct sink_track *track, uint32_t name)
 {
@@ -119,6 +120,20 @@ void sink_release_heap(struct sink_track *track, int64_t ts, uint32_t heap)
 void sink_inner_heap(struct sink *sink, uint32_t upid, uint32_t heap)
 {
     heap_make_inner(heaps_find(&sink->input.heaps, upid, heap));
+}
+
+int64_t sink_forget_blocks(struct sink *sink, uint32_t upid, uint32_t heap, int64_t ts)
+{
+    int64_t bytes = 0;
+    for (size_t index = 0; index < sink->input.heaps.all.count; index++) {
+        struct heap *each = sink->input.heaps.all.items[index];
+        if (each->upid != upid || (heap != SINK_EVERY_HEAP && each->name != heap))
+            continue;
+        const int64_t forgotten = heap_forget(each, ts);
+        saturating_add(&bytes, heap_is_inner(each) ? 0 : forgotten);
+        mappings_forget(each, ts);
+    }
+    return bytes;
 }
 
 void sink_miss_releases(struct sink *sink, uint32_t upid, uint32_t heap)

@@ -256,7 +256,7 @@ bool heap_alloc(struct heap *heap, const struct sink_block *block, const struct 
     const struct amount given = give(heap, owner, amount, block->ts);
     slot->owner = owner;
     slot->size = given.bytes;
-    if (given.count != 1)
+    if (origin->is_sample || given.count != 1)
         map_add(&heap->weights, block->address, (uint64_t)given.count + 1);
     if (entry->is_earlier)
         map_add(&heap->earlier_stacks, block->address, (uint64_t)origin->stack + 1);
@@ -323,6 +323,12 @@ bool heap_free_bulk(struct heap *heap, const struct sink_block *block, int64_t *
     return left == 0;
 }
 
+static void take_runs(struct heap *heap)
+{
+    for (; heap->runs.count > 0; heap->runs.count--)
+        take(heap, ARRAY_LAST(&heap->runs)->owner, ARRAY_LAST(&heap->runs)->amount);
+}
+
 int64_t heap_release(struct heap *heap, int64_t ts)
 {
     const int64_t count = heap->live.count;
@@ -330,8 +336,27 @@ int64_t heap_release(struct heap *heap, int64_t ts)
         if (heap->blocks.slots[at].owner != 0)
             take_block(heap, &heap->blocks.slots[at], ts, false);
     blocks_free(&heap->blocks);
-    for (; heap->runs.count > 0; heap->runs.count--)
-        take(heap, ARRAY_LAST(&heap->runs)->owner, ARRAY_LAST(&heap->runs)->amount);
+    take_runs(heap);
     plot(heap, ts);
     return count;
+}
+
+int64_t heap_forget(struct heap *heap, int64_t ts)
+{
+    const int64_t bytes = heap->live.bytes;
+    if (heap->blocks.count == heap->weights.count && heap->runs.count == 0)
+        return 0;
+    struct block_table samples = {0};
+    for (size_t at = 0; at < heap->blocks.capacity; at++) {
+        const struct live_block *block = &heap->blocks.slots[at];
+        if (block->owner != 0 && map_get(&heap->weights, block->address) != 0)
+            *blocks_claim(&samples, block->address) = *block;
+        else if (block->owner != 0)
+            take_block(heap, block, -1, false);
+    }
+    blocks_free(&heap->blocks);
+    heap->blocks = samples;
+    take_runs(heap);
+    plot(heap, ts);
+    return bytes - heap->live.bytes;
 }

@@ -53,6 +53,9 @@ bool heap_free_bulk(struct heap *heap, const struct sink_block *block, int64_t *
 /* Returns the number of blocks and objects that went. */
 int64_t heap_release(struct heap *heap, int64_t ts);
 
+/* See sink_forget_blocks(); not the mappings. Returns the bytes. */
+int64_t heap_forget(struct heap *heap, int64_t ts);
+
 /* Of all a process's heaps but the inner ones, together. */
 struct heap_usage {
     int64_t live_bytes;

@@ -133,8 +133,9 @@ static bool open_step(struct lane_reader *lane, struct lane_context *context)
         tell(lane, TRACE_BEGIN, is_lost ? TRACE_IN_GAP : TRACE_CARRIED, span.name, span.time);
         lane->event.record = span.record;
     } else {
-        const uint32_t lost = texts_number(&context->texts, LOST_SPAN_NAME, strlen(LOST_SPAN_NAME));
-        tell(lane, TRACE_BEGIN, TRACE_IN_GAP, lost, plan->time);
+        const char *name = lane->gap[GAP_EVENTS] == GAP_PAUSED ? PAUSED_SPAN_NAME : LOST_SPAN_NAME;
+        tell(lane, TRACE_BEGIN, TRACE_IN_GAP, texts_number(&context->texts, name, strlen(name)),
+             plan->time);
     }
     return note_begin(lane, context);
 }
@@ -176,6 +177,20 @@ static void plan_gap(struct lane_reader *lane, int64_t events, uint32_t kept_dep
                                     .tells_gap = true,
                                     .open_to = depth,
                                     .time = time};
+}
+
+/* No event is missing outside the pause, so the spans end as it starts and begin as it ends. */
+static void narrow_gap_to_pauses(struct lane_reader *lane, const struct lane_context *context)
+{
+    struct lane_plan *plan = &lane->plan;
+    int64_t start = 0;
+    int64_t end = 0;
+    /* A gap that was never closed has the time of the event before it. */
+    if (!process_facts_pauses(&context->facts, lane->time, plan->time, &start, &end) ||
+        (start > plan->time && plan->time != lane->time))
+        return;
+    plan->close_time = start;
+    plan->time = plan->time < start ? start : plan->time < end ? plan->time : end;
 }
 
 /* How many of the lane's open spans the chunk's state has too. It is left at the first other. */
@@ -286,6 +301,8 @@ static enum verdict follow_record(struct lane_reader *lane, const struct lane_co
         /* A thread's last gap is stamped when the next thread takes its lane. */
         plan_gap(lane, record->values[GAP_EVENTS], (uint32_t)kept_depth, (uint32_t)depth,
                  lane->thread_exited ? lane->time : lane->event.time);
+        if (record->values[GAP_EVENTS] == GAP_PAUSED)
+            narrow_gap_to_pauses(lane, context);
         return HANDLED;
     }
     if (record->kind == RECORD_KEPT_FROM)

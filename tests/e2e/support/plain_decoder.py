@@ -18,12 +18,13 @@ from plain_blocks import ShortForms
 MAGIC = 0x184D2A5B
 SIGNATURE = b"passtrc\n"
 MIB = 1 << 20
-LOST = b"(lost)"
+LOST, PAUSED = b"(lost)", b"(paused)"
 
 END, BEGIN, RECORD, BEGIN_RECORD, END_RECORD, ALLOCATE, FREE = range(7)
 DETAIL, MARK, THREAD, THREAD_NAME, THREAD_EXIT, GAP = range(1, 7)
 CPU_SAMPLE, WAIT = 21, 22
 NAME, PROCESS, HOST, BOOT, ARGUMENT, LABEL, HEARTBEAT, LOSSES, ENDING = range(64, 73)
+TUNING, GAP_PAUSED = 85, -2
 DIED, STILL_RECORDING = 4, 5
 
 _zstd = ctypes.CDLL("libzstd.so.1")
@@ -350,8 +351,26 @@ class Thread:
             self.last = max(self.last, other.tick)
             self.begin(other.name, self.last, other.record)
 
-    def take(self, event: Event) -> None:
+    def cross_pause(self, event: Event, pauses: list[tuple[int, int]]) -> None:
+        before, time = 10 * self.last, 10 * max(self.last, event.tick)
+        ahead = [pause for pause in pauses if pause[1] > before]
+        ends, begins = before, time
+        if ahead and (ahead[0][0] <= time or time == before):
+            ends = max(before, ahead[0][0])
+            last_end = max([ahead[0][1]] + [end for start, end in ahead if start <= time])
+            begins = max(ends, min(time, last_end))
+        for span in self.stack[event.record.value(1):]:
+            span.end, span.inexact = ends, True
+        del self.stack[event.record.value(1):]
+        while len(self.stack) < event.record.value(2):
+            self.begin(PAUSED, 0, Record(0), inexact=True)
+            self.stack[-1].begin = begins
+
+    def take(self, event: Event, pauses: list[tuple[int, int]]) -> None:
         record = event.record
+        if event.op == RECORD and record.kind == GAP and record.value(0) == GAP_PAUSED:
+            self.cross_pause(event, pauses)
+            return
         if event.op == RECORD and record.kind == GAP:
             self.end_above(record.value(1))
         self.last = max(self.last, event.tick)
@@ -372,7 +391,7 @@ class Thread:
                 self.name = record.text
 
 
-def read_lane(runs: list[Run], threads: dict[int, Thread]) -> None:
+def read_lane(runs: list[Run], threads: dict[int, Thread], pauses: list[tuple[int, int]]) -> None:
     serial, position = 0, 0
 
     def switch(to: int, tid: int) -> None:
@@ -391,7 +410,7 @@ def read_lane(runs: list[Run], threads: dict[int, Thread]) -> None:
             if event.op == RECORD and event.record.kind == THREAD:
                 switch(event.record.value(0), event.record.value(1))
             if serial:
-                threads[serial].take(event)
+                threads[serial].take(event, pauses)
         for number, described in run.threads.items():
             if described.text and number in threads:
                 threads[number].name = described.text
@@ -488,8 +507,8 @@ class Ring:
             if tail + offset >= written:
                 run.events.append(event)
 
-        position, *gap = struct.unpack_from("<QQII", self.data, start + 144)
-        if position == head and gap[0] > 0 and written <= head:
+        position, *gap = struct.unpack_from("<QqII", self.data, start + 144)
+        if position == head and gap[0] != 0 and written <= head:
             run.events.append(Event(RECORD, tick, None, Record(GAP, tuple(gap))))
         cells, emptied_at = struct.unpack_from("<QQ", self.data, start + 168)
         if written <= head and not 0 < emptied_at < head:
@@ -566,6 +585,13 @@ def join_ring(recording: Recording, path: Path) -> None:
     recording.ending = Record(ENDING, (0, STILL_RECORDING, -1) if locked else word)
 
 
+def pauses_of(recording: Recording) -> list[tuple[int, int]]:
+    tunings = {fact.value(0): fact for fact in recording.facts_of(TUNING)}
+    return [(fact.value(1), tunings[serial + 1].value(1) if serial + 1 in tunings else 2**63)
+            for serial, fact in sorted(tunings.items())
+            if fact.value(2) and (serial + 1 in tunings or serial == max(tunings))]
+
+
 def decode(path: Path) -> Recording:
     recording = Recording()
     recording.chunks = find_chunks(path.read_bytes(), recording.problems)
@@ -574,10 +600,11 @@ def decode(path: Path) -> Recording:
     if ring_path.exists():
         join_ring(recording, ring_path)
     for runs in recording.lanes.values():
-        read_lane(runs, recording.threads)
+        read_lane(runs, recording.threads, pauses_of(recording))
 
     moments = recording.facts_of(HEARTBEAT) + ([recording.ending] if recording.ending else [])
     end = max([10 * thread.last for thread in recording.threads.values()] +
+              [fact.value(1) for fact in recording.facts_of(TUNING)] +
               [moment.value(0) for moment in moments], default=0)
     for thread in recording.threads.values():
         thread.abandon(10 * thread.last if thread.exiting else end)

@@ -6,6 +6,7 @@
 #define WRITER_CORE_COMMON_CONTROL_H
 
 #include "format/ring.h"
+#include "writer/core/common/ctl_box.h"
 #include "writer/core/common/system.h"
 
 /* The file grows by regions, end to end, each of whole pages. */
@@ -76,6 +77,10 @@ enum drain_request {
 };
 
 struct ring_control {
+    /* First, so that it has the same place whatever else changes. */
+    struct ctl_box ctl;
+    struct tuning_board tuning;
+
     /* From the drain, before the host has the file. The times are on the drain's clocks. */
     int64_t start_time;
     int64_t start_wall_time;

@@ -3,6 +3,7 @@
 #include "format/quantity.h"
 #include "format/ring.h"
 #include "writer/core/common/path_pattern.h"
+#include "writer/core/common/system.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -85,6 +86,7 @@ int settings_read(struct settings *settings, const passtrace_options *options)
     if (given.on_full < PASSTRACE_ON_FULL_DEFAULT || given.on_full > PASSTRACE_ON_FULL_BLOCK ||
         (given.on_full == PASSTRACE_ON_FULL_DEFAULT &&
          !read_choice("PASSTRACE_ON_FULL", "drop", "block", &settings->blocks_when_full)) ||
+        !read_choice("PASSTRACE_PAUSED", "0", "1", &settings->starts_paused) ||
         !read_choice("PASSTRACE_CLOCK", "auto", "monotonic", &settings->monotonic_clock) ||
         !read_budgets(settings, &given) || !read_labels(settings->labels) ||
         !read_triggers(settings->triggers) ||
@@ -104,10 +106,7 @@ int settings_read(struct settings *settings, const passtrace_options *options)
 
 static uint64_t hash_on(uint64_t hash, const char *text)
 {
-    do
-        hash = (hash ^ (uint8_t)*text) * 0x100000001B3U; /* FNV-1a */
-    while (*text++ != '\0');
-    return hash;
+    return hash_bytes(hash, text, strlen(text) + 1);
 }
 
 uint64_t settings_place(const struct settings *settings)

@@ -17,6 +17,7 @@ struct settings {
     uint64_t dir_max_size; /* 0: no limit */
     bool blocks_when_full;
     bool monotonic_clock;
+    bool starts_paused;
     uint64_t ring_words; /* 0: by the lane's number */
     uint64_t
         most_ring_words; /* for a collector's first such lane, unless 0: what the host can afford */

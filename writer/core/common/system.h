@@ -117,6 +117,14 @@ struct core_usage parse_schedstat(const char *text);
 /* False once the thread at `path` in /proc has begun to exit, as one that was joined has. */
 bool task_lives(int directory, const char *path);
 
+/* FNV-1a, going on from `hash`. */
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001B3U;
+    return hash;
+}
+
 void close_if_open(int descriptor);
 bool is_same_file(int descriptor, int other);
 

@@ -69,20 +69,26 @@ static void note_failure(struct triggers *triggers, int error)
     triggers->journal.skipped[SKIPPED_ERROR] = -error;
 }
 
-const char *triggers_set(struct triggers *triggers, const char *text)
+void triggers_watch_afresh(struct triggers *triggers)
 {
-    struct trigger_rules *rules = &triggers->rules;
-    const char *fault = trigger_rules_parse(rules, text);
-    if (fault != NULL)
-        return fault;
+    const struct trigger_rules *rules = &triggers->rules;
     stop_watching(triggers);
-    triggers->were_broken = 0;
-    triggers->next_allowed = 0;
     if (has_rule(rules, CAUSE_SLOW) || has_rule(rules, CAUSE_OPEN)) {
         triggers->watch = watch_create(rules, triggers->output, handle, triggers);
         if (triggers->watch == NULL)
             note_failure(triggers, -ENOMEM);
     }
+}
+
+const char *triggers_set(struct triggers *triggers, const char *text)
+{
+    const char *fault = trigger_rules_parse(&triggers->rules, text);
+    if (fault != NULL)
+        return fault;
+    memcpy(triggers->text, text, strlen(text) + 1);
+    triggers->were_broken = 0;
+    triggers->next_allowed = 0;
+    triggers_watch_afresh(triggers);
     return NULL;
 }
 
@@ -108,17 +114,20 @@ static void serve_outside(struct triggers *triggers)
     if (!triggers->is_asked || triggers->stage != STAGE_IDLE)
         return;
     triggers->is_asked = false;
+    triggers->asked_begun++;
     take_on(triggers, &(struct incident){.cause = CAUSE_CTL, .time = clock_ns(CLOCK_MONOTONIC)},
             triggers->asked_reason, strlen(triggers->asked_reason));
 }
 
-void triggers_ask(struct triggers *triggers, const char *reason)
+int64_t triggers_ask(struct triggers *triggers, const char *reason)
 {
+    const int64_t turn = triggers->asked_begun + 1;
     journal_skip(&triggers->journal, SKIPPED_RATE, triggers->is_asked);
     triggers->is_asked = true;
     snprintf(triggers->asked_reason, sizeof triggers->asked_reason, "%.*s", MAX_TRIGGER_NAME - 1,
              reason);
     serve_outside(triggers);
+    return turn;
 }
 
 static void serve_program(struct triggers *triggers)
@@ -148,7 +157,8 @@ void triggers_judge(struct triggers *triggers, const uint64_t *heads, uint64_t s
     journal_skip(&triggers->journal, SKIPPED_UNWATCHED, watch_take_forgotten(triggers->watch));
     /* What is still so when its turn comes is not skipped, but waits. */
     const int64_t time = watch_time_of(triggers->watch, settled);
-    if (all && is_free(triggers, time) && has_rule(&triggers->rules, CAUSE_OPEN))
+    const bool is_paused = triggers->output->tuning.of[TUNING_PAUSED] != 0;
+    if (all && !is_paused && is_free(triggers, time) && has_rule(&triggers->rules, CAUSE_OPEN))
         watch_find_open(triggers->watch, time);
 }
 
@@ -199,8 +209,13 @@ int64_t triggers_due(const struct triggers *triggers)
 }
 
 /* The final one is tried whatever became of the early copy. */
-static void end_stage(struct triggers *triggers)
+static void end_stage(struct triggers *triggers, int error)
 {
+    if (triggers->stage == STAGE_FINAL && triggers->entry.values[SNAPSHOT_CAUSE] == CAUSE_CTL) {
+        triggers->asked_ended = triggers->asked_begun;
+        triggers->asked_error = error;
+        shelf_name(&triggers->output->trace, triggers->number, SHELF_FINAL, triggers->asked_file);
+    }
     triggers->stage = triggers->stage == STAGE_EARLY ? STAGE_FINAL : STAGE_IDLE;
     journal_write_skips(&triggers->journal, triggers->output);
     serve_outside(triggers);
@@ -212,7 +227,7 @@ static void give_up(struct triggers *triggers, int error)
         note_failure(triggers, error);
     else if (triggers->stage == STAGE_FINAL)
         journal_skip(&triggers->journal, SKIPPED_BUDGET, 1);
-    end_stage(triggers);
+    end_stage(triggers, error != 0 ? error : OVER_BUDGET);
 }
 
 static enum shelf_name name_of_stage(const struct triggers *triggers)
@@ -264,7 +279,7 @@ bool triggers_save_piece(struct triggers *triggers)
         error = shelf_publish(trace, triggers->number, name_of_stage(triggers));
     if (error == 0) {
         journal_add(&triggers->journal, triggers->output, &triggers->entry);
-        end_stage(triggers);
+        end_stage(triggers, 0);
     } else {
         shelf_remove(trace, triggers->number, SHELF_HIDDEN);
         give_up(triggers, error);

@@ -13,6 +13,10 @@ enum trigger_stage {
     STAGE_FINAL,
 };
 
+enum {
+    OVER_BUDGET = 1
+};
+
 /* Starts zeroed. It serves one recording after another. */
 struct triggers {
     struct output *output;
@@ -32,6 +36,11 @@ struct triggers {
 
     bool is_asked; /* from outside, and its turn has not come */
     char asked_reason[MAX_TRIGGER_NAME];
+    int64_t asked_begun; /* how many of those have had their turn */
+    int64_t asked_ended;
+    int asked_error;               /* of the last to end: 0, -errno, or OVER_BUDGET */
+    char asked_file[NAME_MAX + 1]; /* likewise */
+    char text[MAX_TRIGGER_TEXT];   /* that set the rules */
     struct cuts cuts;
     struct journal journal;
 };
@@ -39,9 +48,15 @@ struct triggers {
 void triggers_open(struct triggers *triggers, struct output *output, const struct drain_job *job);
 void triggers_close(struct triggers *triggers);
 
-/* See drain_set_triggers() and drain_trigger(). */
+/* Replaces the rules: see trigger_rules_parse(). NULL, or with nothing changed what is wrong. */
 const char *triggers_set(struct triggers *triggers, const char *text);
-void triggers_ask(struct triggers *triggers, const char *reason);
+
+/* After a pause, which hides the ends of requests. */
+void triggers_watch_afresh(struct triggers *triggers);
+
+/* Asks for a snapshot beside the trace, which the budget limits but not the rate. The reason is
+ * terminated, and may be empty. Returns what `asked_ended` will be once it is saved. */
+int64_t triggers_ask(struct triggers *triggers, const char *reason);
 
 /* Before the lanes are written out up to these heads, which were read after the stamp `settled`.
  * `all` is a sweep of every lane. */

@@ -242,11 +242,20 @@ void watch_read(struct watch *watch, const uint64_t *heads, uint64_t settled)
         breaks_rule(watch, &request.watched, CAUSE_SLOW, end, &request);
 }
 
+/* Those that ended in a pause, or at a full ring, are in no gap record until the next event. */
+static uint32_t depth_still_open(const struct ring_lane *ring, const struct watched_lane *lane)
+{
+    const bool has_gap =
+        atomic_load(&ring->gap.position) == lane->position && atomic_load(&ring->gap.events) != 0;
+    return has_gap ? atomic_load(&ring->gap.kept_depth) : UINT32_MAX;
+}
+
 void watch_find_open(struct watch *watch, int64_t time)
 {
     for (uint32_t i = 0; i < output_lane_count(watch->output); i++) {
         struct watched_lane *lane = &watch->lanes[i];
-        for (uint32_t span = 0; span < lane->count; span++) {
+        const uint32_t depth = depth_still_open(output_ring(watch->output, i), lane);
+        for (uint32_t span = 0; span < lane->count && lane->spans[span].depth <= depth; span++) {
             if (breaks_rule(watch, &lane->spans[span].watched, CAUSE_OPEN, time, NULL))
                 return;
         }

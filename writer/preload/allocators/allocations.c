@@ -9,6 +9,7 @@
 THREAD_LOCAL uint64_t bytes_until_sample; /* with the chosen byte; 0 before the first is chosen */
 static THREAD_LOCAL uint64_t rest_of_window;
 static THREAD_LOCAL uint64_t random_state;
+static THREAD_LOCAL uint64_t last_window;
 
 /* SplitMix64. */
 static uint64_t random_below(uint64_t bound)
@@ -29,7 +30,11 @@ static void choose_next_byte(uint64_t window)
 void sample_allocation(const void *block, size_t size)
 {
     const uint64_t window = preload_settings.sample_bytes;
-    if (bytes_until_sample == 0) {
+    if (preload_settings.allocations_rest)
+        return; /* the block has taken the place of a sampled one */
+    if (last_window != window) {
+        last_window = window;
+        bytes_until_sample = rest_of_window = 0;
         random_state = (uint64_t)clock_ns(CLOCK_MONOTONIC) ^ (uint64_t)gettid() << 40;
         choose_next_byte(window);
     }

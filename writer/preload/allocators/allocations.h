@@ -35,8 +35,17 @@ static inline bool release_is_ignored(const void *block)
 static inline void record_release(const void *block)
 {
     struct sampled_block unused;
-    if (preload_settings.alloc_mode != ALLOC_SAMPLED || sample_take(0, (uintptr_t)block, &unused))
+    if (!preload_settings.has_only_exact_blocks && sample_take(0, (uintptr_t)block, &unused))
+        producer_free_sample(0, (uintptr_t)block);
+    else if (preload_settings.has_only_exact_blocks || preload_settings.alloc_mode != ALLOC_SAMPLED)
         producer_free(0, (uintptr_t)block);
+}
+
+/* The one kind of call that is recorded at rest. Relaxed: see sees_allocations(). */
+static inline bool may_release_sample_at_rest(uintptr_t block)
+{
+    return atomic_load_explicit(&preload_state, memory_order_relaxed) == PRELOAD_RESTING &&
+           may_be_sampled(block) && !inside_writer;
 }
 
 #endif

@@ -139,7 +139,8 @@ ALWAYS_INLINE void *call_hidden(struct call_shape shape, allocator_function *nex
 ALWAYS_INLINE void *call_allocator(struct call_shape shape, allocator_function *next,
                                    CALL_PARAMETERS)
 {
-    if (!sees_allocations())
+    if (!sees_allocations() && !(shape.block != 0 && may_release_sample_at_rest(call_argument(
+                                                         shape.block, CALL_ARGUMENTS))))
         return next(CALL_ARGUMENTS);
     if (shape.kind == CALL_NEW || shape.kind == CALL_NEW_OVER_MALLOC)
         return call_new(shape, next, CALL_ARGUMENTS);

@@ -34,8 +34,9 @@ static __attribute__((noinline)) void *record_malloc(size_t size)
 HOOK void *malloc(size_t size)
 {
     __typeof__(&malloc) next = KNOWN_NEXT(malloc);
-    return preload_settings.alloc_mode == ALLOC_OFF && next != NULL ? next(size)
-                                                                    : record_malloc(size);
+    const bool is_off = preload_settings.alloc_mode == ALLOC_OFF ||
+                        (preload_settings.allocations_rest && !tuning_has_changed());
+    return is_off && next != NULL ? next(size) : record_malloc(size);
 }
 
 HOOK void *calloc(size_t count, size_t size)

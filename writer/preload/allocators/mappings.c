@@ -67,8 +67,9 @@ static bool is_recording(void)
 static bool sees_acquisition(const void *caller)
 {
     /* Relaxed: see sees_allocations(). */
+    const int state = atomic_load_explicit(&preload_state, memory_order_relaxed);
     if (inside_writer || pending_new.slack != 0 || environ == NULL || first_link_map() == NULL ||
-        atomic_load_explicit(&preload_state, memory_order_relaxed) == PRELOAD_IDLE)
+        state == PRELOAD_IDLE || (state == PRELOAD_RESTING && !tuning_has_changed()))
         return false;
     const enum caller_kind kind = kind_of(caller);
     return kind == CALLER_PROGRAM ? sees_allocations()

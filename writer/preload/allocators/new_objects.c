@@ -8,7 +8,7 @@
 static void prepare_object(const void *code)
 {
     preload_start();
-    if (atomic_load(&preload_state) != PRELOAD_COUNTING)
+    if (atomic_load(&preload_state) < PRELOAD_COUNTING)
         return;
     const int saved_errno = errno;
     const bool was_inside = inside_writer;

@@ -103,7 +103,7 @@ HOOK int dl_iterate_phdr(object_callback *callback, void *context)
 {
     struct listing listing = {callback, context, false};
     /* Relaxed: a shortcut, which no host with a sanitizer ever takes. */
-    if (atomic_load_explicit(&preload_state, memory_order_relaxed) != PRELOAD_COUNTING)
+    if (atomic_load_explicit(&preload_state, memory_order_relaxed) < PRELOAD_COUNTING)
         loaded_visit(hide_from_address_sanitizer, &listing);
     return listing.hides_us ? NEXT(dl_iterate_phdr)(list_unless_own, &listing)
                             : NEXT(dl_iterate_phdr)(callback, context);

@@ -7,6 +7,7 @@
 #include "writer/core/definitions.h"
 #include "writer/core/notices.h"
 #include "writer/core/producer.h"
+#include "writer/library/retuning.h"
 #include "writer/preload/preload.h"
 #include "writer/preload/sampling/handler.h"
 #include "writer/preload/sampling/signal_stacks.h"
@@ -21,6 +22,7 @@ enum {
     FIRST_SAMPLE_NS = 3 * NS_PER_MS,
     PERF_AFTER_NS = 10 * NS_PER_MS,
     EVERY_TICK_NS = NS_PER_MS / 4,
+    REST_NS = 20 * NS_PER_MS, /* between looks for a new tuning, while no samples are wanted */
     MOST_UNPAID_NS = 100 * NS_PER_MS,
     PERIOD_TO_COST = 8, /* the rate falls if samples cost more than that allows */
 };
@@ -31,6 +33,7 @@ struct sampler {
     uint32_t generation;
     bool is_paused;
     bool lacks_perf;
+    uint64_t hz; /* that its timer and its event were set for; 0 at rest */
     int64_t start;
     int64_t last;        /* the end of the last sample */
     int64_t unpaid;      /* the host's time that no sample stands for yet; may be negative */
@@ -161,9 +164,25 @@ static void at_tick(const ucontext_t *context, int64_t now)
     }
 }
 
+/* Starts afresh if the tuning has changed. False if this signal is to give no sample. */
+static bool keeps_its_rate(void)
+{
+    follow_tuning();
+    const uint64_t hz = preload_settings.sampler_rests ? 0 : preload_settings.cpu_hz;
+    if (hz == sampler.hz && hz != 0)
+        return true;
+    perf_event_end(sampler.lane);
+    sampler = (struct sampler){sampler.lane, sampler.generation, .hz = hz};
+    if (hz != 0)
+        sampler.start = sampler.last = cpu_time();
+    const int64_t next = hz != 0 ? FIRST_SAMPLE_NS : REST_NS;
+    cpu_timer_set(sampler.lane, next, next);
+    return false;
+}
+
 static void take_sample(const siginfo_t *info, const ucontext_t *context)
 {
-    if (!is_sampled() || sampler.is_paused)
+    if (!is_sampled() || sampler.is_paused || !keeps_its_rate())
         return;
     const int64_t now = cpu_time();
     sampler.unpaid += now - sampler.last;
@@ -259,7 +278,8 @@ void preload_thread_joins(void)
     }
     handler_install(take_sample);
     const int64_t now = cpu_time();
-    sampler = (struct sampler){producer.lane, producer.generation, .start = now, .last = now};
+    sampler = (struct sampler){producer.lane, producer.generation, .start = now, .last = now,
+                               .hz = preload_settings.sampler_rests ? 0 : preload_settings.cpu_hz};
     start_timer();
 }
 
@@ -291,6 +311,12 @@ void sampling_give_way(enum notice_cause cause)
     if (atomic_exchange(&given_way, (int)cause) < 0 && current_generation() != 0)
         notices_tell(cause, NULL, getpid(), 0);
     preload_end_sampling();
+    retuning_lose_sampler();
+}
+
+bool sampling_has_given_way(void)
+{
+    return atomic_load(&given_way) >= 0;
 }
 
 bool sampling_is_forbidden(void)

@@ -23,6 +23,8 @@ void sampling_leave_handlers(void);
 /* Ends the sampling of every thread for good, and says why. */
 void sampling_give_way(enum notice_cause cause);
 
+bool sampling_has_given_way(void);
+
 /* Whether a seccomp filter was the cause, which binds this process's children too. */
 bool sampling_is_forbidden(void);
 

@@ -101,6 +101,8 @@ const struct own_call own_calls[] = {
     {NEEDS(symlinkat)},
     {TRIES(renameat)},
     {NEEDS(unlinkat)},
+    {TRIES(mkdirat)},
+    {TRIES(dup3)},
     {TRIES(ioctl), WITH(1, (uint32_t)FS_IOC_GETFLAGS)},
     {TRIES(ioctl), WITH(1, FS_IOC_SETFLAGS)},
 #ifdef __x86_64__

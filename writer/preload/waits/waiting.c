@@ -32,15 +32,21 @@ static uint64_t stamps_of(uint64_t ns, uint64_t rate)
 }
 
 /* The drain may be adding an anchor, but never to the slots that give this rate. */
-static uint64_t learn_rate(void)
+static uint64_t learn_rate(int64_t shortest)
 {
     const uint64_t rate = clock_map_line(&the_recording()->front->header.clock, UINT64_MAX).rate;
     if (rate == 0)
         return 0;
-    atomic_store_explicit(&shortest_wait, stamps_of(preload_settings.shortest_wait, rate),
+    atomic_store_explicit(&shortest_wait, stamps_of((uint64_t)shortest, rate),
                           memory_order_relaxed);
     atomic_store_explicit(&usage_lasts, stamps_of(USAGE_LASTS_NS, rate), memory_order_relaxed);
     return rate;
+}
+
+void waits_set_shortest(int64_t shortest)
+{
+    preload_settings.shortest_wait = shortest;
+    atomic_store(&shortest_wait, 0);
 }
 
 static int64_t ns_of(uint64_t stamps, uint64_t rate)
@@ -72,8 +78,10 @@ static int64_t time_asleep(uint64_t end, uint64_t rate)
 
 static __attribute__((noinline)) void record_if_long(const struct wait *wait, uint64_t end)
 {
-    const uint64_t rate = learn_rate();
-    const int64_t shortest = (int64_t)preload_settings.shortest_wait;
+    const int64_t shortest = preload_settings.shortest_wait;
+    if (shortest <= 0)
+        return;
+    const uint64_t rate = learn_rate(shortest);
     int64_t duration = end > wait->start ? ns_of(end - wait->start, rate) : 0;
     if (duration >= shortest && wait->call->computes) {
         const int64_t asleep = time_asleep(end, rate);
@@ -139,6 +147,12 @@ static inline void set_inside(bool is_inside)
 
 void wait_begin(const struct blocking_call *call, int32_t holder, struct wait *outer)
 {
+    if (preload_settings.shortest_wait == WAITS_REST) {
+        follow_tuning();
+        outer->call = NULL;
+        if (preload_settings.shortest_wait == WAITS_REST)
+            return;
+    }
     set_inside(true);
     *outer = current;
     if (outer->call != NULL && !close_wait())
@@ -151,7 +165,10 @@ void wait_begin(const struct blocking_call *call, int32_t holder, struct wait *o
 
 void wait_end(const struct wait *outer)
 {
-    if (!sees_waits())
+    if (preload_settings.shortest_wait == WAITS_REST)
+        follow_tuning();
+    /* The call may have begun under another tuning. */
+    if (current.call == NULL || !can_note_wait())
         return;
     set_inside(true);
     if (close_wait() && outer->call != NULL && producer.ring != NULL)

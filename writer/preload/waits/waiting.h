@@ -22,12 +22,20 @@ struct wait {
  * that interrupts a call such as select() may allocate, or fork a child that never returns. */
 extern THREAD_LOCAL uint32_t noting_wait_in;
 
+static inline bool can_note_wait(void)
+{
+    return !inside_writer && producer.ring != NULL && producer.generation == current_generation() &&
+           noting_wait_in != producer.generation;
+}
+
+/* In nanoseconds, or 0 or WAITS_REST. */
+void waits_set_shortest(int64_t shortest);
+
 /* The rest is for when this holds. A blocking call never gets its thread a lane: it may be in a
  * signal handler, or in a child of vfork. */
 static inline bool sees_waits(void)
 {
-    return preload_settings.shortest_wait != 0 && !inside_writer && producer.ring != NULL &&
-           producer.generation == current_generation() && noting_wait_in != producer.generation;
+    return preload_settings.shortest_wait != 0 && can_note_wait();
 }
 
 /* `holder` is the thread that has the lock, or 0. `outer` gets the wait that a signal handler has

@@ -21,7 +21,7 @@ SELECT
   $allocation_columns,
   unmatched_free_count, -- The part of `free_count` whose address was not live.
   repeated_alloc_count, -- Allocations at a live address; each replaces the older block.
-  live_coverage, -- What its `heap` rows cover: `whole`, `since_fork`, `window` or `lossy`.
+  live_coverage, -- What its `heap` rows cover: `whole`, `since_fork`, `window`, `paused` or `lossy`.
   (SELECT max(estimated) FROM _heap WHERE upid = r.upid)
     AS estimated, -- 1 if a `heap` is sampled: its spans' and threads' allocations are then estimates.
   cpu_source, -- What took its CPU samples: `perf`, or the `timer` alone, which is no faster than the kernel's tick; NULL without samples of `record`.
