@@ -10,7 +10,7 @@
 #include "analyzer/model/heap_names.h"
 #include "analyzer/query/foreign_inputs.h"
 #include "analyzer/query/processes.h"
-#include "analyzer/query/spans/ranking.h"
+#include "analyzer/query/spans/by_argument.h"
 
 #include <string.h>
 
@@ -27,17 +27,38 @@ enum {
     KEY_LINE,
     KEY_STACK,
     KEY_WAIT,
+    KEY_ARGUMENT,
 };
-static const char *const keys[] = {"name", "detail", "function", "line", "stack", "wait", NULL};
+static const char *const keys[] = {"name",  "detail", "function", "line",
+                                   "stack", "wait",   "arg:KEY",  NULL};
+
+static bool any_row_has(const struct ranking *ranking, enum figure figure)
+{
+    for (size_t i = 0; i < ranking->count; i++)
+        if (ranking->rows[i].cost.figures[figure] != QUERY_UNKNOWN)
+            return true;
+    return false;
+}
+
+/* Of those that any row has: all, or else three. With calls enough for p99.99, p99.9 tells more
+ * than p95. */
+static void add_percentiles(struct grid *grid, const struct ranking *ranking, bool all)
+{
+    const bool has_long_tail = any_row_has(ranking, FIGURE_P9999_DUR);
+    const enum figure left_out = has_long_tail ? FIGURE_P95_DUR : FIGURE_P999_DUR;
+    for (enum figure figure = FIGURE_P50_DUR; figure < FIGURE_SLOTS; figure++)
+        if (any_row_has(ranking, figure) &&
+            (all || (figure != left_out && figure != FIGURE_P9999_DUR)))
+            grid_add(grid, figure, NULL);
+}
 
 /* The tail of the calls stands in for allocations that are not there, or joins them if it fits. */
-static void add_further_figures(struct grid *grid, bool by_detail)
+static void add_further_figures(struct grid *grid, const struct ranking *ranking, bool by_detail)
 {
     const size_t width = grid->console->width;
     const bool allocates = grid->whole.figures[FIGURE_ALLOC_BYTES] != QUERY_UNKNOWN;
     if (!by_detail && (!allocates || width >= GRID_WIDE + 20))
-        for (enum figure figure = FIGURE_P50_DUR; figure <= FIGURE_P99_DUR; figure++)
-            grid_add(grid, figure, NULL);
+        add_percentiles(grid, ranking, width >= GRID_WIDE + (allocates ? 60 : 20));
     if (width >= GRID_WIDE + (by_detail || !allocates ? 20 : 40))
         grid_add(grid, FIGURE_MAX_DUR, NULL);
     grid_add(grid, FIGURE_ALLOC_BYTES, NULL);
@@ -48,7 +69,7 @@ static void add_further_figures(struct grid *grid, bool by_detail)
 }
 
 static void print_for_people(const struct ranking *ranking, const struct ranking_request *request,
-                             const struct counter_columns *counters)
+                             const struct counter_columns *counters, const char *heading)
 {
     const bool by_detail = request->by == BY_DETAIL;
     if (ranking->count == 0) {
@@ -63,12 +84,11 @@ static void print_for_people(const struct ranking *ranking, const struct ranking
     grid_add(&grid, FIGURE_TOTAL_DUR, NULL);
     grid_add(&grid, FIGURE_CALLS, NULL);
     if (measures[request->sort].origin == FROM_HISTOGRAM)
-        for (enum figure figure = FIGURE_P50_DUR; figure <= FIGURE_P99_DUR; figure++)
-            grid_add(&grid, figure, NULL);
+        add_percentiles(&grid, ranking, console.width >= GRID_WIDE);
     else if (counters->shown.count == 0)
-        add_further_figures(&grid, by_detail);
+        add_further_figures(&grid, ranking, by_detail);
 
-    grid_print_heading(&grid, row_key_heading(request->by));
+    grid_print_heading(&grid, heading);
     for (size_t i = 0; i < ranking->count; i++) {
         const struct ranking_row *row = &ranking->rows[i];
         console_name(&console,
@@ -77,6 +97,9 @@ static void print_for_people(const struct ranking *ranking, const struct ranking
     }
     console_note_more_rows(&console, ranking->unlimited_count - (int64_t)ranking->count);
     grid_print_outside(&grid);
+    if (measures[request->sort].origin == FROM_HISTOGRAM && !any_row_has(ranking, request->sort))
+        console_note(&console, "No row has the calls for %s; --sort max finds the slowest.",
+                     measures[request->sort].name);
 }
 
 static bool note_clock(sqlite3 *db, const struct console *console, struct error *error)
@@ -89,14 +112,15 @@ static bool note_clock(sqlite3 *db, const struct console *console, struct error 
     return loaded;
 }
 
-static void print_rows(const struct ranking *ranking, bool by_detail, enum table_format format,
+/* `second` heads the rows' details; NULL for none. */
+static void print_rows(const struct ranking *ranking, const char *second, enum table_format format,
                        const struct counter_columns *counters)
 {
-    static const char *const columns[] = {"name", "detail"};
-    struct table *table = cost_table_begin(format, columns, by_detail ? 2 : 1, counters);
+    const char *const columns[] = {"name", second};
+    struct table *table = cost_table_begin(format, columns, second ? 2 : 1, counters);
     for (size_t i = 0; i < ranking->count; i++) {
         table_text(table, ranking->rows[i].name);
-        if (by_detail)
+        if (second)
             table_text(table, ranking->rows[i].detail);
         cost_table_figures(table, &ranking->rows[i].cost, counters, i);
     }
@@ -134,6 +158,7 @@ static bool load_by_figure(sqlite3 *db, struct ranking_request *request, struct 
 /* What the options say. */
 struct request {
     int key; /* an index of `keys`, or KEY_NOT_GIVEN */
+    const char *argument;
     const char *sort;
     const char *counters;
     int format;
@@ -180,16 +205,35 @@ static bool top_spans(sqlite3 *db, const struct request *options, enum row_key b
         ranking_cut(&ranking, (size_t)limit);
     loaded = loaded && counter_columns_fill_ranking(db, &counters, &ranking, error);
     if (loaded && for_people) {
-        print_for_people(&ranking, &request, &counters);
+        print_for_people(&ranking, &request, &counters, row_key_heading(by));
         idle_lives_note(&console, &idle, "--by name");
         loaded = code_table_note_estimates(db, &console, error) && note_clock(db, &console, error);
     } else if (loaded) {
-        print_rows(&ranking, by == BY_DETAIL, (enum table_format)options->format, &counters);
+        print_rows(&ranking, by == BY_DETAIL ? "detail" : NULL, (enum table_format)options->format,
+                   &counters);
     }
     idle_lives_free(&idle);
     ranking_free(&ranking);
     counter_columns_free(&counters);
     return loaded;
+}
+
+static bool top_by_argument(sqlite3 *db, const struct request *options, struct error *error)
+{
+    const struct ranking_request request = {
+        BY_NAME, .sort = options->sort ? measure_figure(measure_find(options->sort, BY_NAME))
+                                       : FIGURE_SELF_DUR};
+    const struct counter_columns counters = {.by = BY_NAME};
+    struct ranking ranking;
+    if (!ranking_by_argument(db, options->argument, request.sort,
+                             (size_t)limit_of(options, KEY_ARGUMENT), &ranking, error))
+        return false;
+    if (options->format == TABLE_ALIGNED)
+        print_for_people(&ranking, &request, &counters, "name and value");
+    else
+        print_rows(&ranking, "value", (enum table_format)options->format, &counters);
+    ranking_free(&ranking);
+    return true;
 }
 
 /* Without spans of the program's own, names tell little, and samples or waits take their place.
@@ -219,6 +263,8 @@ static bool top(sqlite3 *db, const struct request *request, struct error *error)
     int key = request->key;
     if (key == KEY_NOT_GIVEN && !choose_key(db, request, &key, &sort, error))
         return false;
+    if (key == KEY_ARGUMENT)
+        return top_by_argument(db, request, error);
     if (key == KEY_WAIT)
         return wait_table_print(db, limit_of(request, key), format, error);
     if (!key_is_code(row_key_of(key)))
@@ -246,6 +292,15 @@ static int check_options(const struct command_syntax *syntax, const struct reque
                                    request->heap);
     if (request->sort == NULL || request->key < KEY_FUNCTION)
         return EXIT_DONE;
+    if (request->key == KEY_ARGUMENT) {
+        const struct measure *sort = measure_find(request->sort, BY_NAME);
+        return sort && measure_is_rolled_up(sort)
+                   ? EXIT_DONE
+                   : command_usage_error(
+                         syntax,
+                         "--by arg:KEY sorts by calls, times, percentiles or allocations, not '%s'",
+                         request->sort);
+    }
     const struct measure *sort = measure_find(request->sort, BY_FUNCTION);
     if (by_code ? !sort : !sort || !measure_is_wait(sort))
         return command_usage_error(syntax, "--by %s sorts by %s, not '%s'", keys[request->key],
@@ -261,10 +316,10 @@ int command_top(int argc, char **argv)
 {
     struct request request = {.key = KEY_NOT_GIVEN, .format = TABLE_ALIGNED, .limit = -1};
     const struct command_option options[] = {
-        {"by", 'b', .choice = &request.key, .choices = keys,
-         .help =
-             "a row per name, per name and detail, per function, line or stack, or per "
-             "blocking call and its caller (default: name; function if there are only samples)"},
+        {"by", 'b', .choice = &request.key, .choices = keys, .suffix = &request.argument,
+         .help = "a row per name, per name and detail, per function, line or stack, per "
+                 "blocking call and its caller, or per name and value of an argument (default: "
+                 "name; function if there are only samples)"},
         sort_option(&request.sort,
                     "put the largest first by this (default: self; for code "
                     "self-cpu in a table, else self-alloc; leaked if a process died)"),
@@ -295,7 +350,9 @@ int command_top(int argc, char **argv)
     if (check_options(&syntax, &request) != EXIT_DONE)
         return EXIT_UNUSABLE;
     inputs_expect_measures(request.sort);
-    sqlite3 *db = inputs_open(inputs, request.key == KEY_STACK ? NEED_STACKS : NEED_ROLL_UPS);
+    sqlite3 *db = inputs_open(inputs, request.key == KEY_ARGUMENT ? NEED_SPANS
+                                      : request.key == KEY_STACK  ? NEED_STACKS
+                                                                  : NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
     if (request.format == TABLE_ALIGNED)

@@ -46,6 +46,8 @@ CREATE TABLE _arg(arg_set INT, key INT, flat_key INT, type INT, value BLOB, PRIM
   key)) WITHOUT ROWID;
 
 CREATE TABLE _flow(id INTEGER PRIMARY KEY, slice_out INT, slice_in INT);
+CREATE INDEX _flow_by_out ON _flow(slice_out);
+CREATE INDEX _flow_by_in ON _flow(slice_in);
 
 CREATE TABLE _request(id INTEGER PRIMARY KEY, request_id INT, begin_utid INT, end_utid INT);
 
@@ -134,6 +136,7 @@ CREATE TABLE _detail_counter(name INT, detail INT, counter INT, kind INT, value 
 CREATE TABLE _level_track(id INTEGER PRIMARY KEY, upid INT, name INT);
 
 CREATE TABLE _level(id INTEGER PRIMARY KEY, track_id INT, ts INT, value INT);
+CREATE INDEX _level_by_time ON _level(track_id, ts);
 
 CREATE TABLE _heap_alloc(upid INT, heap INT, path_id INT, estimated INT, $stored_tally);
 

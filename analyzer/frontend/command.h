@@ -25,6 +25,7 @@ struct command_option {
     int64_t *number;            /* not negative */
     int *choice;                /* an index into `choices` */
     const char *const *choices; /* ends with NULL */
+    const char **suffix;        /* of a choice such as `arg:KEY`: what was typed after the colon */
 };
 
 struct command_syntax {

@@ -117,8 +117,13 @@ static void store_choice(const struct command_syntax *syntax, const struct comma
                          const char *value)
 {
     for (int i = 0; option->choices[i]; i++) {
-        if (strcmp(value, option->choices[i]) == 0) {
+        const char *word = option->choices[i];
+        const char *colon = option->suffix ? strchr(word, ':') : NULL;
+        const size_t fixed = colon ? (size_t)(colon - word) + 1 : 0;
+        if (colon ? strncmp(value, word, fixed) == 0 : strcmp(value, word) == 0) {
             *option->choice = i;
+            if (colon)
+                *option->suffix = value + fixed;
             return;
         }
     }

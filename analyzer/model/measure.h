@@ -51,6 +51,8 @@ enum figure {
     FIGURE_P50_DUR,
     FIGURE_P95_DUR,
     FIGURE_P99_DUR,
+    FIGURE_P999_DUR,
+    FIGURE_P9999_DUR,
     FIGURE_SLOTS, /* of a span's cost */
     FIGURE_PEAK_BYTES = FIGURE_SLOTS,
     FIGURE_LEAKED_BYTES,

@@ -14,6 +14,8 @@
     "calls, total_dur, self_dur, min_dur, max_dur, alloc_bytes, alloc_count, self_alloc_bytes," \
     " self_alloc_count"
 
+#define PERCENTILE_COLUMNS "p50_dur, p95_dur, p99_dur, p999_dur, p9999_dur"
+
 /* Unlike sum(), it stops at the largest integer. NULL if every value is. */
 #define KNOWN_SUM(column) "CASE WHEN count(" column ") THEN CAST(total(" column ") AS INT) END"
 

@@ -102,13 +102,14 @@ static void settle_allocations(struct sink *sink)
         settle_process(sink, upid);
 }
 
-static void report_overflow(struct sink *sink, const char *kind, uint64_t spans, const char *view)
+static void report_overflow(struct sink *sink, const char *kind, uint64_t spans, const char *but,
+                            const char *view)
 {
     if (spans == 0)
         return;
-    char *message = memory_format("%s is at its limit, so %ju spans count there as (other); "
+    char *message = memory_format("%s is at its limit, so %ju spans count there as (other)%s; "
                                   "totals by name are exact",
-                                  view, (uintmax_t)spans);
+                                  view, (uintmax_t)spans, but);
     sink_diagnostic(sink, kind, spans, message);
     free(message);
 }
@@ -144,7 +145,8 @@ void sink_input_end(struct sink *sink)
                       "arguments that were set with no span open", "they are left out");
     sink_report_count(sink, "too_many_keys", sink->input.arguments_refused,
                       "arguments of spans that had too many keys", "they are left out");
-    report_overflow(sink, "too_many_paths", overflow.paths, "the call tree");
-    report_overflow(sink, "too_many_details", overflow.details, "the ranking by detail");
+    report_overflow(sink, "too_many_paths", overflow.paths, "", "the call tree");
+    report_overflow(sink, "too_many_details", overflow.details, ", but for each name's slowest",
+                    "the ranking by detail");
     sink->input = (struct current_input){0};
 }

@@ -3,7 +3,7 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/units.h"
-#include "analyzer/db/schema.h"
+#include "analyzer/db/layers.h"
 #include "analyzer/sql/percentile.h"
 #include "analyzer/sql/relatives.h"
 #include "analyzer/symbols/demangle/demangle.h"
@@ -19,6 +19,8 @@ const struct sql_function sql_functions[] = {
     {"demangle", "symbol", "The source name of a C++, Rust or OCaml symbol; else the text.", false},
     {"call_path", "path_id", "A path of `call_tree` as text, such as `main > parse`.", false},
     {"extract_arg", "arg_set_id, key", "The value of one of a slice's `args`.", false},
+    {"level_at", "track_id, ts", "The value of a `counter_track` at a time; NULL before its first.",
+     false},
     {"ancestor_span", "id", "A table of the spans around a span, outermost first.", true},
     {"descendant_span", "id", "A table of the spans inside a span, each before its children.",
      true},
@@ -32,6 +34,7 @@ const struct sql_function sql_functions[] = {
 struct look_ups {
     sqlite3_stmt *path;
     sqlite3_stmt *arg;
+    sqlite3_stmt *level;
 };
 
 static void give_readable(sqlite3_context *call, sqlite3_value *value,
@@ -80,15 +83,15 @@ static void give_demangled(sqlite3_context *call, int count, sqlite3_value **arg
         sqlite3_result_value(call, arguments[0]);
 }
 
-/* The result is the first value that `format` selects from `view` with the call's arguments, or
- * NULL. */
-static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, const char *view,
+/* The result is the first value that `format` selects with the call's arguments, or NULL. `source`
+ * is for its `%z`, and is needed only while nothing is kept. */
+static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, char *source,
                           const char *format, int count, sqlite3_value **arguments)
 {
     sqlite3 *db = sqlite3_context_db_handle(call);
     int result = SQLITE_OK;
     if (*kept == NULL) {
-        char *sql = sqlite3_mprintf(format, schema_view_subquery(view));
+        char *sql = sqlite3_mprintf(format, source);
         result = sql ? sqlite3_prepare_v2(db, sql, -1, kept, NULL) : SQLITE_NOMEM;
         sqlite3_free(sql);
     }
@@ -108,7 +111,7 @@ static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, const char
 static void give_path(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
-    give_selected(call, &look_ups->path, "call_tree",
+    give_selected(call, &look_ups->path, look_ups->path ? NULL : schema_view_subquery("call_tree"),
                   "WITH RECURSIVE tree AS NOT MATERIALIZED %z, up(id, parent_id, name) AS ("
                   " SELECT id, parent_id, name FROM tree WHERE id = ? UNION ALL"
                   " SELECT c.id, c.parent_id, c.name FROM up"
@@ -120,10 +123,23 @@ static void give_path(sqlite3_context *call, int count, sqlite3_value **argument
 static void give_arg(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
-    give_selected(call, &look_ups->arg, "args",
+    give_selected(call, &look_ups->arg, look_ups->arg ? NULL : schema_view_subquery("args"),
                   "SELECT coalesce(int_value, real_value, string_value) FROM %z"
                   " WHERE arg_set_id = ? AND key = ?",
                   count, arguments);
+}
+
+/* A level may have been set before a selection's window. */
+static void give_level(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    struct look_ups *look_ups = sqlite3_user_data(call);
+    struct sequence sql = {.db = sqlite3_context_db_handle(call)};
+    give_selected(
+        call, &look_ups->level,
+        look_ups->level ? NULL : layer_below(&sql, LAYER_SELECTION, "_level"),
+        "SELECT value FROM %z WHERE track_id = ? AND ts <= ? ORDER BY ts DESC, id DESC LIMIT 1",
+        count, arguments);
+    sequence_free(&sql);
 }
 
 /* A function's own destructor is too late: SQLite does not close while a statement remains. */
@@ -134,6 +150,7 @@ static int free_look_ups(unsigned event, void *context, void *db, void *unused)
     sqlite3_trace_v2(db, 0, NULL, NULL);
     sqlite3_finalize(look_ups->path);
     sqlite3_finalize(look_ups->arg);
+    sqlite3_finalize(look_ups->level);
     free(look_ups);
     return 0;
 }
@@ -151,6 +168,7 @@ bool sql_functions_register(sqlite3 *db, struct error *error)
         {"demangle", 1, give_demangled},
         {"call_path", 1, give_path},
         {"extract_arg", 2, give_arg},
+        {"level_at", 2, give_level},
     };
     struct look_ups *look_ups = memory_zeroed(1, sizeof *look_ups);
     int result = sqlite3_trace_v2(db, SQLITE_TRACE_CLOSE, free_look_ups, look_ups);

@@ -1,3 +1,4 @@
+#include "analyzer/sink/rollup/latecomers.h"
 #include "analyzer/sink/rollup/rollup.h"
 #include "tests/unit/support/sink_fixture.h"
 
@@ -77,9 +78,10 @@ static void rollups_count_recursion_once_and_need_no_span_rows(void **state)
     (void)state;
     sqlite3 *db = load_recursion(false);
     assert_rows(db, "SELECT count(*) FROM span", "0");
-    assert_rows(db, "SELECT * FROM summary ORDER BY name",
-                "f|2|50|30|10|50|111|3|101|2|10|50|50 / g|1|30|20|30|30|110|2|10|1|30|30|30 / "
-                "main|1|100|50|100|100|111|3|0|0|100|100|100");
+    assert_rows(
+        db, "SELECT * FROM summary ORDER BY name",
+        "f|2|50|30|10|50|111|3|101|2|10|50|50|-|- / g|1|30|20|30|30|110|2|10|1|30|30|30|-|- / "
+        "main|1|100|50|100|100|111|3|0|0|100|100|100|-|-");
     assert_rows(db, "SELECT * FROM detail_summary", "f|a|2|50|30|10|50|111|3|101|2");
     assert_rows(db, "SELECT name, total_dur FROM call_tree ORDER BY depth",
                 "main|100 / f|50 / g|30 / f|10");
@@ -191,17 +193,17 @@ static sqlite3 *load_details(bool keep_spans, int count, int width)
 static void details_past_the_row_limit_stay_on_their_spans(void **state)
 {
     (void)state;
-    sqlite3 *db = load_details(true, ROLLUP_MAX_DETAIL_ROWS + 5, 1);
+    sqlite3 *db = load_details(true, ROLLUP_MAX_DETAIL_ROWS + LATECOMERS_KEPT + 5, 1);
     assert_rows(db, "SELECT calls FROM detail_summary WHERE detail = '(other)'", "6");
     assert_rows(db, "SELECT detail FROM span WHERE detail IS NOT CAST(ts AS TEXT)", "fatal");
-    assert_rows(db, "SELECT kind, count FROM diagnostic", "too_many_details|6");
+    assert_rows(db, "SELECT kind, count FROM diagnostic", "too_many_details|106");
     sqlite3_close(db);
 }
 
 static void details_past_the_byte_limit_stay_on_unfinished_spans(void **state)
 {
     (void)state;
-    sqlite3 *db = load_details(false, ROLLUP_MAX_DETAIL_BYTES / 16384 + 2, 16384);
+    sqlite3 *db = load_details(false, ROLLUP_MAX_DETAIL_BYTES / 16384 + LATECOMERS_KEPT + 2, 16384);
     assert_rows(db, "SELECT calls FROM detail_summary WHERE detail = '(other)'", "3");
     assert_rows(db, "SELECT detail FROM unfinished_span", "fatal");
     sqlite3_close(db);

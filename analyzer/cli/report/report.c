@@ -111,6 +111,8 @@ static bool print_report(sqlite3 *db, struct report *report, enum figure sort, b
         print_processes(report, sort);
     if (!is_timed || report->time.has_spans || (asks_for_tree && report->passes.count > 1))
         print_passes(report, sort);
+    if (!report_crowded(db, report, error))
+        return false;
     if (is_timed && !report_time(db, report, error))
         return false;
     if (has_processes && is_timed)

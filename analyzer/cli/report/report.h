@@ -71,6 +71,9 @@ bool report_load_measured(sqlite3 *db, struct report *report, struct error *erro
 /* Where the passes' time went, beside their tasks', and each heap's peak. */
 void report_measured(const struct report *report);
 
+/* The slowest calls, if a roll-up is at its limit. */
+bool report_crowded(sqlite3 *db, const struct report *report, struct error *error);
+
 /* In place of the report: what passtrace_profile_print() and passtrace_profile_stream() give. */
 bool report_profiles(sqlite3 *db, unsigned columns, struct error *error);
 bool report_stream(sqlite3 *db, enum table_format format, struct error *error);

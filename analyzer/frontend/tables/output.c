@@ -43,7 +43,7 @@ struct table *cost_table_begin(enum table_format format, const char *const *colu
         ARRAY_PUSH(&all, columns[i]);
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         ARRAY_PUSH(&all, measures[figure].column);
-    for (int figure = FIGURE_P50_DUR; counters->by == BY_NAME && figure <= FIGURE_P99_DUR; figure++)
+    for (int figure = FIGURE_P50_DUR; counters->by == BY_NAME && figure < FIGURE_SLOTS; figure++)
         ARRAY_PUSH(&all, measures[figure].column);
     for (size_t i = 0; i < counters->shown.count; i++)
         ARRAY_PUSH(&all, counters->shown.items[i].measure->name);
@@ -57,7 +57,7 @@ void cost_table_figures(struct table *table, const struct cost *cost,
 {
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         table_figure(table, cost->figures[figure]);
-    for (int figure = FIGURE_P50_DUR; counters->by == BY_NAME && figure <= FIGURE_P99_DUR; figure++)
+    for (int figure = FIGURE_P50_DUR; counters->by == BY_NAME && figure < FIGURE_SLOTS; figure++)
         table_figure(table, cost->figures[figure]);
     for (size_t i = 0; i < counters->shown.count; i++)
         table_figure(table, counter_columns_row(counters, row)[i]);

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 
 struct open_span {
-    int64_t id, ts;
+    int64_t id, ts, detail;
     enum span_kind kind;
     uint32_t rows[GROUPING_COUNT]; /* 0 if it counts in none */
     bool outermost[GROUPING_COUNT];
@@ -112,8 +112,9 @@ static void count_shown(struct scan *scan, struct track *track, const struct ope
     if (span->is_focused && !span->is_cut)
         total = span->whole;
     for (enum grouping by = 0; by < GROUPING_COUNT && span->rows[by] != 0; by++)
-        tree_add_span(tree_at(tree, by, span->rows[by]), span->id, total, self,
-                      span->outermost[by]);
+        tree_add_span(tree_at(tree, by, span->rows[by]),
+                      (struct summed_span){span->id, by == PER_DETAIL ? span->detail : 0, total,
+                                           self, span->outermost[by]});
     if (total.dur != QUERY_UNKNOWN)
         durations_add(&tree_at(tree, PER_NAME, span->rows[PER_NAME])->durations,
                       (struct timed_span){total.dur, span->id});
@@ -218,7 +219,7 @@ static void enter(struct scan *scan, sqlite3_stmt *row)
     const struct timeline_span span = timeline_span_of(row);
     const uint64_t index = map_get(&scan->tracks_by_id, (uint64_t)span.track);
     struct track *track = index != 0 ? &scan->tracks.items[index - 1] : NULL;
-    struct open_span open = {.id = span.id, .kind = span.kind};
+    struct open_span open = {.id = span.id, .detail = span.detail, .kind = span.kind};
     if (track == NULL || !measure(track, &span, row, &open) ||
         (selecting->has_window && open.ts == QUERY_UNKNOWN))
         return;

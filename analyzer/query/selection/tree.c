@@ -1,5 +1,6 @@
 #include "analyzer/query/selection/tree.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 #include "analyzer/base/text/units.h"
 #include "analyzer/sink/rollup/rollup.h"
@@ -54,13 +55,13 @@ void amounts_add(struct amounts *sum, struct amounts part)
     add_known(&sum->count, part.count);
 }
 
-void tree_add_span(struct sum_row *row, int64_t id, struct amounts total, struct amounts self,
-                   bool is_outermost)
+static void add_span(struct sum_row *row, const struct summed_span *span)
 {
+    const struct amounts total = span->total;
     row->is_used = true;
     row->calls++;
-    amounts_add(&row->self, self);
-    if (is_outermost)
+    amounts_add(&row->self, span->self);
+    if (span->is_outermost)
         amounts_add(&row->total, total);
     if (total.dur == QUERY_UNKNOWN)
         return;
@@ -68,7 +69,37 @@ void tree_add_span(struct sum_row *row, int64_t id, struct amounts total, struct
         row->min_dur = total.dur;
     if (total.dur >= row->max_dur) {
         row->max_dur = total.dur;
-        row->slowest = (struct timed_span){total.dur, id};
+        row->slowest = (struct timed_span){total.dur, span->id};
+    }
+}
+
+void tree_add_span(struct sum_row *row, struct summed_span span)
+{
+    if (span.detail == row->detail || !latecomers_would_keep(&row->late, span.total.dur, true)) {
+        add_span(row, &span);
+        return;
+    }
+    struct summed_span *kept = memory_zeroed(1, sizeof *kept);
+    *kept = span;
+    struct summed_span *displaced =
+        latecomers_add(&row->late, (struct latecomer){span.total.dur, kept}, true);
+    if (displaced != NULL)
+        add_span(row, displaced);
+    free(displaced);
+}
+
+static void give_latecomers_rows(struct selected_tree *tree, uint32_t other)
+{
+    const int64_t name = tree_at(tree, PER_DETAIL, other)->key;
+    const latecomers late = tree_at(tree, PER_DETAIL, other)->late;
+    for (size_t at = 0; at < late.count; at++) {
+        struct summed_span *span = late.items[at].span;
+        const uint32_t index =
+            row_for(&tree->by[PER_DETAIL], map_pair((uint32_t)name, (uint32_t)span->detail),
+                    (struct sum_row){.key = name, .detail = span->detail});
+        struct sum_row *row = tree_at(tree, PER_DETAIL, index);
+        span->is_outermost |= !row->is_used;
+        add_span(row, span);
     }
 }
 
@@ -124,6 +155,8 @@ static void write_row(const struct selected_tree *tree, enum grouping by, struct
 
 void tree_write(struct selected_tree *tree, struct store *store)
 {
+    for (uint32_t row = 1; row <= tree->by[PER_DETAIL].rows.count; row++)
+        give_latecomers_rows(tree, row);
     for (enum grouping by = 0; by < GROUPING_COUNT; by++)
         for (uint32_t row = 1; row <= tree->by[by].rows.count; row++)
             if (tree_at(tree, by, row)->is_used)
@@ -136,6 +169,10 @@ void tree_free(struct selected_tree *tree)
         for (uint32_t row = 1; row <= tree->by[by].rows.count; row++) {
             ARRAY_FREE(&tree_at(tree, by, row)->durations.slowest);
             free(tree_at(tree, by, row)->durations.calls);
+            latecomers *late = &tree_at(tree, by, row)->late;
+            while (late->count > 0)
+                free(late->items[--late->count].span);
+            ARRAY_FREE(late);
         }
         ARRAY_FREE(&tree->by[by].rows);
         map_free(&tree->by[by].by_key);

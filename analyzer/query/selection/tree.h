@@ -4,6 +4,7 @@
 
 #include "analyzer/base/map.h"
 #include "analyzer/sink/rollup/durations.h"
+#include "analyzer/sink/rollup/latecomers.h"
 
 enum match {
     MATCH_IN = 1,
@@ -35,6 +36,7 @@ struct sum_row {
     struct amounts total, self;
     struct timed_span slowest;
     struct durations durations; /* by name */
+    latecomers late;            /* by detail, in the row for those past the limit, which has none */
 };
 
 /* Rows count from 1. */
@@ -62,9 +64,14 @@ uint32_t tree_row(struct selected_tree *tree, enum grouping by, int64_t name, in
 
 void amounts_add(struct amounts *sum, struct amounts part);
 
-/* `total` counts only if the span is the outermost in the row. */
-void tree_add_span(struct sum_row *row, int64_t id, struct amounts total, struct amounts self,
-                   bool is_outermost);
+struct summed_span {
+    int64_t id;
+    int64_t detail; /* 0 unless the row is one by detail */
+    struct amounts total, self;
+    bool is_outermost; /* in the row; only then does `total` count */
+};
+
+void tree_add_span(struct sum_row *row, struct summed_span span);
 
 /* Allocations on a path whose spans are not selected themselves. */
 void tree_add_allocations(struct selected_tree *tree, uint32_t path, struct amounts amounts);

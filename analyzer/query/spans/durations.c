@@ -7,8 +7,9 @@
 
 static void take_summary(void *context, sqlite3_stmt *row)
 {
-    static const enum figure figures[] = {FIGURE_CALLS,   FIGURE_MIN_DUR, FIGURE_MAX_DUR,
-                                          FIGURE_P50_DUR, FIGURE_P95_DUR, FIGURE_P99_DUR};
+    static const enum figure figures[] = {FIGURE_CALLS,    FIGURE_MIN_DUR,  FIGURE_MAX_DUR,
+                                          FIGURE_P50_DUR,  FIGURE_P95_DUR,  FIGURE_P99_DUR,
+                                          FIGURE_P999_DUR, FIGURE_P9999_DUR};
     struct durations *durations = context;
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         durations->cost.figures[figures[i]] = row_number(row, (int)i);
@@ -34,7 +35,7 @@ bool durations_load(sqlite3 *db, const char *name, struct durations *durations, 
         const char *select, *order;
         void (*take)(void *context, sqlite3_stmt *row);
     } queries[] = {
-        {"calls, min_dur, max_dur, p50_dur, p95_dur, p99_dur FROM summary", "1", take_summary},
+        {"calls, min_dur, max_dur, " PERCENTILE_COLUMNS " FROM summary", "1", take_summary},
         {"min_dur, max_dur, calls FROM duration_histogram", "1", take_bucket},
         {"span_id, dur, (SELECT detail FROM span WHERE id = span_id) FROM "
          "slowest_span",

@@ -34,6 +34,16 @@ static void take_outermost(void *context, sqlite3_stmt *row)
     whole_add(context, &cost, row_number(row, FIGURE_COUNT) == 1);
 }
 
+bool ranking_load_whole(sqlite3 *db, struct ranking *ranking, struct error *error)
+{
+    struct whole whole = whole_unknown();
+    const bool loaded =
+        rows_each(db, "SELECT " COST_COLUMNS ", overlaps FROM call_tree WHERE parent_id IS NULL",
+                  take_outermost, &whole, error);
+    ranking->whole = whole_cost(&whole);
+    return loaded;
+}
+
 bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ranking *ranking,
                   struct error *error)
 {
@@ -42,18 +52,14 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
     const char *ties = request->sort == FIGURE_SELF_DUR ? "(self_dur = 0) * total_dur DESC, " : "";
     char *select = memory_format(
         "SELECT name, %s, " COST_COLUMNS "%s FROM %s ORDER BY %s DESC, %s1, 2 LIMIT %" PRId64,
-        source->detail, request->percentiles ? ", p50_dur, p95_dur, p99_dur" : "", source->view,
+        source->detail, request->percentiles ? ", " PERCENTILE_COLUMNS : "", source->view,
         measures[request->sort].column, ties, request->limit ? request->limit : -1);
     char *count = memory_format("SELECT count(*) FROM %s", source->view);
     ranking_rows rows = {0};
-    struct whole whole = whole_unknown();
     *ranking = (struct ranking){0};
-    const bool loaded =
-        rows_each(db, select, take_row, &rows, error) &&
-        rows_each(db, count, row_take_number, &ranking->unlimited_count, error) &&
-        rows_each(db, "SELECT " COST_COLUMNS ", overlaps FROM call_tree WHERE parent_id IS NULL",
-                  take_outermost, &whole, error);
-    ranking->whole = whole_cost(&whole);
+    const bool loaded = rows_each(db, select, take_row, &rows, error) &&
+                        rows_each(db, count, row_take_number, &ranking->unlimited_count, error) &&
+                        ranking_load_whole(db, ranking, error);
     free(select);
     free(count);
     ranking->rows = rows.items;

@@ -32,6 +32,9 @@ bool ranking_load(sqlite3 *db, const struct ranking_request *request, struct ran
                   struct error *error);
 void ranking_free(struct ranking *ranking);
 
+/* Sets only `whole`. */
+bool ranking_load_whole(sqlite3 *db, struct ranking *ranking, struct error *error);
+
 /* Keeps the first `limit` rows. */
 void ranking_cut(struct ranking *ranking, size_t limit);
 

@@ -4,6 +4,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/utf8.h"
 #include "analyzer/sink/rollup/durations.h"
+#include "analyzer/sink/rollup/latecomers.h"
 
 #include <string.h>
 
@@ -15,6 +16,15 @@ static const char other[] = "(other)";
 struct name_row {
     struct cost_sums sums; /* of folded spans; the rest come from their paths at the end */
     struct durations durations;
+    latecomers late;
+};
+
+struct late_span {
+    struct span_cost cost; /* for `(other)`, if a slower one comes */
+    struct cost_sums sums; /* for its own row */
+    int64_t id;
+    bool is_outermost; /* in `(other)` */
+    char detail[];
 };
 
 enum {
@@ -56,6 +66,7 @@ struct rollup {
     ended_inputs inputs;
     struct rollup_overflow overflow;
     int64_t last_loose_detail;
+    size_t late_bytes; /* of the latecomers' details */
 };
 
 struct rollup *rollup_create(struct store *store)
@@ -179,6 +190,7 @@ static void place_detail(struct rollup *rollup, const char *text, size_t size,
     if (place->detail_row != 0)
         return;
     rollup->overflow.details++;
+    place->is_late = true;
     place->detail_row =
         detail_row_of(rollup, place->name, intern(&rollup->details, other, strlen(other)));
 }
@@ -242,6 +254,65 @@ static void keep_slower(struct timed_span *slowest, struct timed_span span)
         *slowest = span;
 }
 
+static void add_to_detail(struct rollup *rollup, struct detail_row *row,
+                          const struct span_cost *cost, int64_t span_id, bool is_outermost)
+{
+    keep_slower(&row->slowest, (struct timed_span){cost->dur, span_id});
+    sums_add(&row->sums, &rollup->inputs, cost, is_outermost);
+}
+
+/* False if the span is not among the slowest. */
+static bool keep_latecomer(struct rollup *rollup, const struct rollup_place *place,
+                           const struct span_cost *cost, int64_t span_id)
+{
+    latecomers *list = &rollup->by_name.items[place->name - 1].late;
+    const bool may_grow = rollup->late_bytes < ROLLUP_MAX_DETAIL_BYTES;
+    if (!latecomers_would_keep(list, cost->dur, may_grow))
+        return false;
+    const char *detail = place->loose_detail != NULL ? place->loose_detail
+                                                     : intern_text(&rollup->details, place->detail);
+    const size_t size = strlen(detail);
+    struct late_span *span = memory_zeroed(1, sizeof *span + size + 1);
+    *span = (struct late_span){*cost, .id = span_id, .is_outermost = place->outermost_in_detail};
+    sums_add(&span->sums, &rollup->inputs, cost, true);
+    memcpy(span->detail, detail, size + 1);
+    rollup->late_bytes += size;
+    struct late_span *displaced =
+        latecomers_add(list, (struct latecomer){cost->dur, span}, may_grow);
+    if (displaced != NULL) {
+        add_to_detail(rollup, &rollup->detail_rows.items[place->detail_row - 1], &displaced->cost,
+                      displaced->id, displaced->is_outermost);
+        rollup->late_bytes -= strlen(displaced->detail);
+        free(displaced);
+    }
+    return true;
+}
+
+/* Their texts get ids after those of the loose details. */
+static void give_latecomers_rows(struct rollup *rollup, uint32_t name)
+{
+    latecomers *list = &rollup->by_name.items[name - 1].late;
+    struct intern_table texts = {0};
+    const size_t before = rollup->detail_rows.count;
+    for (size_t at = 0; at < list->count; at++) {
+        struct late_span *span = list->items[at].span;
+        const size_t index = before + intern(&texts, span->detail, strlen(span->detail)) - 1;
+        const bool is_new = index == rollup->detail_rows.count;
+        if (is_new) {
+            const struct rollup_place place = {.loose_detail = span->detail};
+            ARRAY_PUSH(&rollup->detail_rows,
+                       (struct detail_row){.name = name,
+                                           .detail = (uint32_t)rollup_keep_detail(rollup, &place)});
+        }
+        struct detail_row *row = &rollup->detail_rows.items[index];
+        keep_slower(&row->slowest, (struct timed_span){span->cost.dur, span->id});
+        sums_merge(&row->sums, &rollup->inputs, &span->sums, is_new || span->is_outermost);
+        free(span);
+    }
+    intern_free(&texts);
+    ARRAY_FREE(list);
+}
+
 void rollup_leave(struct rollup *rollup, struct open_names *open, struct rollup_place *place,
                   const struct span_cost *cost, int64_t span_id)
 {
@@ -257,9 +328,9 @@ void rollup_leave(struct rollup *rollup, struct open_names *open, struct rollup_
     close_name(rollup, open, place);
     if (place->detail_row == 0)
         return;
-    struct detail_row *detail = &rollup->detail_rows.items[place->detail_row - 1];
-    keep_slower(&detail->slowest, timed);
-    sums_add(&detail->sums, &rollup->inputs, cost, place->outermost_in_detail);
+    if (!place->is_late || !keep_latecomer(rollup, place, cost, span_id))
+        add_to_detail(rollup, &rollup->detail_rows.items[place->detail_row - 1], cost, span_id,
+                      place->outermost_in_detail);
     if (place->outermost_in_detail)
         map_remove(&rollup->open_details, map_pair(open->track, place->detail_row));
     free(place->loose_detail);
@@ -292,11 +363,14 @@ static void write_rows(struct rollup *rollup)
             sums_write(&row->sums, &rollup->inputs, rollup->store, "_summary",
                        STORE_CELLS(cell_id(id)));
         durations_finish(&row->durations, rollup->store, id);
+        give_latecomers_rows(rollup, id);
     }
     for (size_t index = 0; index < rollup->detail_rows.count; index++) {
         const struct detail_row *row = &rollup->detail_rows.items[index];
-        sums_write(&row->sums, &rollup->inputs, rollup->store, "_detail_summary",
-                   STORE_CELLS(cell_id(row->name), cell_id(row->detail), cell_id(row->slowest.id)));
+        if (row->sums.calls > 0)
+            sums_write(
+                &row->sums, &rollup->inputs, rollup->store, "_detail_summary",
+                STORE_CELLS(cell_id(row->name), cell_id(row->detail), cell_id(row->slowest.id)));
     }
 }
 

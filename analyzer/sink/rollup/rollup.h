@@ -29,6 +29,7 @@ struct rollup_place {
     bool outermost_in_path;
     bool outermost_in_detail;
     bool is_folded; /* its path is `(other)` */
+    bool is_late;   /* its detail's row is `(other)` */
 };
 
 /* The names of one track's open spans. Zeroed but for `track`, it is empty. */

@@ -12,8 +12,8 @@ from tui_case import TuiCase
 
 OUTSIDE = "(outside any span)"
 # Of one call or of a whole program: they do not add up, and so have no flame graph.
-NO_SUMS = {"min", "max", "p50", "p95", "p99", "abs-top-heap", "peak-heap", "retained-heap",
-           "peak-resident"}
+NO_SUMS = {"min", "max", "p50", "p95", "p99", "p99.9", "p99.99", "abs-top-heap", "peak-heap",
+           "retained-heap", "peak-resident"}
 # By name, these include a span's children.
 TOTALS = {"total": "self", "alloc": "self-alloc", "allocs": "self-allocs", "cpu": "self-cpu",
           "wait": "self-wait", "samples": "self-samples"}
@@ -25,7 +25,7 @@ COLUMNS = {"alloc": "alloc_bytes", "allocs": "alloc_count", "peak": "peak_bytes"
 def figure(row, measure):
     """In a row of top. A column that --sort adds to spans has the measure's own name."""
     total = measure.removeprefix("self-")
-    column = "self_" * (total != measure) + COLUMNS.get(total, total + "_dur")
+    column = "self_" * (total != measure) + COLUMNS.get(total, total.replace(".", "") + "_dur")
     return row[measure if measure in row else column]
 
 
@@ -202,6 +202,8 @@ class Spans(MeasuresCase):
         for measure in self.given("name"):
             with self.subTest(measure):
                 top = self.by_name(measure)
+                if measure.startswith("p99.") and not top:
+                    continue  # too few calls
                 self.assertEqual(summed((row["name"], row["new"])
                                         for row in self.diff(measure, "name")), top)
                 if measure in ("total", "self", "calls") or measure in self.table(r"\*"):

@@ -15,6 +15,7 @@ enum {
     MOST_BINS = 80,
     BINS_PER_LABEL = 8,
     TALLEST_CHART = 10,
+    TAIL_ON_ONE_LINE = 110, /* columns */
 };
 
 struct slow_row {
@@ -196,14 +197,18 @@ struct subject calls_selected(const struct calls *calls, const struct list *list
 
 void print_durations(FILE *out, const struct durations *durations)
 {
-    static const enum figure shown[] = {FIGURE_MIN_DUR, FIGURE_P50_DUR, FIGURE_P95_DUR,
-                                        FIGURE_P99_DUR, FIGURE_MAX_DUR};
+    static const enum figure shown[] = {FIGURE_MIN_DUR, FIGURE_P50_DUR,  FIGURE_P95_DUR,
+                                        FIGURE_P99_DUR, FIGURE_P999_DUR, FIGURE_P9999_DUR,
+                                        FIGURE_MAX_DUR};
     const int64_t *figures = durations->cost.figures;
     fprintf(out, "%s call%s", readable_count(figures[FIGURE_CALLS]).text,
             plural(figures[FIGURE_CALLS]));
     for (size_t i = 0; i < COUNT_OF(shown) && figures[FIGURE_CALLS] > 1; i++) {
+        /* The far tail would not fit on the line. */
+        const bool begins_line = shown[i] == FIGURE_P99_DUR && COLS < TAIL_ON_ONE_LINE &&
+                                 figures[FIGURE_P999_DUR] != QUERY_UNKNOWN;
         if (figures[shown[i]] != QUERY_UNKNOWN)
-            fprintf(out, "  %s %s", measures[shown[i]].name,
+            fprintf(out, "%s%s %s", begins_line ? "\n" : "  ", measures[shown[i]].name,
                     readable_duration(figures[shown[i]]).text);
     }
 }
@@ -258,8 +263,10 @@ void calls_draw(const struct calls *calls, struct area *rest)
         else
             print_durations(out, &calls->durations);
         char *text = writing_end(&writing);
-        pen = pen_at_line(rest->top + height++);
-        draw_text(&pen, STYLE_PLAIN, text);
+        for (char *lines = text; lines != NULL;) {
+            pen = pen_at_line(rest->top + height++);
+            draw_text(&pen, STYLE_PLAIN, strsep(&lines, "\n"));
+        }
         free(text);
     }
     const int chart = MIN(rest->height / 4, TALLEST_CHART);
