@@ -69,7 +69,7 @@ static void add_further_figures(struct grid *grid, const struct ranking *ranking
 }
 
 static void print_for_people(const struct ranking *ranking, const struct ranking_request *request,
-                             const struct counter_columns *counters, const char *heading)
+                             const struct counter_columns *counters, bool by_argument)
 {
     const bool by_detail = request->by == BY_DETAIL;
     if (ranking->count == 0) {
@@ -79,7 +79,8 @@ static void print_for_people(const struct ranking *ranking, const struct ranking
     const struct console console = console_detect();
     struct grid grid = {.console = &console, .whole = ranking->whole, .counters = counters};
     grid_add(&grid, request->sort, NULL);
-    grid_add_share(&grid, request->sort);
+    if (!by_argument) /* a request and the spans that work for it have the same time twice */
+        grid_add_share(&grid, request->sort);
     grid_add(&grid, FIGURE_SELF_DUR, NULL);
     grid_add(&grid, FIGURE_TOTAL_DUR, NULL);
     grid_add(&grid, FIGURE_CALLS, NULL);
@@ -88,7 +89,7 @@ static void print_for_people(const struct ranking *ranking, const struct ranking
     else if (counters->shown.count == 0)
         add_further_figures(&grid, ranking, by_detail);
 
-    grid_print_heading(&grid, heading);
+    grid_print_heading(&grid, by_argument ? "name and value" : row_key_heading(request->by));
     for (size_t i = 0; i < ranking->count; i++) {
         const struct ranking_row *row = &ranking->rows[i];
         console_name(&console,
@@ -205,7 +206,7 @@ static bool top_spans(sqlite3 *db, const struct request *options, enum row_key b
         ranking_cut(&ranking, (size_t)limit);
     loaded = loaded && counter_columns_fill_ranking(db, &counters, &ranking, error);
     if (loaded && for_people) {
-        print_for_people(&ranking, &request, &counters, row_key_heading(by));
+        print_for_people(&ranking, &request, &counters, false);
         idle_lives_note(&console, &idle, "--by name");
         loaded = code_table_note_estimates(db, &console, error) && note_clock(db, &console, error);
     } else if (loaded) {
@@ -229,7 +230,7 @@ static bool top_by_argument(sqlite3 *db, const struct request *options, struct e
                              (size_t)limit_of(options, KEY_ARGUMENT), &ranking, error))
         return false;
     if (options->format == TABLE_ALIGNED)
-        print_for_people(&ranking, &request, &counters, "name and value");
+        print_for_people(&ranking, &request, &counters, true);
     else
         print_rows(&ranking, "value", (enum table_format)options->format, &counters);
     ranking_free(&ranking);

@@ -59,6 +59,17 @@ struct thread_facts timeline_thread_facts(struct timeline_reader *reader, int64_
                        : (struct thread_facts){QUERY_UNKNOWN, QUERY_UNKNOWN};
 }
 
+int64_t timeline_wall_time(struct timeline_reader *reader, int64_t upid, int64_t ts)
+{
+    static const char sql[] =
+        "SELECT ?2 + coalesce((SELECT wall_time - ts FROM main._heartbeat WHERE upid = ?1 AND ts "
+        "<= ?2"
+        " ORDER BY ts DESC), start_wall_time - start_ts) AS wall_time FROM _process"
+        " WHERE upid = ?1 AND wall_time BETWEEN 0 AND 1 << 62";
+    sqlite3_stmt *row = TIMELINE_ROW(reader, sql, upid, ts);
+    return row != NULL ? row_number(row, 0) : QUERY_UNKNOWN;
+}
+
 int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64_t path_id,
                          const char *detail)
 {

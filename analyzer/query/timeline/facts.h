@@ -31,6 +31,9 @@ struct thread_facts {
 
 struct thread_facts timeline_thread_facts(struct timeline_reader *reader, int64_t utid);
 
+/* Nanoseconds since 1970, by the process's last heartbeat before `ts`; or QUERY_UNKNOWN. */
+int64_t timeline_wall_time(struct timeline_reader *reader, int64_t upid, int64_t ts);
+
 /* A name's slowest span with this detail, else on this path, else of all; or 0. */
 int64_t timeline_slowest(struct timeline_reader *reader, const char *name, int64_t path_id,
                          const char *detail);

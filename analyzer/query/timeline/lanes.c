@@ -6,15 +6,18 @@
 #include <sys/param.h>
 
 /* Other tools name every process alike, so among several of their files the path tells more. */
+#define TITLE                                                                                      \
+    " CASE WHEN p.upid IS NULL OR (i.format <> 'passtrace' AND (SELECT count(*) FROM _input) > 1)" \
+    "  THEN substr(i.path, length(rtrim(i.path, replace(i.path, '/', ''))) + 1)"                   \
+    "  ELSE coalesce(nullif(p.name, ''), 'process') || coalesce(' ' || coalesce("                  \
+    "substr(target, length(rtrim(target, replace(target, '/', ''))) + 1), p.pid), "                \
+    "'')"                                                                                          \
+    " END"
+
+/* A process's threads come first, then its levels, then its other tracks. */
 static const char lanes_sql[] =
     "SELECT t.id, CASE WHEN t.kind = 0 THEN t.utid END,"
-    " coalesce(t.upid, -t.input_id),"
-    " CASE WHEN p.upid IS NULL OR (i.format <> 'passtrace' AND (SELECT count(*) FROM _input) > 1)"
-    "  THEN substr(i.path, length(rtrim(i.path, replace(i.path, '/', ''))) + 1)"
-    "  ELSE coalesce(nullif(p.name, ''), 'process') || coalesce(' ' || coalesce("
-    "substr(target, length(rtrim(target, replace(target, '/', ''))) + 1), p.pid), "
-    "'')"
-    " END,"
+    " coalesce(t.upid, -t.input_id)," TITLE ","
     " coalesce(t.name, CASE WHEN t.kind = 0"
     "  THEN coalesce(nullif(h.name, ''), 'thread') || coalesce(' ' || h.tid, '') END, 'track'),"
     " min(coalesce(e.first_ts, h.start_ts), coalesce(h.start_ts, e.first_ts)) AS ts,"
@@ -23,10 +26,16 @@ static const char lanes_sql[] =
     "  OR t.id IN (SELECT track FROM _gap) OR h.utid IN (SELECT utid FROM _gc),"
     " h.unfinished, p.ending, p.signal, e.height > 1 AND NOT e.has_own_root,"
     " iif(h.is_main_thread, 0, coalesce(t.utid, 1 << 32)),"
-    " EXISTS (SELECT 1 FROM _sample s WHERE s.utid = h.utid AND s.ts NOT NULL)"
+    " EXISTS (SELECT 1 FROM _sample s WHERE s.utid = h.utid AND s.ts NOT NULL), 0"
     " FROM _track t LEFT JOIN _extent e ON e.track = t.id"
     " LEFT JOIN _thread h ON h.utid = t.utid AND t.kind = 0"
     " LEFT JOIN _process p ON p.upid = t.upid LEFT JOIN _input i ON i.id = t.input_id"
+    " WHERE ts IS NOT NULL UNION ALL"
+    " SELECT l.id, NULL, coalesce(l.upid, 0)," TITLE ", (SELECT text FROM _name WHERE id = l.name),"
+    " (SELECT min(ts) FROM main._level WHERE track_id = l.id) AS ts,"
+    " max((SELECT max(ts) FROM main._level WHERE track_id = l.id), coalesce(p.end_ts, -1 << 62)),"
+    " 1, 0, 0, NULL, NULL, 0, (1 << 32) - 1, 0, 1 FROM _level_track l"
+    " LEFT JOIN _process p ON p.upid = l.upid LEFT JOIN _input i ON i.id = p.input_id"
     " WHERE ts IS NOT NULL";
 
 static struct timeline_lane lane_of(sqlite3_stmt *row)
@@ -43,6 +52,7 @@ static struct timeline_lane lane_of(sqlite3_stmt *row)
         .height = sqlite3_column_int(row, 7) & 0xfffffff,
         .top_row = sqlite3_column_int(row, 12),
         .has_samples = sqlite3_column_int(row, 14) != 0,
+        .is_level = sqlite3_column_int(row, 15) != 0,
         .ending = ending_from_word(ending != NULL ? ending : ""),
         .signal = row_number(row, 11),
     };
@@ -92,7 +102,9 @@ void timeline_load(struct timeline_reader *reader, struct timeline *timeline)
         ARRAY_PUSH(&ranked, (struct ranked_lane){
                                 {0, lane.group, sqlite3_column_int64(row, 13), lane.track}, lane});
     }
-    *timeline = (struct timeline){0};
+    *timeline = (struct timeline){
+        .has_clock =
+            sequence_number(&reader->sql, "SELECT 1 FROM _process WHERE start_wall_time > 0") != 0};
     if (ranked.count > 0)
         sort_lanes(ranked.items, ranked.count);
     for (size_t i = 0; i < ranked.count; i++) {

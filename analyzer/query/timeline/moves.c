@@ -2,6 +2,7 @@
 #include "analyzer/query/timeline/timeline.h"
 
 #include "analyzer/base/map.h"
+#include "analyzer/query/timeline/levels.h"
 
 static bool step_note(struct timeline_reader *reader, const struct timeline_lane *lane,
                       struct timeline_item *item, bool forward)
@@ -50,6 +51,8 @@ static bool step_back(struct timeline_reader *reader, struct timeline_span *span
 bool timeline_step(struct timeline_reader *reader, const struct timeline_lane *lane,
                    struct timeline_item *item, bool forward)
 {
+    if (lane->is_level)
+        return timeline_level(reader, lane, item->ts + (forward ? 1 : -1), forward, item);
     struct timeline_item sample;
     if (item->row == TIMELINE_STATE_ROW) {
         const bool found = timeline_note(reader, lane, TIMELINE_SAMPLE,
@@ -69,9 +72,8 @@ bool timeline_step(struct timeline_reader *reader, const struct timeline_lane *l
 
 struct search {
     struct timeline_reader *reader;
-    bool (*accepts)(const void *context, const char *text);
-    const void *context;
-    struct map names, details; /* sets of those accepted */
+    struct timeline_search wanted;
+    struct map names, details, arg_sets; /* sets of those accepted */
 };
 
 static void accept_texts(struct search *search, const char *sql, struct map *ids)
@@ -79,32 +81,47 @@ static void accept_texts(struct search *search, const char *sql, struct map *ids
     for (sqlite3_stmt *row = sequence_row(timeline_locked(search->reader), sql, NULL, 0);
          row != NULL; row = sequence_next_row(&search->reader->sql, row)) {
         const char *text = (const char *)sqlite3_column_text(row, 1);
-        if (text != NULL && search->accepts(search->context, text))
+        if (text != NULL && search->wanted.accepts_text(search->wanted.context, text))
             map_add(ids, (uint64_t)sqlite3_column_int64(row, 0), 1);
     }
 }
 
+/* A set with a positive id holds only a detail. */
+static void accept_arguments(struct search *search)
+{
+    static const char sql[] = "SELECT arg_set_id, key, coalesce(display_value, 'null') FROM args"
+                              " WHERE arg_set_id < 0";
+    for (sqlite3_stmt *row = sequence_row(timeline_locked(search->reader), sql, NULL, 0);
+         row != NULL; row = sequence_next_row(&search->reader->sql, row))
+        if (search->wanted.accepts_argument(search->wanted.context, sequence_text(row, 1),
+                                            sequence_text(row, 2)))
+            map_add(&search->arg_sets, (uint64_t)sqlite3_column_int64(row, 0), 1);
+}
+
 static int64_t scan(struct search *search, bool forward, int64_t low, int64_t high)
 {
-#define SPANS_BETWEEN "SELECT id, name, detail FROM _span WHERE id BETWEEN ? AND ? AND ts NOT NULL"
+#define SPANS_BETWEEN \
+    "SELECT id, name, detail, arg_set FROM _span WHERE id BETWEEN ? AND ? AND ts NOT NULL"
     const char *sql = forward ? SPANS_BETWEEN " ORDER BY id" : SPANS_BETWEEN " ORDER BY id DESC";
     for (sqlite3_stmt *row = TIMELINE_ROW(search->reader, sql, low, high); row != NULL;
          row = sequence_next_row(&search->reader->sql, row))
         if (map_get(&search->names, (uint64_t)sqlite3_column_int64(row, 1)) != 0 ||
-            map_get(&search->details, (uint64_t)sqlite3_column_int64(row, 2)) != 0)
+            map_get(&search->details, (uint64_t)sqlite3_column_int64(row, 2)) != 0 ||
+            map_get(&search->arg_sets, (uint64_t)sqlite3_column_int64(row, 3)) != 0)
             return sqlite3_column_int64(row, 0);
     return 0;
 }
 
 int64_t timeline_find(struct timeline_reader *reader, int64_t from_id, bool forward,
-                      bool (*accepts)(const void *context, const char *text), const void *context)
+                      struct timeline_search wanted)
 {
-    struct search search = {.reader = reader, .accepts = accepts, .context = context};
+    struct search search = {.reader = reader, .wanted = wanted};
     accept_texts(&search, "SELECT id, text FROM _summary CROSS JOIN _name ON id = name",
                  &search.names);
     accept_texts(&search, "SELECT id, text FROM _detail", &search.details);
+    accept_arguments(&search);
     int64_t found = 0;
-    if (search.names.count + search.details.count > 0) {
+    if (search.names.count + search.details.count + search.arg_sets.count > 0) {
         found = forward ? scan(&search, true, from_id + 1, INT64_MAX)
                         : scan(&search, false, 0, from_id - 1);
         if (found == 0)
@@ -113,5 +130,6 @@ int64_t timeline_find(struct timeline_reader *reader, int64_t from_id, bool forw
     }
     map_free(&search.names);
     map_free(&search.details);
+    map_free(&search.arg_sets);
     return found;
 }

@@ -2,6 +2,8 @@
  * search at the end of each column finds every wide span, and stands for the narrow ones. */
 #include "analyzer/query/timeline/timeline.h"
 
+#include "analyzer/query/timeline/levels.h"
+
 struct reading {
     struct timeline_reader *reader;
     const struct timeline_lane *lane;
@@ -176,7 +178,9 @@ void timeline_read(struct timeline_reader *reader, const struct timeline_lane *l
 {
     struct reading reading = {reader, lane, window, rows, items};
     items->count = 0;
-    if (lane->height == 0)
+    if (lane->is_level)
+        timeline_read_levels(reader, lane, window, items);
+    else if (lane->height == 0)
         keep(&reading,
              (struct timeline_item){.kind = TIMELINE_LIFE, .ts = lane->ts, .end = lane->end});
     else if (rows > 0)

@@ -6,7 +6,7 @@
 #include "analyzer/query/timeline/spans.h"
 #include "format/record.h"
 
-/* A track with times. */
+/* A track with times, or a level. */
 struct timeline_lane {
     int64_t track;
     int64_t utid;  /* 0 unless it is a thread's own track */
@@ -14,8 +14,9 @@ struct timeline_lane {
     char *title;   /* of the process, or of its file */
     char *name;    /* of the thread or the track */
     int64_t ts, end;
-    int height;       /* rows of spans; 0 for a thread without any */
-    int top_row;      /* 1 if row 0 only stands for the thread's life, and there are more */
+    int height;  /* rows of spans; 0 for a thread without any */
+    int top_row; /* 1 if row 0 only stands for the thread's life, and there are more */
+    bool is_level;
     bool has_notes;   /* see timeline_item */
     bool has_samples; /* or waits */
     bool was_cut;     /* it was running when its process's recording broke off */
@@ -26,6 +27,7 @@ struct timeline_lane {
 struct timeline {
     ARRAY(struct timeline_lane) lanes; /* by process, in the order of their starts */
     int64_t ts, end;
+    bool has_clock; /* some process knows the time of day */
 };
 
 void timeline_load(struct timeline_reader *reader, struct timeline *timeline);
@@ -45,7 +47,8 @@ static inline int64_t timeline_window_end(struct timeline_window window)
 /* Where several share a column, the later kind is the one to show. */
 enum timeline_item_kind {
     TIMELINE_SPAN,
-    TIMELINE_LIFE,   /* of a thread without spans */
+    TIMELINE_LIFE, /* of a thread without spans */
+    TIMELINE_LEVEL,
     TIMELINE_SAMPLE, /* or a wait */
     TIMELINE_MARK,
     TIMELINE_COLLECTION,
@@ -67,6 +70,7 @@ struct timeline_item {
     int64_t lost_events;  /* of a gap; negative if unknown */
     int64_t stack;        /* of a sample; its `name` is the call that blocked */
     int64_t holder_tid;   /* of the lock that a wait was for; 0 if unknown */
+    double level;
     bool is_task, is_wait, unfinished;
 };
 
@@ -91,9 +95,15 @@ bool timeline_note(struct timeline_reader *reader, const struct timeline_lane *l
 bool timeline_step(struct timeline_reader *reader, const struct timeline_lane *lane,
                    struct timeline_item *item, bool forward);
 
-/* The nearest span after or before `from_id`, going round, whose name or detail is accepted; or 0.
- * It scans the spans, unless no text is accepted. */
+struct timeline_search {
+    bool (*accepts_text)(const void *context, const char *text); /* a name or a detail */
+    bool (*accepts_argument)(const void *context, const char *key, const char *value);
+    const void *context;
+};
+
+/* The nearest span after or before `from_id`, going round, of which anything is accepted; or 0.
+ * It scans the spans, unless nothing is accepted. */
 int64_t timeline_find(struct timeline_reader *reader, int64_t from_id, bool forward,
-                      bool (*accepts)(const void *context, const char *text), const void *context);
+                      struct timeline_search wanted);
 
 #endif

@@ -192,7 +192,7 @@ class Time(PictureCase):
     def test_the_timeline_gives_the_call_that_blocked_and_its_stack(self):
         self.browse("4")
         self.after("", "cc 42" + " " * 46 + "_pthread_mutex_lock_\n")
-        self.after("k", "20.0 ms at 39.0 ms  waiting in pthread_mutex_lock, held by 77: load")
+        self.after("k", "20.0 ms at 39.0 ms  waiting in pthread_mutex_lock, held by 77:\nload")
         self.after("i", "\n  load  x.c:7\n  check  x.c:7\n  main  x.c:7\n  start  x.c:7\n",
                    "CPU 47.0 ms")
 

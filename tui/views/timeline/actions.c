@@ -1,7 +1,10 @@
 /* What the keys do in the Timeline. */
+#include <string.h>
 #include <sys/param.h>
 
+#include "analyzer/base/memory.h"
 #include "analyzer/query/timeline/facts.h"
+#include "analyzer/query/timeline/trail.h"
 #include "tui/terminal/busy.h"
 #include "tui/views/timeline/board.h"
 
@@ -18,6 +21,9 @@ enum {
     ACTION_GO_TO_ID,
     ACTION_GO_TO_PASS,
     ACTION_SEARCH_THIS,
+    ACTION_FOLLOW,
+    ACTION_NEXT_STEP,
+    ACTION_PREVIOUS_STEP,
 };
 
 /* Of the width: for a span that is asked for, and for one that is jumped to and needs context. */
@@ -47,9 +53,31 @@ static void accept_id(struct app *app, struct view *view, const char *text)
     board_report_failure(app, view->data);
 }
 
-static bool is_match(const void *matcher, const char *text)
+static bool start_following(struct app *app, struct board *board)
 {
-    return matcher_finds(*(const struct matcher *)matcher, text);
+    if (!board_find_trail(board, board_span_id(board))) {
+        error_set(&app->notice, "No request or flow passes through this span, or one around it.");
+        return false;
+    }
+    const struct marked_range extent = board_trail_extent(board);
+    board_zoom_to(board, extent.begin, extent.end, FULL_SHARE);
+    if (board->trail.count == LONGEST_TRAIL)
+        error_set(&app->notice, "Only %d of its spans are followed.", LONGEST_TRAIL);
+    else
+        error_set(&app->notice, "] and [ step through the request's spans. Esc ends that.");
+    return true;
+}
+
+static void follow(struct app *app, struct board *board, int action)
+{
+    if (action == ACTION_FOLLOW && board_trail_step(board, board_span_id(board)) != 0)
+        board_leave_trail(board);
+    else if (action == ACTION_FOLLOW)
+        start_following(app, board);
+    else if ((board->trail.count > 0 || start_following(app, board)) &&
+             !board_move_on_trail(board, action == ACTION_NEXT_STEP))
+        error_set(&app->notice, "The request has no %s span.",
+                  action == ACTION_NEXT_STEP ? "later" : "earlier");
 }
 
 static void find_match(struct app *app, struct board *board, bool forward)
@@ -61,8 +89,7 @@ static void find_match(struct app *app, struct board *board, bool forward)
             timeline_seek(&board->reader, board_lane(board)->track, board->place->focus, 0, NULL);
     if (app->search.text[0] == '\0')
         error_set(&app->notice, "/ starts a search.");
-    else if (!board_select_span(board,
-                                timeline_find(&board->reader, from, forward, is_match, &matcher)))
+    else if (!board_select_span(board, board_find(board, matcher, from, forward)))
         error_set(&app->notice, "No span matches.");
 }
 
@@ -139,6 +166,10 @@ bool board_act(struct app *app, struct board *board, int action)
             board_zoom_to_selection(board, FULL_SHARE);
         return true;
     case ACTION_BACK:
+        if (!place->anchor.marked && board->trail.count > 0) {
+            board_leave_trail(board);
+            return true;
+        }
         if (!place->anchor.marked)
             return !selection_is_set(&app->selection) && board_zoom_back(board);
         place->anchor.marked = false;
@@ -163,6 +194,11 @@ bool board_act(struct app *app, struct board *board, int action)
     case ACTION_GO_TO_PASS:
         if (!board_select_span(board, timeline_facts(&board->reader, board_span_id(board)).pass_id))
             error_set(&app->notice, "This is not a task that a recorded pass made.");
+        return true;
+    case ACTION_FOLLOW:
+    case ACTION_NEXT_STEP:
+    case ACTION_PREVIOUS_STEP:
+        follow(app, board, action);
         return true;
     case ACTION_SEARCH_THIS:
         if (board_span_id(board) != 0)
@@ -201,11 +237,25 @@ const struct binding board_keys[] = {
      .help = "mark a range for the other views: move, then v",
      .label = "range"},
     {ACTION_MARK_WINDOW, {'V'}, .help = "mark the time in sight"},
-    {ACTION_SEARCH, .help = "highlight names and details as you type", .label = "search"},
+    {ACTION_SEARCH, .help = "highlight names, details and arguments, or KEY=VALUE",
+     .label = "search"},
     {ACTION_SEARCH_THIS, {'*'}, .help = "search for this span's name"},
     {ACTION_NEXT_MATCH, .help = "next match, in sight or not"},
     {ACTION_PREVIOUS_MATCH, .help = "previous match"},
+    {ACTION_FOLLOW, {'r'}, .help = "pick out this span's request on all threads; Esc ends that"},
+    {ACTION_NEXT_STEP, {']'}, .help = "the request's next span"},
+    {ACTION_PREVIOUS_STEP, {'['}, .help = "its previous span"},
     {ACTION_GO_TO_ID, {'#'}, .help = "go to a span by its id"},
     {ACTION_GO_TO_PASS, {'p'}, .help = "go from a task to the pass that made it"},
     {0},
 };
+
+/* The key bar has no room for a key that would lead nowhere. */
+struct binding *board_keys_for_requests(void)
+{
+    struct binding *keys =
+        memcpy(memory_zeroed(1, sizeof board_keys), board_keys, sizeof board_keys);
+    for (struct binding *key = keys; key->help != NULL; key++)
+        key->label = key->action == ACTION_FOLLOW ? "request" : key->label;
+    return keys;
+}

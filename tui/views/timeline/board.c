@@ -101,8 +101,10 @@ void board_lay_out(struct board *board)
         const struct timeline_lane *lane = &board->timeline.lanes.items[i];
         if (i == board->lane)
             board->slot = board->slots.count;
-        if (i == board->lane ||
-            (lane->end >= board->window.ts && lane->ts < timeline_window_end(board->window)))
+        const bool matters = board->trail.count == 0 || lane->is_level ||
+                             map_get(&board->trail_tracks, (uint64_t)lane->track) != 0;
+        if (i == board->lane || (matters && lane->end >= board->window.ts &&
+                                 lane->ts < timeline_window_end(board->window)))
             ARRAY_PUSH(&board->slots, (struct lane_slot){.lane = i});
     }
     if (board->slots.count > 0)

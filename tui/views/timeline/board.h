@@ -3,6 +3,7 @@
 #define TUI_VIEWS_TIMELINE_BOARD_H
 
 #include "analyzer/base/map.h"
+#include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/units.h"
 #include "analyzer/query/timeline/timeline.h"
 #include "tui/app.h"
@@ -33,6 +34,8 @@ struct timeline_place {
     int top_offset;  /* its lines that are scrolled away */
 
     struct marked_range anchor; /* where a range that is being marked began */
+
+    int64_t trail_from, trail_from_ts; /* the span whose request is followed; 0 for none */
 };
 
 struct lane_slot {
@@ -69,6 +72,7 @@ struct board {
     struct timeline timeline;
     size_t lane; /* the selected one */
     int widest_label;
+    struct binding *keys; /* if not the usual */
 
     struct area area; /* of the lanes */
     int gutter;       /* the columns of their labels */
@@ -76,6 +80,10 @@ struct board {
     ARRAY(struct lane_slot) slots; /* the lanes that live in the window, and the selected one */
     size_t slot;                   /* the selected one */
     int top_line;
+
+    timeline_span_list trail; /* of the request that is followed */
+    struct map trail_steps;   /* by span: its place there, from 1 */
+    struct map trail_tracks;  /* a set */
 
     ARRAY(struct lane_reading) readings;
     struct map name_styles, detail_styles; /* plus one; they hold for `styled_for` */
@@ -95,7 +103,13 @@ static inline int64_t board_span_id(const struct board *board)
     return place->has_item && place->item.kind == TIMELINE_SPAN ? place->item.id : 0;
 }
 
-/* timeline_board.c */
+/* From 1; 0 if the span is not on the trail. */
+static inline size_t board_trail_step(const struct board *board, int64_t id)
+{
+    return (size_t)map_get(&board->trail_steps, (uint64_t)id);
+}
+
+/* board.c */
 
 /* Sets the window, the slots and the scrolling from the place. */
 void board_lay_out(struct board *board);
@@ -115,7 +129,7 @@ struct cells {
 };
 struct cells board_cells(const struct board *board, const struct timeline_item *item);
 
-/* timeline_moves.c */
+/* moves.c */
 
 void board_select_lane(struct board *board, size_t lane);
 void board_move_lanes(struct board *board, int lines);
@@ -134,14 +148,32 @@ bool board_click(struct board *board, int line, int column);
 void board_zoom(struct board *board, bool in, int column);
 void board_pan(struct board *board, int columns);
 
-/* The selection gets `share` of the width. Both can be undone. */
+/* The time or the selection gets `share` of the width. All three can be undone. */
+void board_zoom_to(struct board *board, int64_t ts, int64_t end, double share);
 void board_zoom_to_selection(struct board *board, double share);
 void board_zoom_to_whole(struct board *board);
 bool board_zoom_back(struct board *board);
 
-/* timeline_actions.c */
+/* trail.c */
+
+/* Follows the request of a span. False, and nothing is followed, if it has none. */
+bool board_find_trail(struct board *board, int64_t id);
+void board_leave_trail(struct board *board);
+
+/* These two need a trail. */
+struct marked_range board_trail_extent(const struct board *board);
+bool board_move_on_trail(struct board *board, bool forward);
+
+/* search.c */
+
+/* As timeline_find(). */
+int64_t board_find(struct board *board, struct matcher matcher, int64_t from_id, bool forward);
+bool board_argument_matches(struct board *board, struct matcher matcher, int64_t id);
+
+/* actions.c */
 
 extern const struct binding board_keys[];
+struct binding *board_keys_for_requests(void); /* to be freed */
 bool board_act(struct app *app, struct board *board, int action);
 
 /* Selects a span and zooms to it, with some context. */
@@ -150,13 +182,27 @@ bool board_jump_to_span(struct board *board, int64_t id);
 /* Ends every use of the board: a failed look-up becomes the notice. */
 void board_report_failure(struct app *app, struct board *board);
 
-/* timeline_draw.c */
+/* draw.c */
 void board_draw(struct board *board, const struct app *app, struct area area);
 
-/* timeline_ruler.c */
+/* Where a lane lives, and shows nothing else. */
+static inline const char *board_idle_glyph(void)
+{
+    return text_is_utf8() ? "·" : ".";
+}
 
-/* In up to two lines: where the window lies in the recording, and the ruler. */
-void board_draw_heading(const struct board *board, struct marked_range range, struct area area);
+/* levels.c */
+void board_draw_levels(const struct board *board, const struct timeline_lane *lane,
+                       const timeline_item_list *items, int line);
+
+/* clock.c. Both do nothing if the selected lane's process has no clock. */
+void board_draw_clock(struct board *board, int line);
+void board_print_clock(FILE *out, struct board *board, int64_t ts, const char *after);
+
+/* ruler.c */
+
+/* In up to three lines: where the window lies in the recording, the time of day, and the ruler. */
+void board_draw_heading(struct board *board, struct marked_range range, struct area area);
 
 /* Ticks at round times since `origin`; the window's first column is the screen's `left`. */
 void timeline_draw_ruler(int line, int left, struct timeline_window window, int64_t origin);
@@ -164,7 +210,7 @@ void timeline_draw_ruler(int line, int left, struct timeline_window window, int6
 /* A time with the digits that tell moments `precision` apart: "1.2045 s". */
 struct readable timeline_moment(int64_t since_origin, int64_t precision);
 
-/* timeline_text.c */
+/* text.c */
 
 /* What an item is called, in any bytes; with `room` positive, a path may lose its folders. */
 void board_print_label(FILE *out, struct board *board, const struct timeline_lane *lane,

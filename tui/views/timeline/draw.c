@@ -7,6 +7,7 @@
 #include "tui/views/timeline/board.h"
 
 enum {
+    LEAST_HEIGHT_FOR_CLOCK = 16, /* of the screen */
     LEAST_WAIT_LABEL = 6 /* the columns in which a part of the call's name tells something */
 };
 
@@ -41,8 +42,12 @@ static enum style style_of(struct painter *painter, const struct timeline_item *
     const bool searching = painter->matcher.pattern[0] != '\0';
     switch (item->kind) {
     case TIMELINE_SPAN:
-        if (searching && item->detail != 0 &&
-            style_of_text(painter, item->detail, true) == STYLE_BOX_MATCH)
+        if (painter->board->trail.count > 0)
+            return board_trail_step(painter->board, item->id) != 0 ? STYLE_BOX_MATCH
+                                                                   : STYLE_BOX_NEUTRAL;
+        if (searching &&
+            ((item->detail != 0 && style_of_text(painter, item->detail, true) == STYLE_BOX_MATCH) ||
+             board_argument_matches(painter->board, painter->matcher, item->id)))
             return STYLE_BOX_MATCH;
         return style_of_text(painter, item->name, false);
     case TIMELINE_MARK:
@@ -170,6 +175,20 @@ static struct cells cells_of(const struct painter *painter, const struct timelin
     return cells;
 }
 
+/* Those that are too narrow to have been read, or that lost their cell to another. */
+static void draw_trail(struct painter *painter, int row)
+{
+    const struct board *board = painter->board;
+    for (size_t i = 0; i < board->trail.count; i++) {
+        const struct timeline_span *span = &board->trail.items[i];
+        const struct timeline_item item = timeline_span_item(span);
+        if (span->track == painter->lane->track && item.row == row &&
+            item.end - item.ts < board->window.step * 2 && item.end >= board->window.ts &&
+            item.ts < timeline_window_end(board->window))
+            draw_item(painter, &item, cells_of(painter, &item), STYLE_BOX_MATCH);
+    }
+}
+
 static void draw_row(struct painter *painter, const struct timeline_item *items, size_t count,
                      int row)
 {
@@ -192,6 +211,7 @@ static void draw_row(struct painter *painter, const struct timeline_item *items,
         if (item != NULL)
             draw_item(painter, item, run, style_of(painter, item));
     }
+    draw_trail(painter, row);
     const struct timeline_item *selected = &board->place->item;
     if (painter->lane == board_lane(board) && board->place->has_item && selected->row == row &&
         selected->end >= board->window.ts && selected->ts < timeline_window_end(board->window))
@@ -204,7 +224,7 @@ static void draw_life(const struct painter *painter)
     const struct board *board = painter->board;
     struct pen pen = {painter->line, board->gutter + MAX(board_column(board, painter->lane->ts), 0),
                       board->gutter + board_column(board, painter->lane->end)};
-    draw_repeated(&pen, STYLE_DIM, text_is_utf8() ? "·" : ".", pen_room(&pen));
+    draw_repeated(&pen, STYLE_DIM, board_idle_glyph(), pen_room(&pen));
 }
 
 static void draw_labels(const struct board *board, size_t index, int first_line, int last_line)
@@ -244,6 +264,10 @@ static void draw_lane(struct painter *painter, size_t index)
     draw_labels(board, index, first_line, end_line - 1);
     const timeline_item_list *items =
         board_items(board, slot->lane, MAX(end_line - top_line + slot->top_row, 1));
+    if (painter->lane->is_level) {
+        board_draw_levels(board, painter->lane, items, first_line);
+        return;
+    }
     size_t first = 0;
     for (int line = first_line; line < end_line; line++) {
         const int row = slot_row(slot, line - top_line + slot_upper_lines(slot));
@@ -262,7 +286,8 @@ static void draw_lane(struct painter *painter, size_t index)
 
 void board_draw(struct board *board, const struct app *app, struct area area)
 {
-    const int heading = MIN(area.height - 1, 2);
+    const int heading =
+        MIN(area.height - 1, 2 + (board->timeline.has_clock && LINES >= LEAST_HEIGHT_FOR_CLOCK));
     board->area = (struct area){area.top + heading, area.height - heading};
     board_lay_out(board);
     board_draw_heading(board, app->range, (struct area){area.top, heading});

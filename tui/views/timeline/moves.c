@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analyzer/query/timeline/levels.h"
 #include "tui/views/timeline/board.h"
 
 static int64_t clamped(int64_t value, int64_t low, int64_t high)
@@ -208,6 +209,11 @@ void board_move_to_edge(struct board *board, bool end)
 {
     const struct timeline_lane *lane = board_lane(board);
     struct timeline_item sample;
+    if (lane->is_level) {
+        if (timeline_level(&board->reader, lane, end ? lane->end : lane->ts, !end, &sample))
+            go_to(board, sample);
+        return;
+    }
     if (board->place->has_item && board->place->item.row == TIMELINE_STATE_ROW &&
         timeline_note(&board->reader, lane, TIMELINE_SAMPLE, end ? TIMELINE_LIMIT : -TIMELINE_LIMIT,
                       !end, &sample)) {
@@ -285,12 +291,11 @@ static void remember_zoom(struct timeline_place *place, struct timeline_window z
     place->earlier_zooms[place->earlier_zoom_count++] = zoom;
 }
 
-void board_zoom_to_selection(struct board *board, double share)
+void board_zoom_to(struct board *board, int64_t ts, int64_t end, double share)
 {
     struct timeline_place *place = board->place;
     const struct timeline_window before = place->zoom;
-    const int64_t ts = place->has_item ? place->item.ts : board_lane(board)->ts;
-    const int64_t dur = (place->has_item ? place->item.end : board_lane(board)->end) - ts;
+    const int64_t dur = end - ts;
     const int columns = MAX((int)(board->window.columns * share), 1);
     place->focus = ts + dur / 2;
     /* A moment has no width to fit. */
@@ -298,6 +303,13 @@ void board_zoom_to_selection(struct board *board, double share)
              board->window.columns / 2);
     remember_zoom(place, before);
     keep_selection_in_sight(board);
+}
+
+void board_zoom_to_selection(struct board *board, double share)
+{
+    const struct timeline_place *place = board->place;
+    board_zoom_to(board, place->has_item ? place->item.ts : board_lane(board)->ts,
+                  place->has_item ? place->item.end : board_lane(board)->end, share);
 }
 
 void board_zoom_to_whole(struct board *board)

@@ -106,10 +106,12 @@ static void draw_range(const struct board *board, struct marked_range range, int
             (short)PAIR_NUMBER(style_attributes(STYLE_MATCH)), NULL);
 }
 
-void board_draw_heading(const struct board *board, struct marked_range range, struct area area)
+void board_draw_heading(struct board *board, struct marked_range range, struct area area)
 {
     if (area.height > 1)
         draw_overview(board, area.top);
+    if (area.height > 2)
+        board_draw_clock(board, area.top + 1);
     if (area.height > 0) {
         struct pen pen = {board->area.top - 1, 0, board->gutter - 1};
         char position[48];

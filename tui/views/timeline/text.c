@@ -87,6 +87,9 @@ void board_print_label(FILE *out, struct board *board, const struct timeline_lan
     case TIMELINE_LIFE:
         fputs(lane->name, out);
         break;
+    case TIMELINE_LEVEL:
+        fprintf(out, "%s = %.15g", lane->name, item->level);
+        break;
     case TIMELINE_SAMPLE:
         print_sample_label(out, board, item, room);
         break;
@@ -146,20 +149,42 @@ static bool print_caller(void *context, const char *function, const char *file, 
     return fits;
 }
 
+/* As many as fit on the status's first line, in the form that a search takes. */
+static void print_brief_argument(void *out, const char *key, const char *value)
+{
+    static const char family[] = "args.";
+    key += strncmp(key, family, strlen(family)) == 0 ? strlen(family) : 0;
+    if ((size_t)ftell(out) + strlen(key) + strlen(value) + 3 < (size_t)COLS)
+        fprintf(out, "  %s=%s", key, value);
+}
+
+static void print_step(FILE *out, const struct board *board)
+{
+    const size_t step = board_trail_step(board, board_span_id(board));
+    if (step != 0)
+        fprintf(out, "[%zu/%zu]  ", step, board->trail.count);
+    else if (board->trail.count > 0)
+        fprintf(out, "[-/%zu]  ", board->trail.count);
+}
+
 /* The label comes last, since it may be too long for the screen. */
 void board_print_status(FILE *out, struct board *board)
 {
     const struct timeline_item *item = &board->place->item;
     if (board->place->anchor.marked)
         fputs("Marking: move, then v.  ", out);
+    print_step(out, board);
     if (!board->place->has_item) {
         fputs("Nothing here in ", out);
         print_lane(out, board_lane(board));
         return;
     }
+    board_print_clock(out, board, item->ts, "  ");
     print_times(out, board, item);
     fputs(item->kind == TIMELINE_MARK ? "  mark " : "  ", out);
     board_print_label(out, board, board_lane(board), item, 0);
+    if (item->kind == TIMELINE_SPAN)
+        timeline_each_argument(&board->reader, item->id, print_brief_argument, out);
     timeline_each_frame(&board->reader, item->stack, print_caller,
                         &(struct stack_line){.out = out});
 }
@@ -245,7 +270,9 @@ void board_print_details(FILE *out, struct board *board)
     board_print_label(writing_begin(&writing), board, board_lane(board), item, 0);
     put_line(out, &writing);
     print_times(writing_begin(&writing), board, item);
-    fprintf(writing.out, " (ts %" PRId64 ") in ", item->ts);
+    fputs(" (", writing.out);
+    board_print_clock(writing.out, board, item->ts, ", ");
+    fprintf(writing.out, "ts %" PRId64 ") in ", item->ts);
     print_lane(writing.out, board_lane(board));
     put_line(out, &writing);
     if (item->kind == TIMELINE_SAMPLE) {

@@ -5,6 +5,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/query/timeline/facts.h"
+#include "analyzer/query/timeline/trail.h"
 #include "tui/views/timeline/board.h"
 
 /* With --follow, the selected span may have grown, or its id may be another's. */
@@ -28,6 +29,10 @@ static void find_place(struct board *board)
     place->has_item = is_kept;
     if (is_kept)
         place->item = timeline_span_item(&span);
+    if (timeline_span(&board->reader, place->trail_from, &span) && span.ts == place->trail_from_ts)
+        board_find_trail(board, span.id);
+    else
+        board_leave_trail(board);
     board_lay_out(board);
     if (!is_kept)
         board_select_lane(board, board->lane);
@@ -41,6 +46,8 @@ static bool load(struct app *app, struct view *view, struct error *error)
     board->place = view->state;
     board->reader.sql.db = app->db;
     timeline_load(&board->reader, &board->timeline);
+    if (timeline_has_trails(&board->reader))
+        view->keys = board->keys = board_keys_for_requests();
     if (board->timeline.lanes.count > 0)
         find_place(board);
     else
@@ -57,10 +64,14 @@ static void release(void *data)
         ARRAY_FREE(&board->readings.items[i].items);
     ARRAY_FREE(&board->readings);
     ARRAY_FREE(&board->slots);
+    ARRAY_FREE(&board->trail);
+    map_free(&board->trail_steps);
+    map_free(&board->trail_tracks);
     map_free(&board->name_styles);
     map_free(&board->detail_styles);
     timeline_free(&board->timeline);
     sequence_free(&board->reader.sql);
+    free(board->keys);
     free(board->selected_name);
     free(board->selected_detail);
     free(board->selected_function);
@@ -168,7 +179,7 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
 static size_t count_steps(const struct view *view)
 {
     const struct timeline_place *place = view->state;
-    return place->earlier_zoom_count + place->anchor.marked;
+    return place->earlier_zoom_count + place->anchor.marked + (place->trail_from != 0);
 }
 
 const struct view_type timeline_view = {
