@@ -14,6 +14,7 @@
     "EXISTS (SELECT 1 FROM call_tree WHERE NOT " IS_LIFE ")" \
     " AND (EXISTS (SELECT 1 FROM thread WHERE busy_dur > 0)" \
     " OR EXISTS (SELECT 1 FROM call_tree WHERE parent_id NOT NULL)" \
+    " OR EXISTS (SELECT 1 FROM process_track)" \
     " OR NOT EXISTS (SELECT 1 FROM process WHERE alloc_mode <> 'explicit')" \
     " OR EXISTS (SELECT 1 FROM input WHERE format <> 'passtrace'))"
 

@@ -55,6 +55,8 @@ struct rule {
 #define OF_THREADS(figure) "CASE WHEN count(*) = count(" figure ") THEN " SUM(figure) " END"
 #define BESIDE(figure, condition) " + (SELECT " SUM(figure) " FROM _chosen_tally" \
     " WHERE upid = t.upid AND is_beside AND is_counted" condition ")"
+#define IN_FIBERS(figure) " + (SELECT " SUM(figure) " FROM _chosen_sum f JOIN _track k" \
+    " ON k.id = f.track WHERE k.upid = t.upid AND kind = 3)"
 
 static const struct rule rules[] = {
     {"_input", SOME, .rows = "WHERE id IN (SELECT id FROM _chosen_input)"},
@@ -79,8 +81,8 @@ static const struct rule rules[] = {
      UPDATE("_process") "alloc_bytes = bytes, alloc_count = count,"
      " outside_alloc_bytes = outside_bytes, outside_alloc_count = outside_count, free_count = frees,"
      " unmatched_free_count = NULL, repeated_alloc_count = NULL FROM (SELECT upid,"
-     OF_THREADS("alloc_bytes") BESIDE("bytes", "") " AS bytes,"
-     OF_THREADS("alloc_count") BESIDE("count", "") " AS count,"
+     OF_THREADS("alloc_bytes") BESIDE("bytes", "") IN_FIBERS("bytes") " AS bytes,"
+     OF_THREADS("alloc_count") BESIDE("count", "") IN_FIBERS("count") " AS count,"
      OF_THREADS("outside_alloc_bytes") BESIDE("bytes", " AND old_path = 0") " AS outside_bytes,"
      OF_THREADS("outside_alloc_count") BESIDE("count", " AND old_path = 0") " AS outside_count,"
      OF_THREADS("free_count") " AS frees FROM _thread t GROUP BY upid) s WHERE s.upid = r.upid"}},

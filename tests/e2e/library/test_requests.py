@@ -207,12 +207,19 @@ class Requests(Case):
         self.expect(FLOWS, [("accept", "work"), ("work", "reply")], "t.json")
         self.expect(ARGS, self.rows("t", ARGS), "t.json")
 
+    @harness.skip_if_sanitized()
     def test_a_static_copy_forwards_to_the_preload(self):
         self.passtrace("record", "-o", "t", "--", harness.program("request_script-static"),
                        input=lines(self.HANDED_ON))
         self.expect(FLOWS, [("accept", "work"), ("work", "reply")])
         self.expect(ARGS + " WHERE name = 'work'", [("work", "fd", 4), ("work", "user", "ann")])
         self.expect("SELECT name, depth FROM span WHERE name = 'work'", [("work", 0)])
+
+    @harness.skip_if_sanitized()
+    def test_a_report_shows_them_without_any_span(self):
+        self.passtrace("record", "-o", "t", "--", SCRIPT,
+                       input=lines("open 1 GET; spin 30; close 1"))
+        self.assertRegex(self.passtrace("report", "t").stdout, r" GET\n")
 
     def test_a_task_flows_from_its_pass_through_its_runs(self):
         self.play("start; pass p; task_create; pass_end; thread 1; task; task_end; thread 2; task;"
@@ -291,6 +298,10 @@ class Fibers(Case):
         self.expect(TREE, [("loop", None, 0, 0), ("a", None, 0, 0), ("b", "a", 0, 0),
                            ("c", None, 0, 0), ("d", "loop", 0, 0)])
         self.expect(PROBLEMS, [("unmatched_end", 2)])
+
+    def test_a_selection_counts_their_allocations(self):
+        self.play("start; begin a; alloc 1; fiber 1; begin a; alloc 20; end; begin b; alloc 300")
+        self.assertIn("21 B in 2 allocations", self.passtrace("report", "t", "--in", "a").stdout)
 
     PASSES = ("fiber 1; pass a; alloc 3000000; spin 10; fiber 2; pass b; alloc 5000000; spin 60;"
               "thread 1; fiber 1; pass inner; pass_end; alloc 1000000; spin 10; pass_end;"
