@@ -375,6 +375,9 @@ void output_tuning(struct output *output)
 {
     if (output->tuning.of[TUNING_SERIAL] == 0)
         return;
+    if (output->tuning.of[TUNING_PAUSED] != 0)
+        unpaired_note_gap(&output->encoder.requests,
+                          (uint64_t)output->tuning.of[TUNING_TIME] / TICK_NS);
     chunk_begin(&output->encoder.builder, CHUNK_FACTS);
     chunk_put_fact(&output->encoder.builder, RECORD_TUNING, output->tuning.of, TUNING_VALUE_COUNT);
     append(output);

@@ -145,6 +145,9 @@ void fibers_finish(struct fibers *fibers, int64_t ts)
         next = TAILQ_NEXT(fiber, by_age);
         forget(fiber, ts, SPAN_UNFINISHED);
     }
+    /* A switch away that was lost is told late. */
+    if (fibers->sink->input.coverage >= COVERAGE_WINDOW)
+        fibers->doubled_runs = 0;
     sink_report_count(fibers->sink, "fiber_running_twice", fibers->doubled_runs,
                       "switches to a fiber that another thread was running",
                       "switch away from a fiber before it is handed on");
