@@ -102,6 +102,12 @@ CREATE TABLE _heartbeat(upid INT, ts INT, wall_time INT, resident INT, peak_resi
   cgroup_usage INT, cgroup_limit INT, file_resident INT);
 CREATE INDEX _heartbeat_by_process ON _heartbeat(upid, ts);
 
+CREATE TABLE _snapshot(upid INT, number INT, file TEXT, is_input INT, is_early INT, ts INT,
+  wall_time INT, cause TEXT, name TEXT, dur INT, resident INT, threshold INT, tid INT,
+  request_id INT);
+
+CREATE TABLE _skipped_trigger(upid INT, why TEXT, count INT, error TEXT);
+
 CREATE TABLE _input(id INTEGER PRIMARY KEY, run INT, path TEXT, format TEXT, clock TEXT, bytes INT);
 
 -- spec/runs.md describes these three.

@@ -91,6 +91,24 @@ void sink_critical_path(struct sink *sink, const chain_jobs *chain, bool is_infe
     commands_store_chain(sink->store, chain, is_inferred);
 }
 
+void sink_snapshot(struct sink *sink, uint32_t upid, const struct sink_snapshot *snapshot)
+{
+    STORE_INSERT(sink->store, "_snapshot", cell_id(upid), cell_integer(snapshot->number),
+                 cell_text(snapshot->file), cell_integer(snapshot->is_input),
+                 cell_integer(snapshot->is_early), cell_known(snapshot->ts),
+                 cell_known(snapshot->wall_time), cell_text(snapshot->cause),
+                 cell_text(snapshot->name), cell_known(snapshot->dur),
+                 cell_known(snapshot->resident), cell_known(snapshot->threshold),
+                 cell_known(snapshot->tid), cell_if(snapshot->is_request, snapshot->request_id));
+}
+
+void sink_skipped_triggers(struct sink *sink, uint32_t upid, const char *why, int64_t count,
+                           const char *error)
+{
+    STORE_INSERT(sink->store, "_skipped_trigger", cell_id(upid), cell_text(why),
+                 cell_integer(count), cell_text(error));
+}
+
 void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value)
 {
     STORE_INSERT(sink->store, "_label", cell_id(upid), cell_text(key), cell_text(value));

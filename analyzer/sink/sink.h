@@ -119,6 +119,24 @@ struct sink_process {
     size_t argument_count;
 };
 
+/* As the view `snapshot` has them. */
+struct sink_snapshot {
+    int64_t number;
+    int64_t ts;
+    int64_t wall_time;
+    int64_t dur;
+    int64_t resident;
+    int64_t threshold;
+    int64_t tid;
+    int64_t request_id;
+    bool is_request;
+    bool is_input;
+    bool is_early;
+    const char *file;
+    const char *cause;
+    const char *name;
+};
+
 struct sink_heartbeat {
     int64_t ts;
     int64_t wall_time;
@@ -153,6 +171,9 @@ void sink_process_target(struct sink *sink, uint32_t upid, const char *target);
 /* The longest chain of the input's jobs, in order. */
 void sink_critical_path(struct sink *sink, const chain_jobs *chain, bool is_inferred);
 
+void sink_snapshot(struct sink *sink, uint32_t upid, const struct sink_snapshot *snapshot);
+void sink_skipped_triggers(struct sink *sink, uint32_t upid, const char *why, int64_t count,
+                           const char *error);
 void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *value);
 void sink_heartbeat(struct sink *sink, uint32_t upid, const struct sink_heartbeat *heartbeat);
 

@@ -5,6 +5,7 @@
 #include "format/ring.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,6 +73,8 @@ char *trace_path_of(const char *path)
 
 bool trace_is_companion(const char *path)
 {
+    if (fnmatch(".*.snapshot-*.passtrace.part", basename(path), 0) == 0)
+        return true;
     const size_t length = strlen(path);
     const bool is_part = length > 2 && path[length - 2] == '.' && path[length - 1] >= '1' &&
                          path[length - 1] < '0' + MAX_TRACE_FILES;

@@ -258,6 +258,9 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         return take_status(gatherer, record);
     case RECORD_TUNING:
         return take_tuning(gatherer, record);
+    case RECORD_SNAPSHOT:
+    case RECORD_SKIPPED:
+        return snapshot_facts_take(&facts->snapshots, gatherer->texts, record);
     case RECORD_NOTICE:
         return take_notice(facts, record);
     case RECORD_THREAD_TIMES:
@@ -466,6 +469,7 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     process->label_count = facts->labels.count;
     process->heaps = facts->heaps.items;
     process->heap_count = facts->heaps.count;
+    snapshot_facts_publish(&facts->snapshots, process);
     code_facts_publish(&facts->code, process);
     process->statuses = facts->statuses.items;
     process->status_count = facts->statuses.count;
@@ -486,6 +490,7 @@ void process_facts_release(struct process_facts *facts)
     free(facts->notices.items);
     free(facts->unpaired.items);
     free(facts->tunings.items);
+    free(facts->snapshots.snapshots.items);
     code_facts_release(&facts->code);
     free(facts->statuses.items);
     free(facts->threads.items);

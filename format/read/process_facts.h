@@ -3,7 +3,8 @@
 #define FORMAT_READ_PROCESS_FACTS_H
 
 #include "format/read/catalog.h"
-#include "format/read/code_facts.h"
+#include "format/read/facts/code.h"
+#include "format/read/facts/snapshots.h"
 #include "format/read/windows.h"
 
 struct thread_facts {
@@ -28,6 +29,7 @@ struct process_facts {
     LIST(struct trace_unpaired) unpaired;
     LIST(struct trace_tuning) tunings;
     struct code_facts code;
+    struct snapshot_facts snapshots;
     window_list windows;
     LIST(struct thread_facts) threads; /* by serial */
 };

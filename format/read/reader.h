@@ -25,8 +25,8 @@ enum {
  * trace_open() still reads what is left of it. */
 enum trace_file_kind trace_sniff(const void *start, size_t size);
 
-/* True for a ring file or a rotated part that opening another, existing file reads already.
- * Whoever walks a directory skips these. */
+/* True for a ring file or a rotated part that opening another, existing file reads already, and
+ * for a snapshot that is being written. Whoever walks a directory skips these. */
 bool trace_is_companion(const char *path);
 
 struct trace_label {
@@ -107,6 +107,13 @@ struct trace_tuning {
                     it is known to hold */
 };
 
+/* One that a trigger saved. */
+struct trace_snapshot {
+    int64_t values[SNAPSHOT_VALUE_COUNT];
+    const char *subject; /* a span's name, or a reason; may be empty */
+    const char *file;
+};
+
 /* Numbers are -1 and strings NULL where the trace does not give them. */
 struct trace_process {
     uint64_t recording_id; /* random; equal in copies, parts and snapshots of one recording */
@@ -134,6 +141,9 @@ struct trace_process {
     size_t notice_count;
     const struct trace_tuning *tunings; /* in time order */
     size_t tuning_count;
+    const struct trace_snapshot *snapshots; /* by number */
+    size_t snapshot_count;
+    int64_t skipped[SKIPPED_VALUE_COUNT];
 
     /* Each by id; 0 is none. An event's stack, or any other id, may be past the end after damage.
      */

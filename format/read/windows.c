@@ -47,8 +47,10 @@ bool windows_find(window_list *windows, struct catalog *catalog, bool is_flight_
             problems_add(&catalog->problems, PROBLEM_ROTATED, missing,
                          "older events are gone: their files were removed while it ran");
         else if (rotated)
-            problems_add(&catalog->problems, PROBLEM_ROTATED, missing,
-                         "older events were rotated away, to keep within PASSTRACE_MAX_SIZE");
+            problems_add(&catalog->problems, PROBLEM_ROTATED, missing, "%s",
+                         chunk_is_preamble(chunk)
+                             ? "a snapshot holds only the time around its trigger (see before=)"
+                             : "older events were rotated away, to keep within PASSTRACE_MAX_SIZE");
         else if (missing > 0)
             problems_add(&catalog->problems, PROBLEM_MISSING_CHUNKS, missing,
                          "chunks are missing, from number %" PRIu64 " to %" PRIu64, expected,

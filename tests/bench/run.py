@@ -11,6 +11,7 @@ import importing
 import processes
 import recording
 import scale
+import triggering
 import waiting
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
@@ -18,6 +19,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "lttng": recording.beside_lttng,
     "footprint": recording.footprint,
     "writeback": recording.writeback,
+    "triggers": triggering.triggers,
     "profiler": recording.profiler,
     "requests": recording.requests,
     "processes": processes.short_processes,

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -106,6 +107,7 @@ static _Noreturn void be_host(struct fault fault)
                                        .on_full = PASSTRACE_ON_FULL_BLOCK,
                                        .ring_size = 64 << 10,
                                        .max_size = fault.max_size};
+    setenv("PASSTRACE_TRIGGER", "*>1h,after=1h", true);
     outcome->start = passtrace_start(&options);
     pthread_t threads[REPLAY_THREADS];
     for (uintptr_t i = 0; i < REPLAY_THREADS; i++) {
@@ -119,6 +121,7 @@ static _Noreturn void be_host(struct fault fault)
     }
     for (unsigned i = 0; i < REPLAY_THREADS; i++)
         pthread_join(threads[i], NULL);
+    passtrace_trigger(0);
     outcome->snapshot = passtrace_snapshot("snapshot");
     outcome->stop = passtrace_stop();
     _exit(0);
@@ -148,6 +151,20 @@ static const char *audit(const char *path, bool has_error)
     return NULL;
 }
 
+static const char *audit_trigger(void)
+{
+    if (access(".t.snapshot-1.passtrace.part", F_OK) == 0)
+        return "a triggered snapshot left half a file";
+    if (access("t.snapshot-1.passtrace", F_OK) == 0)
+        return audit("t.snapshot-1.passtrace", outcome->stop != 0);
+    struct error error;
+    struct trace_reader *reader = trace_open("t", &error);
+    const bool is_counted = reader != NULL && trace_process(reader)->skipped[SKIPPED_FAILED] > 0;
+    if (reader != NULL)
+        trace_close(reader);
+    return is_counted || outcome->stop != 0 ? NULL : "a triggered snapshot was lost in silence";
+}
+
 static const char *judge(int status)
 {
     if (status != 0)
@@ -159,6 +176,8 @@ static const char *judge(int status)
     if (outcome->snapshot != 0 && access("snapshot", F_OK) == 0)
         return "a failed snapshot left its file";
     const char *fault = audit("t", false);
+    if (fault == NULL)
+        fault = audit_trigger();
     return fault == NULL && outcome->snapshot == 0 ? audit("snapshot", outcome->stop != 0) : fault;
 }
 

@@ -121,3 +121,13 @@ struct readable readable_date(int64_t wall_time)
         strftime(date.text, sizeof date.text, "%F %T UTC", &parts);
     return date;
 }
+
+struct readable readable_moment(int64_t wall_time)
+{
+    struct readable moment = readable_date(wall_time);
+    char *zone = strrchr(moment.text, ' ');
+    if (zone)
+        snprintf(zone, sizeof moment.text - (size_t)(zone - moment.text), ".%03d UTC",
+                 (int)(wall_time / 1000000 % 1000));
+    return moment;
+}

@@ -28,6 +28,9 @@ struct readable readable_share(int64_t part, int64_t whole); /* "7.5%", "100%"; 
 /* "2024-05-17 03:12:45 UTC", from nanoseconds since 1970. */
 struct readable readable_date(int64_t wall_time);
 
+/* "2024-05-17 03:12:45.251 UTC". */
+struct readable readable_moment(int64_t wall_time);
+
 /* At most READABLE_WIDTH columns for any figure that is not negative. */
 struct readable readable_in(enum figure_unit unit, int64_t value);
 

@@ -23,6 +23,8 @@ static enum record_file kind_by_name(const char *name)
     if (fnmatch("*-+([0-9]).@(time-trace?(-+([0-9])).json|mm_profdata|time-report)", name,
                 FNM_EXTMATCH) == 0)
         return RECORD_FILE_PROFILE;
+    if (fnmatch("*.snapshot-+([0-9]).passtrace?(.early)", name, FNM_EXTMATCH) == 0)
+        return RECORD_FILE_SNAPSHOT;
     if (strcmp(last, extension) == 0)
         return RECORD_FILE_TRACE;
     if ((size_t)(last - name) < extension_size ||
@@ -173,8 +175,8 @@ void record_directory_fold(struct record_directory *directory, const struct fold
 void record_directory_remove_earlier(struct record_directory *directory)
 {
     /* The command is running. Traces go last, so that it cannot take a name that is half free. */
-    static const enum record_file order[] = {RECORD_FILE_PROFILE, RECORD_FILE_RING,
-                                             RECORD_FILE_PART, RECORD_FILE_TRACE};
+    static const enum record_file order[] = {RECORD_FILE_PROFILE, RECORD_FILE_SNAPSHOT,
+                                             RECORD_FILE_RING, RECORD_FILE_PART, RECORD_FILE_TRACE};
     struct intern_table kept = {0};
     for (size_t step = 0; step < COUNT_OF(order); step++) {
         for (uint32_t id = 1; id <= directory->earlier.texts.count; id++) {

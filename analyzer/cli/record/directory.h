@@ -9,10 +9,11 @@
 
 enum record_file {
     RECORD_FILE_NONE,
-    RECORD_FILE_TRACE,   /* X.passtrace */
-    RECORD_FILE_PART,    /* X.passtrace.N */
-    RECORD_FILE_RING,    /* X.passtrace.ring */
-    RECORD_FILE_PROFILE, /* a compiler's own, from --passes */
+    RECORD_FILE_TRACE,    /* X.passtrace */
+    RECORD_FILE_PART,     /* X.passtrace.N */
+    RECORD_FILE_RING,     /* X.passtrace.ring */
+    RECORD_FILE_SNAPSHOT, /* X.snapshot-N.passtrace, or its early copy */
+    RECORD_FILE_PROFILE,  /* a compiler's own, from --passes */
 };
 
 struct record_directory {

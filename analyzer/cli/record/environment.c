@@ -1,8 +1,12 @@
 #include "analyzer/cli/record/environment.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/units.h"
+#include "analyzer/collector/collector.h"
 #include "analyzer/frontend/command.h"
 #include "format/program_file.h"
+#include "format/quantity.h"
+#include "format/ring.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -79,6 +83,46 @@ bool record_environment_time(const char *cpu, const char *waits, struct error *e
 {
     return set_variable("PASSTRACE_CPU", memory_format("%s", cpu), error) &&
            set_variable("PASSTRACE_WAITS", memory_format("%s", waits), error);
+}
+
+static bool check_size(const char *option, const char *text, uint64_t least, uint64_t most,
+                       struct error *error)
+{
+    uint64_t size = 0;
+    if (text && !quantity_size(text, &size))
+        return error_set(error, "%s takes a whole number with K, M or G, such as 64M", option);
+    if (text && (size < least || size > most))
+        return error_set(error, "%s takes at %s %s", option, size < least ? "least" : "most",
+                         readable_size((int64_t)(size < least ? least : most)).text);
+    return true;
+}
+
+bool record_keeping_check(const struct record_keeping *keeping, struct error *error)
+{
+    const char *rules = keeping->trigger ? keeping->trigger : getenv("PASSTRACE_TRIGGER");
+    const char *fault = rules ? trigger_rules_fault(rules) : NULL;
+    if (fault)
+        return error_set(error, "%s: %s", keeping->trigger ? "--trigger" : "PASSTRACE_TRIGGER",
+                         fault);
+    const uint64_t traces = keeping->max_size ? 1 : TRACES_PER_DIRECTORY;
+    return check_size("--max-size", keeping->max_size, MIN_MAX_SIZE, INT64_MAX, error) &&
+           check_size("--dir-max-size", keeping->dir_max_size, traces * MIN_MAX_SIZE, INT64_MAX,
+                      error) &&
+           check_size("--ring-size", keeping->ring_size, (uint64_t)RING_MIN_WORDS * 8,
+                      (uint64_t)RING_MAX_WORDS * 8, error);
+}
+
+static bool set_if_given(const char *name, const char *value, struct error *error)
+{
+    return !value || set_variable(name, memory_format("%s", value), error);
+}
+
+bool record_environment_keep(const struct record_keeping *keeping, struct error *error)
+{
+    return set_if_given("PASSTRACE_TRIGGER", keeping->trigger, error) &&
+           set_if_given("PASSTRACE_MAX_SIZE", keeping->max_size, error) &&
+           set_if_given("PASSTRACE_DIR_MAX_SIZE", keeping->dir_max_size, error) &&
+           set_if_given("PASSTRACE_RING_SIZE", keeping->ring_size, error);
 }
 
 bool record_environment_passes(bool is_wanted, struct error *error)

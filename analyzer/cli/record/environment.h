@@ -19,6 +19,18 @@ bool record_environment_aim(const char *directory, struct error *error);
 void record_environment_release(struct record_environment *environment, bool in_use);
 
 bool record_environment_time(const char *cpu, const char *waits, struct error *error);
+/* What is kept, as the options spell it. NULL leaves the variable as it is. */
+struct record_keeping {
+    const char *trigger;
+    const char *max_size;
+    const char *dir_max_size;
+    const char *ring_size;
+};
+
+/* The error names the option. */
+bool record_keeping_check(const struct record_keeping *keeping, struct error *error);
+bool record_environment_keep(const struct record_keeping *keeping, struct error *error);
+
 bool record_environment_passes(bool is_wanted, struct error *error);
 bool record_environment_paused(bool is_wanted, struct error *error);
 

@@ -43,6 +43,7 @@ struct request {
     int alloc_choice;
     const char *cpu;
     const char *waits;
+    struct record_keeping keeping;
     int64_t repeat; /* ONCE without --repeat */
     bool passes;
     bool paused;
@@ -257,6 +258,7 @@ static int record(const struct request *request)
                                               !recording.outlook.rejects_preload, &error) &&
                        record_environment_time(request->cpu, request->waits, &error) &&
                        record_environment_paused(request->paused, &error) &&
+                       record_environment_keep(&request->keeping, &error) &&
                        record_environment_passes(request->passes, &error);
     const int status = !ready                    ? command_fail(&error)
                        : request->repeat == ONCE ? run_once(&recording)
@@ -296,6 +298,24 @@ int command_record(int argc, char **argv)
         {.name = "paused",
          .help = "start each process paused, until `passtrace ctl DIR resume`",
          .flag = &request.paused},
+        {.name = "trigger",
+         .value_name = "RULES",
+         .help = "save a snapshot of the seconds around each incident, such as 'request>50ms', "
+                 "'request open>2s' or 'resident>2G'",
+         .text = &request.keeping.trigger},
+        {.name = "max-size",
+         .value_name = "SIZE",
+         .help = "be a flight recorder: keep only the newest events of each process, in this much",
+         .text = &request.keeping.max_size},
+        {.name = "dir-max-size",
+         .value_name = "SIZE",
+         .help = "remove the oldest finished traces to keep DIR within this; --max-size is then a "
+                 "quarter of it, unless given",
+         .text = &request.keeping.dir_max_size},
+        {.name = "ring-size",
+         .value_name = "SIZE",
+         .help = "give each thread a ring of this size, from 64K to 1G",
+         .text = &request.keeping.ring_size},
         {.name = "repeat",
          .value_name = "N",
          .help = "run the command N times, up to 1,000, into DIR/run-1 and so on, for diff",
@@ -327,5 +347,8 @@ int command_record(int argc, char **argv)
     uint64_t shortest_wait = 0;
     if (!wait_setting_parse(request.waits, &shortest_wait))
         return command_usage_error(&syntax, "--waits takes " WAITS_SETTING);
+    struct error fault;
+    if (!record_keeping_check(&request.keeping, &fault))
+        return command_usage_error(&syntax, "%s", fault.message);
     return record(&request);
 }

@@ -75,6 +75,7 @@ bool record_summarize(struct record_directory *directory, const struct child *ch
                       const char *program, const struct record_findings *findings)
 {
     int64_t traces = 0;
+    int64_t snapshots = 0;
     int64_t bytes = 0;
     enum record_file kind;
     for (const char *name; (name = record_directory_next(directory, &kind));) {
@@ -82,6 +83,7 @@ bool record_summarize(struct record_directory *directory, const struct child *ch
         if (kind == RECORD_FILE_RING || fstatat(dirfd(directory->stream), name, &status, 0) != 0)
             continue;
         traces += kind == RECORD_FILE_TRACE;
+        snapshots += kind == RECORD_FILE_SNAPSHOT;
         bytes += status.st_size;
     }
 
@@ -118,6 +120,10 @@ bool record_summarize(struct record_directory *directory, const struct child *ch
                     findings->notices.count > 0 ? ""
                                                 : ": it ended before the preload library began, or "
                                                   "a PASSTRACE_ variable is malformed");
+    } else if (snapshots > 0) {
+        command_say("wrote %" PRId64 " trace%s and %" PRId64 " snapshot%s (%s) to %s", traces,
+                    plural(traces), snapshots, plural(snapshots), readable_size(bytes).text,
+                    directory->name);
     } else {
         command_say("wrote %" PRId64 " trace%s (%s) to %s", traces, plural(traces),
                     readable_size(bytes).text, directory->name);

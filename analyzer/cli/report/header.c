@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 enum {
-    LABEL_WIDTH = 11,
     MAX_COMMAND_WIDTH = 400, /* a linker's command line can run to megabytes */
     /* Time that the tables lack is told from a tenth of a second, and a fifth of the whole. */
     LEAST_GAP_NS = 100 * 1000 * 1000,
@@ -45,13 +44,6 @@ static struct overview survey(const process_list *processes)
     return overview;
 }
 
-static void print_label(const struct console *console, const char *label)
-{
-    console_style(console, STYLE_HEADING);
-    printf("%-*s", LABEL_WIDTH, label);
-    console_style(console, STYLE_PLAIN);
-}
-
 static void print_command(const struct report *report, const struct overview *overview)
 {
     const struct console *console = &report->console;
@@ -59,9 +51,9 @@ static void print_command(const struct report *report, const struct overview *ov
     if (overview->command_count > 1)
         snprintf(more, sizeof more, "  (and %s more)",
                  readable_exact(overview->command_count - 1).text);
-    print_label(console, "command");
+    report_label(console, "command");
     if (console->cuts && !report->all)
-        console_text(console, LABEL_WIDTH + strlen(more), overview->first->cmdline);
+        console_text(console, REPORT_LABEL_WIDTH + strlen(more), overview->first->cmdline);
     else
         text_print_fit(stdout, overview->first->cmdline,
                        report->all ? SIZE_MAX : MAX_COMMAND_WIDTH);
@@ -70,7 +62,7 @@ static void print_command(const struct report *report, const struct overview *ov
 
 static void print_time(const struct report *report, const struct overview *overview)
 {
-    print_label(&report->console, "ran");
+    report_label(&report->console, "ran");
     fputs(readable_duration(report->process_tree.nodes[0].cost.figures[FIGURE_TOTAL_DUR]).text,
           stdout);
     if (overview->command_count > 1)
@@ -89,7 +81,7 @@ static void print_cpu(const struct report *report)
     const struct time_facts *time = &report->time;
     if (time->cpu_dur <= 0)
         return;
-    print_label(&report->console, "cpu");
+    report_label(&report->console, "cpu");
     fputs(readable_duration(time->cpu_dur).text, stdout);
     if (time->recorder_dur > 0)
         printf(", of which %s in passtrace", readable_duration(time->recorder_dur).text);
@@ -108,7 +100,7 @@ static void print_samples(const struct report *report)
     const struct time_facts *time = &report->time;
     if (time->samples <= 0)
         return;
-    print_label(&report->console, "samples");
+    report_label(&report->console, "samples");
     fputs(readable_exact(time->samples).text, stdout);
     if (time->source)
         printf(" from %s", time->source);
@@ -120,7 +112,7 @@ static void print_samples(const struct report *report)
     putchar('\n');
     const int64_t unsampled = time->source ? time->cpu_dur - time->sampled_dur : 0;
     if (is_worth_telling(unsampled, time->cpu_dur))
-        printf("%*s%s (%s) of the CPU time is in no sample\n", LABEL_WIDTH, "",
+        printf("%*s%s (%s) of the CPU time is in no sample\n", REPORT_LABEL_WIDTH, "",
                readable_duration(unsampled).text, readable_share(unsampled, time->cpu_dur).text);
 }
 
@@ -129,7 +121,7 @@ static void print_unexplained(const struct report *report)
     const struct time_facts *time = &report->time;
     if (!time_facts_any(time) || !is_worth_telling(time->unexplained_dur, time->lives_dur))
         return;
-    print_label(&report->console, "blocked");
+    report_label(&report->console, "blocked");
     printf("%s in no recorded wait: see the query thread_time\n",
            readable_duration(time->unexplained_dur).text);
 }
@@ -139,7 +131,7 @@ static void print_allocations(const struct report *report, const struct overview
     const int64_t *whole = report->process_tree.nodes[0].cost.figures;
     if (whole[FIGURE_ALLOC_BYTES] == QUERY_UNKNOWN)
         return;
-    print_label(&report->console, "allocated");
+    report_label(&report->console, "allocated");
     printf("%s in %s allocation%s", readable_size(whole[FIGURE_ALLOC_BYTES]).text,
            readable_exact(whole[FIGURE_ALLOC_COUNT]).text, plural(whole[FIGURE_ALLOC_COUNT]));
     if (overview->outside_alloc_bytes > 0)
@@ -151,7 +143,7 @@ static void print_live(const struct report *report)
 {
     if (!report->highest_heap.name)
         return;
-    print_label(&report->console, "live");
+    report_label(&report->console, "live");
     printf("%s at peak%s, from ", readable_size(report->highest_heap.bytes).text,
            report->processes.count > 1 ? " in one process" : "");
     text_print_fit(stdout, report->highest_heap.name, REPORT_HEAP_WIDTH);
@@ -162,13 +154,13 @@ static void print_resident_parts(const holding_list *parts, int64_t whole)
 {
     if (parts->count == 0)
         return;
-    printf("%*s", LABEL_WIDTH, "");
+    printf("%*s", REPORT_LABEL_WIDTH, "");
     for (size_t i = 0; i + 1 < parts->count; i++) {
         printf("%s%s from ", i > 0 ? ", " : "", readable_size(parts->items[i].bytes).text);
         text_print_fit(stdout, parts->items[i].name, REPORT_HEAP_WIDTH);
     }
     if (parts->count > 1)
-        printf("\n%*s", LABEL_WIDTH, "");
+        printf("\n%*s", REPORT_LABEL_WIDTH, "");
     const struct holding *rest = ARRAY_LAST(parts);
     if (rest->bytes == 0)
         puts("at most: the heaps held more bytes than were resident");
@@ -181,7 +173,7 @@ static void print_resident(const struct report *report, const struct overview *o
 {
     if (overview->largest->peak_resident == QUERY_UNKNOWN)
         return;
-    print_label(&report->console, "resident");
+    report_label(&report->console, "resident");
     /* A process that dies may have grown since its last heartbeat. */
     int used = printf(
         "%s%s at peak",
@@ -191,7 +183,7 @@ static void print_resident(const struct report *report, const struct overview *o
         used += printf(", in ");
         const struct process *largest = overview->largest;
         const size_t column =
-            console_text(&report->console, LABEL_WIDTH + (size_t)used, largest->name);
+            console_text(&report->console, REPORT_LABEL_WIDTH + (size_t)used, largest->name);
         if (largest->target != NULL)
             console_path(&report->console, column + (size_t)printf(" "), largest->target);
     }
@@ -231,7 +223,7 @@ static void print_tally(const struct overview *overview, const struct process *n
 static void print_ending(const struct report *report, const struct overview *overview)
 {
     const struct process *named = overview->command_count == 1 ? overview->first : NULL;
-    print_label(&report->console, "outcome");
+    report_label(&report->console, "outcome");
     if (overview->counts_by_ending[ENDING_DIED] > 0)
         console_style(&report->console, STYLE_ALERT);
     if (named)
@@ -248,16 +240,16 @@ static void print_foreign(const struct report *report)
     char more[64] = "";
     if (foreign->count > 1)
         snprintf(more, sizeof more, "  (and %s more)", readable_exact(foreign->count - 1).text);
-    print_label(console, "input");
-    console_text(console, LABEL_WIDTH + strlen(more),
+    report_label(console, "input");
+    console_text(console, REPORT_LABEL_WIDTH + strlen(more),
                  foreign->first_path ? foreign->first_path : "");
     puts(more);
-    print_label(console, "format");
+    report_label(console, "format");
     text_print(stdout, foreign->formats);
     putchar('\n');
     const int64_t *whole = report->passes.nodes[0].cost.figures;
     if (report->processes.count == 0 && whole[FIGURE_TOTAL_DUR] != QUERY_UNKNOWN) {
-        print_label(console, "total");
+        report_label(console, "total");
         fputs(readable_duration(whole[FIGURE_TOTAL_DUR]).text, stdout);
         if (whole[FIGURE_ALLOC_BYTES] != QUERY_UNKNOWN)
             printf(", %s allocated", readable_size(whole[FIGURE_ALLOC_BYTES]).text);
@@ -268,7 +260,7 @@ static void print_foreign(const struct report *report)
         print_samples(report);
     }
     if (foreign->clock_note) {
-        print_label(console, "clock");
+        report_label(console, "clock");
         puts(foreign->clock_note);
     }
 }
@@ -276,7 +268,7 @@ static void print_foreign(const struct report *report)
 static void print_diagnostic(const struct report *report, const struct diagnostic *diagnostic)
 {
     console_style(&report->console, STYLE_ALERT);
-    printf("%-*s", LABEL_WIDTH, "warning");
+    printf("%-*s", REPORT_LABEL_WIDTH, "warning");
     console_style(&report->console, STYLE_PLAIN);
     if (diagnostic->path && (int64_t)report->processes.count + report->foreign.count > 1) {
         text_print(stdout, diagnostic->path);
@@ -293,6 +285,7 @@ void report_header(const struct report *report)
 {
     if (report->processes.count > 0) {
         const struct overview overview = survey(&report->processes);
+        report_snapshots(report, true);
         print_command(report, &overview);
         print_time(report, &overview);
         print_cpu(report);
@@ -302,6 +295,7 @@ void report_header(const struct report *report)
         print_live(report);
         print_resident(report, &overview);
         print_ending(report, &overview);
+        report_snapshots(report, false);
     }
     if (report->foreign.count > 0 && !report->foreign.are_joined)
         print_foreign(report);

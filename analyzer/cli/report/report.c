@@ -24,6 +24,7 @@ static bool load_report(sqlite3 *db, struct report *report, struct error *error)
            highest_heap_load(db, &report->highest_heap, error) &&
            resident_parts_load(db, &report->resident_parts, error) &&
            report_load_measured(db, report, error) && report_load_casualties(db, report, error) &&
+           snapshots_load(db, &report->snapshots, error) &&
            diagnostics_load(db, &report->diagnostics, error);
 }
 
@@ -46,6 +47,7 @@ static void free_report(struct report *report)
     foreign_inputs_free(&report->foreign);
     processes_free(&report->processes);
     open_spans_free(&report->open_spans);
+    snapshots_free(&report->snapshots);
     diagnostics_free(&report->diagnostics);
 }
 

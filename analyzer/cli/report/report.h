@@ -10,11 +10,13 @@
 #include "analyzer/query/memory/heap_peaks.h"
 #include "analyzer/query/memory/last_state.h"
 #include "analyzer/query/processes.h"
+#include "analyzer/query/snapshots.h"
 #include "analyzer/query/spans/build.h"
 #include "analyzer/query/spans/open_spans.h"
 #include "analyzer/query/spans/open_waits.h"
 
 enum {
+    REPORT_LABEL_WIDTH = 11,
     REPORT_HEAP_WIDTH = 24 /* for a heap's name */
 };
 
@@ -42,12 +44,24 @@ struct report {
     process_list processes;
     open_span_list open_spans;
     diagnostic_list diagnostics;
+    struct snapshots snapshots;
     struct holding highest_heap;
     holding_list resident_parts;
     ARRAY(struct casualty) casualties; /* the newest death first */
 };
 
 void report_header(const struct report *report);
+
+/* Starts a line of the header. */
+static inline void report_label(const struct console *console, const char *label)
+{
+    console_style(console, STYLE_HEADING);
+    printf("%-*s", REPORT_LABEL_WIDTH, label);
+    console_style(console, STYLE_PLAIN);
+}
+
+/* The reasons of those that are among the inputs. Or else the others, and what was skipped. */
+void report_snapshots(const struct report *report, bool are_inputs);
 
 /* Whether threads waited for a core for a tenth as long as they ran. */
 static inline bool report_runnable_matters(const struct report *report)

@@ -136,6 +136,11 @@ const struct table_rule table_rules[] = {
     {"_critical_job", .columns = {ID("upid", PROCESS_ID), PLAIN("position name ts dur inferred")}},
     {"_process_cost", .columns = {ID("upid", PROCESS_ID), PLAIN(MEASURED)}},
     {"_argument", .columns = {ID("upid", PROCESS_ID), PLAIN("position value")}},
+    {"_snapshot", .columns = {
+        ID("upid", PROCESS_ID),
+        PLAIN("number file is_input is_early ts wall_time cause name dur resident threshold tid "
+              "request_id")}},
+    {"_skipped_trigger", .columns = {ID("upid", PROCESS_ID), PLAIN("why count error")}},
     {"_label", .columns = {ID("upid", PROCESS_ID), PLAIN("key value")}},
     {"_heartbeat", .columns = {
         ID("upid", PROCESS_ID),

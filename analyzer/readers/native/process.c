@@ -1,5 +1,7 @@
 #include "analyzer/readers/native/process.h"
 
+#include "analyzer/readers/native/snapshots.h"
+
 #include <stdio.h>
 
 static const char *ending_word(enum ending ending)
@@ -111,6 +113,7 @@ uint32_t native_feed_process(struct sink *sink, const struct trace_process *proc
     };
     const uint32_t upid = sink_process(sink, &row);
     feed_unknown(sink, process);
+    native_feed_snapshots(sink, process, upid);
     for (size_t index = 0; index < process->label_count; index++)
         sink_label(sink, upid, process->labels[index].key, process->labels[index].value);
     for (size_t index = 0; index < process->status_count; index++) {

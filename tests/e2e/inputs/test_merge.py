@@ -66,6 +66,8 @@ class Merged(harness.TestCase):
             shutil.copytree(harness.ROOT / "tests/stored/v2/recorder", directory / "recorder")
         self.run_command(harness.program("span_script"), directory / "killed.passtrace", status=-9,
                          input=f"b own{seed}\tx\na 5\nr {seed}\nb typing\tx\nk\n")
+        self.run_command(harness.program("incidents"), f"trigger=run {seed}", "trigger=again",
+                         env={"PASSTRACE_FILE": directory / "incidents.passtrace"})
         (directory / "events.json").write_text(json.dumps(chrome_events(seed)))
         samples = harness.ROOT / "tests/fixtures/sampled"
         (directory / "perf.txt").write_text(

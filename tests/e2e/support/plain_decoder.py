@@ -25,6 +25,7 @@ DETAIL, MARK, THREAD, THREAD_NAME, THREAD_EXIT, GAP = range(1, 7)
 CPU_SAMPLE, WAIT = 21, 22
 NAME, PROCESS, HOST, BOOT, ARGUMENT, LABEL, HEARTBEAT, LOSSES, ENDING = range(64, 73)
 TUNING, GAP_PAUSED = 85, -2
+SNAPSHOT, SKIPPED = 83, 84
 DIED, STILL_RECORDING = 4, 5
 
 _zstd = ctypes.CDLL("libzstd.so.1")
@@ -197,7 +198,9 @@ def find_chunks(data: bytes, problems: list[str]) -> list[Chunk]:
             problems.append("another recording")
     if not chunks:
         raise Refused("no valid chunk")
-    if max(chunks) >= len(chunks):
+    first = chunks[min(chunks)].header
+    left_out = first.sequence if (first.type, first.lane) == (1, 2) else 0  # by a snapshot
+    if max(chunks) >= left_out + len(chunks):
         problems.append("missing chunks")
     return [chunks[number] for number in sorted(chunks)]
 

@@ -10,10 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MIN_MAX_SIZE = 256 << 10
-};
-
 /* Unset, empty, and anything in a setuid program are all NULL. */
 static const char *variable(const char *name)
 {
@@ -64,7 +60,8 @@ static bool read_budgets(struct settings *settings, passtrace_options *given)
         !settings_read_size("PASSTRACE_DIR_MAX_SIZE", &given->dir_max_size))
         return false;
     settings->dir_max_size = given->dir_max_size;
-    settings->max_size = given->max_size != 0 ? given->max_size : given->dir_max_size / 4;
+    settings->max_size =
+        given->max_size != 0 ? given->max_size : given->dir_max_size / TRACES_PER_DIRECTORY;
     return (given->max_size == 0 && given->dir_max_size == 0) || settings->max_size >= MIN_MAX_SIZE;
 }
 

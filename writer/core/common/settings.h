@@ -9,7 +9,9 @@
 #include <limits.h>
 
 enum {
-    MAX_LABELS_SETTING = 4096
+    MAX_LABELS_SETTING = 4096,
+    MIN_MAX_SIZE = 256 << 10,
+    TRACES_PER_DIRECTORY = 4, /* whose budget is given, and not a trace's */
 };
 
 struct settings {

@@ -116,6 +116,14 @@ const char *trigger_rules_fault(const char *text)
     return trigger_rules_parse(&rules, text);
 }
 
+uint8_t trigger_rules_with(const struct trigger_rules *rules, enum snapshot_cause cause)
+{
+    unsigned bits = 0;
+    for (uint32_t i = 0; i < rules->count; i++)
+        bits |= (unsigned)(rules->items[i].cause == cause) << i;
+    return (uint8_t)bits;
+}
+
 bool trigger_rule_names(const struct trigger_rule *rule, const char *name, uint32_t size)
 {
     return rule->cause != CAUSE_RESIDENT &&

@@ -38,6 +38,9 @@ const char *trigger_rules_parse(struct trigger_rules *rules, const char *text);
 /* As above, for the verdict alone. */
 const char *trigger_rules_fault(const char *text);
 
+/* A bit for each rule with that cause. */
+uint8_t trigger_rules_with(const struct trigger_rules *rules, enum snapshot_cause cause);
+
 bool trigger_rule_names(const struct trigger_rule *rule, const char *name, uint32_t size);
 
 #endif

@@ -48,11 +48,12 @@ static struct open_request *set_of(struct open_requests *requests, uint64_t id)
     return &requests->places[(id * golden_ratio >> (64 - REQUEST_SET_BITS)) * REQUEST_WAYS];
 }
 
-static struct open_request *find(struct open_requests *requests, uint64_t id)
+static struct open_request *find(struct open_requests *requests, const struct open_request *wanted)
 {
-    struct open_request *set = set_of(requests, id);
+    struct open_request *set = set_of(requests, wanted->id);
     for (unsigned way = 0; way < REQUEST_WAYS; way++) {
-        if (set[way].watched.rules != 0 && set[way].id == id)
+        if (set[way].watched.rules != 0 && set[way].id == wanted->id &&
+            set[way].is_span == wanted->is_span)
             return &set[way];
     }
     return NULL;
@@ -79,7 +80,7 @@ bool open_requests_next_ended(struct open_requests *requests, uint64_t before,
     struct buffer *queue = &requests->queue;
     while (queue->size > 0 && ((const struct request_event *)queue->bytes)->stamp < before) {
         const struct request_event event = take_earliest(queue);
-        struct open_request *open = requests->was_used ? find(requests, event.request.id) : NULL;
+        struct open_request *open = requests->was_used ? find(requests, &event.request) : NULL;
         if (event.is_end && open != NULL) {
             *ended = *open;
             *end = event.request.watched.begin;

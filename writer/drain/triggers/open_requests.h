@@ -15,6 +15,7 @@ struct watched {
 
 struct open_request {
     uint64_t id;
+    bool is_span; /* of a fiber, which may also go on in another lane */
     struct watched watched;
 };
 

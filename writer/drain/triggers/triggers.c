@@ -28,19 +28,33 @@ static void take_on(struct triggers *triggers, const struct incident *incident, 
         is_span && incident->amount > rules->before ? incident->amount : rules->before;
     cuts_choose(&triggers->cuts, incident->time - reach, &triggers->cut);
     triggers->entry = journal_entry_of(incident, subject, subject_size);
+    if (triggers->stage == STAGE_IDLE)
+        triggers->number = shelf_next_number(&triggers->output->trace, triggers->number);
     triggers->stage = triggers->saves_early && rules->after > 0 ? STAGE_EARLY : STAGE_FINAL;
-    triggers->number = shelf_next_number(&triggers->output->trace, triggers->number);
     triggers->due = incident->time + rules->after;
     triggers->rotations = triggers->output->trace.rotations;
     triggers->next_allowed = incident->time + rules->every;
 }
 
+/* Of those that one sweep finds, the longest gives the reason, unless that would leave the first
+ * out of the snapshot. */
+static bool outranks(const struct triggers *triggers, const struct incident *incident)
+{
+    const int64_t apart = incident->time - triggers->first_found;
+    return triggers->first_found != 0 &&
+           incident->amount > triggers->entry.values[SNAPSHOT_AMOUNT] &&
+           apart <= triggers->rules.before && -apart <= triggers->rules.after;
+}
+
 static void handle(void *context, const struct incident *incident)
 {
     struct triggers *triggers = context;
-    if (!is_free(triggers, incident->time)) {
+    if (is_free(triggers, incident->time)) {
+        triggers->first_found = incident->amount > 0 ? incident->time : 0;
+    } else {
         journal_skip(&triggers->journal, SKIPPED_RATE, 1);
-        return;
+        if (!outranks(triggers, incident))
+            return;
     }
     uint32_t size = 0;
     const char *name = log_names_lookup(&triggers->output->names, incident->name, &size);
@@ -54,15 +68,6 @@ static void stop_watching(struct triggers *triggers)
     triggers->watch = NULL;
 }
 
-static bool has_rule(const struct trigger_rules *rules, enum snapshot_cause cause)
-{
-    for (uint32_t i = 0; i < rules->count; i++) {
-        if (rules->items[i].cause == cause)
-            return true;
-    }
-    return false;
-}
-
 static void note_failure(struct triggers *triggers, int error)
 {
     journal_skip(&triggers->journal, SKIPPED_FAILED, 1);
@@ -73,7 +78,7 @@ void triggers_watch_afresh(struct triggers *triggers)
 {
     const struct trigger_rules *rules = &triggers->rules;
     stop_watching(triggers);
-    if (has_rule(rules, CAUSE_SLOW) || has_rule(rules, CAUSE_OPEN)) {
+    if ((trigger_rules_with(rules, CAUSE_SLOW) | trigger_rules_with(rules, CAUSE_OPEN)) != 0) {
         triggers->watch = watch_create(rules, triggers->output, handle, triggers);
         if (triggers->watch == NULL)
             note_failure(triggers, -ENOMEM);
@@ -150,6 +155,7 @@ static void serve_program(struct triggers *triggers)
 
 void triggers_judge(struct triggers *triggers, const uint64_t *heads, uint64_t settled, bool all)
 {
+    triggers->first_found = 0;
     serve_program(triggers);
     if (triggers->watch == NULL)
         return;
@@ -158,7 +164,8 @@ void triggers_judge(struct triggers *triggers, const uint64_t *heads, uint64_t s
     /* What is still so when its turn comes is not skipped, but waits. */
     const int64_t time = watch_time_of(triggers->watch, settled);
     const bool is_paused = triggers->output->tuning.of[TUNING_PAUSED] != 0;
-    if (all && !is_paused && is_free(triggers, time) && has_rule(&triggers->rules, CAUSE_OPEN))
+    if (all && !is_paused && is_free(triggers, time) &&
+        trigger_rules_with(&triggers->rules, CAUSE_OPEN) != 0)
         watch_find_open(triggers->watch, time);
 }
 

@@ -25,6 +25,7 @@ struct triggers {
     struct watch *watch;  /* NULL without a rule on spans */
     unsigned were_broken; /* a bit for each rule on the resident size */
     int64_t next_allowed;
+    int64_t first_found; /* the time of the span that this sweep took on; else 0 */
 
     /* Of the snapshot in hand, or else the last. */
     enum trigger_stage stage;

@@ -18,6 +18,9 @@ struct watched_lane {
     uint64_t position;
     uint64_t stamp;
     uint32_t depth;
+    uint64_t fiber;
+    uint32_t run_depth;     /* of the fiber's run; 0: none */
+    uint32_t resumed_depth; /* the spans above the run up to here began in earlier runs */
     uint32_t count;
     struct watched_span spans[MAX_WATCHED_DEPTH];
 };
@@ -28,6 +31,7 @@ struct watch {
     incident_handler *handle;
     void *context;
     struct clock_line line;
+    int64_t last_gap;
     struct buffer rules_by_name; /* a uint16_t each */
     struct open_requests requests;
     struct watched_lane lanes[MAX_LANES];
@@ -86,8 +90,8 @@ int64_t watch_time_of(struct watch *watch, uint64_t stamp)
 
 /* One that ends late was also open for too long, if nobody looked meanwhile. `request` may be
  * NULL. */
-static bool breaks_rule(struct watch *watch, struct watched *watched, enum snapshot_cause cause,
-                        int64_t time, const struct open_request *request)
+static void judge(struct watch *watch, struct watched *watched, enum snapshot_cause cause,
+                  int64_t time, const struct open_request *request)
 {
     for (unsigned left = watched->rules; left != 0; left &= left - 1) {
         const int number = __builtin_ctz(left);
@@ -95,25 +99,18 @@ static bool breaks_rule(struct watch *watch, struct watched *watched, enum snaps
         if (time - watched->begin <= rule->limit || (cause == CAUSE_OPEN && rule->cause != cause))
             continue;
         watched->rules &= (uint8_t) ~(1U << number);
-        watch->handle(watch->context,
-                      &(struct incident){cause, time, time - watched->begin, rule->limit,
-                                         watched->name, watched->tid, request != NULL,
-                                         request != NULL ? request->id : 0});
-        return true;
+        const bool is_request = request != NULL && !request->is_span;
+        watch->handle(watch->context, &(struct incident){cause, time, time - watched->begin,
+                                                         rule->limit, watched->name, watched->tid,
+                                                         is_request, is_request ? request->id : 0});
+        return;
     }
-    return false;
 }
 
 static void watch_span(struct watched_lane *lane, uint32_t depth, struct watched watched)
 {
     if (watched.rules != 0 && lane->count < MAX_WATCHED_DEPTH)
         lane->spans[lane->count++] = (struct watched_span){depth, watched};
-}
-
-static void forget_above(struct watched_lane *lane, uint32_t depth)
-{
-    while (lane->count > 0 && lane->spans[lane->count - 1].depth > depth)
-        lane->count--;
 }
 
 /* Starts where the encoder is. */
@@ -138,12 +135,56 @@ static void read_begin(struct watch *watch, struct watched_lane *lane, uint32_t 
                    (struct watched){watch_time_of(watch, lane->stamp), name, lane->tid, rules});
 }
 
+static bool is_innermost_watched(const struct watched_lane *lane)
+{
+    return lane->count > 0 && lane->spans[lane->count - 1].depth == lane->depth;
+}
+
+/* A span that outlasts its fiber's run is paired like a request, by its fiber and its depth. */
+static void pass_on_span(struct watch *watch, const struct watched_lane *lane, bool is_end,
+                         struct watched watched)
+{
+    const uint64_t odd_mixer = 0xD6E8FEB86659FD93U;
+    const uint64_t id = lane->fiber + (lane->depth - lane->run_depth) * odd_mixer;
+    open_requests_add(&watch->requests,
+                      (struct request_event){lane->stamp, 0, is_end, {id, true, watched}});
+}
+
+static void close_innermost(struct watched_lane *lane)
+{
+    lane->depth -= lane->depth > 0;
+    if (lane->resumed_depth > lane->depth)
+        lane->resumed_depth = lane->depth;
+    if (lane->run_depth > lane->depth)
+        lane->run_depth = lane->resumed_depth = 0;
+}
+
 static void read_end(struct watch *watch, struct watched_lane *lane)
 {
-    if (lane->count > 0 && lane->spans[lane->count - 1].depth == lane->depth)
-        breaks_rule(watch, &lane->spans[--lane->count].watched, CAUSE_SLOW,
-                    watch_time_of(watch, lane->stamp), NULL);
-    lane->depth -= lane->depth > 0;
+    if (is_innermost_watched(lane))
+        judge(watch, &lane->spans[--lane->count].watched, CAUSE_SLOW,
+              watch_time_of(watch, lane->stamp), NULL);
+    else if (lane->depth == lane->resumed_depth && lane->depth > lane->run_depth)
+        pass_on_span(watch, lane, true,
+                     (struct watched){.begin = watch_time_of(watch, lane->stamp)});
+    close_innermost(lane);
+}
+
+static void read_fiber(struct watch *watch, struct watched_lane *lane, enum ring_tag tag,
+                       const struct record *record)
+{
+    if (tag == TAG_END_RECORD) {
+        if (is_innermost_watched(lane))
+            pass_on_span(watch, lane, false, lane->spans[--lane->count].watched);
+        close_innermost(lane);
+        return;
+    }
+    lane->depth++;
+    if (record->value_count > 0) {
+        lane->fiber = (uint64_t)record->values[FIBER_ID];
+        lane->run_depth = lane->depth;
+    }
+    lane->resumed_depth = lane->run_depth != 0 ? lane->depth : 0;
 }
 
 static void read_request(struct watch *watch, const struct watched_lane *lane, uint32_t name,
@@ -152,8 +193,23 @@ static void read_request(struct watch *watch, const struct watched_lane *lane, u
     const bool is_end = record->kind == RECORD_ASYNC_END;
     const struct open_request request = {
         (uint64_t)record_value(record, 0, 0),
+        false,
         {watch_time_of(watch, lane->stamp), name, lane->tid, is_end ? 0 : rules_of(watch, name)}};
     open_requests_add(&watch->requests, (struct request_event){lane->stamp, 0, is_end, request});
+}
+
+/* The end of any request may have been lost, which would leave it open for good. */
+static void cross_gap(struct watch *watch, struct watched_lane *lane, const struct record *gap)
+{
+    const uint32_t kept = (uint32_t)record_value(gap, GAP_KEPT_DEPTH, 0);
+    while (lane->count > 0 && lane->spans[lane->count - 1].depth > kept)
+        lane->count--;
+    if (lane->resumed_depth > kept)
+        lane->resumed_depth = kept;
+    if (lane->run_depth > kept)
+        lane->run_depth = lane->resumed_depth = 0;
+    lane->depth = (uint32_t)record_value(gap, GAP_DEPTH, 0);
+    watch->last_gap = watch_time_of(watch, lane->stamp);
 }
 
 static void read_record(struct watch *watch, struct watched_lane *lane, uint32_t name,
@@ -162,14 +218,13 @@ static void read_record(struct watch *watch, struct watched_lane *lane, uint32_t
     switch (record->kind) {
     case RECORD_THREAD_START:
         lane->tid = (int32_t)record_value(record, THREAD_TID, 0);
-        lane->depth = lane->count = 0;
+        lane->depth = lane->count = lane->run_depth = lane->resumed_depth = 0;
         break;
     case RECORD_THREAD_EXIT:
         lane->count = 0;
         break;
     case RECORD_GAP:
-        forget_above(lane, (uint32_t)record_value(record, GAP_KEPT_DEPTH, 0));
-        lane->depth = (uint32_t)record_value(record, GAP_DEPTH, 0);
+        cross_gap(watch, lane, record);
         break;
     case RECORD_ASYNC_BEGIN:
     case RECORD_ASYNC_END:
@@ -187,10 +242,15 @@ static bool read_event(struct watch *watch, struct watched_lane *lane, struct ri
     const uint64_t word = ring_load(ring, lane->position++);
     const enum ring_tag tag = word & RING_TAG_MASK;
     struct record record;
+    record.kind = RECORD_NONE;
     lane->stamp = (lane->stamp & ~RING_STAMP_MASK) | word >> RING_STAMP_SHIFT;
     if (tag >= TAG_RECORD && tag <= TAG_END_RECORD &&
         !ring_get_record(ring, &lane->position, head, &record, &watch->output->encoder.storage))
         return false;
+    if (record.kind == RECORD_FIBER && tag != TAG_RECORD) {
+        read_fiber(watch, lane, tag, &record);
+        return true;
+    }
     switch (tag) {
     case TAG_BEGIN:
     case TAG_BEGIN_RECORD:
@@ -239,7 +299,7 @@ void watch_read(struct watch *watch, const uint64_t *heads, uint64_t settled)
         read_lane(watch, i, heads[i]);
     struct open_request request;
     for (int64_t end; open_requests_next_ended(&watch->requests, settled, &request, &end);)
-        breaks_rule(watch, &request.watched, CAUSE_SLOW, end, &request);
+        judge(watch, &request.watched, CAUSE_SLOW, end, &request);
 }
 
 /* Those that ended in a pause, or at a full ring, are in no gap record until the next event. */
@@ -255,15 +315,20 @@ void watch_find_open(struct watch *watch, int64_t time)
     for (uint32_t i = 0; i < output_lane_count(watch->output); i++) {
         struct watched_lane *lane = &watch->lanes[i];
         const uint32_t depth = depth_still_open(output_ring(watch->output, i), lane);
-        for (uint32_t span = 0; span < lane->count && lane->spans[span].depth <= depth; span++) {
-            if (breaks_rule(watch, &lane->spans[span].watched, CAUSE_OPEN, time, NULL))
-                return;
-        }
+        for (uint32_t span = 0; span < lane->count && lane->spans[span].depth <= depth; span++)
+            judge(watch, &lane->spans[span].watched, CAUSE_OPEN, time, NULL);
     }
+    const uint8_t on_open = trigger_rules_with(watch->rules, CAUSE_OPEN);
     for (uint32_t i = 0; i < REQUEST_PLACES && watch->requests.was_used; i++) {
         struct open_request *request = &watch->requests.places[i];
-        if (breaks_rule(watch, &request->watched, CAUSE_OPEN, time, request))
-            return;
+        if ((request->watched.rules & on_open) == 0)
+            continue;
+        if (request->watched.begin > watch->last_gap) {
+            judge(watch, &request->watched, CAUSE_OPEN, time, request);
+        } else {
+            request->watched.rules &= (uint8_t)~on_open;
+            watch->requests.forgotten++;
+        }
     }
 }
 

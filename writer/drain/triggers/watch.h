@@ -20,7 +20,7 @@ void watch_read(struct watch *watch, const uint64_t *heads, uint64_t settled);
 
 int64_t watch_time_of(struct watch *watch, uint64_t stamp);
 
-/* Hands on one that was open for too long at `time`, if any. None is handed on twice. */
+/* Hands on those that were open for too long at `time`, once for each rule. */
 void watch_find_open(struct watch *watch, int64_t time);
 
 /* How many requests it has lost sight of since the last call. */

@@ -1,4 +1,4 @@
-#include "format/read/code_facts.h"
+#include "format/read/facts/code.h"
 
 #include "format/read/cursor.h"
 

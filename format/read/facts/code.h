@@ -1,6 +1,6 @@
 /* The facts that lead from an allocation to code: modules, frames, stacks and live samples. */
-#ifndef FORMAT_READ_CODE_FACTS_H
-#define FORMAT_READ_CODE_FACTS_H
+#ifndef FORMAT_READ_FACTS_CODE_H
+#define FORMAT_READ_FACTS_CODE_H
 
 #include "format/read/reader.h"
 #include "format/read/texts.h"
