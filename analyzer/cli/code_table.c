@@ -225,7 +225,10 @@ static void note_growth(const struct console *console, const struct code_ranking
     console_note(console, "Net growth: %s%s. Shares are of the %s that grew.",
                  facts->estimated ? "about " : "", readable_size(net).text,
                  readable_size(ranking->risen).text);
-    if (facts->lacks_blocks)
+    if (facts->was_paused)
+        console_note(console, "Blocks that a pause or another mode hid are not known, so what took "
+                              "their place counts as growth.");
+    else if (facts->lacks_blocks)
         console_note(console, "Blocks from before the recorded events are not known, so their "
                               "release is not subtracted; --alloc sampled keeps them.");
 }

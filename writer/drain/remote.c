@@ -99,6 +99,7 @@ static void obey(struct output *output, struct triggers *triggers,
         break;
     case CTL_TUNE:
         tune(output, request, answer);
+        /* A pause hides the ends of the requests that were open. */
         if (was_paused && output->tuning.of[TUNING_PAUSED] == 0)
             triggers_watch_afresh(triggers);
         break;

@@ -197,7 +197,7 @@ const struct table_rule table_rules[] = {
     {"_allocation", .columns = {ID("id", ALLOCATION_ID), ID("utid", THREAD_ID),
                                 ID("span_id", SPAN_ID), ID("stack_id", STACK_ID), ID("heap", NAME_ID),
                                 ID("upid", PROCESS_ID),
-                                PLAIN("estimated address bytes objects ts free_ts peaks_before peaks_at_free" " short_lived gone_ts")}},
+                                PLAIN("estimated address bytes objects ts free_ts peaks_before peaks_at_free" " short_lived gone_ts is_given_up")}},
 
     {"_sample", .columns = {ID("utid", THREAD_ID), ID("span_id", SPAN_ID), ID("stack_id", STACK_ID),
                             ID("reason", NAME_ID), PLAIN("ts state dur samples unfinished holder_tid")}},

@@ -275,7 +275,8 @@ static void take_facts(void *context, sqlite3_stmt *row)
 {
     *(struct allocation_facts *)context = (struct allocation_facts){
         row_number(row, 0) > 0, row_number(row, 1) > 0, row_number(row, 2) > 0,
-        row_number(row, 3) > 0, row_number(row, 4) > 0, row_number(row, 5) > 0};
+        row_number(row, 3) > 0, row_number(row, 4) > 0, row_number(row, 5) > 0,
+        row_number(row, 6) > 0};
 }
 
 bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct error *error)
@@ -283,7 +284,8 @@ bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct e
     return rows_each(db,
                      "SELECT max(" NOT_MAPPED "), max(NOT " NOT_MAPPED "), max(heap.estimated),"
                      " max(ending = 'died'), max(ending IN ('running', 'unknown')),"
-                     " max(live_coverage <> 'whole' AND NOT heap.estimated AND " NOT_MAPPED ")"
+                     " max(live_coverage <> 'whole' AND NOT heap.estimated AND " NOT_MAPPED "),"
+                     " max(live_coverage = 'paused')"
                      " FROM heap JOIN process USING (upid)",
                      take_facts, facts, error);
 }

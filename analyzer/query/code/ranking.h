@@ -65,6 +65,7 @@ struct allocation_facts {
     bool died;         /* a process did, so what it held is no leak */
     bool unended;      /* one is running, or its trace is cut short */
     bool lacks_blocks; /* not all that were live are known, as after rotation without samples */
+    bool was_paused;   /* or its mode was changed, which hid some blocks too */
 };
 
 bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct error *error);

@@ -20,6 +20,9 @@
 #define IS_LIVE_AT(ts) "address NOT NULL AND coalesce(a.ts < " ts ", 1)" \
     " AND coalesce(coalesce(free_ts, gone_ts) >= " ts ", 1)"
 
+/* Such a block is not known to have gone, so it must not count as shrinking. */
+#define WAS_GIVEN_UP "(is_given_up NOT NULL AND free_ts < until)"
+
 static const char *const picking[] = {
     /* `is_counted`: in the figures of spans and threads. A heap carved out of malloc's is not, and
      * shows only by the sum being too large. */
@@ -72,7 +75,7 @@ static const char older_blocks[] =
     " CASE WHEN knows_peak THEN 0 END AS peak_bytes, CASE WHEN knows_leaks THEN 0 END AS leaked_bytes,"
     " CASE WHEN knows_leaks THEN 0 END AS leaked_count,"
     " CASE WHEN peaks NOT NULL THEN 0 END AS short_lived,"
-    SUM("bytes * (" IS_LIVE_AT("since") ")") " AS live_before,"
+    SUM("bytes * (" IS_LIVE_AT("since") " AND NOT " WAS_GIVEN_UP ")") " AS live_before,"
     " CASE WHEN leaked NOT NULL THEN " SUM("bytes * (" IS_LIVE_AT("until") ")") " END AS live_after"
     " FROM (SELECT 1 FROM _chosen_heap WHERE has_rows LIMIT 1) CROSS JOIN _allocation a"
     " LEFT JOIN _thread t USING (utid) CROSS JOIN _chosen_process p"

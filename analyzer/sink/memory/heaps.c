@@ -341,6 +341,14 @@ int64_t heap_release(struct heap *heap, int64_t ts)
     return count;
 }
 
+static void give_up(struct heap *heap, const struct live_block *block, int64_t ts)
+{
+    if (heap->rows.count > 0)
+        STORE_RUN(heap->store, "UPDATE _allocation SET is_given_up = 1 WHERE id = ?",
+                  cell_id((int64_t)map_get(&heap->rows, block->address)));
+    take_block(heap, block, ts, false);
+}
+
 int64_t heap_forget(struct heap *heap, int64_t ts)
 {
     const int64_t bytes = heap->live.bytes;
@@ -352,7 +360,7 @@ int64_t heap_forget(struct heap *heap, int64_t ts)
         if (block->owner != 0 && map_get(&heap->weights, block->address) != 0)
             *blocks_claim(&samples, block->address) = *block;
         else if (block->owner != 0)
-            take_block(heap, block, -1, false);
+            give_up(heap, block, ts);
     }
     blocks_free(&heap->blocks);
     heap->blocks = samples;

@@ -266,6 +266,13 @@ class Preloaded(EveryWay):
                 self.assertEqual(self.diagnostics() - {"unfollowed_blocks"}, set())
                 if mode == "stacks":
                     self.assertIn("unfollowed_blocks", self.diagnostics())
+                # From just before the pause. The samples that were freed in it are seen to go.
+                since = self.value("d", "SELECT ts - start_ts - 1 FROM unknown_time, process")
+                grown = json.loads(self.passtrace("top", "--format", "json", "--sort", "growth",
+                                                  "--by", "stack",
+                                                  "--since", f"{since}ns", "d").stdout)
+                self.assertEqual(round(sum(row["growth_bytes"] for row in grown) / MIB),
+                                 16 - (1 + 3 if mode == "sampled" else 0))
 
     def test_modes_leave_no_false_leak(self):
         self.launch()

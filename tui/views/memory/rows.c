@@ -114,7 +114,7 @@ static char *title_of(const struct code_ranking *ranking, struct memory_choice c
         return writing_end(&writing);
     }
     if (choice.extent == MEMORY_RANGE)
-        fprintf(out, "%s%s growth, ", facts->lacks_blocks ? "at most " : "",
+        fprintf(out, "%s%s growth, ", facts->lacks_blocks || facts->was_paused ? "at most " : "",
                 readable_size(whole[FIGURE_GROWTH_BYTES]).text);
     fprintf(out, "%s allocated", readable_size(whole[FIGURE_SELF_ALLOC_BYTES]).text);
     if (whole[FIGURE_SELF_ALLOC_COUNT] > 0)

@@ -52,7 +52,7 @@ void triggers_close(struct triggers *triggers);
 /* Replaces the rules: see trigger_rules_parse(). NULL, or with nothing changed what is wrong. */
 const char *triggers_set(struct triggers *triggers, const char *text);
 
-/* After a pause, which hides the ends of requests. */
+/* Forgets the requests that are open. */
 void triggers_watch_afresh(struct triggers *triggers);
 
 /* Asks for a snapshot beside the trace, which the budget limits but not the rate. The reason is

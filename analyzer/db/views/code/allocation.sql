@@ -9,6 +9,7 @@ SELECT
   bytes, -- Its size, or the bytes that the sample stands for.
   objects, -- 1, or the allocations that the sample stands for.
   ts, -- When it was made; NULL if it is older than the kept events. If between two snapshots, when the later begins.
-  free_ts, -- When it was freed, or the start of a snapshot that no longer knows of it; else NULL.
-  max(r.free_ts - r.ts, 0) AS lifetime -- `free_ts` less `ts`.
+  free_ts, -- When it was freed, or when a pause, another mode or a later snapshot lost sight of it; else NULL.
+  CASE WHEN is_given_up IS NULL THEN max(r.free_ts - r.ts, 0) END
+    AS lifetime -- `free_ts` less `ts`; NULL if a pause or another mode hid its release.
 FROM _allocation r;
