@@ -24,6 +24,11 @@ $(filter-out $(WRITER_TESTS),$(UNIT_TESTS)): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPP
 	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(ANALYZER_LIBS)
 
+$(BUILD)/tests/bench/follow_reader: $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libanalyzer.a
+	@mkdir -p $(@D)
+	$(call say,LD)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+
 $(WRITER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call objects,$(call sources,format)) \
 		$(STATIC_LIBRARY)
 	@mkdir -p $(@D)

@@ -25,6 +25,7 @@ enum {
 /* The thread fills in a reading, signals `ready`, and touches it no more until `taken`. */
 struct follower {
     struct operands inputs;
+    struct tail *tail;
     pthread_t thread;
     int ready, taken; /* event descriptors */
     atomic_bool stopping;
@@ -75,6 +76,15 @@ static bool may_be_running(sqlite3 *db)
     return running;
 }
 
+static sqlite3 *read_newest(struct follower *follower)
+{
+    const struct load_options options = inputs_load_options(follower->loaded, NULL, NULL);
+    sqlite3 *db = NULL;
+    if (tail_read(follower->tail, &options, &db, &follower->error) != TAIL_UNFIT)
+        return db;
+    return reread(follower->inputs, follower->loaded, keep_reading, follower, &follower->error);
+}
+
 /* Rests at least as long as the last reading took, so as to leave the program a processor. */
 static void *read_again_and_again(void *context)
 {
@@ -91,8 +101,7 @@ static void *read_again_and_again(void *context)
         last_files = files;
         const struct pacer begun = pacer_start();
         follower->loaded = follower->wanted;
-        follower->db =
-            reread(follower->inputs, follower->loaded, keep_reading, follower, &follower->error);
+        follower->db = read_newest(follower);
         running = may_be_running(follower->db);
         rest = MAX((int)((pacer_start().start - begun.start) * 1000), SHORTEST_REST_MS);
         eventfd_write(follower->ready, 1);
@@ -110,10 +119,11 @@ static void release(struct follower *follower)
     free(follower);
 }
 
-struct follower *follow_start(const struct app *app, struct error *error)
+struct follower *follow_start(const struct app *app, struct tail *tail, struct error *error)
 {
     struct follower *follower = memory_zeroed(1, sizeof *follower);
     follower->inputs = app->inputs;
+    follower->tail = tail;
     follower->wanted = app_loaded(app);
     follower->ready = eventfd(0, EFD_CLOEXEC);
     follower->taken = eventfd(0, EFD_CLOEXEC);
@@ -141,6 +151,7 @@ void follow_stop(struct follower *follower)
     if (follower == NULL)
         return;
     follower->stopping = true;
+    tail_interrupt(follower->tail);
     eventfd_write(follower->taken, 1);
     pthread_join(follower->thread, NULL);
     release(follower);

@@ -1,10 +1,12 @@
-/* --follow: reads the inputs again and again on a thread of its own, while they grow. */
+/* --follow: asks for newer readings of the inputs on a thread of its own, while they grow. */
 #ifndef TUI_FOLLOW_H
 #define TUI_FOLLOW_H
 
+#include "analyzer/import/tail/tail.h"
 #include "tui/app.h"
 
-struct follower *follow_start(const struct app *app, struct error *error);
+/* The tail must outlive it. */
+struct follower *follow_start(const struct app *app, struct tail *tail, struct error *error);
 void follow_stop(struct follower *follower);
 
 /* Can be read when follow_take() has something to take; -1 without a follower, and in a pause. */

@@ -29,14 +29,14 @@ static void answer_keys(struct app *app)
     }
 }
 
-static bool browse(struct app *app, bool follow, struct error *error)
+static bool browse(struct app *app, struct tail *tail, struct error *error)
 {
     if (!terminal_enter(error))
         return false;
     style_start();
     busy_reset();
-    const bool started =
-        app_start(app, error) && (!follow || (app->follower = follow_start(app, error)) != NULL);
+    const bool started = app_start(app, error) &&
+                         (tail == NULL || (app->follower = follow_start(app, tail, error)) != NULL);
     if (started)
         answer_keys(app);
     terminal_leave();
@@ -128,6 +128,13 @@ int main(int argc, char **argv)
     app.has_allocations = app.has_spans || need == NEED_ALLOCATIONS;
     app.has_spans = need >= NEED_SPANS;
 
+    const struct load_options loading = inputs_load_options(need, NULL, NULL);
+    struct tail *tail = follow ? tail_start((const char *const *)inputs.words, (size_t)inputs.count,
+                                            &loading, &error)
+                               : NULL;
+    if (follow && tail == NULL)
+        return command_fail(&error);
+
     /* On the normal screen, so that errors and warnings stay readable afterwards. */
     char *base[] = {base_name != NULL ? memory_format("%s", base_name) : NULL, NULL};
     if (base_name != NULL)
@@ -143,8 +150,9 @@ int main(int argc, char **argv)
     app.input_name = input_name;
     int status = EXIT_UNUSABLE;
     if (app.db != NULL)
-        status = browse(&app, follow, &error) ? EXIT_DONE : command_fail(&error);
+        status = browse(&app, tail, &error) ? EXIT_DONE : command_fail(&error);
     app_free(&app);
+    tail_stop(tail);
     free(input_name);
     return status;
 }

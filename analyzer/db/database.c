@@ -73,11 +73,17 @@ sqlite3 *database_open(const char *path, struct error *error)
     return accept_opened(db, result, path, error);
 }
 
-sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error)
+sqlite3 *database_open_version(int descriptor, struct page_map *pages, const char *name,
+                               struct error *error)
 {
     sqlite3 *db = NULL;
-    const int result = descriptor_vfs_open(descriptor, READ_ON_ONE_THREAD, &db);
+    const int result = descriptor_vfs_open_version(descriptor, pages, READ_ON_ONE_THREAD, &db);
     return accept_opened(db, result, name, error);
+}
+
+sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error)
+{
+    return database_open_version(descriptor, NULL, name, error);
 }
 
 bool database_copy(sqlite3 *source, int descriptor, const char *name, struct error *error)

@@ -23,6 +23,9 @@ enum database_kind database_sniff(const void *start, size_t size);
  * damaged or too new. `name` is for messages. */
 sqlite3 *database_open(const char *path, struct error *error);
 sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error);
+struct page_map;
+sqlite3 *database_open_version(int descriptor, struct page_map *pages, const char *name,
+                               struct error *error);
 
 /* Copies a database into an empty file. */
 bool database_copy(sqlite3 *source, int descriptor, const char *name, struct error *error);

@@ -16,14 +16,24 @@ struct descriptor_file {
     sqlite3_file base;
     int descriptor;
     int last_errno;
+    struct page_map *pages; /* NULL for a plain file */
 };
 
 static sqlite3_vfs *system_vfs;
 static sqlite3_vfs descriptor_vfs;
 
+/* For the file that is being opened: its name may come from a user's SQL, and so holds no pointer.
+ */
+static _Thread_local struct page_map *opening_pages;
+
 static int descriptor_of(sqlite3_file *file)
 {
     return ((struct descriptor_file *)file)->descriptor;
+}
+
+static struct page_map *pages_of(sqlite3_file *file)
+{
+    return ((struct descriptor_file *)file)->pages;
 }
 
 static int failure(sqlite3_file *file, int result)
@@ -34,13 +44,16 @@ static int failure(sqlite3_file *file, int result)
 
 static int file_close(sqlite3_file *file)
 {
+    page_map_release(pages_of(file));
     return close(descriptor_of(file)) == 0 ? SQLITE_OK : SQLITE_IOERR_CLOSE;
 }
 
 static int file_read(sqlite3_file *file, void *buffer, int size, sqlite3_int64 offset)
 {
     const ssize_t got =
-        TEMP_FAILURE_RETRY(pread(descriptor_of(file), buffer, (size_t)size, offset));
+        pages_of(file) != NULL
+            ? page_map_read(pages_of(file), descriptor_of(file), buffer, (size_t)size, offset)
+            : TEMP_FAILURE_RETRY(pread(descriptor_of(file), buffer, (size_t)size, offset));
     if (got < 0)
         return failure(file, SQLITE_IOERR_READ);
     memset((char *)buffer + got, 0, (size_t)(size - got));
@@ -51,8 +64,11 @@ static int file_write(sqlite3_file *file, const void *buffer, int size, sqlite3_
 {
     for (ssize_t done = 0; done < size;) {
         const ssize_t put =
-            TEMP_FAILURE_RETRY(pwrite(descriptor_of(file), (const char *)buffer + done,
-                                      (size_t)(size - done), offset + done));
+            pages_of(file) != NULL
+                ? page_map_write(pages_of(file), descriptor_of(file), (const char *)buffer + done,
+                                 (size_t)(size - done), offset + done)
+                : TEMP_FAILURE_RETRY(pwrite(descriptor_of(file), (const char *)buffer + done,
+                                            (size_t)(size - done), offset + done));
         if (put < 0)
             return failure(file, SQLITE_IOERR_WRITE);
         done += put;
@@ -62,6 +78,10 @@ static int file_write(sqlite3_file *file, const void *buffer, int size, sqlite3_
 
 static int file_truncate(sqlite3_file *file, sqlite3_int64 size)
 {
+    if (pages_of(file) != NULL) {
+        page_map_cut(pages_of(file), size);
+        return SQLITE_OK;
+    }
     return ftruncate(descriptor_of(file), size) == 0 ? SQLITE_OK
                                                      : failure(file, SQLITE_IOERR_TRUNCATE);
 }
@@ -71,7 +91,7 @@ static int file_size(sqlite3_file *file, sqlite3_int64 *size)
     struct stat status;
     if (fstat(descriptor_of(file), &status) != 0)
         return failure(file, SQLITE_IOERR_FSTAT);
-    *size = status.st_size;
+    *size = pages_of(file) != NULL ? page_map_size(pages_of(file)) : status.st_size;
     return SQLITE_OK;
 }
 
@@ -140,8 +160,8 @@ static int vfs_open(sqlite3_vfs *vfs UNUSED, const char *name, sqlite3_file *fil
     const int descriptor = fcntl((int)strtol(digits, NULL, 10), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (descriptor < 0)
         return SQLITE_CANTOPEN;
-    *(struct descriptor_file *)file =
-        (struct descriptor_file){.base.pMethods = &methods, .descriptor = descriptor};
+    *(struct descriptor_file *)file = (struct descriptor_file){
+        .base.pMethods = &methods, .descriptor = descriptor, .pages = page_map_hold(opening_pages)};
     if (granted != NULL)
         *granted = flags;
     return SQLITE_OK;
@@ -174,13 +194,21 @@ static void register_vfs(void)
     sqlite3_vfs_register(&descriptor_vfs, 0);
 }
 
-int descriptor_vfs_open(int descriptor, int flags, sqlite3 **db)
+int descriptor_vfs_open_version(int descriptor, struct page_map *pages, int flags, sqlite3 **db)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_vfs);
     char name[sizeof PREFIX "-2147483648"];
     snprintf(name, sizeof name, PREFIX "%d", descriptor);
-    return sqlite3_open_v2(name, db, flags, descriptor_vfs.zName);
+    opening_pages = pages;
+    const int result = sqlite3_open_v2(name, db, flags, descriptor_vfs.zName);
+    opening_pages = NULL;
+    return result;
+}
+
+int descriptor_vfs_open(int descriptor, int flags, sqlite3 **db)
+{
+    return descriptor_vfs_open_version(descriptor, NULL, flags, db);
 }
 
 int descriptor_vfs_errno(sqlite3 *db)

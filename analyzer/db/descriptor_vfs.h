@@ -3,6 +3,8 @@
 #ifndef ANALYZER_DB_DESCRIPTOR_VFS_H
 #define ANALYZER_DB_DESCRIPTOR_VFS_H
 
+#include "analyzer/db/page_map.h"
+
 #include <sqlite3.h>
 
 /* With a descriptor's number after it, the name by which such a connection attaches that file. */
@@ -11,6 +13,10 @@
 /* Like sqlite3_open_v2(). The connection has its own duplicate of the descriptor. It takes no
  * locks and, to write, needs `PRAGMA journal_mode = OFF`. */
 int descriptor_vfs_open(int descriptor, int flags, sqlite3 **db);
+
+/* The same for the version that a map gives of a shared file, or for NULL the file as it is. The
+ * connection holds the map until it closes. */
+int descriptor_vfs_open_version(int descriptor, struct page_map *pages, int flags, sqlite3 **db);
 
 /* The errno of the last read or write that failed on such a connection, or 0. */
 int descriptor_vfs_errno(sqlite3 *db);

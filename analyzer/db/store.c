@@ -28,15 +28,15 @@ static void check(struct store *store, int result)
         store->failed = true;
 }
 
-struct store *store_begin(int descriptor, const char *name)
+struct store *store_begin_version(int descriptor, struct page_map *pages, const char *name)
 {
     struct store *store = memory_zeroed(1, sizeof *store);
     struct sequence *sql = &store->sql;
     store->name = name;
     store->queue = queue_create(store);
-    check(store,
-          descriptor_vfs_open(descriptor, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &sql->db));
-    sequence_run(sql, "PRAGMA page_size = 16384");
+    check(store, descriptor_vfs_open_version(
+                     descriptor, pages, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &sql->db));
+    sequence_run(sql, "PRAGMA page_size = %d", DATABASE_PAGE_SIZE);
     /* A file that fails is thrown away whole. */
     sequence_run(sql, "PRAGMA journal_mode = OFF");
     sequence_run(sql, "BEGIN");
@@ -44,6 +44,17 @@ struct store *store_begin(int descriptor, const char *name)
         schema_complete(sql);
     store->failed = sql->failure != NULL;
     return store;
+}
+
+struct store *store_begin(int descriptor, const char *name)
+{
+    return store_begin_version(descriptor, NULL, name);
+}
+
+void store_rest(struct store *store)
+{
+    queue_free(store->queue);
+    store->queue = queue_create(store);
 }
 
 bool store_failed(const struct store *store)

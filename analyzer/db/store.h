@@ -64,6 +64,13 @@ struct store;
 struct store *store_begin(int descriptor, const char *name);
 bool store_failed(const struct store *store);
 
+/* The same in a file that versions share (page_map.h). */
+struct page_map;
+struct store *store_begin_version(int descriptor, struct page_map *pages, const char *name);
+
+/* Runs every statement and ends the store's thread, so that the process can fork. */
+void store_rest(struct store *store);
+
 /* Commits and frees the store. */
 bool store_commit(struct store *store, struct error *error);
 

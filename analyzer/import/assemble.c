@@ -52,7 +52,7 @@ static bool only_keep_going(void *context, uint64_t done)
     return keep_going(build, build->bytes_read);
 }
 
-static void begin_input(struct build *build, const struct source *source)
+void assemble_begin_input(struct sink *sink, const struct source *source)
 {
     const struct sink_input input = {
         .path = source->file->name,
@@ -61,20 +61,24 @@ static void begin_input(struct build *build, const struct source *source)
         .bytes = (int64_t)source->probe.bytes,
         .is_recorded_too = source->is_recorded_too,
     };
-    sink_input_begin(build->sink, &input);
+    sink_input_begin(sink, &input);
     if (source->is_recorded_too)
-        sink_diagnostic(build->sink, "recorded_too", 1,
+        sink_diagnostic(sink, "recorded_too", 1,
                         "a recording is of this compiler too, so these totals count towards no "
                         "whole; they have no times by which to join them");
 }
 
-/* `error` is NULL if the whole of it was read. */
+void assemble_end_input(struct sink *sink, const struct source *source, const struct error *error)
+{
+    if (error != NULL)
+        sink_diagnostic(sink, "read_failed", 1, input_file_cause(source->file, error));
+    sink_input_end(sink);
+}
+
 static void end_input(struct build *build, const struct source *source, size_t index,
                       const struct error *error)
 {
-    if (error != NULL)
-        sink_diagnostic(build->sink, "read_failed", 1, input_file_cause(source->file, error));
-    sink_input_end(build->sink);
+    assemble_end_input(build->sink, source, error);
     STORE_INSERT(build->store, "_fingerprint", cell_id((int64_t)index + 1),
                  cell_integer((int64_t)source->probe.identity),
                  cell_integer(saturate(source->probe.events)));
@@ -87,7 +91,7 @@ static void read_source(struct build *build, const struct source *source, size_t
     const struct input_format *format = source->format;
     const struct read_progress progress = {keep_going, build};
     struct error error;
-    begin_input(build, source);
+    assemble_begin_input(build->sink, source);
     bool is_whole = false;
     if (source->recording != NULL)
         error_set(&error, "left out: its recording was imported earlier; to join them, import all "
@@ -130,7 +134,7 @@ static void read_pair(struct build *build, const struct source *recording, size_
     const bool parses = profile->format->parse != NULL;
     struct parsed_input *parsed =
         parses ? read_ahead_take(build->ahead, index + 1, &waiting) : NULL;
-    begin_input(build, recording);
+    assemble_begin_input(build->sink, recording);
     struct join *join = join_open(recording->file->path, &recording->copies, &profile->subject,
                                   build->sink, &build->symbols, &progress, &error);
     if (join != NULL && parses)
@@ -138,7 +142,7 @@ static void read_pair(struct build *build, const struct source *recording, size_
     else if (join != NULL)
         is_whole = join_totals(build, profile, join, &own_error);
     end_input(build, recording, index, join != NULL && join_close(join, &error) ? NULL : &error);
-    begin_input(build, profile);
+    assemble_begin_input(build->sink, profile);
     if (parses)
         is_whole = profile->format->feed(parsed, profile->probe.bytes, build->sink, &build->symbols,
                                          &progress, &own_error);
@@ -231,25 +235,37 @@ static void read_sources(struct build *build, const struct input_run *run)
     ARRAY_FREE(&part.sources);
 }
 
+struct sink *assemble_begin_run(struct store *store, const struct load_options *options)
+{
+    struct sink *sink = sink_create(store, options->spans);
+    if (options->stacks)
+        sink_keep_stacks(sink);
+    if (options->allocations)
+        sink_keep_allocations(sink);
+    return sink;
+}
+
+void assemble_end_run(const struct assembly *assembly, const struct input_run *run,
+                      struct sink *sink, struct store *store)
+{
+    note_files_left_out(&(struct build){.assembly = assembly, .sink = sink}, run);
+    sink_finish(sink);
+    STORE_INSERT(store, "_run", cell_integer(run->number), cell_text(assembly->options->label),
+                 cell_text(run->directory));
+    STORE_RUN(store, "UPDATE _input SET run = ?", cell_integer(run->number));
+}
+
 /* Makes a database of one run in an empty file. */
 static bool read_run(struct build *build, const struct input_run *run, int descriptor,
                      const char *name, struct error *error)
 {
     const struct load_options *options = build->assembly->options;
     build->store = store_begin(descriptor, name);
-    build->sink = sink_create(build->store, options->spans);
+    build->sink = assemble_begin_run(build->store, options);
     build->symbols = (struct symbols){.options = options->symbols};
-    if (options->stacks)
-        sink_keep_stacks(build->sink);
-    if (options->allocations)
-        sink_keep_allocations(build->sink);
     read_sources(build, run);
-    note_files_left_out(build, run);
-    sink_finish(build->sink);
+    assemble_end_run(build->assembly, run, build->sink, build->store);
     symbols_free(&build->symbols);
-    STORE_INSERT(build->store, "_run", cell_integer(run->number), cell_text(options->label),
-                 cell_text(run->directory));
-    STORE_RUN(build->store, "UPDATE _input SET run = ?", cell_integer(run->number));
     keep_going(build, 0);
     if (!build->cancelled)
         return store_commit(build->store, error);

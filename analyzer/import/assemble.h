@@ -20,4 +20,12 @@ bool assemble(const struct assembly *assembly, struct error *error);
 sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,
                             const struct load_options *options, struct error *error);
 
+/* The steps of a run, for whoever feeds the sink itself. `error` is NULL if all of an input was
+ * read. The last finishes the sink. */
+struct sink *assemble_begin_run(struct store *store, const struct load_options *options);
+void assemble_begin_input(struct sink *sink, const struct source *source);
+void assemble_end_input(struct sink *sink, const struct source *source, const struct error *error);
+void assemble_end_run(const struct assembly *assembly, const struct input_run *run,
+                      struct sink *sink, struct store *store);
+
 #endif

@@ -34,6 +34,8 @@ struct load_options {
     bool (*progress)(void *context, uint64_t done, uint64_t total);
     /* One line, without a newline; a few in all, however many files there are. May be NULL. */
     void (*warn)(void *context, const char *message);
+    /* Whether to pass over a file, as if it were not there. May be NULL. */
+    bool (*skips)(void *context, const char *path);
     void *context;
 };
 

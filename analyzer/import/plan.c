@@ -239,7 +239,9 @@ bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
         return false;
     struct map sources_by_identity = {0}; /* to the index plus one */
     for (size_t index = 0; index < plan->files.count; index++)
-        consider(plan, &sources_by_identity, &plan->files.items[index]);
+        if (options->skips == NULL ||
+            !options->skips(options->context, plan->files.items[index].path))
+            consider(plan, &sources_by_identity, &plan->files.items[index]);
     map_free(&sources_by_identity);
     leave_out_repeated_jobs(plan);
     match_profiles(plan);

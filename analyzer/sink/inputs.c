@@ -65,6 +65,30 @@ void sink_input_begin(struct sink *sink, const struct sink_input *input)
                  cell_known(input->bytes));
 }
 
+struct suspended_input {
+    struct current_input input; /* its tracks point to where it was, and will be again */
+    struct input_stacks stacks;
+};
+
+struct suspended_input *sink_input_suspend(struct sink *sink)
+{
+    struct suspended_input *suspended = memory_zeroed(1, sizeof *suspended);
+    suspended->input = sink->input;
+    code_swap_stacks(&sink->code, &suspended->stacks);
+    rollup_pause_input(sink->rollup, sink->input.has_allocations);
+    sink->input = (struct current_input){0};
+    return suspended;
+}
+
+void sink_input_resume(struct sink *sink, struct suspended_input *input)
+{
+    sink->input = input->input;
+    code_swap_stacks(&sink->code, &input->stacks);
+    ARRAY_FREE(&input->stacks.stacks);
+    ARRAY_FREE(&input->stacks.kept_ids);
+    free(input);
+}
+
 static void settle_process(struct sink *sink, uint32_t upid)
 {
     static const char *const coverage_words[] = {
@@ -92,13 +116,14 @@ static void settle_allocations(struct sink *sink)
     if (!sink->input.has_allocations) {
         STORE_RUN(sink->store,
                   "UPDATE _thread SET " ALLOCATION_COLUMNS
-                  " = (NULL, NULL, NULL, NULL, NULL) WHERE utid >= ?",
-                  cell_id(sink->input.first_utid));
+                  " = (NULL, NULL, NULL, NULL, NULL) WHERE utid >= ? AND upid BETWEEN ? AND ?",
+                  cell_id(sink->input.first_utid), cell_id(sink->input.first_upid),
+                  cell_id(sink->input.last_upid));
         return;
     }
-    STORE_RUN(sink->store, "UPDATE _track SET has_allocations = 1 WHERE id >= ?",
-              cell_id(sink->input.first_track_id));
-    for (uint32_t upid = sink->input.first_upid; upid <= sink->processes.count; upid++)
+    STORE_RUN(sink->store, "UPDATE _track SET has_allocations = 1 WHERE id >= ? AND input_id = ?",
+              cell_id(sink->input.first_track_id), cell_id(sink->input.id));
+    for (uint32_t upid = sink->input.first_upid; upid <= sink->input.last_upid; upid++)
         settle_process(sink, upid);
 }
 

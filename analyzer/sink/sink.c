@@ -39,11 +39,20 @@ void sink_report_count(struct sink *sink, const char *kind, uint64_t count, cons
     free(message);
 }
 
-uint32_t sink_process(struct sink *sink, const struct sink_process *process)
+static uint32_t add_process(struct sink *sink)
 {
     ARRAY_PUSH(&sink->processes, (struct allocation_totals){0});
-    const uint32_t upid = (uint32_t)sink->processes.count;
+    return sink->input.last_upid = (uint32_t)sink->processes.count;
+}
+
+uint32_t sink_process_begin(struct sink *sink)
+{
     sink_input_period(sink, sink->recorded);
+    return add_process(sink);
+}
+
+void sink_process(struct sink *sink, uint32_t upid, const struct sink_process *process)
+{
     char *cmdline = shell_join(process->arguments, process->argument_count);
     STORE_INSERT(sink->store, "_process", cell_id(upid), cell_id(sink->input.id),
                  cell_known(process->pid), cell_text(process->name), cell_text(cmdline),
@@ -57,13 +66,11 @@ uint32_t sink_process(struct sink *sink, const struct sink_process *process)
         STORE_INSERT(sink->store, "_argument", cell_id(upid), cell_integer((int64_t)index),
                      cell_text(process->arguments[index]));
     lineage_add(&sink->lineage, upid, process);
-    return upid;
 }
 
 uint32_t sink_foreign_process(struct sink *sink, const struct sink_foreign_process *process)
 {
-    ARRAY_PUSH(&sink->processes, (struct allocation_totals){0});
-    const uint32_t upid = (uint32_t)sink->processes.count;
+    const uint32_t upid = add_process(sink);
     sink_input_period(sink, (struct sink_period){process->start_ts, process->end_ts});
     STORE_RUN(sink->store,
               "INSERT INTO _process(upid, input_id, pid, name, start_ts, end_ts, start_wall_time)"

@@ -76,6 +76,11 @@ void sink_input_begin(struct sink *sink, const struct sink_input *input);
 /* Ends the input's remaining threads as unfinished, each at its last event. */
 void sink_input_end(struct sink *sink);
 
+/* Sets the current input aside, so that others can be fed before it goes on. Once resumed it may
+ * begin no process. */
+struct suspended_input *sink_input_suspend(struct sink *sink);
+void sink_input_resume(struct sink *sink, struct suspended_input *input);
+
 /* Says that the input records allocations, so that none means 0 and not NULL. The first
  * allocation or release says so too. */
 void sink_expect_allocations(struct sink *sink);
@@ -148,7 +153,10 @@ struct sink_heartbeat {
 };
 
 /* Returns the upid. */
-uint32_t sink_process(struct sink *sink, const struct sink_process *process);
+uint32_t sink_process_begin(struct sink *sink);
+
+/* Once, before the input ends and before anything else is stated of the process. */
+void sink_process(struct sink *sink, uint32_t upid, const struct sink_process *process);
 
 /* A process in another tool's profile. Numbers are SINK_UNKNOWN and the name NULL where not
  * given. */

@@ -53,6 +53,7 @@ struct sink {
     struct current_input {
         uint32_t id;
         uint32_t first_upid;
+        uint32_t last_upid;
         uint32_t first_utid;
         uint32_t first_track_id;
         int64_t first_span_id;

@@ -85,6 +85,11 @@ void work_prepare(struct sink *sink)
     store_add_function(sink->store, "paused", 4, paused, &sink->input.pauses);
 }
 
+/* Later rows may be of an input that was fed while this one was suspended. */
+#define OF_INPUT "id >= ?1 AND coalesce(upid BETWEEN ?2 AND ?3, 1)"
+#define INPUT_CELLS(input) \
+    cell_id((input).first_span_id), cell_id((input).first_upid), cell_id((input).last_upid)
+
 void work_settle(struct sink *sink)
 {
     STORE_RUN(sink->store,
@@ -96,19 +101,20 @@ void work_settle(struct sink *sink)
         STORE_RUN(sink->store,
                   "INSERT INTO _flow SELECT NULL, * FROM (SELECT coalesce(lag(id) OVER"
                   " (PARTITION BY upid, coalesce(serial, -id) ORDER BY ts, id), pass_id) AS out, id"
-                  " FROM _work WHERE id >= ? AND is_task AND ts NOT NULL) WHERE out NOT NULL",
-                  cell_id(sink->input.first_span_id));
+                  " FROM _work WHERE " OF_INPUT " AND is_task AND ts NOT NULL) WHERE out NOT NULL",
+                  INPUT_CELLS(sink->input));
     if (sink->input.pauses.all.count == 0)
         return;
     pauses_merge(&sink->input.pauses);
     STORE_RUN(sink->store,
               "UPDATE _work SET gc_dur = paused(upid, utid, ts, dur)"
-              " WHERE id >= ? AND gc_dur IS NULL AND ts IS NOT NULL",
-              cell_id(sink->input.first_span_id));
+              " WHERE " OF_INPUT " AND gc_dur IS NULL AND ts IS NOT NULL",
+              INPUT_CELLS(sink->input));
     STORE_RUN(sink->store,
               "UPDATE _process_cost SET gc_dur = paused(upid, 0, 0, ?)"
-              " WHERE upid >= ? AND gc_dur IS NULL",
-              cell_integer(INT64_MAX), cell_id(sink->input.first_upid));
+              " WHERE upid BETWEEN ? AND ? AND gc_dur IS NULL",
+              cell_integer(INT64_MAX), cell_id(sink->input.first_upid),
+              cell_id(sink->input.last_upid));
     store_wait(sink->store);
     ARRAY_FREE(&sink->input.pauses.all);
 }

@@ -49,8 +49,13 @@ static bool scan_settled(struct catalog *catalog, struct chunk_file *file, const
     const size_t chunk_count = catalog->chunks.count;
     for (int attempt = 0; attempt < SCAN_ATTEMPTS; attempt++) {
         const struct chunk_header before = first_header(file);
-        if (!measure(file, error) || !chunk_file_scan(file, &catalog->tools, &catalog->chunks,
-                                                      &catalog->problems, where, error))
+        if (!measure(file, error))
+            return false;
+        if (memcmp(&before, &file->first, sizeof before) != 0 || file->size < file->whole_size)
+            file->whole_size = 0;
+        file->first = before;
+        if (!chunk_file_scan(file, &catalog->tools, &catalog->chunks, &catalog->problems, where,
+                             error))
             return false;
         const struct chunk_header after = first_header(file);
         if (memcmp(&before, &after, sizeof before) == 0)
@@ -59,6 +64,23 @@ static bool scan_settled(struct catalog *catalog, struct chunk_file *file, const
         catalog->chunks.count = chunk_count;
     }
     return true;
+}
+
+/* Takes the descriptor and the path. One that was scanned before keeps how far that got. */
+static struct chunk_file *keep_file(struct catalog *catalog, int descriptor, char *path)
+{
+    struct chunk_file *file = catalog->files;
+    while (file < catalog->files + catalog->file_count && strcmp(file->path, path) != 0)
+        file++;
+    if (file == catalog->files + catalog->file_count) {
+        catalog->file_count++;
+    } else {
+        close(file->descriptor);
+        free(file->path);
+    }
+    file->descriptor = descriptor;
+    file->path = path;
+    return file;
 }
 
 /* Takes the path. A file that is missing is passed over. */
@@ -71,8 +93,7 @@ static bool scan_file(struct catalog *catalog, char *path, bool is_part, struct 
         free(path);
         return missing;
     }
-    struct chunk_file *file = &catalog->files[catalog->file_count++];
-    *file = (struct chunk_file){.descriptor = descriptor, .path = path};
+    struct chunk_file *file = keep_file(catalog, descriptor, path);
     if (!scan_settled(catalog, file, is_part ? basename(path) : "", error))
         return false;
     catalog->totals.bytes += file->size;
@@ -103,7 +124,14 @@ static bool scan_parts(struct catalog *catalog, const struct ring_image *ring, s
     return true;
 }
 
-static int by_sequence(const void *left, const void *right)
+bool catalog_scan_again(struct catalog *catalog, const struct ring_image *ring, struct error *error)
+{
+    catalog->totals.bytes = catalog->totals.files = 0;
+    return scan_file(catalog, strdup(catalog->trace_path), false, error) &&
+           scan_parts(catalog, ring, error);
+}
+
+int chunks_by_sequence(const void *left, const void *right)
 {
     const uint64_t a = ((const struct chunk_place *)left)->header.sequence;
     const uint64_t b = ((const struct chunk_place *)right)->header.sequence;
@@ -126,10 +154,10 @@ static void put_in_order(struct catalog *catalog)
                          "chunks of another recording, from byte %" PRIu64 " on, were skipped",
                          chunks->items[i].offset);
     }
-    qsort(chunks->items, kept, sizeof chunks->items[0], by_sequence);
+    qsort(chunks->items, kept, sizeof chunks->items[0], chunks_by_sequence);
     chunks->count = 1;
     for (size_t i = 1; i < kept; i++) {
-        if (by_sequence(&chunks->items[i], &chunks->items[chunks->count - 1]) != 0)
+        if (chunks_by_sequence(&chunks->items[i], &chunks->items[chunks->count - 1]) != 0)
             chunks->items[chunks->count++] = chunks->items[i];
     }
 }
@@ -199,8 +227,8 @@ static bool lacks_last_chunks(const struct catalog *catalog, const struct ring_i
     return lacks && !ring->is_alive && ring->header->losses[LOSS_WRITE_FAILED] == 0;
 }
 
-static bool join_ring(struct catalog *catalog, const struct ring_image *ring,
-                      const struct fold_witness *witness, struct error *error)
+bool catalog_join_ring(struct catalog *catalog, const struct ring_image *ring,
+                       const struct fold_witness *witness, struct error *error)
 {
     chunk_list *chunks = &catalog->chunks;
     if (chunks->count > 0 && chunks->items[0].header.recording_id != ring->header->recording_id) {
@@ -243,9 +271,8 @@ static bool join_ring(struct catalog *catalog, const struct ring_image *ring,
     return true;
 }
 
-/* Sets `*usable` if there is a ring file with something in it. */
-static bool read_ring(struct catalog *catalog, struct ring_image *ring, bool *usable,
-                      struct error *error)
+bool catalog_read_ring(struct catalog *catalog, struct ring_image *ring, bool *usable,
+                       struct error *error)
 {
     const int descriptor = open_for_reading(catalog->ring_path);
     if (descriptor < 0)
@@ -294,14 +321,14 @@ bool catalog_open(struct catalog *catalog, const char *path, const struct fold_w
 
     struct ring_image ring = {0};
     bool has_ring = false;
-    bool done = read_ring(catalog, &ring, &has_ring, error);
+    bool done = catalog_read_ring(catalog, &ring, &has_ring, error);
     if (done && !is_renamed_ring)
         done = scan_file(catalog, strdup(catalog->trace_path), false, error) &&
                (was_never_rotated(catalog) || scan_parts(catalog, has_ring ? &ring : NULL, error));
     if (done)
         put_in_order(catalog);
     if (done && has_ring)
-        done = join_ring(catalog, &ring, witness, error);
+        done = catalog_join_ring(catalog, &ring, witness, error);
     ring_image_release(&ring);
     if (done && catalog->chunks.count == 0)
         return explain_emptiness(catalog, path, error);

@@ -27,6 +27,19 @@ void catalog_release(struct catalog *catalog);
 /* Brings the totals of chunks and events up to date. */
 void catalog_count(struct catalog *catalog);
 
+/* The steps of catalog_open(), for a recording that goes on. The first sets `*usable` if there is a
+ * ring file with something in it. The second appends the chunks that are new in each file. */
+struct ring_image;
+bool catalog_read_ring(struct catalog *catalog, struct ring_image *ring, bool *usable,
+                       struct error *error);
+bool catalog_scan_again(struct catalog *catalog, const struct ring_image *ring,
+                        struct error *error);
+bool catalog_join_ring(struct catalog *catalog, const struct ring_image *ring,
+                       const struct fold_witness *witness, struct error *error);
+
+/* For qsort(). */
+int chunks_by_sequence(const void *left, const void *right);
+
 /* Like chunk_load(), but notes why a chunk is skipped. */
 enum chunk_load catalog_load(struct catalog *catalog, const struct chunk_place *chunk,
                              uint32_t wanted, struct chunk_parts *parts, struct error *error);

@@ -224,10 +224,10 @@ bool chunk_file_scan(struct chunk_file *file, struct chunk_tools *tools, chunk_l
     union header_bytes raw;
     struct search search;
     search.start = search.size = 0;
-    uint64_t valid_end = 0;
+    uint64_t valid_end = file->whole_size;
     uint64_t wasted = 0;
     bool ends_cut = false;
-    for (uint64_t offset = 0; offset < file->size;) {
+    for (uint64_t offset = valid_end; offset < file->size;) {
         enum verdict verdict = read_header(file, tools->crc, offset, &raw);
         if (verdict == VALID)
             verdict = read_payload(file, tools, offset, &raw.header);

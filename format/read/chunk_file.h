@@ -12,7 +12,8 @@ struct chunk_file {
     int descriptor;
     char *path;
     uint64_t size;
-    uint64_t whole_size; /* without a last chunk that is cut short */
+    uint64_t whole_size;       /* without a last chunk that is cut short */
+    struct chunk_header first; /* as it was at the last scan */
 };
 
 struct chunk_place {
@@ -46,8 +47,9 @@ struct chunk_tools {
 bool chunk_tools_init(struct chunk_tools *tools);
 void chunk_tools_release(struct chunk_tools *tools);
 
-/* Appends the file's valid chunks, and notes the bytes between them as damage, as being in
- * `where` unless that is empty. False on an I/O error or a chunk that is too new. */
+/* Appends the file's valid chunks from its `whole_size` on, and notes the bytes between them as
+ * damage, as being in `where` unless that is empty. False on an I/O error or a chunk that is too
+ * new. */
 bool chunk_file_scan(struct chunk_file *file, struct chunk_tools *tools, chunk_list *chunks,
                      struct problems *problems, const char *where, struct error *error);
 

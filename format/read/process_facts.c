@@ -13,6 +13,7 @@ struct gatherer {
     struct process_facts *facts;
     struct texts *texts;
     bool in_last_chunk;
+    bool in_ring_file;
     struct trace_window *window;
     bool in_first_file;                  /* of the window */
     const struct trace_window *tuned_in; /* where the last tuning was met */
@@ -159,6 +160,7 @@ static bool take_thread(struct gatherer *gatherer, const struct record *record)
         .name = texts_number(gatherer->texts, record->text, record->text_size),
         .tid = record_value(record, THREAD_TID, -1),
         .start_time = start_time < 0 ? 0 : start_time,
+        .is_estimated = gatherer->in_ring_file,
         .order = facts->threads.count,
         .times = {-1, -1},
         .window = -1,
@@ -364,9 +366,15 @@ static void merge_threads(struct process_facts *facts)
             *++last = threads[i];
         else if (threads[i].name != 0)
             last->name = threads[i].name;
+        if (last->is_estimated && threads[i].start_time != 0) {
+            last->start_time = threads[i].start_time;
+            last->is_estimated = threads[i].is_estimated;
+        }
         take_reading(last, &threads[i], facts->windows.items);
     }
     facts->threads.count = (size_t)(last - threads) + 1;
+    for (size_t i = 0; i < facts->threads.count; i++)
+        threads[i].order = 0; /* before any that are read later */
 }
 
 static void note_unknown_chunks(struct catalog *catalog)
@@ -421,28 +429,19 @@ static void note_truncation(const struct trace_process *process, struct catalog 
                      "truncated: it has no ending, and no usable ring file is beside it");
 }
 
-bool process_facts_read(struct process_facts *facts, struct catalog *catalog, struct texts *texts,
-                        struct error *error)
+bool process_facts_add(struct process_facts *facts, struct catalog *catalog, size_t first,
+                       struct texts *texts, struct error *error)
 {
     struct trace_process *process = &facts->process;
-    *process = (struct trace_process){
-        .recording_id = catalog->chunks.items[0].header.recording_id,
-        .pid = -1,
-        .parent_pid = -1,
-        .start_time = -1,
-        .start_wall_time = -1,
-        .last_time = -1,
-        .exit_code = -1,
-    };
     struct gatherer gatherer = {.facts = facts, .texts = texts};
-    struct chunk_parts parts = {0};
-    if (!windows_find(&facts->windows, catalog,
-                      has_holes(&catalog->chunks) && is_flight_recorder(catalog, &parts))) {
-        free(parts.bytes.items);
-        return error_set(error, "%s: %s", catalog->trace_path, strerror(ENOMEM));
+    if (first > 0) {
+        gatherer.window = &facts->windows.items[facts->windows.count - 1];
+        gatherer.tuned_in = gatherer.window;
+        process->last_time = facts->last_stored_time;
     }
+    struct chunk_parts parts = {0};
     bool done = true;
-    for (size_t i = 0; done && i < catalog->chunks.count; i++) {
+    for (size_t i = first; done && i < catalog->chunks.count; i++) {
         struct trace_window *window = &facts->windows.items[catalog->chunks.items[i].window];
         if (i == 0 || window != gatherer.window) {
             gatherer.window = window;
@@ -450,7 +449,10 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
             window->first_live_sample = facts->code.live_samples.count;
         }
         gatherer.in_last_chunk = i + 1 == catalog->chunks.count;
+        gatherer.in_ring_file = catalog->chunks.items[i].file == &catalog->recovered;
         done = read_chunk(&gatherer, catalog, &catalog->chunks.items[i], &parts, error);
+        if (!gatherer.in_ring_file)
+            facts->last_stored_time = process->last_time;
     }
     free(parts.bytes.items);
     windows_settle(&facts->windows, process);
@@ -473,13 +475,39 @@ bool process_facts_read(struct process_facts *facts, struct catalog *catalog, st
     code_facts_publish(&facts->code, process);
     process->statuses = facts->statuses.items;
     process->status_count = facts->statuses.count;
+    return done;
+}
 
+bool process_facts_read(struct process_facts *facts, struct catalog *catalog, struct texts *texts,
+                        struct error *error)
+{
+    struct trace_process *process = &facts->process;
+    *process = (struct trace_process){
+        .recording_id = catalog->chunks.items[0].header.recording_id,
+        .pid = -1,
+        .parent_pid = -1,
+        .start_time = -1,
+        .start_wall_time = -1,
+        .last_time = -1,
+        .exit_code = -1,
+    };
+    struct chunk_parts parts = {0};
+    const bool has_windows =
+        windows_find(&facts->windows, catalog,
+                     has_holes(&catalog->chunks) && is_flight_recorder(catalog, &parts));
+    free(parts.bytes.items);
+    return has_windows ? process_facts_add(facts, catalog, 0, texts, error)
+                       : error_set(error, "%s: %s", catalog->trace_path, strerror(ENOMEM));
+}
+
+void process_facts_note_problems(const struct process_facts *facts, struct catalog *catalog)
+{
+    const struct trace_process *process = &facts->process;
     note_unknown_chunks(catalog);
     note_truncation(process, catalog);
     for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
         problems_add_loss(&catalog->problems, cause, facts->losses[cause]);
     problems_add_notices(&catalog->problems, process->notices, process->notice_count);
-    return done;
 }
 
 void process_facts_release(struct process_facts *facts)

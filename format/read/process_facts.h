@@ -12,6 +12,7 @@ struct thread_facts {
     uint32_t name; /* the last that it had */
     int64_t tid;
     int64_t start_time; /* 0: unknown */
+    bool is_estimated;  /* from the ring file, by a clock that the drain may yet correct */
     uint64_t order;
     int64_t times[CORE_SERIAL];  /* by enum core_value */
     int64_t unseen[CORE_SERIAL]; /* the part of them that is outside the windows */
@@ -20,6 +21,7 @@ struct thread_facts {
 
 struct process_facts {
     struct trace_process process;
+    int64_t last_stored_time; /* `last_time` without the ring file */
     uint64_t losses[LOSS_CAUSE_COUNT];
     LIST(const char *) arguments;
     LIST(struct trace_label) labels;
@@ -34,9 +36,15 @@ struct process_facts {
     LIST(struct thread_facts) threads; /* by serial */
 };
 
-/* On zeroed facts. Also notes the losses, and what is missing from the catalog. */
+/* On zeroed facts. Also notes what is missing from the catalog. */
 bool process_facts_read(struct process_facts *facts, struct catalog *catalog, struct texts *texts,
                         struct error *error);
+/* Takes in the chunks from `first` on, which have their window. */
+bool process_facts_add(struct process_facts *facts, struct catalog *catalog, size_t first,
+                       struct texts *texts, struct error *error);
+
+/* Once no more are added: notes the losses and the notices. */
+void process_facts_note_problems(const struct process_facts *facts, struct catalog *catalog);
 void process_facts_release(struct process_facts *facts);
 
 /* NULL if no chunk lists it. */

@@ -224,6 +224,19 @@ struct trace_reader *trace_open_with(const char *path, const char *const *copies
                                      struct error *error);
 void trace_close(struct trace_reader *reader);
 
+/* The same for a recording that may go on. While it is followed, trace_next() stops short of the
+ * newest events and ends no span or thread, and what is known of the process is provisional. */
+struct trace_reader *trace_follow(const char *path, const char *const *copies, size_t count,
+                                  struct error *error);
+bool trace_is_followed(const struct trace_reader *reader);
+
+/* Each only while it is followed, and not between two events. The first takes in what was written
+ * since, and stops following if that is all. It gives false if the recording is to be opened anew:
+ * it was replaced, chunks were missed, or over half of all that was read has been rotated away.
+ * After the second the rest comes, as if the recording ended there. */
+bool trace_catch_up(struct trace_reader *reader);
+void trace_stop_following(struct trace_reader *reader);
+
 /* Complete from trace_open() on; valid until trace_close(). */
 const struct trace_process *trace_process(const struct trace_reader *reader);
 const struct trace_totals *trace_totals(const struct trace_reader *reader);

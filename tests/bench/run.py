@@ -7,6 +7,7 @@ import allocations
 import browsing
 import building
 import cpu_samples
+import following
 import importing
 import processes
 import recording
@@ -33,6 +34,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "directory": importing.clang_directory,
     "scale": scale.scale,
     "tui": browsing.browse,
+    "follow": following.refresh,
 }
 
 if __name__ == "__main__":

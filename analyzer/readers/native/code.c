@@ -5,17 +5,13 @@
 #include "analyzer/symbols/symbols_file.h"
 
 #include <string.h>
-
-struct traced_module {
-    struct named_module *named; /* NULL if the trace lacks it */
-    uint32_t id;                /* the sink's */
-    const char *problem;
-};
+#include <sys/param.h>
 
 static struct traced_module *module_of(const struct native_code *code, uint32_t id)
 {
-    return id < code->process->module_count && code->modules[id].named != NULL ? &code->modules[id]
-                                                                               : NULL;
+    return id < code->modules.count && code->modules.items[id].named != NULL
+               ? &code->modules.items[id]
+               : NULL;
 }
 
 /* 0 if the trace lacks the frame. */
@@ -53,19 +49,20 @@ static uint32_t feed_frame(struct native_code *code, uint32_t traced_id)
 static void feed_stacks(struct native_code *code)
 {
     const struct trace_process *process = code->process;
-    uint32_t *frames = memory_zeroed(process->frame_count + 1, sizeof *frames);
-    for (size_t id = 1; id < process->frame_count; id++)
-        frames[id] = feed_frame(code, (uint32_t)id);
-    for (size_t id = 1; id < process->stack_count; id++) {
+    for (size_t id = code->frames.count; id < process->frame_count; id++) {
+        const uint32_t frame = id > 0 ? feed_frame(code, (uint32_t)id) : 0;
+        ARRAY_PUSH(&code->frames, frame);
+    }
+    for (size_t id = MAX(code->stack_count, 1); id < process->stack_count; id++) {
         const struct trace_stack *stack = &process->stacks[id];
         sink_stack(code->sink, stack->caller,
-                   stack->frame < process->frame_count ? frames[stack->frame] : 0);
+                   stack->frame < process->frame_count ? code->frames.items[stack->frame] : 0);
         ocaml_runtime_note_stack(&code->ocaml, (uint32_t)id, stack->caller, stack->frame);
     }
-    free(frames);
+    code->stack_count = process->stack_count;
 }
 
-void native_code_begin(struct native_code *code, const char *trace_path, uint32_t upid)
+static void find_names(struct native_code *code, const char *trace_path)
 {
     const struct trace_process *process = code->process;
     struct error error;
@@ -76,10 +73,17 @@ void native_code_begin(struct native_code *code, const char *trace_path, uint32_
     if (!perf_map_read(code->symbols, process, trace_path, &error))
         sink_diagnostic(code->sink, "unusable_perf_map", 1, error.message);
     code->generated = perf_map_module(code->symbols, process);
-    code->modules = memory_zeroed(process->module_count + 1, sizeof *code->modules);
-    for (uint32_t id = 1; id < process->module_count; id++) {
-        struct traced_module *module = &code->modules[id];
-        module->named = symbols_traced_module(code->symbols, process, id);
+}
+
+void native_code_feed(struct native_code *code, const char *trace_path, uint32_t upid)
+{
+    const struct trace_process *process = code->process;
+    if (code->modules.count < process->module_count || code->frames.count < process->frame_count)
+        find_names(code, trace_path);
+    for (uint32_t id = (uint32_t)code->modules.count; id < process->module_count; id++) {
+        ARRAY_PUSH(&code->modules, (struct traced_module){0});
+        struct traced_module *module = &code->modules.items[id];
+        module->named = id > 0 ? symbols_traced_module(code->symbols, process, id) : NULL;
         if (module->named == NULL)
             continue;
         module->id = sink_module(code->sink, module->named->path, module->named->build_id,
@@ -112,8 +116,8 @@ uint32_t native_code_name(struct native_code *code, const char *name)
 void native_code_end(struct native_code *code)
 {
     bool is_ocaml = false;
-    for (size_t id = 1; id < code->process->module_count; id++) {
-        const struct traced_module *module = &code->modules[id];
+    for (size_t id = 1; id < code->modules.count; id++) {
+        const struct traced_module *module = &code->modules.items[id];
         is_ocaml |= module->named != NULL && module->named->is_ocaml;
         if (module->named != NULL && module->named->debug_problem != NULL)
             sink_diagnostic(code->sink, "unusable_debug_info", 1, module->named->debug_problem);
@@ -130,6 +134,7 @@ void native_code_end(struct native_code *code)
             code->sink, "ocaml_heap_missing", 1,
             "an OCaml program, whose own heap malloc does not see; to record it, link "
             "the passtrace package and call Passtrace.start (): see docs/instrument/ocaml.md");
-    free(code->modules);
+    ARRAY_FREE(&code->modules);
+    ARRAY_FREE(&code->frames);
     ocaml_runtime_free(&code->ocaml);
 }

@@ -28,6 +28,9 @@ struct feed {
     const struct read_progress *progress;
     uint64_t event_count;
     bool is_stopped;
+    bool is_described; /* the sink has the facts of its process */
+    size_t heaps_fed;
+    const char *path;
     struct native_code code;
     struct native_tunings tunings;
     uint32_t upid;
@@ -125,7 +128,7 @@ static void feed_alloc_mode(struct feed *feed, const struct trace_process *proce
         sink_limit_coverage(sink, COVERAGE_SINCE_FORK);
     if (process->alloc_mode < ALLOC_COUNTS)
         return;
-    native_feed_resident(sink, process, feed->upid, feed->default_heap);
+    sink_resident(sink, feed->upid, &(struct sink_resident){.malloc_heap = feed->default_heap});
     if ((process->flags & PROCESS_OWN_ALLOCATOR) != 0) {
         /* rustc's executable only calls its library, so nothing is missed that could be mended. */
         if (process->program == NULL || strcmp(process->program, "rustc") != 0)
@@ -137,8 +140,25 @@ static void feed_alloc_mode(struct feed *feed, const struct trace_process *proce
     } else {
         sink_expect_allocations(sink);
     }
-    for (size_t index = 0; index < process->heap_count; index++)
-        feed_heap(feed, &process->heaps[index]);
+}
+
+/* What the events may refer to, as far as it is new. */
+static void feed_definitions(struct feed *feed)
+{
+    const struct trace_process *process = trace_process(feed->reader);
+    native_code_feed(&feed->code, feed->path, feed->upid);
+    while (process->alloc_mode >= ALLOC_COUNTS && feed->heaps_fed < process->heap_count)
+        feed_heap(feed, &process->heaps[feed->heaps_fed++]);
+}
+
+/* Once the facts are final: at the start, unless the recording is followed. */
+static void describe_process(struct feed *feed)
+{
+    const struct trace_process *process = trace_process(feed->reader);
+    native_feed_process(feed->sink, feed->upid, process);
+    if (process->alloc_mode >= ALLOC_COUNTS)
+        native_feed_resident(feed->sink, process, feed->upid, feed->default_heap);
+    feed->is_described = true;
 }
 
 static void feed_thread_start(struct feed *feed, const struct trace_event *event)
@@ -427,26 +447,27 @@ static void feed_problems(const struct feed *feed)
     }
 }
 
-struct feed *native_open(const char *path, const copy_paths *copies, struct sink *sink,
-                         struct symbols *symbols, const struct read_progress *progress,
-                         struct error *error)
+struct feed *native_start(struct trace_reader *reader, const char *path, struct sink *sink,
+                          struct symbols *symbols, const struct read_progress *progress)
 {
-    struct trace_reader *reader = trace_open_with(path, copies->items, copies->count, error);
     if (reader == NULL)
         return NULL;
     const struct trace_process *process = trace_process(reader);
     struct feed *feed = memory_zeroed(1, sizeof *feed);
-    *feed = (struct feed){.reader = reader, .sink = sink, .progress = progress};
+    *feed = (struct feed){.reader = reader, .sink = sink, .progress = progress, .path = path};
     feed->default_heap = sink_name(sink, "malloc", strlen("malloc"));
     feed->mapped_heap = sink_name(sink, MAPPED_HEAP, strlen(MAPPED_HEAP));
-    feed->upid = native_feed_process(sink, process);
+    feed->upid = sink_process_begin(sink);
+    native_feed_unknown(sink, process);
     feed->arguments = (struct native_arguments){.reader = reader, .sink = sink};
     feed->requests =
         (struct native_requests){reader, sink, .all = requests_create(sink, feed->upid)};
     feed->fibers = fibers_create(sink, feed->upid);
     feed->code = (struct native_code){.sink = sink, .symbols = symbols, .process = process};
-    native_code_begin(&feed->code, path, feed->upid);
     feed_alloc_mode(feed, process);
+    if (!trace_is_followed(reader))
+        describe_process(feed);
+    feed_definitions(feed);
     enter_window(feed);
     feed->tunings =
         (struct native_tunings){.sink = sink,
@@ -454,9 +475,27 @@ struct feed *native_open(const char *path, const copy_paths *copies, struct sink
                                 .requests = feed->requests.all,
                                 .upid = feed->upid,
                                 .mapped_heap = feed->mapped_heap,
-                                .malloc_heaps = {feed->default_heap, feed->code.ocaml.heap}};
-    native_tunings_begin(&feed->tunings);
+                                .malloc_heaps = {feed->default_heap, feed->code.ocaml.heap},
+                                .mode = process->alloc_mode};
+    native_tunings_learn(&feed->tunings, trace_is_followed(reader));
     return feed;
+}
+
+struct feed *native_open(const char *path, const copy_paths *copies, struct sink *sink,
+                         struct symbols *symbols, const struct read_progress *progress,
+                         struct error *error)
+{
+    return native_start(trace_open_with(path, copies->items, copies->count, error), path, sink,
+                        symbols, progress);
+}
+
+void native_feed_all(struct feed *feed)
+{
+    feed_definitions(feed);
+    feed->tunings.malloc_heaps[1] = feed->code.ocaml.heap;
+    native_tunings_learn(&feed->tunings, trace_is_followed(feed->reader));
+    for (const struct trace_event *event; (event = native_next(feed)) != NULL;)
+        native_feed(feed, event);
 }
 
 const struct trace_process *native_process(const struct feed *feed)
@@ -487,6 +526,8 @@ static void finish_async(struct feed *feed)
 bool native_close(struct feed *feed, struct error *error)
 {
     native_tunings_end(&feed->tunings);
+    if (!feed->is_described)
+        describe_process(feed);
     if (!feed->is_stopped)
         feed_problems(feed);
     if (feed->cpu_hz > 0)
@@ -512,8 +553,7 @@ static bool read_trace(const char *path, const copy_paths *copies, struct sink *
     struct feed *feed = native_open(path, copies, sink, symbols, progress, error);
     if (feed == NULL)
         return false;
-    for (const struct trace_event *event; (event = native_next(feed)) != NULL;)
-        native_feed(feed, event);
+    native_feed_all(feed);
     return native_close(feed, error);
 }
 

@@ -12,6 +12,14 @@ struct feed *native_open(const char *path, const copy_paths *copies, struct sink
                          struct symbols *symbols, const struct read_progress *progress,
                          struct error *error);
 
+/* The same with a reader, which it takes, or NULL. The path and the progress must last. */
+struct feed *native_start(struct trace_reader *reader, const char *path, struct sink *sink,
+                          struct symbols *symbols, const struct read_progress *progress);
+
+/* Feeds every event that the reader gives. Of one that is followed, call it after each catching up.
+ */
+void native_feed_all(struct feed *feed);
+
 const struct trace_process *native_process(const struct feed *feed);
 uint32_t native_upid(const struct feed *feed);
 

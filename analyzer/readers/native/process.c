@@ -81,7 +81,7 @@ void native_feed_resident(struct sink *sink, const struct trace_process *process
     }
 }
 
-static void feed_unknown(struct sink *sink, const struct trace_process *process)
+void native_feed_unknown(struct sink *sink, const struct trace_process *process)
 {
     const struct trace_window *windows = process->windows;
     if (windows[0].follows_loss && process->start_time >= 0)
@@ -92,7 +92,7 @@ static void feed_unknown(struct sink *sink, const struct trace_process *process)
                      UNKNOWN_BETWEEN_SNAPSHOTS);
 }
 
-uint32_t native_feed_process(struct sink *sink, const struct trace_process *process)
+void native_feed_process(struct sink *sink, uint32_t upid, const struct trace_process *process)
 {
     const struct sink_process row = {
         .pid = process->pid,
@@ -111,8 +111,7 @@ uint32_t native_feed_process(struct sink *sink, const struct trace_process *proc
         .arguments = process->arguments,
         .argument_count = process->argument_count,
     };
-    const uint32_t upid = sink_process(sink, &row);
-    feed_unknown(sink, process);
+    sink_process(sink, upid, &row);
     native_feed_snapshots(sink, process, upid);
     for (size_t index = 0; index < process->label_count; index++)
         sink_label(sink, upid, process->labels[index].key, process->labels[index].value);
@@ -129,7 +128,6 @@ uint32_t native_feed_process(struct sink *sink, const struct trace_process *proc
         };
         sink_heartbeat(sink, upid, &heartbeat);
     }
-    return upid;
 }
 
 struct recorded_process native_recorded(const struct trace_process *process)

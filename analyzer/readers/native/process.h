@@ -6,7 +6,10 @@
 #include "format/read/reader.h"
 
 /* With its labels and heartbeats. Returns the upid. */
-uint32_t native_feed_process(struct sink *sink, const struct trace_process *process);
+void native_feed_process(struct sink *sink, uint32_t upid, const struct trace_process *process);
+
+/* Before any event: the stretches outside its windows. */
+void native_feed_unknown(struct sink *sink, const struct trace_process *process);
 
 /* Has the peak resident size explained, if a heartbeat tells how much of it was files. */
 void native_feed_resident(struct sink *sink, const struct trace_process *process, uint32_t upid,

@@ -17,13 +17,12 @@ static int64_t time_of_next(const struct native_tunings *tunings)
                : INT64_MAX;
 }
 
-void native_tunings_begin(struct native_tunings *tunings)
+void native_tunings_learn(struct native_tunings *tunings, bool may_go_on)
 {
     const struct trace_process *process = tunings->process;
-    tunings->mode = process->alloc_mode;
     tunings->next_time = time_of_next(tunings);
-    for (size_t i = 0; i < process->tuning_count; i++) {
-        const struct trace_tuning *tuning = &process->tunings[i];
+    for (; tunings->learned + may_go_on < process->tuning_count; tunings->learned++) {
+        const struct trace_tuning *tuning = &process->tunings[tunings->learned];
         const int64_t end = tuning->end < process->last_time ? tuning->end : process->last_time;
         if (tuning->values[TUNING_PAUSED] != 0)
             sink_unknown(tunings->sink, (struct time_range){tuning->values[TUNING_TIME], end},

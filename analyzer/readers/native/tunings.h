@@ -14,10 +14,11 @@ struct native_tunings {
     uint32_t upid;
     uint32_t mapped_heap;
     uint32_t malloc_heaps[2]; /* the default one, and what a runtime takes of it or 0 */
+    enum alloc_mode mode;
 
+    size_t learned;
     size_t next;
     int64_t next_time; /* when native_tunings_advance() is due */
-    enum alloc_mode mode;
     bool is_paused;
     bool misses_malloc_releases; /* of blocks that are no samples */
     bool misses_unmappings;
@@ -25,8 +26,9 @@ struct native_tunings {
     int64_t forgotten_bytes;
 };
 
-/* With the first fields set, before any event. */
-void native_tunings_begin(struct native_tunings *tunings);
+/* With the first fields set, before any event, and again when the process has more. If it may go
+ * on, the end of its last one is not known. */
+void native_tunings_learn(struct native_tunings *tunings, bool may_go_on);
 void native_tunings_advance(struct native_tunings *tunings, int64_t time);
 
 /* After the last event. Says what is not known. */

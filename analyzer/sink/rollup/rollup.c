@@ -336,9 +336,14 @@ void rollup_leave(struct rollup *rollup, struct open_names *open, struct rollup_
     free(place->loose_detail);
 }
 
-struct rollup_overflow rollup_end_input(struct rollup *rollup, bool has_allocations)
+void rollup_pause_input(struct rollup *rollup, bool has_allocations)
 {
     ARRAY_PUSH(&rollup->inputs, has_allocations);
+}
+
+struct rollup_overflow rollup_end_input(struct rollup *rollup, bool has_allocations)
+{
+    rollup_pause_input(rollup, has_allocations);
     const struct rollup_overflow overflow = rollup->overflow;
     rollup->overflow = (struct rollup_overflow){0};
     return overflow;

@@ -79,4 +79,7 @@ void rollup_detail_row(const struct rollup *rollup, uint32_t row, uint32_t *name
 /* Only at its end is it known whether an input has allocation data. */
 struct rollup_overflow rollup_end_input(struct rollup *rollup, bool has_allocations);
 
+/* The same for an input that will go on after others. */
+void rollup_pause_input(struct rollup *rollup, bool has_allocations);
+
 #endif

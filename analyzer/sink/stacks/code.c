@@ -146,6 +146,15 @@ uint32_t code_keep_stack(struct code *code, uint32_t stack)
     return kept;
 }
 
+void code_swap_stacks(struct code *code, struct input_stacks *other)
+{
+    const struct input_stacks own = {code->tree.stacks, code->kept_ids, code->called_stacks};
+    code->tree.stacks = other->stacks;
+    code->kept_ids = other->kept_ids;
+    code->called_stacks = other->called_stacks;
+    *other = own;
+}
+
 void code_end_input(struct code *code)
 {
     code->tree.stacks.count = code->kept_ids.count = 0;

@@ -6,6 +6,8 @@
 #include "analyzer/sink/sink.h"
 #include "analyzer/sink/stacks/weights.h"
 
+typedef ARRAY(uint32_t) stack_ids;
+
 struct code {
     struct store *store;
     bool keeps_stacks;
@@ -15,7 +17,7 @@ struct code {
     struct code_tree tree; /* its frames' ids are the database's; its stacks the current input's */
     struct code_weights *weights;
     ARRAY(struct frame_source) sources; /* of the frame that is being added */
-    ARRAY(uint32_t) kept_ids;           /* by stack minus one: its id in the database, or 0 */
+    stack_ids kept_ids;                 /* by stack minus one: its id in the database, or 0 */
     struct map kept_stacks;             /* by caller and frame */
     struct map called_stacks;           /* those of sink_call(), by caller and frame */
 };
@@ -33,6 +35,15 @@ uint32_t code_keep_stack(struct code *code, uint32_t stack);
 
 /* The same for a frame under one of the stacks in `stack`, or under 0. */
 uint32_t code_keep_call(struct code *code, uint32_t kept_caller, uint32_t frame);
+
+/* Those of an input that is set aside. */
+struct input_stacks {
+    tree_stacks stacks;
+    stack_ids kept_ids;
+    struct map called_stacks;
+};
+
+void code_swap_stacks(struct code *code, struct input_stacks *other);
 
 /* Forgets the input's stacks. */
 void code_end_input(struct code *code);

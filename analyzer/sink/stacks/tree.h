@@ -46,12 +46,14 @@ struct tree_stack {
     uint32_t frame;
 };
 
+typedef ARRAY(struct tree_stack) tree_stacks;
+
 struct code_tree {
     struct intern_table place_keys;
     ARRAY(struct place) places;
     ARRAY(struct tree_frame) frames;
     ARRAY(uint32_t) frame_places;
-    ARRAY(struct tree_stack) stacks; /* may be emptied between charges */
+    tree_stacks stacks; /* may be emptied between charges */
     uint32_t unknown_frame;
 };
 

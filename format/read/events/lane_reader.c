@@ -94,6 +94,8 @@ static bool close_step(struct lane_reader *lane, const struct lane_context *cont
         const struct thread_facts thread = thread_of(context, lane->thread_serial);
         plan->ends_thread = false;
         lane->thread_serial = 0;
+        core_times_raise(lane->core_times,
+                         &(struct record){.values = thread.times, .value_count = CORE_SERIAL});
         core_times_confine(lane->core_times, &thread, &context->facts.process);
         tell(lane, TRACE_THREAD_END, plan->life_flags, 0, plan->close_time);
         if (lane->core_times[CORE_CPU] >= 0)
@@ -384,7 +386,7 @@ bool lane_reader_next(struct lane_reader *lane, struct lane_context *context)
             lane->event.time = (int64_t)(next->first_tick * TICK_NS);
             lane->is_waiting = true;
             return true;
-        } else if (!lane->is_finished) {
+        } else if (!lane->is_finished && !context->is_followed) {
             context->loaded_bytes -= lane->decoder.loaded.bytes.capacity;
             decoder_release(&lane->decoder);
             plan_finish(lane, context);

@@ -12,6 +12,7 @@ struct lane_context {
     struct process_facts facts;
     struct texts texts;
     size_t loaded_bytes;
+    bool is_followed; /* a lane that runs out of chunks may get more */
     bool failed;
     struct error error;
 };
@@ -43,6 +44,7 @@ struct lane_reader {
     struct trace_event event;
     LIST(const struct chunk_place *) chunks;
     size_t next_chunk;
+    bool has_event;  /* lane_reader_next() last gave true */
     bool is_waiting; /* `event` has only a time: that of a chunk which is not loaded yet */
     bool is_continuous;
     bool is_finished;
@@ -62,7 +64,8 @@ struct lane_reader {
     int64_t core_times[CORE_SERIAL]; /* of its thread */
 };
 
-/* Sets `event`, or `is_waiting`. False at the lane's end, or if the context has failed. */
+/* Sets `event`, or `is_waiting`. False at the lane's end, which for one that is followed is only
+ * that of its chunks so far, or if the context has failed. */
 bool lane_reader_next(struct lane_reader *lane, struct lane_context *context);
 void lane_reader_release(struct lane_reader *lane);
 

@@ -23,7 +23,8 @@ void fixture_input(struct sink_fixture *fixture, const struct sink_process *proc
     if (fixture->upid != 0)
         sink_input_end(fixture->sink);
     sink_input_begin(fixture->sink, &(struct sink_input){.path = "input", .format = "test"});
-    fixture->upid = sink_process(fixture->sink, process != NULL ? process : &plain);
+    fixture->upid = sink_process_begin(fixture->sink);
+    sink_process(fixture->sink, fixture->upid, process != NULL ? process : &plain);
 }
 
 struct sink_track *fixture_thread(struct sink_fixture *fixture, int64_t tid)
