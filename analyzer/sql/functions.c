@@ -18,6 +18,8 @@ const struct sql_function sql_functions[] = {
     {"readable_date", "wall_time", "Nanoseconds since 1970 as a date and a time in UTC.", false},
     {"demangle", "symbol", "The source name of a C++, Rust or OCaml symbol; else the text.", false},
     {"call_path", "path_id", "A path of `call_tree` as text, such as `main > parse`.", false},
+    {"stack_path", "stack_id",
+     "A `stack` without the standard libraries, such as `main > parse (parse.c:12)`.", false},
     {"extract_arg", "arg_set_id, key", "The value of one of a slice's `args`.", false},
     {"level_at", "track_id, ts", "The value of a `counter_track` at a time; NULL before its first.",
      false},
@@ -33,6 +35,7 @@ const struct sql_function sql_functions[] = {
 /* Prepared at their first use, and kept until the connection closes. */
 struct look_ups {
     sqlite3_stmt *path;
+    sqlite3_stmt *stack;
     sqlite3_stmt *arg;
     sqlite3_stmt *level;
 };
@@ -120,6 +123,22 @@ static void give_path(sqlite3_context *call, int count, sqlite3_value **argument
                   count, arguments);
 }
 
+static void give_stack(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    struct look_ups *look_ups = sqlite3_user_data(call);
+    give_selected(call, &look_ups->stack, look_ups->stack ? NULL : schema_view_subquery("frame"),
+                  "WITH RECURSIVE up(id, caller_id, frame_id) AS ("
+                  " SELECT * FROM _stack WHERE id = ? UNION ALL"
+                  " SELECT c.* FROM up JOIN _stack c ON c.id = up.caller_id AND c.id < up.id),"
+                  "own AS (SELECT function, file, line, row_number() OVER (ORDER BY up.id DESC,"
+                  " position) AS place FROM up CROSS JOIN %z f ON f.id = frame_id"
+                  " WHERE NOT is_standard AND function <> '_start')"
+                  "SELECT group_concat(function || iif(place = 1 AND line IS NOT NULL, ' (' ||"
+                  " substr(file, length(rtrim(file, replace(file, '/', ''))) + 1) || ':' || line"
+                  " || ')', ''), ' > ') FROM (SELECT * FROM own ORDER BY place DESC)",
+                  count, arguments);
+}
+
 static void give_arg(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
@@ -149,6 +168,7 @@ static int free_look_ups(unsigned event, void *context, void *db, void *unused)
     struct look_ups *look_ups = context;
     sqlite3_trace_v2(db, 0, NULL, NULL);
     sqlite3_finalize(look_ups->path);
+    sqlite3_finalize(look_ups->stack);
     sqlite3_finalize(look_ups->arg);
     sqlite3_finalize(look_ups->level);
     free(look_ups);
@@ -167,6 +187,7 @@ bool sql_functions_register(sqlite3 *db, struct error *error)
         {"readable_date", 1, give_date},
         {"demangle", 1, give_demangled},
         {"call_path", 1, give_path},
+        {"stack_path", 1, give_stack},
         {"extract_arg", 2, give_arg},
         {"level_at", 2, give_level},
     };

@@ -13,6 +13,7 @@ import processes
 import recording
 import scale
 import triggering
+import serving
 import waiting
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
@@ -29,6 +30,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "cpu": cpu_samples.beside_perf,
     "uftrace": allocations.function_tracing,
     "waits": waiting.calls_that_do_not_block,
+    "redis": serving.production_settings,
     "passes": building.with_passes,
     "json": importing.big_json,
     "directory": importing.clang_directory,

@@ -1,20 +1,11 @@
 """Runs the commands of docs/time.md, and looks for what examples/ledger.c is written to do."""
 
 import gzip
-import re
 import shlex
 
 import harness
+from guides import commands_of, line_of
 from harness import ROOT
-
-COMMANDS = [line.split("#")[0].strip() for block in
-            re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/time.md").read_text())
-            for line in block.splitlines()]
-SOURCE = (ROOT / "examples/ledger.c").read_text().splitlines()
-
-
-def line_of(text):
-    return next(number for number, line in enumerate(SOURCE, 1) if text in line)
 
 
 @harness.skip_if_sanitized()
@@ -23,7 +14,7 @@ class Guide(harness.TestCase):
         (self.tmp / "examples").symlink_to(ROOT / "examples")
         (self.tmp / "build").symlink_to(harness.BUILD)
         said = {}
-        for command in COMMANDS:
+        for command in commands_of("docs/time.md"):
             program, *words = shlex.split(command)
             run = self.passtrace if program == "passtrace" else self.run_command
             said[" ".join(words)] = run(*([] if program == "passtrace" else [program]),
@@ -31,7 +22,7 @@ class Guide(harness.TestCase):
         self.assertEqual(said["record -o t -- ./ledger"], "148933 primes\n")
 
         hottest = r" self-cpu +share +cpu  %s\n[^\n]*  is_prime  ledger\.c:\d+"
-        sleep = rf" 10  usleep +store  ledger\.c:{line_of('usleep(')}"
+        sleep = rf" 10  usleep +store  ledger\.c:{line_of('examples/ledger.c', 'usleep(')}"
         for command, pattern in {
             "report t": r"(?s)outcome[^\n]*\n\n" + hottest % "function" + ".*" + sleep,
             "top t": hottest % "function",

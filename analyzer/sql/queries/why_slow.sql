@@ -1,0 +1,35 @@
+-- The slowest request or call: its spans, waits and locks
+WITH
+root AS MATERIALIZED (
+  SELECT * FROM span WHERE id = coalesce(
+    (SELECT id FROM request WHERE :name IS NULL ORDER BY dur DESC LIMIT 1),
+    (SELECT span_id FROM slowest_span JOIN span s ON s.id = span_id
+     WHERE iif(:name IS NULL, kind <> 'thread', s.name = :name) ORDER BY s.dur DESC LIMIT 1))),
+linked AS (SELECT id FROM root UNION SELECT span_id FROM request_span JOIN root ON request = root.id),
+part AS MATERIALIZED (
+  SELECT * FROM span
+  WHERE id IN (SELECT id FROM linked UNION SELECT d.id FROM linked, descendant_span(linked.id) d)),
+spent AS MATERIALIZED (
+  SELECT s.* FROM (SELECT DISTINCT utid FROM part) t CROSS JOIN root CROSS JOIN sample s
+  WHERE s.utid = t.utid AND s.ts BETWEEN root.ts AND root.ts + root.dur
+    AND span_id IN (SELECT id FROM part)),
+step(ts, place, dur, utid, what, is_kept) AS (
+  SELECT ts, iif(id IN (SELECT id FROM root), -1, depth), dur, utid, name || coalesce(
+           ' ' || (SELECT group_concat(substr(key, instr(key, '.') + 1) || '=' || display_value, ' ')
+                   FROM args WHERE arg_set_id = part.arg_set_id), ''), id IN linked
+  FROM part
+  UNION ALL
+  SELECT min(ts), 1e9, sum(dur), utid, 'runs in ' || stack_path(stack_id), 0
+  FROM spent WHERE state = 'running' GROUP BY utid, stack_path(stack_id)
+  UNION ALL
+  SELECT ts, 1e9, dur, utid,
+         'waits in ' || coalesce(reason, '?') || coalesce(', from ' || stack_path(stack_id), ''), 0
+  FROM spent WHERE state = 'waiting'
+  UNION ALL
+  SELECT w.ts, 2e9, w.dur, holder_utid,
+         'holds that lock' || coalesce(', in ' || stack_path(holder_stack_id), ''), 0
+  FROM spent s CROSS JOIN lock_wait w USING (utid, ts) WHERE state = 'waiting')
+SELECT step.ts - root.ts AS after_dur, step.dur, t.tid, t.name AS thread, what
+FROM step CROSS JOIN root LEFT JOIN thread t ON t.utid = step.utid
+WHERE what IS NOT NULL AND (is_kept OR step.dur >= root.dur / 100)
+ORDER BY place >= 0, step.ts, place;
