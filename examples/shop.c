@@ -82,13 +82,13 @@ static void answer(struct request request)
     PASSTRACE_SCOPE("answer");
     passtrace_link(request.id);
     char text[1024] = "", path[64];
-    if (read(request.connection, text, sizeof text - 1) <= 0 ||
-        sscanf(text, "GET %63s", path) != 1)
+    if (read(request.connection, text, sizeof text - 1) <= 0 || sscanf(text, "GET %63s", path) != 1)
         return;
     passtrace_arg_text(PASSTRACE_NAME("path"), path);
     const int64_t order = place_order();
     passtrace_arg_int(PASSTRACE_NAME("order"), order);
-    const int size = snprintf(text, sizeof text, "HTTP/1.0 200 OK\r\n\r\n%012lld\n", (long long)order);
+    const int size =
+        snprintf(text, sizeof text, "HTTP/1.0 200 OK\r\n\r\n%012lld\n", (long long)order);
     send(request.connection, text, (size_t)size, MSG_NOSIGNAL);
 }
 

@@ -69,7 +69,8 @@ test-hosts:
 	@$(MAKE) --no-print-directory check-hosts
 
 check-hosts: all
-	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py tests/e2e/hosts/real_hosts.py tests/e2e/hosts/real_growth.py
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/run.py \
+		$(filter-out %_builds.py,$(wildcard tests/e2e/hosts/real_*.py))
 
 .PHONY: test-builds check-builds
 test-builds:

@@ -2,10 +2,10 @@
 
 import json
 import socket
-import subprocess
 import time
 
 import harness
+from servers import await_server, free_port, redis_command
 
 ROUNDS = 12
 PLANTED = 48 << 10  # bytes a round
@@ -18,29 +18,17 @@ class Redis(harness.TestCase):
         for _ in commands:
             self.assertIn(self.answers.readline()[:1], b"+:")
 
-    def connect(self, server, port):
-        while server.poll() is None:
-            try:
-                return socket.create_connection(("127.0.0.1", port))
-            except ConnectionRefusedError:
-                time.sleep(0.02)
-        self.fail("redis did not start")
-
     def churn(self):
         """Replaces 1 MB of values."""
         self.ask(*(f"SET key{key} {'v' * 5000}" for key in range(200)))
 
     def record(self, mode):
         """Returns the window in which a list grew."""
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        server = subprocess.Popen(
-            [harness.PASSTRACE, "record", "--alloc", mode, "-o", mode, "--", "redis-server",
-             "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--logfile", "log"],
-            cwd=self.tmp, stderr=subprocess.DEVNULL)
-        self.addCleanup(server.wait)
-        self.addCleanup(server.terminate)
-        with self.connect(server, port) as self.connection, \
+        port = free_port()
+        server = self.start(harness.PASSTRACE, "record", "--alloc", mode, "-o", mode, "--",
+                            *redis_command(port), "--logfile", "log")
+        await_server(port)
+        with socket.create_connection(("127.0.0.1", port)) as self.connection, \
                 self.connection.makefile("rb") as self.answers:
             self.ask("SETRANGE ballast 20000000 x")
             self.churn()
@@ -51,7 +39,7 @@ class Redis(harness.TestCase):
             until = time.monotonic_ns()
             self.ask("FLUSHALL")
             self.connection.sendall(b"SHUTDOWN NOSAVE\r\n")
-            server.wait()
+            self.finish(server)
         return "--since", f"@{since}", "--until", f"@{until}"
 
     def test_the_planted_growth_ranks_first(self):

@@ -1,12 +1,12 @@
 """Real programs, run plainly and recorded: `make test-hosts`. To add one, add a row to HOSTS."""
 
 import shutil
-import socket
 from collections import Counter
 from typing import NamedTuple
 
 import harness
 from harness import PRELOAD, ROOT
+from servers import PATH, free_port
 
 SCRIPTS = ROOT / "tests/e2e/hosts"
 TIMEOUT = 600
@@ -77,12 +77,6 @@ HOSTS = {
 }
 
 
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
-
-
 class RealHosts(harness.TestCase):
     def setUp(self):
         super().setUp()
@@ -98,7 +92,7 @@ class RealHosts(harness.TestCase):
         shutil.rmtree(work, ignore_errors=True)
         work.mkdir()
         variables = {"HERE": self.tmp / "scripts", "PORT": free_port(), "HOME": work,
-                     "PATH": "/usr/bin:/usr/sbin:/bin:/sbin", "DEBUGINFOD_URLS": None}
+                     "PATH": PATH, "DEBUGINFOD_URLS": None}
         return self.run_command(*recorder, "sh", "-c", f"exec 2>&1; {host.command}", cwd=work,
                                 env=variables, status=None, timeout=TIMEOUT)
 
