@@ -331,6 +331,16 @@ enum status_value {
     STATUS_CGROUP_USAGE,
     STATUS_CGROUP_LIMIT,
     STATUS_FILE_RESIDENT, /* the part of the resident size that is files or shared memory */
+    STATUS_USER,          /* this and the next five are running totals; times are nanoseconds */
+    STATUS_SYSTEM,
+    STATUS_MINOR_FAULTS,
+    STATUS_MAJOR_FAULTS,
+    STATUS_VOLUNTARY_SWITCHES,
+    STATUS_INVOLUNTARY_SWITCHES,
+    STATUS_THREADS,
+    STATUS_DESCRIPTORS,
+    STATUS_THROTTLED, /* this and the next are running totals of the cgroup */
+    STATUS_THROTTLED_PERIODS,
     STATUS_VALUE_COUNT,
 };
 
@@ -371,6 +381,10 @@ enum skipped_value {
     SKIPPED_UNWATCHED, /* requests that the rules lost sight of */
     SKIPPED_ERROR,     /* no total: the errno of the last failure */
     SKIPPED_VALUE_COUNT,
+};
+
+enum {
+    STATUS_ACTIVITY_COUNT = STATUS_VALUE_COUNT - STATUS_USER
 };
 
 enum loss_cause {

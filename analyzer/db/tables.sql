@@ -99,7 +99,9 @@ CREATE TABLE _label(upid INT, key TEXT, value TEXT);
 CREATE INDEX _label_by_process ON _label(upid);
 
 CREATE TABLE _heartbeat(upid INT, ts INT, wall_time INT, resident INT, peak_resident INT,
-  cgroup_usage INT, cgroup_limit INT, file_resident INT);
+  cgroup_usage INT, cgroup_limit INT, file_resident INT, user_dur INT, system_dur INT,
+  minor_faults INT, major_faults INT, voluntary_switches INT, involuntary_switches INT, threads INT,
+  descriptors INT, throttled_dur INT, throttled_periods INT);
 CREATE INDEX _heartbeat_by_process ON _heartbeat(upid, ts);
 
 CREATE TABLE _snapshot(upid INT, number INT, file TEXT, is_input INT, is_early INT, ts INT,

@@ -34,6 +34,8 @@ static const struct condition {
      "SELECT name FROM process WHERE ending IN ('died', 'running', 'unknown')"},
     {FOR_ALL, false, "the sides' exit statuses differ",
      "SELECT exit_status FROM process WHERE exit_status IS NOT NULL"},
+    {FOR_ALL, true, "only a part of the run was kept, so sums depend on how long that part is",
+     "SELECT cause FROM unknown_time"},
     {FOR_ALL, true, "events were lost", "SELECT 'see the gap view' FROM gap LIMIT 1"},
 };
 

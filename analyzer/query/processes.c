@@ -12,7 +12,7 @@ static const char select_programs[] =
     "  coalesce(cmdline, name, '(unknown)'), start_ts, end_ts, start_wall_time, ending,"
     "  coalesce(exit_status, signal), peak_resident, alloc_bytes, alloc_count,"
     "  outside_alloc_bytes, coalesce(threads, 0), coalesce(open_spans, 0), cpu_dur,"
-    "  runnable_dur, wait_dur, target FROM process"
+    "  runnable_dur, wait_dur, target, end_ts - start_ts - known_dur FROM process"
     " LEFT JOIN (SELECT upid, CAST(total(wait_dur) AS INT) AS wait_dur FROM path_time"
     "   GROUP BY upid) USING (upid)"
     " LEFT JOIN (SELECT upid, count(*) AS threads FROM thread GROUP BY upid) USING (upid)"
@@ -43,6 +43,7 @@ enum column {
     COLUMN_RUNNABLE_DUR,
     COLUMN_WAIT_DUR,
     COLUMN_TARGET,
+    COLUMN_UNKNOWN_DUR,
 };
 
 struct loader {
@@ -92,6 +93,7 @@ static void take_program(void *context, sqlite3_stmt *row)
     const int64_t end_ts = row_number(row, COLUMN_END_TS);
     const bool timed = process->start_ts >= 0 && end_ts >= process->start_ts;
     process->dur = timed ? end_ts - process->start_ts : QUERY_UNKNOWN;
+    process->unknown_dur = figure_add(process->unknown_dur, row_number(row, COLUMN_UNKNOWN_DUR));
 
     const int64_t peak_resident = row_number(row, COLUMN_PEAK_RESIDENT);
     if (peak_resident > process->peak_resident)
@@ -173,12 +175,13 @@ static uint32_t merge(struct merger *merger, uint32_t parent, const struct proce
         ARRAY_PUSH(&merger->nodes, node);
     }
     const uint32_t node = (uint32_t)map_get(&merger->nodes_by_parent_and_name, key);
+    const int64_t dur = process->dur > 0 ? process->dur - process->unknown_dur : process->dur;
     const struct cost cost = {{
         [FIGURE_CALLS] = 1,
-        [FIGURE_TOTAL_DUR] = process->dur,
+        [FIGURE_TOTAL_DUR] = dur,
         [FIGURE_SELF_DUR] = QUERY_UNKNOWN,
-        [FIGURE_MIN_DUR] = process->dur,
-        [FIGURE_MAX_DUR] = process->dur,
+        [FIGURE_MIN_DUR] = dur,
+        [FIGURE_MAX_DUR] = dur,
         [FIGURE_ALLOC_BYTES] = process->alloc_bytes,
         [FIGURE_ALLOC_COUNT] = process->alloc_count,
         [FIGURE_SELF_ALLOC_BYTES] = process->alloc_bytes,

@@ -20,6 +20,7 @@ struct process {
     int64_t start_ts;
     int64_t start_wall_time;
     int64_t dur;
+    int64_t unknown_dur; /* the part of it that no figure covers */
     enum ending ending;
     int64_t exit_code; /* the status or the signal */
     int64_t peak_resident;
@@ -46,7 +47,7 @@ int process_compare_news(const struct process *left, const struct process *right
 bool processes_count(sqlite3 *db, int64_t *count, struct error *error);
 
 /* The tree of processes, with siblings that ran the same program merged. `calls` counts processes,
- * the times are their lifetimes, and allocations include descendants unless they are `self`. */
+ * the times are what is known of their lives, and allocations include descendants unless they are `self`. */
 void processes_tree(const process_list *processes, struct call_tree *tree);
 
 /* The same. Returns each process's node, to be freed. */

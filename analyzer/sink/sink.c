@@ -4,6 +4,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 #include "analyzer/base/text/shell.h"
+#include "format/record.h"
 
 #include <string.h>
 
@@ -123,8 +124,10 @@ void sink_label(struct sink *sink, uint32_t upid, const char *key, const char *v
 
 void sink_heartbeat(struct sink *sink, uint32_t upid, const struct sink_heartbeat *heartbeat)
 {
+#define ACTIVITY(name) cell_known(heartbeat->activity[STATUS_##name - STATUS_USER])
     STORE_INSERT(sink->store, "_heartbeat", cell_id(upid), cell_known(heartbeat->ts),
                  cell_known(heartbeat->wall_time), cell_known(heartbeat->resident),
                  cell_known(heartbeat->peak_resident), cell_known(heartbeat->cgroup_usage),
-                 cell_known(heartbeat->cgroup_limit), cell_known(heartbeat->file_resident));
+                 cell_known(heartbeat->cgroup_limit), cell_known(heartbeat->file_resident), ACTIVITY(USER), ACTIVITY(SYSTEM), ACTIVITY(MINOR_FAULTS), ACTIVITY(MAJOR_FAULTS), ACTIVITY(VOLUNTARY_SWITCHES), ACTIVITY(INVOLUNTARY_SWITCHES), ACTIVITY(THREADS), ACTIVITY(DESCRIPTORS), ACTIVITY(THROTTLED), ACTIVITY(THROTTLED_PERIODS));
+#undef ACTIVITY
 }

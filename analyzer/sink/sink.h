@@ -150,6 +150,7 @@ struct sink_heartbeat {
     int64_t cgroup_usage;
     int64_t cgroup_limit;
     int64_t file_resident;
+    const int64_t *activity; /* the rest of the columns, by enum status_value from STATUS_USER */
 };
 
 /* Returns the upid. */

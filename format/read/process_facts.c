@@ -46,7 +46,7 @@ static void see_moment(const struct gatherer *gatherer, int64_t time)
 
 static bool take_status(const struct gatherer *gatherer, const struct record *record)
 {
-    const struct trace_status status = {
+    struct trace_status status = {
         .time = time_value(record, STATUS_TIME),
         .wall_time = time_value(record, STATUS_WALL_TIME),
         .resident = record_value(record, STATUS_RESIDENT, -1),
@@ -55,6 +55,8 @@ static bool take_status(const struct gatherer *gatherer, const struct record *re
         .cgroup_limit = record_value(record, STATUS_CGROUP_LIMIT, -1),
         .file_resident = record_value(record, STATUS_FILE_RESIDENT, -1),
     };
+    for (unsigned i = 0; i < STATUS_ACTIVITY_COUNT; i++)
+        status.activity[i] = record_value(record, STATUS_USER + i, -1);
     struct process_facts *facts = gatherer->facts;
     const size_t count = facts->statuses.count;
     /* Each rotated file repeats some that are older. */

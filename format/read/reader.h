@@ -48,6 +48,7 @@ struct trace_status {
     int64_t cgroup_usage;
     int64_t cgroup_limit;
     int64_t file_resident; /* the part of `resident` that is files or shared memory */
+    int64_t activity[STATUS_ACTIVITY_COUNT]; /* by enum status_value, from STATUS_USER */
 };
 
 /* An executable or a library. One that was loaded at two addresses may be two modules. */

@@ -17,10 +17,29 @@ struct hierarchy {
     const char *limit;
 };
 
-static const struct hierarchy hierarchies[] = {
+/* Each list ends with version 2, which counts only for a controller that version 1 does not have. */
+static const struct hierarchy memory_hierarchies[] = {
     {":memory:", "/sys/fs/cgroup/memory", "memory.usage_in_bytes", "memory.limit_in_bytes"},
     {"\n0::", "/sys/fs/cgroup", "memory.current", "memory.max"},
+    {0},
 };
+
+static const struct hierarchy cpu_hierarchies[] = {
+    {":cpu,cpuacct:", "/sys/fs/cgroup/cpu", "cpu.stat", "cpu.cfs_quota_us"},
+    {":cpuacct,cpu:", "/sys/fs/cgroup/cpu", "cpu.stat", "cpu.cfs_quota_us"},
+    {":cpu:", "/sys/fs/cgroup/cpu", "cpu.stat", "cpu.cfs_quota_us"},
+    {"\n0::", "/sys/fs/cgroup", "cpu.stat", "cpu.max"},
+    {0},
+};
+
+struct throttling cgroup_parse_throttling(const char *text)
+{
+    const int64_t microseconds = number_after(text, "\nthrottled_usec ");
+    return (struct throttling){microseconds >= 0 && microseconds < INT64_MAX / 1000
+                                   ? microseconds * 1000
+                                   : number_after(text, "\nthrottled_time "),
+                               number_after(text, "\nnr_throttled ")};
+}
 
 int64_t cgroup_read(int descriptor)
 {
@@ -61,9 +80,11 @@ static struct cgroup_files find_tightest(const struct hierarchy *hierarchy, char
     return best;
 }
 
-static struct cgroup_files find(char *text)
+static struct cgroup_files find(const struct cgroup *cgroup, const struct hierarchy *hierarchies)
 {
-    for (size_t i = 0; i < sizeof hierarchies / sizeof hierarchies[0]; i++) {
+    char text[sizeof cgroup->membership];
+    memcpy(text, cgroup->membership, strlen(cgroup->membership) + 1);
+    for (size_t i = 0; hierarchies[i].marker != NULL; i++) {
         char *group = strstr(text, hierarchies[i].marker);
         if (group != NULL) {
             group += strlen(hierarchies[i].marker);
@@ -77,6 +98,7 @@ static struct cgroup_files find(char *text)
 void cgroup_init(struct cgroup *cgroup)
 {
     cgroup->files = (struct cgroup_files){-1, -1};
+    cgroup->throttling = -1;
     cgroup->membership[0] = '\0';
 }
 
@@ -84,6 +106,7 @@ void cgroup_close(struct cgroup *cgroup)
 {
     close_if_open(cgroup->files.usage);
     close_if_open(cgroup->files.limit);
+    close_if_open(cgroup->throttling);
     cgroup_init(cgroup);
 }
 
@@ -97,5 +120,8 @@ void cgroup_follow(struct cgroup *cgroup, int process)
     cgroup_close(cgroup);
     memcpy(cgroup->membership, text, size + 2);
     cgroup->found_at = now;
-    cgroup->files = find(text);
+    cgroup->files = find(cgroup, memory_hierarchies);
+    const struct cgroup_files cpu = find(cgroup, cpu_hierarchies);
+    cgroup->throttling = cpu.usage;
+    close_if_open(cpu.limit);
 }

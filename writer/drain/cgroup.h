@@ -1,4 +1,4 @@
-/* The memory figures of the cgroup that limits a process, in version 1 or 2. */
+/* The memory and the throttling of the cgroups that limit a process, in version 1 or 2. */
 #ifndef WRITER_DRAIN_CGROUP_H
 #define WRITER_DRAIN_CGROUP_H
 
@@ -12,6 +12,7 @@ struct cgroup_files {
 
 struct cgroup {
     struct cgroup_files files;
+    int throttling; /* cpu.stat, of the one with the lowest quota */
     int64_t found_at;
     char membership[4096]; /* the text of /proc/PID/cgroup that they were found by */
 };
@@ -25,5 +26,14 @@ void cgroup_follow(struct cgroup *cgroup, int process);
 
 /* Bytes, or -1 for no limit and for no descriptor. */
 int64_t cgroup_read(int descriptor);
+
+/* Running totals; -1 if unknown. */
+struct throttling {
+    int64_t dur;
+    int64_t periods;
+};
+
+/* From the text of cpu.stat. */
+struct throttling cgroup_parse_throttling(const char *text);
 
 #endif

@@ -89,7 +89,32 @@ static const int64_t *read_status(struct drain *drain)
         tid = thread->has_exited ? 0 : thread->tid;
     }
     probes_read_status(&drain->probes, tid, &drain->now.status);
+    probes_read_activity(&drain->probes, &drain->now.status);
     return drain->now.status.values;
+}
+
+static void read_core_times(struct drain *drain, uint32_t number)
+{
+    const struct lane_thread *thread = &drain->output.lanes[number]->thread;
+    const struct ring_control *control = drain_control(drain);
+    if (thread->serial == 0 || thread->has_exited || atomic_load(&control->first_tid) == 0)
+        return;
+    const struct core_usage usage =
+        usage_while_recorded(control, thread->tid, probes_read_usage(&drain->probes, thread->tid));
+    if (usage.cpu < 0)
+        return;
+    int64_t *times = drain->output.thread_times[number];
+    times[CORE_CPU] = usage.cpu;
+    times[CORE_RUNNABLE] = usage.runnable;
+    times[CORE_SERIAL] = thread->serial;
+}
+
+/* False if none are wanted. */
+static bool read_all_core_times(struct drain *drain)
+{
+    for (uint32_t i = 0; i < output_lane_count(&drain->output); i++)
+        read_core_times(drain, i);
+    return atomic_load(&drain_control(drain)->first_tid) != 0;
 }
 
 static void rotate_if_full(struct drain *drain)
@@ -98,6 +123,9 @@ static void rotate_if_full(struct drain *drain)
         return;
     /* After an exec, /proc is of another program. */
     output_rotate(&drain->output, drain_host_is_attached(drain) ? read_status(drain) : NULL);
+    /* A reader takes these off the threads' later times. */
+    if (drain_host_is_attached(drain) && read_all_core_times(drain))
+        output_heartbeat(&drain->output, NULL);
     journal_repeat(&drain->triggers.journal, &drain->output);
     drain->now.next_sweep = 0; /* quiet threads belong in each file too */
 }
@@ -169,28 +197,14 @@ static void rename_thread(struct drain *drain, uint32_t number, const char *name
         output_lane(&drain->output, number, state->position);
 }
 
-static void read_core_times(struct drain *drain, uint32_t number)
-{
-    const struct lane_thread *thread = &drain->output.lanes[number]->thread;
-    const struct ring_control *control = drain_control(drain);
-    if (thread->serial == 0 || thread->has_exited || atomic_load(&control->first_tid) == 0)
-        return;
-    const struct core_usage usage =
-        usage_while_recorded(control, thread->tid, probes_read_usage(&drain->probes, thread->tid));
-    if (usage.cpu < 0)
-        return;
-    int64_t *times = drain->output.thread_times[number];
-    times[CORE_CPU] = usage.cpu;
-    times[CORE_RUNNABLE] = usage.runnable;
-    times[CORE_SERIAL] = thread->serial;
-}
-
 /* Follows a thread's name and its times in the kernel. */
 static void check_thread(struct drain *drain, uint32_t number)
 {
     const struct lane_thread *thread = &drain->output.lanes[number]->thread;
     char name[32];
     read_core_times(drain, number);
+    if (thread->serial != 0 && !thread->has_exited)
+        probes_count_switches(&drain->probes, number, thread->serial, thread->tid);
     if (has_kernel_name(thread))
         rename_thread(drain, number, name,
                       probes_read_thread_name(&drain->probes, thread->tid, name, sizeof name));
@@ -213,6 +227,7 @@ static void beat(struct drain *drain)
         check_thread(drain, drain->now.next_thread_to_check++ % lanes);
     triggers_beat(&drain->triggers, read_status(drain));
     output_heartbeat(&drain->output, drain->now.status.values);
+    history_add(&drain->output.history, drain->now.status.values);
     rotate_if_full(drain);
     if (settings->dir_max_size != 0 && ++drain->now.beats % SECONDS_BETWEEN_TRIMS == 0)
         directory_trim(drain->now.job->directory, drain->output.trace.name, settings, keep_up,
@@ -260,6 +275,8 @@ static struct host_ending find_ending(const struct drain *drain, struct host_end
 static void bring_up_to_date(struct drain *drain)
 {
     sweep(drain, true);
+    if (drain_host_is_attached(drain))
+        read_all_core_times(drain);
     output_heartbeat(&drain->output, drain_host_is_attached(drain) ? read_status(drain) : NULL);
 }
 
@@ -439,7 +456,8 @@ void drain_remove_spent_ring(struct drain *drain)
 void drain_open_probes(struct drain *drain)
 {
     probes_open(&drain->probes, drain->now.job);
-    read_status(drain); /* for a host that is killed before its first heartbeat */
+    /* For a host that is killed before its first heartbeat. */
+    probes_read_status(&drain->probes, 0, &drain->now.status);
 }
 
 int drain_open(struct drain *drain, const struct drain_job *job)

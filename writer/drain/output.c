@@ -36,6 +36,7 @@ int output_open(struct output *output, const struct drain_job *job)
     output->defined = (struct log_cursor){0};
     output->latest_stamp = output->latest_tick = 0;
     output->tuning = (struct tuning){0};
+    history_begin(&output->history, output->trace.file_budget);
     atomic_store(&output->clock.count, 0);
     memset(output->lanes[0], 0, offsetof(struct lane_state, spans));
     output->encoder.is_only_lane = true;
@@ -264,7 +265,6 @@ static bool read_sample(const struct shared_sample *shared, uint64_t stamp, uint
     return atomic_load(&shared->version) == version;
 }
 
-/* As of the last event in the older files: the rings may hold much that is later. */
 /* With a name as its text. */
 static void append_named(struct output *output, struct record record, uint32_t name)
 {
@@ -305,13 +305,17 @@ static void append_unpaired(struct output *output)
     }
 }
 
-/* What outlives the events so far: sampled blocks and requests. */
+/* What outlives the events so far: the history of heartbeats, sampled blocks and requests. It is as
+ * of the last of those events, since the rings may hold much that is later. */
 static void append_live(struct output *output)
 {
     struct buffer *facts = &output->encoder.builder.parts[PART_FACTS];
     chunk_begin(&output->encoder.builder, CHUNK_FACTS);
     const int64_t time = (int64_t)(output->latest_tick * TICK_NS);
     chunk_put_fact(&output->encoder.builder, RECORD_FILE_START, &time, 1);
+    for (uint32_t i = 0; i < output->history.count; i++)
+        chunk_put_fact(&output->encoder.builder, RECORD_STATUS, output->history.beats[i],
+                       STATUS_VALUE_COUNT);
     for (uint32_t segment = 0; segment < output->ring.counts[REGION_SAMPLES]; segment++) {
         const struct shared_sample *samples =
             output->ring.segments[REGION_SAMPLES][segment].mapping;

@@ -4,6 +4,7 @@
 
 #include "format/encode/encoder.h"
 #include "format/notice.h"
+#include "writer/drain/history.h"
 #include "writer/drain/log.h"
 #include "writer/drain/snapshot.h"
 #include "writer/drain/trace_file.h"
@@ -36,6 +37,7 @@ struct output {
     struct lane_state *lanes[MAX_LANES];
     int64_t thread_times[MAX_LANES]
                         [CORE_VALUE_COUNT]; /* for the next heartbeat, if with a serial */
+    struct history history;
     struct ring_file ring;
     struct encoder encoder;
 };

@@ -55,7 +55,9 @@ void probes_open(struct probes *probes, const struct drain_job *job)
     probes->process = job_is_in_host(job) ? open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC)
                                           : open_process(job->host.pid);
     cgroup_follow(&probes->cgroup, probes->process);
+    activity_begin(&probes->activity, job_is_in_host(job));
     if (job_is_in_host(job)) {
+        probes->cgroup.throttling = detach(probes->cgroup.throttling, "", "", O_RDONLY);
         probes->process = detach(probes->process, "/proc", "/self", O_PATH);
         probes->cgroup.files.usage = detach(probes->cgroup.files.usage, "", "", O_RDONLY);
         probes->cgroup.files.limit = detach(probes->cgroup.files.limit, "", "", O_RDONLY);
@@ -79,8 +81,7 @@ static size_t read_of_thread(const struct probes *probes, int32_t tid, const cha
 
 static int64_t status_bytes(const char *status, const char *field)
 {
-    const char *line = strstr(status, field);
-    const int64_t kibibytes = line == NULL ? -1 : strtoll(line + strlen(field), NULL, 10);
+    const int64_t kibibytes = number_after(status, field);
     return kibibytes < 0 || kibibytes > INT64_MAX / 1024 ? -1 : kibibytes * 1024;
 }
 
@@ -117,6 +118,26 @@ void probes_parse_status(const struct probes *probes, const char *status, struct
     values[STATUS_CGROUP_LIMIT] = cgroup_read(probes->cgroup.files.limit);
     const int64_t anonymous = status_bytes(status, "\nRssAnon:");
     values[STATUS_FILE_RESIDENT] = anonymous < 0 ? -1 : values[STATUS_RESIDENT] - anonymous;
+    for (unsigned i = STATUS_USER; i < STATUS_VALUE_COUNT; i++)
+        values[i] = -1;
+}
+
+void probes_read_activity(struct probes *probes, struct host_status *host)
+{
+    activity_read(&probes->activity, probes->process, host->values);
+    char text[1024];
+    read_text(probes->cgroup.throttling, text, sizeof text);
+    const struct throttling throttling = cgroup_parse_throttling(text);
+    host->values[STATUS_THROTTLED] = throttling.dur;
+    host->values[STATUS_THROTTLED_PERIODS] = throttling.periods;
+}
+
+void probes_count_switches(struct probes *probes, uint32_t lane, uint32_t serial, int32_t tid)
+{
+    char status[8192];
+    if (!probes->activity.is_in_host &&
+        read_of_thread(probes, tid, "status", status, sizeof status) > 0)
+        activity_see_thread(&probes->activity, lane, serial, status);
 }
 
 size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *name,

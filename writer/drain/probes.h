@@ -2,6 +2,7 @@
 #ifndef WRITER_DRAIN_PROBES_H
 #define WRITER_DRAIN_PROBES_H
 
+#include "writer/drain/activity.h"
 #include "writer/drain/cgroup.h"
 #include "writer/drain/job.h"
 
@@ -10,6 +11,7 @@ struct probes {
     int process; /* its directory in /proc */
     int status;
     struct cgroup cgroup;
+    struct activity activity;
 };
 
 struct host_status {
@@ -29,6 +31,12 @@ void probes_read_status(const struct probes *probes, int32_t tid, struct host_st
 
 /* The same from a terminated copy of /proc/PID/status. */
 void probes_parse_status(const struct probes *probes, const char *status, struct host_status *host);
+
+/* Adds what the two above leave unknown: all from STATUS_USER on. */
+void probes_read_activity(struct probes *probes, struct host_status *host);
+
+/* Follows the context switches of a lane's thread, where the process's total cannot be had. */
+void probes_count_switches(struct probes *probes, uint32_t lane, uint32_t serial, int32_t tid);
 
 /* Terminated. Returns its length; 0 if the thread is gone. */
 size_t probes_read_thread_name(const struct probes *probes, int32_t tid, char *name,

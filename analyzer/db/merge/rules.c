@@ -144,7 +144,9 @@ const struct table_rule table_rules[] = {
     {"_label", .columns = {ID("upid", PROCESS_ID), PLAIN("key value")}},
     {"_heartbeat", .columns = {
         ID("upid", PROCESS_ID),
-        PLAIN("ts wall_time resident peak_resident cgroup_usage cgroup_limit file_resident")}},
+        PLAIN("ts wall_time resident peak_resident cgroup_usage cgroup_limit file_resident user_dur"
+              " system_dur minor_faults major_faults voluntary_switches involuntary_switches"
+              " threads descriptors throttled_dur throttled_periods")}},
     {"_module_load", .columns = {ID("upid", PROCESS_ID), ID("module", MODULE_ID), PLAIN("bias")}},
     {"_thread", .columns = {
         ID("utid", THREAD_ID), ID("upid", PROCESS_ID),

@@ -32,8 +32,8 @@ static const char facts_query[] =
     "  CAST(total(self_samples * (function GLOB '0x*')) AS INT) FROM function_time),"
     " (SELECT " HAS_SPANS "),"
     " (SELECT max(cpu_source = 'perf'), max(cpu_source = 'timer') FROM process),"
-    " (SELECT CAST(max(0, total(end_ts - start_ts - cpu_dur - runnable_dur)"
-    "  - (SELECT total(wait_dur) FROM path_time)) AS INT), CAST(total(end_ts - start_ts) AS INT)"
+    " (SELECT CAST(max(0, total(known_dur - cpu_dur - runnable_dur)"
+    "  - (SELECT total(wait_dur) FROM path_time)) AS INT), CAST(total(known_dur) AS INT)"
     "  FROM thread WHERE cpu_dur NOT NULL AND runnable_dur NOT NULL AND " HAS_WHOLE_LIFE ")";
 
 /* The programs that replaced one another by exec count apart, each under its own name. */

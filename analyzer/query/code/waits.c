@@ -17,7 +17,7 @@ static const char span_or_program[] =
 #define IS_OF_IDLE_THREAD \
     "span_name NOT IN (" PROGRAMS ") AND (span_name GLOB '* (thread)'" \
     " OR span_name IN (SELECT name FROM thread))" \
-    " AND max_dur > 0.9 * (SELECT max(end_ts - start_ts) FROM process)"
+    " AND max_dur > 0.9 * (SELECT max(known_dur) FROM process)"
 
 static const char waits_query[] =
     "SELECT reason, function, file, line, %s, " KNOWN_SUM("wait_dur") ", " KNOWN_SUM("waits") ","

@@ -5,15 +5,17 @@
 #include "analyzer/base/text/units.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/query/timeline/spans.h"
+#include "analyzer/query/windows.h"
 
 #include <sys/param.h>
 
 struct open_span {
-    int64_t id, ts, detail;
+    int64_t id, ts, extent, detail;
     enum span_kind kind;
     uint32_t rows[GROUPING_COUNT]; /* 0 if it counts in none */
     bool outermost[GROUPING_COUNT];
     bool is_inside, is_focused, is_cut, ends_later;
+    bool is_partly_unknown;
     bool has_kept_child;
     size_t shown; /* the place on the stack, from 1, of itself or else the nearest that is shown */
     int64_t depth, pass_id, last_child_id;
@@ -31,6 +33,7 @@ struct track {
     bool is_inexact;
     int64_t last_root_id, busy_dur;
     struct amounts total;
+    stretch_set unknown;
     ARRAY(struct open_span) stack;
 };
 
@@ -58,7 +61,8 @@ static struct amounts nothing(struct amounts like)
 /* When a span that crosses an edge allocated, only the allocations' own rows tell. */
 static struct amounts own_cost(struct scan *scan, struct track *track, const struct open_span *span)
 {
-    struct amounts own = {less(span->whole.dur, span->is_cut ? span->seen.dur : span->stored.dur),
+    const bool is_whole = !span->is_cut && !span->is_partly_unknown;
+    struct amounts own = {less(span->whole.dur, is_whole ? span->stored.dur : span->seen.dur),
                           less(span->whole.bytes, span->stored.bytes),
                           less(span->whole.count, span->seen.count)};
     if (!span->is_cut || !track->has_allocations)
@@ -94,7 +98,7 @@ static void write_row(struct scan *scan, struct track *track, const struct open_
                  cell_integer(previous != 0 ? span->id - previous : 0),
                  cell_integer(span->last_child_id != 0 ? span->last_child_id - span->id : 0),
                  cell_id(tree_at(&scan->selecting->tree, PER_PATH, span->rows[PER_PATH])->key),
-                 cell_integer(span->depth), cell_signed(span->ts), cell_signed(span->whole.dur),
+                 cell_integer(span->depth), cell_signed(span->ts), cell_signed(span->extent),
                  cell_signed(total.dur), cell_signed(self.dur), cell_signed(total.bytes),
                  cell_signed(total.count), cell_signed(self.bytes),
                  cell_integer(span->is_focused && !span->is_cut), cell_integer(span->ends_later),
@@ -209,6 +213,12 @@ static bool measure(const struct track *track, const struct timeline_span *span,
         open->ts = MAX(span->ts, track->since);
         open->whole.dur = saturating_distance(open->ts, MIN(span->end, track->until));
     }
+    open->extent = open->whole.dur;
+    if (track->unknown.count > 0 && open->extent > 0 && open->ts != QUERY_UNKNOWN) {
+        const struct time_range range = {open->ts, figure_add(open->ts, open->extent)};
+        open->whole.dur -= stretches_overlap(&track->unknown, range);
+        open->is_partly_unknown = open->whole.dur < open->extent;
+    }
     return open->is_cut ? open->whole.dur > 0 : span->ts < track->until;
 }
 
@@ -298,11 +308,25 @@ static void load_tracks(struct scan *scan)
     }
 }
 
+static void load_unknown(struct scan *scan)
+{
+    struct sequence *sql = &scan->selecting->sql;
+    for (sqlite3_stmt *row = sequence_query(
+             sql, "SELECT id, ts, dur FROM _track t JOIN _chosen_track USING (id) JOIN _unknown u"
+                  " ON u.upid = t.upid AND (u.utid IS NULL OR u.utid = t.utid)");
+         sequence_step(sql, row);) {
+        const uint64_t number = map_get(&scan->tracks_by_id, (uint64_t)row_number(row, 0));
+        if (number != 0)
+            stretches_add(&scan->tracks.items[number - 1].unknown, unknown_range(row, 1));
+    }
+}
+
 static void finish_track(struct scan *scan, struct track *track)
 {
     while (track->stack.count > 0)
         leave(scan, track);
     ARRAY_FREE(&track->stack);
+    ARRAY_FREE(&track->unknown);
     STORE_INSERT(scan->selecting->store, "_chosen_sum", cell_id(track->id),
                  cell_integer(track->last_root_id != 0), cell_integer(track->busy_dur),
                  cell_if(!track->is_inexact, track->total.bytes),
@@ -321,6 +345,7 @@ void spans_scan(struct selecting *selecting)
                       " busy_dur INT, bytes INT, count INT)");
     struct scan scan = {.selecting = selecting, .reader.sql.db = sql->db};
     load_tracks(&scan);
+    load_unknown(&scan);
     const bool has_spans_in_focus =
         selecting->selection->of[SELECT_FOCUS] == NULL || (selecting->matched_names & MATCH_FOCUS);
     if (has_spans_in_focus && selecting->has_window)

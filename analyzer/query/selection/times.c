@@ -7,9 +7,12 @@
 /* clang-format off */
 #define TIME_SUMS KNOWN_SUM("cpu_dur") "," KNOWN_SUM("wait_dur") "," SUM("samples")
 
-/* A sample counts whole at its time; a wait is cut at the window's edges. */
+/* A sample counts whole at its time; a wait is cut at the window's edges, and where nothing is known. */
 #define IS_WAIT "(state = 1 AND s.dur > 0)"
-#define INSIDE "(min(s.ts + s.dur, t.until) - max(s.ts, t.since))"
+#define INSIDE \
+    "(min(s.ts + s.dur, t.until) - max(s.ts, t.since) - (SELECT coalesce(sum(max(0," \
+    " min(s.ts + s.dur, t.until, u.ts + u.dur) - max(s.ts, t.since, u.ts))), 0) FROM _unknown u" \
+    " WHERE u.upid = t.upid AND (u.utid IS NULL OR u.utid = t.utid)))"
 #define SAMPLED(figures) \
     "SELECT stack_id, t.upid, (SELECT path FROM _span WHERE id = span_id)," figures \
     " FROM _chosen_process p CROSS JOIN _chosen_thread t USING (upid)" \

@@ -80,6 +80,20 @@ static void say_what_there_is(struct selecting *selecting)
     }
 }
 
+/* Empty figures would pass for an idle process. */
+static void note_unknown(struct selecting *selecting)
+{
+    const int64_t dur = sequence_number(
+        &selecting->sql,
+        "SELECT max(dur) FROM (SELECT sum(max(0, min(ts + dur, until) - max(ts, since))) AS dur"
+        " FROM _unknown JOIN _process USING (upid) JOIN _chosen_input ON id = input_id"
+        " WHERE utid IS NULL AND since > %lld GROUP BY upid)",
+        (long long)-NO_LIMIT);
+    if (dur > 0)
+        selecting_note(selecting, "nothing is known of %s of the selected time; see unknown_time",
+                       readable_duration(dur).text);
+}
+
 void window_choose(struct selecting *selecting)
 {
     struct sequence *sql = &selecting->sql;
@@ -121,4 +135,6 @@ void window_choose(struct selecting *selecting)
         selecting_note(selecting, "the window leaves out %jd input%s without %s",
                        (intmax_t)(untimed + clockless), plural(untimed + clockless),
                        clockless > 0 ? "a wall clock" : "times");
+    if (chosen > 0)
+        note_unknown(selecting);
 }

@@ -125,6 +125,7 @@ void native_feed_process(struct sink *sink, uint32_t upid, const struct trace_pr
             .cgroup_usage = status->cgroup_usage,
             .cgroup_limit = status->cgroup_limit,
             .file_resident = status->file_resident,
+            .activity = status->activity,
         };
         sink_heartbeat(sink, upid, &heartbeat);
     }

@@ -139,6 +139,16 @@ size_t read_text_file(int directory, const char *path, char *text, size_t capaci
     return size;
 }
 
+int64_t number_after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    if (found == NULL)
+        return -1;
+    char *end = NULL;
+    const int64_t number = strtoll(found + strlen(key), &end, 10);
+    return end == found + strlen(key) || number < 0 ? -1 : number;
+}
+
 const char *stat_field(const char *stat, int number)
 {
     const char *at = strrchr(stat, ')'); /* which ends the name, field 2 */

@@ -103,6 +103,9 @@ void detach_from_file(void *mapping, size_t size);
 size_t read_text_file(int directory, const char *path, char *text, size_t capacity);
 size_t read_text(int descriptor, char *text, size_t capacity);
 
+/* The number that follows the first `key` in the text; -1 if there is none, or it is negative. */
+int64_t number_after(const char *text, const char *key);
+
 /* Where a field of /proc/PID/stat starts, by its number in proc(5), from 3 on; else NULL. */
 const char *stat_field(const char *stat, int number);
 
