@@ -13,8 +13,9 @@
 
 struct chrome {
     struct places places;
-    bool has_args;           /* the event that is being written */
-    struct map next_root_ts; /* by track, for totals */
+    bool has_args;            /* the event that is being written */
+    struct map next_root_ts;  /* by track, for totals */
+    struct map window_starts; /* by track */
     int64_t total_count;
     int64_t shortened_count;
     int64_t lost_flow_count;
@@ -152,6 +153,11 @@ static void enter_span(void *context, sqlite3_stmt *row, void *state, void *pare
                                 : sqlite3_column_int64(row, AT_TS);
     if (!is_total && __builtin_add_overflow(ts, dur, &span->end))
         span->end = INT64_MAX;
+    /* A viewer would count all that was rotated away as this span's own time. */
+    const int64_t window_start = (int64_t)map_get(&chrome->window_starts, (uint64_t)track);
+    const bool is_older = !is_total && window_start != 0 && ts < window_start;
+    if (is_older && span->end < window_start)
+        span->end = window_start;
     span->next_child_ts = ts;
     span->place = parent != NULL ? parent->place : places_of_track(&chrome->places, track);
     span->name = row_text(row, AT_NAME);
@@ -161,7 +167,10 @@ static void enter_span(void *context, sqlite3_stmt *row, void *state, void *pare
                                                 : row_text(row, AT_CATEGORY);
     span->stays_open = sqlite3_column_int(row, AT_STAYS_OPEN) != 0;
 
-    start_event(chrome, span->place, is_async ? 'b' : 'B', span->name, span->category, ts);
+    start_event(chrome, span->place, is_async ? 'b' : 'B', span->name, span->category,
+                is_older ? window_start : ts);
+    if (is_older)
+        add_arg(chrome, "began_ts", row, AT_TS);
     for (int index = 0; index < (int)COUNT_OF(span_args); index++)
         add_arg(chrome, span_args[index], row, AT_FIRST_ARG + index);
     if (is_total && span->end - ts != dur)
@@ -190,6 +199,10 @@ static const char *const instant_queries[] = {
     "SELECT track_id, name, category, ts, NULL, arg_set_id FROM mark",
     "SELECT t.id, 'events lost', NULL, ts, NULL, NULL, dur, lost_events"
     " FROM gap JOIN thread_track t USING (utid) WHERE type = 'thread'",
+    "SELECT t.id, 'not known', NULL, u.ts, NULL, NULL, u.dur, cause FROM unknown_time u"
+    " JOIN thread h ON h.upid = u.upid AND coalesce(u.utid = h.utid, 1) JOIN thread_track t"
+    " ON t.utid = h.utid WHERE type = 'thread' AND cause != 'rotated'"
+    " AND u.ts BETWEEN start_ts AND end_ts",
     "SELECT t.id, 'collection', 'gc', ts, NULL, NULL, dur, pool, cause"
     " FROM gc JOIN thread_track t USING (utid) WHERE type = 'thread' AND ts IS NOT NULL",
 };
@@ -232,7 +245,8 @@ static const char counters_query[] =
     "SELECT upid, name, ts, value FROM counter CROSS JOIN counter_track t ON t.id = track_id"
     " UNION ALL SELECT upid, 'heap ' || heap || ' bytes', ts, live_bytes FROM heap_timeline"
     " WHERE " NOT_MAPPED
-    " UNION ALL SELECT upid, 'resident bytes', ts, resident FROM heartbeat WHERE resident NOT NULL";
+    " UNION ALL SELECT upid, 'resident bytes', ts, resident FROM heartbeat JOIN process"
+    " USING (upid) WHERE resident NOT NULL AND ts >= coalesce(window_start_ts, ts)";
 
 /* Readers name a counter by its event and its key, with a space between. */
 static void take_counter(void *context, sqlite3_stmt *row)
@@ -276,10 +290,20 @@ static void take_flow(void *context, sqlite3_stmt *row)
     end_event(chrome);
 }
 
+static const char window_starts_query[] =
+    "SELECT t.id, max(ts + dur) FROM _unknown u JOIN _track t ON t.upid = u.upid"
+    " AND coalesce(u.utid = t.utid, 1) WHERE cause = 0 AND ts + dur > 0 GROUP BY 1";
+
+static void take_window_start(void *context, sqlite3_stmt *row)
+{
+    map_add(context, (uint64_t)row_number(row, 0), (uint64_t)row_number(row, 1));
+}
+
 static void chrome_write(struct export_job *job, FILE *out)
 {
     struct chrome chrome = {.places = places_open(job, out)};
     fputs(CHROME_EXPORT_START "\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
+    job_rows(job, window_starts_query, take_window_start, &chrome.window_starts);
     span_walk(job, &(struct span_visitor){span_columns, sizeof(struct begun_span), enter_span,
                                           leave_span, &chrome});
     for (size_t index = 0; index < COUNT_OF(instant_queries); index++)
@@ -301,6 +325,7 @@ static void chrome_write(struct export_job *job, FILE *out)
                  (intmax_t)chrome.lost_flow_count);
     places_close(&chrome.places);
     map_free(&chrome.next_root_ts);
+    map_free(&chrome.window_starts);
 }
 
 const struct export_format chrome_export = {.write = chrome_write};

@@ -1,6 +1,8 @@
 #include "analyzer/model/moment.h"
 
 #include "analyzer/base/saturate.h"
+
+#include "analyzer/base/saturate.h"
 #include "analyzer/base/text/amount.h"
 
 #include <ctype.h>
@@ -127,4 +129,20 @@ struct clock_text moment_clock_text(int64_t wall_time)
     snprintf(shown.text, sizeof shown.text, "%s.%03d%s", seconds,
              (int)(wall_time % SECOND / 1000000), zone);
     return shown;
+}
+
+struct clock_range_text moment_range_text(int64_t wall_time, int64_t dur)
+{
+    const struct clock_text start = moment_clock_text(wall_time);
+    saturating_add(&wall_time, dur);
+    const struct clock_text end = moment_clock_text(wall_time);
+    const size_t date = strlen("2024-05-17 ");
+    const size_t time = strlen("05:28:45.251");
+    const bool is_same_day = strncmp(start.text, end.text, date) == 0 &&
+                             strlen(start.text) > date + time &&
+                             strcmp(start.text + date + time, end.text + date + time) == 0;
+    struct clock_range_text range;
+    snprintf(range.text, sizeof range.text, "%s to %.*s", start.text,
+             (int)(is_same_day ? time : sizeof end.text), end.text + (is_same_day ? date : 0));
+    return range;
 }

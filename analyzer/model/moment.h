@@ -42,4 +42,11 @@ struct clock_text {
 /* "2024-05-17 05:28:45.251+0200", in local time. */
 struct clock_text moment_clock_text(int64_t wall_time);
 
+/* "2024-05-17 05:28:45.251+0200 to 05:28:47.003"; the end has its date if that is another. */
+struct clock_range_text {
+    char text[2 * sizeof(struct clock_text) + sizeof " to "];
+};
+
+struct clock_range_text moment_range_text(int64_t wall_time, int64_t dur);
+
 #endif

@@ -47,7 +47,8 @@ int process_compare_news(const struct process *left, const struct process *right
 bool processes_count(sqlite3 *db, int64_t *count, struct error *error);
 
 /* The tree of processes, with siblings that ran the same program merged. `calls` counts processes,
- * the times are what is known of their lives, and allocations include descendants unless they are `self`. */
+ * the times are what is known of their lives, and allocations include descendants unless they are
+ * `self`. */
 void processes_tree(const process_list *processes, struct call_tree *tree);
 
 /* The same. Returns each process's node, to be freed. */

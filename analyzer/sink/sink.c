@@ -128,6 +128,9 @@ void sink_heartbeat(struct sink *sink, uint32_t upid, const struct sink_heartbea
     STORE_INSERT(sink->store, "_heartbeat", cell_id(upid), cell_known(heartbeat->ts),
                  cell_known(heartbeat->wall_time), cell_known(heartbeat->resident),
                  cell_known(heartbeat->peak_resident), cell_known(heartbeat->cgroup_usage),
-                 cell_known(heartbeat->cgroup_limit), cell_known(heartbeat->file_resident), ACTIVITY(USER), ACTIVITY(SYSTEM), ACTIVITY(MINOR_FAULTS), ACTIVITY(MAJOR_FAULTS), ACTIVITY(VOLUNTARY_SWITCHES), ACTIVITY(INVOLUNTARY_SWITCHES), ACTIVITY(THREADS), ACTIVITY(DESCRIPTORS), ACTIVITY(THROTTLED), ACTIVITY(THROTTLED_PERIODS));
+                 cell_known(heartbeat->cgroup_limit), cell_known(heartbeat->file_resident),
+                 ACTIVITY(USER), ACTIVITY(SYSTEM), ACTIVITY(MINOR_FAULTS), ACTIVITY(MAJOR_FAULTS),
+                 ACTIVITY(VOLUNTARY_SWITCHES), ACTIVITY(INVOLUNTARY_SWITCHES), ACTIVITY(THREADS),
+                 ACTIVITY(DESCRIPTORS), ACTIVITY(THROTTLED), ACTIVITY(THROTTLED_PERIODS));
 #undef ACTIVITY
 }

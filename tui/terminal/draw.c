@@ -147,3 +147,15 @@ int draw_wrapped(struct area area, enum style style, const char *safe_text, int 
     }
     return count;
 }
+
+void draw_not_known(struct pen pen, bool with_words)
+{
+    static const char words[] = "not known";
+    const char *hatching = text_is_utf8() ? "╱" : "/";
+    const int spare = pen_room(&pen) - (int)strlen(words);
+    if (with_words && spare >= 0) {
+        draw_repeated(&pen, STYLE_DIM, hatching, spare / 2);
+        draw_text(&pen, STYLE_DIM, words);
+    }
+    draw_repeated(&pen, STYLE_DIM, hatching, pen_room(&pen));
+}

@@ -47,4 +47,7 @@ char *safe_lines(const char *text);
  * `first_line` on. Returns how many lines the whole text takes; an empty area only counts. */
 int draw_wrapped(struct area area, enum style style, const char *safe_text, int first_line);
 
+/* Hatches the pen's room, for a time of which nothing is known; in words too, if they fit. */
+void draw_not_known(struct pen pen, bool with_words);
+
 #endif

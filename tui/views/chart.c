@@ -21,9 +21,20 @@ struct pen take_line(struct area *rest)
     return pen_at_line(rest->top++);
 }
 
+static bool is_in_bytes(const struct series *series)
+{
+    return series->kind == SERIES_HEAP || series->kind == SERIES_RESIDENT;
+}
+
 static struct readable text_of(const struct series *series, int64_t value)
 {
-    return series->kind == SERIES_LEVEL ? readable_count(value) : readable_size(value);
+    return is_in_bytes(series) ? readable_size(value) : readable_count(value);
+}
+
+/* As --since counts it. */
+static int64_t offset_of(const struct series *series, int64_t ts)
+{
+    return MIN(figure_add(ts, -MAX(series->origin, -INT64_MAX)), INT64_MAX / 4);
 }
 
 static int64_t time_until(const struct series *series, int64_t ts)
@@ -59,7 +70,7 @@ static void draw_title(struct pen pen, const series_list *list, size_t shown)
         memory_format(": %s%s %s at %s, %s at %s", series->estimated ? "estimated " : "",
                       series->kind == SERIES_RESIDENT ? "highest sample" : "peak",
                       text_of(series, series->peak).text,
-                      readable_duration(time_until(series, series->peak_ts)).text,
+                      readable_duration(offset_of(series, series->peak_ts)).text,
                       text_of(series, series->last).text, series->died ? "death" : "the end");
     char *title = memory_format("%s%s%s%s", series->kind == SERIES_HEAP ? "live in " : "",
                                 series->name, series->process != NULL ? " of " : "",
@@ -77,7 +88,15 @@ static void draw_title(struct pen pen, const series_list *list, size_t shown)
     free(figures);
 }
 
-/* The most that it was in each column; QUERY_UNKNOWN before its first point. To be freed. */
+static int64_t unknown_in(const struct series *series, struct timeline_window window, int column)
+{
+    const int64_t start = figure_add(series->begin, window.step * column);
+    return stretches_overlap(&series->unknown,
+                             (struct time_range){start, figure_add(start, window.step)});
+}
+
+/* The most that it was in each column; QUERY_UNKNOWN before its first point, and where events are
+ * missing. A level is then not known until it is set again. To be freed. */
 static int64_t *column_values(const struct series *series, struct timeline_window window)
 {
     int64_t *values = memory_zeroed((size_t)window.columns, sizeof *values);
@@ -85,7 +104,10 @@ static int64_t *column_values(const struct series *series, struct timeline_windo
     const struct series_point *end = point + series->points.count;
     int64_t carried = QUERY_UNKNOWN;
     for (int column = 0; column < window.columns; column++) {
-        values[column] = carried;
+        const bool is_unknown = unknown_in(series, window, column) == window.step;
+        if (is_unknown && series->kind == SERIES_LEVEL)
+            carried = QUERY_UNKNOWN;
+        values[column] = is_unknown ? QUERY_UNKNOWN : carried;
         for (; point < end && time_until(series, point->ts) / window.step <= column; point++) {
             values[column] = MAX(values[column], point->high);
             carried = point->value;
@@ -114,6 +136,26 @@ static void draw_columns(const struct series *series, const int64_t *values, int
             draw_repeated(&pen, STYLE_MEMORY_BAR,
                           style_glyphs()->column[MIN(MAX(here, 0), BAR_STEPS)], 1);
         }
+    }
+}
+
+/* Hatches the columns that have no value for lack of events. One that lacks only some of its
+ * events has its top cell hatched. */
+static void draw_unknown(const struct series *series, const int64_t *values,
+                         struct timeline_window window, struct area area)
+{
+    bool is_lost = false;
+    for (int first = 0, end = 0; first<window.columns; first = end> first ? end : first + 1) {
+        for (end = first; end < window.columns; end++) {
+            is_lost |= unknown_in(series, window, end) > 0;
+            if (!is_lost || values[end] != QUERY_UNKNOWN)
+                break;
+        }
+        const bool is_partial = end == first && unknown_in(series, window, first) > window.step / 8;
+        for (int line = 0; line < (end > first ? area.height : is_partial); line++)
+            draw_not_known(
+                (struct pen){area.top + line, AXIS_WIDTH + first, AXIS_WIDTH + MAX(end, first + 1)},
+                line == area.height / 2);
     }
 }
 
@@ -163,7 +205,9 @@ void chart_draw(const series_list *list, size_t shown, struct chart_cursor curso
     else
         mark_peak(series, values, window.columns, rest->top);
     draw_columns(series, values, window.columns, (struct area){rest->top + 1, height});
-    timeline_draw_ruler(rest->top + 1 + height, AXIS_WIDTH, window, 0);
+    draw_unknown(series, values, window, (struct area){rest->top + 1, height});
+    timeline_draw_ruler(rest->top + 1 + height, AXIS_WIDTH, window,
+                        -offset_of(series, series->begin));
     free(values);
     rest->top += height + 2;
     rest->height -= height + 2;
@@ -171,10 +215,10 @@ void chart_draw(const series_list *list, size_t shown, struct chart_cursor curso
 
 void chart_describe(const struct series *series, FILE *out)
 {
-    const char *unit = series->kind == SERIES_LEVEL ? "" : " B";
+    const char *unit = is_in_bytes(series) ? " B" : "";
     text_print(out, series->name);
     fprintf(out, ": peak %s%s after %s ns, last %s%s", readable_exact(series->peak).text, unit,
-            readable_exact(time_until(series, series->peak_ts)).text,
+            readable_exact(offset_of(series, series->peak_ts)).text,
             readable_exact(series->last).text, unit);
     if (series->kind == SERIES_LEVEL)
         fprintf(out, ", least %s, set %s time%s", readable_exact(series->least).text,

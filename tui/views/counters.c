@@ -77,10 +77,11 @@ static void fill_items(struct view *view, bool by_pass)
     item_id id = 1;
     for (size_t i = 0; i < counters->levels.count; i++) {
         const struct series *level = &counters->levels.items[i];
+        const char *source = level->kind == SERIES_LEVEL ? "level" : "heartbeats";
         const char *detail =
-            level->process == NULL
-                ? "(level)"
-                : keep_text(&counters->texts, memory_format("(level of %s)", level->process));
+            keep_text(&counters->texts, level->process == NULL
+                                            ? memory_format("(%s)", source)
+                                            : memory_format("(%s of %s)", source, level->process));
         put_item(view, id++, (struct item){.name = level->name, .detail = detail}, level->peak, 0,
                  NULL);
     }
@@ -108,7 +109,8 @@ static bool load(struct app *app, struct view *view, struct error *error)
     struct counters *counters = view->data = memory_zeroed(1, sizeof *counters);
     if (!app_need_spans(app, error) ||
         (state->levels_in_hand == NULL &&
-         !series_load(app->db, SERIES_LEVEL, &counters->levels, error)) ||
+         (!series_load(app->db, SERIES_LEVEL, &counters->levels, error) ||
+          !series_load(app->db, SERIES_ACTIVITY, &counters->levels, error))) ||
         !counter_table_load(app->db, state->by_pass, &counters->table, error))
         return false;
     if (state->levels_in_hand != NULL) {

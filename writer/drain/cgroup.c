@@ -17,7 +17,8 @@ struct hierarchy {
     const char *limit;
 };
 
-/* Each list ends with version 2, which counts only for a controller that version 1 does not have. */
+/* Each list ends with version 2, which counts only for a controller that version 1 does not have.
+ */
 static const struct hierarchy memory_hierarchies[] = {
     {":memory:", "/sys/fs/cgroup/memory", "memory.usage_in_bytes", "memory.limit_in_bytes"},
     {"\n0::", "/sys/fs/cgroup", "memory.current", "memory.max"},

@@ -11,9 +11,9 @@ enum {
 };
 
 /* The figures whose shape is worth keeping. Totals lose nothing but their bends. */
-static const enum status_value shaped[] = {STATUS_RESIDENT,    STATUS_CGROUP_USAGE,
-                                           STATUS_THREADS,     STATUS_DESCRIPTORS,
-                                           STATUS_THROTTLED,   STATUS_MAJOR_FAULTS};
+static const enum status_value shaped[] = {STATUS_RESIDENT,  STATUS_CGROUP_USAGE,
+                                           STATUS_THREADS,   STATUS_DESCRIPTORS,
+                                           STATUS_THROTTLED, STATUS_MAJOR_FAULTS};
 
 enum {
     SHAPED_COUNT = sizeof shaped / sizeof shaped[0]

@@ -19,6 +19,7 @@ struct overview {
     const struct process *first; /* of those without a parent */
     const struct process *largest;
     int64_t command_count;
+    int64_t dur; /* of those */
     int64_t thread_count;
     int64_t outside_alloc_bytes;
     int64_t failed_count; /* exited with a status other than 0 */
@@ -28,13 +29,16 @@ struct overview {
 
 static struct overview survey(const process_list *processes)
 {
-    struct overview overview = {.first = &processes->items[0], .largest = &processes->items[0]};
+    struct overview overview = {
+        .first = &processes->items[0], .largest = &processes->items[0], .dur = QUERY_UNKNOWN};
     for (size_t i = 0; i < processes->count; i++) {
         const struct process *process = &processes->items[i];
         if (process->peak_resident > overview.largest->peak_resident)
             overview.largest = process;
         overview.lacks_a_peak |= process->peak_resident == QUERY_UNKNOWN;
         overview.command_count += process->parent == NO_PARENT;
+        if (process->parent == NO_PARENT)
+            overview.dur = figure_add(overview.dur, process->dur);
         overview.thread_count += process->thread_count;
         overview.outside_alloc_bytes =
             figure_add(overview.outside_alloc_bytes, process->outside_alloc_bytes);
@@ -63,8 +67,7 @@ static void print_command(const struct report *report, const struct overview *ov
 static void print_time(const struct report *report, const struct overview *overview)
 {
     report_label(&report->console, "ran");
-    fputs(readable_duration(report->process_tree.nodes[0].cost.figures[FIGURE_TOTAL_DUR]).text,
-          stdout);
+    fputs(readable_duration(overview->dur).text, stdout);
     if (overview->command_count > 1)
         fputs(" in all", stdout);
     else if (overview->first->start_wall_time >= 0)
@@ -288,12 +291,14 @@ void report_header(const struct report *report)
         report_snapshots(report, true);
         print_command(report, &overview);
         print_time(report, &overview);
+        report_windows(report);
         print_cpu(report);
         print_samples(report);
         print_unexplained(report);
         print_allocations(report, &overview);
         print_live(report);
         print_resident(report, &overview);
+        report_life(report);
         print_ending(report, &overview);
         report_snapshots(report, false);
     }

@@ -25,6 +25,7 @@ static bool load_report(sqlite3 *db, struct report *report, struct error *error)
            resident_parts_load(db, &report->resident_parts, error) &&
            report_load_measured(db, report, error) && report_load_casualties(db, report, error) &&
            snapshots_load(db, &report->snapshots, error) &&
+           report_load_windows(db, report, error) &&
            diagnostics_load(db, &report->diagnostics, error);
 }
 
@@ -48,6 +49,7 @@ static void free_report(struct report *report)
     processes_free(&report->processes);
     open_spans_free(&report->open_spans);
     snapshots_free(&report->snapshots);
+    known_windows_free(&report->windows);
     diagnostics_free(&report->diagnostics);
 }
 

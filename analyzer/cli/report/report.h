@@ -9,11 +9,13 @@
 #include "analyzer/query/foreign_inputs.h"
 #include "analyzer/query/memory/heap_peaks.h"
 #include "analyzer/query/memory/last_state.h"
+#include "analyzer/query/memory/life.h"
 #include "analyzer/query/processes.h"
 #include "analyzer/query/snapshots.h"
 #include "analyzer/query/spans/build.h"
 #include "analyzer/query/spans/open_spans.h"
 #include "analyzer/query/spans/open_waits.h"
+#include "analyzer/query/windows.h"
 
 enum {
     REPORT_LABEL_WIDTH = 11,
@@ -47,6 +49,9 @@ struct report {
     struct snapshots snapshots;
     struct holding highest_heap;
     holding_list resident_parts;
+    known_windows windows;
+    struct life life; /* of the first window's process */
+    struct throttled throttled;
     ARRAY(struct casualty) casualties; /* the newest death first */
 };
 
@@ -62,6 +67,12 @@ static inline void report_label(const struct console *console, const char *label
 
 /* The reasons of those that are among the inputs. Or else the others, and what was skipped. */
 void report_snapshots(const struct report *report, bool are_inputs);
+
+bool report_load_windows(sqlite3 *db, struct report *report, struct error *error);
+
+/* Lines of the header: the time that the figures cover, and what the heartbeats add. */
+void report_windows(const struct report *report);
+void report_life(const struct report *report);
 
 /* Whether threads waited for a core for a tenth as long as they ran. */
 static inline bool report_runnable_matters(const struct report *report)

@@ -3,6 +3,7 @@
 #define ANALYZER_QUERY_MEMORY_SERIES_H
 
 #include "analyzer/base/array.h"
+#include "analyzer/base/stretches.h"
 #include "analyzer/query/cost.h"
 #include "format/error.h"
 
@@ -12,6 +13,7 @@ enum series_kind {
     SERIES_HEAP,     /* a heap's live bytes */
     SERIES_RESIDENT, /* a process's resident size, if it had more than one heartbeat */
     SERIES_LEVEL,    /* needs a database that keeps spans */
+    SERIES_ACTIVITY, /* what else the heartbeats tell, if they are many or outlive the events */
 };
 
 /* Stands for the changes in a thousandth of the process's life. */
@@ -26,7 +28,10 @@ struct series {
     char *process; /* its name and pid; NULL if the input has only one */
     bool estimated;
     bool died;
-    int64_t begin, end; /* of the process, widened to hold every point */
+    int64_t origin;       /* the process's start, from which times are told */
+    int64_t begin, end;   /* of the process or its window, widened to hold every point */
+    int64_t window_start; /* QUERY_UNKNOWN if nothing was rotated away */
+    stretch_set unknown;  /* in which events are missing */
     int64_t peak, peak_ts;
     int64_t least, last;
     int64_t changes;

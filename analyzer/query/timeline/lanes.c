@@ -2,6 +2,7 @@
 
 #include "analyzer/query/ending.h"
 #include "analyzer/query/rows.h"
+#include "analyzer/query/windows.h"
 
 #include <sys/param.h>
 
@@ -93,6 +94,20 @@ static void sort_lanes(struct ranked_lane *lanes, size_t count)
     qsort(lanes, count, sizeof *lanes, compare_lanes);
 }
 
+/* Returns when the lane is first known. */
+static int64_t load_unknown(struct timeline_reader *reader, struct timeline_lane *lane)
+{
+    static const char sql[] = "SELECT ts, dur FROM _unknown WHERE upid = ?1 AND utid IS NULL UNION"
+                              " ALL SELECT ts, dur FROM _unknown WHERE upid = ?1 AND utid = ?2";
+    for (sqlite3_stmt *row = TIMELINE_ROW(reader, sql, lane->group, lane->utid); row != NULL;
+         row = sequence_next_row(&reader->sql, row))
+        stretches_add(&lane->unknown, unknown_range(row, 0));
+    const size_t first = stretches_after(&lane->unknown, lane->ts);
+    return first < lane->unknown.count && lane->unknown.items[first].start <= lane->ts
+               ? lane->unknown.items[first].end
+               : lane->ts;
+}
+
 void timeline_load(struct timeline_reader *reader, struct timeline *timeline)
 {
     ARRAY(struct ranked_lane) ranked = {0};
@@ -114,6 +129,15 @@ void timeline_load(struct timeline_reader *reader, struct timeline *timeline)
         ARRAY_PUSH(&timeline->lanes, *lane);
     }
     ARRAY_FREE(&ranked);
+    timeline->origin = timeline->ts;
+    if (sequence_number(&reader->sql, "SELECT 1 FROM _unknown LIMIT 1") == 0)
+        return;
+    int64_t first_known = INT64_MAX;
+    for (size_t i = 0; i < timeline->lanes.count; i++) {
+        const int64_t known = load_unknown(reader, &timeline->lanes.items[i]);
+        first_known = MIN(first_known, known);
+    }
+    timeline->ts = picture_start((struct time_range){timeline->ts, timeline->end}, first_known);
 }
 
 void timeline_free(struct timeline *timeline)
@@ -121,6 +145,7 @@ void timeline_free(struct timeline *timeline)
     for (size_t i = 0; i < timeline->lanes.count; i++) {
         free(timeline->lanes.items[i].title);
         free(timeline->lanes.items[i].name);
+        ARRAY_FREE(&timeline->lanes.items[i].unknown);
     }
     ARRAY_FREE(&timeline->lanes);
 }

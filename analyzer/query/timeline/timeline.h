@@ -3,6 +3,7 @@
 #ifndef ANALYZER_QUERY_TIMELINE_TIMELINE_H
 #define ANALYZER_QUERY_TIMELINE_TIMELINE_H
 
+#include "analyzer/base/stretches.h"
 #include "analyzer/query/timeline/spans.h"
 #include "format/record.h"
 
@@ -22,11 +23,13 @@ struct timeline_lane {
     bool was_cut;     /* it was running when its process's recording broke off */
     enum ending ending;
     int64_t signal;
+    stretch_set unknown;
 };
 
 struct timeline {
     ARRAY(struct timeline_lane) lanes; /* by process, in the order of their starts */
-    int64_t ts, end;
+    int64_t origin;                    /* the first lane's start, from which times are told */
+    int64_t ts, end;                   /* without most of what was rotated away */
     bool has_clock; /* some process knows the time of day */
 };
 

@@ -437,13 +437,18 @@ static void feed_problems(const struct feed *feed)
     const size_t count = trace_problems(feed->reader, &problems);
     for (size_t index = 0; index < count; index++) {
         const struct trace_problem *problem = &problems[index];
-        sink_diagnostic(feed->sink, problem->kind, problem->count, problem->message);
+        const bool is_rotation = strcmp(problem->kind, "rotated") == 0;
+        char *message = is_rotation
+                            ? native_describe_windows(trace_process(feed->reader), problem->message)
+                            : NULL;
+        sink_diagnostic(feed->sink, problem->kind, problem->count,
+                        is_rotation ? message : problem->message);
+        free(message);
         if (strcmp(problem->kind, notice_kinds[NOTICE_ALLOCATOR_UNSEEN].word) == 0)
             sink_miss_releases(feed->sink, feed->upid, feed->default_heap);
         if (!problem->loses_blocks)
             continue;
-        sink_limit_coverage(feed->sink, strcmp(problem->kind, "rotated") == 0 ? COVERAGE_WINDOW
-                                                                              : COVERAGE_LOSSY);
+        sink_limit_coverage(feed->sink, is_rotation ? COVERAGE_WINDOW : COVERAGE_LOSSY);
     }
 }
 

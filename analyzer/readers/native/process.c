@@ -1,5 +1,8 @@
 #include "analyzer/readers/native/process.h"
 
+#include "analyzer/base/memory.h"
+#include "analyzer/base/text/units.h"
+#include "analyzer/model/moment.h"
 #include "analyzer/readers/native/snapshots.h"
 
 #include <stdio.h>
@@ -129,6 +132,25 @@ void native_feed_process(struct sink *sink, uint32_t upid, const struct trace_pr
         };
         sink_heartbeat(sink, upid, &heartbeat);
     }
+}
+
+char *native_describe_windows(const struct trace_process *process, const char *warning)
+{
+    int64_t kept = 0;
+    for (size_t index = 0; index < process->window_count; index++)
+        kept += process->windows[index].end - process->windows[index].start;
+    const int64_t start = process->windows[0].start;
+    struct trace_status clock = {.time = process->start_time,
+                                 .wall_time = process->start_wall_time};
+    for (size_t index = 0; index < process->status_count && process->statuses[index].time <= start;
+         index++)
+        clock = process->statuses[index];
+    if (clock.time < 0 || clock.wall_time < 0)
+        return memory_format("%s", warning);
+    return memory_format(
+        "%s; the figures are of %s %s %s", warning, readable_duration(kept).text,
+        process->window_count > 1 ? "within" : "from",
+        moment_range_text(clock.wall_time + (start - clock.time), process->last_time - start).text);
 }
 
 struct recorded_process native_recorded(const struct trace_process *process)

@@ -17,4 +17,8 @@ void native_feed_resident(struct sink *sink, const struct trace_process *process
 
 struct recorded_process native_recorded(const struct trace_process *process);
 
+/* The warning that events were rotated away, with the bounds of those that were not. To be freed.
+ */
+char *native_describe_windows(const struct trace_process *process, const char *warning);
+
 #endif

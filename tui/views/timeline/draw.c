@@ -189,6 +189,29 @@ static void draw_trail(struct painter *painter, int row)
     }
 }
 
+/* Whether the lane lived through the whole column, and nothing is known of that. */
+static bool is_unknown(const struct painter *painter, int column)
+{
+    const struct timeline_window window = painter->board->window;
+    const int64_t start = window.ts + window.step * column;
+    const struct time_range life = {MAX(start, painter->lane->ts),
+                                    MIN(start + window.step, painter->lane->end)};
+    return painter->lane->unknown.count > 0 && life.start < life.end &&
+           stretches_overlap(&painter->lane->unknown, life) == life.end - life.start;
+}
+
+static void draw_unknown(const struct painter *painter, bool with_words)
+{
+    const struct board *board = painter->board;
+    for (struct cells run = {0}; run.first < board->window.columns; run.first = run.end + 1) {
+        for (run.end = run.first; run.end < board->window.columns && is_unknown(painter, run.end);)
+            run.end++;
+        draw_not_known(
+            (struct pen){painter->line, board->gutter + run.first, board->gutter + run.end},
+            with_words);
+    }
+}
+
 static void draw_row(struct painter *painter, const struct timeline_item *items, size_t count,
                      int row)
 {
@@ -201,7 +224,8 @@ static void draw_row(struct painter *painter, const struct timeline_item *items,
     for (size_t i = 0; i < count; i++) {
         const struct cells cells = cells_of(painter, &items[i]);
         for (int column = cells.first; column < cells.end; column++)
-            if (outranks(board, &items[i], painter->cells[column], column))
+            if (outranks(board, &items[i], painter->cells[column], column) &&
+                !is_unknown(painter, column))
                 painter->cells[column] = &items[i];
     }
     for (struct cells run = {0}; run.first < columns; run.first = run.end) {
@@ -281,6 +305,7 @@ static void draw_lane(struct painter *painter, size_t index)
         if (line == top_line)
             draw_life(painter);
         draw_row(painter, count > 0 ? &items->items[first] : NULL, count, row);
+        draw_unknown(painter, line == top_line);
     }
 }
 

@@ -117,7 +117,7 @@ void board_draw_heading(struct board *board, struct marked_range range, struct a
         char position[48];
         snprintf(position, sizeof position, "lane %zu/%zu", board->slot + 1, board->slots.count);
         draw_text(&pen, STYLE_DIM, position);
-        timeline_draw_ruler(pen.line, board->gutter, board->window, board->timeline.ts);
+        timeline_draw_ruler(pen.line, board->gutter, board->window, board->timeline.origin);
         draw_range(board, range, pen.line);
     }
 }

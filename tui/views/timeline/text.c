@@ -119,7 +119,8 @@ static void print_times(FILE *out, const struct board *board, const struct timel
     if (item->kind != TIMELINE_MARK && item->kind != TIMELINE_DEATH)
         fprintf(out, "%s%s ", readable_duration(item->end - item->ts).text,
                 item->unfinished ? ", unfinished," : "");
-    fprintf(out, "at %s", timeline_moment(item->ts - board->timeline.ts, board->window.step).text);
+    fprintf(out, "at %s",
+            timeline_moment(item->ts - board->timeline.origin, board->window.step).text);
 }
 
 static void print_lane(FILE *out, const struct timeline_lane *lane)
