@@ -2,6 +2,9 @@
  *   N              serves N requests, numbered on from the last, inside the span "serve"
  *   snapshot=FILE  prints what passtrace_snapshot returns
  *   grow=MIB       allocates and touches that much
+ *   churn=N        replaces the oldest of 500 sampled blocks of 1,000 bytes, N times
+ *   leak=N         adds N such blocks for good
+ *   open=N         opens that many descriptors
  *   wait           prints "ready" and reads a line
  *   flush          flushes, after which there has been a heartbeat
  *   kill           dies */
@@ -41,6 +44,30 @@ static void serve(long count)
     passtrace_count(passtrace_intern("served"), count);
 }
 
+static void sample(const char *function, uintptr_t address)
+{
+    const passtrace_frame frame = {.function = passtrace_intern(function)};
+    const passtrace_sample block = {sizeof block, (const void *)address, 1000, 1, &frame, 1};
+    passtrace_heap_sample_alloc(passtrace_heap_create("cache", 0), &block);
+}
+
+/* Addresses never come again, and compress badly. */
+static uintptr_t address_of(uintptr_t number)
+{
+    return (number * number * 0x9E3779B97F4A7C15U >> 40 << 24) + number;
+}
+
+static void churn(long count)
+{
+    static uintptr_t number;
+    for (long i = 0; i < count; i++) {
+        if (++number > 500)
+            passtrace_heap_sample_free(passtrace_heap_create("cache", 0),
+                                       (const void *)address_of(number - 500));
+        sample("churn", address_of(number));
+    }
+}
+
 static void obey(const char *command)
 {
     if (strncmp(command, "snapshot=", 9) == 0) {
@@ -49,6 +76,15 @@ static void obey(const char *command)
         const size_t size = strtoul(command + 5, NULL, 10) << 20;
         kept = malloc(size);
         memset(kept, 1, size);
+    } else if (strncmp(command, "churn=", 6) == 0) {
+        churn(strtol(command + 6, NULL, 10));
+    } else if (strncmp(command, "leak=", 5) == 0) {
+        static uintptr_t leaked;
+        for (long left = strtol(command + 5, NULL, 10); left > 0; left--)
+            sample("leak", ++leaked << 50);
+    } else if (strncmp(command, "open=", 5) == 0) {
+        for (long left = strtol(command + 5, NULL, 10); left > 0 && dup(0) >= 0;)
+            left--;
     } else if (strcmp(command, "wait") == 0) {
         puts("ready");
         fflush(stdout);

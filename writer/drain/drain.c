@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 enum {
     SWEEP_NS = 500 * NS_PER_MS,      /* the longest that an event waits in its ring */
@@ -27,6 +28,7 @@ struct progress {
     bool has_notices;
     int64_t start_time;
     int64_t next_sweep;
+    int64_t sweep_interval;
     int64_t next_heartbeat;
     uint64_t anchors_at_sweep;
     uint32_t beats;
@@ -128,6 +130,7 @@ static void rotate_if_full(struct drain *drain)
         output_heartbeat(&drain->output, NULL);
     journal_repeat(&drain->triggers.journal, &drain->output);
     drain->now.next_sweep = 0; /* quiet threads belong in each file too */
+    drain->now.sweep_interval = MAX(drain->now.sweep_interval / 2, FIRST_SWEEP_NS);
 }
 
 /* Small chunks compress badly, so a few events wait for more. */
@@ -392,8 +395,12 @@ int64_t drain_work(struct drain *drain)
     const uint64_t anchors = atomic_load(&drain->output.clock.count);
     const bool all = now >= progress->next_sweep || is_asked(drain, REQUEST_FLUSH) ||
                      anchors - progress->anchors_at_sweep >= CLOCK_ANCHORS / 2;
-    if (all)
-        progress->next_sweep = now + SWEEP_NS;
+    if (all) {
+        /* A flight recorder sweeps several times a file: one busy thread's backlog would else push
+         * out what the others did meanwhile. */
+        progress->sweep_interval = MIN(progress->sweep_interval * 5 / 4, SWEEP_NS);
+        progress->next_sweep = now + progress->sweep_interval;
+    }
     const bool wrote = sweep(drain, all);
     if (now >= progress->next_heartbeat && drain_noted_ending(drain) != ENDING_EXECUTED &&
         !drain_is_asked_to_stop(drain)) {
@@ -464,6 +471,7 @@ int drain_open(struct drain *drain, const struct drain_job *job)
 {
     drain->now = (struct progress){
         .job = job,
+        .sweep_interval = job->settings->max_size != 0 ? FIRST_SWEEP_NS : SWEEP_NS,
         .uses_cycles = drain->trusts_cycles && !job->settings->monotonic_clock,
         .start_time = clock_ns(CLOCK_MONOTONIC),
     };

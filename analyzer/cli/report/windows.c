@@ -53,8 +53,8 @@ void report_windows(const struct report *report)
         print_window(report, &windows->items[i]);
     }
     if (windows->count > 0)
-        printf("%*sthe figures are of %s, but for resident size and life\n", REPORT_LABEL_WIDTH, "",
-               windows->count > 1 ? "these" : "this");
+        printf("%*sthe figures are of that time alone, except resident and life\n",
+               REPORT_LABEL_WIDTH, "");
 }
 
 static void print_level(int64_t last, int64_t most, const char *noun)

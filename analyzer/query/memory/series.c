@@ -50,7 +50,7 @@ enum {
 
 /* A thread that lost events may have changed any heap or level. */
 static const char unknown_query[] =
-    "SELECT upid, ts, dur FROM unknown_time WHERE utid IS NULL"
+    "SELECT upid, ts, dur FROM unknown_time"
     " UNION ALL SELECT upid, ts, dur FROM gap JOIN thread USING (utid) ORDER BY 1, 2";
 
 /* `points` gives a key, a time, the value from then on, and the most that it was just before. */

@@ -148,7 +148,7 @@ char *native_describe_windows(const struct trace_process *process, const char *w
     if (clock.time < 0 || clock.wall_time < 0)
         return memory_format("%s", warning);
     return memory_format(
-        "%s; the figures are of %s %s %s", warning, readable_duration(kept).text,
+        "%s; the figures are of %s, %s %s", warning, readable_duration(kept).text,
         process->window_count > 1 ? "within" : "from",
         moment_range_text(clock.wall_time + (start - clock.time), process->last_time - start).text);
 }

@@ -26,6 +26,7 @@ CPU_SAMPLE, WAIT = 21, 22
 NAME, PROCESS, HOST, BOOT, ARGUMENT, LABEL, HEARTBEAT, LOSSES, ENDING = range(64, 73)
 TUNING, GAP_PAUSED = 85, -2
 SNAPSHOT, SKIPPED = 83, 84
+FILE_START = 89
 DIED, STILL_RECORDING = 4, 5
 
 _zstd = ctypes.CDLL("libzstd.so.1")
@@ -540,6 +541,18 @@ class Recording:
 
     def facts_of(self, kind: int) -> list[Record]:
         return [fact for fact in self.facts if fact.kind == kind]
+
+    def heartbeats(self) -> list[tuple[int, ...]]:
+        """Each once, by time."""
+        return sorted({fact.values for fact in self.facts_of(HEARTBEAT)})
+
+    def window_start(self) -> int | None:
+        """Of a single trace; None if nothing was rotated away."""
+        if self.chunks[0].header.sequence == 0:
+            return None
+        firsts = [10 * header.first_tick for header, _ in self.chunks
+                  if header.type == 2 and header.ring_end - header.ring_begin > 1]
+        return min(firsts + [fact.value(0) for fact in self.facts_of(FILE_START)[:1]])
 
 
 def read_chunks(recording: Recording) -> None:

@@ -200,6 +200,15 @@ static bool is_unknown(const struct painter *painter, int column)
            stretches_overlap(&painter->lane->unknown, life) == life.end - life.start;
 }
 
+/* From its first known column on, so that its label is not under the hatching. */
+static struct cells known_cells(const struct painter *painter, const struct timeline_item *item)
+{
+    struct cells cells = cells_of(painter, item);
+    while (cells.first + 1 < cells.end && is_unknown(painter, cells.first))
+        cells.first++;
+    return cells;
+}
+
 static void draw_unknown(const struct painter *painter, bool with_words)
 {
     const struct board *board = painter->board;
@@ -239,7 +248,7 @@ static void draw_row(struct painter *painter, const struct timeline_item *items,
     const struct timeline_item *selected = &board->place->item;
     if (painter->lane == board_lane(board) && board->place->has_item && selected->row == row &&
         selected->end >= board->window.ts && selected->ts < timeline_window_end(board->window))
-        draw_item(painter, selected, cells_of(painter, selected), STYLE_BOX_SELECTED);
+        draw_item(painter, selected, known_cells(painter, selected), STYLE_BOX_SELECTED);
 }
 
 /* Under the first row, so that an idle thread can be told from one that is gone. */
