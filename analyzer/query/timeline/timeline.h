@@ -30,7 +30,7 @@ struct timeline {
     ARRAY(struct timeline_lane) lanes; /* by process, in the order of their starts */
     int64_t origin;                    /* the first lane's start, from which times are told */
     int64_t ts, end;                   /* without most of what was rotated away */
-    bool has_clock; /* some process knows the time of day */
+    bool has_clock;                    /* some process knows the time of day */
 };
 
 void timeline_load(struct timeline_reader *reader, struct timeline *timeline);
