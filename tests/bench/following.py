@@ -1,4 +1,4 @@
-"""What a refresh of --follow costs after the same new events, on a small and on a full recording."""
+"""What a refresh of --follow costs after the same new events, in a small and a full recording."""
 
 import os
 import statistics
@@ -29,7 +29,7 @@ def ask(process: "subprocess.Popen[str]", line: object) -> None:
 
 def costs(trace: Path, service: "subprocess.Popen[str]", rows: str) -> tuple[float, float]:
     """The CPU time of the first reading, and of a refresh."""
-    with subprocess.Popen([bench_program("follow_reader"), rows, trace], text=True,
+    with subprocess.Popen([bench_program("analyzer/follow_reader"), rows, trace], text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as reader:
         ask(reader, "")
         spent = [cpu_of_family(reader.pid)]
@@ -56,5 +56,5 @@ def refresh() -> None:
             for rows, what in ("totals", "totals alone"), ("rows", "with a row for each span"):
                 first, later = costs(trace, service, rows)
                 figure(f"{what}: a small recording", small[rows][1] * 1000, "ms")
-                figure("  a full window of 64 MiB, against that", later / small[rows][1], "times", 2)
-                figure("  reading all of that window, against that", first / small[rows][1], "times")
+                figure("  a full 64 MiB window, against that", later / small[rows][1], "times", 2)
+                figure("  reading all of it, against that", first / small[rows][1], "times")

@@ -8,6 +8,7 @@ import subprocess
 import harness
 
 SERVICE = harness.BUILD / "tests/bench/paced_spans"
+READER = harness.BUILD / "tests/bench/analyzer/follow_reader"
 QUERIES = (
     "SELECT name, calls, total_dur, self_dur, alloc_bytes, p99_dur FROM summary",
     "SELECT name, depth, calls, total_dur, alloc_count FROM call_tree",
@@ -35,8 +36,7 @@ class Follow(harness.TestCase):
             "PASSTRACE_RING_SIZE": "64K", **settings})
 
     def follow(self):
-        self.reader = self.start(harness.BUILD / "tests/bench/follow_reader", "rows", "t",
-                                 stdin=subprocess.PIPE)
+        self.reader = self.start(READER, "rows", "t", stdin=subprocess.PIPE)
 
     def work(self, service, requests):
         print(requests, file=service.stdin, flush=True)
