@@ -59,7 +59,7 @@ def production_settings() -> None:
         }
         with ExitStack() as servers:
             ports = [servers.enter_context(redis(directory, recorder))
-                     for recorder in ([], *recorders.values())]
+                     for recorder in [[], *recorders.values()]]
             for load, pipeline, requests in LOADS:
                 def losses() -> list[float]:
                     plain, *others = (seconds(port, pipeline, requests) for port in ports)

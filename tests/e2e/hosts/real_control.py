@@ -27,9 +27,9 @@ class Control(harness.TestCase):
         self.server.terminate()
         self.finish(self.server)
         self.passtrace("check", "t")
-        self.assertEqual(self.value("t", """SELECT max(pauses) FROM (
-            SELECT count(*) AS pauses FROM unknown_time WHERE cause = 'paused' GROUP BY upid)"""),
-            self.pauses)
+        most = self.value("t", """SELECT count(*) FROM unknown_time WHERE cause = 'paused'
+                                  GROUP BY upid ORDER BY 1 DESC LIMIT 1""")
+        self.assertEqual(most, self.pauses)
 
     def test_redis(self):
         port = free_port()
@@ -42,8 +42,8 @@ class Control(harness.TestCase):
 
     def test_nginx(self):
         port = free_port()
-        said = self.switch_during(port, nginx_command(self.tmp, port, 2, "served"),
-                                  ["ab", "-q", "-n", REQUESTS, "-c", 8, f"http://127.0.0.1:{port}/"])
+        load = ["ab", "-q", "-n", REQUESTS, "-c", 8, f"http://127.0.0.1:{port}/"]
+        said = self.switch_during(port, nginx_command(self.tmp, port, 2, "served"), load)
         self.assertEqual(re.findall(r"(?m)^(Complete|Failed|Non-2xx) \w+: +(\d+)", said),
                          [("Complete", str(REQUESTS)), ("Failed", "0")])
         self.check_recording()

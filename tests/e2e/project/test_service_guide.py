@@ -35,7 +35,8 @@ class Guide(harness.TestCase):
         self.assertRegex(
             said["passtrace sql SNAPSHOT why_slow"],
             r"(?s)\A[^\n]*\n[^\n]* request id=\d+ path=/cart order=\d+000\n.* worker +place_order\n"
-            rf".*waits in pthread_mutex_lock, from work > [^\n]*hand_over_journal \(shop.c:{lock}\)\n"
+            r".*waits in pthread_mutex_lock, from work > answer > place_order > "
+            rf"hand_over_journal \(shop.c:{lock}\)\n"
             r"[^\n]* archiver +holds that lock, in archive > pack_journal")
         self.assertRegex(said["passtrace sql t latency"], r"request +5,?0\d\d ")
         self.assertRegex(said["passtrace top t --by arg:path"], r" 5,000 .*request.*/cart")
