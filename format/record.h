@@ -73,6 +73,7 @@ enum record_kind {
     RECORD_SKIPPED = 84,      /* running totals; see enum skipped_value */
     RECORD_TUNING = 85,       /* the settings from now on; see enum tuning_value */
     RECORD_RENEWAL = 86,      /* when files were found removed, and made anew */
+    RECORD_CRASH = 87,        /* see enum crash_value */
     RECORD_FILE_START = 89,   /* of a rotated file: the time of the last event in those before it */
     RECORD_UNPAIRED = 92,     /* from before this file; see enum unpaired_value; text: the name */
 };
@@ -385,6 +386,21 @@ enum skipped_value {
 
 enum {
     STATUS_ACTIVITY_COUNT = STATUS_VALUE_COUNT - STATUS_USER
+};
+
+enum crash_value {
+    CRASH_SIGNAL,
+    CRASH_CODE,  /* its si_code */
+    CRASH_FLAGS, /* enum crash_flag */
+    CRASH_ADDRESS,
+    CRASH_SENDER, /* a pid; 0 for a fault, or if unknown */
+    CRASH_TID,
+    CRASH_STACK,
+    CRASH_VALUE_COUNT,
+};
+
+enum crash_flag {
+    CRASH_HAS_ADDRESS = 1 << 0,
 };
 
 enum loss_cause {

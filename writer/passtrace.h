@@ -184,6 +184,10 @@ PASSTRACE_API int passtrace_snapshot(const char *file);
  * and the budget of PASSTRACE_TRIGGER hold. Safe in a signal handler. */
 PASSTRACE_API void passtrace_trigger(passtrace_name reason);
 
+/* From now on a fatal signal is recorded, with its stack, as PASSTRACE_CRASHES=on asks from the
+ * start. The program's own handlers still run; call it again after installing one. */
+PASSTRACE_API void passtrace_catch_crashes(void);
+
 /* Gives this and every later recording a label, such as a version. 0 or -errno. */
 PASSTRACE_API int passtrace_label(const char *key, const char *value);
 
@@ -401,6 +405,7 @@ PASSTRACE_ZERO(int, passtrace_label,
                (const char *key PASSTRACE_UNUSED, const char *value PASSTRACE_UNUSED))
 PASSTRACE_ZERO(passtrace_name, passtrace_intern, (const char *text PASSTRACE_UNUSED))
 PASSTRACE_ZERO(unsigned, passtrace_depth, (void))
+PASSTRACE_NOTHING(passtrace_catch_crashes, (void))
 PASSTRACE_NOTHING(passtrace_thread_name, (const char *name PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_begin, (passtrace_name name PASSTRACE_UNUSED))
 PASSTRACE_NOTHING(passtrace_begin_detail,

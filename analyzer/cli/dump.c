@@ -1,6 +1,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/tables/output.h"
+#include "analyzer/query/crash.h"
 #include "format/read/reader.h"
 
 #include <assert.h>
@@ -168,6 +169,26 @@ static void print_tunings(struct dump *dump, int64_t until)
     }
 }
 
+/* It is a fact, with no time of its own, and so comes last. */
+static void print_crash(struct table *table, const struct trace_process *process)
+{
+    const struct trace_crash *crash = &process->crash;
+    char address[24];
+    snprintf(address, sizeof address, "0x%" PRIx64, crash->address);
+    const int64_t values[] = {crash->signal, crash->code, crash->sender_pid, (int64_t)crash->stack};
+    table_integer(table, process->last_time);
+    table_figure(table, process->pid < 0 ? QUERY_UNKNOWN : process->pid);
+    table_figure(table, crash->tid < 0 ? QUERY_UNKNOWN : crash->tid);
+    table_integer(table, 0);
+    table_text(table, "crash");
+    table_null(table);
+    table_null(table);
+    table_text(table, crash->has_address ? address : NULL);
+    put_values(table, &(struct record){.values = values, .value_count = COUNT_OF(values)});
+    table_null(table);
+    table_text(table, crash_describe(crash, process->pid).text);
+}
+
 /* Prints the events of an open trace, and then says what is missing from them. */
 static void print_trace(struct table *table, struct trace_reader *reader, const char *name)
 {
@@ -178,6 +199,8 @@ static void print_trace(struct table *table, struct trace_reader *reader, const 
         print_event(&dump, event);
     }
     print_tunings(&dump, INT64_MAX);
+    if (!event && trace_process(reader)->crash.signal != 0)
+        print_crash(table, trace_process(reader));
     for (size_t i = 0; i < dump.threads.count; i++)
         ARRAY_FREE(&dump.threads.items[i].open_names);
     ARRAY_FREE(&dump.threads);

@@ -182,6 +182,13 @@ CREATE TABLE _sample(utid INT, ts INT, span_id INT, stack_id INT, state INT, dur
   reason INT, unfinished INT, holder_tid INT);
 CREATE INDEX _sample_by_time ON _sample(utid, ts);
 
+CREATE TABLE _crash(upid INTEGER PRIMARY KEY, utid INT, signal INT, code INT, address INT,
+  sender_pid INT);
+
+-- The stacks of a crashed process's threads, from depth 0 outward. The crash's own has no `ts`.
+CREATE TABLE _final_frame(upid INT, utid INT, ts INT, depth INT, frame_id INT);
+CREATE INDEX _final_frame_by_process ON _final_frame(upid);
+
 CREATE TABLE _path_time(upid INT, path_id INT, $stored_time);
 
 CREATE TABLE _stack_time(stack_id INT, upid INT, path_id INT, $stored_time);

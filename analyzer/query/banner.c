@@ -1,6 +1,7 @@
 #include "analyzer/query/banner.h"
 
 #include "analyzer/query/code/ranking.h"
+#include "analyzer/query/crash.h"
 #include "analyzer/query/diagnostics.h"
 #include "analyzer/query/ending.h"
 #include "analyzer/query/foreign_inputs.h"
@@ -22,13 +23,14 @@ __attribute__((format(printf, 2, 3))) static void append(struct banner *banner, 
 }
 
 /* Names the newest death or, if none, the newest process whose recording is not closed. */
-static void describe_endings(struct banner *banner, const process_list *processes)
+static bool describe_endings(sqlite3 *db, struct banner *banner, const process_list *processes,
+                             struct error *error)
 {
     const struct process *named = NULL;
     size_t count = 0;
     for (size_t i = 0; i < processes->count; i++) {
         const struct process *process = &processes->items[i];
-        if (!ending_is_abrupt(process->ending))
+        if (!ending_is_abrupt(process->ending) && process->crash_signal <= 0)
             continue;
         count++;
         banner->is_grave |= process->ending != ENDING_RUNNING;
@@ -36,16 +38,25 @@ static void describe_endings(struct banner *banner, const process_list *processe
             named = process;
     }
     if (!named)
-        return;
+        return true;
     append(banner, "%.100s ", named->name);
     if (named->pid != QUERY_UNKNOWN)
         append(banner, "(pid %" PRId64 ") ", named->pid);
-    append(banner, "%s", ending_describe(named->ending, named->exit_code).text);
+    struct crash crash;
+    const bool loaded = crash_load(db, named->upid, &crash, error);
+    if (crash.cause.signal == 0)
+        append(banner, "%s", ending_describe(named->ending, named->exit_code).text);
+    else
+        append(banner, "crashed%s%.100s: %s", crash.frames.count > 0 ? " in " : "",
+               crash.frames.count > 0 ? crash.frames.items[0].function : "",
+               crash_describe(&crash.cause, named->pid).text);
+    crash_free(&crash);
     if (named->open_span_count > 0)
         append(banner, " with %" PRId64 " span%s open", named->open_span_count,
                named->open_span_count == 1 ? "" : "s");
     if (count > 1)
         append(banner, ", and %zu more did not finish", count - 1);
+    return loaded;
 }
 
 static void describe_losses(struct banner *banner, const diagnostic_list *diagnostics)
@@ -67,8 +78,8 @@ bool banner_load(sqlite3 *db, struct banner *banner, struct error *error)
     *banner = (struct banner){0};
     const bool loaded =
         processes_load(db, &processes, error) && diagnostics_load(db, &diagnostics, error) &&
-        allocation_facts_load(db, &facts, error) && foreign_inputs_load(db, &foreign, error);
-    describe_endings(banner, &processes);
+        allocation_facts_load(db, &facts, error) && foreign_inputs_load(db, &foreign, error) &&
+        describe_endings(db, banner, &processes, error);
     describe_losses(banner, &diagnostics);
     if (facts.estimated)
         append(banner, "%sallocation figures are estimates from samples",

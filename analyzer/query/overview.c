@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/units.h"
+#include "analyzer/query/crash.h"
 #include "analyzer/query/ending.h"
 #include "analyzer/query/rows.h"
 
@@ -42,6 +43,36 @@ static void take_warning(void *context, sqlite3_stmt *row)
     struct section *section = context;
     add_to_section(section, row_text(row, 0));
     ARRAY_LAST(section->lines)->warns = true;
+}
+
+static void add_crash_frames(struct section *section, uint32_t parent, const struct crash *crash)
+{
+    for (size_t i = 0; i < crash->frames.count;) {
+        size_t period = 0;
+        const size_t repeats = crash_repeats(crash, i, &period);
+        const struct wait_frame *frame = &crash->frames.items[i];
+        add_line(section, parent,
+                 repeats > 0
+                     ? memory_format("(%zu more frames repeat the last %zu)", repeats, period)
+                     : memory_format("%s  %s", frame->function, frame->place ? frame->place : ""));
+        i += repeats > 0 ? repeats : 1;
+    }
+}
+
+static void take_crash(void *context, sqlite3_stmt *row)
+{
+    struct section *section = context;
+    struct crash crash;
+    struct error error;
+    const bool loaded = crash_load(sqlite3_db_handle(row), row_number(row, 0), &crash, &error);
+    const uint32_t line = add_to_section(
+        section, memory_format("%s: %s", text_at(row, 2),
+                               loaded ? crash_describe(&crash.cause, row_number(row, 1)).text
+                                      : error.message));
+    ARRAY_LAST(section->lines)->warns = true;
+    ARRAY_LAST(section->lines)->is_minor = line > section->heading + 1;
+    add_crash_frames(section, line, &crash);
+    crash_free(&crash);
 }
 
 static void take_open_span(void *context, sqlite3_stmt *row)
@@ -113,6 +144,9 @@ static const struct {
     void (*take)(void *context, sqlite3_stmt *row);
     const char *sql;
 } sections[] = {
+    {"Crashes, innermost first", take_crash,
+     "SELECT p.upid, p.pid, " PROCESS_TITLE " || coalesce(', thread ' || t.tid, '') FROM process p"
+     " LEFT JOIN thread t ON utid = crash_utid WHERE crash_signal > 0 ORDER BY p.end_ts DESC"},
     {"Warnings", take_warning,
      "SELECT message || coalesce(' (' || path || ')', '') FROM diagnostic"
      " LEFT JOIN input ON id = input_id ORDER BY kind, input_id"},

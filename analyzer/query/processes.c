@@ -12,7 +12,7 @@ static const char select_programs[] =
     "  coalesce(cmdline, name, '(unknown)'), start_ts, end_ts, start_wall_time, ending,"
     "  coalesce(exit_status, signal), peak_resident, alloc_bytes, alloc_count,"
     "  outside_alloc_bytes, coalesce(threads, 0), coalesce(open_spans, 0), cpu_dur,"
-    "  runnable_dur, wait_dur, target, end_ts - start_ts - known_dur FROM process"
+    "  runnable_dur, wait_dur, target, end_ts - start_ts - known_dur, crash_signal FROM process"
     " LEFT JOIN (SELECT upid, CAST(total(wait_dur) AS INT) AS wait_dur FROM path_time"
     "   GROUP BY upid) USING (upid)"
     " LEFT JOIN (SELECT upid, count(*) AS threads FROM thread GROUP BY upid) USING (upid)"
@@ -44,6 +44,7 @@ enum column {
     COLUMN_WAIT_DUR,
     COLUMN_TARGET,
     COLUMN_UNKNOWN_DUR,
+    COLUMN_CRASH_SIGNAL,
 };
 
 struct loader {
@@ -88,6 +89,7 @@ static void take_program(void *context, sqlite3_stmt *row)
     process->upid = row_number(row, COLUMN_UPID);
     process->ending = ending_from_word((const char *)sqlite3_column_text(row, COLUMN_ENDING));
     process->exit_code = row_number(row, COLUMN_EXIT_CODE);
+    process->crash_signal = row_number(row, COLUMN_CRASH_SIGNAL);
     process->open_span_count = row_number(row, COLUMN_OPEN_SPANS);
 
     const int64_t end_ts = row_number(row, COLUMN_END_TS);
@@ -130,6 +132,8 @@ int64_t process_last_seen(const struct process *process)
 
 int process_compare_news(const struct process *left, const struct process *right)
 {
+    if ((left->crash_signal > 0) != (right->crash_signal > 0))
+        return left->crash_signal > 0 ? -1 : 1;
     if ((left->ending == ENDING_DIED) != (right->ending == ENDING_DIED))
         return left->ending == ENDING_DIED ? -1 : 1;
     if (process_last_seen(left) != process_last_seen(right))

@@ -23,6 +23,7 @@ struct process {
     int64_t unknown_dur; /* the part of it that no figure covers */
     enum ending ending;
     int64_t exit_code; /* the status or the signal */
+    int64_t crash_signal;
     int64_t peak_resident;
     int64_t alloc_bytes;
     int64_t alloc_count;
@@ -41,7 +42,8 @@ void processes_free(process_list *processes);
 /* When it was last heard of, in nanoseconds since 1970; QUERY_UNKNOWN if not known. */
 int64_t process_last_seen(const struct process *process);
 
-/* Negative if `left` is to be told first: a death before other endings, then the newest. */
+/* Negative if `left` is to be told first: a crash, then a death before other endings, then the
+ * newest. */
 int process_compare_news(const struct process *left, const struct process *right);
 
 bool processes_count(sqlite3 *db, int64_t *count, struct error *error);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum {
+    MAX_SIGNAL = 64,
     MAX_LABELS = 1024
 };
 
@@ -191,6 +192,22 @@ static void take_ending(struct trace_process *process, const struct record *reco
     see_time(process, time_value(record, ENDING_TIME));
 }
 
+static void take_crash(struct trace_process *process, const struct record *record)
+{
+    const int64_t signal = record_value(record, CRASH_SIGNAL, 0);
+    if (signal <= 0 || signal > MAX_SIGNAL)
+        return;
+    process->crash = (struct trace_crash){
+        .signal = (int)signal,
+        .code = (int)record_value(record, CRASH_CODE, 0),
+        .has_address = (record_value(record, CRASH_FLAGS, 0) & CRASH_HAS_ADDRESS) != 0,
+        .address = (uint64_t)record_value(record, CRASH_ADDRESS, 0),
+        .sender_pid = (int32_t)record_value(record, CRASH_SENDER, 0),
+        .tid = record_value(record, CRASH_TID, -1),
+        .stack = (uint64_t)record_value(record, CRASH_STACK, 0),
+    };
+}
+
 /* False for lack of memory. Kinds that it does not know are skipped. */
 static bool take_unpaired(const struct gatherer *gatherer, const struct record *record)
 {
@@ -250,6 +267,9 @@ static bool take(struct gatherer *gatherer, const struct record *record)
         /* Only the oldest file's list adds to the events. */
         gatherer->window->live_sample_count += gatherer->in_first_file;
         return !gatherer->in_first_file || code_facts_take(&facts->code, gatherer->texts, record);
+    case RECORD_CRASH:
+        take_crash(process, record);
+        return true;
     case RECORD_UNPAIRED:
         return take_unpaired(gatherer, record);
     case RECORD_ARGUMENT:

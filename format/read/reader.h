@@ -115,6 +115,17 @@ struct trace_snapshot {
     const char *file;
 };
 
+/* The signal that ended the process, or in whose handler it ended. */
+struct trace_crash {
+    int signal; /* 0: there was no crash */
+    int code;   /* its si_code */
+    bool has_address;
+    uint64_t address;
+    int32_t sender_pid; /* 0 for a fault, or if unknown */
+    int64_t tid;
+    uint64_t stack;
+};
+
 /* Numbers are -1 and strings NULL where the trace does not give them. */
 struct trace_process {
     uint64_t recording_id; /* random; equal in copies, parts and snapshots of one recording */
@@ -127,6 +138,7 @@ struct trace_process {
     enum alloc_mode alloc_mode;
     enum ending ending;
     int64_t exit_code; /* the status if ENDING_EXITED, the signal if ENDING_DIED */
+    struct trace_crash crash;
     const char *program;
     const char *host;
     const char *boot_id; /* times are comparable between traces with the same one */

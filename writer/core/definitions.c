@@ -10,6 +10,8 @@ static uint32_t segment;
 THREAD_LOCAL enum definitions_patience definitions_patience;
 static THREAD_LOCAL volatile uint8_t own_claims; /* from before the lock is taken until after */
 
+static THREAD_LOCAL bool has_seized;
+
 static bool lock_unless_stuck(void)
 {
     if (pthread_mutex_trylock(&lock) == 0)
@@ -24,6 +26,8 @@ static bool lock_unless_stuck(void)
 
 bool definitions_lock(void)
 {
+    if (has_seized)
+        return true;
     own_claims++;
     const bool is_locked = definitions_patience == PATIENCE_ENDLESS ? pthread_mutex_lock(&lock) == 0
                                                                     : lock_unless_stuck();
@@ -39,8 +43,24 @@ bool definitions_lock_is_own(void)
 
 void definitions_unlock(void)
 {
+    if (has_seized)
+        return;
     pthread_mutex_unlock(&lock);
     own_claims--;
+}
+
+struct seizure definitions_seize(void)
+{
+    const struct timespec deadline = {clock_ns(CLOCK_REALTIME) / NS_PER_SECOND + 2, 0};
+    has_seized = true;
+    return (struct seizure){pthread_mutex_timedlock(&lock, &deadline) == 0};
+}
+
+void definitions_give_back(struct seizure seizure)
+{
+    has_seized = false;
+    if (seizure.took_lock)
+        pthread_mutex_unlock(&lock);
 }
 
 void definitions_forget_after_fork(void)

@@ -22,6 +22,16 @@ void definitions_forget_after_fork(void);
 /* For a signal handler: whether the code that it interrupted has the lock, or is taking it. */
 bool definitions_lock_is_own(void);
 
+/* For a crash, with every signal blocked: until it is given back, the lock counts as this thread's,
+ * even if the crash came while it was held, or its holder has not moved for a second. What it
+ * covers is whole at every step, as a fork needs it to be. */
+struct seizure {
+    bool took_lock;
+};
+
+struct seizure definitions_seize(void);
+void definitions_give_back(struct seizure seizure);
+
 /* With the lock held. While the log is closed, appending does nothing. */
 void definitions_open(void);
 void definitions_close(void);

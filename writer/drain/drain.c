@@ -554,7 +554,8 @@ void drain_finish(struct drain *drain, struct host_ending ending)
         finish_triggers(drain);
         for (uint32_t i = 0; i < output_lane_count(output); i++) {
             output_remainder(output, i);
-            if (drain_noted_ending(drain) == ENDING_UNKNOWN)
+            if (drain_noted_ending(drain) == ENDING_UNKNOWN ||
+                drain_noted_ending(drain) == ENDING_DIED)
                 read_core_times(drain, i); /* until its parent has waited for it */
         }
         is_whole = output_ending(output, drain->now.status.values, find_ending(drain, ending));

@@ -5,6 +5,7 @@
 #include "writer/core/labels.h"
 #include "writer/core/names.h"
 #include "writer/core/producer.h"
+#include "writer/library/crashes/crashes.h"
 #include "writer/library/drain_link.h"
 #include "writer/library/lifecycle.h"
 #include "writer/profile/collections.h"
@@ -140,6 +141,7 @@ const struct api own_api = {
     .link = request_link,
     .fiber_switch = fiber_switch,
     .trigger = trigger,
+    .catch_crashes = crashes_catch,
 };
 
 int passtrace_start(const passtrace_options *options)
@@ -165,6 +167,11 @@ int passtrace_snapshot(const char *file)
 void passtrace_trigger(passtrace_name reason)
 {
     api()->trigger(reason);
+}
+
+void passtrace_catch_crashes(void)
+{
+    api()->catch_crashes();
 }
 
 int passtrace_label(const char *key, const char *value)

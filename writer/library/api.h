@@ -58,6 +58,7 @@ struct api {
     void (*link)(uint64_t id);
     void (*fiber_switch)(uint64_t fiber);
     void (*trigger)(passtrace_name reason);
+    void (*catch_crashes)(void);
 };
 
 /* NULL if the preload library records nothing, which leaves the program to record by itself. */

@@ -8,6 +8,9 @@
 #include "writer/core/names.h"
 #include "writer/core/notices.h"
 #include "writer/core/producer.h"
+#include "writer/library/crashes/crash.h"
+#include "writer/library/crashes/crashes.h"
+#include "writer/library/crashes/signal_stack.h"
 #include "writer/library/drain_link.h"
 #include "writer/library/drain_thread.h"
 #include "writer/library/keeper.h"
@@ -80,6 +83,7 @@ __attribute__((weak)) void preload_end_sampling(void)
 void lifecycle_thread_exits(void)
 {
     preload_thread_leaves();
+    signal_stack_close();
     preload_end_wait();
     core_times_tell();
     producer_thread_exits();
@@ -104,6 +108,7 @@ static void watch_thread_exit(void)
 static void thread_joins(void)
 {
     watch_thread_exit();
+    crashes_thread_joins();
     preload_thread_joins();
 }
 
@@ -131,6 +136,7 @@ static void forget_parent(void)
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     definitions_forget_after_fork();
     samples_forget_after_fork();
+    crash_forget_after_fork();
     producer_forget_after_fork();
     retuning_forget_after_fork();
     /* With nothing to record, a seccomp filter may forbid the call. */
@@ -150,6 +156,7 @@ static int add_hooks(void)
         return 0;
     recording_hooks = (struct recording_hooks){start_if_forked, replace_collector, thread_joins,
                                                lifecycle_exit, retuning_follow};
+    crash_note_ending = lifecycle_note_ending;
     int error = pthread_key_create(&exit_key, thread_exits);
     if (error != 0)
         return -error;
@@ -196,6 +203,7 @@ static int start_locked(pid_t parent, bool may_start_thread)
         started_here = true;
         atomic_store(&was_collected, atomic_load(&the_recording()->is_collected));
         watch_thread_exit();
+        crashes_begin(&settings);
         atomic_store(&the_control()->has_started, 1);
     }
     definitions_unlock();
@@ -355,6 +363,9 @@ static int finish(enum ending ending, int code, bool joins)
         return -EDEADLK;
     int error = 0;
     atomic_store(&starts_at_first_event, false);
+    /* Else our code stays for as long as the program, and no seccomp filter is on its way. */
+    if (ending == ENDING_STOPPED || !atomic_load(&is_preloaded))
+        crashes_end();
     if (current_generation() != 0) {
         error = finish_locked(ending, code);
         if (joins)
@@ -393,11 +404,13 @@ int lifecycle_stop(void)
 
 void lifecycle_exit(int status)
 {
+    crash_tell_if_in_handler();
     finish(ENDING_EXITED, status, true);
 }
 
 void lifecycle_unload(void)
 {
+    crash_tell_if_in_handler();
     finish(ENDING_EXITED, -1, true);
     keeper_wait();
     drain_thread_unload();
@@ -420,6 +433,8 @@ void lifecycle_note_ending(enum ending ending, int code)
 
 bool lifecycle_end_abruptly(enum ending ending, int code)
 {
+    if (ending == ENDING_EXITED)
+        crash_tell_if_in_handler();
     lifecycle_note_ending(ending, code);
     if (!recording_is_ours() || inside_writer || producer.busy != 0)
         return false;

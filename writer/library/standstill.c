@@ -1,6 +1,7 @@
 #include "writer/library/standstill.h"
 
 #include "writer/core/common/clock.h"
+#include "writer/library/crashes/actions.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -40,13 +41,12 @@ void *standstill_map_stack(size_t size)
     return stack;
 }
 
-/* As it enters a handler with SA_RESETHAND, the kernel resets the handler and leaves the flag. */
 static bool has_entered_last_handler(void)
 {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
     for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
         const struct signal_action action = swap_signal_action(fatal[i], NULL);
-        if (action.handler == NULL && (action.flags & SA_RESETHAND) != 0)
+        if (action_was_reset(&action))
             return true;
     }
     return false;

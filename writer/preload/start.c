@@ -5,6 +5,7 @@
 #include "writer/core/notices.h"
 #include "writer/core/producer.h"
 #include "writer/library/api.h"
+#include "writer/library/crashes/crashes.h"
 #include "writer/library/lifecycle.h"
 #include "writer/preload/allocators/sanitizers.h"
 #include "writer/preload/dynamic.h"
@@ -144,6 +145,8 @@ static void start_recording(void)
     const bool bypassed =
         preload_settings.alloc_mode != ALLOC_OFF && executable_has_own_allocator();
     process_flags = PROCESS_THREAD_SPANS | (bypassed ? PROCESS_OWN_ALLOCATOR : 0);
+    if (has_sanitizer)
+        crashes_leave_alone(); /* it keeps its own table of handlers, and prints its own report */
     /* It must see each lock taken as the program takes it, and by the program. */
     if (has_sanitizer)
         preload_settings.shortest_wait = 0;

@@ -39,16 +39,15 @@ struct registers step_into_context(struct walk *walk, const ucontext_t *context)
 
 static struct registers out_of_handler(struct walk *walk, uint64_t sp)
 {
+    const ucontext_t *context = signal_context(sp);
 #ifdef __x86_64__
-    const uint64_t context = sp;
-    const uint64_t last = context + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]);
+    const uint64_t last = (uintptr_t)context + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]);
 #else
-    const uint64_t context = sp + sizeof(siginfo_t);
-    const uint64_t last = context + offsetof(ucontext_t, uc_mcontext.pc);
+    const uint64_t last = (uintptr_t)context + offsetof(ucontext_t, uc_mcontext.pc);
 #endif
     uint64_t pc = 0;
     return sp >= walk->memory.start && stack_memory_read(&walk->memory, last, &pc)
-               ? step_into_context(walk, (const ucontext_t *)context)
+               ? step_into_context(walk, context)
                : (struct registers){0};
 }
 

@@ -6,6 +6,7 @@
 #include "writer/unwind/registers.h"
 #include "writer/unwind/stack_memory.h"
 
+#include <signal.h>
 #include <ucontext.h>
 
 enum {
@@ -22,6 +23,16 @@ struct walk {
 
 /* The registers of interrupted code. Its pc is one higher, to be like a return address. */
 struct registers step_into_context(struct walk *walk, const ucontext_t *context);
+
+/* In the kernel's frame, given the stack pointer with which its handler returns. */
+static inline const ucontext_t *signal_context(uint64_t sp)
+{
+#ifdef __x86_64__
+    return (const ucontext_t *)sp;
+#else
+    return (const ucontext_t *)(sp + sizeof(siginfo_t));
+#endif
+}
 
 /* For the bases past BASE_STORED_AT_FP. The pc is 0 if there is no caller to be found. */
 struct registers step_out_unusually(struct walk *walk, struct registers at,

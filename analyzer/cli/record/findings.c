@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/frontend/command.h"
+#include "analyzer/query/crash.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -46,6 +47,11 @@ void record_findings_add_trace(void *context, struct trace_reader *reader)
     struct record_findings *findings = context;
     const struct trace_process *process = trace_process(reader);
     findings->has_compiler |= is_compiler(process->program);
+    if (process->crash.signal != 0)
+        ARRAY_PUSH(&findings->crashes,
+                   memory_format("%s (pid %" PRId64 ") crashed: %s",
+                                 process->program ? process->program : "?", process->pid,
+                                 crash_describe(&process->crash, process->pid).text));
     for (size_t i = 0; i < process->notice_count; i++) {
         const struct notice *notice = &process->notices[i];
         const size_t known = findings->seen.texts.count;
@@ -64,6 +70,11 @@ void record_findings_add_trace(void *context, struct trace_reader *reader)
 
 void record_findings_say(const struct record_findings *findings)
 {
+    const size_t crashes = findings->crashes.count;
+    for (size_t i = 0; i < crashes && i < NAMED_PROCESSES; i++)
+        command_say("%s", findings->crashes.items[i]);
+    if (crashes > NAMED_PROCESSES)
+        command_say("%zu more processes crashed", crashes - NAMED_PROCESSES);
     for (enum notice_cause cause = 0; cause < NOTICE_CAUSE_COUNT; cause++) {
         char text[NOTICE_TEXT_SIZE];
         if (notices_describe(findings->notices.items, findings->notices.count, cause, text) > 0)
@@ -86,6 +97,9 @@ void record_findings_free(struct record_findings *findings)
         free(findings->losses.items[i].first_message);
         free(findings->losses.items[i].processes);
     }
+    for (size_t i = 0; i < findings->crashes.count; i++)
+        free(findings->crashes.items[i]);
+    ARRAY_FREE(&findings->crashes);
     ARRAY_FREE(&findings->losses);
     ARRAY_FREE(&findings->notices);
     intern_free(&findings->seen);

@@ -18,13 +18,14 @@ struct record_findings {
     notice_list notices;
     struct intern_table seen; /* a process with two traces may have a notice in both */
     ARRAY(struct record_loss) losses;
+    ARRAY(char *) crashes; /* a line for each */
     bool has_compiler;
 };
 
 /* A trace_visit. */
 void record_findings_add_trace(void *findings, struct trace_reader *reader);
 
-/* A line for each cause. */
+/* A line for each crash, and for each cause. */
 void record_findings_say(const struct record_findings *findings);
 void record_findings_free(struct record_findings *findings);
 

@@ -26,7 +26,34 @@ static void print_title(const struct process *process)
     }
     if (process->pid != QUERY_UNKNOWN)
         printf(" (pid %" PRId64 ")", process->pid);
+}
+
+static void print_ending(const struct process *process)
+{
     printf(" %s", ending_describe(process->ending, process->exit_code).text);
+}
+
+void report_crashes(const struct report *report)
+{
+    for (size_t i = 0; i < report->casualties.count; i++) {
+        const struct casualty *casualty = &report->casualties.items[i];
+        const struct process *process = casualty->process;
+        const struct trace_crash *cause = &casualty->crash.cause;
+        if (cause->signal == 0)
+            continue;
+        console_style(&report->console, STYLE_ALERT);
+        print_title(process);
+        printf(" crashed: %s", crash_describe(cause, process->pid).text);
+        console_style(&report->console, STYLE_PLAIN);
+        putchar('\n');
+        report_crash(report, &casualty->crash);
+        if (process->ending != ENDING_DIED || process->exit_code != cause->signal)
+            printf("  in its handler, it %s\n",
+                   ending_describe(process->ending, process->exit_code).text);
+        report_last_threads(report, casualty);
+        report_last_state(&report->console, process, &casualty->state);
+        putchar('\n');
+    }
 }
 
 static void print_in_full(const struct report *report, const struct casualty *casualty)
@@ -36,6 +63,7 @@ static void print_in_full(const struct report *report, const struct casualty *ca
     putchar('\n');
     console_style(&report->console, process->ending == ENDING_DIED ? STYLE_ALERT : STYLE_HEADING);
     print_title(process);
+    print_ending(process);
     printf(" with %s span%s open", count ? readable_exact(count).text : "no",
            plural(count ? count : 1));
     console_style(&report->console, STYLE_PLAIN);
@@ -49,6 +77,7 @@ static void print_in_brief(const struct process *process)
     printf("%s  %8s at peak  ", readable_date(process_last_seen(process)).text,
            readable_size(process->peak_resident).text);
     print_title(process);
+    print_ending(process);
     putchar('\n');
 }
 
@@ -59,7 +88,8 @@ void report_casualties(const struct report *report)
     for (size_t i = 0; i < shown; i++) {
         const struct casualty *casualty = &report->casualties.items[i];
         if (casualty->in_full) {
-            print_in_full(report, casualty);
+            if (casualty->crash.cause.signal == 0)
+                print_in_full(report, casualty);
             continue;
         }
         if (i == 0 || casualty[-1].in_full)
@@ -89,8 +119,8 @@ static bool gave_up(const struct process *process)
  * learns a child's signal, so one that was small, brief and alone is taken to be such. */
 static bool is_routine(const struct process *process)
 {
-    if (process->ending != ENDING_DIED || process->parent == NO_PARENT ||
-        process->open_span_count > 0)
+    if (process->crash_signal > 0 || process->ending != ENDING_DIED ||
+        process->parent == NO_PARENT || process->open_span_count > 0)
         return false;
     if (process->exit_code > 0)
         return process->exit_code == SIGPIPE || process->exit_code == SIGTERM;
@@ -109,7 +139,7 @@ bool report_load_casualties(sqlite3 *db, struct report *report, struct error *er
 {
     for (size_t i = 0; i < report->processes.count; i++)
         if (ending_is_abrupt(report->processes.items[i].ending) ||
-            gave_up(&report->processes.items[i]))
+            report->processes.items[i].crash_signal > 0 || gave_up(&report->processes.items[i]))
             ARRAY_PUSH(&report->casualties,
                        (struct casualty){.process = &report->processes.items[i]});
     const size_t count = report->casualties.count;
@@ -120,7 +150,8 @@ bool report_load_casualties(sqlite3 *db, struct report *report, struct error *er
         const int64_t upid = casualty->process->upid;
         casualty->in_full = report->all || !is_routine(casualty->process);
         if (casualty->in_full && !(last_state_load(db, upid, &casualty->state, error) &&
-                                   open_waits_load(db, upid, &casualty->waits, error)))
+                                   open_waits_load(db, upid, &casualty->waits, error) &&
+                                   crash_load(db, upid, &casualty->crash, error)))
             return false;
     }
     return true;

@@ -46,7 +46,9 @@ static void print_wait(const struct report *report, const struct open_wait *wait
 {
     const bool is_sample = open_wait_is_sample(wait);
     printf("    %7s  %s", readable_duration(wait->dur).text,
-           is_sample ? "since its last CPU sample" : "blocked in ");
+           wait->is_last_stack ? "since its last recorded stack"
+           : is_sample         ? "since its last CPU sample"
+                               : "blocked in ");
     text_print_fit(stdout, wait->call, MAX_NAME_WIDTH);
     if (wait->holder_tid != QUERY_UNKNOWN)
         printf(", held by tid %" PRId64, wait->holder_tid);
@@ -144,6 +146,8 @@ static last_thread_list list_threads(const struct report *report, const struct c
     const size_t with_spans = threads.count;
     for (size_t i = 0; i < casualty->waits.count; i++) {
         const struct open_wait *wait = &casualty->waits.items[i];
+        if (casualty->crash.cause.signal != 0 && wait->utid == casualty->crash.utid)
+            continue; /* the crash tells where it was */
         size_t own = 0;
         while (own < with_spans && threads.items[own].spans->utid != wait->utid)
             own++;

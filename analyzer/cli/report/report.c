@@ -41,6 +41,7 @@ static void free_report(struct report *report)
     for (size_t i = 0; i < report->casualties.count; i++) {
         last_state_free(&report->casualties.items[i].state);
         open_waits_free(&report->casualties.items[i].waits);
+        crash_free(&report->casualties.items[i].crash);
     }
     ARRAY_FREE(&report->casualties);
     free(report->highest_heap.name);
@@ -107,6 +108,7 @@ static bool print_report(sqlite3 *db, struct report *report, enum figure sort, b
             return false;
         idle_lives_leave_tree(&report->idle, &report->passes);
     }
+    report_crashes(report);
     report_header(report);
     report_casualties(report);
     if (!report_commands(db, report, error))

@@ -5,6 +5,7 @@
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/frontend/tables/table.h"
 #include "analyzer/query/code/time_facts.h"
+#include "analyzer/query/crash.h"
 #include "analyzer/query/diagnostics.h"
 #include "analyzer/query/foreign_inputs.h"
 #include "analyzer/query/memory/heap_peaks.h"
@@ -26,8 +27,9 @@ enum {
 struct casualty {
     const struct process *process;
     bool in_full;
-    struct last_state state; /* this and the next are loaded only if `in_full` */
+    struct last_state state; /* this and the rest are loaded only if `in_full` */
     open_wait_list waits;
+    struct crash crash;
 };
 
 struct report {
@@ -85,10 +87,13 @@ bool report_time(sqlite3 *db, const struct report *report, struct error *error);
 
 bool report_load_casualties(sqlite3 *db, struct report *report, struct error *error);
 
-/* What each casualty was doing, and with how much memory. */
+/* What each casualty was doing, and with how much memory. The first is for those that crashed, with
+ * which the report opens, and the second for the rest. */
+void report_crashes(const struct report *report);
 void report_casualties(const struct report *report);
 void report_last_state(const struct console *console, const struct process *process,
                        const struct last_state *state);
+void report_crash(const struct report *report, const struct crash *crash);
 void report_last_threads(const struct report *report, const struct casualty *casualty);
 
 bool report_load_measured(sqlite3 *db, struct report *report, struct error *error);

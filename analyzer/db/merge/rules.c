@@ -203,6 +203,10 @@ const struct table_rule table_rules[] = {
 
     {"_sample", .columns = {ID("utid", THREAD_ID), ID("span_id", SPAN_ID), ID("stack_id", STACK_ID),
                             ID("reason", NAME_ID), PLAIN("ts state dur samples unfinished holder_tid")}},
+    {"_crash", .columns = {ID("upid", PROCESS_ID), ID("utid", THREAD_ID),
+                           PLAIN("signal code address sender_pid")}},
+    {"_final_frame", .columns = {ID("upid", PROCESS_ID), ID("utid", THREAD_ID),
+                                 ID("frame_id", FRAME_ID), PLAIN("ts depth")}},
     {"_path_time", .columns = {ID("upid", PROCESS_ID), ID("path_id", PATH_ID), PLAIN(TIME(""))}},
     {"_stack_time", .columns = {ID("upid", PROCESS_ID), ID("stack_id", STACK_ID),
                                 ID("path_id", PATH_ID), PLAIN(TIME(""))}},

@@ -20,6 +20,12 @@ static const char select_last_samples[] =
     " GROUP BY utid HAVING NOT EXISTS (SELECT 1 FROM sample WHERE utid = t.utid AND unfinished)"
     " ORDER BY 5";
 
+static const char select_last_stacks[] =
+    "SELECT function, file, line, utid, tid, t.name, max(0, end_ts - ts)"
+    " FROM last_stack s JOIN thread t USING (utid) WHERE s.upid = %lld AND NOT EXISTS"
+    "  (SELECT 1 FROM sample WHERE utid = t.utid AND (unfinished OR state = 'running'))"
+    " ORDER BY utid, position";
+
 static const char select_frames[] =
     "WITH RECURSIVE chain(id, depth) AS (VALUES (%lld, 0) UNION ALL"
     "  SELECT caller_id, depth + 1 FROM chain JOIN stack USING (id) WHERE caller_id < id)"
@@ -41,15 +47,44 @@ static void take_wait(void *context, sqlite3_stmt *row)
     ARRAY_PUSH(waits, wait);
 }
 
-static void take_frame(void *context, sqlite3_stmt *row)
+void wait_frame_take(void *frames, sqlite3_stmt *row)
 {
-    struct open_wait *wait = context;
     struct wait_frame frame = {row_text(row, 0), NULL};
     char *file = row_text(row, 1);
     if (*file != '\0' && row_number(row, 2) > 0)
         frame.place = memory_format("%s:%" PRId64, basename(file), row_number(row, 2));
     free(file);
-    ARRAY_PUSH(&wait->frames, frame);
+    ARRAY_PUSH((wait_frame_list *)frames, frame);
+}
+
+void wait_frames_free(wait_frame_list *frames)
+{
+    for (size_t i = 0; i < frames->count; i++) {
+        free(frames->items[i].function);
+        free(frames->items[i].place);
+    }
+    ARRAY_FREE(frames);
+}
+
+/* Each thread's rows come together. */
+static void take_last_stack(void *context, sqlite3_stmt *row)
+{
+    open_wait_list *waits = context;
+    const int64_t utid = row_number(row, 3);
+    if (waits->count == 0 || ARRAY_LAST(waits)->utid != utid) {
+        const struct open_wait last = {
+            .utid = utid,
+            .tid = row_number(row, 4),
+            .thread_name = row_text(row, 5),
+            .call = memory_format("%s", ""),
+            .dur = row_number(row, 6),
+            .stack = -utid, /* like no other */
+            .holder_tid = QUERY_UNKNOWN,
+            .is_last_stack = true,
+        };
+        ARRAY_PUSH(waits, last);
+    }
+    wait_frame_take(&ARRAY_LAST(waits)->frames, row);
 }
 
 struct open_wait *open_waits_follow(const open_wait_list *waits, const struct open_wait *wait)
@@ -81,8 +116,10 @@ bool open_waits_load(sqlite3 *db, int64_t upid, open_wait_list *waits, struct er
     bool loaded = rows_formatted(db, take_wait, waits, error, select_waits, (long long)upid) &&
                   rows_formatted(db, take_wait, waits, error, select_last_samples, (long long)upid);
     for (size_t i = 0; loaded && i < waits->count; i++)
-        loaded = rows_formatted(db, take_frame, &waits->items[i], error, select_frames,
+        loaded = rows_formatted(db, wait_frame_take, &waits->items[i].frames, error, select_frames,
                                 (long long)waits->items[i].stack);
+    loaded = loaded &&
+             rows_formatted(db, take_last_stack, waits, error, select_last_stacks, (long long)upid);
     mark_circles(waits);
     return loaded;
 }
@@ -91,11 +128,7 @@ void open_waits_free(open_wait_list *waits)
 {
     for (size_t i = 0; i < waits->count; i++) {
         struct open_wait *wait = &waits->items[i];
-        for (size_t j = 0; j < wait->frames.count; j++) {
-            free(wait->frames.items[j].function);
-            free(wait->frames.items[j].place);
-        }
-        ARRAY_FREE(&wait->frames);
+        wait_frames_free(&wait->frames);
         free(wait->thread_name);
         free(wait->call);
     }

@@ -1,5 +1,5 @@
 /* The calls that a process's threads were blocked in when its recording ended. A thread in none
- * has its last CPU sample in that place. */
+ * has its last CPU sample in that place, or after a crash the last stack that it recorded. */
 #ifndef ANALYZER_QUERY_SPANS_OPEN_WAITS_H
 #define ANALYZER_QUERY_SPANS_OPEN_WAITS_H
 
@@ -14,6 +14,12 @@ struct wait_frame {
     char *place; /* "file:line", without the directory; or NULL */
 };
 
+typedef ARRAY(struct wait_frame) wait_frame_list;
+
+/* A `take` for rows of a function, a file and a line. */
+void wait_frame_take(void *frames, sqlite3_stmt *row);
+void wait_frames_free(wait_frame_list *frames);
+
 struct open_wait {
     int64_t utid;
     int64_t tid;
@@ -21,9 +27,10 @@ struct open_wait {
     char *call;        /* "" for a sample */
     int64_t dur;       /* so far, or since the sample */
     int64_t stack;
-    int64_t holder_tid;              /* QUERY_UNKNOWN if it is not known */
-    bool is_in_circle;               /* going from holder to holder leads back to it */
-    ARRAY(struct wait_frame) frames; /* innermost first */
+    int64_t holder_tid;     /* QUERY_UNKNOWN if it is not known */
+    bool is_in_circle;      /* going from holder to holder leads back to it */
+    bool is_last_stack;     /* from the view of that name, for lack of both */
+    wait_frame_list frames; /* innermost first */
 };
 
 static inline bool open_wait_is_sample(const struct open_wait *wait)

@@ -6,6 +6,7 @@
 #include "analyzer/base/saturate.h"
 #include "analyzer/readers/native/arguments.h"
 #include "analyzer/readers/native/code.h"
+#include "analyzer/readers/native/crash.h"
 #include "analyzer/readers/native/process.h"
 #include "analyzer/readers/native/requests.h"
 #include "analyzer/readers/native/spans.h"
@@ -33,6 +34,7 @@ struct feed {
     const char *path;
     struct native_code code;
     struct native_tunings tunings;
+    struct native_crash crash;
     uint32_t upid;
     uint32_t default_heap;
     uint32_t mapped_heap;
@@ -392,13 +394,13 @@ void native_feed(struct feed *feed, const struct trace_event *event)
         enter_window(feed);
     if (event->time >= feed->tunings.next_time)
         native_tunings_advance(&feed->tunings, event->time);
-    if (event->type == TRACE_THREAD_START) {
+    if (event->type == TRACE_THREAD_START)
         feed_thread_start(feed, event);
-        return;
-    }
     assert(event->thread < feed->threads.count);
     struct native_thread *thread = &feed->threads.items[event->thread];
     struct sink_track *track = thread->track;
+    if (feed->code.process->crash.signal != 0)
+        native_crash_watch(&feed->crash, &feed->code, track, event);
     switch (event->type) {
     case TRACE_THREAD_END:
         native_feed_core_times(trace_process(feed->reader), track, event);
@@ -537,6 +539,7 @@ bool native_close(struct feed *feed, struct error *error)
         feed_problems(feed);
     if (feed->cpu_hz > 0)
         sink_cpu_source(feed->sink, feed->upid, feed->has_perf ? "perf" : "timer", feed->cpu_hz);
+    native_crash_end(&feed->crash, &feed->code, feed->upid);
     const bool failed = trace_failed(feed->reader, error);
     if (failed)
         sink_limit_coverage(feed->sink, COVERAGE_LOSSY);

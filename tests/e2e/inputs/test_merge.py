@@ -61,6 +61,9 @@ class Merged(harness.TestCase):
         self.run_command(CURRY, programs / ("primes.curry", "queens.curry")[seed % 2],
                          env={"PASSTRACE_FILE": directory / "curry.passtrace",
                               "PASSTRACE_LABELS": f"seed={seed}"})
+        self.run_command(harness.program("plain/crashing"), "none", "store", 1, status=-11,
+                         env={"LD_PRELOAD": harness.PRELOAD, "PASSTRACE_ALLOC": "stacks",
+                              "PASSTRACE_FILE": directory / "crashed.passtrace"})
         if seed == 2:
             (directory / "gap.passtrace").write_bytes(TRACE_WITH_A_GAP)
             shutil.copytree(harness.ROOT / "tests/stored/v2/recorder", directory / "recorder")

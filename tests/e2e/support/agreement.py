@@ -69,4 +69,8 @@ class TestCase(harness.TestCase):
                               "FROM process"),
             [(*process.values[:4], text(process.text),
               ENDINGS[recording.ending and recording.ending.value(1)])])
+        self.assertEqual(
+            self.rows("t.db", "SELECT crash_signal, crash_code, fault_address, tid "
+                              "FROM process JOIN thread ON utid = crash_utid"),
+            [recording.crash()] if recording.crash() else [])
         return recording

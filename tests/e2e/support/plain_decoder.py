@@ -27,6 +27,7 @@ NAME, PROCESS, HOST, BOOT, ARGUMENT, LABEL, HEARTBEAT, LOSSES, ENDING = range(64
 TUNING, GAP_PAUSED = 85, -2
 SNAPSHOT, SKIPPED = 83, 84
 FILE_START = 89
+CRASH = 87
 DIED, STILL_RECORDING = 4, 5
 
 _zstd = ctypes.CDLL("libzstd.so.1")
@@ -538,6 +539,11 @@ class Recording:
     lanes: dict[int, list[Run]] = field(default_factory=lambda: defaultdict(list))
     threads: dict[int, Thread] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+
+    def crash(self) -> tuple[int, int, int | None, int] | None:
+        """The signal, its code, the address and the tid."""
+        return next(((fact.value(0), fact.value(1), fact.value(3) if fact.value(2) & 1 else None,
+                      fact.value(5)) for fact in reversed(self.facts_of(CRASH))), None)
 
     def facts_of(self, kind: int) -> list[Record]:
         return [fact for fact in self.facts if fact.kind == kind]

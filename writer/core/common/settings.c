@@ -33,6 +33,15 @@ static bool read_choice(const char *name, const char *first, const char *second,
     return *is_second || strcmp(text, first) == 0;
 }
 
+static bool read_crashes(enum crash_setting *crashes)
+{
+    const char *text = variable("PASSTRACE_CRASHES");
+    if (text == NULL)
+        return true;
+    *crashes = strcmp(text, "on") == 0 || strcmp(text, "1") == 0 ? CRASHES_ON : CRASHES_OFF;
+    return *crashes == CRASHES_ON || strcmp(text, "off") == 0 || strcmp(text, "0") == 0;
+}
+
 /* Pairs of key=value, with commas between. */
 static bool read_labels(char labels[MAX_LABELS_SETTING])
 {
@@ -86,7 +95,7 @@ int settings_read(struct settings *settings, const passtrace_options *options)
         !read_choice("PASSTRACE_PAUSED", "0", "1", &settings->starts_paused) ||
         !read_choice("PASSTRACE_CLOCK", "auto", "monotonic", &settings->monotonic_clock) ||
         !read_budgets(settings, &given) || !read_labels(settings->labels) ||
-        !read_triggers(settings->triggers) ||
+        !read_triggers(settings->triggers) || !read_crashes(&settings->crashes) ||
         !settings_read_size("PASSTRACE_RING_SIZE", &given.ring_size) ||
         given.ring_size > (uint64_t)RING_MAX_WORDS * 8)
         return -EINVAL;

@@ -14,6 +14,12 @@ enum {
     TRACES_PER_DIRECTORY = 4, /* whose budget is given, and not a trace's */
 };
 
+enum crash_setting {
+    CRASHES_UNSET, /* on under the preload library */
+    CRASHES_OFF,
+    CRASHES_ON,
+};
+
 struct settings {
     uint64_t max_size;     /* 0: no limit */
     uint64_t dir_max_size; /* 0: no limit */
@@ -26,6 +32,7 @@ struct settings {
     unsigned process_flags;
     enum alloc_mode alloc_mode;
     char triggers[MAX_TRIGGER_TEXT];
+    enum crash_setting crashes;
     char file[PATH_MAX];     /* absolute, with %p and %n still in it; empty: record nothing */
     char ring_dir[PATH_MAX]; /* empty: beside the trace */
     char labels[MAX_LABELS_SETTING];

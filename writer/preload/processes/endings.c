@@ -1,6 +1,7 @@
 #include "writer/preload/processes/endings.h"
 
 #include "writer/core/producer.h"
+#include "writer/library/crashes/crash.h"
 #include "writer/library/keeper.h"
 #include "writer/preload/preload.h"
 #include "writer/preload/seccomp/seccomp.h"
@@ -72,6 +73,7 @@ HOOK void _Exit(int status)
 /* These two end in the C library's own _exit, which no hook sees. */
 HOOK void quick_exit(int status)
 {
+    crash_tell_if_in_handler();
     lifecycle_note_ending(ENDING_EXITED, status & 0xFF);
     NEXT(quick_exit)(status);
     __builtin_unreachable();

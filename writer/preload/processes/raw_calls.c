@@ -6,6 +6,7 @@
 #include "writer/preload/processes/sandbox.h"
 #include "writer/preload/sampling/sampling.h"
 #include "writer/preload/seccomp/seccomp.h"
+#include "writer/preload/signals/hooks.h"
 #include "writer/preload/waits/calls.h"
 
 #include <errno.h>
@@ -142,6 +143,11 @@ long watched_call(long number, long a, long b, long c, long d, long e, long f)
         endings_process_exits((int)a);
         break;
     case SYS_rt_sigaction:
+        sampling_watch_call((int)number, a, b);
+        if (next_raw_call(number, a, b, c, d, e, f) != 0)
+            return -1;
+        signals_follow_raw_action((int)a, (struct signal_action *)c);
+        return 0;
     case SYS_rt_sigprocmask:
     case SYS_sigaltstack:
         sampling_watch_call((int)number, a, b);

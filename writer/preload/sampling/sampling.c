@@ -7,11 +7,12 @@
 #include "writer/core/definitions.h"
 #include "writer/core/notices.h"
 #include "writer/core/producer.h"
+#include "writer/library/crashes/signal_stack.h"
 #include "writer/library/retuning.h"
 #include "writer/preload/preload.h"
 #include "writer/preload/sampling/handler.h"
-#include "writer/preload/sampling/signal_stacks.h"
 #include "writer/preload/sampling/sources.h"
+#include "writer/preload/signals/hooks.h"
 #include "writer/unwind/unwind.h"
 
 #include <errno.h>
@@ -246,7 +247,7 @@ void sampling_resume(void)
 void sampling_leave_handlers(void)
 {
     if (is_sampled() && !sampler.is_paused)
-        signal_stack_leave_handlers();
+        signals_leave_handlers();
 }
 
 static void leave_thread_unsampled(void)
@@ -293,7 +294,6 @@ void preload_thread_leaves(void)
         write_recorder_time(1);
     }
     sampler.lane = NULL;
-    signal_stack_close();
 }
 
 void preload_end_sampling(void)

@@ -1,7 +1,7 @@
 /* CPU samples: each thread is interrupted as it runs, and writes its stack to its own ring.
  *
- * sources.c makes the interruptions, handler.c receives them, signal_stacks.c gives them room, and
- * sampling.c weighs and writes them. */
+ * sources.c makes the interruptions, handler.c receives them, and sampling.c weighs and writes
+ * them. */
 #ifndef WRITER_PRELOAD_SAMPLING_SAMPLING_H
 #define WRITER_PRELOAD_SAMPLING_SAMPLING_H
 

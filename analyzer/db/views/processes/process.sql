@@ -34,5 +34,15 @@ SELECT
   (SELECT max(ts + dur) FROM _unknown WHERE upid = r.upid AND utid IS NULL AND cause = 0)
     AS window_start_ts, -- When the events that a flight recorder kept begin; NULL if none were rotated away.
   end_ts - start_ts - (SELECT $unknown_overlap FROM _unknown u WHERE u.upid = r.upid AND u.utid IS NULL)
-    AS known_dur -- From `start_ts` to `end_ts`, less its `unknown_time`.
+    AS known_dur, -- From `start_ts` to `end_ts`, less its `unknown_time`.
+  (SELECT signal FROM _crash WHERE upid = r.upid)
+    AS crash_signal, -- The fatal signal that it died of, or in whose handler it ended; NULL if it did not crash. See `crash_stack`.
+  (SELECT code FROM _crash WHERE upid = r.upid)
+    AS crash_code, -- That signal's `si_code`: above 0 for a fault.
+  (SELECT address FROM _crash WHERE upid = r.upid)
+    AS fault_address, -- The address that the kernel gave for the fault; NULL if none.
+  (SELECT sender_pid FROM _crash WHERE upid = r.upid)
+    AS crash_sender_pid, -- The process that sent the signal; NULL for a fault.
+  (SELECT utid FROM _crash WHERE upid = r.upid)
+    AS crash_utid -- The `thread` that took it.
 FROM _process r;

@@ -1,0 +1,114 @@
+"""Stock servers that crash while they are recorded: part of `make test-hosts`."""
+
+import os
+import re
+import resource
+import shutil
+import signal
+import socket
+import urllib.request
+from pathlib import Path
+
+import harness
+from real_hosts import free_port
+
+PATH = "/usr/bin:/usr/sbin:/bin:/sbin"
+NGINX = """daemon off; worker_processes 1; pid pid; events {{}}
+http {{
+    access_log off; client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
+    uwsgi_temp_path temp; scgi_temp_path temp;
+    server {{ listen 127.0.0.1:{port}; return 200 "$pid"; }}
+}}"""
+
+
+def without_cores():
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def connects(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def await_sleep(pid):
+    """A thread that is still starting may take the signal, or write to memory under test."""
+    harness.wait_for(lambda: all(") S " in (task / "stat").read_text()
+                                 for task in Path(f"/proc/{pid}/task").iterdir()))
+
+
+class RealCrashes(harness.TestCase):
+    def serve(self, how, port, *command):
+        """`how` is plain, bare or record. The recording is in the directory t."""
+        shutil.rmtree(self.tmp / "t", ignore_errors=True)
+        variables = {"PATH": PATH}
+        if how == "bare":
+            (self.tmp / "t").mkdir()
+            variables.update(LD_PRELOAD=harness.PRELOAD, PASSTRACE_CPU="100",
+                             PASSTRACE_FILE=self.tmp / "t/%p.passtrace")
+        recorder = (harness.PASSTRACE, "record", "-o", "t", "--") if how == "record" else ()
+        server = self.start(*recorder, *command, env=variables, preexec_fn=without_cores)
+        harness.wait_for(lambda: connects(port), "the server")
+        return server
+
+    def stack(self):
+        rows = self.rows("t", "SELECT function FROM crash_stack ORDER BY position")
+        return [name for (name,) in rows]
+
+    def crash_redis(self, how, is_sent):
+        """Returns the headings of its own report, and the named functions in its stack trace."""
+        port = free_port()
+        server = self.serve(how, port, "redis-server", "--bind", "127.0.0.1", "--port", port,
+                            "--save", "", "--enable-debug-command", "yes")
+        with socket.create_connection(("127.0.0.1", port)) as client:
+            client.sendall(b"INFO server\r\n")
+            pid = next(int(line.split(":")[1]) for line in client.makefile()
+                       if line.startswith("process_id:"))
+            await_sleep(pid)
+            if is_sent:
+                os.kill(pid, signal.SIGSEGV)
+            else:
+                client.sendall(b"DEBUG SEGFAULT\r\n")
+            report = self.finish(server, status=-signal.SIGSEGV).stdout
+        self.assertIn("Fast memory test PASSED", report)
+        trace = report[report.index("Backtrace:"):report.index("------ REGISTERS")]
+        self.assertIn("aeMain", trace)
+        # A wait that is recorded does pass through a hook.
+        self.assertNotRegex(trace, r"libpasstrace-preload.so\((?!epoll_wait)")
+        return re.findall(r"(?m)^(?:------|===) [A-Z ]+", report), re.findall(r"\((\w+)\+", trace)
+
+    def test_redis_keeps_its_report_and_ours_has_the_same_stack(self):
+        for is_sent in False, True:
+            headings, _ = self.crash_redis("plain", is_sent)
+            for how in "bare", "record":
+                with self.subTest((how, is_sent)):
+                    recorded_headings, functions = self.crash_redis(how, is_sent)
+                    self.assertEqual(recorded_headings, headings)
+                    named = [name for name in functions if name[0] != "_" and "epoll" not in name]
+                    self.assertEqual([name for name in self.stack() if name in named], named)
+                    if not is_sent:
+                        self.assertEqual(self.stack()[0], "debugCommand")
+                    self.assertEqual(
+                        self.rows("t", "SELECT signal, crash_signal, crash_sender_pid "
+                                       "FROM process"),
+                        [(signal.SIGSEGV, signal.SIGSEGV, os.getpid() if is_sent else None)])
+
+    def test_an_nginx_worker_has_its_signal_and_stack(self):
+        for how in "bare", "record":
+            with self.subTest(how):
+                port = free_port()
+                user = "user root;" if os.geteuid() == 0 else ""
+                (self.tmp / "nginx.conf").write_text(user + NGINX.format(port=port))
+                server = self.serve(how, port, "nginx", "-p", self.tmp, "-c", "nginx.conf",
+                                    "-e", "stderr")
+                opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+                worker = int(opener.open(f"http://127.0.0.1:{port}/").read())
+                await_sleep(worker)
+                os.kill(worker, signal.SIGSEGV)
+                self.assertNotEqual(int(opener.open(f"http://127.0.0.1:{port}/").read()), worker)
+                server.terminate()
+                self.assertIn(f"process {worker} exited on signal 11", self.finish(server).stderr)
+                crashed = self.rows("t", "SELECT pid, signal FROM process WHERE crash_signal")
+                self.assertEqual(crashed, [(worker, signal.SIGSEGV)])
+                self.assertIn("ngx_process_events_and_timers", self.stack())
+                self.assertRegex(self.passtrace("report", "t").stdout,
+                                 rf"^nginx \(pid {worker}\) crashed: SIGSEGV, sent by pid")
