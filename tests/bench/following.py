@@ -5,7 +5,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from measure import bench_program, figure, heading, scratch
+from measure import PRELOAD, bench_program, figure, heading, scratch
 
 WINDOW = 64 << 20
 NEW_REQUESTS = 50_000
@@ -29,7 +29,7 @@ def ask(process: "subprocess.Popen[str]", line: object) -> None:
 
 def costs(trace: Path, service: "subprocess.Popen[str]", rows: str) -> tuple[float, float]:
     """The CPU time of the first reading, and of a refresh."""
-    with subprocess.Popen([bench_program("analyzer/follow_reader"), rows, trace], text=True,
+    with subprocess.Popen([bench_program("follow/reader"), rows, trace], text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as reader:
         ask(reader, "")
         spent = [cpu_of_family(reader.pid)]
@@ -45,9 +45,10 @@ def refresh() -> None:
     with scratch() as directory:
         trace = Path(directory) / "t.passtrace"
         settings = {"PASSTRACE_FILE": str(trace), "PASSTRACE_MAX_SIZE": str(WINDOW),
-                    "PASSTRACE_ON_FULL": "block"}
-        with subprocess.Popen([bench_program("paced_spans")], env=os.environ | settings, text=True,
-                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as service:
+                    "PASSTRACE_ON_FULL": "block", "PASSTRACE_ALLOC": "off",
+                    "LD_PRELOAD": str(PRELOAD)}
+        with subprocess.Popen([bench_program("follow/service-static")], env=os.environ | settings,
+                              text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as service:
             ask(service, NEW_REQUESTS)
             small = {rows: costs(trace, service, rows) for rows in ("totals", "rows")}
             while sum(path.stat().st_size for path in trace.parent.glob("t.passtrace*")

@@ -7,8 +7,8 @@ import subprocess
 
 import harness
 
-SERVICE = harness.BUILD / "tests/bench/paced_spans"
-READER = harness.BUILD / "tests/bench/analyzer/follow_reader"
+SERVICE = harness.BUILD / "tests/bench/follow/service-static"
+READER = harness.BUILD / "tests/bench/follow/reader"
 QUERIES = (
     "SELECT name, calls, total_dur, self_dur, alloc_bytes, p99_dur FROM summary",
     "SELECT name, depth, calls, total_dur, alloc_count FROM call_tree",

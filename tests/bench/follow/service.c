@@ -1,4 +1,4 @@
-/* A service that works when told to, set up by the environment. For each number on standard input
+/* A service that works when told to, for the preload to record. For each number on standard input
  * a new thread serves that many requests, and the main thread frees most of what that allocated.
  * It then prints a line, and waits with one more span open than before. */
 #include <passtrace.h>

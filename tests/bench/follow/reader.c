@@ -1,4 +1,4 @@
-/* follow_reader totals|rows INPUT...: takes a reading, as --follow does, for each line of standard
+/* reader totals|rows INPUT...: takes a reading, as --follow does, for each line of standard
  * input. It prints the rows of that line's SQL, and then an empty line. */
 #include "analyzer/import/tail/tail.h"
 
