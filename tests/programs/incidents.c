@@ -177,7 +177,7 @@ int main(int argc, char **argv)
 {
     if (passtrace_start(NULL) != 0)
         return 1;
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     for (int i = 1; i < argc; i++) {
         char *value = strchr(argv[i], '=');
         if (value != NULL) {

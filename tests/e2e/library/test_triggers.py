@@ -69,7 +69,8 @@ class Rules(TriggerCase):
             crafted.opening() + chunk([part(1, b"".join(facts))], sequence=2) + crafted.closing())
         self.assertEqual(self.rows("odd", "SELECT number, cause FROM snapshot"),
                          [(2, "slow"), (most, "unknown")])
-        self.assertEqual(self.rows("odd", SKIPPED), [("budget", most, None), ("failed", most, None)])
+        self.assertEqual(self.rows("odd", SKIPPED),
+                         [("budget", most, None), ("failed", most, None)])
         self.passtrace("report", "odd")
 
     def test_the_rules_find_just_what_the_trace_shows(self):
@@ -218,7 +219,8 @@ class UnderRecord(TriggerCase):
         [(first, last, _)] = self.rows(f"out/{name}", TICKS)
         self.assertTrue(first > 1 and last == 60003, (first, last))
         self.assertLessEqual((self.tmp / "out" / name).stat().st_size, 260 << 10)
-        self.assertRegex(self.passtrace("report", "out").stdout, r"^trigger +request \(id 77\) took")
+        self.assertRegex(self.passtrace("report", "out").stdout,
+                         r"^trigger +request \(id 77\) took")
         self.passtrace("record", "-o", "out", "--replace", "true")
         self.assertEqual(self.snapshots("out"), [])
 

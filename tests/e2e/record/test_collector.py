@@ -301,7 +301,8 @@ class Distrust(CollectorCase):
         self.assertEqual(self.value(trace, "SELECT alloc_count FROM process"), 5)
 
     def test_rings_full_of_noise(self):
-        script = 'for n in $(seq 24); do PASSTRACE_TRIGGER="*>0,* open>0" SEED=$n "$0" scribble & done; wait'
+        script = """export PASSTRACE_TRIGGER='*>0,* open>0'
+                    for n in $(seq 24); do SEED=$n "$0" scribble & done; wait"""
         self.assert_went_on(self.record("sh", "-c", script + self.AFTER, HOST, SUBJECT))
 
     def test_a_ring_file_that_is_cut_short(self):
