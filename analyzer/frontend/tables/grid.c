@@ -106,7 +106,9 @@ size_t grid_print_figures(const struct grid *grid, const struct cost *cost, cons
     for (size_t i = 0; i < grid->count; i++) {
         const struct grid_column *column = &grid->columns[i];
         const int64_t value = cost->figures[column->figure];
-        const int64_t whole = column->form != GRID_FIGURE ? whole_of(grid, column->figure) : 0;
+        int64_t whole = column->form != GRID_FIGURE ? whole_of(grid, column->figure) : 0;
+        /* Requests that overlap may take many times as long as the threads, and are no share. */
+        whole = value / 2 > whole ? 0 : whole;
         if (column->form == GRID_BAR)
             print_bar(grid->console, value, whole);
         else

@@ -21,15 +21,18 @@ enum column {
     AT_COST,
 };
 
-/* On a track, ids are in the order of begins. */
+/* On a track, ids are in the order of begins. The `%s` are a value and the rows that have one. */
 static const char spans_sql[] =
-    "SELECT name, value, track_id, depth, ts, 1, dur, self_dur, dur, dur, alloc_bytes, alloc_count,"
-    " self_alloc_bytes, alloc_count - coalesce(in_children, 0) FROM (SELECT *,"
-    "  (SELECT coalesce(display_value, 'null') FROM args a WHERE a.arg_set_id = s.arg_set_id"
-    "   AND key IN (%Q, 'args.' || %Q)) AS value FROM span s WHERE arg_set_id NOT NULL LIMIT -1)"
-    " LEFT JOIN (SELECT parent_id AS id, CAST(total(alloc_count) AS INT) AS in_children FROM _span"
-    "  WHERE alloc_count > 0 GROUP BY 1) USING (id)"
-    " WHERE value NOT NULL ORDER BY name, value, track_id, id";
+    "SELECT name, %s AS shown, track_id, depth, ts, 1, dur, self_dur, dur, dur, alloc_bytes,"
+    " alloc_count, self_alloc_bytes, alloc_count - coalesce(in_children, 0) FROM span s %s"
+    " LEFT JOIN (SELECT parent_id, CAST(total(alloc_count) AS INT) AS in_children FROM _span"
+    "  WHERE alloc_count > 0 GROUP BY 1) c ON c.parent_id = s.id"
+    " WHERE shown NOT NULL ORDER BY name, shown, track_id, s.id";
+
+/* As `args.display_value`. Through that view, every key of every span would be spelled out. */
+static const char value_sql[] =
+    "CASE type WHEN 0 THEN 'null' WHEN 4 THEN iif(value, 'true', 'false')"
+    " ELSE CAST(value AS TEXT) END";
 
 struct extent {
     int64_t track, depth, end;
@@ -127,12 +130,27 @@ static void refuse_key(sqlite3 *db, const char *key, struct error *error)
     free(keys);
 }
 
+static sqlite3_stmt *query_spans(struct sequence *sql, const char *key)
+{
+    if (strcmp(key, "detail") == 0 || strcmp(key, "args.detail") == 0)
+        return sequence_query(sql, spans_sql, "detail", "");
+    char *join = memory_format(
+        "CROSS JOIN _arg a ON a.arg_set = arg_set_id AND a.key = %jd",
+        (intmax_t)sequence_number(
+            sql,
+            "SELECT id FROM _name WHERE text IN ('args.' || %Q, %Q) ORDER BY length(text) DESC",
+            key, key));
+    sqlite3_stmt *spans = sequence_query(sql, spans_sql, value_sql, join);
+    free(join);
+    return spans;
+}
+
 bool ranking_by_argument(sqlite3 *db, const char *key, enum figure sort, size_t limit,
                          struct ranking *ranking, struct error *error)
 {
     struct sequence sql = {.db = db};
     struct grouper grouper = {0};
-    for (sqlite3_stmt *row = sequence_query(&sql, spans_sql, key, key); sequence_step(&sql, row);) {
+    for (sqlite3_stmt *row = query_spans(&sql, key); sequence_step(&sql, row);) {
         if (!is_in_last_group(&grouper, row)) {
             end_group(&grouper);
             if (limit > 0 && grouper.rows.count / 2 > limit + ROWS_BETWEEN_CUTS)
