@@ -165,8 +165,9 @@ static const struct rule rules[] = {
      {UPDATE("_gap") CLIP " FROM _chosen_track WHERE id = track"}},
     {"_flow", ROWS, .rows = "WHERE (slice_out IN (SELECT id FROM _span) OR slice_out IN (SELECT id FROM _mark))"
      " AND (slice_in IN (SELECT id FROM _span) OR slice_in IN (SELECT id FROM _mark))"},
+    /* Without the `+`, SQLite would look up every pair of spans. */
     {"_request_span", ROWS,
-     .rows = "WHERE request IN (SELECT id FROM _span) AND span_id IN (SELECT id FROM _span)"},
+     .rows = "WHERE request IN (SELECT id FROM _span) AND +span_id IN (SELECT id FROM _span)"},
     {"_sample", ROWS, .rows = "JOIN _chosen_thread USING (utid) LEFT JOIN _chosen_stack s"
      " ON old = stack_id WHERE (" IN_WINDOW " OR state = 1 AND " OVERLAPS ")"
      " AND " IS_IN_FOCUS("span_id") " + coalesce(s.is_focused, 0)", {
