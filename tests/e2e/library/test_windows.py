@@ -119,8 +119,8 @@ class Recorded(ServiceCase):
         query = "SELECT detail + 0 FROM span WHERE name = 'request' ORDER BY 1"
         alone = {row for name in (*"abcd", "t.passtrace") for row in self.rows(f"s/{name}", query)}
         self.assertEqual(self.rows("s", query), sorted(alone))
-        self.assertEqual(self.rows("s", "SELECT ending, (SELECT count(*) FROM thread) FROM process"),
-                         [("died", 2)])
+        self.assertEqual(self.rows("s", "SELECT ending FROM process JOIN thread USING (upid)"),
+                         [("died",)] * 2)
         self.assertEqual(self.rows("s", "SELECT cause FROM unknown_time WHERE utid IS NULL"),
                          [("between_snapshots",)] * 2)
         self.assertEqual(self.rows("s", "SELECT kind FROM diagnostic"), [("rotated",)])

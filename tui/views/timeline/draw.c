@@ -299,6 +299,8 @@ static void draw_lane(struct painter *painter, size_t index)
         board_items(board, slot->lane, MAX(end_line - top_line + slot->top_row, 1));
     if (painter->lane->is_level) {
         board_draw_levels(board, painter->lane, items, first_line);
+        painter->line = first_line;
+        draw_unknown(painter, false);
         return;
     }
     size_t first = 0;
