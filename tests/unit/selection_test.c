@@ -66,14 +66,14 @@ static void assert_time(struct selection selection, const char *expected)
 static void test_time_follows_each_selection(void **state)
 {
     (void)state;
-    assert_time((struct selection){{[SELECT_SINCE] = "@150", [SELECT_UNTIL] = "@250"}},
+    assert_time((struct selection){.of = {[SELECT_SINCE] = "@150", [SELECT_UNTIL] = "@250"}},
                 "copy|2 / flush|40");
-    assert_time((struct selection){{[SELECT_SINCE] = "@280"}}, "flush|10");
-    assert_time((struct selection){{[SELECT_THREAD] = "2"}}, "copy|4");
-    assert_time((struct selection){{[SELECT_IN] = "parse"}}, "copy|2 / lex|1");
-    assert_time((struct selection){{[SELECT_FOCUS] = "lex"}}, "copy|6 / lex|1");
-    assert_time((struct selection){{[SELECT_HIDE] = "copy|flush"}}, "lex|7 / main|80");
-    assert_time((struct selection){{[SELECT_HIDE] = "."}}, "(unknown)|87");
+    assert_time((struct selection){.of = {[SELECT_SINCE] = "@280"}}, "flush|10");
+    assert_time((struct selection){.of = {[SELECT_THREAD] = "2"}}, "copy|4");
+    assert_time((struct selection){.of = {[SELECT_IN] = "parse"}}, "copy|2 / lex|1");
+    assert_time((struct selection){.of = {[SELECT_FOCUS] = "lex"}}, "copy|6 / lex|1");
+    assert_time((struct selection){.of = {[SELECT_HIDE] = "copy|flush"}}, "lex|7 / main|80");
+    assert_time((struct selection){.of = {[SELECT_HIDE] = "."}}, "(unknown)|87");
     assert_time((struct selection){0}, "copy|6 / flush|80 / lex|1");
 }
 

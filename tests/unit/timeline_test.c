@@ -155,7 +155,7 @@ static bool select_window(int64_t start, int64_t end)
     char until[32];
     snprintf(since, sizeof since, "@%" PRId64, start);
     snprintf(until, sizeof until, "@%" PRId64, end);
-    const struct selection window = {{[SELECT_SINCE] = since, [SELECT_UNTIL] = until}};
+    const struct selection window = {.of = {[SELECT_SINCE] = since, [SELECT_UNTIL] = until}};
     return selection_apply(db, &window, SELECT_TOTALS, &(struct selection_outcome){0}, &error);
 }
 

@@ -1,6 +1,7 @@
 /* What is live when a recording's events go on, after a stretch of which nothing is known. */
 #include "analyzer/sink/memory/heap_state.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 #include "analyzer/sink/state.h"
 
@@ -51,14 +52,13 @@ void sink_resume_heaps(struct sink *sink, uint32_t upid, int64_t ts,
                        const struct sink_live_sample *samples, size_t count)
 {
     const struct heaps *heaps = &sink->input.heaps;
-    ARRAY(bool) is_live = {0};
-    ARRAY_RESERVE(&is_live, count + 1);
+    bool *is_live = memory_zeroed(count + 1, sizeof *is_live);
     for (size_t index = 0; index < heaps->all.count; index++)
         if (heaps->all.items[index]->upid == upid)
-            keep_listed(heaps->all.items[index], ts, samples, count, is_live.items);
+            keep_listed(heaps->all.items[index], ts, samples, count, is_live);
     sink->input.is_resumed = true;
     for (size_t index = 0; index < count; index++)
-        if (!is_live.items[index])
+        if (!is_live[index])
             sink_earlier_sample(sink, upid, &samples[index].block, &samples[index].origin);
-    ARRAY_FREE(&is_live);
+    free(is_live);
 }
