@@ -1,8 +1,8 @@
 /* What heartbeats are made of, and their history under a clock that runs for days in no time. */
 #include "tests/unit/support/trace_fixture.h"
-#include "writer/drain/activity.h"
-#include "writer/drain/cgroup.h"
-#include "writer/drain/history.h"
+#include "writer/drain/heartbeat/activity.h"
+#include "writer/drain/heartbeat/cgroup.h"
+#include "writer/drain/heartbeat/history.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

@@ -4,8 +4,8 @@
 #define WRITER_DRAIN_DRAIN_H
 
 #include "format/notice.h"
+#include "writer/drain/heartbeat/probes.h"
 #include "writer/drain/job.h"
-#include "writer/drain/probes.h"
 
 struct drain;
 

@@ -4,7 +4,7 @@
 
 #include "format/encode/encoder.h"
 #include "format/notice.h"
-#include "writer/drain/history.h"
+#include "writer/drain/heartbeat/history.h"
 #include "writer/drain/log.h"
 #include "writer/drain/snapshot.h"
 #include "writer/drain/trace_file.h"

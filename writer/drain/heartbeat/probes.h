@@ -1,9 +1,9 @@
 /* What /proc and the cgroup say of the host. */
-#ifndef WRITER_DRAIN_PROBES_H
-#define WRITER_DRAIN_PROBES_H
+#ifndef WRITER_DRAIN_HEARTBEAT_PROBES_H
+#define WRITER_DRAIN_HEARTBEAT_PROBES_H
 
-#include "writer/drain/activity.h"
-#include "writer/drain/cgroup.h"
+#include "writer/drain/heartbeat/activity.h"
+#include "writer/drain/heartbeat/cgroup.h"
 #include "writer/drain/job.h"
 
 /* Descriptors, opened early in case the host changes its root. -1: none. */

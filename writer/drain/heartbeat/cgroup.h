@@ -1,6 +1,6 @@
 /* The memory and the throttling of the cgroups that limit a process, in version 1 or 2. */
-#ifndef WRITER_DRAIN_CGROUP_H
-#define WRITER_DRAIN_CGROUP_H
+#ifndef WRITER_DRAIN_HEARTBEAT_CGROUP_H
+#define WRITER_DRAIN_HEARTBEAT_CGROUP_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "writer/drain/activity.h"
+#include "writer/drain/heartbeat/activity.h"
 
 #include "writer/core/common/clock.h"
 #include "writer/core/common/system.h"

@@ -1,4 +1,4 @@
-#include "writer/drain/cgroup.h"
+#include "writer/drain/heartbeat/cgroup.h"
 
 #include "writer/core/common/clock.h"
 #include "writer/core/common/system.h"

@@ -1,6 +1,6 @@
 /* A bounded choice of all the heartbeats so far, which each file of a flight recorder repeats. */
-#ifndef WRITER_DRAIN_HISTORY_H
-#define WRITER_DRAIN_HISTORY_H
+#ifndef WRITER_DRAIN_HEARTBEAT_HISTORY_H
+#define WRITER_DRAIN_HEARTBEAT_HISTORY_H
 
 #include "format/record.h"
 

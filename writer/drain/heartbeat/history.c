@@ -1,4 +1,4 @@
-#include "writer/drain/history.h"
+#include "writer/drain/heartbeat/history.h"
 
 #include <string.h>
 #include <sys/param.h>

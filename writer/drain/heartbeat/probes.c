@@ -1,4 +1,4 @@
-#include "writer/drain/probes.h"
+#include "writer/drain/heartbeat/probes.h"
 
 #include "writer/core/common/clock.h"
 

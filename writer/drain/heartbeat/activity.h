@@ -1,6 +1,6 @@
 /* What a heartbeat says beside memory: CPU time, faults, context switches, threads, descriptors. */
-#ifndef WRITER_DRAIN_ACTIVITY_H
-#define WRITER_DRAIN_ACTIVITY_H
+#ifndef WRITER_DRAIN_HEARTBEAT_ACTIVITY_H
+#define WRITER_DRAIN_HEARTBEAT_ACTIVITY_H
 
 #include "format/chunk.h"
 #include "format/record.h"
