@@ -100,7 +100,10 @@ static bool catch_up(struct open_import *import, struct recording *recording)
     recording->stamp = stamp_of(recording->source->file->path);
     if (recording->reader == NULL)
         return recording->stamp == before;
-    if (!trace_catch_up(recording->reader))
+    /* What led up to a crash is kept only by a reading that knows of it beforehand. */
+    const struct trace_process *process = trace_process(recording->reader);
+    const int signal = process->crash.signal;
+    if (!trace_catch_up(recording->reader) || process->crash.signal != signal)
         return false;
     sink_input_resume(import->sink, recording->input);
     feed_events(import, recording);

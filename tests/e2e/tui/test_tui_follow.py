@@ -111,7 +111,7 @@ class Follow(harness.TestCase):
         [[kept, since]] = self.fresh(requests)
         self.assertEqual(self.followed(f"{requests} AND ts >= {since}"), [[kept, since]])
         self.assertLess(max(counts), 3 * int(kept))
-        [[_, first]] = self.followed(requests)
+        [[first]] = self.followed("SELECT min(ts + dur) FROM span WHERE name = 'request'")
         [[start]] = self.followed("SELECT window_start_ts FROM process")
         self.assertLessEqual(int(start), int(first))
         self.assertLess(int(first), int(since))
