@@ -10,24 +10,11 @@ import urllib.request
 from pathlib import Path
 
 import harness
-from real_hosts import free_port
-
-PATH = "/usr/bin:/usr/sbin:/bin:/sbin"
-NGINX = """daemon off; worker_processes 1; pid pid; events {{}}
-http {{
-    access_log off; client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
-    uwsgi_temp_path temp; scgi_temp_path temp;
-    server {{ listen 127.0.0.1:{port}; return 200 "$pid"; }}
-}}"""
+from servers import PATH, await_server, free_port, nginx_command, redis_command
 
 
 def without_cores():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def connects(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def await_sleep(pid):
@@ -47,7 +34,7 @@ class RealCrashes(harness.TestCase):
                              PASSTRACE_FILE=self.tmp / "t/%p.passtrace")
         recorder = (harness.PASSTRACE, "record", "-o", "t", "--") if how == "record" else ()
         server = self.start(*recorder, *command, env=variables, preexec_fn=without_cores)
-        harness.wait_for(lambda: connects(port), "the server")
+        await_server(port)
         return server
 
     def stack(self):
@@ -57,8 +44,7 @@ class RealCrashes(harness.TestCase):
     def crash_redis(self, how, is_sent):
         """Returns the headings of its own report, and the named functions in its stack trace."""
         port = free_port()
-        server = self.serve(how, port, "redis-server", "--bind", "127.0.0.1", "--port", port,
-                            "--save", "", "--enable-debug-command", "yes")
+        server = self.serve(how, port, *redis_command(port), "--enable-debug-command", "yes")
         with socket.create_connection(("127.0.0.1", port)) as client:
             client.sendall(b"INFO server\r\n")
             pid = next(int(line.split(":")[1]) for line in client.makefile()
@@ -96,10 +82,10 @@ class RealCrashes(harness.TestCase):
         for how in "bare", "record":
             with self.subTest(how):
                 port = free_port()
-                user = "user root;" if os.geteuid() == 0 else ""
-                (self.tmp / "nginx.conf").write_text(user + NGINX.format(port=port))
-                server = self.serve(how, port, "nginx", "-p", self.tmp, "-c", "nginx.conf",
-                                    "-e", "stderr")
+                command = nginx_command(self.tmp, port, 1, "$pid")
+                if os.geteuid() == 0:
+                    command += ["-g", "user root;"]
+                server = self.serve(how, port, *command)
                 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
                 worker = int(opener.open(f"http://127.0.0.1:{port}/").read())
                 await_sleep(worker)
