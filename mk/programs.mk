@@ -2,7 +2,7 @@
 
 CURRY := $(BUILD)/examples/curry
 EXAMPLES := $(CURRY) $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
-BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 PROGRAM_SOURCES := $(wildcard $(foreach folder,tests/programs tests/programs/plain, \
 	$(folder)/*.c $(folder)/*.cpp))
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))

@@ -24,8 +24,8 @@ $(filter-out $(WRITER_TESTS),$(UNIT_TESTS)): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPP
 	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(ANALYZER_LIBS)
 
-FOLLOW_READER := $(BUILD)/tests/bench/follow/reader
-benchmarks: $(FOLLOW_READER) $(BUILD)/tests/bench/follow/service-static
+FOLLOW_READER := $(BUILD)/tests/workloads/follow/reader
+benchmarks: $(FOLLOW_READER) $(BUILD)/tests/workloads/follow/service-static
 $(FOLLOW_READER): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libanalyzer.a
 	@mkdir -p $(@D)
 	$(call say,LD)

@@ -104,7 +104,7 @@ def function_tracing() -> None:
     with scratch() as directory:
         for name, flag in (("ours", "-finstrument-functions"), ("theirs", "-pg")):
             run(["gcc", "-O2", "-fno-optimize-sibling-calls", flag, "-D_GNU_SOURCE", f"-I{ROOT}",
-                 ROOT / "tests/bench/fib.c", "-o", f"{directory}/{name}"])
+                 ROOT / "tests/workloads/fib.c", "-o", f"{directory}/{name}"])
 
         def per_call(*command: object) -> list[float]:
             return [float(word) for word in run(command, quiet=True).output.split()]

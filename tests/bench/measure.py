@@ -27,7 +27,7 @@ class Cost:
 
 
 def bench_program(name: str) -> Path:
-    return BUILD / "tests/bench" / name
+    return BUILD / "tests/workloads" / name
 
 
 def scratch() -> "tempfile.TemporaryDirectory[str]":

@@ -13,6 +13,7 @@ from measure import PASSTRACE, PRELOAD, figure, heading, medians, query, run, sc
 ROUNDS = 41
 # What a client asks, how many requests it sends at once, and how many make a round.
 LOADS = (("one at a time", 1, 10_000), ("16 at a time", 16, 100_000))
+PLAIN = "a second plain redis"
 COMMANDS = "set,get,lpush,lpop"
 
 
@@ -50,7 +51,7 @@ def production_settings() -> None:
     heading("redis with sampled allocations, CPU samples at 100 Hz and waits: throughput lost")
     with scratch() as directory:
         recorders: dict[str, list[object]] = {
-            "another plain redis": [],
+            PLAIN: [],
             "under record": [PASSTRACE, "record", "-o", "r", "--alloc", "sampled", "--cpu", 100,
                              "--max-size", "64M", "--"],
             "with the bare preload": [
@@ -59,7 +60,7 @@ def production_settings() -> None:
         }
         with ExitStack() as servers:
             ports = [servers.enter_context(redis(directory, recorder))
-                     for recorder in [[], *recorders.values()]]
+                     for recorder in (recorders[PLAIN], *recorders.values())]
             for load, pipeline, requests in LOADS:
                 def losses() -> list[float]:
                     plain, *others = (seconds(port, pipeline, requests) for port in ports)

@@ -7,7 +7,7 @@
 
 #define BEGIN(index) lttng_ust_tracepoint(b, begin, (uint16_t)(index))
 #define END() lttng_ust_tracepoint(b, end)
-#include "tests/bench/workload.h"
+#include "tests/workloads/workload.h"
 
 int main(int argc, char **argv)
 {

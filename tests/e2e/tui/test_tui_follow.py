@@ -7,8 +7,8 @@ import subprocess
 
 import harness
 
-SERVICE = harness.BUILD / "tests/bench/follow/service-static"
-READER = harness.BUILD / "tests/bench/follow/reader"
+SERVICE = harness.BUILD / "tests/workloads/follow/service-static"
+READER = harness.BUILD / "tests/workloads/follow/reader"
 QUERIES = (
     "SELECT name, calls, total_dur, self_dur, alloc_bytes, p99_dur FROM summary",
     "SELECT name, depth, calls, total_dur, alloc_count FROM call_tree",

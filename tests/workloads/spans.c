@@ -8,7 +8,7 @@ static passtrace_name names[64];
 
 #define BEGIN(index) passtrace_begin(names[index])
 #define END() passtrace_end()
-#include "tests/bench/workload.h"
+#include "tests/workloads/workload.h"
 
 /* getrusage would count the process that started this one. */
 static double peak_resident_mib(void)

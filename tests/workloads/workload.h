@@ -1,6 +1,6 @@
 /* The workloads, the same for every recorder. Define BEGIN(index) and END() before including. */
-#ifndef TESTS_BENCH_WORKLOAD_H
-#define TESTS_BENCH_WORKLOAD_H
+#ifndef TESTS_WORKLOADS_WORKLOAD_H
+#define TESTS_WORKLOADS_WORKLOAD_H
 
 #include "writer/core/common/clock.h"
 

@@ -10,7 +10,7 @@ static uint64_t position;
 
 #define BEGIN(index) (words[position++ % WORDS] = cycles_now() << 8 | (index))
 #define END() (words[position++ % WORDS] = cycles_now() << 8)
-#include "tests/bench/workload.h"
+#include "tests/workloads/workload.h"
 
 int main(int argc, char **argv)
 {
