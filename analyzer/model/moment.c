@@ -1,8 +1,6 @@
 #include "analyzer/model/moment.h"
 
 #include "analyzer/base/saturate.h"
-
-#include "analyzer/base/saturate.h"
 #include "analyzer/base/text/amount.h"
 
 #include <ctype.h>
