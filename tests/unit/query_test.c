@@ -30,7 +30,7 @@ static const char fixture[] =
     "CREATE TABLE process(upid, previous_upid, parent_upid, pid, name, start_ts, end_ts, ending,"
     " signal, alloc_bytes, alloc_count, cmdline, start_wall_time, exit_status, peak_resident,"
     " outside_alloc_bytes, boot_id, cpu_dur, runnable_dur, target, input_id, known_dur, "
-    "live_coverage, crash_signal);"
+    "live_coverage, crash_signal, crash_code, fault_address, crash_sender_pid, crash_utid);"
     "CREATE TABLE path_time(upid, wait_dur);"
     "INSERT INTO process(upid, previous_upid, parent_upid, pid, name, start_ts, end_ts, ending,"
     " signal, alloc_bytes, alloc_count) VALUES"
