@@ -10,7 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from lttng import private_lttng
-from measure import PRELOAD, bench_program, expect_spans, figure, heading, medians, run, scratch
+from measure import (PASSTRACE, PRELOAD, bench_program, expect_spans, figure, heading, medians, run,
+                     scratch)
+from waiting import CALLS
 
 SPANS = {"tight": 5_000_000, "mixed": 1_000_000, "long": 100_000_000}
 
@@ -169,3 +171,30 @@ def requests() -> None:
         figure("  against a span, all CPU", times[call][1] / times["span"][1], "times", limit)
         if counts:
             figure("  against a span, instructions", counts[call] / counts["span"], "times", limit)
+
+
+def idle_call(command: list[object], way: str) -> list[float]:
+    with scratch() as directory:
+        ways: dict[str, tuple[list[object], dict[str, object]]] = {
+            "library": ([], {}),
+            "paused library": ([], {"PASSTRACE_FILE": f"{directory}/t", "PASSTRACE_PAUSED": 1}),
+            "preload": ([], {"LD_PRELOAD": PRELOAD}),
+            "paused record": ([PASSTRACE, "record", "--paused", "-o", f"{directory}/d", "--"], {})}
+        before, env = ways[way]
+        return [float(run(before + command, env, quiet=True).output.split()[0])]
+
+
+def compare_paused(what: str, command: list[object], idle: str, paused: str) -> None:
+    [base], [ours] = medians(partial(idle_call, command, idle),
+                             partial(idle_call, command, paused), pick=min)
+    figure(f"{what}, not recording", base, "ns")
+    figure(f"  {paused}, against that", ours / base, "times", 1.1)
+
+
+def paused_start() -> None:
+    heading("A paused start, against the same library with nothing to record")
+    spans: list[object] = [bench_program("spans"), "long"]
+    compare_paused("a span", spans, "library", "paused library")
+    compare_paused("a span", spans, "preload", "paused record")
+    for call, what, count, _ in CALLS:
+        compare_paused(what, [bench_program("blocking"), call, count], "preload", "paused record")

@@ -31,6 +31,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "uftrace": allocations.function_tracing,
     "waits": waiting.calls_that_do_not_block,
     "redis": serving.production_settings,
+    "paused": recording.paused_start,
     "passes": building.with_passes,
     "json": importing.big_json,
     "directory": importing.clang_directory,

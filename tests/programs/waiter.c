@@ -14,6 +14,7 @@
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -187,16 +188,19 @@ static void compute(void)
     execlp("true", "true", NULL);
 }
 
-/* Long calls that work, and do not wait. */
+/* Long calls that work, and do not wait. Prints how often it slept all the same, as in a fault. */
 static void copy(void)
 {
     const size_t size = 16 << 20;
     char *block = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     const int zeros = open("/dev/zero", O_RDONLY);
-    const long long began = now(CLOCK_THREAD_CPUTIME_ID);
+    struct rusage before;
+    struct rusage after;
+    getrusage(RUSAGE_THREAD, &before);
     for (int i = 0; i < 20; i++)
         CHECK(read(zeros, block, size) > 0);
-    printf("%lld\n", now(CLOCK_THREAD_CPUTIME_ID) - began);
+    getrusage(RUSAGE_THREAD, &after);
+    printf("%ld\n", after.ru_nvcsw - before.ru_nvcsw);
 }
 
 APART void doze(int ms)

@@ -119,6 +119,21 @@ bool record_directory_open(struct record_directory *directory, const char *name,
     return true;
 }
 
+/* Anybody may have taken the name. */
+void record_directory_follow_renewal(struct record_directory *directory)
+{
+    struct stat status;
+    if (fstat(dirfd(directory->stream), &status) != 0 || status.st_nlink != 0)
+        return;
+    const int renewed = open(directory->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (renewed < 0)
+        return;
+    if (fstat(renewed, &status) == 0 && status.st_uid == geteuid() &&
+        dup3(renewed, dirfd(directory->stream), O_CLOEXEC) >= 0)
+        rewinddir(directory->stream);
+    close(renewed);
+}
+
 bool record_directory_has_traces(const struct record_directory *directory)
 {
     for (uint32_t id = 1; id <= directory->earlier.texts.count; id++) {

@@ -32,6 +32,9 @@ bool record_directory_open(struct record_directory *directory, const char *name,
 /* Removes the directory too, if it was made for this run, is empty and is not in use. */
 void record_directory_close(struct record_directory *directory, bool in_use);
 
+/* If it was removed, goes on in the one that the recording has made in its place. */
+void record_directory_follow_renewal(struct record_directory *directory);
+
 /* Whether an earlier run left any. */
 bool record_directory_has_traces(const struct record_directory *directory);
 

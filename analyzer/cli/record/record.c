@@ -149,6 +149,7 @@ static void sum_up(struct recording *recording, struct record_directory *target,
                           &findings.notices))
         command_say(
             "warning: the collector was killed; processes went on by themselves where they could");
+    record_directory_follow_renewal(target);
     record_directory_fold(target, &(struct fold_witness){child->pid, child->wait_status});
     save_names(target, resolver, &findings);
     recording->has_traces =

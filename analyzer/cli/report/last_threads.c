@@ -10,6 +10,7 @@
 
 enum {
     MAX_THREADS = 16,
+    MAX_THREADLESS = 16, /* names */
     OUTERMOST_SPANS = 4, /* of a stack too deep to show whole */
     INNERMOST_SPANS = 12,
     MAX_FRAMES = 12,
@@ -139,6 +140,8 @@ static last_thread_list list_threads(const struct report *report, const struct c
     last_thread_list threads = {0};
     for (size_t i = open_spans_find(spans, upid); i < spans->count && spans->items[i].upid == upid;
          i++) {
+        if (spans->items[i].utid == QUERY_UNKNOWN)
+            break;
         if (threads.count == 0 || spans->items[i].utid != spans->items[i - 1].utid)
             ARRAY_PUSH(&threads, (struct last_thread){.spans = &spans->items[i]});
         threads.items[threads.count - 1].span_count++;
@@ -157,6 +160,37 @@ static last_thread_list list_threads(const struct report *report, const struct c
             ARRAY_PUSH(&threads, (struct last_thread){.wait = wait});
     }
     return threads;
+}
+
+/* Requests, and the spans of fibers. */
+static void print_threadless(const struct report *report, int64_t upid)
+{
+    const open_span_list *spans = &report->open_spans;
+    const char *track = NULL;
+    int64_t shown = 0;
+    int64_t hidden = 0;
+    for (size_t i = open_spans_find(spans, upid); i < spans->count && spans->items[i].upid == upid;
+         i++) {
+        const struct open_span *span = &spans->items[i];
+        if (span->utid != QUERY_UNKNOWN)
+            continue;
+        if (++shown > MAX_THREADLESS && !report->all) {
+            hidden += span->count;
+            continue;
+        }
+        if (track == NULL || strcmp(track, span->thread_name) != 0) {
+            track = span->thread_name;
+            fputs("  ", stdout);
+            text_print_fit(stdout, track[0] ? track : "on no thread", MAX_NAME_WIDTH);
+            puts(", the oldest of each name:");
+        }
+        const int column = printf("    %7s  %6s open  ", readable_duration(span->dur).text,
+                                  readable_exact(span->count).text);
+        console_name(&report->console, (size_t)column, span->name, span->detail);
+    }
+    if (hidden > 0)
+        console_note(&report->console, "  (%s more open: --all shows every name)",
+                     readable_exact(hidden).text);
 }
 
 void report_last_threads(const struct report *report, const struct casualty *casualty)
@@ -179,4 +213,5 @@ void report_last_threads(const struct report *report, const struct casualty *cas
         console_note(&report->console, "  (%s more thread%s: --all shows every one)",
                      readable_exact(hidden).text, plural(hidden));
     ARRAY_FREE(&threads);
+    print_threadless(report, casualty->process->upid);
 }

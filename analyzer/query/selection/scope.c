@@ -97,6 +97,12 @@ static void choose_threads(struct selecting *selecting)
             text);
     sequence_run(sql, "DELETE FROM _chosen_process WHERE upid NOT IN"
                       " (SELECT upid FROM _chosen_track WHERE upid NOT NULL)");
+    if (sequence_number(sql, "SELECT 1 FROM _track JOIN _chosen_process USING (upid)"
+                             " WHERE utid IS NULL AND name = 'fibers' AND upid NOT IN (SELECT upid"
+                             " FROM _chosen_track JOIN (SELECT id FROM _track"
+                             " WHERE name = 'fibers') USING (id))"))
+        selecting_note(selecting, "left out: the spans of fibers, which belong to no one thread; "
+                                  "--thread fibers selects them");
     sequence_run(sql, "UPDATE _chosen_process SET is_whole = 0 WHERE upid IN (SELECT upid"
                       " FROM _thread WHERE utid NOT IN (SELECT utid FROM _chosen_thread))");
 }

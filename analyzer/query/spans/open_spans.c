@@ -13,6 +13,7 @@ static void take_span(void *context, sqlite3_stmt *row)
         .name = row_text(row, 4),
         .detail = row_optional_text(row, 5),
         .dur = row_number(row, 6),
+        .count = row_number(row, 7),
     };
     ARRAY_PUSH(spans, span);
 }
@@ -21,10 +22,16 @@ bool open_spans_load(sqlite3 *db, open_span_list *spans, struct error *error)
 {
     *spans = (open_span_list){0};
     if (rows_each(db,
-                  "SELECT s.upid, utid, t.tid, t.name, s.name, s.detail, s.dur"
+                  "SELECT s.upid, utid, t.tid, t.name, s.name, s.detail, s.dur, 1,"
+                  "  0 AS is_threadless, t.is_main_thread AS is_main, s.depth AS place"
                   " FROM unfinished_span AS s JOIN thread AS t USING (utid)"
                   " WHERE s.kind != 'thread'"
-                  " ORDER BY s.upid, t.is_main_thread DESC, utid, s.depth",
+                  " UNION ALL SELECT s.upid, NULL, NULL, t.name, s.name, s.detail, max(s.dur),"
+                  "  count(*), 1, t.name = 'requests', -max(s.dur)"
+                  " FROM unfinished_span AS s JOIN _unfinished AS u USING (id)"
+                  " JOIN _track AS t ON t.id = u.track WHERE s.utid IS NULL AND s.upid NOT NULL"
+                  " GROUP BY s.upid, t.name, s.name"
+                  " ORDER BY 1, is_threadless, is_main DESC, 2, 4, place",
                   take_span, spans, error))
         return true;
     open_spans_free(spans);

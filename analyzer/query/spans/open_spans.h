@@ -10,17 +10,19 @@
 
 struct open_span {
     int64_t upid;
-    int64_t utid;
+    int64_t utid; /* QUERY_UNKNOWN for a request or a fiber's span */
     int64_t tid;
-    char *thread_name; /* "" if it has none */
+    char *thread_name; /* or else its track's; "" if it has none */
     char *name;
-    char *detail; /* or NULL */
-    int64_t dur;  /* until the last event */
+    char *detail;  /* or NULL */
+    int64_t dur;   /* until the last event */
+    int64_t count; /* without a thread, the oldest of a name stands for so many */
 };
 
 typedef ARRAY(struct open_span) open_span_list;
 
-/* By process, then by thread, outermost first; without the spans that stand for threads. */
+/* By process, then by thread, outermost first; without the spans that stand for threads. A
+ * process's last ones are those without a thread, by track, oldest first. */
 bool open_spans_load(sqlite3 *db, open_span_list *spans, struct error *error);
 void open_spans_free(open_span_list *spans);
 

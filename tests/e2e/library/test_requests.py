@@ -221,6 +221,14 @@ class Requests(Case):
                        input=lines("open 1 GET; spin 30; close 1"))
         self.assertRegex(self.passtrace("report", "t").stdout, r" GET\n")
 
+    def test_a_report_names_what_was_open_at_a_kill(self):
+        self.play("start; open 1 GET; sleep 5; open 2 PUT; open 3 GET; open 4 DONE; close 4;"
+                  "fiber 1; begin query; fiber 0; begin loop; kill")
+        self.assertRegex(self.passtrace("report", "t").stdout,
+                         r"(?s)with 5 spans open.*innermost last:\n[^\n]* loop\n"
+                         r"  requests, [^\n]*\n[^\n]* 2 open  GET\n[^\n]* 1 open  PUT\n"
+                         r"  fibers, [^\n]*\n[^\n]* 1 open  query\n\n")
+
     def test_a_task_flows_from_its_pass_through_its_runs(self):
         self.play("start; pass p; task_create; pass_end; thread 1; task; task_end; thread 2; task;"
                   "task_end")
@@ -302,6 +310,21 @@ class Fibers(Case):
     def test_a_selection_counts_their_allocations(self):
         self.play("start; begin a; alloc 1; fiber 1; begin a; alloc 20; end; begin b; alloc 300")
         self.assertIn("21 B in 2 allocations", self.passtrace("report", "t", "--in", "a").stdout)
+
+    def test_a_thread_s_selection_says_that_it_leaves_them_out(self):
+        self.play("start; begin own; fiber 1; begin lent; end; fiber 0; end")
+        tid = str(self.value("t", "SELECT tid FROM thread"))
+        for thread, shown, hidden in (tid, "own", "lent"), ("fibers", "lent", "own"):
+            result = self.passtrace("top", "t", "--thread", thread)
+            self.assertIn(shown, result.stdout)
+            self.assertNotIn(hidden, result.stdout)
+            self.assertEqual("--thread fibers" in result.stderr, thread == tid)
+
+    def test_the_longest_suspended_gives_way_at_the_limit(self):
+        self.play("start; fiber 1; begin oldest; fiber 2; begin next;"
+                  + "".join(f"fiber {n + 3}; begin s;" for n in range(99_999)) + "fiber 0; stop")
+        self.expect("SELECT name, count(*) FROM unfinished_span GROUP BY 1 UNION ALL " + PROBLEMS,
+                    [("next", 1), ("s", 99_999), ("too_many_fibers", 1)])
 
     PASSES = ("fiber 1; pass a; alloc 3000000; spin 10; fiber 2; pass b; alloc 5000000; spin 60;"
               "thread 1; fiber 1; pass inner; pass_end; alloc 1000000; spin 10; pass_end;"

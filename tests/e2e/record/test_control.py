@@ -113,7 +113,8 @@ class EveryWay:
         self.stop()
         self.assertEqual(self.spans(), [("outer", None, 0), ("new", "outer", 0)])
         self.assertIn("files were removed", self.value("d", "SELECT message FROM diagnostic"))
-        self.assertEqual(os.listdir(self.tmp / "d"), [os.path.basename(self.trace)])
+        self.assertEqual(set(os.listdir(self.tmp / "d")) - {"passtrace.symbols"},
+                         {os.path.basename(self.trace)})
         self.passtrace("check", "d")
 
     def test_stray_and_hostile_requests(self):
@@ -190,6 +191,17 @@ class Library(Steered, EveryWay):
                                         "WHERE name = 'request'"), [(1, 0)])
         self.assertIn(("own", None, 0), self.spans())
         self.assertEqual(self.diagnostics(), set())
+
+    def test_no_request_is_carried_across_a_pause(self):
+        self.launch(PASSTRACE_MAX_SIZE="256K", PASSTRACE_ON_FULL="block")
+        self.do("request:1")
+        self.ctl("pause")
+        self.do("reply:1")
+        self.ctl("resume")
+        self.do("request:2 spans:1000000")
+        self.stop()
+        self.assertIn("rotated", self.diagnostics())
+        self.assertEqual(self.rows("d", "SELECT request_id, unfinished FROM request"), [(2, 1)])
 
     def test_snapshots_and_triggers_from_several_ctl_at_once(self):
         self.launch()
@@ -319,6 +331,14 @@ class UnderRecord(Preloaded, Steered):
 
     def variables(self):
         return {}
+
+    def test_record_sums_up_a_directory_that_was_made_anew(self):
+        self.launch()
+        self.ctl("status")
+        shutil.rmtree(self.tmp / "d")
+        wait_for((self.tmp / f"{self.trace}.ring").exists, "a new ring file")
+        self.assertIn("wrote 1 trace", self.finish(self.host, input="").stderr)
+        self.assertTrue((self.tmp / "d/passtrace.symbols").exists())
 
     def test_the_option_and_no_thread(self):
         self.options = ["--paused", "--cpu", "off"]

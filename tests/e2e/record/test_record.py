@@ -194,8 +194,10 @@ class Directory(RecordCase):
     def test_a_command_that_changes_or_removes_the_directory(self):
         self.record("sh", "-c", 'cd / && exec "$0" allocate 1 8', SUBJECT)
         self.assertEqual(self.rows("t", PROCESSES)[-1], ("exited", 0, None, 1, 8))
-        self.assertIn("t: was removed while rm ran",
-                      self.record("rm", "-r", "t", options=["--append"]).stderr)
+        said = self.record("rm", "-r", "t", options=["--append"]).stderr
+        # The recording makes it anew if it gets to look before the end.
+        self.assertIn("wrote 1 trace" if any(self.tmp.glob("t/*.passtrace"))
+                      else "t: was removed while rm ran", said)
 
     def test_the_printed_command_works_for_any_name(self):
         for name in ("a/b/c", "100%p%", "it's $(touch ran) é", "-x", "a\n\x1b[2J\udcff'\\"):

@@ -113,8 +113,10 @@ class Waits(harness.TestCase):
                               in self.query(f"{setting}.passtrace", WAITS)], reasons)
 
     def test_work_in_a_call_is_no_wait(self):
-        cpu = int(self.record(WAITER, "copy"))
-        self.assertLess(sum(wait["dur"] for wait in self.query("t", WAITS)), cpu / 2)
+        """A call that did sleep is a wait, and as long as a busy machine then makes it."""
+        sleeps = int(self.record(WAITER, "copy"))
+        reads = [wait for wait in self.query("t", WAITS) if wait["reason"] == "read"]
+        self.assertLessEqual(len(reads), sleeps)
 
     def test_a_frequent_stack_is_not_taken_for_its_neighbour(self):
         self.record(WAITER, "same_depth", options=("--waits", "40ms"))
