@@ -204,11 +204,12 @@ int command_ctl(int argc, char **argv)
     const struct command_option options[] = {format_option(&format), {0}};
     const struct command_syntax syntax = {
         .name = "ctl",
-        .operands = "TRACE|PID status|pause|resume|snapshot|set NAME=VALUE...",
+        .operands = "TRACE|PID ACTION [NAME=VALUE]...",
         .description =
             "Controls a process that is recording, through its ring file, which you must be able "
             "to write. A directory stands for every process that records in it.\n\n"
-            "status shows the settings. pause and resume stop the recording and go on with it. "
+            "The ACTION status shows the settings. pause and resume stop the recording and go on "
+            "with it. "
             "snapshot saves the seconds around now, and prints the file's path. set changes "
             "alloc=off|counts|sampled|stacks, sample-bytes=SIZE, cpu=HZ|off, waits=DURATION|off "
             "or trigger=RULES|off.",

@@ -72,7 +72,7 @@ class Usage(CommandTest):
              "--by line sorts by alloc, allocs, self-alloc"),
             (["top", "t", "--skip-std"], "--skip-std needs --by function"),
             (["top", "t", "--by", "file"],
-             "--by takes one of name, detail, function, line, stack, wait, not 'file'"),
+             "--by takes one of name, detail, function, line, stack, wait, arg:KEY, not 'file'"),
             (["import", "t"], "import needs -o DB"),
             (["sql", "t"], "sql needs an input and a query"),
             (["sql", "t", "SELECT", "1"], "quote the query"),
