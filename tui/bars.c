@@ -123,8 +123,9 @@ void draw_rule(const struct app *app, int line)
     draw_repeated(&pen, STYLE_DIM, style_glyphs()->rule, COLS);
     pen.column = 1;
     if (app->follower != NULL) {
-        draw_padded(&pen, STYLE_MATCH,
-                    follow_descriptor(app->follower) < 0 ? "paused" : "following");
+        char *state = follow_describe(app->follower);
+        draw_padded(&pen, STYLE_MATCH, state);
+        free(state);
         pen.column++;
     }
     if (selection_is_set(&app->selection))

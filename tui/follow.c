@@ -14,6 +14,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/import/files.h"
 #include "analyzer/query/processes.h"
+#include "analyzer/query/rows.h"
 #include "tui/frame.h"
 #include "tui/reread.h"
 #include "tui/terminal/pacer.h"
@@ -31,6 +32,7 @@ struct follower {
     atomic_bool stopping;
     _Atomic enum inputs_need wanted;
     bool paused;
+    int64_t covers_from; /* a wall time, or QUERY_UNKNOWN */
 
     sqlite3 *db; /* NULL if reading failed */
     enum inputs_need loaded;
@@ -119,11 +121,32 @@ static void release(struct follower *follower)
     free(follower);
 }
 
+/* A flight recorder's files may hold less than what was read of them. */
+static void note_start(struct follower *follower, sqlite3 *db)
+{
+    struct error unused;
+    follower->covers_from = QUERY_UNKNOWN;
+    rows_each(db,
+              "SELECT min(start_wall_time + coalesce(window_start_ts - start_ts, 0)) FROM process",
+              row_take_number, &follower->covers_from, &unused);
+}
+
+char *follow_describe(const struct follower *follower)
+{
+    const char *state = follower->paused ? "paused" : "following";
+    if (follower->covers_from == QUERY_UNKNOWN)
+        return memory_format("%s", state);
+    const struct clock_text clock = moment_clock_text(follower->covers_from);
+    const char *time_of_day = strchr(clock.text, ' ');
+    return memory_format("%s; figures since%.9s", state, time_of_day != NULL ? time_of_day : " ?");
+}
+
 struct follower *follow_start(const struct app *app, struct tail *tail, struct error *error)
 {
     struct follower *follower = memory_zeroed(1, sizeof *follower);
     follower->inputs = app->inputs;
     follower->tail = tail;
+    note_start(follower, app->db);
     follower->wanted = app_loaded(app);
     follower->ready = eventfd(0, EFD_CLOEXEC);
     follower->taken = eventfd(0, EFD_CLOEXEC);
@@ -173,6 +196,7 @@ void follow_take(struct app *app)
     else
         app_replace_db(app, follower->db, &app->notice);
     follower->db = NULL;
+    note_start(follower, app->db);
     follower->wanted = app_loaded(app);
     eventfd_write(follower->taken, 1);
     app_refresh(app);

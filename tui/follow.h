@@ -15,6 +15,9 @@ int follow_descriptor(const struct follower *follower);
 /* Gives the app the newest reading. */
 void follow_take(struct app *app);
 
+/* For the screen: whether it is paused, and since when the figures count. To be freed. */
+char *follow_describe(const struct follower *follower);
+
 void follow_toggle_pause(struct follower *follower);
 
 #endif

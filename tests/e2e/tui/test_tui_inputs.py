@@ -139,7 +139,7 @@ class Follow(TuiCase):
         harness.wait_for(lambda: "request" in self.passtrace(
             "report", "t.passtrace", status=None).stdout, "the first span")
         self.browse("--follow", "t.passtrace")
-        self.assertIn("following", self.select("request", "j"))
+        self.assertRegex(self.select("request", "j"), r"following; figures since \d\d:\d\d:\d\d ")
         do(span("request") * 2 + span("slow", "w 50\n"))
         self.terminal.expect_match(r"slow(?s:.*)^>.* 3 +request")
         self.terminal.press("Z")
