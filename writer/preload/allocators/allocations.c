@@ -27,6 +27,12 @@ static void choose_next_byte(uint64_t window)
     rest_of_window = window - place;
 }
 
+void record_exact_block(const void *block, size_t size)
+{
+    producer_alloc((uintptr_t)block, size,
+                   preload_settings.alloc_mode == ALLOC_STACKS ? current_stack() : 0);
+}
+
 void sample_allocation(const void *block, size_t size)
 {
     const uint64_t window = preload_settings.sample_bytes;

@@ -10,12 +10,13 @@
 extern THREAD_LOCAL uint64_t bytes_until_sample;
 
 void sample_allocation(const void *block, size_t size);
+void record_exact_block(const void *block, size_t size);
 
+/* Small enough to be inline, since sampling nearly always ends here. */
 static inline void record_block(const void *block, size_t size)
 {
     if (preload_settings.alloc_mode != ALLOC_SAMPLED) {
-        producer_alloc((uintptr_t)block, size,
-                       preload_settings.alloc_mode == ALLOC_STACKS ? current_stack() : 0);
+        record_exact_block(block, size);
         return;
     }
     producer.allocated += size;
