@@ -10,6 +10,7 @@ import sqlite3
 import harness
 import plain_decoder
 import test_format_rules as crafted
+import test_windows
 from plain_encoder import record_head
 
 CURRY = harness.BUILD / "examples/curry"
@@ -21,6 +22,7 @@ PER_RUN_VIEWS = ("build_critical_path", "build_stretch")
 TRACE_WITH_A_GAP = crafted.opening() + crafted.events(
     2, [crafted.A, crafted.B, plain_decoder.RECORD, crafted.END, crafted.END], references=b"\0",
     values=record_head(plain_decoder.GAP, 9, 1, 2)) + crafted.closing()
+ROTATED_TRACE = test_windows.snapshot(100, 61, [], recording_id=61)
 
 
 def chrome_events(seed):
@@ -66,7 +68,7 @@ class Merged(harness.TestCase):
                               "PASSTRACE_FILE": directory / "crashed.passtrace"})
         if seed == 2:
             (directory / "gap.passtrace").write_bytes(TRACE_WITH_A_GAP)
-            shutil.copytree(harness.ROOT / "tests/stored/v2/recorder", directory / "recorder")
+            (directory / "rotated.passtrace").write_bytes(ROTATED_TRACE)
         self.run_command(harness.program("span_script"), directory / "killed.passtrace", status=-9,
                          input=f"b own{seed}\tx\na 5\nr {seed}\nb typing\tx\nk\n")
         self.run_command(harness.program("incidents"), f"trigger=run {seed}", "trigger=again",

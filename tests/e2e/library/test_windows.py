@@ -22,7 +22,7 @@ def heartbeat(second, resident, throttled):
                   throttled * SECOND, throttled * 10)
 
 
-def snapshot(sequence, second, history):
+def snapshot(sequence, second, history, **header):
     """Of a process that started at 1 s, and has been in `serve` since 2 s. From `second` on it
     has 10 us: 1 that ends a wait which is 1 s old, 8 in spans `step`, and 1 more. A level is set
     half way."""
@@ -34,12 +34,12 @@ def snapshot(sequence, second, history):
     events = {5: bytes([plain.RECORD, *steps, plain.RECORD, *steps]),
               6: bytes([100, 0, 200, 0, 200, 0, 0, 200, 0, 200]), 8: b"\0\3",
               9: record_head(WAIT, 0, SECOND) + record_head(LEVEL, 5)}
-    place = dict(type=2, first_tick=tick, ring_begin=100 * sequence)
+    place = dict(type=2, first_tick=tick, ring_begin=100 * sequence, **header)
     return b"".join([
         chunk([part(1, record(plain.ENDING, second * SECOND + 10 * US, 5, -1))], lane=1,
-              sequence=sequence + 3),
+              sequence=sequence + 3, **header),
         chunk([part(1, process + record(plain.FILE_START, second * SECOND) + b"".join(history))],
-              sequence=sequence),
+              sequence=sequence, **header),
         chunk([part(*each) for each in columns.items()], sequence=sequence + 1, last_tick=tick,
               ring_end=100 * sequence, **place),
         chunk([part(*each) for each in (columns | events).items()], sequence=sequence + 2,
