@@ -25,8 +25,8 @@ extern const char *const selection_part_names[SELECTION_PARTS];
 /* Zeroed, it keeps everything. */
 struct selection {
     const char *of[SELECTION_PARTS]; /* NULL if not given */
-    bool
-        keeps_holders; /* a span that ended before the window keeps a row if it held memory in it */
+    /* A span that ended before the window keeps a row if it held memory in it. */
+    bool keeps_holders;
 };
 
 /* Frees the texts of `owner`, and gives it copies. Assign an empty selection at the end. */

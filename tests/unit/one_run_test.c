@@ -50,7 +50,7 @@ static void test_lifting_a_range_shows_the_run_again(void **state)
     assert_non_null(db);
     assert_int_equal(total_of(db), 30000);
     struct selection_outcome outcome;
-    const struct selection start = {{[SELECT_UNTIL] = "4us"}};
+    const struct selection start = {.of = {[SELECT_UNTIL] = "4us"}};
     assert_true(selection_apply(db, &start, SELECT_TOTALS, &outcome, &error));
     assert_int_equal(total_of(db), 4000);
     assert_true(selection_apply(db, &(struct selection){0}, SELECT_TOTALS, &outcome, &error));
