@@ -6,6 +6,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <string.h>
 
 static const char *const columns[] = {"ts",   "pid",     "tid",    "depth", "event", "name",
                                       "size", "address", "values", "flags", "detail"};
@@ -21,6 +22,7 @@ struct dump {
     struct trace_reader *reader;
     ARRAY(struct dump_thread) threads;
     size_t tunings_printed;
+    size_t snapshots_printed;
 };
 
 static void put_event_word(struct table *table, const struct trace_event *event)
@@ -146,7 +148,31 @@ static void print_event(struct dump *dump, const struct trace_event *event)
         ARRAY_PUSH(&thread->open_names, name);
 }
 
-/* They are of no thread. */
+/* What is of a process, and of no thread. */
+struct fact {
+    int64_t time;
+    const char *word;
+    const char *name;
+    struct record record;
+    const char *flags;
+    const char *detail;
+};
+
+static void print_fact(struct table *table, const struct trace_process *process, struct fact fact)
+{
+    table_integer(table, fact.time);
+    table_figure(table, process->pid < 0 ? QUERY_UNKNOWN : process->pid);
+    table_null(table);
+    table_null(table);
+    table_text(table, fact.word);
+    table_text(table, fact.name);
+    table_null(table);
+    table_null(table);
+    put_values(table, &fact.record);
+    table_text(table, fact.flags);
+    table_text(table, fact.detail);
+}
+
 static void print_tunings(struct dump *dump, int64_t until)
 {
     const struct trace_process *process = trace_process(dump->reader);
@@ -154,19 +180,39 @@ static void print_tunings(struct dump *dump, int64_t until)
         const int64_t *values = process->tunings[dump->tunings_printed].values;
         if (values[TUNING_TIME] > until)
             break;
-        struct table *table = dump->table;
-        table_integer(table, values[TUNING_TIME]);
-        table_figure(table, process->pid < 0 ? QUERY_UNKNOWN : process->pid);
-        table_null(table);
-        table_null(table);
-        table_text(table, "tuning");
-        table_null(table);
-        table_null(table);
-        table_null(table);
-        put_values(table, &(struct record){.values = values, .value_count = TUNING_VALUE_COUNT});
-        table_text(table, values[TUNING_PAUSED] != 0 ? "paused" : NULL);
-        table_null(table);
+        print_fact(dump->table, process,
+                   (struct fact){values[TUNING_TIME], "tuning",
+                                 .record = {.values = values, .value_count = TUNING_VALUE_COUNT},
+                                 .flags = values[TUNING_PAUSED] != 0 ? "paused" : NULL});
     }
+}
+
+static void print_snapshots(struct dump *dump, int64_t until)
+{
+    const struct trace_process *process = trace_process(dump->reader);
+    for (; dump->snapshots_printed < process->snapshot_count; dump->snapshots_printed++) {
+        const struct trace_snapshot *snapshot = &process->snapshots[dump->snapshots_printed];
+        const int64_t *values = snapshot->values;
+        if (values[SNAPSHOT_TIME] > until)
+            break;
+        print_fact(dump->table, process,
+                   (struct fact){values[SNAPSHOT_TIME],
+                                 "snapshot",
+                                 snapshot->subject[0] != '\0' ? snapshot->subject : NULL,
+                                 {.values = values, .value_count = SNAPSHOT_VALUE_COUNT},
+                                 .detail = snapshot->file});
+    }
+}
+
+/* They are totals, and so come after the events. */
+static void print_skipped(struct table *table, const struct trace_process *process)
+{
+    static const int64_t none[SKIPPED_VALUE_COUNT];
+    if (memcmp(process->skipped, none, sizeof none) != 0)
+        print_fact(table, process,
+                   (struct fact){
+                       process->last_time, "skipped",
+                       .record = {.values = process->skipped, .value_count = SKIPPED_VALUE_COUNT}});
 }
 
 /* It is a fact, with no time of its own, and so comes last. */
@@ -196,9 +242,12 @@ static void print_trace(struct table *table, struct trace_reader *reader, const 
     const struct trace_event *event;
     while ((event = trace_next(reader)) && !ferror(stdout)) {
         print_tunings(&dump, event->time);
+        print_snapshots(&dump, event->time);
         print_event(&dump, event);
     }
     print_tunings(&dump, INT64_MAX);
+    print_snapshots(&dump, INT64_MAX);
+    print_skipped(table, trace_process(reader));
     if (!event && trace_process(reader)->crash.signal != 0)
         print_crash(table, trace_process(reader));
     for (size_t i = 0; i < dump.threads.count; i++)

@@ -63,7 +63,8 @@ static void take_saved(void *context, sqlite3_stmt *row)
     ARRAY_PUSH(&snapshots->saved,
                (struct snapshot_row){row_text(row, FILE_NAME), describe(row),
                                      row_number(row, WALL_TIME), row_number(row, IS_INPUT) == 1,
-                                     row_number(row, IS_EARLY) == 1});
+                                     row_number(row, IS_EARLY) == 1,
+                                     strcmp(sequence_text(row, CAUSE), "slow") == 0});
 }
 
 static void take_skipped(void *context, sqlite3_stmt *row)

@@ -13,6 +13,7 @@ struct snapshot_row {
     int64_t wall_time;
     bool is_input;
     bool is_early;
+    bool is_slow; /* its cause is a span or a request that ended late */
 };
 
 struct snapshots {

@@ -137,6 +137,11 @@ static int compare_casualties(const void *left, const void *right)
 
 bool report_load_casualties(sqlite3 *db, struct report *report, struct error *error)
 {
+    /* Where the threads were as such a snapshot ended says nothing of its cause. */
+    if (!report->all && report_is_of_slow_call(report) && report->processes.count == 1 &&
+        report->processes.items[0].ending == ENDING_RUNNING &&
+        report->processes.items[0].crash_signal <= 0)
+        return true;
     for (size_t i = 0; i < report->processes.count; i++)
         if (ending_is_abrupt(report->processes.items[i].ending) ||
             report->processes.items[i].crash_signal > 0 || gave_up(&report->processes.items[i]))

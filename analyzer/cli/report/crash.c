@@ -4,12 +4,20 @@
 #include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/units.h"
 
+#include <signal.h>
 #include <string.h>
 
 enum {
     MAX_LINES = 40,
+    FEWEST_BEFORE_CUT = 192, /* more, where some were inlined */
     MAX_NAME_WIDTH = 48,
 };
+
+static bool is_cut_at(const struct crash *crash, size_t index)
+{
+    return index >= FEWEST_BEFORE_CUT && index + 1 < crash->frames.count &&
+           strcmp(crash->frames.items[index].function, "(unknown)") == 0;
+}
 
 static void print_frames(const struct report *report, const struct crash *crash)
 {
@@ -25,6 +33,13 @@ static void print_frames(const struct report *report, const struct crash *crash)
             continue;
         }
         const struct wait_frame *frame = &crash->frames.items[i];
+        if (is_cut_at(crash, i)) {
+            console_note(&report->console, "         (frames were left out here%s)",
+                         crash->cause.signal == SIGSEGV ? ": so deep a stack may have overflowed"
+                                                        : "");
+            i++;
+            continue;
+        }
         const int column = printf("    %s ", i++ == 0 ? "  in" : "from");
         console_name(&report->console, (size_t)column, frame->function, frame->place);
         /* What calls main is the same everywhere. */

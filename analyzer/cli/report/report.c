@@ -23,9 +23,9 @@ static bool load_report(sqlite3 *db, struct report *report, struct error *error)
            open_spans_load(db, &report->open_spans, error) &&
            highest_heap_load(db, &report->highest_heap, error) &&
            resident_parts_load(db, &report->resident_parts, error) &&
-           report_load_measured(db, report, error) && report_load_casualties(db, report, error) &&
+           report_load_measured(db, report, error) &&
            snapshots_load(db, &report->snapshots, error) &&
-           report_load_windows(db, report, error) &&
+           report_load_casualties(db, report, error) && report_load_windows(db, report, error) &&
            diagnostics_load(db, &report->diagnostics, error);
 }
 
@@ -110,6 +110,8 @@ static bool print_report(sqlite3 *db, struct report *report, enum figure sort, b
     }
     report_crashes(report);
     report_header(report);
+    if (!report_slow_call(db, report, error))
+        return false;
     report_casualties(report);
     if (!report_commands(db, report, error))
         return false;
@@ -247,6 +249,7 @@ int command_report(int argc, char **argv)
         .print_more_help = print_more_help,
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
+    report.inputs = inputs;
     unsigned columns = 0;
     if (request.columns && !profile_columns_parse(request.columns, &columns)) {
         command_say("--columns does not know all of '%s'", request.columns);

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_CLI_REPORT_REPORT_H
 #define ANALYZER_CLI_REPORT_REPORT_H
 
+#include "analyzer/frontend/command.h"
 #include "analyzer/frontend/tables/grid.h"
 #include "analyzer/frontend/tables/table.h"
 #include "analyzer/query/code/time_facts.h"
@@ -33,6 +34,7 @@ struct casualty {
 };
 
 struct report {
+    struct operands inputs;
     struct console console;
     bool all;          /* fold nothing for being small or one of many */
     int64_t max_depth; /* the levels of a tree to show; 0 for all */
@@ -69,6 +71,10 @@ static inline void report_label(const struct console *console, const char *label
 
 /* The reasons of those that are among the inputs. Or else the others, and what was skipped. */
 void report_snapshots(const struct report *report, bool are_inputs);
+
+/* Whether the input is one snapshot, saved for a slow span or request; and that one's parts. */
+bool report_is_of_slow_call(const struct report *report);
+bool report_slow_call(sqlite3 *db, const struct report *report, struct error *error);
 
 bool report_load_windows(sqlite3 *db, struct report *report, struct error *error);
 

@@ -2,6 +2,12 @@
 WITH
 root AS MATERIALIZED (
   SELECT * FROM span WHERE id = coalesce(
+    -- In a snapshot, the one that it was saved for. Two readings of one clock may differ a little.
+    (SELECT id FROM (
+       SELECT s.id, abs(s.ts + s.dur - n.ts) + abs(s.dur - n.dur) AS apart
+       FROM snapshot n CROSS JOIN span s
+       WHERE :name IS NULL AND is_input AND (SELECT count(*) FROM snapshot WHERE is_input) = 1
+         AND cause = 'slow' AND s.name = n.name AND apart < 10000) ORDER BY apart LIMIT 1),
     (SELECT id FROM request WHERE :name IS NULL ORDER BY dur DESC LIMIT 1),
     (SELECT span_id FROM slowest_span JOIN span s ON s.id = span_id
      WHERE iif(:name IS NULL, kind <> 'thread', s.name = :name) ORDER BY s.dur DESC LIMIT 1))),

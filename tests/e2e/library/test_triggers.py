@@ -49,6 +49,23 @@ class Rules(TriggerCase):
         self.assertRegex(self.passtrace("report", "t.passtrace").stdout,
                          rf"\nsnapshot +slow .*\n +{when}, in {FIRST}\n")
 
+    def test_the_report_takes_apart_the_call_that_was_its_reason(self):
+        self.play("slow>20ms, after=1h", "slow=30", "request=90")
+        [(dur,)] = self.rows(FIRST, "SELECT dur FROM span WHERE name = 'slow'")
+        [row] = self.query(FIRST, "why_slow")
+        self.assertEqual((row["dur"], row["what"]), (dur, "slow"))
+        report = self.passtrace("report", FIRST).stdout
+        self.assertRegex(report, r"\n\nafter_dur .*\n +0 ns .* slow\n\n")
+        self.assertNotIn("was still running with", report)
+        self.assertIn("was still running with", self.passtrace("report", "--all", FIRST).stdout)
+        self.assertIn("sql INPUT why_slow", self.passtrace("report", "--in", "slow", FIRST).stdout)
+
+    def test_dump_shows_the_snapshots_and_what_was_skipped(self):
+        self.play("re*>20ms", "request=30", "request=30")
+        dump = self.passtrace("dump", "--format", "csv", "t.passtrace").stdout
+        self.assertRegex(dump, rf",snapshot,request,,,1 4 2 (\d+ ){{3}}{20 * MS} \d+ 77 7,,{FIRST}")
+        self.assertIn(",skipped,,,,1 0 0 0 0,", dump)
+
     def test_the_second_decoder_reads_the_reason(self):
         self.play("re*>20ms", "request=30", "request=30")
         recording = plain_decoder.decode(self.tmp / FIRST)

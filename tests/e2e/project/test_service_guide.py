@@ -32,6 +32,9 @@ class Guide(harness.TestCase):
         said = self.follow()
         self.assertRegex(said["passtrace report SNAPSHOT"], r"\Atrigger +request .* over 50")
         lock = line_of("examples/shop.c", "archived_orders +=") - 1
+        reason = re.search(r"\(id (\d+)\)", said["passtrace report SNAPSHOT"])[1]
+        self.assertIn(f" request id={reason} ", said["passtrace sql SNAPSHOT why_slow"])
+        self.assertIn(said["passtrace sql SNAPSHOT why_slow"], said["passtrace report SNAPSHOT"])
         self.assertRegex(
             said["passtrace sql SNAPSHOT why_slow"],
             r"(?s)\A[^\n]*\n[^\n]* request id=\d+ path=/cart order=\d+000\n.* worker +place_order\n"

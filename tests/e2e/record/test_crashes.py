@@ -112,7 +112,8 @@ class Preloaded(Case):
                 self.assertEqual(stack[at - 50:at + 2], ["recurse"] * 50 + ["go_wrong", outer])
                 self.assertIn("recurse", stack[:12])
         report = self.passtrace("report", "t0").stdout
-        self.assertRegex(report, r"\(\d+ more frames repeat the last 1\)")
+        self.assertRegex(report, r"\(\d+ more frames repeat the last 1\)\n"
+                                 r" +\(frames were left out here: .* overflowed\)\n +from recurse")
         self.assertRegex(report, r"from go_wrong +crashing.c:\d+\n +from main")
 
     def test_a_forked_child_needs_no_earlier_event(self):

@@ -89,6 +89,15 @@ class Waits(harness.TestCase):
             helpers = {wait["tid"] for wait in waits if f"help_on_{name};" in wait["stack"]}
             self.assertEqual({wait["holder_tid"] for wait in waits
                               if wait["span"] == f"on_{name}"}, helpers)
+            locks = self.query("t", f"""
+                SELECT t.tid, stack_path(w.stack_id) AS asked, stack_path(holder_stack_id) AS held
+                FROM lock_wait w JOIN thread t ON t.utid = holder_utid
+                WHERE span_id IN (SELECT id FROM span WHERE name = 'on_{name}')""")
+            self.assertEqual({lock["tid"] for lock in locks}, helpers)
+            for lock in locks:
+                self.assertRegex(lock["asked"], rf"^main > .*on_{name} \(waiter.c:\d+\)$")
+                self.assertIn(f"help_on_{name}", lock["held"])
+        self.assertEqual(self.rows("t", "SELECT stack_path(NULL), stack_path(-1)"), [(None, None)])
 
     @unittest.skipUnless(shutil.which("rustc"), "needs rustc")
     def test_planted_in_rust(self):
