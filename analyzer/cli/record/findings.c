@@ -47,6 +47,8 @@ void record_findings_add_trace(void *context, struct trace_reader *reader)
     struct record_findings *findings = context;
     const struct trace_process *process = trace_process(reader);
     findings->has_compiler |= is_compiler(process->program);
+    findings->was_over_budget |= process->skipped[SKIPPED_BUDGET] > 0;
+    findings->lost_snapshot |= process->skipped[SKIPPED_FAILED] > 0;
     if (process->crash.signal != 0)
         ARRAY_PUSH(&findings->crashes,
                    memory_format("%s (pid %" PRId64 ") crashed: %s",
@@ -75,6 +77,11 @@ void record_findings_say(const struct record_findings *findings)
         command_say("%s", findings->crashes.items[i]);
     if (crashes > NAMED_PROCESSES)
         command_say("%zu more processes crashed", crashes - NAMED_PROCESSES);
+    if (findings->was_over_budget)
+        command_say(
+            "warning: incidents got no snapshot for lack of room: see budget= in --trigger");
+    if (findings->lost_snapshot)
+        command_say("warning: snapshots could not be written: report says why");
     for (enum notice_cause cause = 0; cause < NOTICE_CAUSE_COUNT; cause++) {
         char text[NOTICE_TEXT_SIZE];
         if (notices_describe(findings->notices.items, findings->notices.count, cause, text) > 0)

@@ -20,6 +20,8 @@ struct record_findings {
     ARRAY(struct record_loss) losses;
     ARRAY(char *) crashes; /* a line for each */
     bool has_compiler;
+    bool was_over_budget; /* for a snapshot */
+    bool lost_snapshot;   /* that could not be written */
 };
 
 /* A trace_visit. */

@@ -21,13 +21,22 @@ enum column {
     AT_COST,
 };
 
-/* On a track, ids are in the order of begins. The `%s` are a value and the rows that have one. */
-static const char spans_sql[] =
-    "SELECT name, %s AS shown, track_id, depth, ts, 1, dur, self_dur, dur, dur, alloc_bytes,"
-    " alloc_count, self_alloc_bytes, alloc_count - coalesce(in_children, 0) FROM span s %s"
-    " LEFT JOIN (SELECT parent_id, CAST(total(alloc_count) AS INT) AS in_children FROM _span"
-    "  WHERE alloc_count > 0 GROUP BY 1) c ON c.parent_id = s.id"
-    " WHERE shown NOT NULL ORDER BY name, shown, track_id, s.id";
+/* In both, the `%s` are a value and the rows that have one. */
+#define SPANS_WITH_VALUE(columns) "SELECT name, %s AS shown, " columns " FROM span s %s"
+
+/* On a track, ids are in the order of begins. */
+static const char spans_sql[] = SPANS_WITH_VALUE(
+    "track_id, depth, ts, 1, dur, self_dur, dur, dur, alloc_bytes, alloc_count,"
+    " self_alloc_bytes, alloc_count - coalesce(in_children, 0)") " LEFT JOIN (SELECT parent_id, "
+                                                                 "CAST(total(alloc_count) AS INT) "
+                                                                 "AS in_children FROM _span"
+                                                                 "  WHERE alloc_count > 0 GROUP BY "
+                                                                 "1) c ON c.parent_id = s.id"
+                                                                 " WHERE shown NOT NULL ORDER BY "
+                                                                 "name, shown, track_id, s.id";
+
+static const char slowest_sql[] = "SELECT id FROM (" SPANS_WITH_VALUE(
+    "s.id, dur") ") WHERE name = %Q AND shown = %Q ORDER BY dur DESC LIMIT 1";
 
 /* As `args.display_value`. Through that view, every key of every span would be spelled out. */
 static const char value_sql[] =
@@ -130,19 +139,48 @@ static void refuse_key(sqlite3 *db, const char *key, struct error *error)
     free(keys);
 }
 
-static sqlite3_stmt *query_spans(struct sequence *sql, const char *key)
+static bool is_detail(const char *key)
 {
-    if (strcmp(key, "detail") == 0 || strcmp(key, "args.detail") == 0)
-        return sequence_query(sql, spans_sql, "detail", "");
-    char *join = memory_format(
+    return strcmp(key, "detail") == 0 || strcmp(key, "args.detail") == 0;
+}
+
+static const char *value_of(const char *key)
+{
+    return is_detail(key) ? "detail" : value_sql;
+}
+
+/* Free it. */
+static char *join_for(struct sequence *sql, const char *key)
+{
+    if (is_detail(key))
+        return memory_format("%s", "");
+    return memory_format(
         "CROSS JOIN _arg a ON a.arg_set = arg_set_id AND a.key = %jd",
         (intmax_t)sequence_number(
             sql,
             "SELECT id FROM _name WHERE text IN ('args.' || %Q, %Q) ORDER BY length(text) DESC",
             key, key));
-    sqlite3_stmt *spans = sequence_query(sql, spans_sql, value_sql, join);
+}
+
+static sqlite3_stmt *query_spans(struct sequence *sql, const char *key)
+{
+    char *join = join_for(sql, key);
+    sqlite3_stmt *spans = sequence_query(sql, spans_sql, value_of(key), join);
     free(join);
     return spans;
+}
+
+bool slowest_with_argument(sqlite3 *db, const char *key, const struct ranking_row *row, int64_t *id,
+                           struct error *error)
+{
+    struct sequence sql = {.db = db};
+    char *join = join_for(&sql, key);
+    *id = 0;
+    const bool found =
+        rows_end(&sql, error) && rows_formatted(db, row_take_number, id, error, slowest_sql,
+                                                value_of(key), join, row->name, row->detail);
+    free(join);
+    return found;
 }
 
 bool ranking_by_argument(sqlite3 *db, const char *key, enum figure sort, size_t limit,

@@ -10,4 +10,8 @@
 bool ranking_by_argument(sqlite3 *db, const char *key, enum figure sort, size_t limit,
                          struct ranking *ranking, struct error *error);
 
+/* The id of the longest span in such a row; 0 if there is none. */
+bool slowest_with_argument(sqlite3 *db, const char *key, const struct ranking_row *row, int64_t *id,
+                           struct error *error);
+
 #endif

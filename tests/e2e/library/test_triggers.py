@@ -241,6 +241,13 @@ class UnderRecord(TriggerCase):
         self.passtrace("record", "-o", "out", "--replace", "true")
         self.assertEqual(self.snapshots("out"), [])
 
+    def test_it_says_that_the_budget_was_spent(self):
+        for budget, is_spent in ("100", True), ("1M", False):
+            result = self.passtrace("record", "-o", budget, "--trigger",
+                                    f"slow>1ms,budget={budget}", program("incidents"), "slow=5")
+            self.assertEqual("no snapshot for lack of room" in result.stderr, is_spent)
+            self.assertEqual(self.snapshots(budget) == [], is_spent)
+
     def test_sizes_are_checked(self):
         for option, value, cause in [("--max-size", "1K", "at least 256 KiB"),
                                      ("--dir-max-size", "512K", "at least 1.00 MiB"),

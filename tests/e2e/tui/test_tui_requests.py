@@ -43,6 +43,15 @@ class Requests(PictureCase):
         self.after("/ i d = 1 2 3 * Enter n", "id=123")
         self.after("/ a n n Enter n", "user=Ann")
 
+    def test_top_ranks_by_an_argument(self):
+        self.open(self.write([span("get", 0, 4, user="Ann"), span("get", 10, 19, user="Ann"),
+                              span("get", 20, 31, user="Bob")]), "2")
+        self.after("a x Enter", "choose from user")
+        self.after("a u s e r Enter", "By the argument user", "name and value", "13.0 ms", "Bob")
+        self.after("Enter", "9.00 ms at 10.0 ms  get  user=Ann")
+        self.after("Escape", "By the argument user")
+        self.after("b", "24.0 ms", absent=["Bob", "By the argument"])
+
     def test_a_level_shows_its_spikes(self):
         self.open(self.write(SERVICE), "4")
         self.after("G", "." * 9 + "_" * 11 + "#" + "." * 9)

@@ -1,10 +1,12 @@
-/* The ranking of names, details or functions, and from there the calls of one name. */
+/* The ranking of names, details, arguments or functions, and from there the calls of one name. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
+#include "analyzer/query/spans/by_argument.h"
 #include "tui/list/tree.h"
+#include "tui/views/chart.h"
 #include "tui/views/top/calls.h"
 #include "tui/views/top/functions.h"
 
@@ -21,6 +23,7 @@ struct step {
 struct state {
     bool was_shown;
     enum row_key grouping;
+    char *argument; /* by whose value the names are ranked instead; else NULL */
     ARRAY(struct step) steps;
 };
 
@@ -35,11 +38,20 @@ enum {
     ACTION_GROUP = ACTION_OWN,
     ACTION_TREE,
     ACTION_CALLERS,
+    ACTION_ARGUMENT,
+};
+
+enum {
+    MOST_VALUES = 10000 /* an id may have millions */
 };
 
 #define GROUP_KEY                                                                                 \
     {                                                                                             \
         ACTION_GROUP, {'b'}, .help = "rank by name, by detail or by function", .label = "rank by" \
+    }
+#define ARGUMENT_KEY                                                       \
+    {                                                                      \
+        ACTION_ARGUMENT, {'a'}, .help = "rank by the value of an argument" \
     }
 #define TREE_KEY                                                                 \
     {                                                                            \
@@ -49,6 +61,7 @@ enum {
 static const struct binding ranking_keys[] = {
     {ACTION_OPEN, .help = "its durations, callers, callees and slowest calls", .label = "calls"},
     GROUP_KEY,
+    ARGUMENT_KEY,
     TREE_KEY,
     {0},
 };
@@ -56,6 +69,7 @@ static const struct binding ranking_keys[] = {
 static const struct binding detail_keys[] = {
     {ACTION_OPEN, .help = "show its slowest call in the timeline", .label = "slowest"},
     GROUP_KEY,
+    ARGUMENT_KEY,
     TREE_KEY,
     {0},
 };
@@ -64,6 +78,7 @@ static const struct binding function_keys[] = {
     {ACTION_OPEN, .help = "show the function's code", .label = "code"},
     {ACTION_CALLERS, {'c'}, .help = "its callers and callees", .label = "callers"},
     GROUP_KEY,
+    ARGUMENT_KEY,
     TREE_KEY,
     {0},
 };
@@ -76,19 +91,33 @@ static const struct binding calls_keys[] = {
     {0},
 };
 
+static bool load_values(struct app *app, const char *key, struct ranking *ranking,
+                        struct error *error)
+{
+    const enum figure sort =
+        measure_is_rolled_up(app->measure) ? measure_figure(app->measure) : FIGURE_TOTAL_DUR;
+    return app_need_spans(app, error) &&
+           ranking_by_argument(app->db, key, sort, MOST_VALUES, ranking, error);
+}
+
 static bool load_ranking(struct app *app, struct view *view, bool by_detail, struct error *error)
 {
     struct ranking *ranking = &((struct top *)view->data)->ranking;
-    if (!measure_load_ranking(app, by_detail ? BY_DETAIL : BY_NAME, ranking, error))
+    const char *argument = ((const struct state *)view->state)->argument;
+    if (argument != NULL
+            ? !load_values(app, argument, ranking, error)
+            : !measure_load_ranking(app, by_detail ? BY_DETAIL : BY_NAME, ranking, error))
         return false;
     struct list *list = &view->list;
     list_create(list, ranking->count + 1);
     for (size_t i = 0; i < ranking->count; i++) {
         const struct ranking_row *row = &ranking->rows[i];
-        list->items[i + 1] =
-            (struct item){.name = row->name, .detail = row->detail, .values = row->cost.figures};
+        list->items[i + 1] = (struct item){
+            .name = row->name, .detail = row->detail, .values = row->cost.figures, .row = row};
     }
-    list->name_heading = by_detail ? "name and detail" : "name";
+    list->name_heading = argument != NULL ? "name and value"
+                         : by_detail      ? "name and detail"
+                                          : "name";
     view->keys = by_detail ? detail_keys : NULL;
     list_sort(list,
               (struct sort_order){.column = add_cost_columns(list, app->measure, &ranking->whole)});
@@ -118,8 +147,9 @@ static bool load(struct app *app, struct view *view, struct error *error)
         return (step->is_function ? calls_load_function : calls_load)(app, view, step->name,
                                                                       &top->calls, error);
     }
-    if (state->grouping != BY_FUNCTION)
-        return load_ranking(app, view, state->grouping == BY_DETAIL, error);
+    if (state->argument != NULL || state->grouping != BY_FUNCTION)
+        return load_ranking(app, view, state->argument != NULL || state->grouping == BY_DETAIL,
+                            error);
     view->keys = function_keys;
     return functions_load(app, view, &top->functions, error);
 }
@@ -139,6 +169,7 @@ static void release_state(void *data)
     while (state->steps.count > 0)
         free(state->steps.items[--state->steps.count].name);
     ARRAY_FREE(&state->steps);
+    free(state->argument);
 }
 
 static const struct calls *calls_of(const struct view *view)
@@ -147,11 +178,29 @@ static const struct calls *calls_of(const struct view *view)
     return top->calls.name != NULL ? &top->calls : NULL;
 }
 
+/* NULL unless the list ranks its values. */
+static const char *argument_of(const struct view *view)
+{
+    return calls_of(view) == NULL ? ((const struct state *)view->state)->argument : NULL;
+}
+
+static void draw_argument(const struct view *view, struct area *rest)
+{
+    const struct ranking *ranking = &((const struct top *)view->data)->ranking;
+    struct pen pen = take_line(rest);
+    draw_text(&pen, STYLE_DIM, "By the argument ");
+    draw_text(&pen, STYLE_ACCENT, argument_of(view));
+    if (ranking->unlimited_count > (int64_t)ranking->count)
+        draw_text(&pen, STYLE_DIM, "; the smallest rows are left out");
+}
+
 static void draw(struct app *app, struct view *view, struct area *rest)
 {
     (void)app;
     if (calls_of(view) != NULL)
         calls_draw(calls_of(view), rest);
+    if (argument_of(view) != NULL)
+        draw_argument(view, rest);
     functions_draw(&((const struct top *)view->data)->functions, rest);
 }
 
@@ -163,7 +212,8 @@ static struct subject selected(const struct app *app, const struct view *view)
         return calls_selected(calls_of(view), &view->list);
     if (view->keys == function_keys)
         return (struct subject){.function = item->name};
-    return (struct subject){.name = item->name, .detail = item->detail};
+    return (struct subject){.name = item->name,
+                            .detail = argument_of(view) == NULL ? item->detail : NULL};
 }
 
 static void open_name(struct app *app, struct view *view, const char *name, bool is_function)
@@ -233,6 +283,33 @@ static void select_row(struct app *app, struct view *view, const struct subject 
         open_name(app, view, name, false);
 }
 
+static void open_value(struct app *app, const struct view *view, const struct ranking_row *row)
+{
+    struct subject subject = {.name = row->name};
+    if (slowest_with_argument(app->db, argument_of(view), row, &subject.span_id, &app->notice))
+        app_jump(app, VIEW_TIMELINE, subject);
+}
+
+/* Takes `argument`, which may be NULL. */
+static void regroup(struct app *app, struct state *state, enum row_key grouping, char *argument)
+{
+    const struct state before = *state;
+    state->grouping = grouping;
+    state->argument = argument;
+    if (app_reload(app, PLACE_RESET)) {
+        free(before.argument);
+    } else {
+        free(argument);
+        *state = before;
+    }
+}
+
+static void accept_argument(struct app *app, struct view *view, const char *text)
+{
+    struct state *state = view->state;
+    regroup(app, state, state->grouping, memory_format("%s", text));
+}
+
 static bool open_row(struct app *app, struct view *view)
 {
     const struct subject subject = selected(app, view);
@@ -240,7 +317,9 @@ static bool open_row(struct app *app, struct view *view)
     const struct item *item = &view->list.items[id];
     if (id == 0 || item->first_child != 0)
         return false;
-    if (subject.function != NULL && calls_of(view) != NULL)
+    if (argument_of(view) != NULL)
+        open_value(app, view, item->row);
+    else if (subject.function != NULL && calls_of(view) != NULL)
         open_name(app, view, subject.function, true);
     else if (subject.function != NULL)
         app_jump(app, VIEW_CODE, subject);
@@ -259,11 +338,16 @@ static bool act(struct app *app, struct view *view, int action)
     const enum row_key before = state->grouping;
     switch (action) {
     case ACTION_GROUP:
-        state->grouping = before == BY_NAME     ? BY_DETAIL
-                          : before == BY_DETAIL ? BY_FUNCTION
-                                                : BY_NAME;
-        if (!app_reload(app, PLACE_RESET))
-            state->grouping = before;
+        regroup(app, state,
+                state->argument != NULL ? before
+                : before == BY_NAME     ? BY_DETAIL
+                : before == BY_DETAIL   ? BY_FUNCTION
+                                        : BY_NAME,
+                NULL);
+        return true;
+    case ACTION_ARGUMENT:
+        app_ask(app,
+                (struct question){.label = "Rank by the argument: ", .accept = accept_argument});
         return true;
     case ACTION_TREE:
         app_jump(app, VIEW_PASSES, selected(app, view));
@@ -293,7 +377,7 @@ static void describe(const struct app *app, const struct view *view, FILE *out)
         text_print(out, place->file != NULL ? place->file : "Its source is unknown.");
         if (place->file != NULL && place->line > 0)
             fprintf(out, ":%" PRId64, place->line);
-    } else if (subject.name != NULL && subject.detail == NULL) {
+    } else if (subject.name != NULL && subject.detail == NULL && argument_of(view) == NULL) {
         struct durations durations;
         struct error error;
         if (durations_load(app->db, subject.name, &durations, &error))
