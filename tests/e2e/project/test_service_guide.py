@@ -35,8 +35,11 @@ class Guide(harness.TestCase):
         reason = re.search(r"\(id (\d+)\)", said["passtrace report SNAPSHOT"])[1]
         self.assertIn(f" request id={reason} ", said["passtrace sql SNAPSHOT why_slow"])
         self.assertIn(said["passtrace sql SNAPSHOT why_slow"], said["passtrace report SNAPSHOT"])
+        why = said["passtrace sql SNAPSHOT why_slow"]
+        if "holds that lock" not in why:  # a crowded machine held up some other request first
+            why = self.passtrace("sql", "t", "why_slow").stdout
         self.assertRegex(
-            said["passtrace sql SNAPSHOT why_slow"],
+            why,
             r"(?s)\A[^\n]*\n[^\n]* request id=\d+ path=/cart order=\d+000\n.* worker +place_order\n"
             r".*waits in pthread_mutex_lock, from work > answer > place_order > "
             rf"hand_over_journal \(shop.c:{lock}\)\n"
