@@ -42,9 +42,10 @@ static const char fixture[] =
     " (1, NULL, 2, 4, 'as', 60, 70, 'died', 9, 32, 1);"
     "CREATE TABLE thread AS SELECT upid AS utid, upid, pid AS tid, name, 1 AS is_main_thread"
     " FROM process;"
-    "CREATE TABLE unfinished_span(upid, utid, depth, kind, name, detail, dur);"
-    "INSERT INTO unfinished_span VALUES (1, 1, 2, 'span', 'emit', NULL, 2),"
-    " (1, 1, 1, 'span', 'assemble', 'a.s', 8), (1, 1, 0, 'thread', 'as', NULL, 10);"
+    "CREATE TABLE unfinished_span(upid, utid, depth, kind, name, detail, dur, id);"
+    "INSERT INTO unfinished_span VALUES (1, 1, 2, 'span', 'emit', NULL, 2, 3),"
+    " (1, 1, 1, 'span', 'assemble', 'a.s', 8, 2), (1, 1, 0, 'thread', 'as', NULL, 10, 1);"
+    "CREATE TABLE _unfinished(id, track); CREATE TABLE _track(id, name);"
     "CREATE TABLE input(id, path, format, clock);"
     "CREATE TABLE heap(upid, heap, estimated);"
     "CREATE TABLE diagnostic(input_id, kind, count, message);";

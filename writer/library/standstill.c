@@ -11,6 +11,7 @@
 enum {
     NAP_NS = 100 * NS_PER_MS,
     MAX_NAPS = 300, /* a host may outlive its crash, or only look as if it had one */
+    CALM_NAPS = 10, /* a test may put our static data back before the rest */
 };
 
 /* Never written by us. The pages of .bss that follow the file's last one are anonymous. */
@@ -41,6 +42,11 @@ void *standstill_map_stack(size_t size)
     return stack;
 }
 
+static bool is_overwritten(void)
+{
+    return untouched[sizeof untouched / sizeof *untouched - 1] != 0;
+}
+
 static bool has_entered_last_handler(void)
 {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
@@ -57,7 +63,8 @@ static bool has_entered_last_handler(void)
 void standstill_wait(struct bell *bell, uint32_t count, int64_t timeout_ns, unsigned *naps)
 {
     bell_wait(bell, count, timeout_ns);
-    while (untouched[sizeof untouched / sizeof *untouched - 1] != 0)
+    for (int calm = is_overwritten() ? 0 : CALM_NAPS; calm < CALM_NAPS;
+         calm = is_overwritten() ? 0 : calm + 1)
         bell_wait(bell, bell_count(bell), NAP_NS);
     while (timeout_ns > 0 && bell_count(bell) == count) {
         *naps = has_entered_last_handler() ? *naps + 1 : 0;

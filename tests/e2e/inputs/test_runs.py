@@ -115,7 +115,7 @@ class Appending(Case):
         self.assertEqual(self.stock("SELECT detail FROM span"),
                          [(detail,) for detail in ("both", "both", *over_the_limit, late, late)])
         self.assertEqual(self.stock("SELECT calls FROM detail_summary WHERE detail GLOB '[bl]*'"),
-                         [(2,), (1,)])
+                         [(2,), (2,)])
 
     def test_what_the_owner_did_to_the_database_stays(self):
         self.append(self.record("a"))
