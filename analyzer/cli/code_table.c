@@ -225,21 +225,18 @@ static void note_growth(const struct console *console, const struct code_ranking
     console_note(console, "Net growth: %s%s. Shares are of the %s that grew.",
                  facts->estimated ? "about " : "", readable_size(net).text,
                  readable_size(ranking->risen).text);
-    if (facts->was_paused)
-        console_note(console, "Blocks that a pause or another mode hid are not known, so what took "
-                              "their place counts as growth.");
-    else if (facts->lacks_blocks)
-        console_note(console, "Blocks from before the recorded events are not known, so their "
-                              "release is not subtracted; --alloc sampled keeps them.");
 }
 
 /* Why a ranking by what was live has no rows. */
-static bool explain_no_growth(sqlite3 *db, const struct measure *sort, struct error *error)
+static bool explain_no_growth(sqlite3 *db, const struct measure *sort,
+                              const struct allocation_facts *facts, struct error *error)
 {
     bool is_given = false;
     if (!measure_is_given(db, sort, BY_FUNCTION, &is_given, error))
         return false;
-    if (is_given)
+    if (facts->has_unknown_edge || (facts->skips_time && sort->is_signed))
+        printf("The %s of that time is not known.\n", sort->is_signed ? "growth" : "heap");
+    else if (is_given)
         puts(sort->is_signed ? "Nothing grew or shrank." : "Nothing with a stack was live.");
     else
         printf("This input does not tell %s by code. It needs the traces of record --alloc stacks "
@@ -296,7 +293,7 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
     if (loaded && format != TABLE_ALIGNED) {
         print_rows(&ranking, &request, format);
     } else if (loaded && ranking.rows.count == 0 && is_of_live && request.heap == NULL) {
-        loaded = explain_no_growth(db, request.sort, error);
+        loaded = explain_no_growth(db, request.sort, &facts, error);
     } else if (loaded && ranking.rows.count == 0 && selection_is_set(&inputs_selection)) {
         printf("The selection holds no %s with a stack.\n", weights->subject);
     } else if (loaded && ranking.rows.count == 0 && request.heap != NULL) {
@@ -316,9 +313,9 @@ bool code_table_print(sqlite3 *db, struct code_request request, enum table_forma
         hint_at_hiding(&page, &ranking);
         if (request.sort->is_signed)
             note_growth(&console, &ranking, &facts);
-        else if (weights->has_heaps)
+        else if (weights->has_heaps && !is_of_live)
             note_leaks(&console, &facts);
-        else if (!measure_is_wait(request.sort))
+        else if (!weights->has_heaps && !measure_is_wait(request.sort))
             note_time(&console, &time, true);
         if (!sort_is_given && !weights->has_heaps && facts.recorded)
             console_note(&console, "For allocations: --sort self-alloc.");

@@ -69,7 +69,7 @@ static int run_export(struct operands inputs, struct export_options options, boo
         return command_fail(&error);
     const bool chooses_key = options.format->has_stacks && !by_is_given && !options.overlapping &&
                              may_be_sampled(options.value);
-    inputs_expect_measures(options.value);
+    inputs_expect_measures(options.value, options.by);
     sqlite3 *db = inputs_open(inputs, !options.format->has_stacks             ? NEED_SPANS
                                       : options.by == BY_STACK || chooses_key ? NEED_STACKS
                                                                               : NEED_ROLL_UPS);

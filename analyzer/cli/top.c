@@ -350,7 +350,8 @@ int command_top(int argc, char **argv)
     const struct operands inputs = command_parse(&syntax, argc, argv);
     if (check_options(&syntax, &request) != EXIT_DONE)
         return EXIT_UNUSABLE;
-    inputs_expect_measures(request.sort);
+    const bool by_code = request.key >= KEY_FUNCTION && request.key <= KEY_STACK;
+    inputs_expect_measures(request.sort, by_code ? row_key_of(request.key) : BY_NAME);
     sqlite3 *db = inputs_open(inputs, request.key == KEY_ARGUMENT ? NEED_SPANS
                                       : request.key == KEY_STACK  ? NEED_STACKS
                                                                   : NEED_ROLL_UPS);

@@ -173,7 +173,7 @@ CREATE TABLE _code_alloc(kind INT, function INT, file INT, line INT, heap INT, e
 
 -- Events share timestamps, so the heap's count of new peaks tells which blocks were live at the last.
 -- One without a thread has its `upid`. `gone_ts` is when a block whose release was not seen was
--- found to be gone. If it `is_given_up`, `free_ts` is only when a pause or a change of mode hid it.
+-- found to be gone. If it `is_given_up`, `free_ts` is only when the recording lost sight of it.
 CREATE TABLE _allocation(id INTEGER PRIMARY KEY, utid INT, span_id INT, stack_id INT, heap INT,
   estimated INT, address INT, bytes INT, objects INT, ts INT, free_ts INT, peaks_before INT,
   peaks_at_free INT, short_lived INT, upid INT, gone_ts INT, is_given_up INT);

@@ -299,6 +299,16 @@ static void take_window_start(void *context, sqlite3_stmt *row)
     map_add(context, (uint64_t)row_number(row, 0), (uint64_t)row_number(row, 1));
 }
 
+static const char unknown_time_query[] =
+    "SELECT 1 FROM unknown_time WHERE cause <> 'rotated' AND utid IS NULL LIMIT 1";
+
+static void warn_of_unknown_time(void *context, sqlite3_stmt *row)
+{
+    (void)row;
+    job_warn(context, "a viewer counts a pause, or the time between snapshots, in the spans that "
+                      "were open; the instant 'not known' marks where it begins");
+}
+
 static void chrome_write(struct export_job *job, FILE *out)
 {
     struct chrome chrome = {.places = places_open(job, out)};
@@ -313,6 +323,7 @@ static void chrome_write(struct export_job *job, FILE *out)
     job_rows(job, flows_query, take_flow, &chrome);
     fputs("\n]}\n", out);
 
+    job_rows(job, unknown_time_query, warn_of_unknown_time, job);
     if (chrome.total_count > 0)
         job_warn(job, "totals have no start time, so they are laid end to end: %jd",
                  (intmax_t)chrome.total_count);

@@ -1,9 +1,10 @@
 #include "analyzer/frontend/inputs.h"
 
 #include "analyzer/base/intern.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/frontend/progress.h"
-#include "analyzer/model/measure.h"
+#include "analyzer/query/code/ranking.h"
 #include "analyzer/query/selection/apply.h"
 #include "analyzer/readers/format.h"
 #include "format/read/reader.h"
@@ -112,11 +113,45 @@ enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_
     return need > at_least ? need : at_least;
 }
 
-void inputs_expect_measures(const char *names)
+/* `growth` or `live`, if the command will ask for either. */
+static struct {
+    const struct measure *measure;
+    enum row_key by;
+} expected;
+
+void inputs_expect_measures(const char *names, enum row_key by)
 {
-    EACH_MEASURE (measure)
-        if (names != NULL && figure_counts_older_blocks(measure_figure(measure)))
-            inputs_selection.keeps_holders |= strstr(names, measure->name) != NULL;
+    char *copy = memory_format("%s", names ? names : "");
+    for (char *rest = copy; rest != NULL;) {
+        const struct measure *measure = measure_find(strsep(&rest, ","), by);
+        if (measure && figure_counts_older_blocks(measure_figure(measure)) &&
+            (expected.measure == NULL || measure->is_signed))
+            expected.measure = measure;
+    }
+    free(copy);
+    expected.by = by;
+    inputs_selection.keeps_holders = expected.measure != NULL;
+}
+
+/* On standard error, so that it goes with every command and format. */
+static sqlite3 *warn_of_live_blocks(sqlite3 *db)
+{
+    struct allocation_facts facts = {0};
+    struct error error;
+    if (db == NULL || expected.measure == NULL)
+        return db;
+    if (!allocation_facts_load(db, &facts, &error)) {
+        command_fail(&error);
+        sqlite3_close(db);
+        return NULL;
+    }
+    const char *caveat = allocation_live_caveat(&facts, expected.measure,
+                                                !key_is_code(expected.by) ||
+                                                    inputs_selection.of[SELECT_IN] != NULL ||
+                                                    inputs_selection.of[SELECT_THREAD] != NULL);
+    if (caveat != NULL)
+        on_warning(NULL, caveat);
+    return db;
 }
 
 void inputs_print_selection(void)
@@ -146,7 +181,7 @@ static sqlite3 *select_in(sqlite3 *db, enum inputs_need need)
     struct selection_outcome outcome;
     struct error error;
     if (db == NULL || !selection_is_set(&inputs_selection))
-        return db;
+        return warn_of_live_blocks(db);
     if (!selection_apply(db, &inputs_selection, need >= NEED_SPANS ? SELECT_ROWS : SELECT_TOTALS,
                          &outcome, &error)) {
         command_fail(&error);
@@ -155,7 +190,7 @@ static sqlite3 *select_in(sqlite3 *db, enum inputs_need need)
     }
     if (outcome.caveat.message[0] != '\0')
         on_warning(NULL, outcome.caveat.message);
-    return db;
+    return warn_of_live_blocks(db);
 }
 
 sqlite3 *inputs_open(struct operands inputs, enum inputs_need need)

@@ -4,6 +4,7 @@
 
 #include "analyzer/frontend/command.h"
 #include "analyzer/import/runs.h"
+#include "analyzer/model/measure.h"
 #include "analyzer/model/selection.h"
 
 #define INPUT_HELP                                                                          \
@@ -27,8 +28,9 @@ extern const char *inputs_run;
 /* What SELECTION_OPTIONS set. Each connection that is opened here shows only that. */
 extern struct selection inputs_selection;
 
-/* Before a load: the measures that will be asked for, with commas between. May be NULL. */
-void inputs_expect_measures(const char *names);
+/* Before a load: the measures that will be asked for, with commas between. May be NULL.
+ * Each connection that is opened then warns of what its input cannot tell of them. */
+void inputs_expect_measures(const char *names, enum row_key by);
 
 /* What a selection needs to be loaded. */
 enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_need at_least);

@@ -396,6 +396,10 @@ void sink_sample(struct sink_track *track, int64_t ts, const struct sink_weight 
 void sink_unfinished_wait(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
                           uint32_t reason);
 
+/* One that is open as a snapshot ends, which a later one may continue. It always gets a row. */
+void sink_wait_so_far(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
+                      uint32_t reason);
+
 /* The thread that had the lock which the next wait is for, by its tid; 0 for none. */
 void sink_next_wait_is_for(struct sink_track *track, int32_t holder);
 

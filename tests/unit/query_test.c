@@ -48,6 +48,7 @@ static const char fixture[] =
     "CREATE TABLE _unfinished(id, track); CREATE TABLE _track(id, name);"
     "CREATE TABLE input(id, path, format, clock);"
     "CREATE TABLE heap(upid, heap, estimated);"
+    "CREATE TABLE unknown_time(upid, utid, ts, dur, cause);"
     "CREATE TABLE diagnostic(input_id, kind, count, message);";
 
 static struct error error;

@@ -180,7 +180,7 @@ int command_diff(int argc, char **argv)
         .print_more_help = measures_print_help,
     };
     const struct operands inputs = command_parse(&syntax, argc, argv);
-    inputs_expect_measures(request.measure);
+    inputs_expect_measures(request.measure, (enum row_key)by);
     if (inputs.count != 2)
         return command_usage_error(&syntax, "diff needs two inputs, not %d", inputs.count);
     if (strcmp(inputs.words[0], "-") == 0 && strcmp(inputs.words[1], "-") == 0)

@@ -271,12 +271,15 @@ void code_ranking_free(struct code_ranking *ranking)
     ARRAY_FREE(&ranking->rows);
 }
 
+#define UNKNOWN_TIME "SELECT 1 FROM unknown_time u WHERE u.upid = heap.upid AND utid IS NULL"
+
 static void take_facts(void *context, sqlite3_stmt *row)
 {
     *(struct allocation_facts *)context = (struct allocation_facts){
         row_number(row, 0) > 0, row_number(row, 1) > 0, row_number(row, 2) > 0,
         row_number(row, 3) > 0, row_number(row, 4) > 0, row_number(row, 5) > 0,
-        row_number(row, 6) > 0};
+        row_number(row, 6) > 0, row_number(row, 7) > 0, row_number(row, 8) > 0,
+        row_number(row, 9) > 0};
 }
 
 bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct error *error)
@@ -285,7 +288,14 @@ bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct e
                      "SELECT max(" NOT_MAPPED "), max(NOT " NOT_MAPPED "), max(heap.estimated),"
                      " max(ending = 'died'), max(ending IN ('running', 'unknown')),"
                      " max(live_coverage <> 'whole' AND NOT heap.estimated AND " NOT_MAPPED "),"
-                     " max(live_coverage = 'paused')"
+                     " max(live_coverage = 'paused'),"
+                     " max(NOT heap.estimated AND " NOT_MAPPED " AND EXISTS (" UNKNOWN_TIME
+                     " AND cause <> 'rotated' AND ts < end_ts AND ts + dur > start_ts)),"
+                     " max(heap.estimated AND EXISTS (" UNKNOWN_TIME " AND cause <> 'paused')),"
+                     " (SELECT count(*) FROM unknown_time JOIN process USING (upid)"
+                     " WHERE utid IS NULL AND cause <> 'paused' AND (end_ts > ts"
+                     " AND end_ts <= ts + dur OR cause <> 'rotated' AND start_ts > ts"
+                     " AND start_ts < ts + dur))"
                      " FROM heap JOIN process USING (upid)",
                      take_facts, facts, error);
 }
@@ -295,4 +305,33 @@ const char *allocation_end_caveat(const struct allocation_facts *facts)
     if (facts->died)
         return "a process died";
     return facts->unended ? "a process had not ended" : NULL;
+}
+
+const char *allocation_live_caveat(const struct allocation_facts *facts,
+                                   const struct measure *measure, bool by_place)
+{
+    if (facts->has_unknown_edge && !facts->skips_time)
+        return "what was live at an edge of the selected time is not known; the end of the "
+               "snapshot "
+               "before that edge, if there is one, stands in for it";
+    if (!measure->is_signed && (facts->lacks_blocks || facts->was_paused))
+        return "live is a lower bound: it lacks blocks whose allocation is not in the events";
+    if (measure->is_signed && facts->skips_time)
+        return "growth is not known across a pause or between snapshots: these are only the blocks "
+               "that were allocated in the last known stretch and stayed; --alloc sampled "
+               "follows blocks from one snapshot to the next";
+    if (measure->is_signed && facts->was_paused)
+        return "blocks that a pause or another mode hid are not known, so what took their place "
+               "counts as growth";
+    if (measure->is_signed && facts->lacks_blocks)
+        return "growth is an upper bound: blocks from before the recorded events are not known, so "
+               "their release is not subtracted; --alloc sampled keeps them";
+    if (!by_place || !facts->has_older_samples)
+        return NULL;
+    return measure->is_signed
+               ? "blocks from outside the kept events have no span or thread, so one that only "
+                 "replaces them seems to grow; for true growth use --by stack, without --in or "
+                 "--thread"
+               : "blocks from outside the kept events have no span or thread; to see them use --by "
+                 "stack, without --in or --thread";
 }

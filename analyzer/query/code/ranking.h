@@ -66,11 +66,19 @@ struct allocation_facts {
     bool unended;      /* one is running, or its trace is cut short */
     bool lacks_blocks; /* not all that were live are known, as after rotation without samples */
     bool was_paused;   /* or its mode was changed, which hid some blocks too */
+    bool skips_time;   /* a heap without samples has a pause, or time between snapshots */
+    bool has_older_samples; /* those from before a window, which have no span and no thread */
+    bool has_unknown_edge;  /* the selected time starts between snapshots, or ends outside them */
 };
 
 bool allocation_facts_load(sqlite3 *db, struct allocation_facts *facts, struct error *error);
 
 /* Why what is counted as leaked may be no leak: "a process died", for one. NULL if it is. */
 const char *allocation_end_caveat(const struct allocation_facts *facts);
+
+/* What to know before trusting `live`, or `growth` if it is signed; NULL if nothing. `by_place`
+ * says that the rows are told apart or selected by span or thread. */
+const char *allocation_live_caveat(const struct allocation_facts *facts,
+                                   const struct measure *measure, bool by_place);
 
 #endif

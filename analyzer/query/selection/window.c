@@ -80,14 +80,16 @@ static void say_what_there_is(struct selecting *selecting)
     }
 }
 
-/* Empty figures would pass for an idle process. */
+/* Empty figures would pass for an idle process. Without --since, nobody asks for what was rotated
+ * away, unless the window ends in it. */
 static void note_unknown(struct selecting *selecting)
 {
     const int64_t dur = sequence_number(
         &selecting->sql,
         "SELECT max(dur) FROM (SELECT sum(max(0, min(ts + dur, until) - max(ts, since))) AS dur"
         " FROM _unknown JOIN _process USING (upid) JOIN _chosen_input ON id = input_id"
-        " WHERE utid IS NULL AND since > %lld GROUP BY upid)",
+        " WHERE utid IS NULL AND (since > %lld OR cause <> 0 OR until <= ts + dur)"
+        " GROUP BY upid)",
         (long long)-NO_LIMIT);
     if (dur > 0)
         selecting_note(selecting, "nothing is known of %s of the selected time; see unknown_time",

@@ -7,8 +7,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* A wait has a row for each snapshot that it was open in, each from where the one before ends. */
 static const char select_waits[] =
-    "SELECT utid, tid, t.name, reason, s.dur, stack_id, holder_tid"
+    "SELECT utid, tid, t.name, reason, s.dur + (WITH RECURSIVE piece(ts, dur) AS (SELECT s.ts, 0"
+    "  UNION SELECT e.ts, e.dur FROM piece p CROSS JOIN unknown_time u CROSS JOIN sample e"
+    "  WHERE u.upid = t.upid AND u.ts = p.ts AND cause = 'between_snapshots' AND e.utid = s.utid"
+    "  AND e.state = s.state AND e.ts + e.dur = p.ts AND e.dur > 0) SELECT sum(dur) FROM piece),"
+    " stack_id, holder_tid"
     " FROM thread t JOIN sample s USING (utid) WHERE upid = %lld AND s.unfinished"
     " ORDER BY holder_tid IS NULL, is_main_thread DESC, utid";
 

@@ -26,6 +26,8 @@ void native_feed_wait(const struct native_code *code, struct sink_track *track,
     sink_next_wait_is_for(track, holder > 0 && holder <= INT32_MAX ? (int32_t)holder : 0);
     if (is_open && event->window + 1U == process->window_count)
         sink_unfinished_wait(track, start, &weight, call);
+    else if (is_open)
+        sink_wait_so_far(track, start, &weight, call);
     else
         sink_sample(track, start, &weight, call);
 }

@@ -27,6 +27,8 @@ static bool is_same(const struct heap *heap, const struct live_block *block,
 static void keep_listed(struct heap *heap, int64_t ts, const struct sink_live_sample *samples,
                         size_t count, bool *is_live)
 {
+    /* Only samples are listed, so nothing says whether any other block has gone. */
+    heap_forget(heap, ts);
     struct map indexes = index_by_address(heap, samples, count);
     ARRAY(uint64_t) gone = {0};
     for (size_t at = 0; at < heap->blocks.capacity; at++) {
@@ -41,8 +43,6 @@ static void keep_listed(struct heap *heap, int64_t ts, const struct sink_live_sa
     for (size_t index = 0; index < gone.count; index++)
         heap_free(heap, &(struct sink_block){.ts = ts, .address = gone.items[index]}, false,
                   &objects);
-    if (heap->runs.count > 0)
-        heap_free_bulk(heap, &(struct sink_block){.ts = ts, .size = INT64_MAX}, &objects);
     mappings_forget(heap, ts);
     ARRAY_FREE(&gone);
     map_free(&indexes);

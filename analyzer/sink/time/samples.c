@@ -112,6 +112,13 @@ void sink_unfinished_wait(struct sink_track *track, int64_t ts, const struct sin
     write_sample(track, ts, weight, reason, true);
 }
 
+void sink_wait_so_far(struct sink_track *track, int64_t ts, const struct sink_weight *weight,
+                      uint32_t reason)
+{
+    charge_thread(track, ts, weight, reason);
+    write_sample(track, ts, weight, reason, false);
+}
+
 void sink_next_wait_is_for(struct sink_track *track, int32_t holder)
 {
     track->holder = holder;

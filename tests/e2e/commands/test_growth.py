@@ -126,9 +126,12 @@ static void *kept[100];
 void cache(void) { for (int i = 0; i < 100; i++) kept[i] = malloc(100000); }
 void leak(int count) { while (count--) malloc(100000); }
 void churn(void) {
-    for (int i = 0; i < 100000; i++) {
-        PASSTRACE_SCOPE("work");
+    for (int i = 0; i < 10000; i++) {
+        char detail[65] = ""; /* random, so that it does not compress */
+        for (int at = 0; at < 64; at++) detail[at] = 'a' + rand() % 26;
+        passtrace_begin_detail(passtrace_intern("work"), detail);
         free(malloc(20000 + rand() % 9999));
+        passtrace_end();
     }
 }
 int main(void) {
@@ -148,12 +151,40 @@ int main(void) {
 
 @harness.skip_if_sanitized()
 class FlightRecorder(GrowthCase):
-    def test_a_rotated_recording_and_its_snapshots(self):
-        self.build(SERVICE)
+    def serve(self, source, mode):
+        self.build(source)
         self.run_command("./a", env={
             "LD_PRELOAD": harness.PRELOAD, "PASSTRACE_FILE": "p%p.passtrace",
-            "PASSTRACE_ALLOC": "sampled", "PASSTRACE_SAMPLE_BYTES": "4096",
+            "PASSTRACE_ALLOC": mode, "PASSTRACE_SAMPLE_BYTES": "4096",
             "PASSTRACE_MAX_SIZE": "256K", "PASSTRACE_ON_FULL": "block"})
+
+    def test_without_samples_every_command_says_what_is_not_known(self):
+        (self.tmp / "saved").mkdir()
+        # Blocks that the first snapshot knows, and that are never freed.
+        self.serve(SERVICE.replace('passtrace_snapshot("first")',
+                                   'leak(3); passtrace_snapshot("saved/first")')
+                   .replace('"second");', '"saved/second");'), "stacks")
+        since = self.value("saved/first", "SELECT end_ts FROM process")
+        self.assertEqual(self.top("growth", "--since", f"@{since}", source="saved"), [])
+        for command in (("top", "-s", "growth"), ("top", "-b", "stack", "-s", "growth", "-fcsv"),
+                        ("export", "--to", "folded", "--value", "growth", "-o", "-"),
+                        ("diff", "--on", "calls,growth", "saved")):
+            self.assertIn("growth is not known", self.passtrace(*command, "saved").stderr, command)
+        for arguments in ("saved/second",), ("saved", "--until", f"@{since}"):
+            self.assertIn("upper bound", self.passtrace("top", "-s", "growth", *arguments).stderr)
+        self.assertIn("lower bound", self.passtrace("top", "-s", "live", "saved").stderr)
+        self.assertNotIn("bound", self.passtrace("top", "-s", "short-lived", "saved").stderr)
+
+    def test_a_rotated_recording_and_its_snapshots(self):
+        self.serve(SERVICE, "sampled")
+        for arguments, warns in ((), True), (("--by", "stack"), False):
+            said = self.passtrace("top", "first", "second", "-s", "growth", *arguments).stderr
+            self.assertEqual("seems to grow" in said, warns, arguments)
+        end = self.value("first", "SELECT end_ts FROM process")
+        between = self.passtrace("top", "first", "second", "-b", "stack", "-s", "growth",
+                                 "--since", f"@{end + 1}", "--until", f"@{end + 1000}")
+        self.assertIn("The growth of that time is not known.", between.stdout)
+        self.assertIn("at an edge of the selected time", between.stderr)
         [trace] = self.tmp.glob("p*.passtrace")
         marks = self.marks("first", "second")
         window = ("--since", f"@{marks['first']}", "--until", f"@{marks['second']}")

@@ -14,6 +14,7 @@ US, SECOND, MIB = 1000, 10**9, 1 << 20
 NOON = 1715947200 * SECOND  # of 2024-05-17, UTC
 FLIGHT_RECORDER, WAIT, LEVEL = 32, 22, 14
 BEGIN_STEP = 18
+UNFINISHED = 1
 
 
 def heartbeat(second, resident, throttled):
@@ -22,7 +23,7 @@ def heartbeat(second, resident, throttled):
                   throttled * SECOND, throttled * 10)
 
 
-def snapshot(sequence, second, history, **header):
+def snapshot(sequence, second, history, wait=(SECOND,), **header):
     """Of a process that started at 1 s, and has been in `serve` since 2 s. From `second` on it
     has 10 us: 1 that ends a wait which is 1 s old, 8 in spans `step`, and 1 more. A level is set
     half way."""
@@ -33,7 +34,7 @@ def snapshot(sequence, second, history, **header):
     steps = [BEGIN_STEP, plain.END] * 2
     events = {5: bytes([plain.RECORD, *steps, plain.RECORD, *steps]),
               6: bytes([100, 0, 200, 0, 200, 0, 0, 200, 0, 200]), 8: b"\0\3",
-              9: record_head(WAIT, 0, SECOND) + record_head(LEVEL, 5)}
+              9: record_head(WAIT, 0, *wait) + record_head(LEVEL, 5)}
     place = dict(type=2, first_tick=tick, ring_begin=100 * sequence, **header)
     return b"".join([
         chunk([part(1, record(plain.ENDING, second * SECOND + 10 * US, 5, -1))], lane=1,
@@ -81,6 +82,9 @@ class Crafted(TuiCase):
         self.assertEqual(self.rows("both", "SELECT * FROM gap"), [])
         self.assertIn("nothing is known of 10.0 s of the selected time",
                       self.passtrace("top", "both", "--since", "70s", "--until", "80s").stderr)
+        for until, unknown in ("30s", "30.0 s"), ("80s", "20.0 s"):
+            self.assertIn(f"nothing is known of {unknown}",
+                          self.passtrace("top", "both", "--until", until).stderr)
 
     def test_the_report_has_the_windows_and_the_whole_life(self):
         report = self.passtrace("report", "both", env={"TZ": "UTC"}).stdout
@@ -95,6 +99,15 @@ class Crafted(TuiCase):
     def test_a_viewer_gets_only_the_window(self):
         self.passtrace("export", "both/a", "--to", "chrome", "-o", "a.json")
         self.assertEqual(self.totals("a.json"), self.totals("both/a"))
+        self.assertIn("a viewer counts", self.passtrace("export", "both", "--to", "chrome", "-o",
+                                                        "both.json").stderr)
+
+    def test_a_wait_that_is_open_in_every_snapshot_has_its_whole_age(self):
+        for name, second in ("a", 61), ("b", 121), ("c", 181):
+            (self.tmp / "both" / name).write_bytes(
+                snapshot(second * 10, second, [], wait=((second - 31) * SECOND, 0, UNFINISHED)))
+        self.assertRegex(self.passtrace("report", "both").stdout, r"serve\n +2m 30s ")
+        self.assertEqual(self.value("both", "SELECT sum(wait_dur) FROM path_time"), 30 * US)
 
     def test_diff_says_that_it_has_only_parts(self):
         result = self.passtrace("diff", "both/a", "both/b", status=None)

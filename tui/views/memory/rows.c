@@ -110,10 +110,17 @@ static char *title_of(const struct code_ranking *ranking, struct memory_choice c
         fprintf(out, " in %s", heap);
     fprintf(out, ": %s", facts->estimated && !is_mapped(heap) ? "about " : "");
     if (choice.extent == MEMORY_MOMENT) {
-        fprintf(out, "%s live at the cursor", readable_size(whole[FIGURE_LIVE_BYTES]).text);
+        fprintf(out, "%s%s live at the cursor", facts->lacks_blocks ? "at least " : "",
+                readable_size(whole[FIGURE_LIVE_BYTES]).text);
         return writing_end(&writing);
     }
-    if (choice.extent == MEMORY_RANGE)
+    if (choice.extent == MEMORY_RANGE && facts->skips_time)
+        fputs("growth not known (rows: the last known stretch), ", out);
+    else if (choice.extent == MEMORY_RANGE && facts->has_older_samples &&
+             choice.grouping == MEMORY_BY_PASS)
+        fprintf(out, "%s growth (older blocks shrink outside any span), ",
+                readable_size(whole[FIGURE_GROWTH_BYTES]).text);
+    else if (choice.extent == MEMORY_RANGE)
         fprintf(out, "%s%s growth, ", facts->lacks_blocks || facts->was_paused ? "at most " : "",
                 readable_size(whole[FIGURE_GROWTH_BYTES]).text);
     fprintf(out, "%s allocated", readable_size(whole[FIGURE_SELF_ALLOC_BYTES]).text);

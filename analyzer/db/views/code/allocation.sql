@@ -11,5 +11,5 @@ SELECT
   ts, -- When it was made; NULL if it is older than the kept events. If between two snapshots, when the later begins.
   free_ts, -- When it was freed, or when a pause, another mode or a later snapshot lost sight of it; else NULL.
   CASE WHEN is_given_up IS NULL THEN max(r.free_ts - r.ts, 0) END
-    AS lifetime -- `free_ts` less `ts`; NULL if a pause or another mode hid its release.
+    AS lifetime -- `free_ts` less `ts`; NULL if the recording lost sight of a block that is no sample.
 FROM _allocation r;
