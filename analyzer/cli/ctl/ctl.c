@@ -168,7 +168,7 @@ static int run_on_all(struct errand *errand, const char *operand, const struct c
         table_end(errand->table);
     if (!found_any)
         command_say("%s: no process is recording in this directory", operand);
-    if (errand->requests.items[0].verb == CTL_TUNE)
+    if (errand->requests.count > 0 && errand->requests.items[0].verb == CTL_TUNE)
         usleep(LOOK_US);
     return found_any ? status : EXIT_UNUSABLE;
 }
