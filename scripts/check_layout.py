@@ -21,7 +21,7 @@ PARTS = ("format", "writer", "analyzer", "tui")
 WRITER = [["core/common"], ["core", "drain"], ["profile"], ["stacks", "requests"], ["unwind"],
           ["library"], ["link"], ["preload", "bindings", "compilers"]]
 ANALYZER = [["base"], ["model"], ["symbols", "db", "collector"], ["sink"], ["readers"], ["import"],
-            ["query"], ["diff", "export", "sql", "disasm"], ["frontend"], ["cli", "../tui"]]
+            ["query"], ["diff", "sql", "disasm"], ["export"], ["frontend"], ["cli", "../tui"]]
 
 
 def arrows() -> dict[str, set[str]]:

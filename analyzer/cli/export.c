@@ -1,4 +1,5 @@
 #include "analyzer/export/export.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/measure_help.h"
@@ -62,6 +63,16 @@ static bool may_be_sampled(const char *value)
     return value == NULL || (measure && !measure->weights->has_heaps);
 }
 
+static bool open_base(struct export_options *options, enum inputs_need need)
+{
+    char *name = memory_format("%s", options->base_name);
+    options->base = inputs_open((struct operands){(char *[]){name, NULL}, 1}, need);
+    if (!options->base && (selection_is_set(&inputs_selection) || inputs_run))
+        command_say("that concerns %s; --run and the selection apply to --base too", name);
+    free(name);
+    return options->base != NULL;
+}
+
 static int run_export(struct operands inputs, struct export_options options, bool by_is_given)
 {
     struct error error;
@@ -70,11 +81,21 @@ static int run_export(struct operands inputs, struct export_options options, boo
     const bool chooses_key = options.format->has_stacks && !by_is_given && !options.overlapping &&
                              may_be_sampled(options.value);
     inputs_expect_measures(options.value, options.by);
-    sqlite3 *db = inputs_open(inputs, !options.format->has_stacks             ? NEED_SPANS
-                                      : options.by == BY_STACK || chooses_key ? NEED_STACKS
-                                                                              : NEED_ROLL_UPS);
-    if (!db)
+    const enum inputs_need need = !options.format->has_stacks             ? NEED_SPANS
+                                  : options.by == BY_STACK || chooses_key ? NEED_STACKS
+                                                                          : NEED_ROLL_UPS;
+    sqlite3 *db = inputs_open(inputs, need);
+    if (!db || (options.base_name && !open_base(&options, need))) {
+        sqlite3_close(db);
         return EXIT_UNUSABLE;
+    }
+    char *name = inputs.count > 1
+                     ? memory_format("%s and %d more", inputs.words[0], inputs.count - 1)
+                     : memory_format("%s", inputs.words[0]);
+    char *selection =
+        selection_is_set(&inputs_selection) ? selection_words(&inputs_selection) : NULL;
+    options.inputs_name = name;
+    options.selection = selection;
     struct progress progress = progress_begin("exporting");
     options.progress = on_progress;
     options.warn = on_warning;
@@ -85,6 +106,9 @@ static int run_export(struct operands inputs, struct export_options options, boo
         (!chooses_key || choose_key(db, &options, &error)) && export_write(db, &options, &error);
     progress_clear(&progress);
     sqlite3_close(db);
+    sqlite3_close(options.base);
+    free(name);
+    free(selection);
     if (caught_signal)
         raise(caught_signal);
     return written ? EXIT_DONE : command_fail(&error);
@@ -98,6 +122,8 @@ static const char *find_conflict(const struct export_options *options, bool by_i
         return "--by, --value and --overlapping need --to folded or pprof";
     if (options->by == BY_STACK && options->overlapping)
         return "--overlapping needs --by path";
+    if (options->base_name && !options->format->takes_base)
+        return "--base needs --to svg or html";
     if (options->machine && (options->format != &tables_export || !*options->machine))
         return "--machine needs a name, and --to tables";
     if (options->format->write_directory && (to_standard_output || options->replace))
@@ -133,6 +159,7 @@ int command_export(int argc, char **argv)
          .help = "what folded stacks count, and pprof shows first (default: total, or else alloc)"},
         {"overlapping", .flag = &chosen.overlapping,
          .help = "add the paths of async and side tracks, whose time others count too"},
+        {"base", 0, "OLD", .text = &chosen.base_name, .help = "show what changed since this INPUT"},
         {"machine", 0, "NAME", .text = &chosen.machine,
          .help = "the tables' partition (default: the host that recorded, or else this one)"},
         SELECTION_OPTIONS,

@@ -117,6 +117,14 @@ static void protect_input(void *context, sqlite3_stmt *row)
         job_fail(job, "%s: is one of the inputs; choose another name", job->options->target);
 }
 
+static bool spares_inputs(struct export_job *job)
+{
+    if (job->options->replace)
+        job_rows(job, "SELECT path FROM input UNION ALL SELECT file FROM pragma_database_list",
+                 protect_input, job);
+    return !job->failed;
+}
+
 static int on_steps(void *context)
 {
     return !job_goes_on(context);
@@ -125,10 +133,8 @@ static int on_steps(void *context)
 bool export_write(sqlite3 *db, const struct export_options *options, struct error *error)
 {
     struct export_job job = {.db = db, .options = options, .error = error};
-    if (options->replace)
-        job_rows(&job, "SELECT path FROM input UNION ALL SELECT file FROM pragma_database_list",
-                 protect_input, &job);
-    if (job.failed)
+    struct export_job base = {.db = options->base, .options = options, .error = error};
+    if (!spares_inputs(&job) || (base.db != NULL && !spares_inputs(&base)))
         return false;
     sqlite3_progress_handler(db, STEPS_PER_REPORT, on_steps, &job);
     if (options->format->write_directory != NULL)

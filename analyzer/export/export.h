@@ -17,6 +17,7 @@ struct export_format {
     void (*write_directory)(struct export_job *job, const char *directory);
     bool has_stacks; /* it is written from a stack_tree, and so takes a key and a value */
     bool has_lines;  /* its frames have a file and a line */
+    bool takes_base; /* it can show what changed */
     bool is_gzipped; /* whatever the target's name */
 };
 
@@ -35,6 +36,14 @@ struct export_options {
     enum row_key by;
     const char *value; /* a measure or a counter; NULL for the first that the input has */
     bool overlapping;
+
+    /* For a format that takes a base. It was loaded and selected as the inputs were. */
+    sqlite3 *base; /* NULL if there is none */
+    const char *base_name;
+
+    /* For a heading. Any bytes. */
+    const char *inputs_name;
+    const char *selection; /* as options; NULL if there is none */
 
     const char *machine; /* for tables; NULL takes each input's own */
 
