@@ -103,11 +103,11 @@ static void print_entry(const struct page *page, const struct code_entry *entry,
         char *text = memory_format(
             "%s%s", entry->estimated && value != 0 && value != QUERY_UNKNOWN ? "~" : "",
             readable_in(measure->unit, value).text);
-        column += printf("%*s  ", width_of(measure), text);
+        column += console_figure(page->console, width_of(measure), text);
         free(text);
         if (index == 0)
-            column += printf("%*s  ", SHARE_WIDTH,
-                             readable_share(value < 0 ? QUERY_UNKNOWN : value, whole).text);
+            column += console_figure(page->console, SHARE_WIDTH,
+                                     readable_share(value < 0 ? QUERY_UNKNOWN : value, whole).text);
     }
     print_location(page, (size_t)column, &entry->frames.items[0], entry);
     for (size_t depth = 1; depth < entry->frames.count; depth++)
@@ -126,11 +126,11 @@ static void print_page(struct page page, const struct code_ranking *ranking)
         choose_columns(&page);
     else
         choose_time_columns(&page, ranking);
-    console_style(page.console, STYLE_HEADING);
+    console_heading(page.console);
     for (size_t index = 0; index < page.column_count; index++) {
-        printf("%*s  ", width_of(page.columns[index]), page.columns[index]->name);
+        console_figure(page.console, width_of(page.columns[index]), page.columns[index]->name);
         if (index == 0)
-            printf("%*s  ", SHARE_WIDTH, "share");
+            console_figure(page.console, SHARE_WIDTH, "share");
     }
     fputs(row_key_names[page.request->by], stdout);
     console_style(page.console, STYLE_PLAIN);

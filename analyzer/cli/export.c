@@ -119,7 +119,7 @@ static const char *find_conflict(const struct export_options *options, bool by_i
 {
     const bool to_standard_output = strcmp(options->target, "-") == 0;
     if (!options->format->has_stacks && (by_is_given || options->value || options->overlapping))
-        return "--by, --value and --overlapping need --to folded or pprof";
+        return "--by, --value and --overlapping need --to svg, folded or pprof";
     if (options->by == BY_STACK && options->overlapping)
         return "--overlapping needs --by path";
     if (options->base_name && !options->format->takes_base)
@@ -147,7 +147,8 @@ int command_export(int argc, char **argv)
     int by = NOT_GIVEN;
     const struct command_option options[] = {
         {"to", 't', .choice = &format, .choices = format_names,
-         .help = "Chrome trace JSON, folded stacks, a pprof profile, or tables for Spark"},
+         .help = "Chrome trace JSON, folded stacks, a pprof profile, a flame graph, or tables for "
+                 "Spark"},
         {"output", 'o', "OUT", .text = &chosen.target,
          .help = "the file to write, with gzip if it ends in .gz, or - for standard output; for "
                  "tables, a new directory"},
@@ -156,7 +157,8 @@ int command_export(int argc, char **argv)
          .help = "a stack is a path of spans, or of functions (default: path, but for samples and "
                  "waits without spans)"},
         {"value", 0, "MEASURE", .text = &chosen.value,
-         .help = "what folded stacks count, and pprof shows first (default: total, or else alloc)"},
+         .help = "what a flame graph and folded stacks count, and pprof shows first (default: "
+                 "total, or else alloc)"},
         {"overlapping", .flag = &chosen.overlapping,
          .help = "add the paths of async and side tracks, whose time others count too"},
         {"base", 0, "OLD", .text = &chosen.base_name, .help = "show what changed since this INPUT"},

@@ -357,10 +357,12 @@ int command_top(int argc, char **argv)
                                                                   : NEED_ROLL_UPS);
     if (!db)
         return EXIT_UNUSABLE;
+    request.format = page_begin(request.format);
     if (request.format == TABLE_ALIGNED)
         inputs_print_selection();
     struct error error;
     const bool printed = top(db, &request, &error);
+    markdown_page_end();
     sqlite3_close(db);
     return printed ? EXIT_DONE : command_fail(&error);
 }

@@ -25,18 +25,18 @@ static void print_wait(const struct console *console, const struct call_wait *wa
                        size_t call_width)
 {
     const bool is_wide = console->width >= GRID_WIDE;
-    size_t column = (size_t)printf("%9s  %6s  ", readable_duration(wait->dur).text,
-                                   readable_count(wait->count).text);
+    size_t column = (size_t)console_figure(console, 9, readable_duration(wait->dur).text);
+    column += (size_t)console_figure(console, 6, readable_count(wait->count).text);
     if (is_wide)
-        column += (size_t)printf("%7s  ", readable_duration(wait->max_dur).text);
-    printf("%*s  ", (int)(call_width - text_print_fit(stdout, call_of(wait), call_width)), "");
+        column += (size_t)console_figure(console, 7, readable_duration(wait->max_dur).text);
+    column += (size_t)console_word(console, (int)call_width, call_of(wait));
     char *source = is_wide || !console->cuts || !wait->span_name
                        ? code_location_source(&wait->caller, false)
                        : NULL;
     char *detail =
         memory_format("%s%s%s%s", source ? source : "", source && wait->span_name ? " " : "",
                       wait->span_name ? "in " : "", wait->span_name ? wait->span_name : "");
-    console_function(console, column + call_width + 2,
+    console_function(console, column,
                      wait->caller.function ? wait->caller.function : UNKNOWN_FUNCTION, detail);
     free(detail);
     free(source);
@@ -47,9 +47,13 @@ static void print_page(const struct console *console, const struct call_wait *wa
     size_t call_width = strlen("call");
     for (size_t index = 0; index < count; index++)
         call_width = MAX(call_width, MIN(text_width(call_of(&waits[index])), MOST_CALL_WIDTH));
-    console_style(console, STYLE_HEADING);
-    printf("%9s  %6s  %s%-*s  caller", "wait", "waits",
-           console->width >= GRID_WIDE ? "longest  " : "", (int)call_width, "call");
+    console_heading(console);
+    console_figure(console, 9, "wait");
+    console_figure(console, 6, "waits");
+    if (console->width >= GRID_WIDE)
+        console_figure(console, 7, "longest");
+    console_word(console, (int)call_width, "call");
+    fputs("caller", stdout);
     console_style(console, STYLE_PLAIN);
     putchar('\n');
     for (size_t index = 0; index < count; index++)

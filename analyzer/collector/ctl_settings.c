@@ -62,6 +62,19 @@ bool ctl_setting_parse(const char *word, struct ctl_request *request, struct err
     return fault == NULL || error_set(error, "trigger: %s", fault);
 }
 
+static void print_setting(FILE *out, const char *name, const char *takes)
+{
+    const int name_width = 13;
+    fprintf(out, "  %s=%*s %s\n", name, name_width - (int)strlen(name), "", takes);
+}
+
+void ctl_settings_print_help(FILE *out)
+{
+    for (enum tuning_value setting = TUNING_ALLOC_MODE; setting < TUNING_VALUE_COUNT; setting++)
+        print_setting(out, settings[setting].name, settings[setting].takes);
+    print_setting(out, "trigger", "rules for snapshots, or off");
+}
+
 const char *ctl_setting_name(enum tuning_value setting)
 {
     return settings[setting].name;

@@ -5,8 +5,13 @@
 #include "analyzer/base/text/units.h"
 #include "analyzer/collector/ctl_link.h"
 
+#include <stdio.h>
+
 /* From NAME=VALUE. */
 bool ctl_setting_parse(const char *word, struct ctl_request *request, struct error *error);
+
+/* A line for each NAME=. */
+void ctl_settings_print_help(FILE *out);
 
 /* Of a setting after TUNING_PAUSED. */
 const char *ctl_setting_name(enum tuning_value setting);

@@ -92,7 +92,8 @@ static void load_base(struct flame_tree *tree, struct export_job *job, struct st
 {
     struct export_options options = *job->options;
     struct error error;
-    struct export_job base = {.db = options.base, .options = &options, .error = &error};
+    struct export_job base = {
+        .db = options.base, .options = &options, .error = &error, .warnings = job->warnings};
     options.value = options.value != NULL ? options.value : tree->measure;
     stack_tree_load(stacks, &base);
     stacks->job = NULL;

@@ -33,6 +33,11 @@ void job_warn(const struct export_job *job, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (job->warnings != NULL) {
+        const size_t before = job->warnings->texts.count;
+        if (intern(job->warnings, message, strlen(message)) <= before)
+            return;
+    }
     if (!job->failed)
         job->options->warn(job->options->context, message);
 }

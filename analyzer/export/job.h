@@ -2,6 +2,7 @@
 #ifndef ANALYZER_EXPORT_JOB_H
 #define ANALYZER_EXPORT_JOB_H
 
+#include "analyzer/base/intern.h"
 #include "analyzer/db/sequence.h"
 #include "analyzer/export/export.h"
 
@@ -13,6 +14,7 @@ struct export_job {
     struct error *error; /* the first failure */
     bool failed;
     uint64_t written;
+    struct intern_table *warnings; /* if not NULL it keeps them, and each is given once */
 };
 
 /* Each failure ends the running query, and makes the later ones do nothing. */

@@ -1,5 +1,5 @@
 /* Parses a command's options, and writes its help, from one table.
- * scripts/write_reference.py and scripts/bash-completion read that help. */
+ * scripts/write_reference.py and the completion scripts read that help. */
 #include "analyzer/frontend/command.h"
 
 #include <assert.h>

@@ -135,16 +135,20 @@ void quote_csv(FILE *out, const char *text, size_t size)
 
 void quote_markdown(FILE *out, const char *text, size_t most)
 {
-    const size_t size = strlen(text);
-    const bool is_padded = size == 0 || strchr(text, '`') || text[0] == ' ';
+    quote_markdown_bytes(out, text, strlen(text), most);
+}
+
+void quote_markdown_bytes(FILE *out, const char *text, size_t size, size_t most)
+{
+    const bool is_padded = size == 0 || memchr(text, '`', size) || text[0] == ' ';
     fputs(is_padded ? "`` " : "`", out);
     size_t at = 0;
     for (size_t count = 0; at < size && count < most; count++) {
         const struct character character = next_character(text + at, size - at);
         const uint32_t code = character.code;
         /* Two backticks would end the span, and parsers disagree on \\| in a table. */
-        const bool is_ambiguous =
-            (code == '`' && text[at + 1] == '`') || (code == '\\' && text[at + 1] == '|');
+        const bool is_ambiguous = at + 1 < size && ((code == '`' && text[at + 1] == '`') ||
+                                                    (code == '\\' && text[at + 1] == '|'));
         if (character.invalid || is_ambiguous || text_is_hazard(code))
             fputs(text_spell(code, character.invalid || is_ambiguous).text, out);
         else if (code == '|')

@@ -14,6 +14,7 @@ void quote_csv(FILE *out, const char *text, size_t size);
 /* A code span for a cell of a table, in which nothing is markup, a link or a mention. Controls and
  * invalid bytes are spelled out. Text of more than `most` characters is cut. */
 void quote_markdown(FILE *out, const char *text, size_t most);
+void quote_markdown_bytes(FILE *out, const char *text, size_t size, size_t most);
 
 /* For a format without quoting: a copy, to be freed, with controls and invalid bytes spelled out.
  */

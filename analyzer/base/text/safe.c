@@ -1,6 +1,7 @@
 #include "analyzer/base/text/safe.h"
 
 #include <langinfo.h>
+#include <locale.h>
 #include <stdint.h>
 #include <string.h>
 #include <wchar.h>
@@ -16,6 +17,12 @@ struct glyph {
 bool text_is_utf8(void)
 {
     return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+void text_assume_utf8(void)
+{
+    setlocale(LC_CTYPE, "C"); /* if there is no other: it spells out all but ASCII */
+    setlocale(LC_CTYPE, "C.UTF-8");
 }
 
 bool text_is_hazard(uint32_t code)

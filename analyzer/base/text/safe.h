@@ -13,6 +13,9 @@
 /* Whether the locale can show lines, blocks and the ellipsis. */
 bool text_is_utf8(void);
 
+/* For a format that is UTF-8 whatever the user's locale. */
+void text_assume_utf8(void);
+
 /* True for a code point that steers a terminal, reorders a line or hides in it. */
 bool text_is_hazard(uint32_t code);
 

@@ -27,7 +27,7 @@ static void print_status(struct errand *errand, const struct ctl_link *link,
                                           "cpu_hz", "waits_dur", "trigger", "trace"};
     static const char *const headings[] = {"pid", "state", "alloc",   "sample-bytes",
                                            "cpu", "waits", "trigger", "trace"};
-    const bool is_for_people = errand->format == TABLE_ALIGNED;
+    const bool is_for_people = table_is_for_people(errand->format);
     if (errand->table == NULL)
         errand->table = table_begin(stdout, errand->format, is_for_people ? headings : columns,
                                     COUNT_OF(columns));
@@ -173,29 +173,50 @@ static int run_on_all(struct errand *errand, const char *operand, const struct c
     return found_any ? status : EXIT_UNUSABLE;
 }
 
+static const struct action {
+    const char *name;
+    struct ctl_request request;
+    bool takes_settings; /* each is a request of its own */
+    const char *help;
+} actions[] = {
+    {"status", {.verb = CTL_STATUS}, .help = "show the settings (default)"},
+    {"pause",
+     {.verb = CTL_TUNE, .setting = TUNING_PAUSED, .value = 1},
+     .help = "stop the recording"},
+    {"resume", {.verb = CTL_TUNE, .setting = TUNING_PAUSED}, .help = "go on with it"},
+    {"snapshot",
+     {.verb = CTL_SNAPSHOT},
+     .help = "save the seconds around now, and print the file's path"},
+    {"set", .takes_settings = true, .help = "change settings, each given as NAME=VALUE"},
+};
+
+static void print_actions_and_settings(FILE *out)
+{
+    fputs("Actions:\n", out);
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        fprintf(out, "  %-14s %s\n", actions[i].name, actions[i].help);
+    fputs("\nSettings:\n", out);
+    ctl_settings_print_help(out);
+}
+
 /* `words` are the action and what follows it. */
 static bool read_requests(struct errand *errand, char **words, struct error *error)
 {
-    const char *action = words[0] != NULL ? words[0] : "status";
+    const struct action *action = actions;
+    while (words[0] != NULL && strcmp(words[0], action->name) != 0)
+        if (++action == actions + COUNT_OF(actions))
+            return error_set(error, "'%s' is not status, pause, resume, snapshot or set", words[0]);
     const bool has_more = words[0] != NULL && words[1] != NULL;
-    struct ctl_request request = {.verb = CTL_STATUS};
-    if (strcmp(action, "set") == 0) {
-        while (*++words != NULL) {
-            if (!ctl_setting_parse(*words, &request, error))
-                return false;
-            ARRAY_PUSH(&errand->requests, request);
-        }
-        return has_more || error_set(error, "set needs NAME=VALUE");
+    if (!action->takes_settings) {
+        ARRAY_PUSH(&errand->requests, action->request);
+        return !has_more || error_set(error, "%s takes nothing after it", action->name);
     }
-    if (strcmp(action, "pause") == 0 || strcmp(action, "resume") == 0)
-        request = (struct ctl_request){
-            .verb = CTL_TUNE, .setting = TUNING_PAUSED, .value = strcmp(action, "pause") == 0};
-    else if (strcmp(action, "snapshot") == 0)
-        request.verb = CTL_SNAPSHOT;
-    else if (strcmp(action, "status") != 0)
-        return error_set(error, "'%s' is not status, pause, resume, snapshot or set", action);
-    ARRAY_PUSH(&errand->requests, request);
-    return !has_more || error_set(error, "%s takes nothing after it", action);
+    for (struct ctl_request request; *++words != NULL;) {
+        if (!ctl_setting_parse(*words, &request, error))
+            return false;
+        ARRAY_PUSH(&errand->requests, request);
+    }
+    return has_more || error_set(error, "set needs NAME=VALUE");
 }
 
 int command_ctl(int argc, char **argv)
@@ -207,12 +228,8 @@ int command_ctl(int argc, char **argv)
         .operands = "TRACE|PID ACTION [NAME=VALUE]...",
         .description =
             "Controls a process that is recording, through its ring file, which you must be able "
-            "to write. A directory stands for every process that records in it.\n\n"
-            "The ACTION status shows the settings. pause and resume stop the recording and go on "
-            "with it. "
-            "snapshot saves the seconds around now, and prints the file's path. set changes "
-            "alloc=off|counts|sampled|stacks, sample-bytes=SIZE, cpu=HZ|off, waits=DURATION|off "
-            "or trigger=RULES|off.",
+            "to write. A directory stands for every process that records in it.",
+        .print_more_help = print_actions_and_settings,
         .options = options,
         .missing = "ctl needs a trace, a directory or a pid",
     };

@@ -69,9 +69,11 @@ static bool is_of_commands(enum build_section which)
     return which == BUILD_COMMAND || which == BUILD_LARGEST;
 }
 
-static void print_heading(const struct build *build, enum build_section which)
+static void print_heading(const struct console *console, const struct build *build,
+                          enum build_section which)
 {
     const struct build_list *list = &build_lists[which];
+    console_heading(console);
     fputs(list->title, stdout);
     if (which == BUILD_CRITICAL)
         printf(", %s: %s in %s job%s", build_chain_origin(build),
@@ -80,34 +82,44 @@ static void print_heading(const struct build *build, enum build_section which)
     if (which == BUILD_PEAK && build->shape.memory.peak > 0)
         printf(": %s, without shared files", readable_size(build->shape.memory.peak).text);
     putchar('\n');
+    console_heading(console);
     if (list->by_allocation)
-        printf("%8s  ", "alloc");
-    printf("%8s  ", which == BUILD_PEAK ? "memory" : "total");
-    if (is_of_commands(which))
-        printf("%8s  %8s  %8s  ", "cpu", "runnable", "resident");
+        console_figure(console, 8, "alloc");
+    console_figure(console, 8, which == BUILD_PEAK ? "memory" : "total");
+    if (is_of_commands(which)) {
+        console_figure(console, 8, "cpu");
+        console_figure(console, 8, "runnable");
+        console_figure(console, 8, "resident");
+    }
     if (build->sections[which].rows.items[0].start != QUERY_UNKNOWN)
-        printf("%8s  ", "start");
-    if (list->counted)
-        printf("%6s  %8s  ", list->counted, "mean");
+        console_figure(console, 8, "start");
+    if (list->counted) {
+        console_figure(console, 6, list->counted);
+        console_figure(console, 8, "mean");
+    }
     fputs(list->named, stdout);
 }
 
-static int print_figures(const struct build_row *row, enum build_section which)
+static int print_figures(const struct console *console, const struct build_row *row,
+                         enum build_section which)
 {
     int column = 0;
     if (build_lists[which].by_allocation)
-        column += printf("%8s  ", readable_size(row->alloc_bytes).text);
-    column += printf("%8s  ", which == BUILD_PEAK ? readable_size(row->resident).text
-                                                  : readable_duration(row->total_dur).text);
-    if (is_of_commands(which))
-        column +=
-            printf("%8s  %8s  %8s  ", readable_duration(row->cpu_dur).text,
-                   readable_duration(row->runnable_dur).text, readable_size(row->resident).text);
+        column += console_figure(console, 8, readable_size(row->alloc_bytes).text);
+    column += console_figure(console, 8,
+                             which == BUILD_PEAK ? readable_size(row->resident).text
+                                                 : readable_duration(row->total_dur).text);
+    if (is_of_commands(which)) {
+        column += console_figure(console, 8, readable_duration(row->cpu_dur).text);
+        column += console_figure(console, 8, readable_duration(row->runnable_dur).text);
+        column += console_figure(console, 8, readable_size(row->resident).text);
+    }
     if (row->start != QUERY_UNKNOWN)
-        column += printf("%8s  ", readable_duration(row->start).text);
-    if (row->count != QUERY_UNKNOWN)
-        column += printf("%6s  %8s  ", readable_count(row->count).text,
-                         readable_duration(row->total_dur / row->count).text);
+        column += console_figure(console, 8, readable_duration(row->start).text);
+    if (row->count != QUERY_UNKNOWN) {
+        column += console_figure(console, 6, readable_count(row->count).text);
+        column += console_figure(console, 8, readable_duration(row->total_dur / row->count).text);
+    }
     return column;
 }
 
@@ -124,8 +136,10 @@ static size_t print_chains(const struct console *console, const struct build_ran
             continue;
         }
         console_style(console, STYLE_FAINT);
-        const int column = printf("%16s%14s%s", readable_count(chain->count).text, "",
-                                  chain->via ? "via " : "directly");
+        int column = console_figure(console, 8, "");
+        column += console_figure(console, 6, readable_count(chain->count).text);
+        column += console_figure(console, 8, "");
+        column += printf("  %s", chain->via ? "via " : "directly");
         print_tail(console, column, chain->via ? chain->via : "");
         console_style(console, STYLE_PLAIN);
     }
@@ -171,15 +185,14 @@ static void print_section(const struct console *console, const struct build *bui
 {
     const struct build_list *section = &build_lists[which];
     const struct build_ranking *ranking = &build->sections[which];
-    console_style(console, STYLE_HEADING);
-    print_heading(build, which);
+    print_heading(console, build, which);
     console_style(console, STYLE_PLAIN);
     putchar('\n');
 
     size_t next_chain = 0;
     for (size_t i = 0; i < ranking->rows.count; i++) {
         const struct build_row *row = &ranking->rows.items[i];
-        const int column = print_figures(row, which);
+        const int column = print_figures(console, row, which);
         if (which == BUILD_PASS)
             print_pass(console, column, row);
         else if (section->names_are_paths)

@@ -305,7 +305,7 @@ void report_header(const struct report *report)
     if (report->foreign.count > 0 && !report->foreign.are_joined)
         print_foreign(report);
     /* On a terminal the same warnings stand just above; a saved report must carry its own. */
-    if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
+    if (!report->console.is_markdown && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
         return;
     for (size_t i = 0; i < report->diagnostics.count; i++)
         print_diagnostic(report, &report->diagnostics.items[i]);

@@ -37,13 +37,11 @@ static void print_passes(const struct report *report)
 
 static void print_heap(const struct console *console, const struct heap_peak *peak, size_t width)
 {
-    const int used = printf("%8s  %8s  ", readable_size(peak->peak_bytes).text,
-                            readable_size(peak->end_bytes).text);
-    const size_t name_width = text_print_fit(stdout, peak->heap, width);
-    const int gap = printf("%*s  %5s ", (int)(width - name_width), "",
-                           readable_share(peak->owner_bytes, peak->peak_bytes).text);
-    console_name(console, (size_t)(used + gap) + name_width,
-                 peak->owner ? peak->owner : "(outside any span)", NULL);
+    int column = console_figure(console, 8, readable_size(peak->peak_bytes).text);
+    column += console_figure(console, 8, readable_size(peak->end_bytes).text);
+    column += console_word(console, (int)width, peak->heap);
+    column += printf("%5s ", readable_share(peak->owner_bytes, peak->peak_bytes).text);
+    console_name(console, (size_t)column, peak->owner ? peak->owner : "(outside any span)", NULL);
 }
 
 static void print_heaps(const struct report *report)
@@ -57,9 +55,11 @@ static void print_heaps(const struct report *report)
     if (report->console.cuts && width > REPORT_HEAP_WIDTH)
         width = REPORT_HEAP_WIDTH;
     putchar('\n');
-    console_style(&report->console, STYLE_HEADING);
-    printf("%8s  %8s  %-*s  most of the peak", "peak", measures[FIGURE_LEAKED_BYTES].name,
-           (int)width, "heap");
+    console_heading(&report->console);
+    console_figure(&report->console, 8, "peak");
+    console_figure(&report->console, 8, measures[FIGURE_LEAKED_BYTES].name);
+    console_word(&report->console, (int)width, "heap");
+    fputs("most of the peak", stdout);
     console_style(&report->console, STYLE_PLAIN);
     putchar('\n');
     for (size_t i = 0; i < count; i++)

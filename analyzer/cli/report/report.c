@@ -189,7 +189,8 @@ static bool report_spans(sqlite3 *db, struct report *report, const struct reques
 static const char *conflict_in(const struct report *report, const struct request *request)
 {
     const bool is_shaped = shapes_tree(report, request);
-    const bool is_table = request->format == NO_FORMAT || request->format == TABLE_ALIGNED;
+    const bool is_table =
+        request->format == NO_FORMAT || table_is_for_people((enum table_format)request->format);
     if (request->build && (is_shaped || request->columns || request->stream))
         return "--build takes no other options than --limit, --own-headers and --format";
     if (!request->build && request->own_headers)
@@ -211,7 +212,7 @@ static void print_more_help(FILE *out)
 
 int command_report(int argc, char **argv)
 {
-    struct report report = {.console = console_detect(), .max_depth = -1, .counters.by = BY_PATH};
+    struct report report = {.max_depth = -1, .counters.by = BY_PATH};
     struct request request = {.format = NO_FORMAT, .limit = -1};
     const struct command_option options[] = {
         {"all", 'a', .flag = &report.all, .help = "show every row, however small or deep"},
@@ -262,6 +263,9 @@ int command_report(int argc, char **argv)
     if (!db)
         return EXIT_UNUSABLE;
 
+    if (!request.stream)
+        request.format = page_begin(request.format);
+    report.console = console_detect();
     if (!request.stream && (request.format == NO_FORMAT || request.format == TABLE_ALIGNED))
         inputs_print_selection();
     struct error error;
@@ -279,6 +283,7 @@ int command_report(int argc, char **argv)
             &error);
     else
         done = report_spans(db, &report, &request, &error);
+    markdown_page_end();
     sqlite3_close(db);
     free_report(&report);
     return done ? EXIT_DONE : command_fail(&error);

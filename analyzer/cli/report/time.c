@@ -14,11 +14,11 @@ enum {
 static void print_user(const struct console *console, const struct core_user *user, int64_t whole,
                        bool with_runnable)
 {
-    int column = printf("%9s  %6s  ", readable_duration(user->cpu_dur).text,
-                        readable_share(user->cpu_dur, whole).text);
+    int column = console_figure(console, 9, readable_duration(user->cpu_dur).text);
+    column += console_figure(console, 6, readable_share(user->cpu_dur, whole).text);
     if (with_runnable)
-        column += printf("%9s  ", readable_duration(user->runnable_dur).text);
-    column += printf("%6s  ", readable_count(user->count).text);
+        column += console_figure(console, 9, readable_duration(user->runnable_dur).text);
+    column += console_figure(console, 6, readable_count(user->count).text);
     const bool is_named = user->thread && strcmp(user->thread, user->program) != 0;
     console_name(console, (size_t)column, user->program, is_named ? user->thread : NULL);
 }
@@ -30,9 +30,13 @@ static void print_users(const struct report *report, const core_users *users, co
         whole = figure_add(whole, users->items[index].cpu_dur);
     const bool with_runnable = report_runnable_matters(report);
     putchar('\n');
-    console_style(&report->console, STYLE_HEADING);
-    printf("%9s  %6s  %s%6s  %s", "cpu", "share", with_runnable ? " runnable  " : "", "count",
-           heading);
+    console_heading(&report->console);
+    console_figure(&report->console, 9, "cpu");
+    console_figure(&report->console, 6, "share");
+    if (with_runnable)
+        console_figure(&report->console, 9, "runnable");
+    console_figure(&report->console, 6, "count");
+    fputs(heading, stdout);
     console_style(&report->console, STYLE_PLAIN);
     putchar('\n');
     size_t shown = 0;

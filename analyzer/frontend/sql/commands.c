@@ -164,7 +164,7 @@ static bool set_format(struct sql_session *session, const char *word, struct err
             return true;
         }
     }
-    error_set(error, ".format takes table, csv or json");
+    error_set(error, ".format takes table, csv, json or markdown");
     return false;
 }
 
@@ -190,7 +190,7 @@ const struct sql_command sql_commands[] = {
     {".schema", "[VIEW]", "List the columns and their meanings.", list_columns},
     {".functions", "", "List the functions that passtrace adds.", list_functions},
     {".queries", "[NAME]", "List the named queries, or print one's SQL.", list_queries},
-    {".format", "table|csv|json", "Choose how rows are printed.", set_format},
+    {".format", "table|csv|json|markdown", "Choose how rows are printed.", set_format},
     {".timer", "on|off", "Say how long each statement took.", set_timer},
     {".help", "", "List the commands.", list_commands},
     {".quit", "", "Stop, as Ctrl-D does.", quit},

@@ -63,7 +63,7 @@ bool session_print(struct sql_session *session, sqlite3_stmt *statement, bool re
     if (!session->table)
         session->table = table_begin(stdout, session->format, NULL, 0);
     void (*const print)(struct table *, sqlite3_stmt *, int) =
-        readable && session->format == TABLE_ALIGNED ? print_readable_cell : print_cell;
+        readable && table_is_for_people(session->format) ? print_readable_cell : print_cell;
 
     int result = sqlite3_step(statement);
     const int column_count = sqlite3_column_count(statement);

@@ -2,6 +2,8 @@
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/markdown.h"
+#include "analyzer/base/text/quote.h"
 #include "analyzer/base/text/safe.h"
 
 enum {
@@ -19,6 +21,7 @@ struct column {
 struct held_cell {
     char *text;
     size_t size;
+    enum cell_type type;
 };
 
 struct aligned {
@@ -27,21 +30,45 @@ struct aligned {
     size_t column_count;
     size_t next_column;
     size_t owed_blanks; /* written before the next cell, so that no line ends in blanks */
+    bool is_markdown;
+    bool has_heading; /* it is printed */
     bool streaming;
     ARRAY(struct held_cell) held;
     size_t held_bytes;
 };
 
-struct aligned *aligned_begin(FILE *out, size_t column_count)
+struct aligned *aligned_begin(FILE *out, size_t column_count, bool is_markdown)
 {
     struct aligned *aligned = memory_zeroed(1, sizeof *aligned);
     aligned->out = out;
+    aligned->is_markdown = is_markdown;
     aligned->columns = memory_zeroed(column_count, sizeof *aligned->columns);
     aligned->column_count = column_count;
     return aligned;
 }
 
-static void print_cell(struct aligned *aligned, size_t index, const char *text, size_t size)
+static void print_markdown(struct aligned *aligned, size_t index, enum cell_type type,
+                           const char *text, size_t size)
+{
+    fputs(index == 0 ? "| " : " | ", aligned->out);
+    if (!aligned->has_heading)
+        markdown_label(aligned->out, text, size);
+    else if (type == CELL_TEXT && size > 0)
+        quote_markdown_bytes(aligned->out, text, size, SIZE_MAX);
+    else
+        fwrite(text, 1, size, aligned->out);
+    if (index + 1 < aligned->column_count)
+        return;
+    fputs(" |\n", aligned->out);
+    if (aligned->has_heading)
+        return;
+    for (size_t i = 0; i < aligned->column_count; i++)
+        fputs(aligned->columns[i].has_numbers ? "|--:" : "|:--", aligned->out);
+    fputs("|\n", aligned->out);
+    aligned->has_heading = true;
+}
+
+static void print_padded(struct aligned *aligned, size_t index, const char *text, size_t size)
 {
     const struct column *column = &aligned->columns[index];
     const size_t width = text_bytes_width(text, size);
@@ -58,11 +85,20 @@ static void print_cell(struct aligned *aligned, size_t index, const char *text, 
     }
 }
 
+static void print_cell(struct aligned *aligned, size_t index, enum cell_type type, const char *text,
+                       size_t size)
+{
+    if (aligned->is_markdown)
+        print_markdown(aligned, index, type, text, size);
+    else
+        print_padded(aligned, index, text, size);
+}
+
 static void release_held(struct aligned *aligned)
 {
     for (size_t i = 0; i < aligned->held.count; i++) {
         const struct held_cell *cell = &aligned->held.items[i];
-        print_cell(aligned, i % aligned->column_count, cell->text, cell->size);
+        print_cell(aligned, i % aligned->column_count, cell->type, cell->text, cell->size);
         free(cell->text);
     }
     ARRAY_FREE(&aligned->held);
@@ -77,7 +113,7 @@ static void hold(struct aligned *aligned, size_t index, enum cell_type type, con
     if (width > column->width)
         column->width = width < MAX_COLUMN_WIDTH ? width : MAX_COLUMN_WIDTH;
     column->has_numbers |= type == CELL_NUMBER;
-    ARRAY_PUSH(&aligned->held, (struct held_cell){memory_copy_text(text, size), size});
+    ARRAY_PUSH(&aligned->held, (struct held_cell){memory_copy_text(text, size), size, type});
     aligned->held_bytes += size;
     if (aligned->held.count >= MAX_HELD_ROWS * aligned->column_count ||
         aligned->held_bytes >= MAX_HELD_BYTES)
@@ -93,7 +129,7 @@ void aligned_cell(struct aligned *aligned, enum cell_type type, const char *text
         size = 1;
     }
     if (aligned->streaming)
-        print_cell(aligned, index, text, size);
+        print_cell(aligned, index, type, text, size);
     else
         hold(aligned, index, type, text, size);
 }
@@ -101,6 +137,8 @@ void aligned_cell(struct aligned *aligned, enum cell_type type, const char *text
 void aligned_end(struct aligned *aligned)
 {
     release_held(aligned);
+    if (aligned->is_markdown)
+        putc('\n', aligned->out);
     free(aligned->columns);
     free(aligned);
 }

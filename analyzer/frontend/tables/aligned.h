@@ -1,7 +1,9 @@
-/* The aligned form of a table. It holds back the first rows to measure them, then streams. */
+/* The forms of a table for people: padded with blanks, or in Markdown. It holds back the first
+ * rows to see how wide the columns are and which have numbers, then streams. */
 #ifndef ANALYZER_FRONTEND_TABLES_ALIGNED_H
 #define ANALYZER_FRONTEND_TABLES_ALIGNED_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 enum cell_type {
@@ -13,7 +15,7 @@ enum cell_type {
 struct aligned;
 
 /* The first row of cells is the heading. */
-struct aligned *aligned_begin(FILE *out, size_t column_count);
+struct aligned *aligned_begin(FILE *out, size_t column_count, bool is_markdown);
 void aligned_cell(struct aligned *aligned, enum cell_type type, const char *text, size_t size);
 void aligned_end(struct aligned *aligned);
 

@@ -1,8 +1,10 @@
 #include "analyzer/frontend/tables/console.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/short_name.h"
 #include "analyzer/base/text/units.h"
+#include "analyzer/frontend/tables/markdown_page.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -13,6 +15,8 @@
 enum {
     DEFAULT_WIDTH = 80,
     BRIEF_WIDTH = 80,
+    MARKDOWN_WIDTH = 100, /* for the choice of columns */
+    GAP = 2,
     MIN_TEXT_WIDTH = 12, /* on a narrower page, a wrapped line beats one without a name */
 };
 
@@ -28,6 +32,9 @@ static size_t stated_width(void)
 
 struct console console_detect(void)
 {
+    if (markdown_page_is_open())
+        return (struct console){
+            .width = MARKDOWN_WIDTH, .utf8 = text_is_utf8(), .is_markdown = true};
     const size_t width = stated_width();
     const char *terminal = getenv("TERM");
     const char *no_color = getenv("NO_COLOR");
@@ -50,6 +57,34 @@ void console_style(const struct console *console, enum console_style style)
     };
     if (console->styled)
         fputs(sequences[style], stdout);
+}
+
+void console_heading(const struct console *console)
+{
+    if (console->is_markdown)
+        fputs(MARK_HEADING, stdout);
+    console_style(console, STYLE_HEADING);
+}
+
+int console_figure(const struct console *console, int width, const char *text)
+{
+    const int used = (int)text_width(text);
+    const int padding = used < width && !console->is_markdown ? width - used : 0;
+    printf("%*s", padding, "");
+    text_print(stdout, text);
+    fputs(console->is_markdown ? MARK_FIGURE : "  ", stdout);
+    return padding + used + GAP;
+}
+
+int console_word(const struct console *console, int width, const char *text)
+{
+    if (console->is_markdown) {
+        text_print(stdout, text);
+        fputs(MARK_TEXT, stdout);
+    } else {
+        printf("%*s", width - (int)text_print_fit(stdout, text, (size_t)width) + GAP, "");
+    }
+    return width + GAP;
 }
 
 static size_t room_from(const struct console *console, size_t column)
@@ -122,8 +157,12 @@ void console_note(const struct console *console, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    for (; *format == '\n'; format++)
+        putchar('\n');
+    char *note = NULL;
     console_style(console, STYLE_FAINT);
-    vprintf(format, arguments);
+    text_print(stdout, memory_checked(vasprintf(&note, format, arguments) >= 0 ? note : NULL));
+    free(note);
     console_style(console, STYLE_PLAIN);
     putchar('\n');
     va_end(arguments);

@@ -12,6 +12,7 @@ struct console {
     bool is_brief; /* functions' names are shortened even where nothing else is cut */
     bool styled;
     bool utf8;
+    bool is_markdown; /* see markdown_page.h */
 };
 
 enum console_style {
@@ -23,6 +24,14 @@ enum console_style {
 
 struct console console_detect(void);
 void console_style(const struct console *console, enum console_style style);
+
+/* Starts the heading of a table, or its title. STYLE_PLAIN ends it. */
+void console_heading(const struct console *console);
+
+/* A cell of a row or a heading, and the gap after it; each returns the columns that it took.
+ * A figure is right-aligned and never cut. The row's last cell is printed as any other text. */
+int console_figure(const struct console *console, int width, const char *text);
+int console_word(const struct console *console, int width, const char *text);
 
 /* Prints any text from column `column`, cut at the edge, and returns the column after it. */
 size_t console_text(const struct console *console, size_t column, const char *text);
@@ -41,7 +50,7 @@ void console_function(const struct console *console, size_t column, const char *
 /* Says how many rows a limit hides, if any. */
 void console_note_more_rows(const struct console *console, int64_t count);
 
-/* A faint line that tells what is not shown. */
+/* A faint line that tells what is not shown. Its arguments may be any bytes. */
 void console_note(const struct console *console, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

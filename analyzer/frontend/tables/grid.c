@@ -44,7 +44,7 @@ void grid_add_share(struct grid *grid, enum figure figure)
     if (!adds_up || whole_of(grid, figure) == QUERY_UNKNOWN)
         return;
     grid->columns[grid->count++] = (struct grid_column){GRID_SHARE, figure, "share", SHARE_WIDTH};
-    if (grid->console->width >= GRID_WIDE)
+    if (grid->console->width >= GRID_WIDE && !grid->console->is_markdown)
         grid->columns[grid->count++] = (struct grid_column){GRID_BAR, figure, "", BAR_WIDTH};
 }
 
@@ -74,14 +74,12 @@ void grid_print_outside(const struct grid *grid)
 
 void grid_print_heading(const struct grid *grid, const char *name_heading)
 {
-    console_style(grid->console, STYLE_HEADING);
+    console_heading(grid->console);
     for (size_t i = 0; i < grid->count; i++)
-        printf("%*s%*s", grid->columns[i].width, grid->columns[i].heading, GAP, "");
+        console_figure(grid->console, grid->columns[i].width, grid->columns[i].heading);
     for (size_t i = 0; i < grid_counter_count(grid); i++) {
         const struct measure *counter = grid->counters->shown.items[i].measure;
-        printf("%*s", counter_width(counter) - (int)text_width(counter->name), "");
-        text_print(stdout, counter->name);
-        printf("%*s", GAP, "");
+        console_figure(grid->console, counter_width(counter), counter->name);
     }
     fputs(name_heading, stdout);
     console_style(grid->console, STYLE_PLAIN);
@@ -98,6 +96,7 @@ static void print_bar(const struct console *console, int64_t part, int64_t whole
         fputs(console->utf8 ? blocks[filled] : filled >= 4 ? "#" : " ", stdout);
         eighths -= filled;
     }
+    printf("%*s", GAP, "");
 }
 
 size_t grid_print_figures(const struct grid *grid, const struct cost *cost, const int64_t *counts)
@@ -112,17 +111,16 @@ size_t grid_print_figures(const struct grid *grid, const struct cost *cost, cons
         if (column->form == GRID_BAR)
             print_bar(grid->console, value, whole);
         else
-            printf("%*s", column->width,
-                   column->form == GRID_SHARE
-                       ? readable_share(value, whole).text
-                       : readable_in(measures[column->figure].unit, value).text);
-        printf("%*s", GAP, "");
+            console_figure(grid->console, column->width,
+                           column->form == GRID_SHARE
+                               ? readable_share(value, whole).text
+                               : readable_in(measures[column->figure].unit, value).text);
         used += (size_t)column->width + GAP;
     }
     for (size_t i = 0; i < grid_counter_count(grid); i++) {
         const struct measure *counter = grid->counters->shown.items[i].measure;
-        used += (size_t)printf("%*s%*s", counter_width(counter),
-                               readable_in(counter->unit, counts[i]).text, GAP, "");
+        used += (size_t)console_figure(grid->console, counter_width(counter),
+                                       readable_in(counter->unit, counts[i]).text);
     }
     /* Counters that fill the line make it wrap, and must not squeeze the name out. */
     return grid_counter_count(grid) > 0 && used + MIN_NAME_WIDTH > grid->console->width ? 0 : used;

@@ -1,19 +1,31 @@
 #include "analyzer/frontend/tables/output.h"
 
 #include "analyzer/base/array.h"
+#include "analyzer/frontend/tables/markdown_page.h"
 
 struct command_option format_option(int *format)
 {
-    static const char *const words[] = {
-        [TABLE_ALIGNED] = "table", [TABLE_CSV] = "csv", [TABLE_JSON] = "json", NULL};
+    static const char *const words[] = {[TABLE_ALIGNED] = "table",
+                                        [TABLE_CSV] = "csv",
+                                        [TABLE_JSON] = "json",
+                                        [TABLE_MARKDOWN] = "markdown",
+                                        NULL};
     return (struct command_option){
         .name = "format",
         .letter = 'f',
-        .help =
-            "for people (default), or for programs, with times in nanoseconds and sizes in bytes",
+        .help = "for people (default); for programs, with times in nanoseconds and sizes in bytes; "
+                "or for an issue or a pull request",
         .choice = format,
         .choices = words,
     };
+}
+
+int page_begin(int format)
+{
+    if (format != TABLE_MARKDOWN)
+        return format;
+    markdown_page_begin();
+    return TABLE_ALIGNED;
 }
 
 int64_t whole_figure(const struct cost *whole, enum figure figure)

@@ -3,10 +3,15 @@
 #define ANALYZER_FRONTEND_TABLES_OUTPUT_H
 
 #include "analyzer/frontend/tables/counter_columns.h"
+#include "analyzer/frontend/tables/markdown_page.h"
 #include "analyzer/frontend/tables/table.h"
 
 /* Stores an enum table_format. */
 struct command_option format_option(int *format);
+
+/* For a command that prints a page through the console: the format to print it in. Markdown is
+ * made from the page for people, by markdown_page_end(). */
+int page_begin(int format);
 
 /* Unknown if the spans, which cost `whole`, do not give the figure. */
 int64_t whole_figure(const struct cost *whole, enum figure figure);

@@ -16,7 +16,7 @@ struct table {
     size_t column_count;
     size_t next_column;
     bool has_rows;
-    struct aligned *aligned;  /* TABLE_ALIGNED */
+    struct aligned *aligned;  /* for people */
     struct intern_table keys; /* TABLE_JSON: column i has id i + 1 */
 };
 
@@ -54,6 +54,7 @@ static void put(struct table *table, enum cell_type type, const char *text, size
 {
     switch (table->format) {
     case TABLE_ALIGNED:
+    case TABLE_MARKDOWN:
         aligned_cell(table->aligned, type, text, size);
         break;
     case TABLE_CSV:
@@ -92,11 +93,11 @@ static void end_columns(struct table *table)
 void table_restart(struct table *table, const char *const *columns, size_t column_count)
 {
     end_columns(table);
-    if (table->has_rows && table->format != TABLE_JSON)
+    if (table->has_rows && (table->format == TABLE_ALIGNED || table->format == TABLE_CSV))
         fputs(table->format == TABLE_CSV ? "\r\n" : "\n", table->out);
     table->column_count = column_count;
-    if (table->format == TABLE_ALIGNED)
-        table->aligned = aligned_begin(table->out, column_count);
+    if (table_is_for_people(table->format))
+        table->aligned = aligned_begin(table->out, column_count, table->format == TABLE_MARKDOWN);
     for (size_t i = 0; i < column_count; i++) {
         if (table->format == TABLE_JSON)
             add_key(table, columns[i]);

@@ -59,7 +59,7 @@ class Scripts(SqlTest):
             (["t", "leaks", "parse"], None, "leaks takes no argument"),
             (["t", ".schema spans"], None, "there is no view 'spans'"),
             (["t", ".timer"], None, ".timer takes on or off"),
-            (["t", ".format xml"], None, ".format takes table, csv or json"),
+            (["t", ".format xml"], None, ".format takes table, csv, json or markdown"),
             (["t", "SELECT percentile(1, 101)"], None, "a p from 0 to 100"),
             (["t", "SELECT percentile(1, id) FROM span"], None, "the same p in every row"),
             (["t", "SELECT median(name) FROM span"], None, "take numbers"),
