@@ -3,8 +3,9 @@
 MAN_PAGES := $(wildcard docs/man/*.[1-9])
 man_path = share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 COMPLETIONS := $(addprefix share/bash-completion/completions/,$(notdir $(COMMANDS)))
+ZSH_COMPLETION := share/zsh/site-functions/_passtrace
 INSTALLED_PROGRAMS := $(patsubst $(BUILD)/%,%,$(COMMANDS) $(PRELOAD)) lib/$(SONAME)
-INSTALLED_FILES := share/passtrace/fleet.sql $(COMPLETIONS) $(GCC_PLUGIN_FILES) \
+INSTALLED_FILES := share/passtrace/fleet.sql $(COMPLETIONS) $(ZSH_COMPLETION) $(GCC_PLUGIN_FILES) \
 	$(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so $(OCAML_PACKAGE) \
 	lib/pkgconfig/passtrace.pc include/passtrace.h $(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
 # Quoted for the shell, but for a leading ~/ that the user's shell left alone.
@@ -27,6 +28,7 @@ install: all
 	$(call install_file,644,spec/fleet.sql,share/passtrace/fleet.sql)
 	$(foreach page,$(MAN_PAGES),$(call install_file,644,$(page),$(call man_path,$(page))))
 	$(foreach file,$(COMPLETIONS),$(call install_file,644,scripts/bash-completion,$(file)))
+	$(call install_file,644,scripts/zsh-completion,$(ZSH_COMPLETION))
 	$(foreach file,$(OCAML_BUILT),$(call install_file,644,$(BUILD)/$(file),$(file)))
 	$(RM) $(addprefix $(ROOT)/,$(GCC_PLUGIN_FILES))
 	$(foreach file,$(GCC_PLUGIN_BUILT),$(call install_file,644,$(BUILD)/$(file),$(file)))

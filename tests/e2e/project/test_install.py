@@ -12,6 +12,7 @@ INSTALLED = {"bin/passtrace", "bin/passtrace-tui", "include/passtrace.h", "lib/l
              "lib/libpasstrace.so", "lib/libpasstrace.so.1", "lib/pkgconfig/passtrace.pc",
              "lib/passtrace/libpasstrace-preload.so", "share/passtrace/fleet.sql"}
 INSTALLED |= {f"share/man/man{page.name[-1]}/{page.name}" for page in ROOT.glob("docs/man/*.[1-9]")}
+INSTALLED |= {"share/zsh/site-functions/_passtrace"}
 INSTALLED |= {f"share/bash-completion/completions/{name}"
               for name in ("passtrace", "passtrace-tui")}
 if shutil.which("ocamlopt"):
