@@ -7,6 +7,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+enum {
+    NARROWEST_LABELLED = 32, /* one part in this many */
+    LEVELS_PAST_LABELS = 4,
+    LEVELS_ALWAYS_SHOWN = 20,
+};
+
 struct place {
     double weight;
     double next_left; /* of its next callee */
@@ -17,6 +23,7 @@ struct place {
 struct planner {
     const struct flame_tree *tree;
     struct place *places; /* by node */
+    uint32_t last_level;
     struct flame_layout layout;
 };
 
@@ -56,6 +63,16 @@ static void add_box(struct planner *planner, struct flame_box box, struct place 
     planner->layout.depth = MAX(planner->layout.depth, box.depth);
 }
 
+/* Long trails of frames too narrow for a name would take most of the height and tell nothing. */
+static uint32_t last_level(const struct planner *planner)
+{
+    uint32_t level = LEVELS_ALWAYS_SHOWN;
+    for (size_t i = 1; i < planner->tree->nodes.count; i++)
+        if (planner->places[i].weight * NARROWEST_LABELLED >= planner->places[0].weight)
+            level = MAX(level, planner->tree->nodes.items[i].depth + LEVELS_PAST_LABELS);
+    return MIN(level, FLAME_MOST_DEPTH);
+}
+
 static void show_widest(struct planner *planner)
 {
     const struct flame_node *nodes = planner->tree->nodes.items;
@@ -63,7 +80,7 @@ static void show_widest(struct planner *planner)
     ARRAY(uint32_t) order = {0};
     ARRAY_PUSH(&order, 0);
     for (uint32_t i = 1; i < planner->tree->nodes.count; i++)
-        if (nodes[i].depth <= FLAME_MOST_DEPTH &&
+        if (nodes[i].depth <= planner->last_level &&
             planner->places[i].weight * FLAME_NARROWEST >= whole)
             ARRAY_PUSH(&order, i);
     qsort_r(order.items, order.count, sizeof *order.items, compare_nodes, planner);
@@ -87,8 +104,9 @@ static void fold_rest(struct planner *planner)
         const struct flame_node *node = &tree->nodes.items[i];
         if (planner->places[i].is_shown || planner->places[i].weight == 0)
             continue;
-        ++*(node->depth > FLAME_MOST_DEPTH ? &planner->layout.too_deep
-                                           : &planner->layout.too_narrow);
+        const bool is_too_deep =
+            node->depth > FLAME_MOST_DEPTH && planner->last_level == FLAME_MOST_DEPTH;
+        ++*(is_too_deep ? &planner->layout.too_deep : &planner->layout.too_narrow);
         struct flame_box *rest = &planner->places[node->parent].rest;
         rest->node = node->parent;
         rest->depth = node->depth;
@@ -108,6 +126,7 @@ struct flame_layout flame_layout_of(const struct flame_tree *tree)
     struct planner planner = {tree,
                               .places = memory_zeroed(tree->nodes.count, sizeof *planner.places)};
     weigh(&planner);
+    planner.last_level = last_level(&planner);
     if (planner.places[0].weight > 0) {
         show_widest(&planner);
         fold_rest(&planner);

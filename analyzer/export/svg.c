@@ -135,7 +135,7 @@ static void put_label(const struct picture *picture, const struct flame_box *box
     char *label = short_name(name, room);
     put_text(picture->out, label, room);
     if (has_figure)
-        fprintf(picture->out, " <tspan fill=\"#3d3d3d\">%s</tspan>", figure.text);
+        fprintf(picture->out, " <tspan fill=\"#2a2a2a\">%s</tspan>", figure.text);
     free(label);
     free(brief);
 }

@@ -139,7 +139,8 @@ static size_t print_chains(const struct console *console, const struct build_ran
         int column = console_figure(console, 8, "");
         column += console_figure(console, 6, readable_count(chain->count).text);
         column += console_figure(console, 8, "");
-        column += printf("  %s", chain->via ? "via " : "directly");
+        column +=
+            printf("%s%s", console->is_markdown ? "" : "  ", chain->via ? "via " : "directly");
         print_tail(console, column, chain->via ? chain->via : "");
         console_style(console, STYLE_PLAIN);
     }

@@ -40,7 +40,8 @@ static void print_heap(const struct console *console, const struct heap_peak *pe
     int column = console_figure(console, 8, readable_size(peak->peak_bytes).text);
     column += console_figure(console, 8, readable_size(peak->end_bytes).text);
     column += console_word(console, (int)width, peak->heap);
-    column += printf("%5s ", readable_share(peak->owner_bytes, peak->peak_bytes).text);
+    column += printf("%*s ", console->is_markdown ? 0 : 5,
+                     readable_share(peak->owner_bytes, peak->peak_bytes).text);
     console_name(console, (size_t)column, peak->owner ? peak->owner : "(outside any span)", NULL);
 }
 
