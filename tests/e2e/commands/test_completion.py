@@ -77,7 +77,8 @@ class Completion(harness.TestCase):
         for typed, completed in [
             (" sq\t--form\tm\tmy\tgc_\t", r" sql --format=markdown my\ trace gc_pauses"),
             (" reco\tr\t-o out\t", " record -o output/"),
-            (" record --alloc sa\t-- passtrace exp\t", " record --alloc sampled -- passtrace export"),
+            (" record --alloc sa\t-- passtrace exp\t",
+             " record --alloc sampled -- passtrace export"),
             (" top -b a\tk -s self-w\t--input-f\tni\t",
              " top -b arg:k -s self-wait --input-format=ninja"),
             (" diff --on leaks,lea\t", " diff --on leaks,leaked"),
