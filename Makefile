@@ -135,7 +135,7 @@ $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo -ledit $(ANALYZER_LIBS)
 
-include mk/ocaml.mk mk/gcc_plugin.mk mk/install.mk mk/programs.mk mk/test.mk mk/fleet.mk mk/fuzz.mk mk/lint.mk
+include mk/ocaml.mk mk/gcc_plugin.mk mk/install.mk mk/programs.mk mk/test.mk mk/fleet.mk mk/fuzz.mk mk/lint.mk mk/rust.mk
 
 clean:
 	$(RM) -r $(BUILD)
