@@ -120,6 +120,9 @@ $(EMBEDDED_SQL): $(BUILD)/obj/%.o: scripts/embed_sql.awk
 	$(call say,CC)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
 
+# It includes them by .incbin, which the compiler's list of dependencies lacks.
+$(BUILD)/obj/analyzer/export/html/html.o: $(wildcard analyzer/export/html/source/*)
+
 $(BUILD)/obj/libanalyzer.a: $(ANALYZER_OBJECTS)
 	$(RM) $@
 	$(call say,AR)

@@ -2,7 +2,7 @@
 
 CODE_FOLDERS := analyzer examples format tests tui writer
 COMPILED_FILES := $(call files,$(CODE_FOLDERS),*.c) $(call files,$(CODE_FOLDERS),*.cpp)
-LINTERS := lint-format lint-tidy lint-layout lint-python lint-shell
+LINTERS := lint-format lint-tidy lint-layout lint-python lint-shell lint-page
 
 .PHONY: lint format $(LINTERS)
 lint: $(LINTERS)
@@ -37,3 +37,6 @@ lint-python:
 
 lint-shell:
 	shellcheck .ci/run $(shell grep -rlE '^.!/.*sh$$' scripts) tests/e2e/hosts/*.sh
+
+lint-page:
+	tsc --project analyzer/export/html/source

@@ -147,8 +147,8 @@ int command_export(int argc, char **argv)
     int by = NOT_GIVEN;
     const struct command_option options[] = {
         {"to", 't', .choice = &format, .choices = format_names,
-         .help = "Chrome trace JSON, folded stacks, a pprof profile, a flame graph, or tables for "
-                 "Spark"},
+         .help = "Chrome trace JSON, folded stacks, a page to share, a pprof profile, a flame "
+                 "graph, or tables for Spark"},
         {"output", 'o', "OUT", .text = &chosen.target,
          .help = "the file to write, with gzip if it ends in .gz, or - for standard output; for "
                  "tables, a new directory"},
@@ -171,7 +171,8 @@ int command_export(int argc, char **argv)
     const struct command_syntax syntax = {
         .name = "export",
         .operands = "INPUT... --to FORMAT -o OUT",
-        .description = "Writes a timeline for trace viewers, stacks for flame graphs and pprof, or "
+        .description = "Writes a page to share, a timeline for trace viewers, stacks for flame "
+                       "graphs and pprof, or "
                        "tables that join those of other machines. OUT appears whole or not at "
                        "all.\n\n" INPUT_HELP,
         .options = options,

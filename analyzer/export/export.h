@@ -22,7 +22,7 @@ struct export_format {
 };
 
 /* As --to spells them. The file NAME.c defines NAME_export. */
-#define EACH_EXPORT(ROW) ROW(chrome) ROW(folded) ROW(pprof) ROW(svg) ROW(tables)
+#define EACH_EXPORT(ROW) ROW(chrome) ROW(folded) ROW(html) ROW(pprof) ROW(svg) ROW(tables)
 
 #define EXPORT_DECLARATION(name) extern const struct export_format name##_export;
 EACH_EXPORT(EXPORT_DECLARATION)

@@ -86,6 +86,9 @@ def at_size(spans: int, runs: int) -> None:
         figure("report on the trace", report / wall, "times", 0.25)
         figure("diff of two such traces, against two imports", diff / wall / 2, "times", 0.25)
         answers(db, spans)
+        [seconds] = timed("export", db, "--to", "html", "-o", db.with_suffix(".html"))
+        figure("on the database: export --to html", seconds, "s")
+        figure("  its size", db.with_suffix(".html").stat().st_size / 1e6, "MB", 2)
 
 
 def scale() -> None:
