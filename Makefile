@@ -49,7 +49,9 @@ LIBRARIES := $(BUILD)/lib/libpasstrace.a $(BUILD)/lib/libpasstrace.so $(PRELOAD)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
-all: $(COMMANDS) $(LIBRARIES) $(BUILD)/obj/passtrace.pc
+all: $(COMMANDS) $(LIBRARIES)
+
+include mk/zstd.mk
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -71,7 +73,7 @@ $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/%.o $(BUILD)/obj/p
 	ALL_CFLAGS += -fPIC -fvisibility=hidden -fno-plt -fno-lto -fdata-sections
 
 # One object with only passtrace_* global, so that no internal name can clash with the host's.
-$(BUILD)/lib/libpasstrace.a: $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/static.o
+$(BUILD)/lib/libpasstrace.a: $(call with_zstd,$(WRITER_OBJECTS)) $(BUILD)/obj/writer/link/static.o
 	@mkdir -p $(@D)
 	$(call say,LD)
 	$(CC) -r -nostdlib -o $(BUILD)/obj/passtrace.o $^
@@ -80,30 +82,33 @@ $(BUILD)/lib/libpasstrace.a: $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/static.o
 
 # nodelete: the drain thread and the exit handler must outlive dlclose.
 SHARED_FLAGS := -shared -Wl,-z,nodelete -Wl,-z,now
-$(BUILD)/lib/$(SONAME): $(WRITER_OBJECTS) $(BUILD)/obj/writer/link/shared.o writer/link/exports.map
+$(BUILD)/lib/$(SONAME): $(call with_zstd,$(WRITER_OBJECTS)) $(BUILD)/obj/writer/link/shared.o \
+		writer/link/exports.map
 	@mkdir -p $(@D)
 	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,-soname,$(SONAME) \
-		-Wl,--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) -lzstd
+		-Wl,--version-script=$(filter %.map,$^) -o $@ $(filter %.o,$^) $(ZSTD_LIBS)
 
 $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
 
 # Every import is made weak, so that musl's loader, which a child may have, can load it too. The
-# first link takes in the archives, since weak references would not. With zstd inside, a process
-# starts sooner, and a host that brings its own zstd gets that one.
+# first link takes in the archives, since weak references would not.
 # Sorting its variables puts the small ones on a few pages, each of which costs a process a fault.
 PRELOAD_WHOLE := $(BUILD)/obj/preload.o
 # See writer/preload/own_mappings.h and writer/preload/waits/own_waits.c.
 OWN_CALLS = $$($(NM) -P $^ | sed -n 's/^__wrap_\([^ ]*\) T .*/-Wl,--wrap=\1/p')
-$(PRELOAD): $(call plain,$(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/shared.o)
+$(PRELOAD): $(call plain,$(call with_zstd,$(WRITER_OBJECTS)) $(PRELOAD_OBJECTS) \
+		$(BUILD)/obj/writer/link/shared.o)
 	@mkdir -p $(@D)
 	$(call say,LD)
-	$(CC) -r -nostdlib $(OWN_CALLS) -o $(PRELOAD_WHOLE) $^ -l:libzstd.a -lc_nonshared -lgcc
+	$(warn_of_zstd)
+	$(CC) -r -nostdlib $(OWN_CALLS) -o $(PRELOAD_WHOLE) $^ -lc_nonshared -lgcc
 	$(NM) -uP $(PRELOAD_WHOLE) | cut -d' ' -f1 >$(PRELOAD_WHOLE:.o=.imports)
 	$(OBJCOPY) --weaken-symbols=$(PRELOAD_WHOLE:.o=.imports) $(PRELOAD_WHOLE)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,--version-script=writer/preload/exports.map \
-		-Wl,--gc-sections,--sort-section=alignment -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed -lc
+		-Wl,--gc-sections,--sort-section=alignment -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed \
+		$(ZSTD_LIBS) -lc
 
 # Each is an array of its name, whose type is in its header. The folders are prerequisites so that
 # removing a file is noticed.
@@ -138,7 +143,8 @@ $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo -ledit $(ANALYZER_LIBS)
 
-include mk/ocaml.mk mk/gcc_plugin.mk mk/install.mk mk/programs.mk mk/test.mk mk/fleet.mk mk/fuzz.mk mk/lint.mk mk/rust.mk
+include mk/ocaml.mk mk/gcc_plugin.mk mk/install.mk mk/programs.mk mk/test.mk mk/fleet.mk mk/fuzz.mk mk/lint.mk
+include mk/rust.mk mk/oldest.mk mk/deb.mk
 
 clean:
 	$(RM) -r $(BUILD)

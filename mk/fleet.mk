@@ -4,10 +4,11 @@
 OWN_SPARK := $(abspath $(BUILD))/spark
 SPARK_PYTHON ?= $(OWN_SPARK)/bin/python
 CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+CONDA_CREATE = $(CONDA) create -y -q --override-channels -c conda-forge
 
 $(OWN_SPARK)/bin/python:
 	$(if $(CONDA),,$(error Spark needs micromamba, mamba or conda; or set SPARK_PYTHON))
-	$(CONDA) create -y -q -p $(OWN_SPARK) --override-channels -c conda-forge pyspark openjdk=17
+	$(CONDA_CREATE) -p $(OWN_SPARK) pyspark openjdk=17
 
 .PHONY: test-fleet
 test-fleet: all examples $(BUILD)/tests/programs/span_script $(filter $(OWN_SPARK)/%,$(SPARK_PYTHON))

@@ -2,7 +2,7 @@
 
 CODE_FOLDERS := analyzer examples format tests tui writer
 COMPILED_FILES := $(call files,$(CODE_FOLDERS),*.c) $(call files,$(CODE_FOLDERS),*.cpp)
-LINTERS := lint-format lint-tidy lint-layout lint-python lint-shell lint-page
+LINTERS := lint-format lint-tidy lint-layout lint-oldest lint-python lint-shell lint-page
 
 .PHONY: lint format $(LINTERS)
 lint: $(LINTERS)
@@ -30,6 +30,14 @@ $(BUILD)/obj/%.tidy: % .clang-tidy
 lint-layout: $(sort $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(ANALYZER_OBJECTS) $(COMMAND_OBJECTS) \
 		$(TUI_OBJECTS))
 	$(PYTHON) scripts/check_layout.py $^
+
+# What `make test-oldest` would find, or would miss in a query that it does not run.
+NEWER_SQL := AS (NOT )?MATERIALIZED|RETURNING|DROP COLUMN|->>|(FULL|RIGHT)( OUTER)? JOIN|DISTINCT FROM
+NEWER_FUNCTIONS := ceil|ceiling|floor|ln|log|log2|log10|exp|pow|power|sqrt|mod|sign|format|concat|unixepoch
+lint-oldest:
+	! grep -rnE --include='*.[ch]' --include='*.sql' \
+		'$(NEWER_SQL)|STATIC_LINKING_ONLY' analyzer format tui writer
+	! grep -rnE --include='*.sql' '\b($(NEWER_FUNCTIONS))\(' analyzer
 
 lint-python:
 	flake8 $(call files,$(CODE_FOLDERS) scripts,*.py)

@@ -8,6 +8,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,8 +43,8 @@ static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct 
         sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     }
     sequence_run(&sequence, "BEGIN");
-    /* This loads the schema, which makes SQLite notice a file that is cut short. */
-    sequence_run(&sequence, "SELECT 1 FROM sqlite_schema");
+    /* This makes SQLite notice a file that is cut short. */
+    schema_load(&sequence);
     const int64_t version = schema_file_version(&sequence);
     if (version <= SCHEMA_VERSION && sequence.failure == NULL)
         migration_show(&sequence);
@@ -103,4 +104,22 @@ bool database_copy(sqlite3 *source, int descriptor, const char *name, struct err
     /* The copy of a database in WAL mode says so in its header, and a descriptor has no WAL. */
     return copied && (pwrite(descriptor, "\1\1", 2, JOURNAL_VERSIONS_OFFSET) == 2 ||
                       error_set(error, "%s: cannot write the database: %s", name, strerror(errno)));
+}
+
+int database_error_offset(sqlite3 *db, const char *sql)
+{
+#if SQLITE_VERSION_NUMBER >= 3038000
+    (void)sql;
+    return sqlite3_error_offset(db);
+#else
+    /* Before 3.38, only by the word that the message quotes, if the statement has it once. */
+    const char *message = sqlite3_errmsg(db);
+    char word[128];
+    if (sscanf(message, "near \"%127[^\"]", word) != 1 &&
+        sscanf(message, "no such column: %127s", word) != 1 &&
+        sscanf(message, "no such function: %127s", word) != 1)
+        return -1;
+    const char *place = strstr(sql, word);
+    return place != NULL && strstr(place + 1, word) == NULL ? (int)(place - sql) : -1;
+#endif
 }

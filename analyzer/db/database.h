@@ -30,4 +30,7 @@ sqlite3 *database_open_version(int descriptor, struct page_map *pages, const cha
 /* Copies a database into an empty file. */
 bool database_copy(sqlite3 *source, int descriptor, const char *name, struct error *error);
 
+/* Where in `sql` the last error lies, or -1. */
+int database_error_offset(sqlite3 *db, const char *sql);
+
 #endif

@@ -58,6 +58,14 @@ static void insert_view(struct sequence *sequence, sqlite3_stmt *insert, const c
     sqlite3_reset(insert);
 }
 
+/* See schema_load(). */
+static bool is_schema_writable(const struct sequence *sequence)
+{
+    int is_writable = 0;
+    sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, -1, &is_writable);
+    return is_writable != 0;
+}
+
 /* CREATE VIEW takes four times as long as this, which is SQLite's documented way to edit a schema:
  * with a new schema_version, the next statement that reads the database parses it anew. */
 void schema_add_views(struct sequence *sequence, const char *database, const struct sql_pair *more)
@@ -65,6 +73,7 @@ void schema_add_views(struct sequence *sequence, const char *database, const str
     const long long version = sequence_number(sequence, "PRAGMA %s.schema_version", database);
     const long long last =
         sequence_number(sequence, "SELECT max(rowid) FROM %s.sqlite_schema", database);
+    const bool was_writable = is_schema_writable(sequence);
     sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     sqlite3_stmt *insert = sequence_query(sequence,
                                           "INSERT INTO %s.sqlite_schema SELECT 'view', ?1, ?1, 0, "
@@ -77,9 +86,21 @@ void schema_add_views(struct sequence *sequence, const char *database, const str
     for (; more != NULL && more->name != NULL; more++)
         insert_view(sequence, insert, more->name, more->text, -1);
     sqlite3_finalize(insert);
-    sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
+    sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, was_writable, NULL);
     sequence_run(sequence, "PRAGMA %s.schema_version = %lld", database, version + 1);
     sequence_run(sequence, "SELECT 1 FROM %s.sqlite_schema", database);
+}
+
+/* Some views of version 1 have a word that SQLite 3.34 does not know. While a schema is writable,
+ * SQLite passes over what it cannot parse; today's views are used in their place anyway. */
+void schema_load(struct sequence *sequence)
+{
+    static const char load[] = "SELECT 1 FROM sqlite_schema";
+    if (sequence->failure == NULL && sqlite3_libversion_number() < 3035000 &&
+        sqlite3_exec(sequence->db, load, NULL, NULL, NULL) == SQLITE_CORRUPT &&
+        strstr(sqlite3_errmsg(sequence->db), "near \"MATERIALIZED\"") != NULL)
+        sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+    sequence_run(sequence, load);
 }
 
 bool schema_file_has_views(struct sequence *sequence)
@@ -103,6 +124,14 @@ int64_t schema_file_version(struct sequence *sequence)
     return sequence_number(sequence, "PRAGMA main.user_version");
 }
 
+static void drop_view(struct sequence *sequence, const char *name)
+{
+    sequence_run(sequence, "DROP VIEW IF EXISTS main.%s", name);
+    if (is_schema_writable(sequence)) /* SQLite may have passed over it */
+        sequence_run(sequence, "DELETE FROM main.sqlite_schema WHERE type = 'view' AND name = %Q",
+                     name);
+}
+
 void schema_complete(struct sequence *sequence)
 {
     sequence_run(sequence, "PRAGMA application_id = %d", SCHEMA_APPLICATION_ID);
@@ -110,6 +139,6 @@ void schema_complete(struct sequence *sequence)
     for (const struct schema_table *table = schema_tables; table->name != NULL; table++)
         schema_add_table(sequence, table, "main", "");
     for (const struct schema_view *view = schema_views; view->name != NULL; view++)
-        sequence_run(sequence, "DROP VIEW IF EXISTS main.%s", view->name);
+        drop_view(sequence, view->name);
     schema_add_views(sequence, "main", NULL);
 }

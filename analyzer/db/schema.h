@@ -50,6 +50,9 @@ void schema_add_table(struct sequence *sequence, const struct schema_table *tabl
 /* Makes the views that are missing in "main" or "temp": today's, and `more`, which may be NULL. */
 void schema_add_views(struct sequence *sequence, const char *database, const struct sql_pair *more);
 
+/* Has SQLite read the file's schema. */
+void schema_load(struct sequence *sequence);
+
 /* Whether the file's own views are all there, and are today's. */
 bool schema_file_has_views(struct sequence *sequence);
 

@@ -81,7 +81,7 @@ static bool read_files(struct reader *reader)
         "  SELECT rtrim(substr(directory, 1, length(directory) - 1), replace(directory, '/', ''))"
         "  FROM top WHERE (SELECT substr(max(path), 1, length(directory)) FROM input) != "
         "directory),"
-        " shared(size) AS MATERIALIZED (SELECT min(length(directory)) FROM top)"
+        " shared(size) AS (SELECT min(length(directory)) FROM top)"
         " SELECT substr(file, 1 + size * (file IN (SELECT path FROM input))), %s"
         " FROM build_unit, shared",
         reader->measure->of_file);

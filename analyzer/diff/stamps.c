@@ -1,9 +1,9 @@
 #include "analyzer/diff/names.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/ascii.h"
 #include "analyzer/symbols/demangle/filter.h"
 
-#include <libiberty/safe-ctype.h>
 #include <string.h>
 
 enum {

@@ -1,10 +1,10 @@
 #include "analyzer/disasm/targets.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/ascii.h"
 #include "analyzer/symbols/demangle/demangle.h"
 
 #include <inttypes.h>
-#include <libiberty/safe-ctype.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -2,8 +2,6 @@
 
 #include "analyzer/import/warnings.h"
 
-#define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -25,18 +23,24 @@ static uint64_t checksum(const char *path, uint64_t size, const struct load_opti
     if (descriptor < 0)
         return 0;
     unsigned char buffer[1 << 16];
-    XXH3_state_t hash;
-    XXH3_64bits_reset(&hash);
+    XXH3_state_t *hash = XXH3_createState();
+    if (hash == NULL) {
+        close(descriptor);
+        return 0;
+    }
+    XXH3_64bits_reset(hash);
     while (size > 0 && !is_cancelled(options)) {
         const size_t wanted = size < sizeof buffer ? size : sizeof buffer;
         const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, buffer, wanted));
         if (got <= 0)
             break;
-        XXH3_64bits_update(&hash, buffer, (size_t)got);
+        XXH3_64bits_update(hash, buffer, (size_t)got);
         size -= (uint64_t)got;
     }
     close(descriptor);
-    return size == 0 ? XXH3_64bits_digest(&hash) : 0;
+    const uint64_t sum = size == 0 ? XXH3_64bits_digest(hash) : 0;
+    XXH3_freeState(hash);
+    return sum;
 }
 
 bool fingerprints_take(struct plan *plan, const struct load_options *options, struct error *error)

@@ -115,10 +115,10 @@ static void give_path(sqlite3_context *call, int count, sqlite3_value **argument
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
     give_selected(call, &look_ups->path, look_ups->path ? NULL : schema_view_subquery("call_tree"),
-                  "WITH RECURSIVE tree AS NOT MATERIALIZED %z, up(id, parent_id, name) AS ("
-                  " SELECT id, parent_id, name FROM tree WHERE id = ? UNION ALL"
-                  " SELECT c.id, c.parent_id, c.name FROM up"
-                  " JOIN tree c ON c.id = up.parent_id AND c.id < up.id)"
+                  "WITH RECURSIVE up(id, name, next_id) AS ("
+                  " SELECT NULL, NULL, ? UNION ALL"
+                  " SELECT c.id, c.name, c.parent_id FROM up"
+                  " JOIN %z c ON c.id = next_id AND (up.id IS NULL OR c.id < up.id))"
                   "SELECT group_concat(name, ' > ') FROM (SELECT name FROM up ORDER BY id)",
                   count, arguments);
 }

@@ -1,8 +1,8 @@
 #include "analyzer/symbols/frame_kind.h"
 
 #include "analyzer/base/array.h"
+#include "analyzer/base/text/ascii.h"
 
-#include <libiberty/safe-ctype.h>
 #include <string.h>
 
 static bool starts_with(const char *text, const char *prefix)

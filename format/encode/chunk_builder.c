@@ -1,29 +1,18 @@
 #include "format/encode/chunk_builder.h"
 
 #include <string.h>
-
-/* For a context in memory of our own: zstd would otherwise call the host's malloc. */
-#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 enum {
-    COMPRESSION_LEVEL = 1
+    COMPRESSION_LEVEL = 1,
+    LONG_REPEAT = 7, /* the most that zstd can be told to wait for */
 };
 
 bool chunk_builder_init(struct chunk_builder *builder)
 {
     crc_table_init(&builder->crc);
-    builder->workspace_size = ZSTD_estimateCCtxSize(COMPRESSION_LEVEL);
-    builder->workspace = pages_map(builder->workspace_size);
-    if (builder->workspace == NULL)
-        return false;
-    builder->compressor = ZSTD_initStaticCCtx(builder->workspace, builder->workspace_size);
-    if (builder->compressor == NULL)
-        return false;
-    /* A static context starts without the default parameters. */
-    ZSTD_CCtx_reset(builder->compressor, ZSTD_reset_parameters);
-    ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
-    return true;
+    builder->compressor = ZSTD_createCCtx();
+    return builder->compressor != NULL;
 }
 
 void chunk_builder_release(struct chunk_builder *builder)
@@ -31,8 +20,8 @@ void chunk_builder_release(struct chunk_builder *builder)
     for (int id = 0; id < PART_COUNT; id++)
         buffer_release(&builder->parts[id]);
     buffer_release(&builder->sealed);
-    pages_unmap(builder->workspace, builder->workspace_size);
-    builder->workspace = NULL;
+    ZSTD_freeCCtx(builder->compressor);
+    builder->compressor = NULL;
 }
 
 void chunk_begin(struct chunk_builder *builder, enum chunk_type type)
@@ -69,11 +58,10 @@ static bool compress_part(struct chunk_builder *builder, enum part_id id, struct
     const size_t bound = ZSTD_compressBound(part->size);
     if (!buffer_reserve(sealed, bound))
         return false;
-    /* The times of spans are noise. Looking for repeats in them costs more than all else and gains
-     * little, so they get zstd's fastest level with its Huffman coding switched back on. */
+    /* The times of spans are noise, in which a short repeat costs more than it gains. */
     const bool is_noise = id == PART_TIMES && builder->parts[PART_SITES].size == 0;
-    ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_compressionLevel,
-                           is_noise ? ZSTD_minCLevel() : COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_minMatch, is_noise ? LONG_REPEAT : 0);
     const size_t stored = ZSTD_compress2(builder->compressor, sealed->bytes + sealed->size, bound,
                                          part->bytes, part->size);
     if (ZSTD_isError(stored))

@@ -14,8 +14,6 @@ struct chunk_builder {
     struct chunk_header header;
     struct buffer parts[PART_COUNT];
     struct buffer sealed;
-    void *workspace;
-    size_t workspace_size;
     struct ZSTD_CCtx_s *compressor;
     struct crc_table crc;
 };

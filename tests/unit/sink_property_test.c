@@ -128,7 +128,7 @@ static void the_histogram_and_the_slowest_match(void **state)
     ASSERT_SAME("SELECT name, count(*) FROM model GROUP BY name",
                 "SELECT name, sum(calls) FROM duration_histogram GROUP BY name");
     ASSERT_SAME("SELECT name, min_dur, calls FROM duration_histogram",
-                "WITH m AS MATERIALIZED (SELECT name, dur, count(*) n FROM model GROUP BY 1, 2)"
+                "WITH m AS (SELECT name, dur, count(*) n FROM model GROUP BY 1, 2)"
                 " SELECT h.name, min_dur, sum(n) FROM duration_histogram h JOIN m"
                 " ON m.name = h.name AND dur BETWEEN min_dur AND max_dur GROUP BY 1, 2");
     ASSERT_SAME("SELECT name, dur FROM (SELECT name, dur, row_number() OVER (PARTITION BY name"

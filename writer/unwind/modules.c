@@ -1,9 +1,9 @@
 #include "writer/unwind/modules.h"
 
 #include "writer/stacks/shelf.h"
+#include "writer/unwind/loaded_object.h"
 #include "writer/unwind/module_files.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -17,23 +17,22 @@ static struct module *loaded_at(uint32_t index)
 }
 
 /* The loader may map the executable's segments apart, and then tells only of the one asked for. */
-static uint64_t first_address(const struct dl_find_object *object)
+static uint64_t first_address(const struct loaded_object *object)
 {
-    if (object->dlfo_link_map->l_name[0] != '\0')
-        return (uintptr_t)object->dlfo_map_start;
+    if (object->link_map->l_name[0] != '\0')
+        return object->start;
     return getauxval(AT_PHDR) & -(uint64_t)getpagesize();
 }
 
-static bool is_object(const struct module *module, const struct dl_find_object *object)
+static bool is_object(const struct module *module, const struct loaded_object *object)
 {
-    return module->link_map == object->dlfo_link_map &&
-           module->frame_index == object->dlfo_eh_frame;
+    return module->link_map == object->link_map && module->frame_index == object->frame_index;
 }
 
 struct module *module_at(uint64_t address)
 {
-    struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0)
+    struct loaded_object object;
+    if (!loaded_object_at(address, &object))
         return NULL;
     for (uint32_t index = loaded_count; index-- > 0;) {
         if (is_object(loaded_at(index), &object))
@@ -43,11 +42,11 @@ struct module *module_at(uint64_t address)
     if (module == NULL)
         return NULL;
     *module = (struct module){
-        .bias = object.dlfo_link_map->l_addr,
+        .bias = object.link_map->l_addr,
         .start = first_address(&object),
-        .end = (uintptr_t)object.dlfo_map_end,
-        .link_map = object.dlfo_link_map,
-        .frame_index = object.dlfo_eh_frame,
+        .end = object.end,
+        .link_map = object.link_map,
+        .frame_index = object.frame_index,
     };
     module->id = module_file_id(module);
     loaded_count++;
@@ -56,8 +55,8 @@ struct module *module_at(uint64_t address)
 
 static bool is_gone(const struct module *module)
 {
-    struct dl_find_object object;
-    return _dl_find_object((void *)(module->end - 1), &object) != 0 || !is_object(module, &object);
+    struct loaded_object object;
+    return !loaded_object_at(module->end - 1, &object) || !is_object(module, &object);
 }
 
 void modules_forget(uint64_t first, uint64_t last, void (*forget_code)(uint64_t last_key))

@@ -1,9 +1,9 @@
 #include "analyzer/base/text/short_name.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/ascii.h"
 #include "analyzer/base/text/safe.h"
 
-#include <libiberty/safe-ctype.h>
 #include <stdlib.h>
 #include <string.h>
 

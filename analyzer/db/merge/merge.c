@@ -114,6 +114,7 @@ struct merge *merge_begin(int descriptor, const char *name, int (*should_stop)(v
     sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_progress_handler(sequence->db, STEPS_BETWEEN_QUESTIONS, should_stop, context);
     sequence_check(sequence, merge_functions_add(sequence->db, merge->moves));
+    schema_load(sequence);
     sequence_run(sequence, "PRAGMA journal_mode = OFF");
     sequence_run(sequence, "BEGIN");
     migration_apply(sequence);

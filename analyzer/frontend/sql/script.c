@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
+#include "analyzer/db/database.h"
 #include "analyzer/db/sequence.h"
 #include "analyzer/frontend/command.h"
 #include "analyzer/frontend/sql/commands.h"
@@ -76,7 +77,7 @@ static void say_failure(struct sql_session *session, const struct script *script
     session_flush(session);
     if (session->interrupted)
         return;
-    const int offset = sqlite3_error_offset(session->db);
+    const int offset = database_error_offset(session->db, statement);
     const char *message = session_failure(session);
     const bool unknown_table = strstr(message, "no such table") == message;
     const bool has_place = offset >= 0 && (size_t)offset <= strlen(statement);

@@ -135,7 +135,7 @@ void allocations_pick(struct selecting *selecting)
         "SELECT EXISTS (SELECT 1 FROM _allocation), max(has_stacks), max(text = 'malloc'),"
         " group_concat(DISTINCT text) FROM _chosen_heap JOIN _name ON id = heap"
         " WHERE NOT is_whole AND NOT has_rows AND bytes_in_all > 0 AND NOT " IS_MAPPED
-        " HAVING count(*) > 0");
+        " GROUP BY NULL");
     while (sequence_step(&selecting->sql, row))
         note_missing_rows(selecting, row);
 }

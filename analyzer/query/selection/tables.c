@@ -185,9 +185,9 @@ static const struct rule rules[] = {
 static unsigned effects_of(const struct selecting *selecting)
 {
     const unsigned effects =
-        (selecting->drops_tracks ? DROPS : 0) | (selecting->splits_processes ? SPLITS : 0) |
-        (selecting->narrows_paths ? NARROWS : 0) | (selecting->moves_paths ? MOVES : 0) |
-        (selecting->has_window ? CUTS : 0);
+        (selecting->drops_tracks ? DROPS : 0U) | (selecting->splits_processes ? SPLITS : 0U) |
+        (selecting->narrows_paths ? NARROWS : 0U) | (selecting->moves_paths ? MOVES : 0U) |
+        (selecting->has_window ? CUTS : 0U);
     const bool hides = selecting->with_rows && (selecting->matched_functions & MATCH_HIDE);
     return effects | (selecting->with_rows && effects != 0 ? ROWS : 0) | (hides ? HIDES : 0);
 }

@@ -176,12 +176,12 @@ static bool load_chains(sqlite3 *db, struct build *build, struct error *error)
     if (headers->rows.count == 0)
         return true;
     sqlite3_str *text = sqlite3_str_new(db);
-    sqlite3_str_appendall(text, "WITH shown(header, place) AS MATERIALIZED (VALUES");
+    sqlite3_str_appendall(text, "WITH shown(header, place) AS (SELECT * FROM (VALUES");
     for (size_t i = 0; i < headers->rows.count; i++)
         sqlite3_str_appendf(text, "%s(%Q, %lld)", i ? "," : "", headers->rows.items[i].name,
                             (long long)i);
     sqlite3_str_appendall(
-        text, "), chain AS MATERIALIZED (SELECT header, via, sum(count) AS count,"
+        text, ") LIMIT -1 OFFSET 0), chain AS (SELECT header, via, sum(count) AS count,"
               " CAST(total(dur) AS INT) AS dur FROM build_include"
               " WHERE +header IN (SELECT header FROM shown) GROUP BY header, via)"
               " SELECT header, via, NULL, count, dur, NULL FROM chain JOIN shown USING (header)"

@@ -71,7 +71,7 @@ static struct task *task_of(struct tasks *tasks, int64_t owner, int64_t id)
     const int64_t key[] = {owner, id};
     const uint32_t number = intern(&tasks->keys, (const char *)key, sizeof key);
     if (number > tasks->list.count)
-        ARRAY_PUSH(&tasks->list, (struct task){.id = id, .period = SINK_NO_PERIOD});
+        ARRAY_PUSH(&tasks->list, (struct task){.period = SINK_NO_PERIOD, .id = id});
     return &tasks->list.items[number - 1];
 }
 

@@ -9,7 +9,7 @@ counted AS (
   FROM range LEFT JOIN bucket ON min_dur BETWEEN low AND low + max(0, low - 1)
   GROUP BY low)
 SELECT low AS min_dur, high AS max_dur, calls,
-       substr(printf('%.40c', '#'), 1, ceil(40.0 * calls / max(calls) OVER ())) AS bar
+       substr(printf('%.40c', '#'), 1, (40 * calls - 1 + max(calls) OVER ()) / max(calls) OVER ()) AS bar
 FROM counted
 WHERE high >= (SELECT min(min_dur) FROM bucket) AND low <= (SELECT max(min_dur) FROM bucket)
 ORDER BY low;

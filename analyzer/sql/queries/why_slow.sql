@@ -1,6 +1,7 @@
 -- The slowest request or call: its spans, waits and locks
+-- An OFFSET has SQLite compute a table by itself, once.
 WITH
-root AS MATERIALIZED (
+root AS (
   SELECT * FROM span WHERE id = coalesce(
     -- In a snapshot, the one that it was saved for. Two readings of one clock may differ a little.
     (SELECT id FROM (
@@ -10,15 +11,18 @@ root AS MATERIALIZED (
          AND cause = 'slow' AND s.name = n.name AND apart < 10000) ORDER BY apart LIMIT 1),
     (SELECT id FROM request WHERE :name IS NULL ORDER BY dur DESC LIMIT 1),
     (SELECT span_id FROM slowest_span JOIN span s ON s.id = span_id
-     WHERE iif(:name IS NULL, kind <> 'thread', s.name = :name) ORDER BY s.dur DESC LIMIT 1))),
+     WHERE iif(:name IS NULL, kind <> 'thread', s.name = :name) ORDER BY s.dur DESC LIMIT 1))
+  LIMIT -1 OFFSET 0),
 linked AS (SELECT id FROM root UNION SELECT span_id FROM request_span JOIN root ON request = root.id),
-part AS MATERIALIZED (
+part AS (
   SELECT * FROM span
-  WHERE id IN (SELECT id FROM linked UNION SELECT d.id FROM linked, descendant_span(linked.id) d)),
-spent AS MATERIALIZED (
+  WHERE id IN (SELECT id FROM linked UNION SELECT d.id FROM linked, descendant_span(linked.id) d)
+  LIMIT -1 OFFSET 0),
+spent AS (
   SELECT s.* FROM (SELECT DISTINCT utid FROM part) t CROSS JOIN root CROSS JOIN sample s
   WHERE s.utid = t.utid AND s.ts BETWEEN root.ts AND root.ts + root.dur
-    AND span_id IN (SELECT id FROM part)),
+    AND span_id IN (SELECT id FROM part)
+  LIMIT -1 OFFSET 0),
 step(ts, place, dur, utid, what, is_kept) AS (
   SELECT ts, iif(id IN (SELECT id FROM root), -1, depth), dur, utid, name || coalesce(
            ' ' || (SELECT group_concat(substr(key, instr(key, '.') + 1) || '=' || display_value, ' ')

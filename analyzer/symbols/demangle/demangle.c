@@ -5,7 +5,11 @@
 #include "analyzer/symbols/demangle/ocaml_name.h"
 
 #include <ctype.h>
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>

@@ -2,13 +2,13 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/ascii.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/symbols/demangle/demangle.h"
 #include "analyzer/symbols/demangle/ocaml_name.h"
 #include "analyzer/symbols/functions.h"
 
 #include <inttypes.h>
-#include <libiberty/safe-ctype.h>
 #include <string.h>
 
 enum {

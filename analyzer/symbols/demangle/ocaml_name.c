@@ -2,8 +2,8 @@
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/ascii.h"
 
-#include <libiberty/safe-ctype.h>
 #include <string.h>
 
 static const char HEX_DIGITS[] = "0123456789abcdef";

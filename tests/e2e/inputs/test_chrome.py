@@ -197,7 +197,7 @@ class Contents(Case):
         self.assertEqual([exported.count(f'"detail":"{text}"') for _, text in details], [1] * 4)
         plan = self.rows("t.json", """EXPLAIN QUERY PLAN SELECT
             (SELECT display_value FROM args WHERE arg_set_id = s.arg_set_id) FROM span s""")
-        self.assertEqual([row[3] for row in plan if row[3].startswith("SCAN")], ["SCAN r"])
+        self.assertEqual([row[3].split()[-1] for row in plan if row[3].startswith("SCAN")], ["r"])
 
     def test_totals_are_no_spans(self):
         total = span("Total a", 0, 9, tid=2, args={"count": 3, "avg ms": 0})

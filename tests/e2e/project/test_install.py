@@ -5,12 +5,14 @@ import re
 import shlex
 import shutil
 
+import cmake_client
 import harness
 from harness import ROOT
 
 INSTALLED = {"bin/passtrace", "bin/passtrace-tui", "include/passtrace.h", "lib/libpasstrace.a",
              "lib/libpasstrace.so", "lib/libpasstrace.so.1", "lib/pkgconfig/passtrace.pc",
              "lib/passtrace/libpasstrace-preload.so", "share/passtrace/fleet.sql"}
+INSTALLED |= {f"lib/cmake/passtrace/passtrace-config{end}.cmake" for end in ("", "-version")}
 INSTALLED |= {f"share/man/man{page.name[-1]}/{page.name}" for page in ROOT.glob("docs/man/*.[1-9]")}
 INSTALLED |= {"share/zsh/site-functions/_passtrace"}
 INSTALLED |= {f"share/bash-completion/completions/{name}"
@@ -72,6 +74,22 @@ class Install(harness.TestCase):
         self.assertEqual(self.rows("t", SPANS), [("outer", 3000), ("inner", 320)])
         self.assertIn("tui", self.run_command("./link", "tui", "--help").stdout)
 
+    def test_cmake_finds_a_moved_tree(self):
+        prefix = self.install_and_move().rename(self.tmp / "with a space")
+        cmake_client.build_and_record(self, f"-DCMAKE_PREFIX_PATH={prefix}")
+
+    def test_cmake_takes_only_a_version_that_fits(self):
+        prefix = self.install_and_move()
+        version = self.passtrace("--version").stdout.split()[1]
+        fits = {"0.0.1": 1, f"{version} EXACT": 1, "0.0.1 EXACT": 0, "99": 0, "0...0.0.1": 0,
+                f"0...{version}": 1, f"0...<{version}": 0}
+        (self.tmp / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.19)\nproject(versions NONE)\n" + "".join(
+                f'find_package(passtrace {wish} QUIET NO_DEFAULT_PATH PATHS "{prefix}")\n'
+                "message(${passtrace_FOUND})\n" for wish in fits))
+        found = self.run_command("cmake", "-B", "out").stderr.split()
+        self.assertEqual(dict(zip(fits, map(int, found))), fits)
+
     def test_a_fully_static_client(self):
         prefix = self.install_and_move()
         self.build_client(prefix, static=True)
@@ -122,8 +140,10 @@ class Packages(harness.TestCase):
         said, _ = self.need("build", without={"dpkg-query", "apt-get"})
         self.assertIn("libzstd-dev", said)
 
-    def test_opam_asks_for_the_same_libraries(self):
+    def test_opam_and_debian_ask_for_the_same_libraries(self):
         said, _ = self.need("build", without={"dpkg-query", "apt-get"})
         libraries = {word for word in said.split() if word.endswith("-dev")} - {"libc6-dev"}
         opam = (ROOT / "passtrace.opam").read_text()
         self.assertEqual(set(re.findall(r'"(\S+-dev)"', opam)), libraries)
+        source = (ROOT / "debian/control").read_text().split("\n\n")[0]
+        self.assertEqual(set(re.findall(r"\S+-dev", source)), libraries)

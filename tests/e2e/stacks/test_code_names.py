@@ -6,6 +6,7 @@ import shutil
 import stat
 import unittest
 
+from harness import PRELOAD
 from test_allocating_code import PLUGIN, Case
 
 HOST = """
@@ -78,6 +79,8 @@ class Loading(Case):
         self.assertEqual(self.value("t", "SELECT kind FROM diagnostic"), "unusable_binary")
 
     def test_another_namespace(self):
+        if b"_dl_find_object\0" not in PRELOAD.read_bytes():
+            self.skipTest("built for a glibc that does not tell of other namespaces")
         for name in "first", "other":
             self.build(CALLING_BACK, "-shared", "-fPIC", f"-DNAME={name}", output=f"{name}.so")
         self.build(HOST % """for (int i = 0; i < 4; i++) {

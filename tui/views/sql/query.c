@@ -4,6 +4,7 @@
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/db/database.h"
 #include "analyzer/db/sequence.h"
 #include "analyzer/frontend/sql/script.h"
 #include "analyzer/sql/functions.h"
@@ -93,7 +94,7 @@ static sqlite3_stmt *prepare_reader(sqlite3 *db, const char *sql, struct query_f
     const char *rest = "";
     sqlite3_set_authorizer(db, refuse_side_effects, NULL);
     const int result = sqlite3_prepare_v2(db, sql, -1, &statement, &rest);
-    const int offset = sqlite3_error_offset(db);
+    const int offset = database_error_offset(db, sql);
     error_set(&failure->error, "%s", sqlite3_errmsg(db));
     sqlite3_set_authorizer(db, NULL, NULL);
 

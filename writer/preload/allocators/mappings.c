@@ -7,6 +7,7 @@
 #include "writer/preload/own_mappings.h"
 #include "writer/preload/preload.h"
 #include "writer/unwind/impatient.h"
+#include "writer/unwind/loaded_object.h"
 #include "writer/unwind/stack_memory.h"
 
 #include <dlfcn.h>
@@ -43,10 +44,10 @@ enum caller_kind {
 /* An allocator also maps outside our hooks: as it starts, and on threads of its own. */
 static enum caller_kind kind_of(const void *caller)
 {
-    struct dl_find_object object;
-    if (_dl_find_object((void *)caller, &object) != 0)
+    struct loaded_object object;
+    if (!loaded_object_at((uintptr_t)caller, &object))
         return CALLER_PROGRAM;
-    const struct link_map *module = object.dlfo_link_map;
+    const struct link_map *module = object.link_map;
     const struct dynamic dynamic = dynamic_read(module->l_addr, module->l_ld);
     /* The C library and this one only seem to call, when a callback ends with a tail call. */
     if (dynamic_definition(&dynamic, "malloc") == NULL || is_c_library(&dynamic) ||

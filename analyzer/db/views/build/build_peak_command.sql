@@ -6,7 +6,7 @@ SELECT
   r.part AS bytes -- Its part of the peak.
 FROM (
   WITH $resident_steps,
-  peak AS MATERIALIZED (SELECT run, ts FROM build_memory ORDER BY bytes DESC, run, ts LIMIT 1)
+  peak AS (SELECT run, ts FROM build_memory ORDER BY bytes DESC, run, ts LIMIT 1 OFFSET 0)
   SELECT command_upid AS upid, ts, CAST(total(bytes) AS INT) AS part
   FROM resident_step JOIN peak USING (run) WHERE since <= ts AND ts < until GROUP BY 1) r
 CROSS JOIN _command USING (upid);

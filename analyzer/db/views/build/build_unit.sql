@@ -6,7 +6,7 @@ SELECT
   peak_resident, -- As in `build_command`; else NULL.
   alloc_bytes -- Bytes allocated; NULL if not known.
 FROM (
-  WITH unit(kind, file, dur, cpu_dur, peak_resident, alloc_bytes) AS MATERIALIZED (
+  WITH unit(kind, file, dur, cpu_dur, peak_resident, alloc_bytes) AS (
     SELECT 1, name, dur, cpu_dur, peak_resident, alloc_bytes FROM build_command
     UNION ALL
     SELECT 2, coalesce($detail, $name), dur, NULL, NULL, NULL FROM _span r
@@ -20,5 +20,6 @@ FROM (
     SELECT 5, file, CAST(total(total_dur) AS INT), NULL, NULL, NULL FROM build_pass_file
     WHERE parent IS NULL AND NOT EXISTS (SELECT 1 FROM _input WHERE format IN ('passtrace', 'gcc',
                                                                                'clang', 'rustc'))
-    GROUP BY file)
+    GROUP BY file
+    $computed_once)
   SELECT * FROM unit WHERE kind = (SELECT min(kind) FROM unit)) r;
