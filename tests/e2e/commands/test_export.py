@@ -160,7 +160,7 @@ class Output(exporting.Case):
         self.refused("have no stacks", source, "pprof", "--by", "stack", "-o", "x")
         self.refused("needs --by path", source, "pprof", "--by", "stack", "--value", "time",
                      "-o", "x")
-        self.refused("need --to folded", source, "chrome", "--by", "path", "-o", "x")
+        self.refused("need --to svg, folded", source, "chrome", "--by", "path", "-o", "x")
         self.refused("new directory", source, "tables", "-o", "-")
         self.refused("No such file", source, "tables", "-o", "missing/x")
 
