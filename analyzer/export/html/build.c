@@ -67,9 +67,24 @@ void page_put_build(struct page *page, const struct build *build)
             put_list(page, build, section);
 }
 
+/* A single compiler's run has headers and templates to rank, but no jobs or files. */
+static void drop_jobs(struct build *build)
+{
+    build_shape_free(&build->shape);
+    build->shape = (struct build_shape){0};
+    for (enum build_section section = BUILD_COMMAND; section < BUILD_SECTIONS; section++)
+        if (build_lists[section].names_are_paths && build_lists[section].counted == NULL &&
+            build->sections[section].rows.count == 1)
+            build_ranking_free(&build->sections[section]);
+}
+
 bool page_load_build(struct page *page, struct build *build)
 {
     const struct build_request request = {.limit = LIST_ROWS};
-    return page_holds(page, !build_is_given(page->db) ||
-                                build_load(page->db, request, build, &page->error));
+    if (!page_holds(page, !build_is_given(page->db) ||
+                              build_load(page->db, request, build, &page->error)))
+        return false;
+    if (build->shape.job_count <= 1)
+        drop_jobs(build);
+    return true;
 }

@@ -103,7 +103,7 @@ static void put_pass_ranking(struct page *page, struct ranking *ranking)
     if (page_holds(page, idle_lives_load(page->db, &idle, &page->error)))
         idle_lives_leave_ranking(&idle, ranking);
     char *remark = idle_remark(&idle);
-    struct sheet sheet = {"top", "Passes by name", "pass", .remark = remark};
+    struct sheet sheet = {"top", "Passes by name", "pass", remark, .is_ranked = true};
     for (size_t row = 0; row < ranking->count; row++)
         ARRAY_PUSH(&sheet.rows, (struct sheet_row){.name = ranking->rows[row].name});
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
@@ -175,6 +175,7 @@ static void put_function_ranking(struct page *page, const struct weights *weight
     struct sheet sheet = {.section = "top",
                           .title = weights->has_heaps ? "Functions by memory" : "Functions by time",
                           .noun = "function",
+                          .is_ranked = true,
                           .remark = remark};
     char **notes = memory_zeroed(ranking->rows.count + 1, sizeof *notes);
     for (size_t row = 0; row < ranking->rows.count; row++) {
@@ -200,22 +201,37 @@ static void put_function_ranking(struct page *page, const struct weights *weight
     free((void *)notes);
 }
 
+/* To be freed. */
+static char *allocation_remark(const struct allocation_facts *facts)
+{
+    const char *estimates =
+        facts->estimated ? "Allocations were sampled, so these are estimates. " : "";
+    const char *caveat = allocation_end_caveat(facts);
+    return caveat ? memory_format("%sWhat counts as leaked may be no leak: %s.", estimates, caveat)
+                  : memory_format("%s", estimates);
+}
+
+static char *recorder_remark(const struct time_facts *time)
+{
+    return time->recorder_dur > 0 ? memory_format("Not counted: %s in passtrace itself.",
+                                                  readable_duration(time->recorder_dur).text)
+                                  : memory_format("%s", "");
+}
+
 static void put_weights(struct page *page, const measure_list *given, const struct measure *lead)
 {
-    const struct code_request request = {
-        .by = BY_FUNCTION, .sort = measure_self(lead), .keeps_callers = true};
+    const struct code_request request = {BY_FUNCTION, measure_self(lead), .keeps_callers = true,
+                                         .omits_recorder = true};
+    const struct weights *weights = lead->weights;
     struct allocation_facts facts = {0};
+    struct time_facts time = {0};
     struct code_ranking ranking = {0};
     if (page_holds(page, allocation_facts_load(page->db, &facts, &page->error) &&
+                             time_facts_load(page->db, &time, &page->error) &&
                              code_ranking_load(page->db, &request, &ranking, &page->error))) {
-        const char *caveat = allocation_end_caveat(&facts);
-        char *remark = memory_format(
-            "%s%s%s%s", facts.estimated ? "Allocations were sampled, so these are estimates. " : "",
-            caveat ? "What counts as leaked may be no leak: " : "", caveat ? caveat : "",
-            caveat ? "." : "");
-        put_function_tree(page, given, lead->weights, lead->weights->has_heaps ? remark : NULL);
-        put_function_ranking(page, lead->weights, &ranking,
-                             lead->weights->has_heaps ? remark : NULL);
+        char *remark = weights->has_heaps ? allocation_remark(&facts) : recorder_remark(&time);
+        put_function_tree(page, given, weights, weights->has_heaps ? remark : NULL);
+        put_function_ranking(page, weights, &ranking, remark);
         free(remark);
     }
     code_ranking_free(&ranking);

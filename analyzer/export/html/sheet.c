@@ -4,6 +4,11 @@
 
 #include <math.h>
 
+enum {
+    LEADING_ROWS = 50,
+    CHANGE_WEIGHT = 20, /* a change of 1% of the whole matters as much as a row of 20% */
+};
+
 struct rank {
     double share;
     size_t row;
@@ -62,11 +67,15 @@ static struct rank *rank_rows(const struct sheet *sheet)
     struct rank *ranks = memory_zeroed(sheet->rows.count + 1, sizeof *ranks);
     for (size_t row = sheet->rows.count; row-- > 0;) {
         ranks[row].row = row;
+        if (sheet->is_ranked && row < LEADING_ROWS)
+            ranks[row].share = INFINITY;
         for (size_t i = 0; i < sheet->columns.count; i++) {
             const struct sheet_column *column = &sheet->columns.items[i];
+            const double weight = column->role == ROLE_CHANGE ? CHANGE_WEIGHT : 1;
             if (column->whole > 0 && column->figures[row] != QUERY_UNKNOWN)
-                ranks[row].share = fmax(ranks[row].share,
-                                        fabs((double)column->figures[row]) / (double)column->whole);
+                ranks[row].share =
+                    fmax(ranks[row].share,
+                         weight * fabs((double)column->figures[row]) / (double)column->whole);
         }
         const uint32_t parent = sheet->rows.items[row].parent;
         if (parent != 0)

@@ -35,6 +35,7 @@ struct sheet {
     const char *title;
     const char *noun;   /* what a row is */
     const char *remark; /* may be NULL */
+    bool is_ranked;     /* so its first rows are kept before any other */
     bool has_more;      /* than it was given */
     ARRAY(struct sheet_row) rows;
     ARRAY(struct sheet_column) columns;

@@ -24,7 +24,7 @@ struct summary {
     process_list processes;
     struct time_facts time;
     struct holding heap;
-    struct banner banner;
+    struct banner banner, base_banner;
     struct snapshots snapshots;
     known_windows windows;
     overview outline;
@@ -89,7 +89,7 @@ static void put_rest(struct page *page, size_t *count, const char *label, size_t
 
 static void put_notices(struct page *page, const struct summary *summary, const struct build *build)
 {
-    const char *selection = page->job->options->selection;
+    const struct export_options *options = page->job->options;
     size_t count = 0;
     fputs("\"notices\":[", page->out);
     put_notice(page, &count, summary->banner.is_grave ? "warning" : "note",
@@ -99,7 +99,11 @@ static void put_notices(struct page *page, const struct summary *summary, const 
         put_notice(page, &count, "warning",
                    memory_format("%s %s", first->name,
                                  ending_describe(first->ending, first->exit_code).text));
-    put_notice(page, &count, "selection", memory_format("%s", selection ? selection : ""));
+    if (summary->base_banner.is_grave)
+        put_notice(page, &count, "warning",
+                   memory_format("in the base, %s", summary->base_banner.text));
+    if (options->selection != NULL)
+        put_notice(page, &count, "selection", memory_format("%s", options->selection));
     for (size_t i = 0; i < MIN(summary->snapshots.saved.count, NOTICES_OF_A_KIND); i++) {
         const struct snapshot_row *row = &summary->snapshots.saved.items[i];
         put_notice(page, &count, row->is_input ? "trigger" : "snapshot",
@@ -117,8 +121,12 @@ static void put_notices(struct page *page, const struct summary *summary, const 
     }
     put_rest(page, &count, "window", summary->windows.count);
     put_notice(page, &count, "build", build_shape_sentence(build));
-    if (build->sections[BUILD_TOTAL].rows.count > 0)
-        put_notice(page, &count, "compiled", build_total_sentence(build));
+    const struct build_ranking *ends = &build->sections[BUILD_TOTAL];
+    if (ends->rows.count == 2)
+        put_notice(page, &count, "compiler",
+                   memory_format("%s in the front end, %s in the back end",
+                                 readable_duration(ends->rows.items[0].total_dur).text,
+                                 readable_duration(ends->rows.items[1].total_dur).text));
     fputs("],\n", page->out);
 }
 
@@ -161,11 +169,13 @@ void page_put_summary(struct page *page, const struct build *build)
 {
     struct summary summary = {0};
     sqlite3 *db = page->db;
+    sqlite3 *base = page->job->options->base;
     struct error *error = &page->error;
     if (page_holds(page, processes_load(db, &summary.processes, error) &&
                              time_facts_load(db, &summary.time, error) &&
                              highest_heap_load(db, &summary.heap, error) &&
                              banner_load(db, &summary.banner, error) &&
+                             (!base || banner_load(base, &summary.base_banner, error)) &&
                              snapshots_load(db, &summary.snapshots, error) &&
                              known_windows_load(db, &summary.windows, error) &&
                              overview_load(db, &summary.outline, error))) {

@@ -102,6 +102,15 @@ class Page(exporting.Case):
             self.assertEqual({key: page[name][key] for key in both},
                              {key: row[key] for key in both})
 
+    def test_costliest_function_outlasts_its_many_callers(self):
+        callers = ";".join(f"caller{at}" for at in range(3000))
+        (self.tmp / "in.folded").write_text(f"{callers};leaf 30\n{callers};twig 10\n")
+        page = self.show("in.folded")
+        self.assertEqual(self.table("#top table"),
+                         {"leaf": {"self-samples": "30", "share": "75.0%", "samples": "30"},
+                          "twig": {"self-samples": "10", "share": "25.0%", "samples": "10"}})
+        self.assertIn("smaller rows", page.each("#top .remark")[0])
+
     def test_names_stay_text(self):
         name = ATTACK.replace("/", "") + ".json"
         self.write_events([span(ATTACK, 0, 10, args={"detail": ATTACK}), span("\x1b\"\\", 1, 1),

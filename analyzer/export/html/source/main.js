@@ -55,7 +55,7 @@ function finding(sheets, graph) {
     return [whole, verdict, ...(row.figures[2]
       ? [". The largest change is in ", named(row.name), `: ${signed(unit, row.figures[2])}.`] : ["."])];
   }
-  const commands = filled.find((sheet) => sheet.section === "build");
+  const commands = filled.find((sheet) => sheet.section === "build" && ["command", "output", "file"].includes(sheet.noun));
   if (commands) {
     const row = largestRow(commands, 0);
     return [`The slowest ${commands.noun} is `, named(row.name), `: ${readable(commands.columns[0].unit, row.figures[0])}.`];
@@ -65,8 +65,10 @@ function finding(sheets, graph) {
   if (!top) return [];
   const { unit, whole, name } = top.columns[0];
   const row = largestRow(top, 0);
-  const what = unit === "bytes" ? "allocates the most"
-    : { "self-wait": "waits the longest", "self-cpu": "uses the most CPU time" }[name] ?? "takes the most time";
+  const what = {
+    "self-alloc": "allocates the most", "self-cpu": "uses the most CPU time",
+    "self-wait": "waits the longest", "self-samples": "has the most samples",
+  }[name] ?? "takes the most time";
   return [named(row.name), ` ${what}: ${readable(unit, row.figures[0])}, or ${share(row.figures[0], whole)}.`];
 }
 
@@ -169,8 +171,10 @@ function main() {
   const changes = sheets.filter(({ section, noun }) => section === "shifts" || (section === "changes" && noun === "pass"));
   addCards("changes", "Changes", changes.map((sheet) => new Table(sheet, 10).element), true);
   const charts = listed(page.charts);
-  addCards("build", "Build", [...charts.filter((chart) => chart.isOfBuild).map(chartCard), ...tables("build", 5)], true);
+  const shape = charts.filter((chart) => chart.isOfBuild).map(chartCard);
+  if (shape.length > 0) addCards("build", "Build", [...shape, ...tables("build", 5)], true);
   addCards("passes", "Pass tree", tables("tree", 24));
+  if (shape.length === 0) addCards("build", "Source", tables("build", 5), true);
   addCards("top", "Top", tables("top", 10));
   addMemory(charts.filter((chart) => !chart.isOfBuild));
   const lanes = listed(page.lanes);

@@ -16,8 +16,9 @@ class Table {
     /** A column; -1 is the name. */
     this.sort = this.isDiff ? change : Math.max(width, 0);
     this.ascending = false;
-    if (sheet.title === "Critical path") {
-      this.sort = Math.max(sheet.columns.findIndex((column) => column.name === "start"), 0);
+    const start = sheet.columns.findIndex((column) => column.name === "start");
+    if (sheet.title === "Critical path" && start >= 0) {
+      this.sort = start;
       this.ascending = true;
     }
     /** The column whose share shows. */
