@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,4 +29,19 @@ int scratch_open(struct error *error)
                   strerror(errno));
     free(path);
     return descriptor;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void scratch_remove_tree(const char *directory)
+{
+    const int most_descriptors = 8;
+    nftw(directory, remove_entry, most_descriptors, FTW_DEPTH | FTW_PHYS);
 }

@@ -9,4 +9,7 @@ const char *scratch_directory(void);
 /* The descriptor of an empty file there that has no name, or -1. */
 int scratch_open(struct error *error);
 
+/* Removes a directory that we made, with all that is in it. Follows no link. */
+void scratch_remove_tree(const char *directory);
+
 #endif

@@ -1,7 +1,9 @@
 #include "analyzer/diff/diff.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/diff/change.h"
 #include "analyzer/diff/conditions.h"
+#include "analyzer/diff/matching.h"
 #include "analyzer/diff/names.h"
 #include "analyzer/diff/readings.h"
 #include "analyzer/query/given.h"
@@ -28,6 +30,7 @@ struct comparison {
     struct readings *runs;     /* run_count of them */
     struct intern_table texts; /* as the runs give them */
     uint32_t *stable_texts;    /* for each of those, its id in diff->texts */
+    struct renamings renamings;
     ARRAY(struct tally) tallies;
     ARRAY(int64_t) values; /* run_count for each tally */
     struct map tallies_by_key;
@@ -124,14 +127,29 @@ static void choose_prefixes(const struct comparison *comparison)
     intern_free(&last);
 }
 
+/* A program's spans are named after it. */
+static const char *under_new_name(const struct comparison *comparison, const char *text)
+{
+    const uint32_t id = intern_find(&comparison->renamings.old, text, strlen(text));
+    if (id == 0)
+        return text;
+    const char *renamed = intern_text(&comparison->renamings.new, id);
+    if (id > comparison->renamings.programs)
+        return renamed;
+    char *both = memory_format("%s with %s", text, renamed);
+    intern(&comparison->diff->renamings, both, strlen(both));
+    free(both);
+    return renamed;
+}
+
 static void stabilize_texts(struct comparison *comparison)
 {
     struct diff *diff = comparison->diff;
     const size_t count = comparison->texts.texts.count;
     comparison->stable_texts = memory_zeroed(count + 1, sizeof *comparison->stable_texts);
     for (uint32_t id = 1; id <= count; id++) {
-        char *relative =
-            name_without_prefixes(intern_text(&comparison->texts, id), &diff->prefixes);
+        const char *text = under_new_name(comparison, intern_text(&comparison->texts, id));
+        char *relative = name_without_prefixes(text, &diff->prefixes);
         char *plain = comparison->request->exact_names ? NULL : name_without_stamps(relative);
         const char *stable = plain ? plain : relative;
         comparison->stable_texts[id] = intern(&diff->texts, stable, strlen(stable));
@@ -192,19 +210,22 @@ static void merge_run(struct comparison *comparison, size_t run)
     free(tallies);
 }
 
-static struct diff_row finish_row(const struct diff *diff, const struct tally *tally,
-                                  int64_t *values)
+static void finish_rows(struct comparison *comparison)
 {
-    for (size_t run = 0; run < diff->old_runs + diff->new_runs; run++)
-        values[run] = figure_add(values[run], 0);
-    struct diff_row row = tally->row;
-    row.presence = !tally->in_old ? DIFF_NEW : !tally->in_new ? DIFF_GONE : DIFF_IN_BOTH;
-    row.old = spread_of(values, diff->old_runs);
-    row.new = spread_of(values + diff->old_runs, diff->new_runs);
-    row.change = figure_add(row.new.median, -row.old.median);
-    row.noise = noise_between(&row.old, diff->old_runs, &row.new, diff->new_runs);
-    row.noise = MAX(row.noise, noise_of_sampling(tally->variance));
-    return row;
+    struct diff *diff = comparison->diff;
+    for (size_t i = 0; i < comparison->values.count; i++)
+        comparison->values.items[i] = figure_add(comparison->values.items[i], 0);
+    diff->count = comparison->tallies.count;
+    diff->rows = memory_zeroed(diff->count, sizeof *diff->rows);
+    struct change_rule rule = change_rule_for(diff, diff->count);
+    for (size_t i = 0; i < diff->count; i++) {
+        const struct tally *tally = &comparison->tallies.items[i];
+        struct diff_row *row = &diff->rows[i];
+        *row = tally->row;
+        row->presence = !tally->in_old ? DIFF_NEW : !tally->in_new ? DIFF_GONE : DIFF_IN_BOTH;
+        change_measure(&rule, &comparison->values.items[i * comparison->run_count], tally->variance,
+                       row);
+    }
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -242,11 +263,7 @@ static void compare(struct comparison *comparison)
     add_tally(comparison, (struct diff_row){.name = ""});
     for (size_t run = 0; run < comparison->run_count; run++)
         merge_run(comparison, run);
-    diff->count = comparison->tallies.count;
-    diff->rows = memory_zeroed(diff->count, sizeof *diff->rows);
-    for (size_t i = 0; i < diff->count; i++)
-        diff->rows[i] = finish_row(diff, &comparison->tallies.items[i],
-                                   &comparison->values.items[i * comparison->run_count]);
+    finish_rows(comparison);
     sort_and_link(diff);
     if (comparison->request->by == BY_DETAIL && diff->count == 1)
         diff_warn(diff, memory_format("no span has a detail, so only the whole is compared"));
@@ -299,7 +316,9 @@ static const struct measure *measure_in(const struct comparison *comparison, siz
 bool diff_load(struct diff_side old, struct diff_side new, const struct diff_request *request,
                struct diff *diff, struct error *error)
 {
-    *diff = (struct diff){.old_runs = old.count, .new_runs = new.count};
+    *diff = (struct diff){.old_runs = old.count,
+                          .new_runs = new.count,
+                          .risk = request->risk > 0 ? request->risk : ESTIMATE_RISK};
     struct comparison comparison = {request, diff, .run_count = old.count + new.count};
     comparison.runs = memory_zeroed(comparison.run_count, sizeof *comparison.runs);
     comparison.counters = memory_zeroed(comparison.run_count, sizeof *comparison.counters);
@@ -308,8 +327,11 @@ bool diff_load(struct diff_side old, struct diff_side new, const struct diff_req
     for (size_t run = 0; loaded && run < comparison.run_count; run++)
         loaded = readings_load(run_at(old, new, run), measure_in(&comparison, run), request->by,
                                &comparison.texts, &comparison.runs[run], error);
-    loaded =
-        loaded && check_measure(&comparison, error) && conditions_compare(old, new, diff, error);
+    loaded = loaded && check_measure(&comparison, error) &&
+             conditions_compare(old, new, diff, error) &&
+             matching_count_pairs(old, new, request->is_paired, &diff->pairs, error) &&
+             (request->exact_names || request->by > BY_PATH ||
+              matching_find_renamings(old, new, &comparison.renamings, error));
     if (loaded)
         compare(&comparison);
 
@@ -321,6 +343,7 @@ bool diff_load(struct diff_side old, struct diff_side new, const struct diff_req
     free(comparison.runs);
     intern_free(&comparison.texts);
     free(comparison.stable_texts);
+    renamings_free(&comparison.renamings);
     ARRAY_FREE(&comparison.tallies);
     ARRAY_FREE(&comparison.values);
     map_free(&comparison.tallies_by_key);
@@ -332,6 +355,7 @@ void diff_free(struct diff *diff)
     free(diff->rows);
     free(diff->order);
     intern_free(&diff->prefixes);
+    intern_free(&diff->renamings);
     intern_free(&diff->warnings);
     intern_free(&diff->texts);
     *diff = (struct diff){0};

@@ -3,6 +3,7 @@
 #define ANALYZER_DIFF_DIFF_H
 
 #include "analyzer/base/intern.h"
+#include "analyzer/diff/estimate.h"
 #include "analyzer/diff/statistics.h"
 #include "analyzer/query/cost.h"
 #include "format/error.h"
@@ -19,7 +20,9 @@ struct diff_request {
     enum row_key by;
     /* A measure's name or a counter's, which may come after COUNTER_PREFIX. */
     const char *measure;
-    bool exact_names; /* keep stamps, hashes and checkouts' paths */
+    bool exact_names; /* keep stamps, hashes and checkouts' paths, and programs' names */
+    bool is_paired;   /* the runs took turns, whatever their clocks say */
+    double risk;      /* that an interval misses; 0 for ESTIMATE_RISK */
     const char
         *prefixes; /* directories to strip beside those found, with colons between; or NULL */
 };
@@ -38,10 +41,12 @@ struct diff_row {
     bool measured; /* false for a path without the measure; its figures are 0 */
     struct spread old;
     struct spread new; /* a run that lacks the row counts as 0 */
-    int64_t change;    /* of the median */
-    int64_t noise;     /* a change of up to this much, either way, may be chance */
-    int64_t path_id;   /* by path, its call_tree.id in the last new run; else QUERY_UNKNOWN */
-    uint32_t depth;    /* 0 for the children of row 0 */
+    int64_t change;    /* within pairs if there are any; else of the median */
+    int64_t low, high; /* its confidence interval */
+    struct estimate estimate;
+    int64_t noise;   /* a change of up to this much, either way, may be chance */
+    int64_t path_id; /* by path, its call_tree.id in the last new run; else QUERY_UNKNOWN */
+    uint32_t depth;  /* 0 for the children of row 0 */
     uint32_t parent;
     uint32_t first_child; /* siblings come largest change first */
     uint32_t next_sibling;
@@ -55,8 +60,11 @@ struct diff {
     bool has_heaps; /* the rows are code, and each is of one heap */
     size_t old_runs;
     size_t new_runs;
-    struct intern_table prefixes; /* the directories that were stripped */
-    struct intern_table warnings; /* why the sides may not be comparable; any bytes */
+    size_t pairs;                  /* 0 unless the runs took turns */
+    double risk;                   /* that an interval misses */
+    struct intern_table renamings; /* "A with B", for programs that are taken for one */
+    struct intern_table prefixes;  /* the directories that were stripped */
+    struct intern_table warnings;  /* why the sides may not be comparable; any bytes */
     struct intern_table texts;
 };
 
@@ -68,6 +76,17 @@ void diff_free(struct diff *diff);
 /* Total time, or for code its own bytes; in another tool's profile, its own CPU time or samples.
  * NULL on an error. */
 const char *diff_default_measure(sqlite3 *run, enum row_key by, struct error *error);
+
+static inline int64_t diff_median_change(const struct diff_row *row)
+{
+    return figure_add(row->new.median, -row->old.median);
+}
+
+/* One run a side tells nothing of chance, unless the figure is from samples. */
+static inline bool diff_has_interval(const struct diff *diff, const struct diff_row *row)
+{
+    return row->measured && (diff->old_runs + diff->new_runs > 2 || row->low < row->high);
+}
 
 static inline bool diff_is_noise(const struct diff_row *row)
 {

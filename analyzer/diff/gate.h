@@ -11,11 +11,10 @@ struct gate {
     int64_t least[UNIT_BYTES + 1]; /* by enum figure_unit */
 };
 
-/* All but the first are for a row that grew by more than the limit. */
 enum verdict {
     VERDICT_PASS,
-    VERDICT_SMALL,
-    VERDICT_NOISE,
+    VERDICT_SMALL,        /* it grew by more than the limit, but is below a floor */
+    VERDICT_INCONCLUSIVE, /* the runs allow a growth on either side of the limit */
     VERDICT_FAIL,
     VERDICTS,
 };
@@ -25,6 +24,15 @@ bool gate_parse(const char *limit, const char *floors, struct gate *gate, struct
 
 enum verdict gate_judge(const struct gate *gate, const struct diff *diff,
                         const struct diff_row *row);
+
+enum {
+    GATE_MANY_RUNS = 1000
+};
+
+/* For an inconclusive row: about how many more runs a side would decide it, if its change stays as
+ * it is. GATE_MANY_RUNS stands for any more too. */
+int64_t gate_more_runs(const struct gate *gate, const struct diff *diff,
+                       const struct diff_row *row);
 
 #define GATE_DEFAULT_FLOORS "1%,1ms"
 

@@ -2,11 +2,11 @@
 #include "analyzer/export/job.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/scratch.h"
 #include "analyzer/db/draft.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +15,6 @@
 
 enum {
     STEPS_PER_REPORT = 10000,
-    TREE_DEPTH = 8,
 };
 
 static bool is_standard_output(const struct export_options *options)
@@ -65,15 +64,6 @@ static char *make_hidden_directory(const char *target, struct error *error)
     return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    remove(path);
-    return 0;
-}
-
 static void write_directory(struct export_job *job)
 {
     char *hidden = make_hidden_directory(job->options->target, job->error);
@@ -86,7 +76,7 @@ static void write_directory(struct export_job *job)
     if (job_goes_on(job) && rename(hidden, job->options->target) != 0)
         job_fail_to_write(job);
     if (job->failed)
-        nftw(hidden, remove_entry, TREE_DEPTH, FTW_DEPTH | FTW_PHYS);
+        scratch_remove_tree(hidden);
     free(hidden);
 }
 

@@ -20,13 +20,28 @@ enum verdict finding_verdict(const struct finding *finding, const struct diff_ro
 /* The row's name, or the end of its path in about `width` columns. To be freed. */
 char *finding_label(const struct finding *finding, const struct diff_row *row, size_t width);
 
-/* "+12.5%"; "-" for a growth from nothing. */
+/* "+12.5%", or from a thousandfold on "x1,500"; "-" for a growth from nothing. */
 struct readable readable_growth(const struct diff_row *row);
 
-/* Says on standard error what failed, or that nothing did. False if anything did. */
-bool finding_say_verdict(const struct finding *finding);
+/* "+8.1% to +17.0%", or amounts for a growth from nothing. */
+struct readable readable_bounds(enum figure_unit unit, const struct diff_row *row);
 
-/* What the gate found, as a phrase to be freed. Stores how many rows failed. */
-char *finding_sum_up(const struct finding *finding, size_t *failures);
+/* The same, but empty if the row has no interval. */
+struct readable readable_interval(const struct diff *diff, const struct diff_row *row);
+
+/* "95% interval" */
+struct readable readable_confidence(const struct diff *diff);
+
+/* "about 12 more runs", for an inconclusive row. */
+struct readable readable_more_runs(const struct finding *finding, const struct diff_row *row);
+
+/* The worst of the rows' verdicts, where a small row passes. */
+enum verdict finding_outcome(const struct finding *finding);
+
+/* Says on standard error what failed or is inconclusive, or that nothing is. */
+void finding_say_verdict(const struct finding *finding);
+
+/* What the gate found, as a phrase to be freed. */
+char *finding_sum_up(const struct finding *finding);
 
 #endif

@@ -39,6 +39,15 @@ void progress_show(struct progress *progress, uint64_t done_bytes, uint64_t tota
     fflush(stderr);
 }
 
+void progress_say(struct progress *progress, const char *text)
+{
+    if (!progress->enabled)
+        return;
+    progress_clear(progress);
+    progress->drawn_width = fprintf(stderr, "passtrace: %s %s", progress->verb, text);
+    fflush(stderr);
+}
+
 void progress_clear(struct progress *progress)
 {
     if (progress->drawn_width <= 0)

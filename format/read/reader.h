@@ -192,6 +192,9 @@ enum trace_event_flag {
     TRACE_MAIN_THREAD = 1 << 4, /* thread start */
 };
 
+/* For printf: from the program's name, that of the root span of a thread without its own. */
+#define TRACE_UNNAMED_THREAD "%.200s (thread)"
+
 struct trace_event {
     uint8_t type;    /* enum trace_event_type */
     uint8_t flags;   /* enum trace_event_flag */

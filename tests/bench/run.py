@@ -8,6 +8,7 @@ import browsing
 import building
 import cpu_samples
 import following
+import gating
 import importing
 import processes
 import recording
@@ -33,6 +34,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "redis": serving.production_settings,
     "paused": recording.paused_start,
     "passes": building.with_passes,
+    "gate": gating.on_a_busy_machine,
     "json": importing.big_json,
     "directory": importing.clang_directory,
     "scale": scale.scale,

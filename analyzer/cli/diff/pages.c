@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* They keep a page within the 65,536 characters of a comment on GitHub. */
 enum {
@@ -19,7 +20,7 @@ struct page {
     int64_t hidden;
 };
 
-/* Failures are shown beyond the limit. */
+/* Rows that fail or may fail are shown beyond the limit. */
 static struct page choose_rows(const struct finding *finding)
 {
     const struct diff *diff = &finding->diff;
@@ -27,9 +28,9 @@ static struct page choose_rows(const struct finding *finding)
     ARRAY_PUSH(&page.rows, &diff->rows[0]);
     for (size_t i = 0; i + 1 < diff->count; i++) {
         const struct diff_row *row = &diff->rows[diff->order[i]];
-        if (row->change == 0)
-            break;
-        const bool fails = finding_verdict(finding, row) == VERDICT_FAIL;
+        const bool fails = finding_verdict(finding, row) >= VERDICT_INCONCLUSIVE;
+        if (row->change == 0 && !fails)
+            continue;
         if (finding->limit == 0 ||
             page.rows.count <= finding->limit + (fails ? MOST_FURTHER_FAILURES : 0))
             ARRAY_PUSH(&page.rows, row);
@@ -44,6 +45,8 @@ static const char *note_on(const struct finding *finding, const struct diff_row 
     const enum verdict verdict = finding_verdict(finding, row);
     if (verdict == VERDICT_FAIL)
         return "FAIL";
+    if (verdict == VERDICT_INCONCLUSIVE)
+        return "inconclusive";
     if (verdict == VERDICT_SMALL)
         return "small";
     return row->change != 0 && diff_is_noise(row) ? "noise" : "";
@@ -52,6 +55,7 @@ static const char *note_on(const struct finding *finding, const struct diff_row 
 struct cells {
     struct readable change;
     struct readable growth;
+    struct readable interval;
     struct readable medians[2];
     struct readable spreads[2]; /* empty for a single run */
 };
@@ -70,6 +74,7 @@ static struct cells cells_of(const struct diff *diff, const struct diff_row *row
     const char *sign = utf8 ? "\u00b1" : "~";
     struct cells cells = {
         .growth = readable_growth(row),
+        .interval = readable_interval(diff, row),
         .medians = {readable_in(diff->unit,
                                 row->presence == DIFF_NEW ? QUERY_UNKNOWN : row->old.median),
                     readable_in(diff->unit,
@@ -90,50 +95,86 @@ static void end_title(const struct finding *finding)
     const struct diff *diff = &finding->diff;
     if (diff->unit == UNIT_NANOSECONDS && !strstr(finding->measure, "time"))
         fputs(" time", stdout);
-    if (diff->old_runs + diff->new_runs > 2)
+    if (diff->pairs > 0)
+        printf(", medians and changes within %zu pairs of runs", diff->pairs);
+    else if (diff->old_runs + diff->new_runs > 2)
         printf(", medians of %zu old and %zu new runs", diff->old_runs, diff->new_runs);
     putchar('\n');
 }
 
-static size_t print_cells(const struct diff *diff, const struct cells *cells, const char *note)
+/* Of the columns that not every table has; 0 for none. */
+struct widths {
+    int interval;
+    int note;
+    bool has_spreads;
+};
+
+static struct widths widths_of(const struct finding *finding, const struct page *page,
+                               const struct console *console)
+{
+    enum {
+        ROOM_FOR_SPREADS = 110
+    };
+    const struct diff *diff = &finding->diff;
+    const bool has_notes = finding->gate || diff->old_runs + diff->new_runs > 2;
+    struct widths widths = {.note = has_notes ? (int)strlen("noise") : 0,
+                            .has_spreads = !console->cuts || console->width >= ROOM_FOR_SPREADS};
+    for (size_t i = 0; i < page->rows.count; i++) {
+        const struct diff_row *row = page->rows.items[i];
+        widths.interval = MAX(widths.interval, (int)strlen(readable_interval(diff, row).text));
+        if (has_notes)
+            widths.note = MAX(widths.note, (int)strlen(note_on(finding, row)));
+    }
+    if (widths.interval > 0)
+        widths.interval = MAX(widths.interval, (int)strlen(readable_confidence(diff).text));
+    return widths;
+}
+
+static size_t print_cells(const struct diff *diff, const struct cells *cells, const char *note,
+                          struct widths widths)
 {
     enum {
         SPREAD_WIDTH = 5
     };
     int column = printf("%9s %7s", cells->change.text, cells->growth.text);
+    if (widths.interval > 0)
+        column += printf("  %*s", widths.interval, cells->interval.text);
     for (int side = 0; side < 2; side++) {
         column += printf(" %9s", cells->medians[side].text);
-        if ((side ? diff->new_runs : diff->old_runs) == 1)
+        if (!widths.has_spreads || (side ? diff->new_runs : diff->old_runs) == 1)
             continue;
         const char *spread = cells->spreads[side].text;
         printf(" %s%*s", spread, SPREAD_WIDTH - (int)text_width(spread), "");
         column += 1 + SPREAD_WIDTH;
     }
-    return (size_t)column + (size_t)(note ? printf("  %-5s  ", note) : printf("  "));
+    return (size_t)column +
+           (size_t)(widths.note ? printf("  %-*s  ", widths.note, note) : printf("  "));
 }
 
 void finding_print_table(const struct finding *finding)
 {
     const struct diff *diff = &finding->diff;
     const struct console console = console_detect();
-    const bool has_notes = finding->gate || diff->old_runs + diff->new_runs > 2;
+    struct page page = choose_rows(finding);
+    const struct widths widths = widths_of(finding, &page, &console);
     text_print(stdout, finding->measure);
     end_title(finding);
     console_style(&console, STYLE_HEADING);
-    print_cells(diff, &(struct cells){{"change"}, {""}, .medians = {{"old"}, {"new"}}},
-                has_notes ? "" : NULL);
+    print_cells(
+        diff,
+        &(struct cells){{"change"}, {""}, readable_confidence(diff), .medians = {{"old"}, {"new"}}},
+        "", widths);
     fputs(row_key_heading(finding->by), stdout);
     console_style(&console, STYLE_PLAIN);
     putchar('\n');
 
-    struct page page = choose_rows(finding);
     for (size_t i = 0; i < page.rows.count; i++) {
         const struct diff_row *row = page.rows.items[i];
         const struct cells cells = cells_of(diff, row, console.utf8);
         const char *note = note_on(finding, row);
-        if (*note)
+        if (*note && finding_verdict(finding, row) != VERDICT_INCONCLUSIVE)
             console_style(&console, strcmp(note, "FAIL") == 0 ? STYLE_ALERT : STYLE_FAINT);
-        const size_t column = print_cells(diff, &cells, has_notes ? note : NULL);
+        const size_t column = print_cells(diff, &cells, note, widths);
         const size_t room = console.width > column ? console.width - column : 0;
         char *label = finding_label(finding, row, console.cuts ? room : SIZE_MAX);
         if (finding->by == BY_FILE) {
@@ -172,8 +213,13 @@ static void print_markdown_row(const struct finding *finding, const struct diff_
         printf(" | %s%s%s", cells.medians[side].text, *cells.spreads[side].text ? " " : "",
                cells.spreads[side].text);
     const char *note = note_on(finding, row);
-    printf(" | %s | %s | %s |\n", cells.change.text, cells.growth.text,
-           strcmp(note, "FAIL") == 0 ? "**FAIL**" : note);
+    printf(" | %s | %s", cells.change.text, cells.growth.text);
+    if (*cells.interval.text)
+        printf(" (%s)", cells.interval.text);
+    printf(" | %s", strcmp(note, "FAIL") == 0 ? "**FAIL**" : note);
+    if (finding_verdict(finding, row) == VERDICT_INCONCLUSIVE)
+        printf(": %s", readable_more_runs(finding, row).text);
+    puts(" |");
 }
 
 void finding_print_markdown(const struct finding *finding)
@@ -183,13 +229,17 @@ void finding_print_markdown(const struct finding *finding)
     quote_markdown(stdout, finding->measure, MARKDOWN_NAME_SIZE);
     end_title(finding);
     if (finding->gate) {
-        size_t failures;
-        char *phrase = finding_sum_up(finding, &failures);
-        printf("\n**%s:** %s.\n", failures ? "Failed" : "Passed", phrase);
+        static const char *const words[] = {[VERDICT_PASS] = "Passed",
+                                            [VERDICT_INCONCLUSIVE] = "Inconclusive",
+                                            [VERDICT_FAIL] = "Failed"};
+        char *phrase = finding_sum_up(finding);
+        printf("\n**%s:** %s.\n", words[finding_outcome(finding)], phrase);
         free(phrase);
     }
-    printf("\n| %s | old | new | change | %% | |\n|:--|--:|--:|--:|--:|:--|\n",
-           row_key_heading(finding->by));
+    printf("\n| %s | old | new | change | %%", row_key_heading(finding->by));
+    if (diff_has_interval(diff, diff->rows))
+        printf(" (%s)", readable_confidence(diff).text);
+    puts(" | |\n|:--|--:|--:|--:|--:|:--|");
     struct page page = choose_rows(finding);
     for (size_t i = 0; i < page.rows.count; i++)
         print_markdown_row(finding, page.rows.items[i]);

@@ -39,27 +39,51 @@ static const char *status_of(const struct diff_row *row)
     return row->change > 0 ? "grew" : "shrank";
 }
 
+static void put_percent(struct table *table, const struct diff_row *row, int64_t change)
+{
+    table_real(table, row->old.median != 0 && change != QUERY_UNKNOWN
+                          ? round(1e4 * (double)change / fabs((double)row->old.median)) / 100
+                          : (double)NAN);
+}
+
+static void put_interval(struct table *table, const struct finding *finding,
+                         const struct diff_row *row)
+{
+    const struct diff *diff = &finding->diff;
+    const bool known = diff_has_interval(diff, row);
+    const int64_t changes[] = {row->change, known ? row->low : QUERY_UNKNOWN,
+                               known ? row->high : QUERY_UNKNOWN};
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        table_figure(table, changes[i]);
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        put_percent(table, row, changes[i]);
+    table_real(table, known ? round(1e4 * (1 - diff->risk)) / 100 : (double)NAN);
+    table_integer(table, (int64_t)diff->pairs);
+    table_figure(table, finding_verdict(finding, row) == VERDICT_INCONCLUSIVE
+                            ? gate_more_runs(finding->gate, diff, row)
+                            : QUERY_UNKNOWN);
+}
+
 static void put_row(struct table *table, const struct finding *finding, const struct diff_row *row)
 {
     static const char *const verdicts[] = {[VERDICT_PASS] = "pass",
                                            [VERDICT_SMALL] = "small",
-                                           [VERDICT_NOISE] = "noise",
+                                           [VERDICT_INCONCLUSIVE] = "inconclusive",
                                            [VERDICT_FAIL] = "fail"};
     const struct diff *diff = &finding->diff;
     put_key(table, finding, row);
     table_text(table, finding->measure);
     table_integer(table, row->old.median);
     table_integer(table, row->new.median);
-    table_integer(table, row->change);
-    table_real(table, row->old.median
-                          ? round(1e4 * (double)row->change / fabs((double)row->old.median)) / 100
-                          : (double)NAN);
+    table_integer(table, diff_median_change(row));
+    put_percent(table, row, diff_median_change(row));
     table_text(table, status_of(row));
     table_text(table, finding->gate ? verdicts[finding_verdict(finding, row)] : NULL);
     table_figure(table, diff->old_runs + diff->new_runs > 2 || row->noise > 0 ? row->noise
                                                                               : QUERY_UNKNOWN);
     put_spread(table, &row->old, diff->old_runs, diff->rows[0].old.median);
     put_spread(table, &row->new, diff->new_runs, diff->rows[0].new.median);
+    put_interval(table, finding, row);
 }
 
 static struct table *begin(enum row_key by, enum table_format format)
@@ -73,10 +97,12 @@ static struct table *begin(enum row_key by, enum table_format format)
         [BY_STACK] = {"stack", "heap"},
         [BY_FILE] = {"file"},
     };
-    static const char *const figures[] = {"measure", "old",      "new",       "change",  "percent",
-                                          "status",  "gate",     "noise",     "old_min", "old_max",
-                                          "old_iqr", "old_runs", "old_whole", "new_min", "new_max",
-                                          "new_iqr", "new_runs", "new_whole"};
+    static const char *const figures[] = {
+        "measure",    "old",     "new",      "change",           "percent",     "status",
+        "gate",       "noise",   "old_min",  "old_max",          "old_iqr",     "old_runs",
+        "old_whole",  "new_min", "new_max",  "new_iqr",          "new_runs",    "new_whole",
+        "estimate",   "low",     "high",     "estimate_percent", "low_percent", "high_percent",
+        "confidence", "pairs",   "more_runs"};
     const char *columns[COUNT_OF(keys[0]) + COUNT_OF(figures)];
     size_t count = 0;
     for (; keys[by][count]; count++)
@@ -96,7 +122,7 @@ void findings_print_rows(const struct finding *findings, size_t count, enum tabl
             /* Every parent_id names a row. */
             if ((row->measured || row->first_child) &&
                 (printed++ < finding->limit || finding->limit == 0 ||
-                 finding_verdict(finding, row) == VERDICT_FAIL))
+                 finding_verdict(finding, row) >= VERDICT_INCONCLUSIVE))
                 put_row(table, finding, row);
         }
     }

@@ -52,6 +52,8 @@ int child_start(struct child *child, char *const *words)
     if (child->pid == 0) {
         signal(SIGCHLD, child->inherited_sigchld);
         sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
+        if (child->descriptors)
+            setrlimit(RLIMIT_NOFILE, child->descriptors);
         execvp(words[0], words);
         failure = errno;
         TEMP_FAILURE_RETRY(write(failure_pipe[1], &failure, sizeof failure));

@@ -4,9 +4,11 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 struct child {
+    const struct rlimit *descriptors; /* the limit to start it with; NULL for ours */
     pid_t pid;
     bool ended;
     int wait_status;      /* once ended */

@@ -49,7 +49,7 @@ static uint32_t root_name(struct lane_context *context, const struct thread_fact
     if (*name != '\0' && strncmp(name, program, KERNEL_NAME_SIZE) != 0)
         return thread->name;
     char text[MAX_THREAD_NAME];
-    snprintf(text, sizeof text, "%.200s (thread)", program);
+    snprintf(text, sizeof text, TRACE_UNNAMED_THREAD, program);
     return texts_number(&context->texts, text, strlen(text));
 }
 

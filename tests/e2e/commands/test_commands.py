@@ -15,7 +15,8 @@ import harness
 
 COMPILE = ["b compile\tmain.ml", "b parse\ta.ml", "a 1000", "e", "b parse\tb.ml", "a 24", "e",
            "b type", "a 4096", "e", "e"]
-COMMANDS = ["record", "ctl", "report", "top", "diff", "tui", "sql", "import", "export", "symbolize",
+COMMANDS = ["record", "ctl", "report", "top", "diff", "compare", "tui", "sql", "import", "export",
+            "symbolize",
             "demangle", "disasm", "check", "dump", "recover"]
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
 MS = 1_000_000

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import random
 import statistics
 
@@ -166,12 +167,14 @@ class Gate(DiffCase):
 
     def test_noise(self):
         runs = {
-            "noisy": ([80, 100, 120, 90, 140], [85, 130, 120, 100, 150], "noise"),
+            "noisy": ([80, 100, 120, 90, 140], [85, 130, 120, 100, 150], "inconclusive"),
             "steady": ([99, 100, 101, 100, 102], [119, 120, 121, 120, 122], "fail"),
             "one slow new run": ([100] * 5, [100, 100, 900, 100, 100], "pass"),
             "one slow old run": ([900, 100, 101, 99, 100], [120] * 5, "fail"),
-            "wide but apart": ([90, 95, 100, 105, 110], [111, 115, 120, 125, 130], "fail"),
-            "wide and touching": ([90, 95, 100, 105, 110], [110, 115, 120, 125, 130], "noise"),
+            "wide but apart": ([90, 95, 100, 105, 110], [111, 115, 120, 125, 130],
+                               "inconclusive"),
+            "wide and far": ([90, 95, 100, 105, 110], [131, 135, 140, 145, 150], "fail"),
+            "down or up": ([70, 85, 100, 115, 130], [70, 85, 100, 115, 130], "inconclusive"),
         }
         for index, name in enumerate(["old", "new"]):
             self.side(name, *([(row, runs[row][index][run]) for row in runs] for run in range(5)))
@@ -208,6 +211,50 @@ class Gate(DiffCase):
                                  [median, min(values), max(values), high - low])
                 noise += 4 * (high - low) / len(values) ** 0.5
             self.assertAlmostEqual(row["noise"], noise, delta=1)
+
+
+class Pairs(DiffCase):
+    SPEEDS = [100, 250, 140, 300, 110, 190, 280, 120, 220, 160]
+
+    def turns(self, ratios, gap=0):
+        """The new side starts `gap` seconds late."""
+        for run, (speed, ratio) in enumerate(zip(self.SPEEDS, ratios), 1):
+            for side, time, start in ("old", speed, 0), ("new", speed * ratio, gap + (-1) ** run):
+                directory = self.tmp / side / f"run-{run}"
+                directory.mkdir(parents=True, exist_ok=True)
+                (directory / "a.json").write_text(json.dumps({
+                    "traceEvents": list(events([("sort", time)])),
+                    "beginningOfTime": (1_700_000_000 + 10 * run + start) * 10**6}))
+
+    def test_pairs_see_through_a_busy_machine(self):
+        ratios = [1.2, 1.18, 1.25, 0.7, 1.21, 1.16, 1.22, 2.5, 1.19, 1.23]
+        self.turns(ratios)
+        [row] = json.loads(self.diff("--fail-over", "10%", "-f", "json", status=1).stdout)
+        middle = sorted(map(math.log, ratios))[2:-2]
+        error = statistics.stdev(middle + 2 * [middle[0], middle[-1]]) * (9 / (6 * 5)) ** 0.5
+        for column, t in ("low", -2.571), ("estimate", 0), ("high", 2.571):
+            self.assertAlmostEqual(row[column + "_percent"],
+                                   100 * math.expm1(statistics.mean(middle) + t * error),
+                                   delta=0.01)
+        self.assertEqual((row["pairs"], row["change"]), (10, row["new"] - row["old"]))
+
+        self.turns(ratios, gap=1000)
+        self.assertEqual(self.changes("pairs", "gate", options=("--fail-over", "10%")),
+                         [(0, "inconclusive")])
+        self.diff("--fail-over", "10%", "--paired", status=1)
+
+    def test_inconclusive_is_not_passed(self):
+        self.turns([1.0, 1.3, 1.05, 1.25, 1.15])
+        result = self.diff("--fail-over", "10%", "-f", "markdown", "--fail-inconclusive", status=1)
+        self.assertIn("**Inconclusive:**", result.stdout)
+        self.assertRegex(result.stderr, r"unsure of sort: .*; about \d+ more runs a side")
+        result = self.diff("--fail-over", "10%")
+        self.assertIn("inconclusive on total", result.stderr)
+        self.assertNotIn("passed", result.stderr)
+
+    def test_a_huge_growth_is_a_factor(self):
+        self.sides([("a", 0.001)], [("a", 1.5)])
+        self.assertIn(" x1,500 ", self.diff().stdout)
 
 
 class Names(DiffCase):

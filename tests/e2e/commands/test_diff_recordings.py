@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 
 import harness
@@ -114,8 +115,41 @@ class Unmodified(harness.TestCase):
             "PATH": f"{PASSTRACE.parent}:{os.environ['PATH']}",
             "OLD": "./before", "NEW": "./after", "SOURCE": "unused"})
         comment = (self.tmp / "diff.md").read_text()
-        self.assertEqual(comment.count("medians of 5 old and 5 new runs"), 3)
+        self.assertEqual(comment.count("pairs of runs"), 3)
         self.assertRegex(comment, r"(?m)^\| `typing` .* \*\*FAIL\*\* \|$")
+
+    def test_the_first_examples_compare_programs_of_different_names(self):
+        blocks = (harness.ROOT / "docs/diff.md").read_text().split("```sh\n")[1:3]
+        (self.tmp / "big.src").write_text(curry_source(2, 10))
+        for name in "old-compiler", "new-compiler":
+            shutil.copy(CURRY, self.tmp / name)
+        for block, options in zip(blocks, ("--budget 0s", "")):
+            # Times depend on the load; calls do not.
+            script = f"{block.split('```')[0].strip()} --on calls -f json {options} >rows"
+            result = self.run_command("sh", "-ec", script,
+                                      env={"PATH": f"{PASSTRACE.parent}:{os.environ['PATH']}",
+                                           "LD_LIBRARY_PATH": harness.BUILD / "lib"})
+            rows = json.loads((self.tmp / "rows").read_text())
+            statuses = {row["name"]: row["status"] for row in rows}
+            self.assertEqual((statuses["new-compiler"], set(statuses.values())), ("same", {"same"}))
+            self.assertIn("the program old-compiler with new-compiler", result.stderr)
+        self.passtrace("diff", "old", "new", "--on", "calls", "--fail-over", "0%", "--exact-names",
+                       status=1)
+
+    def test_a_probe_hides_no_spike(self):
+        (self.tmp / "a.c").write_text(
+            "#include <passtrace.h>\n#include <stdlib.h>\n"
+            "void probe(passtrace_heap_sample *sample, void *_) { sample->heap_bytes = 5000; }\n"
+            "int main(void) { passtrace_start(0); passtrace_profile_probe(probe, 0);\n"
+            '  passtrace_pass_begin(PASSTRACE_NAME("calm"), 0); passtrace_pass_end();\n'
+            '  passtrace_pass_begin(PASSTRACE_NAME("spike"), 0);\n'
+            "  void *volatile p = malloc(1 << 20); free(p); passtrace_pass_end(); }\n")
+        self.run_command("cc", "-w", "a.c", f"-I{harness.ROOT}/writer", f"-L{harness.BUILD}/lib",
+                         f"-Wl,-rpath,{harness.BUILD}/lib", "-lpasstrace", "-o", "a")
+        self.passtrace("record", "--alloc", "counts", "-o", "t", "--", "./a")
+        rows = json.loads(self.passtrace("diff", "t", "t", "--on", "peak-heap", "-fjson").stdout)
+        peaks = {row["name"]: row["new"] for row in rows}
+        self.assertEqual((peaks["calm"], peaks["spike"]), (5000, 1 << 20))
 
     def test_a_run_that_died(self):
         self.passtrace("record", "--alloc", "off", "-o", "old", "sh", "-c", ":")

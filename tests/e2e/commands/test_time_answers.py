@@ -55,8 +55,9 @@ class Samples(harness.TestCase):
 
     def test_the_gate_allows_for_sampling_error(self):
         """Four standard deviations of the difference of two counts are 4 * sqrt(old + new)."""
-        for old, new, verdict in ((2, 9, "noise"), (100, 150, "noise"), (100, 170, "fail"),
-                                  (1000, 1150, "noise"), (1000, 1200, "fail")):
+        for old, new, verdict in ((2, 9, "inconclusive"), (100, 150, "inconclusive"),
+                                  (100, 170, "fail"), (1000, 1150, "inconclusive"),
+                                  (1000, 1200, "fail")):
             with self.subTest(old=old, new=new):
                 rows = json.loads(self.passtrace(
                     "diff", self.write("old.folded", hot=old, rest=100000),

@@ -78,7 +78,7 @@ class DiffView(TuiCase):
         self.browse("--base", "old", "new")
         self.expect_changes("mi", [("+1.00 KiB", "~+5.0%", "parse")])
         self.terminal.expect("20.0 KiB → 21.0 KiB", "medians of 3 and 3 runs", "may be chance",
-                             "Old: 3 runs from 10.0 KiB to 90.0 KiB")
+                             "% to +", "Old: 3 runs from 10.0 KiB to 90.0 KiB")
 
     def test_a_side_without_the_measure_is_named_and_warnings_show(self):
         self.record("b parse\nk\n", status=-signal.SIGKILL)

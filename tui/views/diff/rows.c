@@ -12,6 +12,8 @@ enum {
     SLOT_OLD,
     SLOT_NEW,
     SLOT_NOISE,
+    SLOT_LOW,
+    SLOT_HIGH,
     SLOT_UNIT,
     SLOT_COUNT,
 };
@@ -60,6 +62,13 @@ static struct readable format_growth(const struct item *item, int64_t value)
     return diff_growth(item->row);
 }
 
+static struct readable format_interval(const struct item *item, int64_t value)
+{
+    return value == QUERY_UNKNOWN
+               ? (struct readable){"-"}
+               : readable_bounds((enum figure_unit)item->values[SLOT_UNIT], item->row);
+}
+
 static int64_t growth_rank(const struct diff_row *row)
 {
     const double highest = 1e18;
@@ -79,6 +88,8 @@ static void fill_values(int64_t *values, const struct diff *diff, const struct d
     values[SLOT_OLD] = known && row->presence != DIFF_NEW ? row->old.median : QUERY_UNKNOWN;
     values[SLOT_NEW] = known && row->presence != DIFF_GONE ? row->new.median : QUERY_UNKNOWN;
     values[SLOT_NOISE] = known && has_repeats(diff) ? row->noise : QUERY_UNKNOWN;
+    values[SLOT_LOW] = diff_has_interval(diff, row) ? row->low : QUERY_UNKNOWN;
+    values[SLOT_HIGH] = diff_has_interval(diff, row) ? row->high : QUERY_UNKNOWN;
     values[SLOT_UNIT] = diff->unit;
 }
 
@@ -105,6 +116,9 @@ int64_t *diff_fill_list(struct list *list, const struct diff *diff, bool is_tree
     list_add_column(list, (struct column){"old", SLOT_OLD, .unit = diff->unit});
     list_add_column(list, (struct column){"new", SLOT_NEW, .unit = diff->unit});
     list_add_column(list, (struct column){"noise", SLOT_NOISE, .unit = diff->unit});
+    list_add_column(list,
+                    (struct column){"interval", SLOT_LOW, diff->unit, .format = format_interval,
+                                    .width = sizeof "-10.0% to +10.0%" - 1});
     list_arrange(list);
     return values;
 }
@@ -142,13 +156,14 @@ void diff_print_notes(FILE *out, const struct diff *diff, const struct diff_row 
         fprintf(out, "A change of up to %s may be chance.\n",
                 readable_in(diff->unit, row->noise).text);
     print_each(out, "Warning: ", &diff->warnings);
+    print_each(out, "Comparing the program ", &diff->renamings);
     print_each(out, "Names are compared without the prefix ", &diff->prefixes);
 }
 
 void diff_save_csv(const struct list *list, FILE *out)
 {
-    static const char *const headings[] = {"depth", "name",   "detail", "old",
-                                           "new",   "change", "noise",  "present"};
+    static const char *const headings[] = {"depth",  "name",  "detail",  "old", "new",
+                                           "change", "noise", "present", "low", "high"};
     static const char *const presences[] = {
         [DIFF_IN_BOTH] = "both", [DIFF_NEW] = "new", [DIFF_GONE] = "gone"};
     static const int slots[] = {SLOT_OLD, SLOT_NEW, SLOT_CHANGE, SLOT_NOISE};
@@ -162,6 +177,8 @@ void diff_save_csv(const struct list *list, FILE *out)
         for (size_t slot = 0; slot < COUNT_OF(slots); slot++)
             table_figure(table, item->values[slots[slot]]);
         table_text(table, presences[row->presence]);
+        table_figure(table, item->values[SLOT_LOW]);
+        table_figure(table, item->values[SLOT_HIGH]);
     }
     table_end(table);
 }

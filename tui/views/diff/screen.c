@@ -21,7 +21,9 @@ static void draw_summary(const struct app *app, const struct diff *diff, struct 
     draw_text(&pen, diff_is_noise(diff->rows) ? STYLE_PLAIN : diff_text_style(diff->rows), text);
     free(text);
     if (diff->old_runs + diff->new_runs > 2) {
-        text = memory_format("  medians of %zu and %zu runs", diff->old_runs, diff->new_runs);
+        text = diff->pairs > 0
+                   ? memory_format("  %zu pairs of runs", diff->pairs)
+                   : memory_format("  medians of %zu and %zu runs", diff->old_runs, diff->new_runs);
         draw_text(&pen, STYLE_PLAIN, text);
         free(text);
     }

@@ -14,5 +14,8 @@ SELECT
     FROM _track WHERE id = r.track))
     AS retained_heap, -- Bytes in use after the pass; never add it up.
   accumulates, -- 1 if it is printed in one row with its latest sibling of that name.
-  recursion -- 1 inside a span of the same name, 2 if of the same detail too; else 0.
+  recursion, -- 1 inside a span of the same name, 2 if of the same detail too; else 0.
+  coalesce((SELECT CASE WHEN has_allocations THEN max(r.seen_peak, coalesce(r.abs_top_heap, 0)) END
+    FROM _track WHERE id = r.track), r.abs_top_heap)
+    AS peak_heap -- `abs_top_heap`, or the mark of recorded allocations if that is higher.
 FROM _work r WHERE NOT is_task;
