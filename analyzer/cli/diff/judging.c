@@ -9,10 +9,7 @@
 
 enum {
     DEFAULT_LIMIT = 20,
-    FORMAT_MARKDOWN = TABLE_JSON + 1,
 };
-
-const char *const judging_formats[] = {"table", "csv", "json", "markdown", NULL};
 
 struct judging judging_defaults(void)
 {
@@ -150,12 +147,15 @@ int judging_report(const struct judging *judging)
     if (is_for_programs(judging)) {
         findings_print_rows(findings, count, (enum table_format)judging->format);
     } else {
+        if (judging->format == TABLE_MARKDOWN)
+            markdown_page_begin();
         inputs_print_selection();
+        markdown_page_end();
         for (size_t i = 0; i < count; i++) {
             if (i > 0)
                 putchar('\n');
-            (judging->format == FORMAT_MARKDOWN ? finding_print_markdown
-                                                : finding_print_table)(&findings[i]);
+            (judging->format == TABLE_MARKDOWN ? finding_print_markdown
+                                               : finding_print_table)(&findings[i]);
         }
     }
     command_flush();

@@ -4,6 +4,7 @@
 
 #include "analyzer/frontend/diff_verdict.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/frontend/tables/output.h"
 
 enum side {
     OLD,
@@ -27,8 +28,6 @@ struct judging {
     ARRAY(struct finding) findings; /* of the last look, one for each measure */
 };
 
-extern const char *const judging_formats[];
-
 /* clang-format off */
 #define JUDGING_OPTIONS(judging) \
     {"by", 'b', .choice = &(judging).by, .choices = row_key_names, \
@@ -50,7 +49,7 @@ extern const char *const judging_formats[];
              "programs of different names apart"}, \
     {"limit", 'n', "N", .number = &(judging).limit, \
      .help = "show N rows, and those that fail; 0 for all (default: 20 for people; else all)"}, \
-    {"format", 'f', .choice = &(judging).format, .choices = judging_formats, \
+    {"format", 'f', .choice = &(judging).format, .choices = format_option(NULL).choices, \
      .help = "for people (default), for programs, or for a pull request's comment"}
 /* clang-format on */
 

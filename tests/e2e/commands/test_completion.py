@@ -36,6 +36,7 @@ class Completion(harness.TestCase):
             (["diff", "--on", "lea"], ["leaked", "leaks"]),
             (["export", "--value", "w"], ["wait"]),
             (["diff", "--on", "total,leaks,lea"], ["total,leaks,leaked"]),
+            (["compare", "--on", "cpu,self-w"], ["cpu,self-wait"]),
             (["export", "--to", "s"], ["svg"]),
             (["export", "--base", ""], ["FILES"]),
             (["top", "--process", ""], []),

@@ -48,6 +48,9 @@ class Markdown(exporting.Case):
     def test_headings_and_the_lines_around_tables_stay_text(self):
         source = self.write_events([span("a", 0, 1)], "``` <b> @name.json")
         self.assertIn(source, self.page("report", source).find("pre/code").text)
+        page = self.passtrace("diff", source, source, "--hide", "<b>@name", "-f", "markdown").stdout
+        self.assertIn("<pre><code>Selection: --hide '&lt;b&gt;@name'\n</code>",
+                      self.run_command("cmark-gfm", input=page).stdout)
         query = "SELECT " + ", ".join(f'1 AS "{name}"' for name in NAMES)
         self.assertEqual(cells(self.page("sql", source, query).find(".//thead/tr")),
                          list(NAMES.values()))
