@@ -152,7 +152,7 @@ static const struct rule rules[] = {
      UPDATE("_span") "parent_id = c.parent_id, previous = c.previous,"
      " last_child = c.last_child, path = c.path, ts = c.ts, dur = extent,"
      " child_dur = coalesce(extent - self_dur, 0),"
-     " shape = shape & ~(0xfffffff << 5 | ends_later) | depth << 5, alloc_bytes = bytes,"
+     " shape = shape & ~(0xfffffff << 5 | ends_later) | (depth << 5), alloc_bytes = bytes,"
      " child_alloc_bytes = bytes - self_bytes,"
      " alloc_count = count"
      " FROM _chosen_span c WHERE c.id = r.id"}},

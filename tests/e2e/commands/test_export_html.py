@@ -164,9 +164,16 @@ class Page(exporting.Case):
 
 
 class Data(exporting.Case):
+    def data(self, source, *options):
+        page = self.export(source, "html", "-o", "-", *options).stdout
+        return json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
+
     def test_every_kind_of_profile_gives_a_page(self):
         for source in exporting.TEXT_PROFILES:
             with self.subTest(source.name):
-                page = self.export(source, "html", "-o", "-").stdout
-                data = json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
-                self.assertTrue(data["sheets"][0]["rows"])
+                self.assertTrue(self.data(source)["sheets"][0]["rows"])
+
+    def test_selected_passes_keep_their_nesting_in_the_timeline(self):
+        data = self.data(self.record_compiler("c.passtrace"), "--in", "compile")
+        rows = {data["texts"][name]: row for row, _, _, name, _ in data["lanes"][0]["items"]}
+        self.assertEqual((rows["compile"], rows["typing"]), (0, 1))
