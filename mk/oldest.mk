@@ -1,12 +1,13 @@
 # `make test-oldest` builds with the oldest compiler and libraries that docs/install.md names, from
-# conda-forge, and runs the tests that depend on them. `OLDEST_E2E='*'` runs every one.
+# conda-forge, and runs the tests that depend on them. OLDEST_E2E picks others.
 
 OLDEST := $(abspath $(BUILD))/oldest
 OLDEST_TOOLS := gcc_linux-64=11.2 sysroot_linux-64=2.34 gxx_linux-64=11.2 zstd=1.4.8 sqlite=3.34.0 \
 	xxhash=0.8.1 zlib
 # Without their dependencies, since this elfutils asks for a newer SQLite, for its server alone.
 OLDEST_LIBRARIES := elfutils=0.186 libedit=3.1.20191231 ncurses=6.2 yajl
-OLDEST_E2E ?= build_commands build_report code_names commands format merge migrations odd_control_flow \
+# Not `merge`, which wants a build id in every library that a sample may fall into.
+OLDEST_E2E ?= build_commands build_report code_names commands format migrations odd_control_flow \
 	selection sql stored unwinding
 
 # cmocka and libiberty are Debian's, the latter with its headers where other systems have them.
