@@ -149,6 +149,12 @@ class Musl(HostCase):
         optional = r"^AnnotateIgnoreWrites|@GLIBC|^_ITM_|^ZSTD_trace_|^_r_debug$|^_dl_"
         self.assertEqual([name for _, name in imports if not re.search(optional, name)], [])
 
+    def test_the_compressor_does_not_use_the_hosts_malloc(self):
+        library = harness.BUILD / "lib/libpasstrace.a"
+        imports = self.run_command("nm", "-u", library).stdout.split()
+        self.assertIn("mmap", imports)
+        self.assertEqual({"malloc", "ZSTD_compress2"} & set(imports), set())
+
     def test_the_compressor_is_not_exported(self):
         exports = self.run_command("nm", "-D", "--defined-only", PRELOAD).stdout
         self.assertIn(" malloc\n", exports)
