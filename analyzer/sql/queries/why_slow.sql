@@ -21,16 +21,20 @@ part AS (
 spent AS (
   SELECT s.* FROM (SELECT DISTINCT utid FROM part) t CROSS JOIN root CROSS JOIN sample s
   WHERE s.utid = t.utid AND s.ts BETWEEN root.ts AND root.ts + root.dur
-    AND span_id IN (SELECT id FROM part)
+    AND span_id IN (SELECT id FROM part) AND (state = 'running' OR s.dur >= root.dur / 100)
   LIMIT -1 OFFSET 0),
+-- Naming a stack is slow, and rare ones add up to little.
+hot AS (
+  SELECT min(ts) AS ts, sum(dur) AS dur, utid, stack_id FROM spent WHERE state = 'running'
+  GROUP BY utid, stack_id ORDER BY 2 DESC LIMIT 200),
 step(ts, place, dur, utid, what, is_kept) AS (
   SELECT ts, iif(id IN (SELECT id FROM root), -1, depth), dur, utid, name || coalesce(
            ' ' || (SELECT group_concat(substr(key, instr(key, '.') + 1) || '=' || display_value, ' ')
                    FROM args WHERE arg_set_id = part.arg_set_id), ''), id IN linked
-  FROM part
+  FROM part WHERE id IN linked OR dur >= (SELECT dur FROM root) / 100
   UNION ALL
   SELECT min(ts), 1e9, sum(dur), utid, 'runs in ' || stack_path(stack_id), 0
-  FROM spent WHERE state = 'running' GROUP BY utid, stack_path(stack_id)
+  FROM hot GROUP BY utid, stack_path(stack_id)
   UNION ALL
   SELECT ts, 1e9, dur, utid,
          'waits in ' || coalesce(reason, '?') || coalesce(', from ' || stack_path(stack_id), ''), 0
