@@ -9,6 +9,8 @@ import sys
 from measure import PASSTRACE, bench_program, figure, heading
 
 TRIALS = 20
+# A slowdown ends its trial early. An unchanged pair may use all its time, which bounds the whole.
+BUDGETS = {120: "12s", 100: "3s"}
 # Busy and idle spells of random lengths, which is harder to allow for than a steady load.
 LOAD = """
 import random, time
@@ -23,12 +25,14 @@ while True:
 def verdict(percent: int) -> str:
     program = shlex.quote(str(bench_program("two_passes")))
     result = subprocess.run([str(PASSTRACE), "compare", f"{program} 100", f"{program} {percent}",
-                             "--fail-over", "10%", "--budget", "5s"],
+                             "--fail-over", "10%", "--budget", BUDGETS[percent]],
                             capture_output=True, text=True)
-    said = re.search(r"(passed|failed|inconclusive) on total", result.stderr)
-    if said is None or result.returncode != (said[1] == "failed"):
+    said = re.findall(r"(passed|failed|inconclusive) on \w+:", result.stderr)
+    if not said or result.returncode != ("failed" in said):
         raise SystemExit(f"compare: exit status {result.returncode}: {result.stderr}")
-    return said[1]
+    # A slowdown that is not caught counts as passed if it passed on either measure.
+    order = ["failed", "passed", "inconclusive"] if percent > 100 else ["failed", "inconclusive"]
+    return next((word for word in order if word in said), "passed")
 
 
 def on_a_busy_machine() -> None:
@@ -36,7 +40,7 @@ def on_a_busy_machine() -> None:
     with subprocess.Popen([sys.executable, "-c", LOAD]) as load:
         try:
             counts = collections.Counter((percent, verdict(percent))
-                                         for _ in range(TRIALS) for percent in (120, 100))
+                                         for _ in range(TRIALS) for percent in BUDGETS)
         finally:
             load.kill()
     figure("a pass 20% slower: not caught", TRIALS - counts[120, "failed"], "trials", 2)

@@ -97,8 +97,9 @@ static enum turn run_pair(struct contest *contest, size_t number)
 static bool read_pair(struct contest *contest)
 {
     bool loaded = true;
-    contest->pairs++;
-    progress_clear(&contest->progress);
+    /* The first runs bring any warnings. */
+    if (++contest->pairs == 1)
+        progress_clear(&contest->progress);
     for (enum side side = OLD; loaded && side < SIDES; side++) {
         char *path = turns_path(&contest->turns, side, contest->pairs);
         loaded = judging_add_runs(&contest->judging, side, path);
@@ -110,6 +111,7 @@ static bool read_pair(struct contest *contest)
 
 static bool look(struct contest *contest)
 {
+    progress_clear(&contest->progress);
     contest->pairs_judged = contest->pairs;
     return judging_look(&contest->judging);
 }
@@ -203,9 +205,11 @@ int command_compare(int argc, char **argv)
     const struct command_syntax syntax = {
         .name = "compare",
         .operands = "'OLD CMD' 'NEW CMD'",
-        .description = "Records two shell commands in turns, until the verdict is sure or the "
-                       "time is spent, and shows what changed as diff does. The commands get no "
-                       "input, and their output is dropped. Ctrl-C gives the verdict so far.",
+        .description =
+            "Records two shell commands in turns, until the verdict is sure or the "
+            "time is spent, and shows what changed as diff does. The commands get no "
+            "input, and their output is dropped. Ctrl-C gives the verdict so far. "
+            "Without --on, a gate is on cpu as well as total, if the program has passes.",
         .options = options,
         .print_more_help = measures_print_help,
     };
@@ -223,6 +227,10 @@ int command_compare(int argc, char **argv)
 
     contest.judging.request.is_paired = true;
     contest.judging.request.risk = RISK_OF_A_LOOK;
+    /* On a busy machine, the passes' CPU time shows a slowdown long before the clock does. */
+    if (contest.judging.fail_over && contest.judging.measures.count == 0 &&
+        contest.judging.by != BY_FILE && !key_is_code(contest.judging.request.by))
+        contest.judging.extra_measure = "cpu";
     request.commands = commands.words;
     request.alloc = alloc_mode < 0 ? NULL : alloc_modes[alloc_mode];
     choose_recording(&contest.judging, &request);

@@ -90,28 +90,45 @@ bool judging_add_runs(struct judging *judging, enum side side, char *input)
     return complete && opened > 0;
 }
 
+static struct diff_side side_of(const struct judging *judging, enum side side)
+{
+    return (struct diff_side){judging->runs[side].items, judging->runs[side].count};
+}
+
+static bool add_finding(struct judging *judging, const char *measure, struct error *error)
+{
+    struct diff_request request = judging->request;
+    request.measure = measure;
+    struct finding finding = {.measure = measure,
+                              .by = request.by,
+                              .gate = judging->fail_over ? &judging->gate : NULL,
+                              .gate_limit = judging->fail_over,
+                              .limit = (size_t)judging->limit};
+    const bool loaded =
+        diff_load(side_of(judging, OLD), side_of(judging, NEW), &request, &finding.diff, error);
+    if (loaded)
+        ARRAY_PUSH(&judging->findings, finding);
+    else
+        diff_free(&finding.diff);
+    return loaded;
+}
+
 bool judging_look(struct judging *judging)
 {
-    const struct diff_side old = {judging->runs[OLD].items, judging->runs[OLD].count};
-    const struct diff_side new = {judging->runs[NEW].items, judging->runs[NEW].count};
-    struct diff_request request = judging->request;
     struct error error;
     bool loaded = true;
     forget_look(judging);
-    for (size_t i = 0; loaded && i < MAX(judging->measures.count, 1); i++) {
-        request.measure = judging->measures.count > 0
-                              ? judging->measures.items[i]
-                              : diff_default_measure(new.runs[0], request.by, &error);
-        struct finding finding = {.measure = request.measure,
-                                  .by = request.by,
-                                  .gate = judging->fail_over ? &judging->gate : NULL,
-                                  .gate_limit = judging->fail_over,
-                                  .limit = (size_t)judging->limit};
-        loaded = request.measure && diff_load(old, new, &request, &finding.diff, &error);
-        ARRAY_PUSH(&judging->findings, finding);
+    if (judging->measures.count == 0) {
+        const char *measure =
+            diff_default_measure(judging->runs[NEW].items[0], judging->request.by, &error);
+        loaded = measure && add_finding(judging, measure, &error);
     }
+    for (size_t i = 0; loaded && i < judging->measures.count; i++)
+        loaded = add_finding(judging, judging->measures.items[i], &error);
     if (!loaded)
         command_fail(&error);
+    else if (judging->extra_measure && !add_finding(judging, judging->extra_measure, &error))
+        judging->extra_measure = NULL;
     return loaded;
 }
 

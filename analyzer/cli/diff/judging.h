@@ -22,6 +22,8 @@ struct judging {
     const char *floors;
     bool fails_inconclusive;
 
+    const char *extra_measure; /* compared too if every run has it; or NULL */
+
     struct gate gate;
     ARRAY(char *) measures;
     ARRAY(sqlite3 *) runs[SIDES];

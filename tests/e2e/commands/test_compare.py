@@ -31,6 +31,13 @@ class Compare(harness.TestCase):
         self.assertIn("out of time after 2 pairs", result.stderr)
         self.assertEqual(list((self.tmp / "scratch").iterdir()), [])
 
+    def test_the_default_gate_is_also_on_cpu(self):
+        (self.tmp / "a.curry").write_text("let () = print_int 1\n")
+        (self.tmp / "curry").symlink_to(harness.BUILD / "examples/curry")
+        result = self.passtrace("compare", "./curry a.curry", "./curry a.curry", "--budget", "0s",
+                                "--fail-over", "10%", "--ignore-below", "1h")
+        self.assertRegex(result.stderr, r"passed on total: .*\n.*passed on cpu: ")
+
     def test_a_signal_gives_the_verdict_so_far(self):
         hangs = "echo >>log; [ $(wc -l <log) -lt 3 ] || { : >ready; exec sleep 60; }"
         process = self.start(PASSTRACE, "compare", ":", hangs, "--warm-up", 0, "-o", "t",
