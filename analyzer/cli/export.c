@@ -6,6 +6,7 @@
 #include "analyzer/frontend/progress.h"
 #include "analyzer/query/code/time_facts.h"
 #include "analyzer/query/processes.h"
+#include "analyzer/query/rows.h"
 
 #include <signal.h>
 #include <string.h>
@@ -73,6 +74,39 @@ static bool open_base(struct export_options *options, enum inputs_need need)
     return options->base != NULL;
 }
 
+/* `db` adds its runs up, so it serves only where there is one. */
+static bool open_side(struct operands inputs, sqlite3 *const *db, run_connections *opened,
+                      struct diff_side *side)
+{
+    struct error error;
+    int64_t runs = 0;
+    *side = (struct diff_side){db, 1};
+    if (!rows_each(*db, "SELECT count(DISTINCT run) FROM input", row_take_number, &runs, &error)) {
+        command_fail(&error);
+        return false;
+    }
+    if (runs <= 1)
+        return true;
+    if (!inputs_can_read_again(inputs)) {
+        command_say("the runs from a pipe cannot be compared; import them first");
+        return false;
+    }
+    const bool complete = inputs_open_runs(inputs, NEED_ROLL_UPS, opened);
+    *side = (struct diff_side){opened->items, opened->count};
+    return complete;
+}
+
+static bool open_sides(struct operands inputs, sqlite3 *const *db, struct export_options *options,
+                       run_connections *old, run_connections *new)
+{
+    char *name = memory_format("%s", options->base_name);
+    const bool opened = open_side((struct operands){(char *[]){name, NULL}, 1}, &options->base, old,
+                                  &options->old_runs) &&
+                        open_side(inputs, db, new, &options->new_runs);
+    free(name);
+    return opened;
+}
+
 static int run_export(struct operands inputs, struct export_options options, bool by_is_given)
 {
     struct error error;
@@ -85,7 +119,14 @@ static int run_export(struct operands inputs, struct export_options options, boo
                                   : options.by == BY_STACK || chooses_key ? NEED_STACKS
                                                                           : NEED_ROLL_UPS;
     sqlite3 *db = inputs_open(inputs, need);
-    if (!db || (options.base_name && !open_base(&options, need))) {
+    run_connections old_runs = {0};
+    run_connections new_runs = {0};
+    if (!db || (options.base_name && !open_base(&options, need)) ||
+        (options.base && options.format->judges &&
+         !open_sides(inputs, &db, &options, &old_runs, &new_runs))) {
+        inputs_close_runs(&old_runs);
+        inputs_close_runs(&new_runs);
+        sqlite3_close(options.base);
         sqlite3_close(db);
         return EXIT_UNUSABLE;
     }
@@ -105,6 +146,8 @@ static int run_export(struct operands inputs, struct export_options options, boo
     const bool written =
         (!chooses_key || choose_key(db, &options, &error)) && export_write(db, &options, &error);
     progress_clear(&progress);
+    inputs_close_runs(&old_runs);
+    inputs_close_runs(&new_runs);
     sqlite3_close(db);
     sqlite3_close(options.base);
     free(name);

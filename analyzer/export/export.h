@@ -2,6 +2,7 @@
 #ifndef ANALYZER_EXPORT_EXPORT_H
 #define ANALYZER_EXPORT_EXPORT_H
 
+#include "analyzer/diff/diff.h"
 #include "analyzer/model/measure.h"
 #include "format/error.h"
 
@@ -18,6 +19,7 @@ struct export_format {
     bool has_stacks; /* it is written from a stack_tree, and so takes a key and a value */
     bool has_lines;  /* its frames have a file and a line */
     bool takes_base; /* it can show what changed */
+    bool judges;     /* and tell that from noise, for which it needs each run apart */
     bool is_gzipped; /* whatever the target's name */
 };
 
@@ -40,6 +42,7 @@ struct export_options {
     /* For a format that takes a base. It was loaded and selected as the inputs were. */
     sqlite3 *base; /* NULL if there is none */
     const char *base_name;
+    struct diff_side old_runs, new_runs; /* for a format that judges; they need only roll-ups */
 
     /* For a heading. Any bytes. */
     const char *inputs_name;

@@ -1,6 +1,7 @@
 #include "analyzer/export/flame_tree.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/diff/matching.h"
 #include "analyzer/diff/names.h"
 #include "analyzer/export/stack_tree.h"
 #include "analyzer/query/rows.h"
@@ -10,6 +11,7 @@
 struct merger {
     struct flame_tree *tree;
     struct intern_table prefixes;
+    struct renamings renamings;
     struct map node_ids; /* by parent and name */
 };
 
@@ -22,6 +24,9 @@ static uint32_t matched_name(const struct merger *merger, const char *name)
 {
     if (!merger->tree->has_base)
         return name_id(merger->tree, name);
+    const uint32_t renamed = intern_find(&merger->renamings.old, name, strlen(name));
+    if (renamed != 0)
+        name = intern_text(&merger->renamings.new, renamed);
     char *relative = name_without_prefixes(name, &merger->prefixes);
     char *plain = name_without_stamps(relative);
     const uint32_t id = name_id(merger->tree, plain);
@@ -39,6 +44,16 @@ static void find_prefixes(struct merger *merger, const struct stack_tree sides[F
     names_find_prefixes(&paths[FLAME_OLD], &paths[FLAME_NEW], &merger->prefixes);
     for (int side = 0; side < FLAME_SIDES; side++)
         intern_free(&paths[side]);
+}
+
+/* A program's spans are named after it. */
+static void find_renamings(struct merger *merger, struct export_job *job)
+{
+    struct error error;
+    if (job->options->by == BY_PATH &&
+        !matching_find_renamings((struct diff_side){&job->options->base, 1},
+                                 (struct diff_side){&job->db, 1}, &merger->renamings, &error))
+        job_fail(job, "%s", error.message);
 }
 
 static void merge_side(struct merger *merger, const struct stack_tree *stacks, enum flame_side side)
@@ -117,6 +132,7 @@ bool flame_tree_load(struct flame_tree *tree, struct export_job *job)
     if (!job->failed && tree->has_base) {
         load_base(tree, job, &sides[FLAME_OLD]);
         find_prefixes(&merger, sides);
+        find_renamings(&merger, job);
     }
     for (enum flame_side side = FLAME_NEW; side < FLAME_SIDES; side++) {
         if (!job->failed) {
@@ -126,6 +142,7 @@ bool flame_tree_load(struct flame_tree *tree, struct export_job *job)
         stack_tree_free(&sides[side]);
     }
     intern_free(&merger.prefixes);
+    renamings_free(&merger.renamings);
     map_free(&merger.node_ids);
     return !job->failed;
 }

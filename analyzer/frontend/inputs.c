@@ -11,6 +11,8 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct resolver_options inputs_symbol_options;
@@ -243,6 +245,44 @@ sqlite3 *inputs_open_run(struct runs *runs, size_t index, enum inputs_need need)
     sqlite3 *db = runs_open(runs, index, &loading.options, &error);
     loading_end(&loading, db != NULL, &error);
     return select_in(db, need);
+}
+
+bool inputs_open_runs(struct operands inputs, enum inputs_need need, run_connections *opened)
+{
+    /* Each connection holds a descriptor. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    struct runs runs;
+    if (!inputs_list_runs(inputs, &runs))
+        return false;
+    size_t count = 0;
+    for (sqlite3 *db; count < runs.list.count && (db = inputs_open_run(&runs, count, need));
+         count++)
+        ARRAY_PUSH(opened, db);
+    const bool complete = count == runs.list.count;
+    if (!complete && selection_is_set(&inputs_selection))
+        command_say("that concerns %s; the selection applies to each run of both sides",
+                    inputs.words[0]);
+    runs_free(&runs);
+    return complete && count > 0;
+}
+
+void inputs_close_runs(run_connections *opened)
+{
+    for (size_t i = 0; i < opened->count; i++)
+        sqlite3_close(opened->items[i]);
+    ARRAY_FREE(opened);
+}
+
+bool inputs_can_read_again(struct operands inputs)
+{
+    bool can = true;
+    struct stat status;
+    for (int i = 0; can && i < inputs.count; i++)
+        can = strcmp(inputs.words[i], "-") != 0 &&
+              (stat(inputs.words[i], &status) != 0 || !S_ISFIFO(status.st_mode));
+    return can;
 }
 
 bool inputs_list_traces(struct operands inputs, input_files *traces)

@@ -93,6 +93,14 @@ bool inputs_list_traces(struct operands inputs, input_files *traces);
 bool inputs_list_runs(struct operands inputs, struct runs *runs);
 sqlite3 *inputs_open_run(struct runs *runs, size_t index, enum inputs_need need);
 
+/* Adds a connection for each run. Close them whatever the result. */
+typedef ARRAY(sqlite3 *) run_connections;
+bool inputs_open_runs(struct operands inputs, enum inputs_need need, run_connections *opened);
+void inputs_close_runs(run_connections *opened);
+
+/* False if one is a pipe. */
+bool inputs_can_read_again(struct operands inputs);
+
 /* Opens a listed trace, with errors that give the name by which the user knows it. */
 struct trace_reader *inputs_open_trace(const struct input_file *file, struct error *error);
 

@@ -5,7 +5,6 @@
 
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 
 enum {
     DEFAULT_LIMIT = 20,
@@ -52,22 +51,11 @@ void judging_end(struct judging *judging)
 {
     forget_look(judging);
     ARRAY_FREE(&judging->findings);
-    for (enum side side = OLD; side < SIDES; side++) {
-        for (size_t i = 0; i < judging->runs[side].count; i++)
-            sqlite3_close(judging->runs[side].items[i]);
-        ARRAY_FREE(&judging->runs[side]);
-    }
+    for (enum side side = OLD; side < SIDES; side++)
+        inputs_close_runs(&judging->runs[side]);
     for (size_t i = 0; i < judging->measures.count; i++)
         free(judging->measures.items[i]);
     ARRAY_FREE(&judging->measures);
-}
-
-/* Each run's connection holds a descriptor. */
-static void allow_many_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 bool judging_add_runs(struct judging *judging, enum side side, char *input)
@@ -75,19 +63,8 @@ bool judging_add_runs(struct judging *judging, enum side side, char *input)
     const enum inputs_need need = judging->by == BY_STACK  ? NEED_STACKS
                                   : judging->by == BY_FILE ? NEED_SPANS
                                                            : NEED_ROLL_UPS;
-    struct runs runs;
-    allow_many_descriptors();
-    if (!inputs_list_runs((struct operands){(char *[]){input, NULL}, 1}, &runs))
-        return false;
-    size_t opened = 0;
-    for (sqlite3 *db; opened < runs.list.count && (db = inputs_open_run(&runs, opened, need));
-         opened++)
-        ARRAY_PUSH(&judging->runs[side], db);
-    const bool complete = opened == runs.list.count;
-    if (!complete && selection_is_set(&inputs_selection))
-        command_say("that concerns %s; the selection applies to each run of both sides", input);
-    runs_free(&runs);
-    return complete && opened > 0;
+    return inputs_open_runs((struct operands){(char *[]){input, NULL}, 1}, need,
+                            &judging->runs[side]);
 }
 
 static struct diff_side side_of(const struct judging *judging, enum side side)

@@ -26,7 +26,7 @@ struct judging {
 
     struct gate gate;
     ARRAY(char *) measures;
-    ARRAY(sqlite3 *) runs[SIDES];
+    run_connections runs[SIDES];
     ARRAY(struct finding) findings; /* of the last look, one for each measure */
 };
 

@@ -1,11 +1,12 @@
-/* The sheets of what changed since --base: for each measure that both sides have, a tree and a list
- * of names. */
+/* The sheets of what changed since --base: for each measure that both sides have, a tree for the
+ * flame graph, and what `diff` finds by name. */
 #include "analyzer/export/html/sheet.h"
 
 #include "analyzer/base/memory.h"
 #include "analyzer/export/flame_tree.h"
 #include "analyzer/query/cost.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -28,34 +29,6 @@ static const struct comparison {
     {BY_STACK, false, "alloc", "Allocation by function", "Allocation by function, without callees"},
 };
 
-/* Its figures are added by row, and then it is put. */
-struct changes {
-    struct sheet sheet;
-    int64_t *of[FLAME_SIDES];
-    int64_t *change;
-};
-
-static void add_columns(struct changes *changes, const struct flame_tree *tree,
-                        enum column_role role)
-{
-    const int64_t *whole = tree->nodes.items[0].total;
-    struct sheet *sheet = &changes->sheet;
-    changes->of[FLAME_OLD] = sheet_add_column(
-        sheet, (struct sheet_column){"old", NULL, tree->unit, ROLE_OLD, .whole = whole[FLAME_OLD]});
-    changes->of[FLAME_NEW] = sheet_add_column(
-        sheet, (struct sheet_column){"new", NULL, tree->unit, role, .whole = whole[FLAME_NEW]});
-    changes->change = sheet_add_column(
-        sheet, (struct sheet_column){"change", NULL, tree->unit, ROLE_CHANGE,
-                                     .whole = MAX(whole[FLAME_OLD], whole[FLAME_NEW])});
-}
-
-static void add_figures(struct changes *changes, size_t row, const int64_t figures[FLAME_SIDES])
-{
-    for (int side = 0; side < FLAME_SIDES; side++)
-        changes->of[side][row] = figure_add(changes->of[side][row], figures[side]);
-    changes->change[row] = changes->of[FLAME_NEW][row] - changes->of[FLAME_OLD][row];
-}
-
 static bool costs_anything(const int64_t figures[FLAME_SIDES])
 {
     return figures[FLAME_OLD] > 0 || figures[FLAME_NEW] > 0;
@@ -63,43 +36,103 @@ static bool costs_anything(const int64_t figures[FLAME_SIDES])
 
 static void put_tree(struct page *page, const struct flame_tree *tree, struct sheet sheet)
 {
-    struct changes changes = {.sheet = sheet};
     const struct flame_node *nodes = tree->nodes.items;
     uint32_t *numbers = memory_zeroed(tree->nodes.count, sizeof *numbers);
     for (size_t i = 1; i < tree->nodes.count; i++) {
         if (!costs_anything(nodes[i].total))
             continue;
-        ARRAY_PUSH(&changes.sheet.rows,
-                   (struct sheet_row){.name = intern_text(&tree->names, nodes[i].name),
-                                      .parent = numbers[nodes[i].parent]});
-        numbers[i] = (uint32_t)changes.sheet.rows.count;
+        ARRAY_PUSH(&sheet.rows, (struct sheet_row){.name = intern_text(&tree->names, nodes[i].name),
+                                                   .parent = numbers[nodes[i].parent]});
+        numbers[i] = (uint32_t)sheet.rows.count;
     }
-    add_columns(&changes, tree, ROLE_WIDTH);
-    for (size_t i = 1; i < tree->nodes.count; i++)
-        if (numbers[i] != 0)
-            add_figures(&changes, numbers[i] - 1, nodes[i].total);
-    sheet_put(page, &changes.sheet, TREE_BYTES);
+    const int64_t *whole = nodes[0].total;
+    int64_t *old = sheet_add_column(&sheet, (struct sheet_column){"old", NULL, tree->unit, ROLE_OLD,
+                                                                  .whole = whole[FLAME_OLD]});
+    int64_t *new =
+        sheet_add_column(&sheet, (struct sheet_column){"new", NULL, tree->unit, ROLE_WIDTH,
+                                                       .whole = whole[FLAME_NEW]});
+    int64_t *change = sheet_add_column(
+        &sheet, (struct sheet_column){"change", NULL, tree->unit, ROLE_CHANGE,
+                                      .whole = MAX(whole[FLAME_OLD], whole[FLAME_NEW])});
+    for (size_t i = 1; i < tree->nodes.count; i++) {
+        if (numbers[i] == 0)
+            continue;
+        const size_t row = numbers[i] - 1;
+        old[row] = nodes[i].total[FLAME_OLD];
+        new[row] = nodes[i].total[FLAME_NEW];
+        change[row] = new[row] - old[row];
+    }
+    sheet_put(page, &sheet, TREE_BYTES);
     free(numbers);
 }
 
-static void put_list(struct page *page, const struct flame_tree *tree, struct sheet sheet)
+static const struct sheet_column list_columns[] = {
+    {"old", .role = ROLE_OLD},    {"new", .role = ROLE_NONE},    {"change", .role = ROLE_CHANGE},
+    {"low", .role = ROLE_CHANCE}, {"high", .role = ROLE_CHANCE}, {"noise", .role = ROLE_CHANCE},
+};
+
+static int64_t list_figure(const struct diff *diff, const struct diff_row *row, size_t column)
 {
-    struct changes changes = {.sheet = sheet};
-    const struct flame_node *nodes = tree->nodes.items;
-    size_t *numbers = memory_zeroed(tree->names.texts.count + 1, sizeof *numbers); /* by name */
-    for (size_t i = 1; i < tree->nodes.count; i++) {
-        if (!costs_anything(nodes[i].self) || numbers[nodes[i].name] != 0)
+    const int64_t figures[COUNT_OF(list_columns)] = {row->old.median, row->new.median, row->change,
+                                                     row->low,        row->high,       row->noise};
+    return list_columns[column].role != ROLE_CHANCE || diff_has_interval(diff, row)
+               ? figures[column]
+               : QUERY_UNKNOWN;
+}
+
+/* To be freed. */
+static char *list_remark(const struct diff *diff)
+{
+    if (diff->pairs > 0)
+        return memory_format("Medians, and changes within %zu pairs of runs.", diff->pairs);
+    if (diff->old_runs + diff->new_runs > 2)
+        return memory_format("Medians of %zu old and %zu new runs.", diff->old_runs,
+                             diff->new_runs);
+    return memory_format("%s", "");
+}
+
+static void put_list(struct page *page, const struct diff *diff, struct sheet sheet)
+{
+    ARRAY(const struct diff_row *) rows = {0};
+    for (size_t i = 0; i + 1 < diff->count; i++) {
+        const struct diff_row *row = &diff->rows[diff->order[i]];
+        if (row->old.median == 0 && row->new.median == 0 && row->change == 0)
             continue;
-        ARRAY_PUSH(&changes.sheet.rows,
-                   (struct sheet_row){.name = intern_text(&tree->names, nodes[i].name)});
-        numbers[nodes[i].name] = changes.sheet.rows.count;
+        ARRAY_PUSH(&rows, row);
+        ARRAY_PUSH(&sheet.rows, (struct sheet_row){.name = row->name, .note = row->detail});
     }
-    add_columns(&changes, tree, ROLE_NONE);
-    for (size_t i = 1; i < tree->nodes.count; i++)
-        if (costs_anything(nodes[i].self))
-            add_figures(&changes, numbers[nodes[i].name] - 1, nodes[i].self);
-    sheet_put(page, &changes.sheet, LIST_BYTES);
-    free(numbers);
+    for (size_t i = 0; i < COUNT_OF(list_columns); i++) {
+        struct sheet_column column = list_columns[i];
+        column.unit = diff->unit;
+        column.whole = list_figure(diff, &diff->rows[0], i);
+        int64_t *figures = sheet_add_column(&sheet, column);
+        for (size_t row = 0; row < rows.count; row++)
+            figures[row] = list_figure(diff, rows.items[row], i);
+    }
+    char *remark = list_remark(diff);
+    sheet.remark = remark;
+    sheet.is_ranked = true;
+    sheet_put(page, &sheet, LIST_BYTES);
+    free(remark);
+    ARRAY_FREE(&rows);
+}
+
+static void judge(struct page *page, const struct comparison *comparison, const char *noun)
+{
+    const enum row_key by = comparison->by == BY_PATH ? BY_NAME : BY_FUNCTION;
+    const struct diff_request request = {
+        .by = by, .measure = measure_self(measure_find(comparison->measure, by))->name};
+    const struct export_options *options = page->job->options;
+    struct diff diff;
+    struct error error;
+    if (diff_load(options->old_runs, options->new_runs, &request, &diff, &error))
+        put_list(page, &diff, (struct sheet){"shifts", comparison->list_title, .noun = noun});
+    else
+        intern(&page->caveats, error.message, strlen(error.message));
+    for (size_t i = 0; i < diff.warnings.texts.count; i++)
+        intern(&page->caveats, diff.warnings.texts.items[i].text,
+               diff.warnings.texts.items[i].size);
+    diff_free(&diff);
 }
 
 /* Those of the stacks are on the page already, beside the inputs' own figures. */
@@ -126,8 +159,7 @@ static bool put_comparison(struct page *page, const struct comparison *compariso
                                  ? "Each side is the mean of its runs."
                                  : NULL;
         put_tree(page, &tree, (struct sheet){"changes", comparison->title, noun, .remark = remark});
-        put_list(page, &tree,
-                 (struct sheet){"shifts", comparison->list_title, noun, .remark = remark});
+        judge(page, comparison, noun);
     }
     flame_tree_free(&tree);
     return loaded;
@@ -147,4 +179,12 @@ void page_put_changes(struct page *page)
         compared |= held;
     }
     page_holds(page, compared);
+}
+
+void page_put_caveats(struct page *page)
+{
+    fputs("\"caveats\":[", page->out);
+    for (size_t i = 0; i < page->caveats.texts.count; i++)
+        (i == 0 ? page_put_text : page_add_text)(page, page->caveats.texts.items[i].text);
+    fputs("],\n", page->out);
 }

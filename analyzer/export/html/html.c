@@ -32,6 +32,7 @@ static void put_data(struct page *page)
         page_put_functions(page);
         page_put_build(page, &build);
         fputs("null],\n", page->out);
+        page_put_caveats(page);
         page_put_timeline(page);
     }
     build_free(&build);
@@ -69,8 +70,9 @@ static void html_write(struct export_job *job, FILE *out)
         fputs(rest, out);
     }
     intern_free(&page.text_ids);
+    intern_free(&page.caveats);
     free(data);
     free(texts);
 }
 
-const struct export_format html_export = {.write = html_write, .takes_base = true};
+const struct export_format html_export = {.write = html_write, .takes_base = true, .judges = true};

@@ -20,6 +20,7 @@ struct page {
     FILE *texts; /* the items of `texts` */
     struct intern_table text_ids;
     size_t cut_texts;
+    struct intern_table caveats; /* why the base may not be comparable */
     long limit; /* of the bytes in both streams, for the part that is being written */
 };
 
@@ -46,6 +47,7 @@ const char *page_unit(enum figure_unit unit);
 /* Each writes members of the page's object, each with a comma after it. */
 void page_put_summary(struct page *page, const struct build *build);
 void page_put_charts(struct page *page, const struct build *build);
+void page_put_caveats(struct page *page); /* after page_put_changes() */
 void page_put_timeline(struct page *page);
 
 /* Each writes items of `sheets`, each with a comma after it. */

@@ -32,7 +32,7 @@ static bool tells_something(const struct sheet *sheet, const struct sheet_column
 {
     for (size_t row = 0; row < sheet->rows.count; row++)
         if (column->figures[row] != QUERY_UNKNOWN &&
-            (column->figures[row] != 0 || column->role == ROLE_OLD || column->role == ROLE_CHANGE))
+            (column->figures[row] != 0 || column->role >= ROLE_OLD))
             return true;
     return false;
 }
@@ -72,7 +72,8 @@ static struct rank *rank_rows(const struct sheet *sheet)
         for (size_t i = 0; i < sheet->columns.count; i++) {
             const struct sheet_column *column = &sheet->columns.items[i];
             const double weight = column->role == ROLE_CHANGE ? CHANGE_WEIGHT : 1;
-            if (column->whole > 0 && column->figures[row] != QUERY_UNKNOWN)
+            if (column->role != ROLE_CHANCE && column->whole > 0 &&
+                column->figures[row] != QUERY_UNKNOWN)
                 ranks[row].share =
                     fmax(ranks[row].share,
                          weight * fabs((double)column->figures[row]) / (double)column->whole);
@@ -87,7 +88,7 @@ static struct rank *rank_rows(const struct sheet *sheet)
 
 static void put_columns(struct page *page, const struct sheet *sheet)
 {
-    static const char *const roles[] = {"", "width", "self", "old", "change"};
+    static const char *const roles[] = {"", "width", "self", "old", "change", "chance"};
     size_t count = 0;
     for (size_t i = 0; i < sheet->columns.count; i++) {
         const struct sheet_column *column = &sheet->columns.items[i];

@@ -9,8 +9,9 @@ enum column_role {
     ROLE_NONE,
     ROLE_WIDTH,
     ROLE_SELF,   /* of the column before it */
-    ROLE_OLD,    /* of the column after it */
+    ROLE_OLD,    /* of the column after it. From here on, zeros tell something */
     ROLE_CHANGE, /* of the column before it */
+    ROLE_CHANCE, /* three after a change: the ends of its interval, and its noise */
 };
 
 struct sheet_column {

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import unittest
 
 import browser
@@ -134,9 +135,40 @@ class Page(exporting.Case):
         self.assertEqual(changes["lex"], {"old": "100 us", "new": "200 us", "change": "+100 us",
                                           "relative": "+100%"})
         self.assertEqual(changes["gone"]["change"], "-50.0 us")
-        self.assertIn("The largest change is in lex: +100 us", page.each(".finding")[0])
+        self.assertIn("The largest change is in lex: +100 us. One run a side cannot tell",
+                      page.each(".finding")[0])
         self.assertIn("--in parse", "".join(page.each(".notices dd")))
         self.assertNotIn('"check"', (self.tmp / "out.html").read_text())
+
+    def write_runs(self, name, **durations):
+        """A database with a run for each of the passes' durations."""
+        for at, run in enumerate(zip(*durations.values())):
+            events = [span(key, 10000 * i, dur) for i, (key, dur) in enumerate(zip(durations, run))]
+            self.passtrace("import", self.write_events(events), "-o", name,
+                           *(["--append"] if at else []))
+        return name
+
+    def test_base_tells_changes_from_noise(self):
+        old = self.write_runs("old.db", lex=[99, 100, 100, 101], check=[900, 1000, 1000, 5000])
+        new = self.write_runs("new.db", lex=[199, 200, 200, 201], check=[700, 1300, 1300, 4000])
+        page = self.show(new, "--base", old)
+        rows = self.table('table[aria-label="Time by pass, without children"]')
+        self.assertEqual({name: (row["old"], row["change"], row[""]) for name, row in rows.items()},
+                         {"check": ("1.00 ms", "+300 us", "noise"),
+                          "lex": ("100 us", "+100 us", "")})
+        self.assertRegex(rows["lex"]["95% interval"], r"^\+9\d\.\d% to \+10\d%$")
+        self.assertRegex(page.each(".finding")[0], r"from 1.10 ms to 1.50 ms, \+36.4% \(95% .*"
+                         r"may be noise. The largest change is in lex: \+100 us.$")
+
+    def test_numbers_of_functions_are_those_of_top(self):
+        (self.tmp / "in.folded").write_text("main;f;g;f 4000\nmain;f;g 300\nmain;f 20\nmain 1\n")
+        self.show("in.folded")
+        printed = self.passtrace("top", "in.folded", "--by", "function").stdout.splitlines()
+        headings = printed[0].split()[:-1]
+        top = {words[-1]: dict(zip(headings, words))
+               for words in map(str.split, printed[1:]) if words and words[-1] in ("f", "g", "main")}
+        self.assertEqual(top["f"]["samples"], "4,320")
+        self.assertEqual(self.table("#top table"), top)
 
     def test_build_lists(self):
         (self.tmp / ".ninja_log").write_text("# ninja log v5\n0\t900\t1\ta.o\t1\n"
@@ -172,6 +204,16 @@ class Data(exporting.Case):
         for source in exporting.TEXT_PROFILES:
             with self.subTest(source.name):
                 self.assertTrue(self.data(source)["sheets"][0]["rows"])
+
+    def test_base_that_was_recorded_otherwise_is_warned_of_and_matched(self):
+        for name, alloc in ("old", "off"), ("new", "stacks"):
+            shutil.copy("/bin/true", self.tmp / f"{name}-cc")
+            self.passtrace("record", "--alloc", alloc, "-o", name, f"./{name}-cc")
+        data = self.data("new", "--base", "old")
+        warnings = re.findall(r"warning: (.*)", self.passtrace("diff", "old", "new").stderr)
+        self.assertTrue(warnings)
+        self.assertLessEqual(set(warnings), {data["texts"][at] for at in data["caveats"]})
+        self.assertEqual([data["texts"][row[1]] for row in data["sheets"][0]["rows"]], ["new-cc"])
 
     def test_selected_passes_keep_their_nesting_in_the_timeline(self):
         data = self.data(self.record_compiler("c.passtrace"), "--in", "compile")

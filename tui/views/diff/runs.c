@@ -2,7 +2,6 @@
 
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/query/rows.h"
@@ -16,16 +15,6 @@ void diff_runs_close(struct diff_runs *runs)
     ARRAY_FREE(&runs->opened);
     free(runs->selected);
     runs->selected = NULL;
-}
-
-static bool can_read_again(struct operands inputs)
-{
-    bool can = true;
-    struct stat status;
-    for (int i = 0; can && i < inputs.count; i++)
-        can = strcmp(inputs.words[i], "-") != 0 &&
-              (stat(inputs.words[i], &status) != 0 || !S_ISFIFO(status.st_mode));
-    return can;
 }
 
 static bool go_on(void *context, uint64_t done, uint64_t total)
@@ -79,7 +68,7 @@ bool diff_runs_open(struct diff_runs *runs, struct operands inputs, sqlite3 *con
         diff_runs_close(runs);
     free(words);
     if (runs->opened.count == 0 && (count > 1 || shows_another)) {
-        if (!can_read_again(inputs))
+        if (!inputs_can_read_again(inputs))
             runs->caveat = shows_another
                                ? "one side is a pipe, so the two do not have the same selection"
                                : "the runs from a pipe are added up; import them to get medians";

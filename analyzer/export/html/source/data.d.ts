@@ -5,7 +5,7 @@ type TextId = number; // an index into `texts`
 type Bit = 0 | 1;
 type Figure = number | null;
 type Unit = "ns" | "bytes" | "count";
-type Role = "" | "width" | "self" | "old" | "change"; // see sheet.h
+type Role = "" | "width" | "self" | "old" | "change" | "chance"; // see sheet.h
 type Section = "changes" | "shifts" | "tree" | "stacks" | "top" | "build";
 type Stretch = [start: number, end: number];
 
@@ -15,6 +15,7 @@ interface Page {
   version: string;
   totals: [label: string, unit: Unit, figure: number][];
   notices: [label: string, text: TextId][];
+  caveats: TextId[];
   outline: [number: number, parent: number, text: TextId, warns: Bit, isMinor: Bit][];
   outlineLeft: number;
   sheets: (StoredSheet | null)[];

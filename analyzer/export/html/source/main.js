@@ -39,6 +39,26 @@ function largestRow(sheet, column) {
 }
 
 /**
+ * What became of the whole, whether that may be chance, and the largest change that is not.
+ * @param {Sheet} shifts
+ * @returns {(Node | string)[]}
+ */
+function changeFinding(shifts) {
+  const { unit } = shifts.columns[0];
+  const [before, after, change] = shifts.root.figures.map((figure) => figure ?? 0);
+  const chance = chanceOf(shifts, shifts.root);
+  const verdict = element("strong", change && !chance?.isNoise ? { class: change > 0 ? "worse" : "better" } : {},
+    ratio(before, before + change));
+  const doubt = chance ? ` (95% interval: ${chance.interval})${chance.isNoise && change ? ", which may be noise" : ""}` : "";
+  const rows = shifts.rows.filter((row) => row.figures[2] && !chanceOf(shifts, row)?.isNoise);
+  const largest = rows.length > 0 ? largestRow({ ...shifts, rows }, 2) : null;
+  return [`${shifts.title.split(" by ")[0]} went from ${readable(unit, before)} to ${readable(unit, after)}, `, verdict, `${doubt}.`,
+    ...(largest ? [" The largest change is in ", named(largest.name), `: ${signed(unit, largest.figures[2])}.`]
+      : chance ? [` No ${shifts.noun} changed beyond noise.`] : []),
+    chance || unit !== "ns" ? "" : element("span", { class: "faint" }, " One run a side cannot tell a change from noise.")];
+}
+
+/**
  * One sentence on the largest change, or else on the largest cost.
  * @param {Sheet[]} sheets
  * @param {Graph | undefined} graph the one that shows first
@@ -47,14 +67,7 @@ function largestRow(sheet, column) {
 function finding(sheets, graph) {
   const filled = sheets.filter((sheet) => sheet.rows.length > 0);
   const shifts = filled.find((sheet) => sheet.section === "shifts");
-  if (shifts) {
-    const [{ whole: before, unit }, { whole: after }] = shifts.columns;
-    const row = largestRow(shifts, 2);
-    const whole = `${shifts.title.split(" by ")[0]} went from ${readable(unit, before)} to ${readable(unit, after)}, `;
-    const verdict = element("strong", { class: after > before ? "worse" : "better" }, ratio(before, after));
-    return [whole, verdict, ...(row.figures[2]
-      ? [". The largest change is in ", named(row.name), `: ${signed(unit, row.figures[2])}.`] : ["."])];
-  }
+  if (shifts) return changeFinding(shifts);
   const commands = filled.find((sheet) => sheet.section === "build" && ["command", "output", "file"].includes(sheet.noun));
   if (commands) {
     const row = largestRow(commands, 0);
@@ -109,13 +122,15 @@ function addHeader(sheets, graph) {
   const title = command.replace(/^\.{0,2}\/[^ ]*\/(?=[^ /])/, "");
   document.title = `${title} · passtrace`;
   const about = [date, base ? `${inputs} against ${base}` : inputs === command ? "" : inputs];
+  /** @type {Page["notices"]} */
+  const caveats = page.caveats.map((words) => ["warning", words]);
   byId("main").append(element("header", {},
     element("h1", { title }, title),
     element("div", { class: "faint" }, about.filter(Boolean).join("  ·  ")),
     element("p", { class: "finding" }, ...latency(sheets), ...finding(sheets, graph)),
     element("dl", { class: "totals" }, ...totals(sheets).map(([label, unit, figure]) =>
       element("div", {}, element("dt", {}, label), element("dd", {}, readable(unit, figure))))),
-    element("dl", { class: "notices" }, ...page.notices.flatMap(([label, words]) =>
+    element("dl", { class: "notices" }, ...[...caveats, ...page.notices].flatMap(([label, words]) =>
       [element("dt", { class: label }, label), element("dd", {}, text(words))])),
     outlineCard(isAlarm) ?? ""));
 }
@@ -168,8 +183,9 @@ function main() {
 
   addHeader(sheets, first);
   if (first) new Flame(graphs, first);
-  const changes = sheets.filter(({ section, noun }) => section === "shifts" || (section === "changes" && noun === "pass"));
-  addCards("changes", "Changes", changes.map((sheet) => new Table(sheet, 10).element), true);
+  const changes = sheets.filter(({ section, noun }) => section === "shifts" || (section === "changes" && noun === "pass"))
+    .map((sheet) => new Table(sheet, 10));
+  addCards("changes", "Changes", changes.map((table) => table.element), !changes.some((table) => table.hasIntervals));
   const charts = listed(page.charts);
   const shape = charts.filter((chart) => chart.isOfBuild).map(chartCard);
   if (shape.length > 0) addCards("build", "Build", [...shape, ...tables("build", 5)], true);

@@ -38,7 +38,7 @@ function readSheet(stored) {
   const [title, noun, remark] = stored.words.map(text);
   const columns = stored.columns.map(([name, meaning, unit, role, whole]) => (
     { name: text(name), meaning: text(meaning), unit, role, whole: whole ?? 0 }));
-  const all = [addRow("all", columns.map((column) => column.whole), null)];
+  const all = [addRow("all", stored.columns.map(([, , , role, whole]) => whole ?? (role === "chance" ? null : 0)), null)];
   for (const [parent, name, note, overlaps, , ...figures] of stored.rows) {
     const row = addRow(text(name) || "(no name)", figures, all[parent]);
     row.note = text(note) || (overlaps ? "overlaps others" : "");
@@ -72,4 +72,16 @@ function graphsOf(sheet) {
     const label = old >= 0 ? `Change: ${sheet.title}` : `${sheet.title}: ${measure}`;
     return [{ sheet, label, width, self, old }];
   });
+}
+
+/**
+ * What the runs say of a row's change; null where they cannot tell it from chance.
+ * @param {Sheet} sheet
+ * @param {Row} row
+ */
+function chanceOf(sheet, row) {
+  const [old, , change, low, high, noise] = row.figures;
+  if (sheet.columns[3]?.role !== "chance" || low === null || high === null || noise === null) return null;
+  const ends = [low, high].map((end) => (old ? ratio(old, old + end) : signed(sheet.columns[0].unit, end)));
+  return { interval: ends.join(" to "), isNoise: Math.abs(change ?? 0) <= noise };
 }

@@ -13,6 +13,7 @@ class Table {
     const change = sheet.columns.findIndex((column) => column.role === "change");
     const width = sheet.columns.findIndex((column) => column.role === "width");
     this.isDiff = change >= 0;
+    this.hasIntervals = sheet.columns.some((column) => column.role === "chance");
     /** A column; -1 is the name. */
     this.sort = this.isDiff ? change : Math.max(width, 0);
     this.ascending = false;
@@ -52,8 +53,8 @@ class Table {
 
   /** The indexes of those that show. */
   columns() {
-    return this.sheet.columns.flatMap(({ name }, i) =>
-      (this.showsAll || i === this.sort || USUAL_COLUMNS.includes(name) ? [i] : []));
+    return this.sheet.columns.flatMap(({ name, role }, i) =>
+      (role !== "chance" && (this.showsAll || i === this.sort || USUAL_COLUMNS.includes(name)) ? [i] : []));
   }
 
   showMore() {
@@ -101,9 +102,12 @@ class Table {
       role === "change" ? signed(unit, figure) : readable(unit, figure));
     cell.classList.toggle("sorted", index === this.sort);
     if (role === "change") {
-      if (figure) cell.classList.add(figure > 0 ? "worse" : "better");
-      return [cell, element("td", { class: "faint" },
-        figure === null ? "-" : ratio(row.figures[index - 2] ?? 0, row.figures[index - 1] ?? 0))];
+      const chance = chanceOf(this.sheet, row);
+      const old = row.figures[index - 2] ?? 0;
+      if (figure && !chance?.isNoise) cell.classList.add(figure > 0 ? "worse" : "better");
+      const after = [figure === null ? "-" : ratio(old, old + figure)];
+      if (this.hasIntervals) after.push(chance?.interval ?? "", figure && chance?.isNoise ? "noise" : "");
+      return [cell, ...after.map((words) => element("td", { class: "faint" }, words))];
     }
     if (index !== this.shared || whole <= 0) return [cell];
     const bar = element("td", { class: "share" }, share(figure, whole));
@@ -133,9 +137,9 @@ class Table {
   draw() {
     this.head.replaceChildren(this.heading(-1), ...this.columns().flatMap((i) => {
       const { role, whole } = this.sheet.columns[i];
-      const hasShare = role === "change" || (i === this.shared && whole > 0);
-      const after = element("th", { scope: "col", class: "faint" }, role === "change" ? "relative" : "share");
-      return hasShare ? [this.heading(i), after] : [this.heading(i)];
+      const ofChange = this.hasIntervals ? ["relative", "95% interval", ""] : ["relative"];
+      const after = role === "change" ? ofChange : i === this.shared && whole > 0 ? ["share"] : [];
+      return [this.heading(i), ...after.map((words) => element("th", { scope: "col", class: "faint" }, words))];
     }));
     this.shown = [];
     this.body.replaceChildren();
