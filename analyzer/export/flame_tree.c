@@ -4,6 +4,7 @@
 #include "analyzer/diff/matching.h"
 #include "analyzer/diff/names.h"
 #include "analyzer/export/stack_tree.h"
+#include "analyzer/query/code/time_facts.h"
 #include "analyzer/query/rows.h"
 
 #include <string.h>
@@ -81,6 +82,45 @@ static void merge_side(struct merger *merger, const struct stack_tree *stacks, e
     free(names);
 }
 
+static struct flame_node *outermost(const struct merger *merger, const char *name)
+{
+    const uint64_t key = map_pair(0, matched_name(merger, name));
+    return &merger->tree->nodes.items[map_get(&merger->node_ids, key)]; /* else the whole */
+}
+
+/* As in `report`: a compiler's driver would take half the width. What worked on one side stays. */
+static void leave_out_idle(const struct merger *merger, struct export_job *job)
+{
+    struct flame_tree *tree = merger->tree;
+    sqlite3 *const sides[FLAME_SIDES] = {[FLAME_NEW] = job->db, [FLAME_OLD] = job->options->base};
+    idle_lives idle[FLAME_SIDES] = {0};
+    uint8_t *idle_sides = memory_zeroed(tree->nodes.count, sizeof *idle_sides); /* as bits */
+    for (int side = 0; side < FLAME_SIDES; side++) {
+        struct error error;
+        if (sides[side] != NULL && !idle_lives_load(sides[side], &idle[side], &error))
+            job_fail(job, "%s", error.message);
+        for (size_t i = 0; i < idle[side].count; i++)
+            idle_sides[outermost(merger, idle[side].items[i].name) - tree->nodes.items] |=
+                (uint8_t)(1 << side);
+    }
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        idle_sides[tree->nodes.items[i].parent] = 0;
+    for (int side = 0; side < FLAME_SIDES; side++) {
+        for (size_t i = 0; i < idle[side].count; i++) {
+            struct flame_node *node = outermost(merger, idle[side].items[i].name);
+            const int costly_sides =
+                (node->self[FLAME_NEW] > 0) << FLAME_NEW | (node->self[FLAME_OLD] > 0) << FLAME_OLD;
+            if (costly_sides == 0 || (costly_sides & ~idle_sides[node - tree->nodes.items]) != 0)
+                continue;
+            const char *name = intern_text(&tree->names, node->name);
+            intern(&tree->idle, name, strlen(name));
+            node->self[FLAME_NEW] = node->self[FLAME_OLD] = 0;
+        }
+        idle_lives_free(&idle[side]);
+    }
+    free(idle_sides);
+}
+
 /* Means are taken last, so that many rare stacks do not round their callers down. */
 static void add_up(struct flame_tree *tree, enum flame_side side)
 {
@@ -135,12 +175,15 @@ bool flame_tree_load(struct flame_tree *tree, struct export_job *job)
         find_renamings(&merger, job);
     }
     for (enum flame_side side = FLAME_NEW; side < FLAME_SIDES; side++) {
-        if (!job->failed) {
+        if (!job->failed)
             merge_side(&merger, &sides[side], side);
-            add_up(tree, side);
-        }
         stack_tree_free(&sides[side]);
     }
+    if (!job->failed && job->options->by == BY_PATH &&
+        strcmp(tree->measure, measures[FIGURE_TOTAL_DUR].name) == 0)
+        leave_out_idle(&merger, job);
+    for (enum flame_side side = FLAME_NEW; !job->failed && side < FLAME_SIDES; side++)
+        add_up(tree, side);
     intern_free(&merger.prefixes);
     renamings_free(&merger.renamings);
     map_free(&merger.node_ids);
@@ -150,5 +193,6 @@ bool flame_tree_load(struct flame_tree *tree, struct export_job *job)
 void flame_tree_free(struct flame_tree *tree)
 {
     intern_free(&tree->names);
+    intern_free(&tree->idle);
     ARRAY_FREE(&tree->nodes);
 }

@@ -25,6 +25,7 @@ struct flame_tree {
     ARRAY(struct flame_node) nodes; /* the first is the whole; a parent precedes its children */
     const char *measure;            /* its name, in `names` */
     enum figure_unit unit;
+    struct intern_table idle; /* the names that count as 0, since they hardly ran */
     bool has_base;
     bool has_shrunk; /* stacks with a negative value count as 0 */
     /* With a base, a side's figures are the means of this many runs. Else they are sums. */

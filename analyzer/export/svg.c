@@ -1,6 +1,7 @@
 /* A flame graph as a picture. In an <img> there are no scripts and no tooltips, so the labels and
  * the legend tell what matters, and it has a background of its own. */
 #include "analyzer/export/flame_layout.h"
+#include "analyzer/query/code/idle.h"
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
@@ -252,6 +253,8 @@ static struct intern_table notes_of(const struct picture *picture,
         add_note(&lines, memory_format("Means of %s old and %s new runs.",
                                        readable_exact(tree->runs[FLAME_OLD]).text,
                                        readable_exact(tree->runs[FLAME_NEW]).text));
+    if (tree->idle.texts.count > 0)
+        add_note(&lines, idle_sentence(intern_text(&tree->idle, 1), tree->idle.texts.count));
     if (layout->too_narrow > 0)
         add_note(&lines, memory_format("Left out: %s narrow frame%s, still counted in the callers. "
                                        "--focus REGEX shows a part.",

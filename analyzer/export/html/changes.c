@@ -4,6 +4,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/export/flame_tree.h"
+#include "analyzer/query/code/idle.h"
 #include "analyzer/query/cost.h"
 
 #include <string.h>
@@ -91,7 +92,8 @@ static char *list_remark(const struct diff *diff)
     return memory_format("%s", "");
 }
 
-static void put_list(struct page *page, const struct diff *diff, struct sheet sheet)
+static void put_list(struct page *page, const struct diff *diff, const struct intern_table *idle,
+                     struct sheet sheet)
 {
     ARRAY(const struct diff_row *) rows = {0};
     for (size_t i = 0; i + 1 < diff->count; i++) {
@@ -99,7 +101,10 @@ static void put_list(struct page *page, const struct diff *diff, struct sheet sh
         if (row->old.median == 0 && row->new.median == 0 && row->change == 0)
             continue;
         ARRAY_PUSH(&rows, row);
-        ARRAY_PUSH(&sheet.rows, (struct sheet_row){.name = row->name, .note = row->detail});
+        const bool is_idle = intern_find(idle, row->name, strlen(row->name)) != 0;
+        ARRAY_PUSH(&sheet.rows, (struct sheet_row){.name = row->name,
+                                                   .note = is_idle ? "hardly ran" : row->detail,
+                                                   .overlaps = is_idle});
     }
     for (size_t i = 0; i < COUNT_OF(list_columns); i++) {
         struct sheet_column column = list_columns[i];
@@ -117,7 +122,8 @@ static void put_list(struct page *page, const struct diff *diff, struct sheet sh
     ARRAY_FREE(&rows);
 }
 
-static void judge(struct page *page, const struct comparison *comparison, const char *noun)
+static void judge(struct page *page, const struct comparison *comparison, const char *noun,
+                  const struct intern_table *idle)
 {
     const enum row_key by = comparison->by == BY_PATH ? BY_NAME : BY_FUNCTION;
     const struct diff_request request = {
@@ -126,7 +132,7 @@ static void judge(struct page *page, const struct comparison *comparison, const 
     struct diff diff;
     struct error error;
     if (diff_load(options->old_runs, options->new_runs, &request, &diff, &error))
-        put_list(page, &diff, (struct sheet){"shifts", comparison->list_title, .noun = noun});
+        put_list(page, &diff, idle, (struct sheet){"shifts", comparison->list_title, .noun = noun});
     else
         intern(&page->caveats, error.message, strlen(error.message));
     for (size_t i = 0; i < diff.warnings.texts.count; i++)
@@ -155,11 +161,15 @@ static bool put_comparison(struct page *page, const struct comparison *compariso
     const bool loaded = flame_tree_load(&tree, &job);
     if (loaded && costs_anything(tree.nodes.items[0].total)) {
         const char *noun = comparison->by == BY_PATH ? "pass" : "function";
-        const char *remark = tree.runs[FLAME_OLD] > 1 || tree.runs[FLAME_NEW] > 1
-                                 ? "Each side is the mean of its runs."
-                                 : NULL;
+        const size_t idle_count = tree.idle.texts.count;
+        const bool has_means = tree.runs[FLAME_OLD] > 1 || tree.runs[FLAME_NEW] > 1;
+        char *idle = idle_sentence(idle_count > 0 ? intern_text(&tree.idle, 1) : NULL, idle_count);
+        char *remark =
+            memory_format("%s%s", has_means ? "Each side is the mean of its runs. " : "", idle);
+        judge(page, comparison, noun, &tree.idle);
         put_tree(page, &tree, (struct sheet){"changes", comparison->title, noun, .remark = remark});
-        judge(page, comparison, noun);
+        free(remark);
+        free(idle);
     }
     flame_tree_free(&tree);
     return loaded;

@@ -58,11 +58,7 @@ static void add_tree_measure(struct sheet *sheet, const struct call_tree *tree,
 /* To be freed. */
 static char *idle_remark(const idle_lives *left)
 {
-    if (left->count == 0)
-        return memory_format("%s", "");
-    return left->count == 1 ? memory_format("Left out, as it hardly ran: %s.", left->items[0].name)
-                            : memory_format("Left out, as they hardly ran: %s and %zu more.",
-                                            left->items[0].name, left->count - 1);
+    return idle_sentence(left->count > 0 ? left->items[0].name : NULL, left->count);
 }
 
 static void put_pass_tree(struct page *page, struct call_tree *tree, const measure_list *given)

@@ -9,6 +9,7 @@
 #include "analyzer/query/memory/last_state.h"
 #include "analyzer/query/overview.h"
 #include "analyzer/query/processes.h"
+#include "analyzer/query/rows.h"
 #include "analyzer/query/snapshots.h"
 #include "analyzer/query/windows.h"
 
@@ -28,6 +29,7 @@ struct summary {
     struct snapshots snapshots;
     known_windows windows;
     overview outline;
+    int64_t runs;
 };
 
 static void put_total(struct page *page, size_t *count, const char *label, enum figure_unit unit,
@@ -102,6 +104,11 @@ static void put_notices(struct page *page, const struct summary *summary, const 
     if (summary->base_banner.is_grave)
         put_notice(page, &count, "warning",
                    memory_format("in the base, %s", summary->base_banner.text));
+    if (summary->runs > 1)
+        put_notice(
+            page, &count, "runs",
+            memory_format("%s are summed%s", readable_exact(summary->runs).text,
+                          options->base ? ", except where they are compared with the base" : ""));
     if (options->selection != NULL)
         put_notice(page, &count, "selection", memory_format("%s", options->selection));
     for (size_t i = 0; i < MIN(summary->snapshots.saved.count, NOTICES_OF_A_KIND); i++) {
@@ -178,7 +185,9 @@ void page_put_summary(struct page *page, const struct build *build)
                              (!base || banner_load(base, &summary.base_banner, error)) &&
                              snapshots_load(db, &summary.snapshots, error) &&
                              known_windows_load(db, &summary.windows, error) &&
-                             overview_load(db, &summary.outline, error))) {
+                             overview_load(db, &summary.outline, error) &&
+                             rows_each(db, "SELECT count(DISTINCT run) FROM input", row_take_number,
+                                       &summary.runs, error))) {
         put_heading(page, &summary);
         put_totals(page, &summary, build);
         put_notices(page, &summary, build);

@@ -66,3 +66,12 @@ void idle_lives_leave_ranking(idle_lives *lives, struct ranking *ranking)
     keep_removed(lives, was_removed);
     free(was_removed);
 }
+
+char *idle_sentence(const char *first, size_t count)
+{
+    if (count == 0)
+        return memory_format("%s", "");
+    return count == 1 ? memory_format("Left out, as it hardly ran: %.400s.", first)
+                      : memory_format("Left out, as they hardly ran: %.400s and %zu more.", first,
+                                      count - 1);
+}

@@ -11,4 +11,7 @@
 void idle_lives_leave_tree(idle_lives *lives, struct call_tree *tree);
 void idle_lives_leave_ranking(idle_lives *lives, struct ranking *ranking);
 
+/* A sentence on so many, of which this is the first; empty for none. To be freed. */
+char *idle_sentence(const char *first, size_t count);
+
 #endif

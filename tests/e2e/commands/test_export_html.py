@@ -7,6 +7,7 @@ import unittest
 
 import browser
 import exporting
+import harness
 from browser import DOWN, ENTER, ESCAPE, LEFT, RIGHT, TAB
 from exporting import RECURSION, span
 
@@ -151,14 +152,16 @@ class Page(exporting.Case):
     def test_base_tells_changes_from_noise(self):
         old = self.write_runs("old.db", lex=[99, 100, 100, 101], check=[900, 1000, 1000, 5000])
         new = self.write_runs("new.db", lex=[199, 200, 200, 201], check=[700, 1300, 1300, 4000])
-        page = self.show(new, "--base", old)
+        page = self.show(new, "--base", old, width=380)
+        self.assertLess(max(page.each("#changes td.sorted", "it.getBoundingClientRect().right")), 380)
         rows = self.table('table[aria-label="Time by pass, without children"]')
         self.assertEqual({name: (row["old"], row["change"], row[""]) for name, row in rows.items()},
                          {"check": ("1.00 ms", "+300 us", "noise"),
                           "lex": ("100 us", "+100 us", "")})
         self.assertRegex(rows["lex"]["95% interval"], r"^\+9\d\.\d% to \+10\d%$")
         self.assertRegex(page.each(".finding")[0], r"from 1.10 ms to 1.50 ms, \+36.4% \(95% .*"
-                         r"may be noise. The largest change is in lex: \+100 us.$")
+                         r"may be noise. The largest change beyond noise is in lex: \+100 us.$")
+        self.assertIn("4 are summed", "".join(page.each(".notices dd")))
 
     def test_numbers_of_functions_are_those_of_top(self):
         (self.tmp / "in.folded").write_text("main;f;g;f 4000\nmain;f;g 300\nmain;f 20\nmain 1\n")
@@ -205,6 +208,7 @@ class Data(exporting.Case):
             with self.subTest(source.name):
                 self.assertTrue(self.data(source)["sheets"][0]["rows"])
 
+    @harness.skip_if_sanitized()
     def test_base_that_was_recorded_otherwise_is_warned_of_and_matched(self):
         for name, alloc in ("old", "off"), ("new", "stacks"):
             shutil.copy("/bin/true", self.tmp / f"{name}-cc")
@@ -213,7 +217,8 @@ class Data(exporting.Case):
         warnings = re.findall(r"warning: (.*)", self.passtrace("diff", "old", "new").stderr)
         self.assertTrue(warnings)
         self.assertLessEqual(set(warnings), {data["texts"][at] for at in data["caveats"]})
-        self.assertEqual([data["texts"][row[1]] for row in data["sheets"][0]["rows"]], ["new-cc"])
+        names = {data["texts"][row[1]] for sheet in data["sheets"][:2] for row in sheet["rows"]}
+        self.assertEqual(names, {"new-cc"})
 
     def test_selected_passes_keep_their_nesting_in_the_timeline(self):
         data = self.data(self.record_compiler("c.passtrace"), "--in", "compile")

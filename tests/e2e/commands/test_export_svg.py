@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 import exporting
+import harness
 from exporting import HOSTILE, RECURSION, span
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -52,6 +53,16 @@ class Svg(exporting.Case):
         picture = self.draw(self.record("a.passtrace", RECURSION), "--value", "alloc")
         self.assertAlmostEqual(picture.share("g"), 4300 / 54321, delta=0.002)
         self.assertIn("4.20 KiB", picture.named["g"].figures)
+
+    @harness.skip_if_sanitized()
+    def test_a_parent_that_only_waits_is_left_out(self):
+        (self.tmp / "p.curry").write_text(exporting.PROGRAM)
+        self.passtrace("record", "-o", "t", "--", "sh", "-c", '"$@"; sleep 0.2', "sh",
+                       exporting.CURRY, "p.curry")
+        for picture in self.draw("t"), self.draw("t", "--base", "t"):
+            self.assertIn("curry", picture.named)
+            self.assertNotIn("sh", picture.named)
+            self.assertIn("hardly ran: sh", picture.notes)
 
     def test_a_difference(self):
         old = self.write_events([span("same/12", 0, 40), span("grew", 40, 10),

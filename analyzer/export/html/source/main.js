@@ -50,10 +50,10 @@ function changeFinding(shifts) {
   const verdict = element("strong", change && !chance?.isNoise ? { class: change > 0 ? "worse" : "better" } : {},
     ratio(before, before + change));
   const doubt = chance ? ` (95% interval: ${chance.interval})${chance.isNoise && change ? ", which may be noise" : ""}` : "";
-  const rows = shifts.rows.filter((row) => row.figures[2] && !chanceOf(shifts, row)?.isNoise);
+  const rows = shifts.rows.filter((row) => row.figures[2] && !row.overlaps && !chanceOf(shifts, row)?.isNoise);
   const largest = rows.length > 0 ? largestRow({ ...shifts, rows }, 2) : null;
   return [`${shifts.title.split(" by ")[0]} went from ${readable(unit, before)} to ${readable(unit, after)}, `, verdict, `${doubt}.`,
-    ...(largest ? [" The largest change is in ", named(largest.name), `: ${signed(unit, largest.figures[2])}.`]
+    ...(largest ? [` The largest change ${chance ? "beyond noise " : ""}is in `, named(largest.name), `: ${signed(unit, largest.figures[2])}.`]
       : chance ? [` No ${shifts.noun} changed beyond noise.`] : []),
     chance || unit !== "ns" ? "" : element("span", { class: "faint" }, " One run a side cannot tell a change from noise.")];
 }

@@ -43,6 +43,7 @@ class Table {
     this.more = button("Show more", () => this.showMore(), { class: "more" });
     const table = element("table", { role: sheet.isTree ? "treegrid" : "grid", "aria-label": sheet.title },
       element("thead", {}, this.head), this.body);
+    table.classList.toggle("diff", this.isDiff);
     this.element = element("div", { class: "card" },
       sheet.section === "tree" ? "" : element("h3", {}, sheet.title),
       element("div", { class: "scroll" }, table), this.more, this.showsAll ? "" : widen,
