@@ -26,7 +26,7 @@ static uint32_t matched_name(const struct merger *merger, const char *name)
     if (!merger->tree->has_base)
         return name_id(merger->tree, name);
     const uint32_t renamed = intern_find(&merger->renamings.old, name, strlen(name));
-    if (renamed != 0)
+    if (renamed != 0 && renamed <= merger->renamings.new.texts.count)
         name = intern_text(&merger->renamings.new, renamed);
     char *relative = name_without_prefixes(name, &merger->prefixes);
     char *plain = name_without_stamps(relative);

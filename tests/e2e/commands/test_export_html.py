@@ -150,10 +150,11 @@ class Page(exporting.Case):
         return name
 
     def test_base_tells_changes_from_noise(self):
-        old = self.write_runs("old.db", lex=[99, 100, 100, 101], check=[900, 1000, 1000, 5000])
-        new = self.write_runs("new.db", lex=[199, 200, 200, 201], check=[700, 1300, 1300, 4000])
+        old = self.write_runs("old.db", lex=[99, 100, 100, 101], check=[900, 990, 1010, 5000])
+        new = self.write_runs("new.db", lex=[199, 200, 200, 201], check=[700, 1290, 1310, 4000])
         page = self.show(new, "--base", old, width=380)
-        self.assertLess(max(page.each("#changes td.sorted", "it.getBoundingClientRect().right")), 380)
+        edges = page.each("#changes td.sorted", "it.getBoundingClientRect().right")
+        self.assertLess(max(edges), 380)
         rows = self.table('table[aria-label="Time by pass, without children"]')
         self.assertEqual({name: (row["old"], row["change"], row[""]) for name, row in rows.items()},
                          {"check": ("1.00 ms", "+300 us", "noise"),
@@ -169,7 +170,8 @@ class Page(exporting.Case):
         printed = self.passtrace("top", "in.folded", "--by", "function").stdout.splitlines()
         headings = printed[0].split()[:-1]
         top = {words[-1]: dict(zip(headings, words))
-               for words in map(str.split, printed[1:]) if words and words[-1] in ("f", "g", "main")}
+               for words in map(str.split, printed[1:])
+               if words and words[-1] in ("f", "g", "main")}
         self.assertEqual(top["f"]["samples"], "4,320")
         self.assertEqual(self.table("#top table"), top)
 
