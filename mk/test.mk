@@ -101,5 +101,6 @@ run-bench: all examples benchmarks
 
 # Of the schema version that is not released yet.
 .PHONY: store-samples
-store-samples: all $(addprefix $(BUILD)/tests/programs/,stored_sample stored_profile waiter)
+store-samples: all $(addprefix $(BUILD)/tests/programs/,stored_sample stored_profile \
+		stored_service waiter)
 	scripts/store-samples $(BUILD) tests/stored/v2

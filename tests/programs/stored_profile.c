@@ -82,7 +82,7 @@ int main(int argc, char **argv)
         pthread_join(worker, NULL) != 0)
         return 1;
     if (argc > 1) {
-        for (int i = 0; i < 400000; i++) {
+        for (int i = 0; i < 1200000; i++) {
             PASSTRACE_SCOPE("idle");
         }
         passtrace_mark(passtrace_intern("last"));

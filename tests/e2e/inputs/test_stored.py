@@ -86,3 +86,16 @@ class Version2(Version1):
             self.assertAlmostEqual(self.value(source, """SELECT cpu_dur FROM thread
                                                          WHERE NOT is_main_thread"""), 1e8,
                                    delta=1e7)
+
+    def test_requests_a_snapshot_and_a_crash(self):
+        """As stored_service.c makes them."""
+        for source in self.stored / "service", self.stored / "service.db":
+            self.assertEqual(self.rows(source, """
+                SELECT request_id, extract_arg(arg_set_id, 'args.size') AS size,
+                       extract_arg(arg_set_id, 'args.ratio') AS ratio,
+                       extract_arg(arg_set_id, 'args.path') AS path
+                FROM request ORDER BY 1"""),
+                [(number, number * 10, 0.5, "/naïve") for number in (1, 2, 3)])
+            self.assertEqual(self.rows(source, "SELECT name FROM snapshot"), [("suspicion",)])
+            self.assertEqual(self.value(source, "SELECT crash_signal FROM process"), 6)
+            self.assertIn(("main",), self.rows(source, "SELECT function FROM crash_stack"))
