@@ -80,6 +80,12 @@ static bool is_listed(const struct link_map *map)
     return is_link(before) && before->l_next == map;
 }
 
+/* Linkers put code between a library's start and its dynamic section. */
+static bool surrounds(const struct link_map *map, uint64_t address)
+{
+    return map->l_addr <= address && address < (uintptr_t)map->l_ld;
+}
+
 /* The library that starts nearest below the address. */
 static const struct link_map *find_library(const struct link_map *executable, uint64_t address)
 {
@@ -88,7 +94,7 @@ static const struct link_map *find_library(const struct link_map *executable, ui
     for (unsigned links = 0; links < MAX_LINKS && is_link(map); links++, map = map->l_next) {
         if (map->l_addr == 0 || map->l_addr > address)
             continue;
-        if (address < (uintptr_t)map->l_ld)
+        if (surrounds(map, address))
             return map;
         if (nearest == NULL || map->l_addr > nearest->l_addr)
             nearest = map;
@@ -105,11 +111,12 @@ bool loaded_object_at(uint64_t address, struct loaded_object *object)
                  object))
         return true;
 
-    /* Relaxed: a hint is checked like any other link. */
+    /* Relaxed: a hint is checked like any other link. It may name another library, whose headers
+     * are not to be read: dlclose could unmap them just after the kernel's answer. */
     static const struct link_map *_Atomic hints[HINTS];
     const struct link_map *_Atomic *hint = &hints[address / HINT_REACH % HINTS];
     const struct link_map *map = atomic_load_explicit(hint, memory_order_relaxed);
-    if (is_listed(map) && describe_library(map, address, object))
+    if (is_listed(map) && surrounds(map, address) && describe_library(map, address, object))
         return true;
     map = find_library(executable, address);
     if (map == NULL || !describe_library(map, address, object))
