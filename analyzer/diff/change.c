@@ -52,7 +52,9 @@ void change_measure(struct change_rule *rule, int64_t *values, double sampling_v
     row->change = diff->pairs > 0 ? change_at(row, centre) : diff_median_change(row);
     row->low = row->high = row->change;
     if (margin > 0) {
-        row->low = MIN(row->change, change_at(row, centre - margin));
+        /* What is never negative can lose no more than it had. */
+        const int64_t least = row->old.min >= 0 && row->new.min >= 0 ? -row->old.median : INT64_MIN;
+        row->low = MIN(row->change, MAX(change_at(row, centre - margin), least));
         row->high = MAX(row->change, change_at(row, centre + margin));
     }
     row->noise = MAX(noise_of(rule, row), noise_of_sampling(sampling_variance));

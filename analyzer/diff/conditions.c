@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
+#include "format/notice.h"
 
 #include <string.h>
 
@@ -12,31 +13,53 @@ enum {
     FOR_ALL = FOR_TIMES | FOR_AMOUNTS,
 };
 
+static void take_word(void *context, sqlite3_stmt *row)
+{
+    const char *word = (const char *)sqlite3_column_text(row, 0);
+    if (word)
+        intern(context, word, strlen(word));
+}
+
+/* Of the diagnostics, those in which the recorder says what it could not see. */
+static void take_notice(void *context, sqlite3_stmt *row)
+{
+    const char *kind = (const char *)sqlite3_column_text(row, 0);
+    for (enum notice_cause cause = 0; kind && cause < NOTICE_CAUSE_COUNT; cause++) {
+        const char *word = notice_kinds[cause].word;
+        if (cause != NOTICE_COLLECTOR_GONE && word && strcmp(kind, word) == 0)
+            take_word(context, row);
+    }
+}
+
 /* Each query gives the words that describe a run. */
 static const struct condition {
     unsigned units;
     bool is_fault; /* any word gets a warning; else only a difference between the sides does */
     const char *warning;
     const char *query;
+    void (*take)(void *words, sqlite3_stmt *row);
 } conditions[] = {
     {FOR_ALL, false, "the sides were recorded in different modes",
-     "SELECT alloc_mode FROM process JOIN input ON id = input_id WHERE format = 'passtrace'"},
-    {FOR_ALL, false, "the sides are in different formats", "SELECT format FROM input"},
-    {FOR_TIMES, false, "the sides have different clocks", "SELECT clock FROM input"},
+     "SELECT alloc_mode FROM process JOIN input ON id = input_id WHERE format = 'passtrace'",
+     take_word},
+    {FOR_ALL, false, "the sides are in different formats", "SELECT format FROM input", take_word},
+    {FOR_TIMES, false, "the sides have different clocks", "SELECT clock FROM input", take_word},
     /* A log that was appended to holds several runs of a compiler. */
     {FOR_ALL, false, "the sides' runs are sums over different numbers of files or processes",
-     "SELECT max(count(*), (SELECT count(*) FROM process)) FROM input"},
+     "SELECT max(count(*), (SELECT count(*) FROM process)) FROM input", take_word},
     {FOR_TIMES, true, "times include the cost of taking stacks, which --alloc off avoids",
-     "SELECT alloc_mode FROM process WHERE alloc_mode IN ('stacks', 'sampled')"},
+     "SELECT alloc_mode FROM process WHERE alloc_mode IN ('stacks', 'sampled')", take_word},
     {FOR_AMOUNTS, true, "allocations are estimated from samples",
-     "SELECT heap FROM heap WHERE estimated"},
+     "SELECT heap FROM heap WHERE estimated", take_word},
     {FOR_ALL, true, "a process did not finish, so some work may be missing",
-     "SELECT name FROM process WHERE ending IN ('died', 'running', 'unknown')"},
+     "SELECT name FROM process WHERE ending IN ('died', 'running', 'unknown')", take_word},
     {FOR_ALL, false, "the sides' exit statuses differ",
-     "SELECT exit_status FROM process WHERE exit_status IS NOT NULL"},
+     "SELECT exit_status FROM process WHERE exit_status IS NOT NULL", take_word},
     {FOR_ALL, true, "only a part of the run was kept, so sums depend on how long that part is",
-     "SELECT cause FROM unknown_time"},
-    {FOR_ALL, true, "events were lost", "SELECT 'see the gap view' FROM gap LIMIT 1"},
+     "SELECT cause FROM unknown_time", take_word},
+    {FOR_ALL, true, "events were lost", "SELECT 'see the gap view' FROM gap LIMIT 1", take_word},
+    {FOR_ALL, true, "a program was not recorded in full, so the figures may lack its work",
+     "SELECT kind FROM diagnostic", take_notice},
 };
 
 void diff_warn(struct diff *diff, char *message)
@@ -45,18 +68,11 @@ void diff_warn(struct diff *diff, char *message)
     free(message);
 }
 
-static void take_word(void *context, sqlite3_stmt *row)
-{
-    const char *word = (const char *)sqlite3_column_text(row, 0);
-    if (word)
-        intern(context, word, strlen(word));
-}
-
-static bool load_words(struct diff_side side, const char *query, struct intern_table *words,
-                       struct error *error)
+static bool load_words(struct diff_side side, const struct condition *condition,
+                       struct intern_table *words, struct error *error)
 {
     for (size_t run = 0; run < side.count; run++)
-        if (!rows_each(side.runs[run], query, take_word, words, error))
+        if (!rows_each(side.runs[run], condition->query, condition->take, words, error))
             return false;
     return true;
 }
@@ -101,8 +117,8 @@ bool conditions_compare(struct diff_side old, struct diff_side new, struct diff 
             continue;
         struct intern_table old_words = {0};
         struct intern_table new_words = {0};
-        loaded = load_words(old, condition->query, &old_words, error) &&
-                 load_words(new, condition->query, &new_words, error);
+        loaded = load_words(old, condition, &old_words, error) &&
+                 load_words(new, condition, &new_words, error);
         if (condition->is_fault ? old_words.texts.count + new_words.texts.count > 0
                                 : differ(&old_words, &new_words))
             diff_warn(diff, describe(condition, &old_words, &new_words));

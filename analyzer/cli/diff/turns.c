@@ -93,12 +93,23 @@ void turns_discard(const struct turns *turns, size_t number)
     }
 }
 
+/* Those that a shell alone can run, and that may stand before a program or run a script. */
+static bool starts_with_builtin(const char *command)
+{
+    static const char *const builtins[] = {".", ":", "command", "eval", "exec"};
+    const size_t size = strcspn(command, " \t");
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        if (strlen(builtins[i]) == size && memcmp(command, builtins[i], size) == 0)
+            return true;
+    return false;
+}
+
 /* A shell that has nothing to do would only add its own time. */
 static bool needs_shell(const char *command)
 {
     command += strspn(command, " \t");
     return strpbrk(command, "|&;<>()$`\\\"'*?[#~!{\n") ||
-           strcspn(command, "=") < strcspn(command, " \t");
+           strcspn(command, "=") < strcspn(command, " \t") || starts_with_builtin(command);
 }
 
 /* A child gets our streams, so for a moment they are the ones that it is to have. */

@@ -49,6 +49,24 @@ class Compare(harness.TestCase):
         self.assertEqual(sorted(path.name for path in self.tmp.glob("t/*/*")),
                          ["run-1", "run-1", "run-2", "run-2"])
 
+    def test_a_command_may_start_with_a_builtin(self):
+        (self.tmp / "script").write_text("echo ran >>log")
+        self.passtrace("compare", ". ./script", "exec true", "--budget", "0s", "--warm-up", 0)
+        self.assertEqual((self.tmp / "log").read_text(), "ran\n" * 2)
+
+    def test_the_comment_says_that_a_program_was_not_recorded(self):
+        result = self.passtrace("compare", "true", "env -i true", "--on", "calls", "--fail-over",
+                                "500%", "--budget", "0s", "--warm-up", 0, "-f", "markdown")
+        self.assertRegex(result.stdout, r"not recorded in full.*new: cleared\\?_environment")
+
+    def test_an_interval_loses_no_more_than_everything(self):
+        sizes = "echo >>log; dd if=/dev/zero count=1 bs=$(wc -l <log)M"
+        result = self.passtrace("compare", sizes, ":", "--on", "alloc", "--budget", "0s",
+                                "--warm-up", 0, "-f", "json")
+        [gone] = [row for row in json.loads(result.stdout) if row["name"] == "dd"]
+        self.assertEqual(gone["low_percent"], -100)
+        self.assertGreater(gone["high_percent"], 0)
+
     def test_mistakes(self):
         for words, cause in [
             (["true", "echo why >&2; exit 3"],
