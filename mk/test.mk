@@ -101,6 +101,6 @@ run-bench: all examples benchmarks
 
 # Of the schema version that is not released yet.
 .PHONY: store-samples
-store-samples: all $(addprefix $(BUILD)/tests/programs/,stored_sample stored_profile \
-		stored_service waiter)
+store-samples: all $(BUILD)/tests/programs/waiter \
+		$(patsubst %.c,$(BUILD)/%,$(wildcard tests/stored/*.c))
 	scripts/store-samples $(BUILD) tests/stored/v2

@@ -33,7 +33,8 @@ def perf_counts(directory: str) -> Counter[str]:
 
 
 def short_name(function: str) -> str:
-    name = re.split(r"[<(@]|\.(?:constprop|isra|part)\.", function.replace("(anonymous namespace)", ""))[0]
+    plain = function.replace("(anonymous namespace)", "")
+    name = re.split(r"[<(@]|\.(?:constprop|isra|part)\.", plain)[0]
     # The C library's aliases.
     return re.sub(r"^(__GI_)?(__libc_)?(c(?=free$))?", "", name).replace("memcpy", "memmove")
 

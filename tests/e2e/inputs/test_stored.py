@@ -1,5 +1,5 @@
 """Traces and databases of every format version still open, whole. The answers are what
-tests/programs/stored_sample.c and stored_profile.c do."""
+tests/stored/stored_sample.c and stored_profile.c do."""
 
 import json
 
@@ -90,12 +90,12 @@ class Version2(Version1):
     def test_requests_a_snapshot_and_a_crash(self):
         """As stored_service.c makes them."""
         for source in self.stored / "service", self.stored / "service.db":
-            self.assertEqual(self.rows(source, """
+            requests = self.rows(source, """
                 SELECT request_id, extract_arg(arg_set_id, 'args.size') AS size,
                        extract_arg(arg_set_id, 'args.ratio') AS ratio,
                        extract_arg(arg_set_id, 'args.path') AS path
-                FROM request ORDER BY 1"""),
-                [(number, number * 10, 0.5, "/naïve") for number in (1, 2, 3)])
+                FROM request ORDER BY 1""")
+            self.assertEqual(requests, [(id, id * 10, 0.5, "/naïve") for id in (1, 2, 3)])
             self.assertEqual(self.rows(source, "SELECT name FROM snapshot"), [("suspicion",)])
             self.assertEqual(self.value(source, "SELECT crash_signal FROM process"), 6)
             self.assertIn(("main",), self.rows(source, "SELECT function FROM crash_stack"))

@@ -101,7 +101,7 @@ class Linking(harness.TestCase):
 
     def test_the_header_compiles_away(self):
         strict = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-I", ROOT / "writer"]
-        source = ROOT / "tests/programs/stored_sample.c"
+        source = ROOT / "tests/stored/stored_sample.c"
         for compiler in (["gcc", "-std=c99"], ["g++", "-std=c++11", "-x", "c++"]):
             self.run_command(*compiler, *strict, "-c", source)
             self.run_command(*compiler, *strict, "-DPASSTRACE_DISABLE", source)

@@ -204,6 +204,7 @@ class Time(PictureCase):
         for size in (200, 60), (32, 8), (61, 13), (80, 24):
             self.terminal.resize(*size)
             self.terminal.press(*chance.choices(keys, k=100))
+        self.terminal.press("C-u", "Enter")  # in case a prompt is open
         self.quit()
 
     def test_programs_open_on_the_functions_that_used_the_cpu(self):
