@@ -9,8 +9,8 @@
 #include <string.h>
 
 enum {
-    CHROME_MAX_EVENT_MIB = 16,
-    CHROME_MAX_EVENT = CHROME_MAX_EVENT_MIB << 20,
+    CHROME_MAX_EVENT = 256 << 20, /* of its text */
+    CHROME_MAX_VALUES = 16 << 20, /* that are kept of its arguments, and of any other value */
     CHROME_MAX_NESTING = 200,
 };
 
@@ -37,6 +37,18 @@ static inline struct slice slice_from(struct slice text, size_t start)
     return (struct slice){text.bytes + start, text.size - start};
 }
 
+static inline bool slice_contains(struct slice text, struct slice part)
+{
+    return memmem(text.bytes, text.size, part.bytes, part.size) != NULL;
+}
+
+/* Empty if the text lacks the part. */
+static inline struct slice slice_after(struct slice text, struct slice part)
+{
+    const char *found = memmem(text.bytes, text.size, part.bytes, part.size);
+    return slice_from(text, found != NULL ? (size_t)(found - text.bytes) + part.size : text.size);
+}
+
 typedef ARRAY(char) byte_array;
 
 static inline void bytes_append(byte_array *array, const void *bytes, size_t size)
@@ -60,7 +72,7 @@ enum event_kind {
     EVENT_INSTANT,
     EVENT_WIDE_INSTANT, /* of a process, of the whole trace or of an async operation */
     EVENT_COUNTER,
-    EVENT_FLOW,
+    EVENT_FLOW,  /* its `dur` is INT64_MAX, which sorts it before the spans of its time */
     EVENT_TOTAL, /* clang's own sum for a name */
     EVENT_SAMPLE,
     EVENT_PROCESS_NAME,

@@ -10,7 +10,7 @@ static const struct {
     [FLAW_INVALID] = {"invalid_event", "left out an event without a usable ph, ts, dur or id"},
     [FLAW_UNKNOWN_PHASE] = {"unsupported_event", "left out an event whose ph is not supported"},
     [FLAW_CUT] = {"truncated", "the file is cut short; every whole event was kept"},
-    [FLAW_TRAILING] = {"trailing_text", "left out what follows the events: it is not valid JSON"},
+    [FLAW_TRAILING] = {"trailing_text", "left out text outside the trace that is not JSON"},
     [FLAW_UNMATCHED_END] = {"unmatched_end", "left out an end with nothing open"},
     [FLAW_MISNAMED_END] = {"misnamed_end", "left out an end that names no open span"},
     [FLAW_OVERLAP] = {"overlapping_spans",
@@ -34,6 +34,26 @@ static const struct {
     [FLAW_JOINED_SAMPLE] =
         {"joined_samples",
          "left out a sample, whose time the recording has too; read this file alone to see it"},
+    [FLAW_BACKSLASH] = {"repaired_json", "kept a string with single backslashes as it is written"},
+    [FLAW_CONTROL_BYTE] = {"repaired_json", "kept a string with raw control bytes"},
+    [FLAW_LOOSE_NUMBER] = {"repaired_json", "took a number that JSON lacks, such as NaN or inf"},
+    [FLAW_STRAY_TEXT] = {"stray_text", "left out text between events that is no JSON object"},
+    [FLAW_TOO_DEEP] = {"oversized_event", "left out an event that is nested more than 200 deep"},
+    [FLAW_TOO_LARGE] = {"oversized_event", "left out an event that is larger than 256 MiB, or "
+                                           "whose name and ids are larger than 16 MiB"},
+    [FLAW_LARGE_ARGUMENTS] =
+        {"oversized_arguments",
+         "kept an event without some of its arguments, which are larger than 16 MiB in all"},
+    [FLAW_METADATA] = {"malformed_metadata",
+                       "left out metadata around the events that is not valid JSON"},
+    [FLAW_METADATA_LIMIT] = {"oversized_metadata",
+                             "left out metadata from a value on that is larger than 16 MiB or "
+                             "nested more than 200 deep"},
+    [FLAW_ORIGIN] = {"malformed_metadata", "beginningOfTime is no usable time, and was not added"},
+    [FLAW_OTHER_JSON] = {"other_json",
+                         "left out a JSON object that has neither traceEvents nor ph"},
+    [FLAW_CUT_DOCUMENT] = {"truncated",
+                           "a trace is cut short, and another follows; every whole event was kept"},
 };
 
 static void add_flaws(struct facts *facts, size_t flaw, uint64_t count, uint64_t offset)
@@ -65,10 +85,15 @@ void facts_extend_process(struct facts *facts, struct slice pid, struct lifetime
     known->last = lifetime.last > known->last ? lifetime.last : known->last;
 }
 
-void facts_add(struct facts *sum, const struct facts *part)
+void facts_add_flaws(struct facts *sum, const struct facts *part)
 {
     for (size_t flaw = 0; flaw < FLAW_COUNT; flaw++)
         add_flaws(sum, flaw, part->flaws[flaw].count, part->flaws[flaw].first_offset);
+}
+
+void facts_add(struct facts *sum, const struct facts *part)
+{
+    facts_add_flaws(sum, part);
     for (size_t index = 0; index < part->lifetimes.count; index++)
         facts_extend_process(sum, pid_of(part, index), part->lifetimes.items[index]);
     sum->events += part->events;

@@ -25,6 +25,18 @@ enum flaw {
     FLAW_UNTIMED_SAMPLE,
     FLAW_JOINED_SAMPLE,
     FLAW_BACKWARDS,
+    FLAW_BACKSLASH,
+    FLAW_CONTROL_BYTE,
+    FLAW_LOOSE_NUMBER,
+    FLAW_STRAY_TEXT,
+    FLAW_TOO_DEEP,
+    FLAW_TOO_LARGE,
+    FLAW_LARGE_ARGUMENTS,
+    FLAW_METADATA,
+    FLAW_METADATA_LIMIT,
+    FLAW_ORIGIN,
+    FLAW_OTHER_JSON,
+    FLAW_CUT_DOCUMENT,
     FLAW_COUNT,
 };
 
@@ -48,6 +60,7 @@ struct facts {
 
 void facts_note(struct facts *facts, enum flaw flaw, uint64_t offset);
 void facts_extend_process(struct facts *facts, struct slice pid, struct lifetime lifetime);
+void facts_add_flaws(struct facts *sum, const struct facts *part);
 void facts_add(struct facts *sum, const struct facts *part);
 
 /* One diagnostic for each kind of flaw. */

@@ -3,9 +3,10 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/readers/chrome/arguments.h"
+#include "analyzer/readers/chrome/flows.h"
 #include "analyzer/readers/chrome/order.h"
 #include "analyzer/readers/chrome/samples.h"
-#include "analyzer/readers/chrome/threads.h"
+#include "analyzer/readers/chrome/summary.h"
 #include "analyzer/readers/join/join.h"
 
 enum {
@@ -28,8 +29,7 @@ struct feeder {
     ARRAY(struct operation) operations;
     struct map operation_numbers; /* by nest */
     size_t operations_kept;
-    struct intern_table flow_ids;
-    ARRAY(int64_t) flow_sources;
+    struct flows flows;
     byte_array name;
     struct demangle_cache *demangled;
 };
@@ -110,35 +110,19 @@ static struct lane *thread_lane(struct feeder *feeder, struct thread *thread,
                                 const struct event *event, const struct extent *extent)
 {
     const bool is_include = (event->flags & EVENT_INCLUDE) != 0;
-    lane_list *lanes = is_include ? &thread->includes : &thread->lanes;
+    const bool is_summary = thread->is_summary || is_summary_span(event);
+    lane_list *lanes = is_include   ? &thread->includes
+                       : is_summary ? &thread->summaries
+                                    : &thread->lanes;
     struct lane *lane = lanes_find(lanes, extent);
     if (lane == NULL)
         lane = lanes_add(lanes, sink_side_track_begin(thread->lanes.items[0].track,
-                                                      is_include ? "includes" : "overlapping"));
-    if (lane != lanes->items)
+                                                      is_include   ? "includes"
+                                                      : is_summary ? "summary"
+                                                                   : "overlapping"));
+    if (lane != lanes->items && !is_summary)
         facts_note(feeder->facts, FLAW_OVERLAP, event->offset);
     return lane;
-}
-
-/* `slice` is negative if the event is in none. `waiting` is for a flow that ends in a later span.
- */
-static void take_flow(struct feeder *feeder, const struct event *event, int64_t slice,
-                      struct thread *waiting)
-{
-    const struct slice id = event_text(event, TEXT_ID);
-    const uint32_t number = intern(&feeder->flow_ids, id.bytes, id.size);
-    if (number > feeder->flow_sources.count)
-        ARRAY_PUSH(&feeder->flow_sources, -1);
-    int64_t *source = &feeder->flow_sources.items[number - 1];
-    const bool comes_in = (event->flags & EVENT_FLOW_IN) != 0;
-    if ((slice < 0 && waiting == NULL) || (comes_in && *source < 0))
-        facts_note(feeder->facts, FLAW_UNBOUND_FLOW, event->offset);
-    else if (comes_in && waiting != NULL)
-        ARRAY_PUSH(&waiting->waiting_flows, *source);
-    else if (comes_in)
-        sink_flow(feeder->sink, *source, slice);
-    if ((event->flags & EVENT_FLOW_OUT) != 0 && slice >= 0)
-        *source = slice;
 }
 
 /* Demangled if it is a symbol of C++ or Rust. It lasts until the next call. */
@@ -179,7 +163,6 @@ static void take_span(struct feeder *feeder, const struct event *event)
         span.detail = detail.bytes;
         span.detail_size = detail.size;
     }
-    struct thread *thread = NULL;
     struct sink_track *track = NULL;
     if ((event->flags & EVENT_ASYNC) != 0) {
         track = begin_on(async_lane(feeder, event, &extent), &span, &extent);
@@ -187,7 +170,7 @@ static void take_span(struct feeder *feeder, const struct event *event)
         const struct guest guest = {span, extent.end, (event->flags & EVENT_INCLUDE) != 0};
         track = join_span(feeder->threads.join, joined_thread(feeder, event), &guest);
     } else {
-        thread = threads_thread(&feeder->threads, event);
+        struct thread *thread = threads_thread(&feeder->threads, event);
         track = begin_on(thread_lane(feeder, thread, event, &extent), &span, &extent);
     }
     arguments_read(&feeder->arguments, feeder->sink, event, detail);
@@ -195,9 +178,9 @@ static void take_span(struct feeder *feeder, const struct event *event)
         sink_args(track, feeder->arguments.list.items, feeder->arguments.list.count);
 
     if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
-        take_flow(feeder, event, sink_innermost_id(track), NULL);
-    for (; thread != NULL && thread->waiting_flows.count > 0; thread->waiting_flows.count--)
-        sink_flow(feeder->sink, *ARRAY_LAST(&thread->waiting_flows), sink_innermost_id(track));
+        flows_add_bound(&feeder->flows, event, sink_innermost_id(track));
+    if (feeder->flows.by_id.count > 0 && (event->flags & EVENT_ASYNC) == 0)
+        flows_offer(&feeder->flows, event, track);
 }
 
 static void take_instant(struct feeder *feeder, const struct event *event, struct sink_track *track)
@@ -208,7 +191,7 @@ static void take_instant(struct feeder *feeder, const struct event *event, struc
     const int64_t id =
         sink_instant(track, &instant, feeder->arguments.list.items, feeder->arguments.list.count);
     if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
-        take_flow(feeder, event, id, NULL);
+        flows_add_bound(&feeder->flows, event, id);
 }
 
 /* The input's end closes the track. */
@@ -220,33 +203,38 @@ static void take_wide_instant(struct feeder *feeder, const struct event *event)
     take_instant(feeder, event, process->instants);
 }
 
-static void take_joined_moment(struct feeder *feeder, const struct event *event)
+static struct sink_track *joined_track(struct feeder *feeder, const struct event *event)
 {
-    struct sink_track *track = join_track(feeder->threads.join, joined_thread(feeder, event),
-                                          aligned_time(&feeder->threads, event->ts));
-    if (event->kind == EVENT_FLOW) {
-        const int64_t slice = sink_innermost_id(track);
-        take_flow(feeder, event, slice != 0 ? slice : -1, NULL);
-    } else {
-        take_instant(feeder, event, track);
-    }
+    return join_track(feeder->threads.join, joined_thread(feeder, event),
+                      aligned_time(&feeder->threads, event->ts));
 }
 
-static void take_moment(struct feeder *feeder, const struct event *event)
+static void take_flow(struct feeder *feeder, const struct event *event)
 {
     if (threads_is_joined(&feeder->threads, event)) {
-        take_joined_moment(feeder, event);
+        const int64_t slice = sink_innermost_id(joined_track(feeder, event));
+        flows_add(&feeder->flows, event, slice != 0 ? slice : FLOW_NO_SLICE, false);
+        return;
+    }
+    const int64_t ts = aligned_time(&feeder->threads, event->ts);
+    struct thread *thread = threads_thread(&feeder->threads, event);
+    struct sink_track *track = lanes_reaching(&thread->lanes, ts);
+    if (track == NULL)
+        track = lanes_reaching(&thread->summaries, ts);
+    flows_add(&feeder->flows, event, track != NULL ? sink_innermost_id(track) : FLOW_NO_SLICE,
+              true);
+}
+
+static void take_thread_instant(struct feeder *feeder, const struct event *event)
+{
+    if (threads_is_joined(&feeder->threads, event)) {
+        take_instant(feeder, event, joined_track(feeder, event));
         return;
     }
     const struct extent extent = extent_of(feeder, event);
-    struct thread *thread = threads_thread(&feeder->threads, event);
-    struct lane *lane = &thread->lanes.items[0];
+    struct lane *lane = &threads_thread(&feeder->threads, event)->lanes.items[0];
     lane_advance(lane, &extent);
-    if (event->kind == EVENT_FLOW)
-        take_flow(feeder, event, lane->open.count > 0 ? sink_innermost_id(lane->track) : -1,
-                  (event->flags & EVENT_BINDS_NEXT) != 0 ? thread : NULL);
-    else
-        take_instant(feeder, event, lane->track);
+    take_instant(feeder, event, lane->track);
 }
 
 /* Two profilers that watch one thread at once would count its time twice. */
@@ -318,7 +306,7 @@ void trace_feed(struct trace *trace, struct join *join, struct sink *sink,
 {
     struct feeder feeder = {sink, &trace->facts,
                             .threads = {sink, &trace->facts, join, .latest = 0},
-                            .demangled = demangled};
+                            .flows = {&feeder.threads, &trace->facts}, .demangled = demangled};
     struct order order = {.trace = trace};
     for (size_t index = 0; join == NULL && index < trace->facts.lifetimes.count; index++) {
         const struct lifetime *life = &trace->facts.lifetimes.items[index];
@@ -327,6 +315,8 @@ void trace_feed(struct trace *trace, struct join *join, struct sink *sink,
     }
     uint64_t count = 0;
     for (const struct event *event; (event = order_next(&order)) != NULL;) {
+        if (feeder.flows.points.count > 0 && event->ts != feeder.flows.ts)
+            flows_settle(&feeder.flows);
         if (event->kind == EVENT_SPAN)
             take_span(&feeder, event);
         else if (event->kind == EVENT_COUNTER)
@@ -337,19 +327,20 @@ void trace_feed(struct trace *trace, struct join *join, struct sink *sink,
             take_sample(&feeder, &trace->profile.nodes, event);
         else if (event->kind == EVENT_TOTAL)
             take_total(&feeder, event);
-        else if (event->kind == EVENT_INSTANT || event->kind == EVENT_FLOW)
-            take_moment(&feeder, event);
+        else if (event->kind == EVENT_INSTANT)
+            take_thread_instant(&feeder, event);
+        else if (event->kind == EVENT_FLOW)
+            take_flow(&feeder, event);
         else
             threads_name(&feeder.threads, event);
         if (++count % TRACE_EVENTS_PER_REPORT == 0 && !progress->report(progress->context, count))
             break;
     }
+    flows_close(&feeder.flows);
     retire_operations(&feeder, 0, true);
     threads_close(&feeder.threads);
     order_free(&order);
     arguments_free(&feeder.arguments);
-    intern_free(&feeder.flow_ids);
-    ARRAY_FREE(&feeder.flow_sources);
     ARRAY_FREE(&feeder.operations);
     ARRAY_FREE(&feeder.name);
 }

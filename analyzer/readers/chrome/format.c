@@ -3,7 +3,6 @@
 #include "analyzer/readers/chrome/parse/envelope.h"
 #include "analyzer/readers/chrome/parse/subject.h"
 #include "analyzer/readers/chrome/parsed.h"
-#include "analyzer/readers/chrome/samples.h"
 #include "analyzer/readers/join/join.h"
 #include "analyzer/symbols/symbols.h"
 
@@ -52,16 +51,9 @@ static struct parsed_input *parse(const char *path, struct workers *workers,
 {
     struct parsed_input *parsed = parsed_create();
     struct trace *trace = &parsed->trace;
-    trace->halves = sorter_create(ORDER_FOR_PAIRING);
-    trace->sampled = sorter_create(ORDER_BY_THREAD);
     struct stage stage = {progress, 0, 0.5};
     const struct read_progress scanning = {report_stage, &stage};
     parsed->is_whole = trace_scan(trace, path, workers, &scanning, &parsed->error);
-    stage = (struct stage){progress, 0, 0};
-    trace_sort_samples(trace, &scanning);
-    parsed->is_whole &= sorter_free(trace->sampled, &parsed->error);
-    trace_pair(trace, &scanning);
-    parsed->is_whole &= sorter_free(trace->halves, &parsed->error);
     return parsed;
 }
 
@@ -70,10 +62,16 @@ bool parsed_feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
 {
     struct trace *trace = &parsed->trace;
     const double half = (double)bytes / 2;
-    struct stage stage = {progress, half, half / (double)(trace->facts.events + 1)};
-    if (sink != NULL && !parsed->is_joined)
-        trace_feed(trace, NULL, sink, &symbols->demangled,
-                   &(struct read_progress){report_stage, &stage});
+    uint64_t events = trace->facts.events;
+    for (size_t index = 0; index < trace->others.count; index++)
+        events += trace->others.items[index].facts.events;
+    struct stage stage = {progress, half, half / (double)(events + 1)};
+    do {
+        if (sink != NULL && !(parsed->is_joined && trace->others_taken == 0))
+            trace_feed(trace, NULL, sink, &symbols->demangled,
+                       &(struct read_progress){report_stage, &stage});
+        stage.start += stage.per_unit * (double)trace->facts.events;
+    } while (trace_next_document(trace));
     if (sink != NULL)
         facts_report(&trace->facts, sink);
     *error = parsed->error;
@@ -81,6 +79,7 @@ bool parsed_feed(struct parsed_input *parsed, uint64_t bytes, struct sink *sink,
     is_whole &= sorter_free(trace->whole, error);
     is_whole &= sorter_free(trace->pairs, error);
     json_profile_free(&trace->profile);
+    ARRAY_FREE(&trace->others);
     ARRAY_FREE(&trace->numbered_threads);
     facts_free(&trace->facts);
     free(parsed);

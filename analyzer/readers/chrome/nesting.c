@@ -38,6 +38,17 @@ struct lane *lanes_find(lane_list *lanes, const struct extent *span)
     return NULL;
 }
 
+struct sink_track *lanes_reaching(lane_list *lanes, int64_t ts)
+{
+    for (size_t index = 0; index < lanes->count && index < SEARCHED_LANES; index++) {
+        struct lane *lane = &lanes->items[index];
+        lane_advance(lane, &(struct extent){.ts = ts - 1, .end = ts});
+        if (lane->open.count > 0)
+            return lane->track;
+    }
+    return NULL;
+}
+
 struct lane *lanes_add(lane_list *lanes, struct sink_track *track)
 {
     ARRAY_PUSH(lanes, (struct lane){.track = track});

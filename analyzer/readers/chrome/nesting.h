@@ -27,6 +27,9 @@ void lane_advance(struct lane *lane, const struct extent *next);
 struct lane *lanes_find(lane_list *lanes, const struct extent *span);
 struct lane *lanes_add(lane_list *lanes, struct sink_track *track);
 
+/* The track of a span that began before `ts`, and is open or just ends then; or NULL. */
+struct sink_track *lanes_reaching(lane_list *lanes, int64_t ts);
+
 /* Ends every span, unfinished ones at `last`, and every track but for a thread's own. */
 void lanes_close(lane_list *lanes, int64_t last, bool first_is_thread);
 

@@ -12,6 +12,8 @@ static bool whole_is_first(const struct event *whole, const struct event *pair)
     const int threads = event_compare_threads(whole, pair);
     if (threads != 0)
         return threads < 0;
+    if (whole->kind == EVENT_FLOW)
+        return true;
     /* An empty span that was written before a begin is over by then. */
     if (whole->dur == 0 && whole->kind == EVENT_SPAN)
         return whole->offset < pair->offset;

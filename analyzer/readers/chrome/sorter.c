@@ -25,7 +25,10 @@ struct run {
 struct sorter {
     enum event_order order;
     byte_array unsorted;
-    ARRAY(struct run) runs; /* while merging, a heap by their first events */
+    ARRAY(struct run) added;
+    ARRAY(size_t) section_ends; /* in `added` */
+    size_t section;
+    ARRAY(struct run) runs; /* moved from there for the merge: a heap by their first events */
     size_t kept_bytes;
     size_t window_size; /* 0 until the merge */
     int descriptor;
@@ -128,12 +131,12 @@ void sorter_add_run(struct sorter *sorter, byte_array *records)
 {
     if (records->count > 0 && sorter->kept_bytes + records->count <= KEPT_BYTES) {
         sorter->kept_bytes += records->count;
-        ARRAY_PUSH(&sorter->runs, (struct run){.window = *records});
+        ARRAY_PUSH(&sorter->added, (struct run){.window = *records});
         *records = (byte_array){0};
     } else if (records->count > 0 && spill(sorter, records)) {
         const uint64_t start = sorter->disk_size;
         sorter->disk_size += records->count;
-        ARRAY_PUSH(&sorter->runs, (struct run){.disk_at = start, .disk_end = sorter->disk_size});
+        ARRAY_PUSH(&sorter->added, (struct run){.disk_at = start, .disk_end = sorter->disk_size});
     }
     ARRAY_FREE(records);
 }
@@ -204,9 +207,34 @@ static void drop_if_empty(struct sorter *sorter, struct run *run)
     *run = sorter->runs.items[--sorter->runs.count];
 }
 
-static void start_merge(struct sorter *sorter)
+void sorter_end_section(struct sorter *sorter)
 {
     close_run(sorter);
+    ARRAY_PUSH(&sorter->section_ends, sorter->added.count);
+}
+
+static void drop_runs(struct sorter *sorter)
+{
+    for (; sorter->runs.count > 0; sorter->runs.count--)
+        ARRAY_FREE(&ARRAY_LAST(&sorter->runs)->window);
+}
+
+void sorter_next_section(struct sorter *sorter)
+{
+    drop_runs(sorter);
+    sorter->section++;
+    sorter->window_size = 0;
+}
+
+static void start_merge(struct sorter *sorter)
+{
+    if (sorter->section == sorter->section_ends.count)
+        sorter_end_section(sorter);
+    const size_t *end = &sorter->section_ends.items[sorter->section];
+    for (size_t index = sorter->section > 0 ? end[-1] : 0; index < *end; index++) {
+        ARRAY_PUSH(&sorter->runs, sorter->added.items[index]);
+        sorter->added.items[index] = (struct run){0};
+    }
     const size_t share = WINDOW_BYTES / (sorter->runs.count + 1) + LEAST_WINDOW;
     sorter->window_size = share < LARGEST_WINDOW ? share : LARGEST_WINDOW;
     for (size_t index = sorter->runs.count; index-- > 0;)
@@ -231,8 +259,11 @@ const struct event *sorter_next(struct sorter *sorter)
 bool sorter_free(struct sorter *sorter, struct error *error)
 {
     const bool sound = sorter->failure == NULL || error_set(error, "%s", sorter->failure);
-    for (size_t index = 0; index < sorter->runs.count; index++)
-        ARRAY_FREE(&sorter->runs.items[index].window);
+    for (size_t index = 0; index < sorter->added.count; index++)
+        ARRAY_FREE(&sorter->added.items[index].window);
+    drop_runs(sorter);
+    ARRAY_FREE(&sorter->added);
+    ARRAY_FREE(&sorter->section_ends);
     ARRAY_FREE(&sorter->runs);
     ARRAY_FREE(&sorter->unsorted);
     if (sorter->descriptor >= 0)

@@ -25,7 +25,11 @@ void sorter_add_run(struct sorter *sorter, byte_array *records);
 void sorter_add(struct sorter *sorter, const struct event *head,
                 const struct slice texts[TEXT_COUNT]);
 
-/* Ends the adding. The event holds until the next call; NULL after the last. */
+/* What is added after this is sorted apart from what came before. */
+void sorter_end_section(struct sorter *sorter);
+void sorter_next_section(struct sorter *sorter);
+
+/* Ends the adding. The event holds until the next call; NULL after the section's last. */
 const struct event *sorter_next(struct sorter *sorter);
 
 /* False if events were lost because the disk failed. */

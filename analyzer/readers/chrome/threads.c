@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/readers/chrome/arguments.h"
+#include "analyzer/readers/chrome/summary.h"
 #include "analyzer/readers/join/join.h"
 
 int64_t aligned_time(const struct threads *threads, int64_t ts)
@@ -99,6 +100,7 @@ struct thread *threads_thread(struct threads *threads, const struct event *event
     const struct sink_thread row = {threads_process(threads, event)->upid, number,
                                     aligned_time(threads, event->ts), thread->name,
                                     slice_equals(tid, event_text(event, TEXT_PID))};
+    thread->is_summary = is_summary_thread(thread->name);
     lanes_add(&thread->lanes, sink_thread_begin(threads->sink, &row));
     return thread;
 }
@@ -113,6 +115,7 @@ void threads_close(struct threads *threads)
     for (size_t index = 0; index < threads->threads.count; index++) {
         struct thread *thread = &threads->threads.items[index];
         const int64_t last = threads->processes.items[thread->process].last;
+        lanes_close(&thread->summaries, last, false);
         lanes_close(&thread->includes, last, false);
         lanes_close(&thread->lanes, last, true);
         ARRAY_FREE(&thread->waiting_flows);

@@ -13,13 +13,21 @@ struct process {
     struct sink_track *instants; /* NULL until it has one */
 };
 
+/* It ends in the thread's next span. */
+struct waiting_flow {
+    int64_t source;
+    uint64_t offset;
+};
+
 struct thread {
     char *name;
     uint32_t process; /* an index */
     lane_list lanes;  /* empty until it has an event */
     lane_list includes;
-    ARRAY(int64_t) waiting_flows; /* slices whose flows end in its next span */
-    uint32_t profile;             /* of its latest sample, which lasts until: */
+    lane_list summaries;
+    bool is_summary;
+    ARRAY(struct waiting_flow) waiting_flows;
+    uint32_t profile; /* of its latest sample, which lasts until: */
     int64_t sampled_until;
 };
 

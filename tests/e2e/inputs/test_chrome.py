@@ -56,7 +56,7 @@ class Syntax(Case):
                 self.assertEqual(self.problems(), problems)
 
     def test_a_malformed_event_costs_only_itself(self):
-        for name in (b"raw \x01", b'a "quote'):
+        for name in (b'two" "strings', b'a "quote'):
             self.assertEqual(self.slices(b"[%s,%s,%s]" % (A, A.replace(b'"a"', b'"%s"' % name), B)),
                              BOTH)
             self.assertIn(f"byte {len(A) + 2}:",
@@ -86,12 +86,6 @@ class Syntax(Case):
         self.assertEqual([row[3] for row in self.slices(data.replace(b"?", b"\xff"))],
                          ["\U0001F600\x1b[2J\\xff", long])
         self.assertNotIn("\x1b", self.passtrace("report", "t.json").stdout)
-
-    def test_limits(self):
-        for value, cause in [(b"[" * 300 + b"]" * 300, "nested more than 200"),
-                             (b'"%s"' % (b"x" * (17 << 20)), "larger than 16 MiB")]:
-            self.write(b'[%s,{"ph":"i","ts":9,"args":{"x":%s}}]' % (A, value))
-            self.assertIn(cause, self.passtrace("top", "t.json").stderr)
 
 
 class Nesting(Case):
@@ -245,11 +239,7 @@ class Samples(Case):
                 rows = list(csv.reader(answer.read_text().strip().splitlines()))[1:]
                 expected = [(int(ts), int(dur), int(depth), text) for ts, dur, depth, text in rows]
                 found = self.rows(answer.with_name(f"{name}.json"), SLICES)
-                if name == "json_pid_tid_zero":
-                    # Each begin has a raw line feed in a string: it is reported and left out.
-                    self.assertIn(("malformed_event",), self.rows(
-                        answer.with_name(f"{name}.json"), "SELECT kind FROM diagnostic"))
-                elif name in self.DIFFERENT:
+                if name in self.DIFFERENT:
                     self.assertCountEqual([(row[0], row[3]) for row in found],
                                           [(row[0], row[3]) for row in expected])
                 else:

@@ -173,9 +173,11 @@ static void record_timed(const struct fields *fields, struct event *head,
         head->flags |= EVENT_HAS_DETAIL;
     texts[TEXT_ARGUMENTS] = bytes_slice(&fields->arguments);
     const bool is_half = head->kind == EVENT_BEGIN || head->kind == EVENT_END;
-    event_append(is_half ? &batch->halves : &batch->whole, head, texts);
     facts_extend_process(&batch->facts, texts[TEXT_PID],
                          (struct lifetime){head->ts, head->ts + head->dur});
+    if (head->kind == EVENT_FLOW)
+        head->dur = INT64_MAX;
+    event_append(is_half ? &batch->halves : &batch->whole, head, texts);
     batch->facts.events += head->kind != EVENT_END;
 }
 

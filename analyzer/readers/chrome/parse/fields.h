@@ -27,6 +27,7 @@ enum field {
     /* These have no value of their own. */
     FIELD_ARGS = FIELD_COUNT,
     FIELD_ID2,
+    FIELD_EVENTS, /* so this is no event, but the next trace */
     FIELD_OTHER,
 };
 

@@ -6,6 +6,9 @@
 
 #include <yajl/yajl_parse.h>
 
+#define JSON_EVENTS_KEY SLICE("\"traceEvents\"")
+#define JSON_ORIGIN_KEY SLICE("\"beginningOfTime\"")
+
 /* Strings may be any bytes: the sink makes them valid UTF-8. */
 static inline yajl_handle json_open(const yajl_callbacks *callbacks, void *context)
 {
@@ -22,6 +25,13 @@ static inline bool json_feed(yajl_handle yajl, struct slice text)
 static inline bool json_is_space(char byte)
 {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static inline size_t json_skip_space(struct slice text, size_t at)
+{
+    while (at < text.size && json_is_space(text.bytes[at]))
+        at++;
+    return at;
 }
 
 static inline struct slice json_without_mark(struct slice text)

@@ -1,7 +1,7 @@
 #include "analyzer/readers/chrome/parse/parser.h"
 
 #include "analyzer/base/memory.h"
-#include "analyzer/readers/chrome/parse/json.h"
+#include "analyzer/readers/chrome/parse/loose.h"
 #include "analyzer/readers/chrome/sorter.h"
 
 #include <stdio.h>
@@ -20,9 +20,11 @@ struct container {
 
 struct parser {
     struct stretch *stretch;
-    yajl_handle yajl;
-    size_t start; /* of what yajl was given, in the text */
-    size_t stopped_at;
+    yajl_handle yajl; /* NULL while `loose` reads */
+    struct loose loose;
+    size_t start;    /* of what either was given, in the text */
+    enum flaw cause; /* if the event cannot be read */
+    bool lacks_arguments;
     size_t depth;
     enum field member; /* of the event */
     enum field target; /* of the next value */
@@ -55,19 +57,21 @@ static inline enum field field_named(struct slice key)
     MATCH("flow_in", FIELD_FLOW_IN);
     MATCH("flow_out", FIELD_FLOW_OUT);
     MATCH("sf", FIELD_STACK_FRAME);
+    MATCH("traceEvents", FIELD_EVENTS);
 #undef MATCH
     return FIELD_OTHER;
 }
 
 static size_t position(const struct parser *parser)
 {
-    return parser->start + yajl_get_bytes_consumed(parser->yajl);
+    return parser->start +
+           (parser->yajl != NULL ? yajl_get_bytes_consumed(parser->yajl) : parser->loose.at);
 }
 
-static int stop(struct parser *parser, enum stretch_ending ending)
+static struct damaged_text place_at(struct stretch *stretch, size_t at)
 {
-    parser->stretch->ending = ending;
-    return false;
+    return (struct damaged_text){stretch->text, at, stretch->offset, stretch->is_last,
+                                 &stretch->batch.facts};
 }
 
 static int on_key(void *context, const unsigned char *bytes, size_t size)
@@ -121,11 +125,13 @@ static int add_argument(struct parser *parser, enum argument_type type, struct s
 {
     complete_key(parser);
     const struct argument argument = {type, bytes_slice(&parser->key), value};
-    if (type == ARGUMENT_STRING && slice_equals(argument.key, SLICE("detail")))
+    if (parser->fields.arguments.count + argument.key.size + value.size > CHROME_MAX_VALUES)
+        parser->lacks_arguments = true;
+    else if (type == ARGUMENT_STRING && slice_equals(argument.key, SLICE("detail")))
         set_field(parser, FIELD_DETAIL, value);
     else
         argument_append(&parser->fields.arguments, &argument);
-    return parser->fields.arguments.count <= CHROME_MAX_EVENT || stop(parser, STRETCH_TOO_LARGE);
+    return true;
 }
 
 static inline int on_value(struct parser *parser, enum argument_type type, struct slice value)
@@ -160,8 +166,10 @@ static int on_string(void *context, const unsigned char *bytes, size_t size)
 
 static int enter(struct parser *parser, bool is_array)
 {
-    if (parser->depth > CHROME_MAX_NESTING)
-        return stop(parser, STRETCH_TOO_DEEP);
+    if (parser->depth > CHROME_MAX_NESTING) {
+        parser->cause = FLAW_TOO_DEEP;
+        return false;
+    }
     if (parser->member == FIELD_ARGS)
         complete_key(parser);
     else
@@ -178,9 +186,35 @@ static int on_map(void *context)
         parser->fields.present = 0;
         parser->fields.arguments.count = 0;
         parser->member = FIELD_OTHER;
-        parser->has_members = false;
+        parser->has_members = parser->lacks_arguments = false;
     }
     return enter(parser, false);
+}
+
+static bool has_oversized_fields(const struct fields *fields)
+{
+    size_t size = 0;
+    for (enum field field = 0; field < FIELD_DETAIL; field++)
+        size += fields_have(fields, field) ? fields->values[field].size : 0;
+    return size > CHROME_MAX_VALUES;
+}
+
+/* False if the object is not to be recorded. */
+static bool vet_event(struct parser *parser, size_t start, size_t end)
+{
+    struct stretch *stretch = parser->stretch;
+    if (stretch->damage.is_lost && !fields_have(&parser->fields, FIELD_PHASE)) {
+        const struct damaged_text place = place_at(stretch, start);
+        damage_skip_object(&stretch->damage, &place, end);
+        return false;
+    }
+    stretch->damage = (struct damage){0};
+    const bool is_oversized =
+        end - start > CHROME_MAX_EVENT || has_oversized_fields(&parser->fields);
+    if (is_oversized || parser->lacks_arguments)
+        facts_note(&stretch->batch.facts, is_oversized ? FLAW_TOO_LARGE : FLAW_LARGE_ARGUMENTS,
+                   parser->fields.offset);
+    return !is_oversized;
 }
 
 static int on_map_end(void *context)
@@ -189,18 +223,22 @@ static int on_map_end(void *context)
     struct stretch *stretch = parser->stretch;
     if (--parser->depth != IN_LIST)
         return true;
-    if (stretch->offset + position(parser) - parser->fields.offset > CHROME_MAX_EVENT)
-        return stop(parser, STRETCH_TOO_LARGE);
-    stretch->is_lost &= !fields_have(&parser->fields, FIELD_PHASE);
-    if (parser->has_members && !stretch->is_lost)
+    const size_t start = parser->fields.offset - stretch->offset;
+    const size_t end = stretch->consumed = position(parser);
+    const bool is_usual =
+        !stretch->damage.is_lost && !parser->lacks_arguments && end - start <= CHROME_MAX_VALUES;
+    if (parser->has_members && (is_usual || vet_event(parser, start, end)))
         fields_record(&parser->fields, &stretch->batch);
-    stretch->consumed = position(parser);
     return true;
 }
 
 static int on_array(void *context)
 {
     struct parser *parser = context;
+    if (parser->depth == IN_EVENT && parser->member == FIELD_EVENTS) {
+        parser->stretch->ending = STRETCH_AT_DOCUMENT;
+        return false;
+    }
     return parser->depth != IN_LIST && enter(parser, true);
 }
 
@@ -210,122 +248,94 @@ static int on_array_end(void *context)
     return --parser->depth >= IN_LIST;
 }
 
-/* Parses events from `consumed` on. False if anything else comes before the end of the text. */
-static bool parse_events(struct parser *parser)
+static const yajl_callbacks callbacks = {
+    .yajl_null = on_null,
+    .yajl_boolean = on_boolean,
+    .yajl_number = on_number,
+    .yajl_string = on_string,
+    .yajl_start_map = on_map,
+    .yajl_map_key = on_key,
+    .yajl_end_map = on_map_end,
+    .yajl_start_array = on_array,
+    .yajl_end_array = on_array_end,
+};
+
+/* Parses events that are valid JSON from `consumed` on. False if anything else comes before the end
+ * of the text. */
+static bool parse_clean_events(struct parser *parser)
 {
-    static const yajl_callbacks callbacks = {
-        .yajl_null = on_null,
-        .yajl_boolean = on_boolean,
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_map,
-        .yajl_map_key = on_key,
-        .yajl_end_map = on_map_end,
-        .yajl_start_array = on_array,
-        .yajl_end_array = on_array_end,
-    };
-    const struct slice text = parser->stretch->text;
     parser->start = parser->stretch->consumed;
     parser->depth = 0;
     parser->member = FIELD_OTHER;
     parser->yajl = json_open(&callbacks, parser);
     const bool sound = json_feed(parser->yajl, SLICE("[")) &&
-                       json_feed(parser->yajl, slice_from(text, parser->start));
-    parser->stopped_at = position(parser);
+                       json_feed(parser->yajl, slice_from(parser->stretch->text, parser->start));
     yajl_free(parser->yajl);
+    parser->yajl = NULL;
     return sound;
 }
 
-static bool is_separator(char byte)
-{
-    return byte == ',' || json_is_space(byte);
-}
-
-/* Copies the event at the start of the text with blanks for its commas before `}` and `]`. False
- * if it has none, or no end nearby. */
-static bool blank_stray_commas(struct slice text, byte_array *copy)
-{
-    enum {
-        LARGEST = 64 << 10
-    };
-    bool in_string = false;
-    bool has_stray = false;
-    size_t comma = 0;
-    size_t depth = 0;
-    for (size_t at = 0; at < text.size && at < LARGEST; at++) {
-        const char byte = text.bytes[at];
-        ARRAY_PUSH(copy, byte);
-        if (in_string && byte == '\\' && at + 1 < text.size) {
-            ARRAY_PUSH(copy, text.bytes[++at]);
-        } else if (byte == '"') {
-            in_string = !in_string;
-        } else if (!in_string && (byte == '{' || byte == '[')) {
-            depth++;
-        } else if (!in_string && (byte == '}' || byte == ']')) {
-            has_stray |= comma != 0;
-            copy->items[comma] = comma != 0 ? ' ' : '{';
-            if (--depth == 0)
-                return has_stray;
-        }
-        if (!json_is_space(byte))
-            comma = !in_string && byte == ',' ? at : 0;
-    }
-    return false;
-}
-
-/* Asked first, since the search for a malformed event's end may go far. */
-static bool stopped_at_stray_comma(const struct parser *parser)
-{
-    const struct slice text = parser->stretch->text;
-    size_t at = parser->stopped_at < text.size ? parser->stopped_at : text.size;
-    if (at == 0 || (text.bytes[--at] != '}' && text.bytes[at] != ']'))
-        return false;
-    while (at > 0 && json_is_space(text.bytes[at - 1]))
-        at--;
-    return at > 0 && text.bytes[at - 1] == ',';
-}
-
-/* The copy is as long as the event, so every place in it stays true. */
-static bool parse_without_stray_commas(struct parser *parser)
+/* Parses the one event at `consumed`. Its repairs count only if it is read to its end. */
+static enum loose_status parse_loose_event(struct parser *parser)
 {
     struct stretch *stretch = parser->stretch;
-    const struct slice text = stretch->text;
+    struct facts repairs = {0};
+    parser->start = stretch->consumed;
+    parser->depth = IN_LIST;
+    parser->loose = (struct loose){.callbacks = &callbacks, .context = parser, .repairs = &repairs};
+    const enum loose_status status =
+        loose_parse(&parser->loose, slice_from(stretch->text, parser->start),
+                    stretch->offset + parser->start, stretch->is_last);
+    loose_free(&parser->loose);
+    if (status == LOOSE_WHOLE && !stretch->damage.is_lost)
+        facts_add_flaws(&stretch->batch.facts, &repairs);
+    return status;
+}
+
+static size_t skip_separators(struct slice text, size_t at)
+{
+    while (at < text.size && (text.bytes[at] == ',' || json_is_space(text.bytes[at])))
+        at++;
+    return text.size - json_without_mark(slice_from(text, at)).size;
+}
+
+/* An event that is open at the file's end was not cut there, if it has taken in others. */
+static bool has_later_events(struct slice text)
+{
+    const struct slice phase = SLICE("\"ph\"");
+    const struct slice after_phase = slice_after(text, phase);
+    return slice_contains(after_phase, phase) ||
+           slice_contains(slice_after(text, SLICE("\n{")), phase);
+}
+
+/* Goes past at least one object, or sets `cause`. False if it takes more text. */
+static bool parse_objects(struct parser *parser)
+{
+    struct stretch *stretch = parser->stretch;
     const size_t start = stretch->consumed;
-    byte_array copy = {0};
-    if (stopped_at_stray_comma(parser) && blank_stray_commas(slice_from(text, start), &copy)) {
-        stretch->text = bytes_slice(&copy);
-        stretch->offset += start;
-        stretch->consumed = 0;
-        parse_events(parser);
-        stretch->text = text;
-        stretch->offset -= start;
-        stretch->consumed += start;
+    const struct slice rest = slice_from(stretch->text, start);
+    parser->cause = FLAW_MALFORMED;
+    bool is_open = parse_clean_events(parser);
+    if (stretch->consumed > start || stretch->ending != STRETCH_OPEN ||
+        parser->cause != FLAW_MALFORMED)
+        return true;
+    if (!is_open || stretch->is_last) {
+        const enum loose_status status = parse_loose_event(parser);
+        is_open = status == LOOSE_GOES_ON;
+        parser->cause = status == LOOSE_TOO_DEEP ? FLAW_TOO_DEEP : FLAW_MALFORMED;
     }
-    ARRAY_FREE(&copy);
-    return stretch->consumed > start;
+    if (is_open && rest.size > CHROME_MAX_EVENT)
+        parser->cause = FLAW_TOO_LARGE;
+    return !is_open || rest.size > CHROME_MAX_EVENT || (stretch->is_last && has_later_events(rest));
 }
 
-/* Tells the `]` after the events from those within a malformed one, by what follows it. */
-static bool closes_events(struct slice text)
+/* An array of events need not be closed before `cat` adds the next. */
+static bool starts_array_of_events(const struct stretch *stretch, size_t at)
 {
-    const struct slice llvm_ending = SLICE("],\"beginningOfTime\"");
-    size_t at = 1;
-    for (size_t braces = 0; at < text.size; at++)
-        if (!json_is_space(text.bytes[at]) && (text.bytes[at] != '}' || braces++ > 0))
-            break;
-    return at == text.size || slice_starts_with(text, llvm_ending);
-}
-
-/* Where an event may start, or the array end, after a malformed event. */
-static size_t find_boundary(struct slice text, size_t at)
-{
-    for (bool after_end = false; at < text.size; at++) {
-        const char byte = text.bytes[at];
-        if (after_end && (byte == '{' || (byte == ']' && closes_events(slice_from(text, at)))))
-            break;
-        after_end = byte == '}' || byte == '\n' || byte == ',' || (after_end && is_separator(byte));
-    }
-    return at;
+    const struct slice text = stretch->text;
+    const size_t next = json_skip_space(text, at + 1);
+    return text.bytes[at] == '[' && (next == text.size || text.bytes[next] == '{') &&
+           (!stretch->damage.is_lost || (at > 0 && text.bytes[at - 1] == '\n'));
 }
 
 static void parse_all(struct parser *parser)
@@ -333,32 +343,21 @@ static void parse_all(struct parser *parser)
     struct stretch *stretch = parser->stretch;
     const struct slice text = stretch->text;
     while (stretch->ending == STRETCH_OPEN) {
-        while (stretch->consumed < text.size && is_separator(text.bytes[stretch->consumed]))
-            stretch->consumed++;
-        const size_t start = stretch->consumed;
-        if (start == text.size)
+        const size_t start = stretch->consumed = skip_separators(text, stretch->consumed);
+        const struct damaged_text place = place_at(stretch, start);
+        parser->cause = FLAW_STRAY_TEXT;
+        if (start == text.size || (text.bytes[start] == '{' && !parse_objects(parser)))
             return;
-        if (text.bytes[start] == ']' &&
-            (!stretch->is_lost || closes_events(slice_from(text, start)))) {
+        if (stretch->consumed > start || stretch->ending != STRETCH_OPEN)
+            continue;
+        if (text.bytes[start] == ']' && !stretch->is_bare &&
+            (!stretch->damage.is_lost || damage_ends_events(&stretch->damage, &place)))
             stretch->ending = STRETCH_CLOSED;
-            return;
-        }
-        const bool sound = text.bytes[start] == '{' && parse_events(parser);
-        if (stretch->consumed > start && (!sound || parser->depth == IN_LIST))
-            continue;
-        if (sound || stretch->ending != STRETCH_OPEN)
-            break;
-        if (!stretch->is_lost && text.bytes[start] == '{' && parse_without_stray_commas(parser))
-            continue;
-        if (!stretch->is_lost)
-            facts_note(&stretch->batch.facts, FLAW_MALFORMED, stretch->offset + start);
-        stretch->is_lost = true;
-        stretch->consumed = find_boundary(text, start + 1);
+        else if (starts_array_of_events(stretch, start))
+            stretch->ending = STRETCH_AT_DOCUMENT;
+        else
+            stretch->consumed = damage_skip(&stretch->damage, &place, parser->cause);
     }
-    while (stretch->consumed < text.size && is_separator(text.bytes[stretch->consumed]))
-        stretch->consumed++;
-    if (stretch->ending == STRETCH_OPEN && text.size - stretch->consumed > CHROME_MAX_EVENT)
-        stretch->ending = STRETCH_TOO_LARGE;
 }
 
 void stretch_parse(struct stretch *stretch)

@@ -3,19 +3,21 @@
 #ifndef ANALYZER_READERS_CHROME_PARSE_PARSER_H
 #define ANALYZER_READERS_CHROME_PARSE_PARSER_H
 
+#include "analyzer/readers/chrome/parse/damage.h"
 #include "analyzer/readers/chrome/parse/fields.h"
 
 enum stretch_ending {
-    STRETCH_OPEN,   /* the array goes on, perhaps with an event that has begun */
-    STRETCH_CLOSED, /* at the array's `]` */
-    STRETCH_TOO_DEEP,
-    STRETCH_TOO_LARGE,
+    STRETCH_OPEN,        /* the array goes on, perhaps with an event that has begun */
+    STRETCH_CLOSED,      /* at the array's `]` */
+    STRETCH_AT_DOCUMENT, /* at the start of another trace */
 };
 
 struct stretch {
     struct slice text;
-    uint64_t offset; /* of the text in the file */
-    bool is_lost;    /* before and after: no event was found since a malformed one */
+    uint64_t offset;      /* of the text in the file */
+    bool is_last;         /* of the file */
+    bool is_bare;         /* the events are in no array */
+    struct damage damage; /* before and after */
 
     enum stretch_ending ending;
     size_t consumed;

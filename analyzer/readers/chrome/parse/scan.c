@@ -25,6 +25,7 @@ struct scan {
     struct trace *trace;
     const char *path;
     struct error *error;
+    const struct read_progress *progress;
     bool failed;
     bool stopped;
 
@@ -35,8 +36,8 @@ struct scan {
 
     struct envelope envelope;
     bool found_events;
-    bool is_lost;
-    byte_array rest; /* the start of an event */
+    struct damage damage;
+    byte_array rest; /* the start of an event, or of a value around them */
     size_t rest_tried;
 };
 
@@ -73,67 +74,89 @@ static struct piece *read_piece(struct scan *scan)
     scan->uncut.count = 0;
     bytes_append(&scan->uncut, bytes->items + size, bytes->count - size);
     piece->job.run = parse_piece;
-    piece->stretch = (struct stretch){.text = {bytes->items, size}, .offset = scan->cut_bytes};
+    piece->stretch = (struct stretch){.text = {bytes->items, size},
+                                      .offset = scan->cut_bytes,
+                                      .is_last = piece->is_last,
+                                      .is_bare = scan->envelope.status == ENVELOPE_AT_LINES};
     scan->cut_bytes += size;
     return piece;
 }
 
-static void refuse(struct scan *scan, uint64_t offset, bool too_deep)
+static bool report_no_progress(void *context, uint64_t done)
 {
-    if (too_deep)
-        error_set(scan->error, "%s: byte %ju: JSON is nested more than %d deep", scan->path,
-                  (uintmax_t)offset, CHROME_MAX_NESTING);
-    else
-        error_set(scan->error, "%s: byte %ju: an event or a value is larger than %d MiB",
-                  scan->path, (uintmax_t)offset, CHROME_MAX_EVENT_MIB);
-    scan->failed = scan->stopped = true;
+    (void)done;
+    const struct scan *scan = context;
+    return scan->progress->report(scan->progress->context, stream_position(scan->stream));
 }
 
-/* Returns the bytes that it took. */
-static size_t take_envelope(struct scan *scan, struct slice text, uint64_t offset)
+static void finish_document(struct scan *scan)
 {
-    const size_t mark = offset == 0 ? text.size - json_without_mark(text).size : 0;
-    scan->envelope.offset = offset + mark;
-    const size_t consumed = mark + envelope_feed(&scan->envelope, slice_from(text, mark));
-    const enum envelope_status status = scan->envelope.status;
-    scan->found_events |= status == ENVELOPE_AT_EVENTS;
-    if (status == ENVELOPE_TOO_DEEP || status == ENVELOPE_TOO_LARGE)
-        refuse(scan, offset + consumed, status == ENVELOPE_TOO_DEEP);
-    if (status == ENVELOPE_MALFORMED && scan->found_events)
-        facts_note(&scan->trace->facts, FLAW_TRAILING, offset + consumed - (consumed > 0));
-    scan->stopped |= status == ENVELOPE_MALFORMED;
-    return consumed;
+    struct facts *facts = &scan->trace->facts;
+    facts->origin = scan->envelope.origin;
+    facts->ends_are_in_order |= facts->origin != 0;
+    scan->envelope.origin = 0;
+    scan->failed |= !trace_finish_document(
+        scan->trace, &(struct read_progress){report_no_progress, scan}, scan->error);
 }
 
-static void take_stretch(struct scan *scan, struct stretch *stretch)
+static bool is_in_events(const struct scan *scan)
+{
+    return scan->envelope.status == ENVELOPE_AT_EVENTS ||
+           scan->envelope.status == ENVELOPE_AT_LINES;
+}
+
+/* These two take from the text, and are false if what is left of it needs more. */
+static bool take_envelope(struct scan *scan, struct slice *text, uint64_t offset, bool is_last)
+{
+    scan->envelope.offset = offset;
+    *text = slice_from(*text, envelope_feed(&scan->envelope, *text, is_last));
+    scan->found_events |= is_in_events(scan);
+    if (scan->envelope.status == ENVELOPE_AT_DOCUMENT) {
+        finish_document(scan);
+        trace_begin_document(scan->trace, false);
+    }
+    return scan->envelope.status != ENVELOPE_GOES_ON;
+}
+
+static bool take_stretch(struct scan *scan, struct slice *text, struct stretch *stretch)
 {
     sorter_add_run(scan->trace->whole, &stretch->batch.whole);
     sorter_add_run(scan->trace->halves, &stretch->batch.halves);
     sorter_add_run(scan->trace->sampled, &stretch->batch.sampled);
     facts_add(&scan->trace->facts, &stretch->batch.facts);
-    scan->is_lost = stretch->is_lost && stretch->ending == STRETCH_OPEN;
-    if (stretch->ending == STRETCH_TOO_DEEP || stretch->ending == STRETCH_TOO_LARGE)
-        refuse(scan, stretch->offset + stretch->consumed, stretch->ending == STRETCH_TOO_DEEP);
+    *text = slice_from(*text, stretch->consumed);
+    scan->damage = stretch->ending == STRETCH_OPEN ? stretch->damage : (struct damage){0};
+    if (stretch->ending == STRETCH_CLOSED)
+        scan->envelope.status = ENVELOPE_GOES_ON;
+    if (stretch->ending == STRETCH_AT_DOCUMENT) {
+        if (!stretch->is_bare)
+            facts_note(&scan->trace->facts, FLAW_CUT_DOCUMENT, stretch->offset + stretch->consumed);
+        envelope_abandon(&scan->envelope);
+    }
+    return stretch->ending != STRETCH_OPEN;
 }
 
-/* Goes through text that ends at `end` in the file, and keeps an event that it leaves open.
- * `parsed`, unless NULL, is the same text as events. */
-static void take_text(struct scan *scan, struct slice text, uint64_t end, struct stretch *parsed)
+/* Goes through text that ends with the piece, and keeps what it leaves open. `parsed`, unless NULL,
+ * is the same text as events. */
+static void take_text(struct scan *scan, struct slice text, const struct piece *piece,
+                      struct stretch *parsed)
 {
-    bool in_events = scan->envelope.status == ENVELOPE_AT_EVENTS;
-    for (bool open = false; text.size > 0 && !open && !scan->stopped; parsed = NULL) {
-        if (!in_events) {
-            text = slice_from(text, take_envelope(scan, text, end - text.size));
-            in_events = scan->envelope.status == ENVELOPE_AT_EVENTS;
+    const uint64_t end = piece->stretch.offset + piece->stretch.text.size;
+    for (bool goes_on = true; goes_on && text.size > 0; parsed = NULL) {
+        if (!is_in_events(scan)) {
+            goes_on = take_envelope(scan, &text, end - text.size, piece->is_last);
             continue;
         }
-        struct stretch own = {.text = text, .offset = end - text.size, .is_lost = scan->is_lost};
-        struct stretch *stretch = parsed != NULL ? parsed : &own;
-        if (parsed == NULL)
+        struct stretch own = {.text = text,
+                              .offset = end - text.size,
+                              .is_last = piece->is_last,
+                              .is_bare = scan->envelope.status == ENVELOPE_AT_LINES,
+                              .damage = scan->damage};
+        if (parsed == NULL || own.damage.is_lost || own.is_bare != parsed->is_bare) {
             stretch_parse(&own);
-        take_stretch(scan, stretch);
-        text = slice_from(text, stretch->consumed);
-        in_events = open = stretch->ending == STRETCH_OPEN;
+            parsed = &own;
+        }
+        goes_on = take_stretch(scan, &text, parsed);
         stretch_free(&own);
     }
     byte_array rest = {0};
@@ -146,16 +169,15 @@ static void take_text(struct scan *scan, struct slice text, uint64_t end, struct
 static void take_piece(struct scan *scan, struct piece *piece)
 {
     const struct slice text = piece->stretch.text;
-    const uint64_t end = piece->stretch.offset + text.size;
     if (scan->rest.count == 0) {
-        take_text(scan, text, end, piece->is_submitted && !scan->is_lost ? &piece->stretch : NULL);
+        take_text(scan, text, piece, piece->is_submitted ? &piece->stretch : NULL);
         return;
     }
     /* A long event is tried again only at twice the size, which keeps the time linear. */
     bytes_append(&scan->rest, text.bytes, text.size);
     if (piece->is_last || scan->rest.count >= 2 * scan->rest_tried ||
         scan->rest.count > CHROME_MAX_EVENT)
-        take_text(scan, bytes_slice(&scan->rest), end, NULL);
+        take_text(scan, bytes_slice(&scan->rest), piece, NULL);
 }
 
 static void take_pieces(struct scan *scan, struct workers *workers,
@@ -189,21 +211,26 @@ static void take_pieces(struct scan *scan, struct workers *workers,
 bool trace_scan(struct trace *trace, const char *path, struct workers *workers,
                 const struct read_progress *progress, struct error *error)
 {
-    struct scan scan = {
-        .trace = trace, .path = path, .error = error, .envelope.profile = &trace->profile};
+    struct scan scan = {.trace = trace,
+                        .path = path,
+                        .error = error,
+                        .progress = progress,
+                        .envelope = {.profile = &trace->profile, .facts = &trace->facts}};
     scan.stream = stream_open(path, error);
     if (scan.stream == NULL)
         return false;
+    trace_begin_document(trace, true);
     take_pieces(&scan, workers, progress);
-    if (!scan.found_events && !scan.failed)
+    const bool is_open =
+        scan.envelope.loose.depth > 0 || (is_in_events(&scan) && scan.rest.count > 0);
+    if (!scan.found_events)
         scan.failed = !error_set(error, "%s: no array of trace events was found", path);
-    else if (!scan.stopped &&
-             (scan.envelope.status == ENVELOPE_AT_EVENTS || scan.envelope.depth > 0))
+    else if (!scan.stopped && is_open)
         facts_note(&trace->facts, FLAW_CUT, scan.cut_bytes - scan.rest.count);
-    trace->facts.origin = scan.envelope.origin;
-    trace->facts.ends_are_in_order |= scan.envelope.origin != 0;
-    envelope_free(&scan.envelope);
     ARRAY_FREE(&scan.uncut);
     ARRAY_FREE(&scan.rest);
+    finish_document(&scan);
+    trace_rewind(trace);
+    envelope_free(&scan.envelope);
     return stream_close(scan.stream, error) && !scan.failed;
 }

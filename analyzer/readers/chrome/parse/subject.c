@@ -16,12 +16,11 @@ enum {
 static bool read_first_events(struct slice head, struct profile_subject *subject, int64_t *origin)
 {
     struct envelope envelope = {0};
-    const struct slice text = json_without_mark(head);
-    struct stretch stretch = {.text = slice_from(text, envelope_feed(&envelope, text))};
+    struct stretch stretch = {.text = slice_from(head, envelope_feed(&envelope, head, true))};
     envelope_free(&envelope);
     *origin = envelope.origin;
     subject->is_cut = envelope.is_object; /* a bare array has no origin to lose */
-    if (envelope.status != ENVELOPE_AT_EVENTS)
+    if (!envelope.has_events)
         return false;
     stretch_parse(&stretch);
     const struct facts *facts = &stretch.batch.facts;
@@ -57,13 +56,12 @@ static struct slice read_tail(struct stream *stream, char *buffer, size_t size)
 /* LLVM writes it last. 0 if it is not there, or not whole. */
 static int64_t origin_in(struct slice tail)
 {
-    const struct slice key = SLICE("\"beginningOfTime\"");
+    const struct slice key = JSON_ORIGIN_KEY;
     const char *found = memmem(tail.bytes, tail.size, key.bytes, key.size);
     if (found == NULL)
         return 0;
-    struct envelope envelope = {0};
-    envelope_feed(&envelope, SLICE("{"));
-    envelope_feed(&envelope, slice_from(tail, (size_t)(found - tail.bytes)));
+    struct envelope envelope = {.is_lost = true}; /* so it resumes at the key */
+    envelope_feed(&envelope, slice_from(tail, (size_t)(found - tail.bytes)), true);
     envelope_free(&envelope);
     return envelope.origin;
 }
