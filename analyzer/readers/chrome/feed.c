@@ -304,9 +304,9 @@ static void take_total(struct feeder *feeder, const struct event *event)
 void trace_feed(struct trace *trace, struct join *join, struct sink *sink,
                 struct demangle_cache *demangled, const struct read_progress *progress)
 {
-    struct feeder feeder = {sink, &trace->facts,
-                            .threads = {sink, &trace->facts, join, .latest = 0},
-                            .flows = {&feeder.threads, &trace->facts}, .demangled = demangled};
+    struct feeder feeder = {
+        sink, &trace->facts, .threads = {sink, &trace->facts, join, .latest = 0},
+        .flows = {.threads = &feeder.threads, .facts = &trace->facts}, .demangled = demangled};
     struct order order = {.trace = trace};
     for (size_t index = 0; join == NULL && index < trace->facts.lifetimes.count; index++) {
         const struct lifetime *life = &trace->facts.lifetimes.items[index];

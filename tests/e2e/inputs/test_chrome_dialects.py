@@ -1,4 +1,4 @@
-"""Chrome trace JSON as producers write it: loose, damaged, joined, large, and saying things twice."""
+"""Chrome trace JSON as producers write it: loose, damaged, joined, large and repetitive."""
 
 import gzip
 import json
@@ -35,7 +35,8 @@ class Case(harness.TestCase):
         for number, (data, _, _) in enumerate(cases):
             (self.tmp / f"{number:03}.json").write_bytes(data)
         rows = self.rows(".", """SELECT input_id, name, NULL AS count, ts FROM span UNION ALL
-            SELECT input_id, kind, sum(count), NULL FROM diagnostic GROUP BY 1, 2 ORDER BY 1, 4, 2""")
+            SELECT input_id, kind, sum(count), NULL FROM diagnostic GROUP BY 1, 2
+            ORDER BY 1, 4, 2""")
         inputs = sorted({row[0] for row in rows})
         self.assertEqual(len(inputs), len(cases))
         for input_id, (data, names, problems) in zip(inputs, cases):
@@ -54,10 +55,12 @@ class Loose(Case):
 
     def test_escapes_hold_beside_a_repair(self):
         name = '\u00e9\u20ac\U0001F600 "q", \\ \n'
-        self.check([(b"[%s]" % named(text(name)[1:-1] + b"\t"), [name + "\t"], {"repaired_json": 1})])
+        self.check([(b"[%s]" % named(text(name)[1:-1] + b"\t"), [name + "\t"],
+                     {"repaired_json": 1})])
 
     def test_values_anywhere(self):
-        values = [b"NaN", b"-nan(ind)", b"-Infinity", b"inf", b"1.#INF", b".5", b'"C:\\dir\\"', b'"\0"']
+        values = [b"NaN", b"-nan(ind)", b"-Infinity", b"inf", b"1.#INF", b".5", b'"C:\\dir\\"',
+                  b'"\0"']
         shapes = [b'[%s,%s]' % (A, B[:-1] + b',"args":{"x":[@]}}'),
                   b'{"meta":{"x":@},"traceEvents":[%s,%s]}' % (A, B),
                   b'{"traceEvents":[%s,%s],"x":@}' % (A, B),
@@ -66,14 +69,16 @@ class Loose(Case):
                     for value in values for shape in shapes])
 
     def test_no_time_or_counter_is_made_of_nan(self):
-        self.check([(b'[%s,{"ph":"X","ts":1,"dur":inf},{"ph":"C","ts":1,"args":{"x":NaN}}]' % A, "a",
+        self.check([(b'[%s,{"ph":"X","ts":1,"dur":inf},{"ph":"C","ts":1,"args":{"x":NaN}}]' % A,
+                     "a",
                      {"repaired_json": 2, "invalid_event": 1, "invalid_counter": 1})])
 
     def test_at_the_edge_of_a_piece(self):
         odd = b'"x":-inf,"y":"C:\\d\\",'
         shapes = [b'{"pad":"@",%s"traceEvents":[%s,%s]}' % (odd, A, B),
                   b'[{"ph":"X","pad":"@",%s%s,%s]' % (odd, A[1:], B)]
-        self.check([(gzip.compress(shape.replace(b"@", b"p" * (PIECE - back)), 1), "ab", {"repaired_json": 2})
+        self.check([(gzip.compress(shape.replace(b"@", b"p" * (PIECE - back)), 1), "ab",
+                     {"repaired_json": 2})
                     for shape in shapes for back in range(12, 48, 2)])
 
 
@@ -91,7 +96,8 @@ class Damage(Case):
             (b"%s\nstarting up\n%s\n" % (A, B), "ab", {"stray_text": 1}),
             (b"%s\n%s\n%s\n%s\n" % (BAD, A, BAD[:11], B), "ab", {"malformed_event": 2}),
             (b'[%s,{"ph":"i","args":{"x":[\n%s\n]' % (A, B), "ab", {"malformed_event": 1}),
-            (b'[%s,%s,{"ts":1},%s]' % (A, BAD, B), "ab", {"malformed_event": 1, "invalid_event": 1}),
+            (b'[%s,%s,{"ts":1},%s]' % (A, BAD, B), "ab",
+             {"malformed_event": 1, "invalid_event": 1}),
             (b"%s\n%s\n%s" % (A, B, A[:20]), "ab", {"truncated": 1}),
             (b'{"x":"a"b","traceEvents":[%s,%s]}' % (A, B), "ab", {"malformed_metadata": 1}),
             (b"[%s,%s]\ndone\n" % (A, B), "ab", {"trailing_text": 1}),
@@ -109,35 +115,42 @@ class Damage(Case):
              {"oversized_arguments": 1}),
             (b"[%s,%s,%s]" % (A, named(b"m", b'"args":%s,' % wide), B), "amb",
              {"oversized_arguments": 1}),
-            (b"[%s,%s,%s]" % (A, named(b"m", b'"args":%s,' % deep), B), "ab", {"oversized_event": 1}),
+            (b"[%s,%s,%s]" % (A, named(b"m", b'"args":%s,' % deep), B), "ab",
+             {"oversized_event": 1}),
             (b'{"x":%s,"traceEvents":[%s,%s]}' % (deep, A, B), "ab", {"oversized_metadata": 1}),
         ])
 
 
 class Joined(Case):
     def test_any_shape_after_any(self):
-        shapes = [b"[%s]", b'{"traceEvents":[%s]}\n', b'\xef\xbb\xbf{"x":[],"traceEvents":[%s],"y":1}',
+        shapes = [b"[%s]", b'{"traceEvents":[%s]}\n',
+                  b'\xef\xbb\xbf{"x":[],"traceEvents":[%s],"y":1}',
                   b"%s\n", b"[]\n[\n%s\n]\n"]
-        self.check([(first % A + second % B, "ab", {}) for first in shapes for second in shapes[:4]])
+        self.check([(first % A + second % B, "ab",
+                     {}) for first in shapes for second in shapes[:4]])
 
     def test_after_one_that_is_cut_or_no_trace(self):
         whole = b'{"traceEvents":[%s]}' % B
         self.check([
             (b"[%s,\n[%s,\n" % (A, B), "ab", {"truncated": 2}),
             (b'{"traceEvents":[%s,%s' % (A, whole), "ab", {"truncated": 1}),
-            (b'{"traceEvents":[%s,{"na%s' % (A, whole), "ab", {"truncated": 1, "malformed_event": 1}),
+            (b'{"traceEvents":[%s,{"na%s' % (A, whole), "ab",
+             {"truncated": 1, "malformed_event": 1}),
             (b'{"traceEvents":[%s],"begin%s' % (A, whole), "ab", {"malformed_metadata": 1}),
             (b'[%s]{"name":"package"}%s' % (A, whole), "ab", {"other_json": 1}),
         ])
 
     def test_ids_and_origins_stay_apart_through_a_pipe(self):
-        traces = [{"traceEvents": [span("a", 0, 9), event("s", 1, id=1), event("b", 2, "open", id=1)],
+        traces = [{"traceEvents": [span("a", 0, 9), event("s", 1, id=1),
+                                   event("b", 2, "open", id=1)],
                    "beginningOfTime": 100},
-                  {"traceEvents": [span("b", 1, 5), event("f", 3, id=1, bp="e"), event("e", 4, id=1)],
+                  {"traceEvents": [span("b", 1, 5), event("f", 3, id=1, bp="e"),
+                                   event("e", 4, id=1)],
                    "beginningOfTime": 200}]
         query = """SELECT name, ts, depth, (SELECT count(*) FROM process) processes,
                    (SELECT count(*) FROM flow) flows, dur = -1 AS open FROM slice ORDER BY ts"""
-        found = self.passtrace("sql", "-f", "csv", "-", query, input="".join(map(json.dumps, traces)))
+        found = self.passtrace("sql", "-f", "csv", "-", query,
+                               input="".join(map(json.dumps, traces)))
         self.assertEqual(found.stdout.split()[1:],
                          ["a,100000,0,2,0,0", "open,102000,0,2,0,1", "b,201000,0,2,0,0"])
 
@@ -147,8 +160,9 @@ class Meaning(Case):
         for number, events in enumerate(traces):
             (self.tmp / f"{number:03}.json").write_bytes(text(events))
         found = {}
-        for input_id, *link in self.rows(".", """SELECT a.input_id, a.name AS source, b.name FROM flow
-                JOIN span a ON a.id = slice_out JOIN span b ON b.id = slice_in ORDER BY 1, 2, 3"""):
+        for input_id, *link in self.rows(".", """SELECT a.input_id, a.name AS source, b.name
+                FROM flow JOIN span a ON a.id = slice_out JOIN span b ON b.id = slice_in
+                ORDER BY 1, 2, 3"""):
             found.setdefault(input_id, []).append(">".join(link))
         return list(found.values())
 
@@ -164,9 +178,11 @@ class Meaning(Case):
                 span("old", 30, 2, x), event("s", 31, tid=x, id=3),
                 span("to", 34, 2, y), event("f", 35, tid=y, id=3, bp="e"),
                 span("new", 34, 2, z), event("s", 35, tid=z, id=3),
-                event("B", 37, "pair", x), event("E", 38, "pair", x), event("f", 38, tid=x, id=3, bp="e"),
+                event("B", 37, "pair", x), event("E", 38, "pair", x),
+                event("f", 38, tid=x, id=3, bp="e"),
                 span("before", 40, 2, x), span("after", 42, 2, x), event("s", 42, tid=x, id=4),
-                span("outer", 45, 4, y), span("empty", 46, 0, y), event("f", 46, tid=y, id=4, bp="e"),
+                span("outer", 45, 4, y), span("empty", 46, 0, y),
+                event("f", 46, tid=y, id=4, bp="e"),
                 span("out", 50, 1, x, bind_id=5, flow_out=True),
                 span("in", 50, 1, y, bind_id=5, flow_in=True)]
             chance.shuffle(events)
@@ -178,7 +194,8 @@ class Meaning(Case):
     def test_a_flow_that_reaches_no_span_is_counted(self):
         start = [span("a", 0, 2), event("s", 1, id=1)]
         self.check([(text(start + [event("f", 3, id=1)]), "a", {"unbound_flow": 1}),
-                    (text(start + [event("s", 3, id=1), span("b", 4, 2), event("f", 5, id=1, bp="e")]),
+                    (text(start + [event("s", 3, id=1), span("b", 4, 2),
+                                   event("f", 5, id=1, bp="e")]),
                      "ab", {"unbound_flow": 2})])
 
     def test_summaries_count_in_no_total(self):
@@ -186,5 +203,6 @@ class Meaning(Case):
             span("work", 0, 4), span("action", 0, 4, 2, cat="critical path component"),
             span("module", 0, 4, 3), event("M", 0, "thread_name", 3, args={"name": "XLA Modules"}),
             span("PyTorch Profiler (0)", 0, 4, pid="Spans", cat="Trace")]))
-        self.assertEqual(self.rows("t.json", """SELECT sum(total_dur), (SELECT count(*) FROM span) spans
+        self.assertEqual(self.rows("t.json", """
+            SELECT sum(total_dur), (SELECT count(*) FROM span) spans
             FROM call_tree WHERE parent_id IS NULL AND NOT overlaps"""), [(4000, 4)])

@@ -115,7 +115,7 @@ static bool peek_object(struct slice text, bool is_last, bool *is_event)
         .yajl_start_array = pass_bracket,
         .yajl_end_array = pass_bracket,
     };
-    struct peek peek = {.loose = {&callbacks, &peek}};
+    struct peek peek = {.loose = {.callbacks = &callbacks, .context = &peek}};
     const bool is_long = text.size >= PEEKED_BYTES;
     text.size = is_long ? PEEKED_BYTES : text.size;
     const enum loose_status status = loose_parse(&peek.loose, text, 0, false);
