@@ -265,6 +265,37 @@ class Ninja(BuildCase):
             self.assertEqual(self.rows("log", "SELECT output FROM build_job ORDER BY 1"),
                              [(output,) for output in last])
 
+    def last_build(self, text):
+        """Its outputs, and whether a warning doubts them."""
+        self.write("log", text)
+        [(outputs, doubts)] = self.rows("log", """SELECT group_concat(output),
+            (SELECT count(*) FROM diagnostic WHERE kind = 'uncertain_build') FROM build_job""")
+        return sorted(outputs.split(",")), bool(doubts)
+
+    def test_other_units_of_mtime_tell_builds_apart(self):
+        # 2023-11-14 and a minute later: in seconds, and in Windows' ticks from ninja's epoch.
+        for first, second in (1700000000, 1700000060), (7217032000000001, 7217032600000001):
+            self.assertEqual(self.last_build(f"# ninja log v5\r\n0\t300\t{first}\ta.obj\ta\r\n"
+                                             f"0\t400\t{second}\tb.obj\tb\r\n"), (["b.obj"], False))
+
+    def test_a_graph_from_windows_has_backslashes(self):
+        self.build("build long.o: r\r\nbuild o\\gen: r\r\nbuild a$ b$:c.h: r .\\o\\gen\r\n"
+                   "build x.o: r a$ b$:c.h\r\nbuild app: r x.o long.o\r\n")
+        self.assertEqual(self.rows("b", self.CHAIN),
+                         [("o/gen", 0), ("a b:c.h", 0), ("x.o", 0), ("app", 0)])
+
+    def test_no_build_makes_an_output_twice(self):
+        self.assertEqual(self.last_build("# ninja log v5\n0\t40\t0\ttest\ta\n0\t50\t0\ttest\ta\n"),
+                         (["test"], False))
+
+    def test_a_rewritten_log_gets_a_warning(self):
+        # After `ninja -t restat` every line has its output's time, in any version and any order.
+        restat = ninja_log(("b.o", 1, 3000, 63000), ("old.o", 1, 200, 200), ("c.o", 1, 9000, 68990),
+                           ("a.o", 1, 100, 60095), version=7)
+        self.assertEqual(self.last_build(restat), (["a.o", "b.o", "c.o"], True))
+        cleaned = "# ninja log v6\n0\t90\t0\tb.o\tb\n0\t50\t0\ta.o\ta\n"
+        self.assertTrue(self.last_build(cleaned)[1])
+
     def test_earlier_builds_are_runs(self):
         jobs = [("a.o", 0, 100, 100), ("b.o", 0, 200, 200), ("a.o", 0, 400, 9400),
                 ("b.o", 0, 150, 20150)]

@@ -105,6 +105,13 @@ static void undo_assignments(struct manifest *manifest, size_t kept)
     }
 }
 
+char *graph_normalize(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash, '\\')) != NULL;)
+        *slash = '/';
+    return path_simplify(path);
+}
+
 /* OUTPUTS [| OUTPUTS]: RULE INPUTS [| INPUTS] [|| INPUTS] [|@ CHECKS]. Nothing waits for checks. */
 static void add_statement(struct manifest *manifest, const char *at)
 {
@@ -119,7 +126,7 @@ static void add_statement(struct manifest *manifest, const char *at)
             at++;
         } else {
             at = expand(manifest, at, "$ :|");
-            const char *path = path_simplify(manifest->text);
+            const char *path = graph_normalize(manifest->text);
             const uint32_t file = intern(&graph->files, path, strlen(path));
             if (is_output)
                 map_add(&graph->makers, file, graph->inputs_ends.count + 1);

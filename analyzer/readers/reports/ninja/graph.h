@@ -13,6 +13,9 @@ struct graph {
     ARRAY(size_t) inputs_ends; /* by statement */
 };
 
+/* Spells a path as `files` has it, in place: Windows' backslashes become slashes. Returns it. */
+char *graph_normalize(char *path);
+
 /* Reads `directory`/build.ninja and the files that it includes. Free the graph either way. */
 bool graph_read(struct graph *graph, const char *directory, struct error *error);
 void graph_free(struct graph *graph);

@@ -55,8 +55,10 @@ static bool place_jobs(const struct graph *graph, const chain_jobs *jobs, struct
 {
     for (size_t index = 0; index < jobs->count; index++) {
         const char *output = jobs->items[index].name;
+        char *path = graph_normalize(memory_format("%s", output));
         const size_t maker =
-            map_get(&graph->makers, intern_find(&graph->files, output, strlen(output)));
+            map_get(&graph->makers, intern_find(&graph->files, path, strlen(path)));
+        free(path);
         if (maker == 0)
             return error_set(error, "build.ninja does not make %s", output);
         visits[maker].job = &jobs->items[index];

@@ -42,6 +42,7 @@ static void add_job(struct text_input *input, const field_list *fields, int64_t 
                    "expected start, end and mtime in digits, an output and a hash, between tabs");
         return;
     }
+    job.mtime = log_mtime_in_nanoseconds(job.mtime);
     job.output = memory_format("%s", fields->items[3]);
     ARRAY_PUSH(jobs, job);
 }
@@ -209,7 +210,14 @@ static void parse(struct text_input *input)
     job_list jobs = read_jobs(input);
     const size_t all = jobs.count;
     const int64_t builds = log_number_builds(&jobs);
-    keep_build(&jobs, request->build != 0 ? request->build : builds);
+    const int64_t build = request->build != 0 ? request->build : builds;
+    const char *doubt = log_doubt(&jobs, build);
+    if (doubt != NULL) {
+        char *message = memory_format("%s; jobs may be missing, or be of another build", doubt);
+        sink_diagnostic(input->sink, "uncertain_build", 1, message);
+        free(message);
+    }
+    keep_build(&jobs, build);
     if (request->build == 0 && jobs.count < all) {
         char *message = memory_format("only the last build is read: %zu of %zu lines; it is run "
                                       "%jd, and --run NUMBER picks an earlier one",
