@@ -10,14 +10,15 @@ OLDEST_LIBRARIES := elfutils=0.186 libedit=3.1.20191231 ncurses=6.2 yajl
 OLDEST_E2E ?= build_commands build_report code_names commands format migrations odd_control_flow \
 	selection sql stored unwinding
 
-# cmocka and libiberty are Debian's, the latter with its headers where other systems have them.
+# cmocka, libarchive and libiberty are Debian's, the last with its headers where other systems have them.
 $(OLDEST)/installed:
 	$(if $(CONDA),,$(error The old libraries need micromamba, mamba or conda))
 	scripts/need-packages test
 	$(RM) -r $(OLDEST)
 	$(CONDA_CREATE) -p $(OLDEST)/tools $(OLDEST_TOOLS)
 	$(CONDA_CREATE) -p $(OLDEST)/libraries --no-deps $(OLDEST_LIBRARIES)
-	ln -sf /usr/include/libiberty/*.h /usr/include/cmocka.h $(OLDEST)/libraries/include
+	ln -sf /usr/include/libiberty/*.h /usr/include/cmocka.h /usr/include/archive*.h \
+		$(OLDEST)/libraries/include
 	ln -s $(foreach file,libiberty.a libcmocka.so,$$($(CC) -print-file-name=$(file))) \
 		$(OLDEST)/libraries/lib
 	touch $@

@@ -14,7 +14,12 @@
 enum {
     BUFFER_SIZE = 1 << 17,
     UTF16_BLOCK = 1 << 13,
+    FREE_EXPANSION = 64 << 20,
+    MAX_RATIO = 250, /* profiles reach about 50, and gzip's bombs 1000 */
 };
+
+const char stream_expansion_refusal[] = "refused: it expands to more than 250 times "
+                                        "its size; if you trust it, unpack it yourself";
 
 /* zlib reads gzip and passes all else through; zstd then reads from that, if it is zstd. */
 struct stream {
@@ -22,6 +27,8 @@ struct stream {
     gzFile file;
     ZSTD_DStream *zstd;
     bool in_frame;
+    bool is_unlimited;
+    uint64_t expanded;
     const char *cause;
     ZSTD_inBuffer input;
     bool is_utf16;
@@ -78,13 +85,33 @@ static size_t take(ZSTD_inBuffer *from, void *buffer, size_t size)
     return taken;
 }
 
-static size_t read_decompressed(struct stream *stream, char *buffer, size_t size)
+static size_t read_unlimited(struct stream *stream, char *buffer, size_t size)
 {
     if (stream->zstd != NULL)
         return read_zstd(stream, buffer, size);
     const size_t first = take(&stream->input, buffer, size);
     return stream->cause != NULL ? first
                                  : first + read_stored(stream, buffer + first, size - first);
+}
+
+bool stream_expands_too_far(uint64_t stored, uint64_t expanded)
+{
+    return expanded > FREE_EXPANSION && (expanded - FREE_EXPANSION) / MAX_RATIO > stored;
+}
+
+void stream_lift_limit(struct stream *stream)
+{
+    stream->is_unlimited = true;
+}
+
+static size_t read_decompressed(struct stream *stream, char *buffer, size_t size)
+{
+    const size_t got = read_unlimited(stream, buffer, size);
+    stream->expanded += got;
+    if (!stream->is_unlimited && stream->expanded > FREE_EXPANSION &&
+        stream_expands_too_far(stream_position(stream), stream->expanded))
+        stream->cause = stream_expansion_refusal;
+    return got;
 }
 
 static void look_for_utf16(struct stream *stream)
@@ -132,8 +159,9 @@ static struct stream *stream_of(gzFile file, const char *path, struct error *err
     uint32_t magic = 0;
     refill(stream, sizeof magic);
     memcpy(&magic, stream->bytes, stream->input.size);
-    if (magic == ZSTD_MAGICNUMBER ||
-        (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START) {
+    /* Only one layer comes off: a trace inside gzip is itself zstd frames. */
+    if (gzdirect(file) && (magic == ZSTD_MAGICNUMBER ||
+                           (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)) {
         stream->zstd = ZSTD_createDStream();
         stream->cause = stream->zstd == NULL ? strerror(ENOMEM) : stream->cause;
     }

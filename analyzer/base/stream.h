@@ -19,6 +19,13 @@ struct stream *stream_of_descriptor(int descriptor, const char *path, struct err
 /* Fills the buffer, unless the bytes end first or something fails. */
 size_t stream_read(struct stream *stream, void *buffer, size_t size);
 
+/* Compressed data fails to read once this is true of what was read of it and what that gave. */
+bool stream_expands_too_far(uint64_t stored, uint64_t expanded);
+extern const char stream_expansion_refusal[];
+
+/* For a caller that applies that limit itself. */
+void stream_lift_limit(struct stream *stream);
+
 /* Of the file as it is stored, for a progress bar. */
 uint64_t stream_position(const struct stream *stream);
 

@@ -273,7 +273,7 @@ int command_dump(int argc, char **argv)
         .missing = "dump needs a trace or a directory",
     };
     input_files traces;
-    if (!inputs_list_traces(command_parse(&syntax, argc, argv), &traces))
+    if (!inputs_list_traces(command_parse(&syntax, argc, argv), TRACES_TO_READ, &traces))
         return EXIT_UNUSABLE;
 
     struct table *table = NULL;

@@ -49,7 +49,7 @@ int command_recover(int argc, char **argv)
         .missing = "recover needs a trace, a ring file or a directory",
     };
     input_files traces;
-    if (!inputs_list_traces(command_parse(&syntax, argc, argv), &traces))
+    if (!inputs_list_traces(command_parse(&syntax, argc, argv), TRACES_TO_CHANGE, &traces))
         return EXIT_UNUSABLE;
     bool failed = false;
     bool found_ring = false;

@@ -177,7 +177,7 @@ int command_symbolize(int argc, char **argv)
         .missing = "symbolize needs a trace or a directory",
     };
     input_files traces;
-    if (!inputs_list_traces(command_parse(&syntax, argc, argv), &traces))
+    if (!inputs_list_traces(command_parse(&syntax, argc, argv), TRACES_TO_CHANGE, &traces))
         return EXIT_UNUSABLE;
     bool saved = true;
     for (size_t next = 0; next < traces.count;)

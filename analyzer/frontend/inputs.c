@@ -2,6 +2,7 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/scratch_tree.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/frontend/progress.h"
 #include "analyzer/query/code/ranking.h"
@@ -285,9 +286,9 @@ bool inputs_can_read_again(struct operands inputs)
     return can;
 }
 
-bool inputs_list_traces(struct operands inputs, input_files *traces)
+bool inputs_list_traces(struct operands inputs, enum trace_use use, input_files *traces)
 {
-    const struct load_options options = {.warn = on_warning};
+    const struct load_options options = {.warn = on_warning, .in_place = use == TRACES_TO_CHANGE};
     struct error error;
     *traces = (input_files){0};
     if (load_list_traces((const char *const *)inputs.words, (size_t)inputs.count, &options, traces,
@@ -309,5 +310,6 @@ struct trace_reader *inputs_open_trace(const struct input_file *file, struct err
         error_set(error, "%s%s", file->name, cause.message + path_size);
     else
         *error = cause;
+    scratch_tree_reword_error(error);
     return NULL;
 }

@@ -7,9 +7,9 @@
 #include "analyzer/model/measure.h"
 #include "analyzer/model/selection.h"
 
-#define INPUT_HELP                                                                          \
-    "An INPUT is a trace, a compiler's profile, a directory of them, a database, or - for " \
-    "standard input."
+#define INPUT_HELP                                                                            \
+    "An INPUT is a trace, a compiler's profile, a directory or archive of them, a database, " \
+    "or - for standard input."
 
 enum inputs_need {
     NEED_ROLL_UPS,
@@ -83,11 +83,16 @@ struct import_request {
     struct sink_filter filter;
 };
 
+enum trace_use {
+    TRACES_TO_READ,
+    TRACES_TO_CHANGE, /* so not those in archives */
+};
+
 /* Each of these says why it failed. */
 sqlite3 *inputs_open(struct operands inputs, enum inputs_need need);
 bool inputs_import(struct operands inputs, enum inputs_need need,
                    const struct import_request *request);
-bool inputs_list_traces(struct operands inputs, input_files *traces);
+bool inputs_list_traces(struct operands inputs, enum trace_use use, input_files *traces);
 
 /* For a command that keeps runs apart. Free `runs` with runs_free() if listing succeeded. */
 bool inputs_list_runs(struct operands inputs, struct runs *runs);

@@ -3,6 +3,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
 #include "analyzer/base/scratch.h"
+#include "analyzer/base/stream.h"
 #include "analyzer/db/database.h"
 #include "analyzer/db/merge/merge.h"
 #include "analyzer/import/read_ahead.h"
@@ -24,7 +25,15 @@ struct build {
     uint64_t bytes_read; /* of the current one */
     uint64_t bytes_total;
     bool cancelled;
+    const char *refused; /* the INPUT that expands without bound, if that is why */
 };
+
+static bool explain_cancel(const struct build *build, struct error *error)
+{
+    return build->refused != NULL
+               ? error_set(error, "%s: %s", build->refused, stream_expansion_refusal)
+               : error_set(error, "cancelled");
+}
 
 static void report_progress(struct build *build, uint64_t bytes_read)
 {
@@ -79,6 +88,11 @@ static void end_input(struct build *build, const struct source *source, size_t i
                       const struct error *error)
 {
     assemble_end_input(build->sink, source, error);
+    if (error != NULL && source->file->named &&
+        strstr(error->message, stream_expansion_refusal) != NULL) {
+        build->refused = source->file->name;
+        build->cancelled = true;
+    }
     STORE_INSERT(build->store, "_fingerprint", cell_id((int64_t)index + 1),
                  cell_integer((int64_t)source->probe.identity),
                  cell_integer(saturate(source->probe.events)));
@@ -270,7 +284,7 @@ static bool read_run(struct build *build, const struct input_run *run, int descr
     if (!build->cancelled)
         return store_commit(build->store, error);
     store_abandon(build->store);
-    return error_set(error, "cancelled");
+    return explain_cancel(build, error);
 }
 
 /* Roll-ups alone are small, and so need no writable disk. */
@@ -312,7 +326,7 @@ static bool merge_runs(struct build *build, size_t first, struct error *error)
     }
     struct error later;
     const bool merged = merge_end(merge, read ? error : &later);
-    return build->cancelled ? error_set(error, "cancelled") : read && merged;
+    return build->cancelled ? explain_cancel(build, error) : read && merged;
 }
 
 bool assemble(const struct assembly *assembly, struct error *error)

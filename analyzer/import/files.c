@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/scratch.h"
+#include "analyzer/import/packed/packing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -48,7 +49,7 @@ const char *input_file_cause(const struct input_file *file, const struct error *
 static void add_file(input_files *files, const char *path, bool named)
 {
     ARRAY_PUSH(files, (struct input_file){memory_format("%s", path), memory_format("%s", path), -1,
-                                          named});
+                                          named, ORIGIN_PLAIN});
 }
 
 static bool copy_stream(int source, const char *name, int spool, const struct load_options *options,
@@ -85,7 +86,7 @@ static bool add_stream(input_files *files, int source, const char *name,
     if (spool < 0)
         return false;
     ARRAY_PUSH(files, (struct input_file){memory_format("/proc/self/fd/%d", spool),
-                                          memory_format("%s", name), spool, true});
+                                          memory_format("%s", name), spool, true, ORIGIN_PLAIN});
     return copy_stream(source, name, spool, options, error);
 }
 
@@ -167,7 +168,11 @@ bool input_files_collect(const char *const *inputs, size_t count,
 bool input_files_explain_none(const char *const *inputs, size_t count, struct error *error)
 {
     struct stat status;
-    if (stat(inputs[0], &status) != 0 || !S_ISDIR(status.st_mode))
+    const bool exists = stat(inputs[0], &status) == 0;
+    if (exists && S_ISREG(status.st_mode) && packing_of_file(inputs[0]) != PACKING_NONE)
+        return error_set(error, "%s: no traces in this archive%s", inputs[0],
+                         count > 1 ? " or the other inputs" : "");
+    if (!exists || !S_ISDIR(status.st_mode))
         return error_set(error, "%s: this file holds no events; name its trace or its directory",
                          inputs[0]);
     return error_set(error, "%s: no traces in this directory%s", inputs[0],

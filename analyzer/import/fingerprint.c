@@ -16,8 +16,7 @@ static bool is_cancelled(const struct load_options *options)
     return options->progress != NULL && !options->progress(options->context, 0, 0);
 }
 
-/* Of the first `size` bytes; 0 if they cannot be read, which the reader will then report. */
-static uint64_t checksum(const char *path, uint64_t size, const struct load_options *options)
+uint64_t file_checksum(const char *path, uint64_t size, const struct load_options *options)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -49,7 +48,7 @@ bool fingerprints_take(struct plan *plan, const struct load_options *options, st
         struct source *source = &plan->sources.items[index];
         if (source->probe.identity != 0)
             continue;
-        source->probe.identity = checksum(source->file->path, source->probe.bytes, options);
+        source->probe.identity = file_checksum(source->file->path, source->probe.bytes, options);
         source->probe.events = source->probe.bytes;
     }
     return !is_cancelled(options) || error_set(error, "cancelled");
@@ -71,7 +70,7 @@ static long long find_shorter(struct sequence *sequence, const struct source *so
         " ORDER BY run DESC LIMIT 1",
         source->file->name, source->format->name, (long long)source->probe.events);
     while (sequence_step(sequence, row))
-        if (checksum(source->file->path, (uint64_t)sqlite3_column_int64(row, 2), options) ==
+        if (file_checksum(source->file->path, (uint64_t)sqlite3_column_int64(row, 2), options) ==
             (uint64_t)sqlite3_column_int64(row, 1))
             run = sqlite3_column_int64(row, 0);
     return run;

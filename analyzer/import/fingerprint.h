@@ -13,4 +13,7 @@ bool fingerprints_take(struct plan *plan, const struct load_options *options, st
 void fingerprints_sift(struct sequence *sequence, const struct plan *plan, struct plan *fresh,
                        const struct load_options *options);
 
+/* Of the first `size` bytes; 0 if they cannot be read, which the reader will then report. */
+uint64_t file_checksum(const char *path, uint64_t size, const struct load_options *options);
+
 #endif

@@ -1,6 +1,9 @@
 /* Lists native traces for the commands that work on the files themselves. */
 #include "analyzer/base/intern.h"
+#include "analyzer/base/memory.h"
 #include "analyzer/import/files.h"
+#include "analyzer/import/packed/packing.h"
+#include "analyzer/import/packed/unpack.h"
 #include "analyzer/readers/format.h"
 
 #include <string.h>
@@ -24,12 +27,29 @@ static bool is_listed(const struct input_file *file, const struct intern_table *
     return native_format.recognizes(file->path, &head) && !native_format.is_companion(file->path);
 }
 
+static bool refuse_packed(const input_files *files, message_list *problems, struct error *error)
+{
+    for (size_t index = 0; index < files->count; index++) {
+        const struct input_file *file = &files->items[index];
+        if (!input_file_is_packed(file))
+            continue;
+        error_set(error, "%s: " PACKED_IS_UNCHANGEABLE, file->name);
+        if (file->named)
+            return false;
+        ARRAY_PUSH(problems, memory_format("%s", error->message));
+    }
+    return true;
+}
+
 bool load_list_traces(const char *const *inputs, size_t count, const struct load_options *options,
                       input_files *traces, struct error *error)
 {
     *traces = (input_files){0};
     message_list problems = {0};
-    const bool collected = input_files_collect(inputs, count, options, traces, &problems, error);
+    const bool collected =
+        input_files_collect(inputs, count, options, traces, &problems, error) &&
+        (options->in_place ? refuse_packed(traces, &problems, error)
+                           : input_files_unpack(traces, options, &problems, error));
     for (size_t index = 0; index < problems.count && options->warn != NULL; index++)
         options->warn(options->context, problems.items[index]);
     message_list_free(&problems);

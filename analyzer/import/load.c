@@ -4,10 +4,12 @@
 #include "analyzer/import/append.h"
 #include "analyzer/import/assemble.h"
 #include "analyzer/import/fingerprint.h"
+#include "analyzer/import/packed/packing.h"
 #include "analyzer/import/runs.h"
 #include "analyzer/import/warnings.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 static sqlite3 *open_summed(struct runs *runs, const struct load_options *options,
                             struct error *error)
@@ -89,6 +91,10 @@ bool load_import(const char *const *inputs, size_t count, const char *target,
                  const struct load_options *options, struct error *error)
 {
     occupy_standard_descriptors();
+    struct stat status;
+    if (options->append && stat(target, &status) == 0 && S_ISREG(status.st_mode) &&
+        packing_of_file(target) != PACKING_NONE)
+        return error_set(error, "%s: " PACKED_IS_UNCHANGEABLE, target);
     struct draft draft;
     if (!draft_open(&draft, target, options->replace || options->append, error))
         return false;

@@ -1,9 +1,9 @@
 /* Turns the INPUTs of a command line into a database (spec/sql.md).
  *
- * An INPUT is a trace, a ring file, a compiler's profile, a directory (searched recursively), `-`
- * or a database, told apart by content. A database must be the only INPUT. An INPUT that does not
- * exist is an error; a file that cannot be used is a warning, unless no file can. Messages may hold
- * any bytes. */
+ * An INPUT is a trace, a ring file, a compiler's profile, a directory (searched recursively), `-`,
+ * an archive or a database, told apart by content. A database must be the only INPUT. An INPUT that
+ * does not exist is an error; a file that cannot be used is a warning, unless no file can. Messages
+ * may hold any bytes. */
 #ifndef ANALYZER_IMPORT_LOAD_H
 #define ANALYZER_IMPORT_LOAD_H
 
@@ -19,6 +19,7 @@ struct load_options {
     bool spans;       /* fill `span` and `mark` too; else only the roll-ups, which is faster */
     bool stacks;      /* fill `stack` and `stack_alloc` too */
     bool allocations; /* and `allocation` */
+    bool in_place;    /* for load_list_traces(): they will be changed, so none is unpacked */
     struct resolver_options symbols;
     const char *format; /* the only one to read, by name; NULL tells each file's by content */
     const char *run;    /* the number or label of the only run to read; NULL for all */
@@ -48,18 +49,25 @@ sqlite3 *load_open(const char *const *inputs, size_t count, const struct load_op
 bool load_import(const char *const *inputs, size_t count, const char *target,
                  const struct load_options *options, struct error *error);
 
+enum file_origin {
+    ORIGIN_PLAIN,
+    ORIGIN_NAMED_ARCHIVE, /* unpacked from an INPUT */
+    ORIGIN_FOUND_ARCHIVE, /* unpacked from a file in a directory */
+};
+
 struct input_file {
     char *path; /* to open */
-    char *name; /* to show; differs from the path for standard input and pipes */
+    char *name; /* to show; differs from the path for pipes and what was unpacked */
     int spool;  /* the descriptor that keeps a pipe's copy alive, or -1 */
     bool named; /* given as an INPUT, not found in a directory */
+    enum file_origin origin;
 };
 
 typedef ARRAY(struct input_file) input_files;
 
 /* Lists the files to give to trace_open(): each file named, whatever it holds, and the traces in
- * each directory, without the ring files and parts that those read themselves. Uses only the
- * options' callbacks. False if there is none. Free the list either way. */
+ * each directory, without the ring files and parts that those read themselves. Uses only
+ * `in_place` and the callbacks. False if there is none. Free the list either way. */
 bool load_list_traces(const char *const *inputs, size_t count, const struct load_options *options,
                       input_files *traces, struct error *error);
 void input_files_free(input_files *files);

@@ -4,6 +4,8 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/db/database.h"
 #include "analyzer/import/match.h"
+#include "analyzer/import/packed/repeats.h"
+#include "analyzer/import/packed/unpack.h"
 
 #include <string.h>
 
@@ -93,6 +95,8 @@ static void consider(struct plan *plan, struct map *sources_by_identity,
         /* One in a directory was most likely imported from the traces beside it. */
         if (file->named)
             plan->database = file;
+        else if (file->origin == ORIGIN_NAMED_ARCHIVE && plan->packed_databases++ == 0)
+            plan->first_packed_database = file;
         return;
     }
     if (input_is_accessory(file->path, &head))
@@ -120,11 +124,11 @@ static bool repeats_profiles(const struct plan *plan, const struct source *log)
 {
     if (log->format != &ninja_format || log->file->named)
         return false;
-    const char *path = log->file->path;
+    const char *path = log->file->name;
     const size_t directory_size = (size_t)(strrchr(path, '/') + 1 - path);
     for (size_t index = 0; index < plan->sources.count; index++) {
         const struct source *other = &plan->sources.items[index];
-        if (other->format != &ninja_format && strncmp(other->file->path, path, directory_size) == 0)
+        if (other->format != &ninja_format && strncmp(other->file->name, path, directory_size) == 0)
             return true;
     }
     return false;
@@ -235,7 +239,8 @@ bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
         if (plan->wanted == NULL)
             return false;
     }
-    if (!input_files_collect(inputs, count, options, &plan->files, &plan->unusable, error))
+    if (!input_files_collect(inputs, count, options, &plan->files, &plan->unusable, error) ||
+        !input_files_unpack(&plan->files, options, &plan->unusable, error))
         return false;
     struct map sources_by_identity = {0}; /* to the index plus one */
     for (size_t index = 0; index < plan->files.count; index++)
@@ -243,10 +248,19 @@ bool plan_make(struct plan *plan, const char *const *inputs, size_t count,
             !options->skips(options->context, plan->files.items[index].path))
             consider(plan, &sources_by_identity, &plan->files.items[index]);
     map_free(&sources_by_identity);
+    leave_out_packed_repeats(plan, options);
     leave_out_repeated_jobs(plan);
     match_profiles(plan);
     if (options->run == NULL || !offer_inner_runs(plan))
         group_runs(plan);
+    if (plan->database == NULL && plan->sources.count == 0) {
+        plan->database = plan->first_packed_database;
+        if (plan->packed_databases > 1)
+            return error_set(
+                error,
+                "%s: one of %zu databases, which cannot be read together; unpack them and name one",
+                plan->database->name, plan->packed_databases);
+    }
     if (plan->database != NULL)
         return count == 1 || error_set(error, "%s: a database cannot be read with other inputs",
                                        plan->database->name);
@@ -266,6 +280,11 @@ void plan_free(struct plan *plan)
 
 sqlite3 *input_database_open(const struct input_file *file, struct error *error)
 {
-    return file->spool >= 0 ? database_open_descriptor(file->spool, file->name, error)
-                            : database_open(file->path, error);
+    sqlite3 *db = file->spool >= 0 ? database_open_descriptor(file->spool, file->name, error)
+                                   : database_open(file->path, error);
+    if (db == NULL && file->origin != ORIGIN_PLAIN) {
+        const struct error cause = *error;
+        error_set(error, "%s: %s", file->name, input_file_cause(file, &cause));
+    }
+    return db;
 }

@@ -41,6 +41,8 @@ struct plan {
     message_list duplicates;
     size_t skipped; /* files in directories that are no profile */
     const struct input_file *first_skipped;
+    size_t packed_databases; /* among other files in named archives; read if nothing else is */
+    const struct input_file *first_packed_database;
 };
 
 /* Free the plan whether this succeeds or not. */

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
+#include "analyzer/base/scratch_tree.h"
 #include "analyzer/base/text/shell.h"
 #include "format/record.h"
 
@@ -26,8 +27,10 @@ void sink_limit_coverage(struct sink *sink, enum live_coverage coverage)
 
 void sink_diagnostic(struct sink *sink, const char *kind, uint64_t count, const char *message)
 {
+    char *shown = scratch_tree_reword(message);
     STORE_INSERT(sink->store, "_diagnostic", cell_id(sink->input.id), cell_text(kind),
-                 cell_integer(saturate(count)), cell_text(message));
+                 cell_integer(saturate(count)), cell_text(shown));
+    free(shown);
 }
 
 void sink_report_count(struct sink *sink, const char *kind, uint64_t count, const char *what,

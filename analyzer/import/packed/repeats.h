@@ -1,0 +1,11 @@
+/* An archive often lies beside what was packed into it, or unpacked from it. */
+#ifndef ANALYZER_IMPORT_PACKED_REPEATS_H
+#define ANALYZER_IMPORT_PACKED_REPEATS_H
+
+#include "analyzer/import/plan.h"
+
+/* Drops each profile that came from an archive in a directory, if another source has the same
+ * bytes. Recordings are told by their identity instead. */
+void leave_out_packed_repeats(struct plan *plan, const struct load_options *options);
+
+#endif
