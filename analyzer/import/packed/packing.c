@@ -36,7 +36,7 @@ enum packing packing_of_head(const struct file_head *head)
     if (has_at(head, 0, "\3757zXZ") ||
         (has_at(head, 0, "BZh") && has_at(head, BZIP2_BLOCK_OFFSET, "1AY&SY")))
         return PACKING_FILTER;
-    if (has_at(head, 0, "PK\3\4") || has_at(head, 0, "PK\5\6"))
+    if (has_at(head, 0, "PK\3\4"))
         return PACKING_ZIP;
     /* A text may have "mustard" just there, but no NUL. */
     return has_at(head, TAR_MAGIC_OFFSET, "ustar") && memchr(head->bytes, 0, TAR_MAGIC_OFFSET)
