@@ -100,6 +100,7 @@ class Damage(Case):
              {"malformed_event": 1, "invalid_event": 1}),
             (b"%s\n%s\n%s" % (A, B, A[:20]), "ab", {"truncated": 1}),
             (b'{"x":"a"b","traceEvents":[%s,%s]}' % (A, B), "ab", {"malformed_metadata": 1}),
+            (b"// a note\n```json\n[%s,%s]\n```\n" % (A, B), "ab", {"trailing_text": 3}),
             (b"[%s,%s]\ndone\n" % (A, B), "ab", {"trailing_text": 1}),
         ])
 

@@ -189,6 +189,16 @@ static bool read_values(struct envelope *envelope, struct step *step)
     return true;
 }
 
+/* Of a whole line that is a comment or a fence of Markdown, as pasted text has them; else 0. */
+static size_t remark_size(struct slice text)
+{
+    if (!slice_starts_with(text, SLICE("//")) && !slice_starts_with(text, SLICE("#")) &&
+        !slice_starts_with(text, SLICE("```")))
+        return 0;
+    const char *end = memchr(text.bytes, '\n', text.size);
+    return end != NULL ? (size_t)(end - text.bytes) : 0;
+}
+
 static bool begin_document(struct envelope *envelope, struct step *step)
 {
     const struct slice text = step->text;
@@ -196,6 +206,11 @@ static bool begin_document(struct envelope *envelope, struct step *step)
     const size_t mark = text.size - json_without_mark(text).size;
     if (mark > 0 || first == ',' || json_is_space(first)) {
         step->taken = mark > 0 ? mark : 1;
+        return true;
+    }
+    step->taken = remark_size(text);
+    if (step->taken > 0) {
+        note(envelope, FLAW_TRAILING, envelope->offset);
         return true;
     }
     const size_t second = json_skip_space(text, 1);
@@ -349,7 +364,9 @@ static bool finds_events(const char *path, uint64_t start)
 /* Other arrays of objects, such as compile_commands.json, have no phases. */
 bool envelope_recognizes(const char *path, struct slice head)
 {
-    const size_t start = json_skip_space(head, head.size - json_without_mark(head).size);
+    size_t start = json_skip_space(head, head.size - json_without_mark(head).size);
+    for (size_t size; (size = remark_size(slice_from(head, start))) > 0;)
+        start = json_skip_space(head, start + size);
     const struct slice text = slice_from(head, start);
     if (slice_starts_with(text, SLICE("[")))
         return starts_with_object(slice_from(text, 1)) &&
