@@ -46,9 +46,9 @@ static const struct {
          "kept an event without some of its arguments, which are larger than 16 MiB in all"},
     [FLAW_METADATA] = {"malformed_metadata",
                        "left out metadata around the events that is not valid JSON"},
-    [FLAW_METADATA_LIMIT] = {"oversized_metadata",
-                             "left out metadata from a value on that is larger than 16 MiB or "
-                             "nested more than 200 deep"},
+    [FLAW_METADATA_LIMIT] =
+        {"oversized_metadata",
+         "left out metadata with a string over 16 MiB, or nested more than 200 deep"},
     [FLAW_ORIGIN] = {"malformed_metadata", "beginningOfTime is no usable time, and was not added"},
     [FLAW_OTHER_JSON] = {"other_json",
                          "left out a JSON object that has neither traceEvents nor ph"},

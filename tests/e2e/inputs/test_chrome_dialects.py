@@ -138,6 +138,7 @@ class Joined(Case):
             (b'{"traceEvents":[%s,{"na%s' % (A, whole), "ab",
              {"truncated": 1, "malformed_event": 1}),
             (b'{"traceEvents":[%s],"begin%s' % (A, whole), "ab", {"malformed_metadata": 1}),
+            (b'{"traceEvents":[%s],"x":?}[%s]' % (A, B), "ab", {"malformed_metadata": 1}),
             (b'[%s]{"name":"package"}%s' % (A, whole), "ab", {"other_json": 1}),
         ])
 

@@ -249,7 +249,7 @@ static bool resume_at_key(struct envelope *envelope)
     return true;
 }
 
-/* Looks for a key that matters, for events, or for an array of them at the start of a line. */
+/* Looks for a key that matters, for events, or for an array of them that starts anew. */
 static bool resume(struct envelope *envelope, struct step *step)
 {
     for (; step->taken < step->text.size; step->taken++) {
@@ -262,7 +262,7 @@ static bool resume(struct envelope *envelope, struct step *step)
         if (slice_starts_with(rest, JSON_ORIGIN_KEY))
             return resume_at_key(envelope);
         if (slice_starts_with(rest, SLICE("\n[{")) || slice_starts_with(rest, SLICE("\n[\n")) ||
-            slice_starts_with(rest, SLICE("\n[\r"))) {
+            slice_starts_with(rest, SLICE("\n[\r")) || slice_starts_with(rest, SLICE("}[{"))) {
             step->taken++;
             envelope->is_lost = false;
             return true;
