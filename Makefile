@@ -35,7 +35,9 @@ WRITER_FOLDERS := $(addprefix writer/,core drain profile stacks requests unwind 
 WRITER_OBJECTS := $(ENCODER_OBJECTS) $(call objects,$(call sources,$(WRITER_FOLDERS)))
 PRELOAD_OBJECTS := $(call objects,$(call sources,writer/preload))
 COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
-ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS),$(call objects,$(call sources,format analyzer)))
+DEMANGLER_FOLDER := analyzer/symbols/demangle/program
+ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS) $(BUILD)/obj/$(DEMANGLER_FOLDER)/%, \
+	$(call objects,$(call sources,format analyzer)))
 EMBEDDED_SQL := $(patsubst %,$(BUILD)/obj/%.o,named_queries schema_tables schema_views)
 ANALYZER_OBJECTS += $(EMBEDDED_SQL)
 # For the collector.
@@ -44,6 +46,7 @@ TUI_OBJECTS := $(call objects,$(call sources,tui))
 ANALYZER_LIBS := -lsqlite3 -ldw -lelf -liberty -lyajl -lxxhash -lz -lzstd -lm
 
 COMMANDS := $(BUILD)/bin/passtrace $(BUILD)/bin/passtrace-tui
+DEMANGLER := $(BUILD)/lib/passtrace/demangler
 PRELOAD := $(BUILD)/lib/passtrace/libpasstrace-preload.so
 LIBRARIES := $(BUILD)/lib/libpasstrace.a $(BUILD)/lib/libpasstrace.so $(PRELOAD)
 
@@ -143,6 +146,7 @@ $(BUILD)/bin/passtrace-tui: $(TUI_OBJECTS) $(BUILD)/obj/libanalyzer.a
 	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lncursesw -ltinfo -ledit $(ANALYZER_LIBS)
 
+include mk/demangler.mk
 include mk/ocaml.mk mk/gcc_plugin.mk mk/install.mk mk/programs.mk mk/test.mk mk/fleet.mk mk/fuzz.mk mk/lint.mk
 include mk/rust.mk mk/oldest.mk mk/deb.mk
 

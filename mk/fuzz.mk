@@ -14,9 +14,11 @@ fuzz:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
 		SANITIZE=fuzzer-no-link,address,undefined $(FUZZ_RUNS)
 
+# Through the link they find the demangler, as a command does.
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/unit/support/well_formed.c) \
-		$(BUILD)/obj/libanalyzer.a
+		$(BUILD)/obj/libanalyzer.a | $(DEMANGLER)
 	@mkdir -p $(@D)
+	@ln -sfn ../lib $(BUILD)/tests/lib
 	$(call say,LD)
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 

@@ -7,7 +7,7 @@ ZSH_COMPLETION := share/zsh/site-functions/_passtrace
 # What tells pkg-config and CMake of the library.
 PACKAGE_FILES := lib/pkgconfig/passtrace.pc \
 	$(addprefix lib/cmake/passtrace/passtrace-config,.cmake -version.cmake)
-INSTALLED_PROGRAMS := $(patsubst $(BUILD)/%,%,$(COMMANDS) $(PRELOAD)) lib/$(SONAME)
+INSTALLED_PROGRAMS := $(patsubst $(BUILD)/%,%,$(COMMANDS) $(DEMANGLER) $(PRELOAD)) lib/$(SONAME)
 INSTALLED_FILES := share/passtrace/fleet.sql $(COMPLETIONS) $(ZSH_COMPLETION) $(GCC_PLUGIN_FILES) \
 	$(INSTALLED_PROGRAMS) lib/libpasstrace.a lib/libpasstrace.so $(OCAML_PACKAGE) \
 	$(PACKAGE_FILES) include/passtrace.h $(foreach page,$(MAN_PAGES),$(call man_path,$(page)))

@@ -13,10 +13,10 @@ format:
 lint-format:
 	@clang-format --dry-run --Werror $(COMPILED_FILES) $(call files,$(CODE_FOLDERS),*.h)
 
-# The peers' programs need headers that only `make bench` installs, the stubs need OCaml's, and
-# the plugin gcc's.
+# The peers' programs need headers that only `make bench` installs, the stubs need OCaml's, the
+# plugin gcc's, and the demangler LLVM's.
 WITHOUT_HEADERS := tests/bench/peers/% $(if $(OCAML_VERSION),,writer/bindings/ocaml/%) \
-	$(if $(GCC_FITS),,writer/compilers/gcc/%)
+	$(if $(GCC_FITS),,writer/compilers/gcc/%) $(if $(LLVM_LIBRARY),,%/llvm.cpp)
 lint-tidy: $(patsubst %,$(BUILD)/obj/%.tidy,$(filter-out $(WITHOUT_HEADERS),$(COMPILED_FILES)))
 
 # clang-tidy does not show the compiler's warnings, so clang itself checks the file first.

@@ -31,7 +31,8 @@ OLDEST_FLAGS := -O2 -g -Werror -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fcf
 .PHONY: test-oldest
 test-oldest: $(OLDEST)/installed
 	@$(MAKE) --no-print-directory BUILD=$(OLDEST)/build CC=$(OLDEST_COMPILER)gcc \
-		CXX=$(OLDEST_COMPILER)g++ PLUGIN_GCC= OCAMLOPT= CPPFLAGS='$(OLDEST_FOLDERS:%=-isystem %/include)' \
+		CXX=$(OLDEST_COMPILER)g++ PLUGIN_GCC= OCAMLOPT= LLVM= \
+		CPPFLAGS='$(OLDEST_FOLDERS:%=-isystem %/include)' \
 		CFLAGS='$(OLDEST_FLAGS) -fno-var-tracking' CXXFLAGS='$(OLDEST_FLAGS)' \
 		LDFLAGS='$(foreach folder,$(OLDEST_FOLDERS),-L$(folder)/lib -Wl,-rpath,$(folder)/lib) \
 			-Wl,--allow-shlib-undefined,--build-id' E2E='$(OLDEST_E2E)' check

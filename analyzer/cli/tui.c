@@ -1,3 +1,4 @@
+#include "analyzer/base/executable.h"
 #include "analyzer/cli/commands.h"
 
 #include <errno.h>

@@ -4,7 +4,8 @@
 
 CREATE TABLE _name(id INTEGER PRIMARY KEY, text TEXT);
 
-CREATE TABLE _detail(id INTEGER PRIMARY KEY, text TEXT);
+-- `family` is the text without its template arguments, if it has any.
+CREATE TABLE _detail(id INTEGER PRIMARY KEY, text TEXT, family TEXT);
 
 -- SQLite stores 0 and NULL in no bytes, so a leaf pays nothing for the child columns. The links are
 -- distances, but the parent is a plain id, which a join can index by itself. With the id last, an

@@ -16,9 +16,10 @@ static char *demangled(const char *text)
 {
     char *plain = NULL;
     size_t size;
-    FILE *out = strstr(text, "caml") || strstr(text, "_R") || strstr(text, "_Z")
-                    ? open_memstream(&plain, &size)
-                    : NULL;
+    FILE *out =
+        strcasestr(text, "caml") || strchr(text, '?') || strstr(text, "_R") || strstr(text, "_Z")
+            ? open_memstream(&plain, &size)
+            : NULL;
     if (!out)
         return memory_format("%s", text);
     struct symbol_filter *filter = filter_new(NULL, out);

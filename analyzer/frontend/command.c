@@ -3,7 +3,6 @@
 #include "analyzer/base/text/safe.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,21 +49,4 @@ int command_finish(int status)
     command_say("cannot write to standard output: %s",
                 write_error != 0 ? strerror(write_error) : "write error");
     return EXIT_UNUSABLE;
-}
-
-char *path_beside_executable(const char *relative, struct error *error)
-{
-    char executable[PATH_MAX];
-    if (!realpath("/proc/self/exe", executable)) {
-        error_set(error, "/proc/self/exe: cannot find this program's directory: %s",
-                  strerror(errno));
-        return NULL;
-    }
-    char *path;
-    const int directory_size = (int)(strrchr(executable, '/') - executable);
-    if (asprintf(&path, "%.*s/%s", directory_size, executable, relative) < 0) {
-        error_set(error, "out of memory");
-        return NULL;
-    }
-    return path;
 }

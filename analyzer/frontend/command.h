@@ -63,8 +63,4 @@ int command_finish(int status);
 /* Says the error; returns EXIT_UNUSABLE. */
 int command_fail(const struct error *error);
 
-/* `relative` joined to the directory of the running executable, such as
- * "../lib/passtrace/libpasstrace-preload.so". The caller frees it. NULL on error. */
-char *path_beside_executable(const char *relative, struct error *error);
-
 #endif

@@ -2,6 +2,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/ascii.h"
+#include "analyzer/base/text/brackets.h"
 #include "analyzer/base/text/safe.h"
 
 #include <stdlib.h>
@@ -9,35 +10,12 @@
 
 #define OMITTED ".."
 
-/* The length of "operator<<" or the like at `at`, whose brackets open nothing; else 0. */
-static size_t operator_size(const char *at)
-{
-    static const char word[] = "operator";
-    if (strncmp(at, word, strlen(word)) != 0)
-        return 0;
-    const char *sign = at + strlen(word);
-    const size_t repeats = sign[0] != '\0' && sign[0] == sign[1] ? 2 : 1;
-    if (strncmp(sign, "()", 2) == 0 || strncmp(sign, "->", 2) == 0)
-        return strlen(word) + 2;
-    if (strncmp(sign, "<=>", 3) == 0)
-        return strlen(word) + 3;
-    return strlen(word) + (*sign == '<' || *sign == '>' ? repeats : *sign == ' ');
-}
-
-/* Past an operator's name, a whole pair of brackets, or else one byte. A bracket that is never
- * closed takes the rest. */
+/* Past a word, an operator's name or a whole pair of brackets. One that is never closed takes the
+ * rest. */
 static char *skip_part(char *at)
 {
-    size_t depth = 0;
-    do {
-        const size_t size = strncmp(at, "->", 2) == 0 ? 2 : operator_size(at);
-        if (size == 0 && strchr("<([{", *at))
-            depth++;
-        else if (size == 0 && depth > 0 && strchr(">)]}", *at))
-            depth--;
-        at += size > 0 ? size : 1;
-    } while (depth > 0 && *at != '\0');
-    return at;
+    const size_t size = strchr("<([{", *at) ? brackets_size(at) : name_token_size(at);
+    return at + (size > 0 ? size : strlen(at));
 }
 
 /* Only brackets that follow a name: "(anonymous namespace)" and Rust's "<T as Trait>" stay, and

@@ -1,5 +1,6 @@
 #include "analyzer/cli/diff/turns.h"
 
+#include "analyzer/base/executable.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/scratch.h"
 #include "analyzer/cli/record/directory.h"

@@ -1,5 +1,6 @@
 #include "analyzer/cli/record/environment.h"
 
+#include "analyzer/base/executable.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/units.h"
 #include "analyzer/collector/collector.h"

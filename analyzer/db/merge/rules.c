@@ -76,7 +76,7 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
 const struct table_rule table_rules[] = {
     {"_name", DICTIONARY, .columns = {ID("id", NAME_ID), KEY("text", NO_ID)}},
     /* Past the limit of `detail_summary` each span has a detail of its own. */
-    {"_detail", DICTIONARY, .columns = {ID("id", DETAIL_ID), KEY("text", NO_ID)},
+    {"_detail", DICTIONARY, .columns = {ID("id", DETAIL_ID), KEY("text", NO_ID), PLAIN("family")},
      .compared = "id IN (SELECT detail FROM %s._detail_summary)"},
     {"_code_text", DICTIONARY, .columns = {ID("id", CODE_TEXT_ID), KEY("text", NO_ID)}},
     {"_module", DICTIONARY, .columns = {ID("id", MODULE_ID), KEY("path build_id", NO_ID)}},

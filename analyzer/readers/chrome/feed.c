@@ -8,6 +8,7 @@
 #include "analyzer/readers/chrome/samples.h"
 #include "analyzer/readers/chrome/summary.h"
 #include "analyzer/readers/join/join.h"
+#include "analyzer/symbols/demangle/detail.h"
 
 enum {
     FEW_OPERATIONS = 64
@@ -125,13 +126,25 @@ static struct lane *thread_lane(struct feeder *feeder, struct thread *thread,
     return lane;
 }
 
-/* Demangled if it is a symbol of C++ or Rust. It lasts until the next call. */
+/* Whatever its detail looks like, this event of clang's or lld's names a file there. */
+static bool is_about_file(const struct event *event)
+{
+    static const char *const names[] = {"Source", "OptModule", "Optimizer", "Parse input files",
+                                        "Load input files"};
+    const struct slice name = event_text(event, TEXT_NAME);
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (name.size == strlen(names[index]) && memcmp(name.bytes, names[index], name.size) == 0)
+            return true;
+    return false;
+}
+
+/* With names for the symbols in it. It lasts until the next call. */
 static struct slice detail_of(struct feeder *feeder, const struct event *event)
 {
     const struct slice detail = event_text(event, TEXT_DETAIL);
-    if (!slice_starts_with(detail, SLICE("_Z")) && !slice_starts_with(detail, SLICE("_R")))
+    if (!detail_may_have_symbol(detail.bytes, detail.size) || is_about_file(event))
         return detail;
-    const char *name = demangle_cached(feeder->demangled, detail.bytes, detail.size);
+    const char *name = demangle_detail_cached(feeder->demangled, detail.bytes, detail.size);
     return name != NULL ? (struct slice){name, strlen(name)} : detail;
 }
 

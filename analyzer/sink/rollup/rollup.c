@@ -2,6 +2,7 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/brackets.h"
 #include "analyzer/base/text/utf8.h"
 #include "analyzer/sink/rollup/durations.h"
 #include "analyzer/sink/rollup/latecomers.h"
@@ -221,13 +222,19 @@ void rollup_enter(struct rollup *rollup, struct open_names *open, uint32_t paren
         map_add(&rollup->open_details, map_pair(open->track, place->detail_row), 1);
 }
 
+static void write_detail(struct store *store, int64_t id, const char *text)
+{
+    char *family = without_arguments(text);
+    STORE_INSERT(store, "_detail", cell_integer(id), cell_text(text), cell_text(family));
+    free(family);
+}
+
 int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *place)
 {
     if (place->loose_detail == NULL)
         return place->detail;
     rollup->last_loose_detail++;
-    STORE_INSERT(rollup->store, "_detail", cell_integer(rollup->last_loose_detail),
-                 cell_text(place->loose_detail));
+    write_detail(rollup->store, rollup->last_loose_detail, place->loose_detail);
     return rollup->last_loose_detail;
 }
 
@@ -379,17 +386,19 @@ static void write_rows(struct rollup *rollup)
     }
 }
 
-static void write_texts(struct store *store, const char *table, const struct intern_table *texts)
+static void write_texts(const struct rollup *rollup)
 {
-    for (uint32_t id = 1; id <= texts->texts.count; id++)
-        store_insert(store, table, STORE_CELLS(cell_id(id), cell_text(intern_text(texts, id))));
+    for (uint32_t id = 1; id <= rollup->names.texts.count; id++)
+        STORE_INSERT(rollup->store, "_name", cell_id(id),
+                     cell_text(intern_text(&rollup->names, id)));
+    for (uint32_t id = 1; id <= rollup->details.texts.count; id++)
+        write_detail(rollup->store, id, intern_text(&rollup->details, id));
 }
 
 void rollup_finish(struct rollup *rollup)
 {
     write_rows(rollup);
-    write_texts(rollup->store, "_name", &rollup->names);
-    write_texts(rollup->store, "_detail", &rollup->details);
+    write_texts(rollup);
     intern_free(&rollup->names);
     intern_free(&rollup->details);
     ARRAY_FREE(&rollup->by_name);

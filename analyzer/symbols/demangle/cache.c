@@ -1,6 +1,7 @@
 #include "analyzer/symbols/demangle/cache.h"
 
 #include "analyzer/symbols/demangle/demangle.h"
+#include "analyzer/symbols/demangle/detail.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,9 +25,9 @@ static const char *cached(struct demangle_cache *cache, const char *symbol, size
     return name;
 }
 
-const char *demangle_cached(struct demangle_cache *cache, const char *symbol, size_t size)
+const char *demangle_detail_cached(struct demangle_cache *cache, const char *symbol, size_t size)
 {
-    return cached(cache, symbol, size, demangle);
+    return cached(cache, symbol, size, demangle_detail);
 }
 
 static char *full_function(const char *symbol)

@@ -11,8 +11,8 @@ struct demangle_cache {
     size_t name_bytes;
 };
 
-/* As demangle(), but the name is the cache's, and lasts until the next call. */
-const char *demangle_cached(struct demangle_cache *cache, const char *symbol, size_t size);
+/* As demangle_detail(), but the name is the cache's, and lasts until the next call. */
+const char *demangle_detail_cached(struct demangle_cache *cache, const char *symbol, size_t size);
 
 /* The same for demangle_function() with NAME_FULL. A cache serves only one of the two. */
 const char *demangle_function_cached(struct demangle_cache *cache, const char *symbol, size_t size);

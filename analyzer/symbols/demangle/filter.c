@@ -70,7 +70,7 @@ static void print_place(struct symbol_filter *filter, const char *symbol)
 
 static bool print_name(struct symbol_filter *filter, const char *text, size_t size)
 {
-    if (*text != '_' && !ocaml_is_symbol(text, size))
+    if (*text != '_' && *text != '?' && !ocaml_is_symbol(text, size))
         return false;
     char *symbol = memory_copy_text(text, size);
     char *name = demangle(symbol);
@@ -89,6 +89,32 @@ static bool is_word_byte(char byte)
     return ISIDNUM(byte) || byte == '.' || byte == '$';
 }
 
+/* Angles are its own only in pairs, as in <lambda_1>: objdump puts others around a symbol. */
+static size_t microsoft_symbol_size(const char *text, size_t size)
+{
+    size_t end = 0;
+    for (bool is_in_angles = false; end < size; end++) {
+        const char byte = text[end];
+        if (byte == (is_in_angles ? '>' : '<'))
+            is_in_angles = !is_in_angles;
+        else if (!ISIDNUM(byte) && byte != '?' && byte != '@' && byte != '$' &&
+                 !(is_in_angles && byte == '-'))
+            break;
+    }
+    return end;
+}
+
+static size_t print_microsoft_symbol(struct symbol_filter *filter, const char *text, size_t size)
+{
+    size_t word = microsoft_symbol_size(text, size);
+    /* After a mere question mark, another kind of symbol may follow. */
+    if (word > 1 && memchr(text + 1, '?', word - 1) == NULL && memchr(text, '@', word) == NULL)
+        word = 1;
+    if (!print_name(filter, text, word))
+        fwrite_unlocked(text, 1, word, filter->out);
+    return word;
+}
+
 /* A colour's final letter must not join the symbol that follows it. */
 static size_t escape_size(const char *text, size_t size)
 {
@@ -104,6 +130,8 @@ static size_t escape_size(const char *text, size_t size)
 static size_t print_token(struct symbol_filter *filter, const char *text, size_t size)
 {
     size_t word = 0;
+    if (*text == '?' && !filter->in_long_word)
+        return print_microsoft_symbol(filter, text, size);
     if (filter->in_long_word || ISIDNUM(*text))
         while (word < size && is_word_byte(text[word]))
             word++;

@@ -19,12 +19,31 @@ static bool ends_with(const char *text, size_t size, const char *suffix)
     return size >= length && memcmp(text + size - length, suffix, length) == 0;
 }
 
-static size_t stamp_size(const char *text, size_t size)
+size_t ocaml_stamp_size(const char *text, size_t size)
 {
     size_t start = size;
     while (start && ISDIGIT(text[start - 1]))
         start--;
     return start < size && start > 1 && text[start - 1] == '_' ? size - start + 1 : 0;
+}
+
+/* Flambda 2, which OxCaml uses, ends a function's code in "_STAMP_STAMP_code". */
+static size_t stamps_size(const char *text, size_t size)
+{
+    static const char code[] = "_code";
+    if (!ends_with(text, size, code))
+        return ocaml_stamp_size(text, size);
+    size_t rest = size - strlen(code);
+    const size_t last = ocaml_stamp_size(text, rest);
+    rest -= last;
+    return last > 0 ? size - rest + ocaml_stamp_size(text, rest) : 0;
+}
+
+char ocaml_escaped_byte(const char *digits)
+{
+    if (!is_one_of(digits[0], HEX_DIGITS + 2) || !is_one_of(digits[1], HEX_DIGITS))
+        return 0;
+    return (char)strtol((const char[]){digits[0], digits[1], 0}, NULL, 16);
 }
 
 bool ocaml_is_symbol(const char *text, size_t size)
@@ -37,9 +56,8 @@ static char *copy_unescaped(char *out, const char *text, const char *end)
 {
     while (text < end) {
         const char *digits = text + (end - text > 3 && text[1] == '$' ? 2 : 1);
-        if (*text == '$' && end - digits >= 2 && is_one_of(digits[0], HEX_DIGITS + 2) &&
-            is_one_of(digits[1], HEX_DIGITS)) {
-            *out++ = (char)strtol((const char[]){digits[0], digits[1], 0}, NULL, 16);
+        if (*text == '$' && end - digits >= 2 && ocaml_escaped_byte(digits) != 0) {
+            *out++ = ocaml_escaped_byte(digits);
             text = digits + 2;
         } else {
             *out++ = *text++;
@@ -100,7 +118,7 @@ char *ocaml_demangle(const char *symbol)
         out = copy_unescaped(out, rest, end);
         *out++ = '.';
     }
-    const size_t stamp = out == name ? 0 : stamp_size(rest, strlen(rest));
+    const size_t stamp = out == name ? 0 : stamps_size(rest, strlen(rest));
     if (!stamp && !needs_no_stamp(rest)) {
         free(name);
         return NULL;
@@ -133,5 +151,5 @@ size_t ocaml_symbol_size(const char *text, size_t word, size_t size)
         end++;
     while (end > word && text[end - 1] == '\'')
         end--;
-    return stamp_size(text + word - 1, end - word + 1) ? end : word;
+    return stamps_size(text + word - 1, end - word + 1) ? end : word;
 }

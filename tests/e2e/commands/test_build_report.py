@@ -343,6 +343,18 @@ class Reference(BuildCase):
         # It leaves out the optimiser's passes.
         sections["function"] = self.rows(
             directory, "SELECT function, codegen_dur FROM build_function ORDER BY 2 DESC")
+        # It groups no name that holds "operator".
+        sections["template_set"] = self.rows(directory, """
+            SELECT template, count, total_dur FROM build_template_set
+            WHERE NOT instr(template, 'operator') UNION ALL
+            SELECT template, count, total_dur FROM build_template WHERE instr(template, 'operator')
+            ORDER BY 3 DESC""")
+        sections["function_set"] = self.rows(directory, """
+            SELECT iif(instr(text, 'operator'), text, family), count(*), sum(codegen_dur)
+            FROM build_function JOIN (SELECT DISTINCT text, family FROM _detail) ON text = function
+            WHERE instr(text, '<') AND codegen_dur GROUP BY 1 ORDER BY 3 DESC""")
+        is_microsoft = "-win-" in directory.name
+        has_llvm = self.passtrace("demangle", "?f@@YAXXZ").stdout.startswith("void")
         front, back = sections["total"]
         self.assertEqual(re.findall(r"[\d.]+", expected.pop("Time summary")),
                          [str(front[1]), f"{front[2] / 1e9:.1f}", f"{back[2] / 1e9:.1f}"])
@@ -354,21 +366,26 @@ class Reference(BuildCase):
         def start(name):
             return name.removesuffix("...")
 
-        # Demanglers spell functions differently, so only their figures are compared.
+        def function(name):
+            return start(name.rpartition(" (")[0])
+
+        # Its demangler is LLVM's, which spells Itanium's names otherwise than libiberty.
         lists = {
             "Files that took longest to parse (compiler frontend)": ("frontend", file_name),
             "Files that took longest to codegen (compiler backend)": ("backend", file_name),
             "Templates that took longest to instantiate": ("template", start),
             "Template sets that took longest to instantiate": ("template_set", start),
-            "Functions that took longest to compile": ("function", None),
-            "Function sets that took longest to compile / optimize": ("function_set", None),
+            "Functions that took longest to compile":
+                ("function", function if is_microsoft else None),
+            "Function sets that took longest to compile / optimize":
+                ("function_set", start if is_microsoft else None),
             "Expensive headers": ("header", file_name),
         }
         for title, text in expected.items():
             section, names = lists[title]
             with self.subTest(directory=directory.name, section=section):
-                if section == "function_set" and "-win-" in directory.name:
-                    self.skipTest("Microsoft's symbols are not demangled")
+                if section.startswith("function") and is_microsoft and not has_llvm:
+                    self.skipTest("built without LLVM's demangler")
                 self.check_list(text, sections.get(section, []), names)
 
     @unittest.skipUnless(REFERENCE.is_dir(), "ClangBuildAnalyzer's test traces are absent")

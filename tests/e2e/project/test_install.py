@@ -11,7 +11,8 @@ from harness import ROOT
 
 INSTALLED = {"bin/passtrace", "bin/passtrace-tui", "include/passtrace.h", "lib/libpasstrace.a",
              "lib/libpasstrace.so", "lib/libpasstrace.so.1", "lib/pkgconfig/passtrace.pc",
-             "lib/passtrace/libpasstrace-preload.so", "share/passtrace/fleet.sql"}
+             "lib/passtrace/libpasstrace-preload.so", "lib/passtrace/demangler",
+             "share/passtrace/fleet.sql"}
 INSTALLED |= {f"lib/cmake/passtrace/passtrace-config{end}.cmake" for end in ("", "-version")}
 INSTALLED |= {f"share/man/man{page.name[-1]}/{page.name}" for page in ROOT.glob("docs/man/*.[1-9]")}
 INSTALLED |= {"share/zsh/site-functions/_passtrace"}

@@ -4,10 +4,5 @@ SELECT
   count, -- Rows of `build_function`.
   total_dur -- Their time.
 FROM (
-  WITH member AS (
-    SELECT *, $without_arguments AS family
-    FROM (SELECT function AS text, count(*) AS count, CAST(total(total_dur) AS INT) AS dur
-          FROM build_function GROUP BY function)
-    $computed_once)
-  SELECT family, sum(count) AS count, CAST(total(dur) AS INT) AS total_dur
-  FROM member WHERE instr(text, '<') GROUP BY family) r;
+  SELECT family, count(*) AS count, CAST(total(total_dur) AS INT) AS total_dur
+  FROM $function_costs WHERE family IS NOT NULL GROUP BY family) r;

@@ -6,7 +6,7 @@ SELECT
   bytes AS alloc_bytes -- Bytes allocated in that time; NULL without a recording of them.
 FROM (
   WITH member AS (
-    SELECT id AS detail, $without_arguments AS family
+    SELECT id AS detail, coalesce(family, text) AS family
     -- Without the +, SQLite expects a few rows, and joins them by a scan in place of an index.
     FROM _detail WHERE +id IN (SELECT detail FROM _span WHERE $is_template)
     $computed_once),

@@ -1,0 +1,138 @@
+#include "analyzer/symbols/demangle/outside.h"
+
+#include "analyzer/base/array.h"
+#include "analyzer/base/executable.h"
+#include "analyzer/base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PROGRAM "../lib/passtrace/demangler"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    pid_t pid;    /* 0 if it does not run */
+    pid_t parent; /* a fork of ours starts its own */
+    int socket;
+    bool cannot_start;
+} demangler;
+
+/* In a group of its own, which the terminal's signals miss. It ends when its socket does. */
+static int spawn(char *path, int socket)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, socket, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    const int failure =
+        posix_spawn(&demangler.pid, path, &files, &attributes, (char *[]){path, NULL}, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return failure;
+}
+
+static bool start(void)
+{
+    struct error error;
+    char *path = path_beside_executable(PROGRAM, &error);
+    int ends[2];
+    if (path != NULL && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+        const int failure = spawn(path, ends[1]);
+        close(ends[1]);
+        demangler.parent = getpid();
+        demangler.socket = ends[0];
+        if (failure != 0) {
+            demangler.pid = 0;
+            close(ends[0]);
+        }
+        errno = failure;
+    }
+    if (demangler.pid == 0)
+        fprintf(stderr, "passtrace: cannot start %s: %s; some C++ symbols stay mangled\n",
+                path != NULL ? path : PROGRAM, strerror(errno));
+    free(path);
+    return demangler.pid != 0;
+}
+
+static void stop(void)
+{
+    if (demangler.pid != 0 && demangler.parent == getpid()) {
+        shutdown(demangler.socket, SHUT_RDWR);
+        TEMP_FAILURE_RETRY(waitpid(demangler.pid, NULL, 0));
+    }
+    if (demangler.pid != 0)
+        close(demangler.socket);
+    demangler.pid = 0;
+}
+
+__attribute__((destructor)) static void stop_at_exit(void)
+{
+    if (pthread_mutex_trylock(&lock) == 0) {
+        stop();
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+static bool ask(const char *question)
+{
+    for (size_t left = strlen(question) + 1; left > 0;) {
+        const ssize_t sent =
+            TEMP_FAILURE_RETRY(send(demangler.socket, question, left, MSG_NOSIGNAL));
+        if (sent <= 0)
+            return false;
+        question += sent;
+        left -= (size_t)sent;
+    }
+    return true;
+}
+
+/* NULL if it died. */
+static char *await_answer(void)
+{
+    enum {
+        STEP = 4096
+    };
+    ARRAY(char) answer = {0};
+    ssize_t size;
+    do {
+        ARRAY_RESERVE(&answer, answer.count + STEP);
+        size = TEMP_FAILURE_RETRY(recv(demangler.socket, answer.items + answer.count, STEP, 0));
+        answer.count += size > 0 ? (size_t)size : 0;
+    } while (size > 0 && *ARRAY_LAST(&answer) != '\0');
+    char *name = size > 0 ? memory_copy_text(answer.items, answer.count - 1) : NULL;
+    ARRAY_FREE(&answer);
+    return name;
+}
+
+char *outside_demangle(const char *symbol, enum name_detail detail)
+{
+    char *question = memory_format("%c%s", detail == NAME_BARE ? ASK_BARE : ASK_FULL, symbol);
+    pthread_mutex_lock(&lock);
+    if (demangler.parent != getpid())
+        stop();
+    if (demangler.pid == 0 && !demangler.cannot_start)
+        demangler.cannot_start = !start();
+    char *name = demangler.pid != 0 && ask(question) ? await_answer() : NULL;
+    if (name == NULL)
+        stop();
+    pthread_mutex_unlock(&lock);
+    free(question);
+    if (name != NULL && *name != '\0')
+        return name;
+    free(name);
+    return NULL;
+}
