@@ -2,6 +2,7 @@
 
 #include "analyzer/base/stream.h"
 #include "analyzer/readers/reports/lines.h"
+#include "analyzer/readers/reports/prefix.h"
 #include "analyzer/symbols/symbols_file.h"
 
 #include <errno.h>
@@ -72,16 +73,20 @@ static bool find_in_lines(const struct format_search *search, format_list *found
     struct lines *lines = lines_open(search->path, NULL, error);
     if (lines == NULL)
         return false;
-    bool is_sought[COUNT_OF(formats)];
+    lines_keep_prefixes(lines);
+    const struct input_format *sought[COUNT_OF(formats)];
+    size_t count = 0;
     for (size_t index = 0; index < COUNT_OF(formats); index++)
-        is_sought[index] =
-            formats[index]->is_sign_line != NULL && is_wanted(search, formats[index]);
+        if (formats[index]->is_sign_line != NULL && is_wanted(search, formats[index]))
+            sought[count++] = formats[index];
     for (const char *line; (line = lines_next(lines)) != NULL;)
-        for (size_t index = 0; index < COUNT_OF(formats); index++)
-            if (is_sought[index] && formats[index]->is_sign_line(line)) {
-                is_sought[index] = false;
-                ARRAY_PUSH(found, formats[index]);
+        for (size_t index = 0; index < count; index++) {
+            const char *own = sought[index] != NULL ? prefix_end(sought[index], line) : NULL;
+            if (own != NULL && sought[index]->is_sign_line(own)) {
+                ARRAY_PUSH(found, sought[index]);
+                sought[index] = NULL;
             }
+        }
     return lines_close(lines, error) || found->count > 0;
 }
 

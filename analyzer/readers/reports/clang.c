@@ -3,6 +3,7 @@
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/saturate.h"
 
 #include <string.h>
 
@@ -17,9 +18,20 @@ static const struct column {
     {"-Mem-", false, PROFILE_COLUMNS},    {"-Instr-", false, PROFILE_COLUMNS},
 };
 
+enum {
+    ROUNDING_NS = 100000
+};
+
+static const char rule[] = "===---";
+
 struct group {
     struct text_input *input;
     char *title;
+    char *next_title; /* the line since the latest rule that is most like a title, or NULL */
+    size_t next_title_indent;
+    enum { NO_TITLE_YET, FRESH_TITLE, USED_TITLE } title_state;
+    int64_t rows_dur;
+    int64_t rows;
     bool has[COUNT_OF(columns)];
     struct sink_track *track; /* NULL outside a group's rows */
 };
@@ -30,13 +42,44 @@ static bool is_header(const char *line)
            strstr(line, "--- Name ---") != NULL;
 }
 
-static void set_title(struct group *group, const char *line)
+static const char *own_text(const char *line)
 {
+    const char *start = strstr(line, "---");
+    if (start == NULL)
+        return NULL;
+    if (start - line >= 3 && starts_with(start - 3, rule))
+        return start - 3;
+    /* A group with no user time starts with a title that has two dashes. */
+    const char *system = strstr(line, "--System Time");
+    start = system != NULL && system < start ? system : start;
+    return is_header(start) ? start : NULL;
+}
+
+/* A title is centred between two rules, and other jobs' lines may fall beside it. */
+static void consider_title(struct group *group, const char *line)
+{
+    const size_t indent = (size_t)(after_blanks(line) - line);
+    if (*line == '\0' || starts_with(line + indent, "Total Execution Time") ||
+        (group->next_title != NULL && indent <= group->next_title_indent))
+        return;
     scan_word(&line, "...");
     line = after_blanks(line);
     const char *dots = strstr(line, " ...");
+    free(group->next_title);
+    group->next_title = memory_copy_text(line, dots != NULL ? (size_t)(dots - line) : strlen(line));
+    group->next_title_indent = indent;
+}
+
+static void pass_rule(struct group *group)
+{
+    if (group->track != NULL)
+        text_fault(group->input, TEXT_MIXED_REPORTS, "a group starts inside another");
+    if (group->next_title == NULL)
+        return;
     free(group->title);
-    group->title = memory_copy_text(line, dots != NULL ? (size_t)(dots - line) : strlen(line));
+    group->title = group->next_title;
+    group->next_title = NULL;
+    group->title_state = FRESH_TITLE;
 }
 
 static void end_group(struct group *group)
@@ -59,6 +102,13 @@ static void end_cut_group(struct group *group)
 static void begin_group(struct group *group, const char *header)
 {
     end_cut_group(group);
+    if (group->title_state == USED_TITLE)
+        text_fault(group->input, TEXT_MIXED_REPORTS, "a group has no title of its own");
+    if (group->title_state == FRESH_TITLE)
+        group->title_state = USED_TITLE;
+    free(group->next_title);
+    group->next_title = NULL;
+    group->rows_dur = group->rows = 0;
     for (size_t index = 0; index < COUNT_OF(columns); index++)
         group->has[index] = strstr(header, columns[index].title) != NULL;
     const bool is_whole_run = strcmp(group->title, "Clang front-end time report") == 0 ||
@@ -94,45 +144,62 @@ static const char *parse_row(const struct group *group, const char *at, struct p
     return *at != '\0' ? at : NULL;
 }
 
+static bool looks_like_row(const char *line)
+{
+    int64_t ignored = 0;
+    return scan_decimal(&line, 1, &ignored) && scan_percentage(&line);
+}
+
+static void add_total(struct group *group, const struct profile_cost *cost)
+{
+    /* People cut the small rows from a report, so less than the total is no sign. */
+    if (group->rows_dur - cost->of[PROFILE_TIME] > (group->rows + 1) * ROUNDING_NS)
+        text_fault(group->input, TEXT_MIXED_REPORTS, "a group's rows come to more than its Total");
+    if (group->track == group->input->thread)
+        text_run_cost(group->input, cost);
+    end_group(group);
+}
+
 static void add_row(struct group *group, const char *line)
 {
     struct profile_cost cost;
     const char *name = parse_row(group, line, &cost);
-    if (name == NULL) {
-        if (is_digit(*after_blanks(line)) && strstr(line, "%)") != NULL)
+    if (name == NULL || strstr(name, "%)") != NULL) {
+        if (strstr(line, "%)") != NULL)
             text_fault(group->input, TEXT_BAD_ROW,
                        "expected the header's columns, such as 0.0012 ( 3.4%), then a name");
     } else if (strcmp(name, "Total") != 0) {
+        if (group->track != group->input->thread && group->title_state != NO_TITLE_YET &&
+            strcmp(name, "Clang front-end timer") == 0)
+            text_fault(group->input, TEXT_MIXED_REPORTS, "a row is under another group's title");
+        saturating_add(&group->rows_dur, cost.of[PROFILE_TIME]);
+        group->rows++;
         text_pass_begin(group->input, group->track, name, NULL);
         text_pass_end(group->track, &cost);
     } else {
-        if (group->track == group->input->thread)
-            text_run_cost(group->input, &cost);
-        end_group(group);
+        add_total(group, &cost);
     }
 }
 
 static void parse(struct text_input *input)
 {
     struct group group = {.input = input, .title = memory_format("timers")};
-    bool expects_title = false;
     lines_follow_steps(input->lines);
     for (const char *line; (line = lines_next(input->lines)) != NULL;) {
-        if (starts_with(after_blanks(line), "===---")) {
-            expects_title = true;
-        } else if (is_header(line)) {
+        if (starts_with(after_blanks(line), rule))
+            pass_rule(&group);
+        else if (is_header(line))
             begin_group(&group, line);
-            expects_title = false;
-        } else if (expects_title && *line != '\0') {
-            if (!starts_with(after_blanks(line), "Total Execution Time"))
-                set_title(&group, line);
-            expects_title = false;
-        } else if (group.track != NULL) {
+        else if (group.track != NULL)
             add_row(&group, line);
-        }
+        else if (looks_like_row(line))
+            text_fault(input, TEXT_BAD_ROW, "it is in no group; parallel jobs may be mixed");
+        else
+            consider_title(&group, line);
     }
     end_cut_group(&group);
     free(group.title);
+    free(group.next_title);
 }
 
-TEXT_FORMAT(clang, "clang", "wall", is_header, parse);
+TEXT_FORMAT(clang, "clang", "wall", is_header, parse, .own_text = own_text);

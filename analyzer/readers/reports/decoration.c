@@ -87,9 +87,10 @@ static bool scan_timestamp(const char **at)
 static bool scan_job_and_timestamp(const char **at)
 {
     for (int field = 0; field < 2; field++) {
-        *at += strcspn(*at, "\t");
-        if (!scan_text(at, "\t"))
+        const char *tab = strchr(*at, '\t');
+        if (tab == NULL)
             return false;
+        *at = tab + 1;
     }
     scan_text(at, byte_order_mark);
     return scan_shape(at, "9999-99-99T") && scan_timestamp(at);
@@ -119,7 +120,7 @@ static char *after_prefix(char *line, bool (*scan_prefix)(const char **at))
                : line;
 }
 
-char *without_decoration(char *line)
+char *without_decoration(char *line, struct job_label *label)
 {
     /* Files that were joined have a mark in the middle too. */
     if (starts_with(line, byte_order_mark))
@@ -129,7 +130,10 @@ char *without_decoration(char *line)
     line = after_prefix(line, scan_job_and_timestamp);
     line = after_prefix(line, scan_timestamp);
     line = after_prefix(line, scan_elapsed);
+    const char *step = line;
     line = after_prefix(line, scan_build_step);
+    if (line != step)
+        job_label_add(label, step, strcspn(step, " "));
     trim_end(line);
     return line;
 }

@@ -2,7 +2,10 @@
 #ifndef ANALYZER_READERS_REPORTS_DECORATION_H
 #define ANALYZER_READERS_REPORTS_DECORATION_H
 
-/* Changes the line, and returns the place in it where the tool's own text starts. */
-char *without_decoration(char *line);
+#include "analyzer/readers/reports/prefix.h"
+
+/* Changes the line, and returns what follows its clocks. A step that comes with one is added to the
+ * label. */
+char *without_decoration(char *line, struct job_label *label);
 
 #endif

@@ -16,22 +16,35 @@ struct report {
     struct text_input *input;
     bool is_open;
     bool has_cpu_columns;
+    bool may_lack_memory;
     struct sink_track *tracks[GROUPS];
     struct sink_track *row_track; /* the latest row stays open there, for its details */
     struct profile_cost row_cost;
 };
 
+static const char title[] = "Time variable";
+static const char title_before_8[] = "Execution times (seconds)";
+
 static bool is_header(const char *line)
 {
-    return scan_word(&line, "Time variable") && strstr(line, "wall") != NULL &&
-           strstr(line, "GGC") != NULL;
+    return scan_word(&line, title_before_8) ||
+           (scan_word(&line, title) && strstr(line, "wall") != NULL && strstr(line, "GGC") != NULL);
 }
 
-static bool scan_seconds(const char **at, int64_t *time)
+static const char *own_text(const char *line)
+{
+    const char *start = strstr(line, title);
+    start = start != NULL ? start : strstr(line, title_before_8);
+    return start != NULL && is_header(start) ? start : NULL;
+}
+
+/* Before version 8, each cell has a label. */
+static bool scan_seconds(const char **at, const char *label, int64_t *time)
 {
     if (!scan_decimal(at, NS_PER_SECOND, time))
         return false;
-    scan_percentage(at);
+    if (scan_percentage(at))
+        scan_word(at, label);
     return true;
 }
 
@@ -43,18 +56,24 @@ static bool scan_memory(const char **at, int64_t *bytes)
                                       : scan_size(at, units, bytes);
 }
 
-static bool parse_cells(const char *at, bool has_cpu_columns, struct profile_cost *cost)
+static bool parse_cells(const char *at, const struct report *report, struct profile_cost *cost)
 {
     *cost = profile_cost_unknown();
-    if (has_cpu_columns) {
+    if (report->has_cpu_columns) {
         int64_t system = 0;
-        if (!scan_seconds(&at, &cost->of[PROFILE_USER]) || !scan_seconds(&at, &system))
+        if (!scan_seconds(&at, "usr", &cost->of[PROFILE_USER]) ||
+            !scan_seconds(&at, "sys", &system))
             return false;
         cost->of[PROFILE_CPU] = cost->of[PROFILE_USER] + system;
     }
-    if (!scan_seconds(&at, &cost->of[PROFILE_TIME]) || !scan_memory(&at, &cost->of[PROFILE_ALLOC]))
+    if (!scan_seconds(&at, "wall", &cost->of[PROFILE_TIME]))
         return false;
-    scan_percentage(&at);
+    if (*at == '\0')
+        return report->may_lack_memory;
+    if (!scan_memory(&at, &cost->of[PROFILE_ALLOC]))
+        return false;
+    if (scan_percentage(&at))
+        scan_word(&at, "ggc");
     return *at == '\0';
 }
 
@@ -123,21 +142,38 @@ static void add_row(struct report *report, const char *name, const struct profil
     }
 }
 
+static bool is_stray_row(const char *line, const char *colon)
+{
+    struct profile_cost cost;
+    if (strstr(line, "%)") == NULL)
+        return false;
+    return strstr(line, "phase setup") != NULL || strstr(line, "%) usr") != NULL ||
+           (colon != NULL && strstr(colon, "%)") != NULL &&
+            (parse_cells(colon + 1, &(struct report){.has_cpu_columns = true}, &cost) ||
+             parse_cells(colon + 1, &(struct report){0}, &cost)));
+}
+
+/* Another job's text, or a prefix of another shape, stands before the name. */
+static bool is_name_spoiled(const char *name)
+{
+    return strstr(name + (*name != '\0'), "phase ") != NULL || strstr(name, "%)") != NULL ||
+           strstr(name, " :") != NULL;
+}
+
 static void parse_line(struct report *report, char *line)
 {
     char *colon = strrchr(line, ':');
-    if (colon == NULL || !is_digit(*after_blanks(colon + 1)))
-        return;
-    const bool has_percentage = strstr(colon, "%)") != NULL;
     struct profile_cost cost;
-    if (report->is_open && parse_cells(colon + 1, report->has_cpu_columns, &cost)) {
+    if (report->is_open && colon != NULL && parse_cells(colon + 1, report, &cost)) {
         *colon = '\0';
         trim_end(line);
+        if (is_name_spoiled(after_blanks(line)))
+            text_fault(report->input, TEXT_MIXED_REPORTS, "a row has other text before its name");
         add_row(report, after_blanks(line), &cost);
-    } else if (report->is_open && has_percentage) {
+    } else if (report->is_open && strstr(line, "%)") != NULL) {
         text_fault(report->input, TEXT_BAD_ROW,
                    "expected the header's columns: seconds such as 0.12, then a size");
-    } else if (has_percentage && parse_cells(colon + 1, true, &cost)) {
+    } else if (is_stray_row(line, colon)) {
         text_fault(report->input, TEXT_BAD_ROW, "it is in no report; parallel jobs may be mixed");
     }
 }
@@ -148,9 +184,12 @@ static void parse(struct text_input *input)
     lines_follow_steps(input->lines);
     for (char *line; (line = lines_next(input->lines)) != NULL;) {
         if (is_header(line)) {
+            if (report.is_open)
+                text_fault(input, TEXT_MIXED_REPORTS, "a report starts inside another");
             end_cut_report(&report);
             report.is_open = true;
-            report.has_cpu_columns = strstr(line, "usr") != NULL;
+            report.may_lack_memory = strstr(line, title_before_8) != NULL;
+            report.has_cpu_columns = report.may_lack_memory || strstr(line, "usr") != NULL;
         } else {
             parse_line(&report, line);
         }
@@ -181,4 +220,4 @@ static bool join_totals(const char *path, struct sink_track *thread, struct sink
     return text_read(&input, path, parse, NULL, error);
 }
 
-TEXT_FORMAT(gcc, "gcc", "wall", is_header, parse, .identify = identify, .join_totals = join_totals);
+TEXT_FORMAT(gcc, "gcc", "wall", is_header, parse, .own_text = own_text, .identify = identify, .join_totals = join_totals);

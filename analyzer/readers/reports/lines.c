@@ -3,12 +3,15 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/stream.h"
 #include "analyzer/readers/reports/decoration.h"
+#include "analyzer/readers/reports/jobs.h"
+#include "analyzer/readers/reports/scan.h"
 #include "analyzer/readers/reports/step.h"
 
 #include <string.h>
 
 enum {
-    BLOCK_SIZE = 1 << 15
+    BLOCK_SIZE = 1 << 15,
+    FIRST_LINES = 16, /* that must share a prefix */
 };
 
 struct lines {
@@ -21,6 +24,13 @@ struct lines {
     size_t size;
 
     ARRAY(char) line;
+    uint64_t gathered;
+
+    const struct input_format *format;
+    bool is_shape_sought; /* in the first lines */
+    struct prefix_shape shape;
+    struct jobs jobs;
+
     bool follows_steps;
     char *target; /* of the latest step */
 
@@ -43,12 +53,55 @@ struct lines *lines_open(const char *path, const struct read_progress *progress,
     lines->stream = stream;
     lines->progress = progress;
     lines->counts.max_size = MAX_LINE_SIZE;
+    lines->is_shape_sought = true;
     return lines;
 }
 
 void lines_allow(struct lines *lines, size_t max_size)
 {
     lines->counts.max_size = max_size;
+}
+
+void lines_keep_prefixes(struct lines *lines)
+{
+    lines->is_shape_sought = false;
+}
+
+void lines_follow_format(struct lines *lines, const struct input_format *format)
+{
+    lines->is_shape_sought = false;
+    lines->format = format;
+}
+
+/* A name may end in a colon or be in brackets, but a count alone is no line of any format. */
+static struct prefix_shape shape_before_name(const char *line)
+{
+    const char *own = prefix_guess(line, strchr(line, '\0'));
+    const bool is_name = own - line < 2 || (own[-1] == ':' && own[-2] != ']') ||
+                         own[strspn(own, " \t0123456789.")] == '\0';
+    return prefix_shape_of(line, is_name ? line : own);
+}
+
+static struct prefix_shape shape_of_first_lines(const char *block)
+{
+    struct prefix_shape shape = {0};
+    for (size_t count = 0; count < FIRST_LINES; count++) {
+        block += strspn(block, "\r\n");
+        const size_t size = strcspn(block, "\r\n");
+        if (count > 0 && block[size] == '\0')
+            break;
+        char *copy = memory_copy_text(block, size);
+        const char *line = without_decoration(copy, &(struct job_label){0});
+        if (count == 0)
+            shape = shape_before_name(line);
+        else if (prefix_skip(&shape, line, NULL) == NULL)
+            shape.count = 0;
+        free(copy);
+        if (shape.count == 0)
+            break;
+        block += size;
+    }
+    return shape;
 }
 
 static bool refill(struct lines *lines)
@@ -59,6 +112,9 @@ static bool refill(struct lines *lines)
     lines->size = stream_read(lines->stream, lines->text, BLOCK_SIZE);
     lines->text[lines->size] = '\0';
     lines->next = 0;
+    if (lines->is_shape_sought)
+        lines->shape = shape_of_first_lines(lines->text);
+    lines->is_shape_sought = false;
     return lines->size > 0;
 }
 
@@ -102,24 +158,82 @@ static char *note_step(struct lines *lines, char *line)
 {
     char *target = lines->follows_steps ? step_target(line) : NULL;
     if (target != NULL) {
+        lines->counts.untaken_targets += lines->target != NULL;
         free(lines->target);
         lines->target = target;
     }
     return line;
 }
 
-char *lines_next(struct lines *lines)
+static char *next_in_file(struct lines *lines, struct job_label *label)
 {
+    label->size = 0;
     for (size_t size = 0; gather(lines, &size);) {
-        lines->counts.number++;
+        lines->counts.number = ++lines->gathered;
         if (size <= lines->counts.max_size) {
             lines->line.items[size] = '\0';
-            return note_step(lines, without_decoration(lines->line.items));
+            return without_decoration(lines->line.items, label);
         }
         if (lines->counts.too_long++ == 0)
             lines->counts.first_too_long = lines->counts.number;
     }
     return NULL;
+}
+
+/* A step comes before the report that would show its prefix. */
+static const char *after_prefix_of_step(const char *line, struct job_label *label)
+{
+    const char *own = step_after_prefix(line);
+    const struct prefix_shape shape = prefix_shape_of(line, own);
+    prefix_skip(&shape, line, label);
+    return own;
+}
+
+static char *without_prefix(struct lines *lines, char *line, struct job_label *label,
+                            bool *is_of_report)
+{
+    const char *own = lines->format != NULL ? prefix_end(lines->format, line) : NULL;
+    *is_of_report = own != NULL;
+    if (own != NULL)
+        lines->shape = prefix_shape_of(line, own);
+    const char *rest = lines->shape.count > 0 ? prefix_skip(&lines->shape, line, label) : NULL;
+    if (rest == NULL && own != NULL)
+        rest = lines->shape.count > 0 ? own : line;
+    else if (rest == NULL && lines->follows_steps)
+        rest = after_prefix_of_step(line, label);
+    return rest != NULL ? line + (rest - line) : line;
+}
+
+static char *next_held(struct lines *lines)
+{
+    bool is_new_job = false;
+    char *line = jobs_next(&lines->jobs, &lines->counts.number, &is_new_job);
+    if (is_new_job)
+        free(lines_take_target(lines));
+    return line;
+}
+
+/* Lines are held from the first that has a label. */
+static char *next_by_job(struct lines *lines)
+{
+    struct job_label label;
+    for (char *line; (line = next_in_file(lines, &label)) != NULL;) {
+        bool is_of_report = false;
+        line = without_prefix(lines, line, &label, &is_of_report);
+        if (lines->format == NULL || (label.size == 0 && lines->jobs.lines.count == 0))
+            return line;
+        if (!jobs_hold(&lines->jobs, &label, line, lines->gathered, is_of_report))
+            break;
+    }
+    jobs_unmix(&lines->jobs);
+    return next_held(lines);
+}
+
+char *lines_next(struct lines *lines)
+{
+    char *line = lines->jobs.lines.count > 0 ? next_held(lines) : NULL;
+    line = line != NULL ? line : next_by_job(lines);
+    return line != NULL ? note_step(lines, line) : NULL;
 }
 
 const struct line_counts *lines_counts(const struct lines *lines)
@@ -131,6 +245,7 @@ bool lines_close(struct lines *lines, struct error *error)
 {
     const bool whole = stream_close(lines->stream, error);
     ARRAY_FREE(&lines->line);
+    jobs_free(&lines->jobs);
     free(lines->target);
     free(lines);
     return whole;

@@ -1,5 +1,5 @@
 /* The lines of a log as the tool printed them, however it was saved: decompressed, in UTF-8, and
- * without byte order marks, terminal codes, a CI system's timestamps or blanks at the end. */
+ * without byte order marks, terminal codes, other tools' prefixes or blanks at the end. */
 #ifndef ANALYZER_READERS_REPORTS_LINES_H
 #define ANALYZER_READERS_REPORTS_LINES_H
 
@@ -16,6 +16,7 @@ struct line_counts {
     size_t max_size;
     uint64_t too_long;
     uint64_t first_too_long;
+    uint64_t untaken_targets;
 };
 
 /* False if the head is of a binary file. */
@@ -27,6 +28,11 @@ struct lines *lines_open(const char *path, const struct read_progress *progress,
 
 /* Replaces MAX_LINE_SIZE. */
 void lines_allow(struct lines *lines, size_t max_size);
+
+/* By default, lines lose a prefix that all the first ones have. After the first of these they keep
+ * it. After the second they lose those of the format's reports, and come job by job. */
+void lines_keep_prefixes(struct lines *lines);
+void lines_follow_format(struct lines *lines, const struct input_format *format);
 
 /* From now on, keeps what a build tool's latest line said it was making. The second hands that
  * over, to be freed; it is NULL until the next such line. */

@@ -26,7 +26,7 @@ static void report(struct sink *sink, const char *kind, uint64_t count, const ch
 
 static void report_faults(struct text_input *input)
 {
-    static const char *const kinds[TEXT_FAULTS] = {"bad_row", "cut_report"};
+    static const char *const kinds[TEXT_FAULTS] = {"bad_row", "cut_report", "mixed_reports"};
     for (size_t fault = 0; fault < TEXT_FAULTS; fault++) {
         if (input->faults[fault].count > 0)
             report(input->sink, kinds[fault], input->faults[fault].count,
@@ -48,6 +48,8 @@ bool text_read(struct text_input *input, const char *path, void (*parse)(struct 
     input->lines = lines_open(path, progress, error);
     if (input->lines == NULL)
         return false;
+    if (input->format != NULL)
+        lines_follow_format(input->lines, input->format);
     parse(input);
     text_run_end(input);
     report_faults(input);
@@ -62,9 +64,12 @@ void text_fault(struct text_input *input, enum text_fault fault, const char *cau
 void text_fault_at(struct text_input *input, uint64_t line, enum text_fault fault,
                    const char *cause)
 {
+    static const char *const before[TEXT_FAULTS] = {"row left out: ", "", ""};
+    static const char *const after[TEXT_FAULTS] = {
+        "", "", "; parallel jobs may be mixed, which make -O prevents"};
     if (input->faults[fault].count++ == 0)
-        input->faults[fault].first = memory_format(
-            "line %" PRIu64 ": %s%s", line, fault == TEXT_BAD_ROW ? "row left out: " : "", cause);
+        input->faults[fault].first =
+            memory_format("line %" PRIu64 ": %s%s%s", line, before[fault], cause, after[fault]);
 }
 
 uint32_t text_name(struct text_input *input, const char *name)
@@ -80,6 +85,11 @@ struct sink_track *text_thread(struct text_input *input)
     char *target = lines_take_target(input->lines);
     if (target != NULL)
         sink_process_target(input->sink, sink_track_upid(input->thread), target);
+    /* Under make -j, steps are announced as they start, and report in any order. */
+    if (target == NULL && input->has_named_run)
+        text_fault(input, TEXT_MIXED_REPORTS,
+                   "this report follows no step, so others may be named after the wrong file");
+    input->has_named_run = target != NULL && lines_counts(input->lines)->untaken_targets > 0;
     free(target);
     return input->thread;
 }

@@ -8,15 +8,18 @@
 enum text_fault {
     TEXT_BAD_ROW,
     TEXT_CUT_REPORT,
+    TEXT_MIXED_REPORTS,
     TEXT_FAULTS,
 };
 
 struct text_input {
     struct sink *sink;
     struct lines *lines;
+    const struct input_format *format; /* if its reports lie among other text */
     const char *program;
     void *context;             /* the reader's own */
     struct sink_track *thread; /* of the current run, or NULL */
+    bool has_named_run;        /* after a step that was given no report */
     struct {
         uint64_t count;
         char *first;
@@ -34,7 +37,7 @@ struct text_input {
                           const struct read_progress *progress, struct error *error)         \
     {                                                                                        \
         (void)symbols;                                                                       \
-        struct text_input input = {.sink = sink, .program = (format_name)};                  \
+        struct text_input input = {.sink = sink, .format = &identifier##_format, .program = (format_name)};                  \
         return text_read(&input, path, parse, progress, error);                              \
     }                                                                                        \
     const struct input_format identifier##_format = {.name = (format_name),                  \

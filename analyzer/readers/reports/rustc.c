@@ -3,6 +3,7 @@
 #include "analyzer/readers/reports/reader.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/readers/reports/prefix.h"
 
 #include <string.h>
 #include <yajl/yajl_tree.h>
@@ -17,10 +18,17 @@ struct row {
     int64_t rss_start; /* -1 if not given */
     int64_t rss_end;
     int64_t rss_delta; /* in text, rounded by itself */
+    int place;
     bool is_placed;
 };
 
 typedef ARRAY(struct row) row_list;
+
+struct log {
+    row_list rows;     /* of the current report */
+    uint64_t seen;     /* a bit for each of `places` in those */
+    bool lacked_total; /* the report before */
+};
 
 /* Passes of the main thread that follow one another inside the same parent in every version. */
 static const struct {
@@ -47,6 +55,21 @@ static const struct {
     {"link_crate", "total"},
     {"link_binary", "link_crate"},
     {"run_linker", "link_binary"},
+    /* Their names before 2020. */
+    {"parsing", "total"},
+    {"expansion", "total"},
+    {"name resolution", "total"},
+    {"type collecting", "total"},
+    {"coherence checking", "total"},
+    {"wf checking", "total"},
+    {"item-types checking", "total"},
+    {"item-bodies checking", "total"},
+    {"borrow checking", "total"},
+    {"MIR borrow checking", "total"},
+    {"lint checking", "total"},
+    {"translation", "total"},
+    {"codegen", "total"},
+    {"linking", "total"},
 };
 
 static bool scan_megabytes(const char **at, int64_t *bytes)
@@ -56,8 +79,18 @@ static bool scan_megabytes(const char **at, int64_t *bytes)
 
 static bool scan_resident(const char **at, struct row *row)
 {
-    if (!scan_megabytes(at, &row->rss_start) || !scan_word(at, "->") ||
-        !scan_megabytes(at, &row->rss_end) || !scan_word(at, "("))
+    /* Where one of the two sizes could not be had. */
+    if (scan_text(at, " start:"))
+        return scan_megabytes(at, &row->rss_start);
+    if (scan_text(at, " end:"))
+        return scan_megabytes(at, &row->rss_end);
+    if (!scan_text(at, ":") || !scan_megabytes(at, &row->rss_end))
+        return false;
+    /* Before 2021 there is only the size at the end. */
+    if (!scan_word(at, "->"))
+        return true;
+    row->rss_start = row->rss_end;
+    if (!scan_megabytes(at, &row->rss_end) || !scan_word(at, "("))
         return false;
     const bool falls = !scan_word(at, "+") && scan_word(at, "-");
     if (!scan_megabytes(at, &row->rss_delta))
@@ -69,8 +102,8 @@ static bool scan_resident(const char **at, struct row *row)
 static bool parse_text(const char *at, struct row *row)
 {
     if (!scan_decimal(&at, NS_PER_SECOND, &row->dur) ||
-        (scan_text(&at, "; rss:") ? !scan_resident(&at, row) : *at != '\t') ||
-        *after_blanks(at) == '\0')
+        (scan_text(&at, "; rss") ? !scan_resident(&at, row) : *at != '\t') ||
+        *after_blanks(at) == '\0' || strstr(at, "time:") != NULL || strstr(at, "MB") != NULL)
         return false;
     row->name = memory_format("%s", after_blanks(at));
     return true;
@@ -101,10 +134,23 @@ static bool parse_json(const char *text, struct row *row)
     return row->name != NULL;
 }
 
+/* Where rustc cannot learn its size, a row looks like any tool's, but for its name. */
 static bool is_sign(const char *line)
 {
-    return scan_word(&line, "time:") && (strstr(line, "; rss") != NULL ||
-                                         (*after_blanks(line) == '{' && strstr(line, "\"pass\"")));
+    return scan_word(&line, "time:") &&
+           (strstr(line, "; rss") != NULL || strstr(line, "\tmacro_expand_crate") != NULL ||
+            strstr(line, "\titem-bodies checking") != NULL ||
+            (*after_blanks(line) == '{' && strstr(line, "\"pass\"")));
+}
+
+static const char *own_text(const char *line)
+{
+    const char *start = strstr(line, "time:");
+    if (start == NULL || start == after_blanks(line) || is_sign(start))
+        return start;
+    return strchr(start, '\t') != NULL && after_blanks(prefix_guess(line, start + 1)) == start
+               ? start
+               : NULL;
 }
 
 /* The caller frees the name. */
@@ -117,12 +163,18 @@ static bool parse_row(const char *at, struct row *row)
     return *at == '{' ? parse_json(at, row) : parse_text(at, row);
 }
 
-static bool lies_in(const char *name, const char *parent)
+/* Its index in `places`, or -1. */
+static int place_of(const char *name)
 {
     for (size_t index = 0; index < COUNT_OF(places); index++)
-        if (strcmp(places[index].name, name) == 0)
-            return strcmp(places[index].parent, parent) == 0;
-    return false;
+        if (*places[index].name == *name && strcmp(places[index].name, name) == 0)
+            return (int)index;
+    return -1;
+}
+
+static bool lies_in(const struct row *row, const char *parent)
+{
+    return row->place >= 0 && strcmp(places[row->place].parent, parent) == 0;
 }
 
 static struct profile_cost cost_of(const struct row *row)
@@ -135,12 +187,14 @@ static struct profile_cost cost_of(const struct row *row)
 static void begin_pass(struct text_input *input, struct sink_track *track, const struct row *row)
 {
     text_pass_begin(input, track, row->name, NULL);
-    if (row->rss_start >= 0 && row->rss_end >= 0) {
+    if (row->rss_start >= 0)
         text_number_arg(input, track, "rss_start", row->rss_start);
-        text_number_arg(input, track, "rss_end", row->rss_end);
+    if (row->rss_end < 0)
+        return;
+    text_number_arg(input, track, "rss_end", row->rss_end);
+    if (row->rss_start >= 0)
         text_number_arg(input, track, "rss_delta", row->rss_delta);
-        sink_count(track, text_name(input, "rss_bytes"), SINK_PEAK, row->rss_end);
-    }
+    sink_count(track, text_name(input, "rss_bytes"), SINK_PEAK, row->rss_end);
 }
 
 /* A pass is printed after its children, which therefore lie from `first` up to it.
@@ -150,7 +204,7 @@ static void add_tree(struct text_input *input, struct row *first, struct row *ro
     begin_pass(input, input->thread, row);
     row->is_placed = true;
     for (struct row *child = first; child < row; child++) {
-        if (lies_in(child->name, row->name)) {
+        if (lies_in(child, row->name)) {
             add_tree(input, first, child);
             first = child + 1;
         }
@@ -183,27 +237,65 @@ static void add_report(struct text_input *input, row_list *rows, bool is_whole)
     text_run_end(input);
 }
 
+/* Before 2018 there is no `total`, and the main passes are the whole. */
+static bool ends_without_total(const row_list *rows)
+{
+    return rows->count > 0 && strcmp(ARRAY_LAST(rows)->name, "linking") == 0;
+}
+
+static void add_report_without_total(struct text_input *input, row_list *rows)
+{
+    for (struct row *row = rows->items; row < rows->items + rows->count; row++)
+        if (lies_in(row, "total"))
+            add_tree(input, row, row);
+    add_report(input, rows, false);
+}
+
+static void add_row(struct text_input *input, struct log *log, struct row row)
+{
+    _Static_assert(COUNT_OF(places) <= 64, "a bit for each");
+    row_list *rows = &log->rows;
+    if (strcmp(row.name, "parsing") == 0 && ends_without_total(rows)) {
+        add_report_without_total(input, rows);
+        log->lacked_total = true;
+    }
+    log->seen = rows->count > 0 ? log->seen : 0;
+    row.place = place_of(row.name);
+    if (lies_in(&row, "total")) {
+        /* Old versions check lints both early and late. */
+        if ((log->seen >> row.place & 1) != 0 && strcmp(row.name, "lint checking") != 0)
+            text_fault(input, TEXT_MIXED_REPORTS, "a main pass comes twice in one report");
+        log->seen |= UINT64_C(1) << row.place;
+    }
+    text_thread(input);
+    ARRAY_PUSH(rows, row);
+    if (strcmp(row.name, "total") != 0)
+        return;
+    if (log->lacked_total)
+        text_fault(input, TEXT_MIXED_REPORTS, "this report has a `total`, but the one before none");
+    log->lacked_total = false;
+    add_report(input, rows, true);
+}
+
 static void parse(struct text_input *input)
 {
-    row_list rows = {0};
+    struct log log = {0};
     lines_follow_steps(input->lines);
     for (const char *line; (line = lines_next(input->lines)) != NULL;) {
         struct row row;
-        if (parse_row(line, &row)) {
-            text_thread(input);
-            ARRAY_PUSH(&rows, row);
-            if (strcmp(row.name, "total") == 0)
-                add_report(input, &rows, true);
-        } else if (is_sign(line)) {
+        if (parse_row(line, &row))
+            add_row(input, &log, row);
+        else if (is_sign(line) || strstr(line, "MB)\t") != NULL)
             text_fault(input, TEXT_BAD_ROW,
                        "expected seconds such as 0.123, resident sizes and a pass");
-        }
     }
-    if (rows.count > 0) {
+    if (ends_without_total(&log.rows)) {
+        add_report_without_total(input, &log.rows);
+    } else if (log.rows.count > 0) {
         text_fault(input, TEXT_CUT_REPORT, "the report ends without its last row, `total`");
-        add_report(input, &rows, false);
+        add_report(input, &log.rows, false);
     }
-    ARRAY_FREE(&rows);
+    ARRAY_FREE(&log.rows);
 }
 
-TEXT_FORMAT(rustc, "rustc", "wall", is_sign, parse);
+TEXT_FORMAT(rustc, "rustc", "wall", is_sign, parse, .own_text = own_text);

@@ -31,6 +31,21 @@ static bool is_sign(const char *line)
     return start != NULL && parse_figures(start, &cost);
 }
 
+static const char *own_text(const char *line)
+{
+    const char *start = strstr(line, figures[0].label);
+    if (start == NULL)
+        return strstr(line, "Profiler ");
+    /* A phase's name is one word, but for blanks as in "MegaPhase{a  b}" and "<init phase>". */
+    if (start > line && (start[-1] == '}' || start[-1] == '>')) {
+        const char *bracket = memrchr(line, start[-1] == '}' ? '{' : '<', (size_t)(start - line));
+        start = bracket != NULL ? bracket : start;
+    }
+    while (start > line && strchr(" \t>|]:", start[-1]) == NULL)
+        start--;
+    return start;
+}
+
 static void add_collection(struct text_input *input, const char *at)
 {
     struct sink_collection collection = {.ts = SINK_UNKNOWN, .pool = text_name(input, "heap")};
@@ -45,7 +60,6 @@ static void parse(struct text_input *input)
     input->program = "scalac";
     for (char *line; (line = lines_next(input->lines)) != NULL;) {
         const char *at = after_blanks(line);
-        scan_text(&at, "[info] "); /* from sbt */
         char *start = strstr(line, figures[0].label);
         struct profile_cost cost;
         if (starts_with(at, "Profiler start")) {
@@ -62,4 +76,4 @@ static void parse(struct text_input *input)
     }
 }
 
-TEXT_FORMAT(scalac_console, "scalac-console", "wall", is_sign, parse);
+TEXT_FORMAT(scalac_console, "scalac-console", "wall", is_sign, parse, .own_text = own_text);

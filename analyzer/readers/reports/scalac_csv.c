@@ -153,6 +153,15 @@ static bool is_tag(const char *field, const char *tag)
     return strncasecmp(field, tag, strlen(tag)) == 0 && strcmp(field + strlen(tag), end) == 0;
 }
 
+static const char *own_text(const char *line)
+{
+    const char *start = strstr(line, phases_tag);
+    if (start != NULL)
+        return start > line && start[-1] == '"' ? start - 1 : start;
+    start = strstr(line, "info, ");
+    return start != NULL && strstr(start, ", version, ") != NULL ? start : NULL;
+}
+
 static void parse_line(struct table *table, char *line)
 {
     if (is_sign(line))
@@ -188,4 +197,4 @@ static void parse(struct text_input *input)
     ARRAY_FREE(&table.fields);
 }
 
-TEXT_FORMAT(scalac_csv, "scalac", "wall", is_sign, parse);
+TEXT_FORMAT(scalac_csv, "scalac", "wall", is_sign, parse, .own_text = own_text);

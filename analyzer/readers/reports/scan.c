@@ -4,40 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool starts_with(const char *text, const char *start)
-{
-    return *text == *start && strncmp(text, start, strlen(start)) == 0;
-}
-
-const char *after_blanks(const char *text)
-{
-    while (*text == ' ' || *text == '\t')
-        text++;
-    return text;
-}
-
 void trim_end(char *text)
 {
     char *end = strchr(text, '\0');
     while (end > text && (end[-1] == ' ' || end[-1] == '\t'))
         *--end = '\0';
-}
-
-bool scan_text(const char **at, const char *text)
-{
-    if (!starts_with(*at, text))
-        return false;
-    *at += strlen(text);
-    return true;
-}
-
-bool scan_word(const char **at, const char *word)
-{
-    const char *next = after_blanks(*at);
-    if (!scan_text(&next, word))
-        return false;
-    *at = next;
-    return true;
 }
 
 bool scan_integer(const char **at, int64_t *value)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     NS_PER_MILLISECOND = 1000000,
@@ -16,14 +17,37 @@ static inline bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
-bool starts_with(const char *text, const char *start);
-const char *after_blanks(const char *text);
+static inline bool starts_with(const char *text, const char *start)
+{
+    return *text == *start && strncmp(text, start, strlen(start)) == 0;
+}
+
+static inline const char *after_blanks(const char *text)
+{
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return text;
+}
+
 void trim_end(char *text);
 
-bool scan_text(const char **at, const char *text);
+static inline bool scan_text(const char **at, const char *text)
+{
+    if (!starts_with(*at, text))
+        return false;
+    *at += strlen(text);
+    return true;
+}
 
 /* The same after any blanks. */
-bool scan_word(const char **at, const char *word);
+static inline bool scan_word(const char **at, const char *word)
+{
+    const char *next = after_blanks(*at);
+    if (!scan_text(&next, word))
+        return false;
+    *at = next;
+    return true;
+}
 
 /* These skip blanks first, and refuse a sign and a value past MAX_AMOUNT. A decimal may have a
  * fraction and an exponent; it is multiplied by `unit` and rounded. */

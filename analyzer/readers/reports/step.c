@@ -2,6 +2,7 @@
 
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/readers/reports/prefix.h"
 #include "analyzer/readers/reports/scan.h"
 #include "analyzer/sink/build/tools.h"
 
@@ -62,6 +63,18 @@ static char *commanded(const char *at)
     ARRAY_FREE(&words);
     free(text);
     return name;
+}
+
+const char *step_after_prefix(const char *line)
+{
+    /* Most rows of reports are indented, and of prefixes only MSBuild's. */
+    if (*line == ' ' && strchr(line, '>') == NULL)
+        return line;
+    const char *own = prefix_guess(line, strchr(line, '\0'));
+    char *target = own != line ? step_target(own) : NULL;
+    const bool is_step = target != NULL;
+    free(target);
+    return is_step ? own : line;
 }
 
 char *step_target(const char *line)
