@@ -29,7 +29,11 @@ struct group {
     char *title;
     char *next_title; /* the line since the latest rule that is most like a title, or NULL */
     size_t next_title_indent;
-    enum { NO_TITLE_YET, FRESH_TITLE, USED_TITLE } title_state;
+    enum {
+        NO_TITLE_YET,
+        FRESH_TITLE,
+        USED_TITLE
+    } title_state;
     int64_t rows_dur;
     int64_t rows;
     bool has[COUNT_OF(columns)];

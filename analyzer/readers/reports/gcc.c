@@ -220,4 +220,5 @@ static bool join_totals(const char *path, struct sink_track *thread, struct sink
     return text_read(&input, path, parse, NULL, error);
 }
 
-TEXT_FORMAT(gcc, "gcc", "wall", is_header, parse, .own_text = own_text, .identify = identify, .join_totals = join_totals);
+TEXT_FORMAT(gcc, "gcc", "wall", is_header, parse, .own_text = own_text, .identify = identify,
+            .join_totals = join_totals);

@@ -20,7 +20,7 @@ static const char verbose_start[] = "!!! ";
 static const char verbose_figures_start[] = ": finished in ";
 
 struct verbose_row {
-    uint32_t name; /* with its module; 0 once a dumped row has replaced it */
+    uint32_t name;  /* with its module; 0 once a dumped row has replaced it */
     size_t earlier; /* 1 + the index of the row before it with that name, or 0 */
     int64_t dur;
     int64_t alloc_bytes;
@@ -30,7 +30,7 @@ struct verbose_row {
  * -v wait for the end. */
 struct log {
     struct text_input *input;
-    char *name_start; /* of a name that goes on in the next line, or NULL */
+    char *name_start;   /* of a name that goes on in the next line, or NULL */
     bool had_flush_row; /* the latest dumped one was not indented */
     struct intern_table names;
     ARRAY(size_t) latest; /* by name, as `earlier` */

@@ -26,8 +26,8 @@ struct job_label {
 /* Adds what fits. */
 void job_label_add(struct job_label *label, const char *text, size_t size);
 
-/* For text that starts with a name, and so does not show where: passes over the words before `limit`
- * that no name has, such as "[INFO]", "3>", "web-1 |", "make[81]:" and "12.5". */
+/* For text that starts with a name, and so does not show where: passes over the words before
+ * `limit` that no name has, such as "[INFO]", "3>", "web-1 |", "make[81]:" and "12.5". */
 const char *prefix_guess(const char *line, const char *limit);
 
 /* Where the format's own text starts, or NULL if the line does not tell. */

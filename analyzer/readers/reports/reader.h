@@ -37,7 +37,8 @@ struct text_input {
                           const struct read_progress *progress, struct error *error)         \
     {                                                                                        \
         (void)symbols;                                                                       \
-        struct text_input input = {.sink = sink, .format = &identifier##_format, .program = (format_name)};                  \
+        struct text_input input = {                                                          \
+            .sink = sink, .format = &identifier##_format, .program = (format_name)};         \
         return text_read(&input, path, parse, progress, error);                              \
     }                                                                                        \
     const struct input_format identifier##_format = {.name = (format_name),                  \

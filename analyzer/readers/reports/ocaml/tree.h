@@ -20,7 +20,7 @@ struct ocaml_tree {
     int64_t heap_mark;         /* what a dashed last column stands for */
     size_t root_indent;
     size_t roots;
-    bool lacks_rows; /* a pass of this run is more than its children and `other` */
+    bool lacks_rows;        /* a pass of this run is more than its children and `other` */
     bool may_hold_two_runs; /* the run before this one */
 };
 
