@@ -48,7 +48,7 @@ static bool is_header(const char *line)
 
 static const char *own_text(const char *line)
 {
-    const char *start = strstr(line, "---");
+    const char *start = scan_find(line, "---", '-');
     if (start == NULL)
         return NULL;
     if (start - line >= 3 && starts_with(start - 3, rule))
@@ -168,7 +168,7 @@ static void add_row(struct group *group, const char *line)
 {
     struct profile_cost cost;
     const char *name = parse_row(group, line, &cost);
-    if (name == NULL || strstr(name, "%)") != NULL) {
+    if (name == NULL || scan_find(name, "%)", '%') != NULL) {
         if (strstr(line, "%)") != NULL)
             text_fault(group->input, TEXT_BAD_ROW,
                        "expected the header's columns, such as 0.0012 ( 3.4%), then a name");

@@ -37,7 +37,7 @@ static void remove_escapes(char *line)
 static void replace_no_break_spaces(char *line)
 {
     static const char space[] = "\xc2\xa0";
-    char *to = strstr(line, space);
+    char *to = strchr(line, *space);
     if (to == NULL)
         return;
     for (const char *from = to; *from != '\0'; to++) {
@@ -71,6 +71,8 @@ static bool scan_shape(const char **at, const char *shape)
 static bool scan_timestamp(const char **at)
 {
     const bool has_brackets = scan_text(at, "[");
+    if (!is_digit(**at) && !fits('A', **at))
+        return false;
     (void)(scan_shape(at, "9999-99-99T") || scan_shape(at, "9999-99-99 ") ||
            scan_shape(at, "9999/99/99 ") || scan_shape(at, "Aaa 99 ") || scan_shape(at, "Aaa  9 "));
     if (!scan_shape(at, "99:99:99"))

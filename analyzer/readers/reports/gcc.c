@@ -33,8 +33,8 @@ static bool is_header(const char *line)
 
 static const char *own_text(const char *line)
 {
-    const char *start = strstr(line, title);
-    start = start != NULL ? start : strstr(line, title_before_8);
+    const char *start = scan_find(line, title, 'T');
+    start = start != NULL ? start : scan_find(line, title_before_8, 'E');
     return start != NULL && is_header(start) ? start : NULL;
 }
 
@@ -145,9 +145,9 @@ static void add_row(struct report *report, const char *name, const struct profil
 static bool is_stray_row(const char *line, const char *colon)
 {
     struct profile_cost cost;
-    if (strstr(line, "%)") == NULL)
+    if (scan_find(line, "%)", '%') == NULL)
         return false;
-    return strstr(line, "phase setup") != NULL || strstr(line, "%) usr") != NULL ||
+    return strstr(line, " 0.00 (  0%)") != NULL || strstr(line, "%) usr") != NULL ||
            (colon != NULL && strstr(colon, "%)") != NULL &&
             (parse_cells(colon + 1, &(struct report){.has_cpu_columns = true}, &cost) ||
              parse_cells(colon + 1, &(struct report){0}, &cost)));

@@ -65,7 +65,7 @@ static bool is_sign(const char *line)
 
 static const char *own_text(const char *line)
 {
-    const char *start = strstr(line, verbose_start);
+    const char *start = scan_find(line, verbose_start, '!');
     if (start != NULL)
         return start;
     const char *colon = strrchr(line, ':');
@@ -101,8 +101,8 @@ static bool is_spoiled(const char *name)
         modules += *at == ']' && open == 0;
     }
     return open != 0 || modules > 1 || *name == '[' || *name == '\0' ||
-           strstr(name, "]:") != NULL || strstr(name, "alloc=") != NULL ||
-           strstr(name, "time=") != NULL;
+           scan_find(name, "]:", ':') != NULL || scan_find(name, "alloc=", '=') != NULL ||
+           scan_find(name, "time=", '=') != NULL;
 }
 
 static void drop_verbose_twin(struct log *log, const char *name, const struct profile_cost *cost)
@@ -178,7 +178,7 @@ static void parse_line(struct log *log, char *line)
         free(log->name_start);
         log->name_start = NULL;
         add_verbose_line(log, at);
-    } else if (strstr(at, figures_start) != NULL || starts_with(at, "alloc=")) {
+    } else if (scan_find(at, figures_start, '=') != NULL || starts_with(at, "alloc=")) {
         if (at == line + 1 && log->had_flush_row)
             text_fault(log->input, TEXT_MIXED_REPORTS, "a row starts in the middle of its name");
         log->had_flush_row = !is_indented;
@@ -187,7 +187,7 @@ static void parse_line(struct log *log, char *line)
         if (strstr(log->name_start, at) != NULL)
             text_fault(log->input, TEXT_MIXED_REPORTS, "a name has one part twice");
         add_verbose_line(log, at);
-    } else if (strstr(at, "milliseconds, allocated") != NULL) {
+    } else if (scan_find(at, "milliseconds, allocated", ',') != NULL) {
         text_fault(log->input, TEXT_BAD_ROW, "it lacks its start; parallel jobs may be mixed");
     }
 }

@@ -103,7 +103,8 @@ static bool parse_text(const char *at, struct row *row)
 {
     if (!scan_decimal(&at, NS_PER_SECOND, &row->dur) ||
         (scan_text(&at, "; rss") ? !scan_resident(&at, row) : *at != '\t') ||
-        *after_blanks(at) == '\0' || strstr(at, "time:") != NULL || strstr(at, "MB") != NULL)
+        *after_blanks(at) == '\0' || scan_find(at, "time:", ':') != NULL ||
+        scan_find(at, "MB", 'M') != NULL)
         return false;
     row->name = memory_format("%s", after_blanks(at));
     return true;
@@ -145,7 +146,7 @@ static bool is_sign(const char *line)
 
 static const char *own_text(const char *line)
 {
-    const char *start = strstr(line, "time:");
+    const char *start = scan_find(line, "time:", ':');
     if (start == NULL || start == after_blanks(line) || is_sign(start))
         return start;
     return strchr(start, '\t') != NULL && after_blanks(prefix_guess(line, start + 1)) == start
@@ -285,7 +286,7 @@ static void parse(struct text_input *input)
         struct row row;
         if (parse_row(line, &row))
             add_row(input, &log, row);
-        else if (is_sign(line) || strstr(line, "MB)\t") != NULL)
+        else if (is_sign(line) || scan_find(line, "MB)\t", '\t') != NULL)
             text_fault(input, TEXT_BAD_ROW,
                        "expected seconds such as 0.123, resident sizes and a pass");
     }

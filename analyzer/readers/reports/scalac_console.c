@@ -33,9 +33,9 @@ static bool is_sign(const char *line)
 
 static const char *own_text(const char *line)
 {
-    const char *start = strstr(line, figures[0].label);
+    const char *start = scan_find(line, figures[0].label, '=');
     if (start == NULL)
-        return strstr(line, "Profiler ");
+        return scan_find(line, "Profiler ", 'P');
     /* A phase's name is one word, but for blanks as in "MegaPhase{a  b}" and "<init phase>". */
     if (start > line && (start[-1] == '}' || start[-1] == '>')) {
         const char *bracket = memrchr(line, start[-1] == '}' ? '{' : '<', (size_t)(start - line));

@@ -155,10 +155,10 @@ static bool is_tag(const char *field, const char *tag)
 
 static const char *own_text(const char *line)
 {
-    const char *start = strstr(line, phases_tag);
+    const char *start = scan_find(line, phases_tag, 'k');
     if (start != NULL)
         return start > line && start[-1] == '"' ? start - 1 : start;
-    start = strstr(line, "info, ");
+    start = scan_find(line, "info, ", ',');
     return start != NULL && strstr(start, ", version, ") != NULL ? start : NULL;
 }
 

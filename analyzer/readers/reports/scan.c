@@ -1,7 +1,6 @@
 #include "analyzer/readers/reports/scan.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 void trim_end(char *text)
@@ -16,10 +15,12 @@ bool scan_integer(const char **at, int64_t *value)
     const char *start = after_blanks(*at);
     if (!is_digit(*start))
         return false;
-    char *end = NULL;
-    const int64_t number = strtoll(start, &end, 10);
-    if (number > MAX_AMOUNT)
-        return false;
+    int64_t number = 0;
+    const char *end = start;
+    for (; is_digit(*end); end++)
+        if (__builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, *end - '0', &number) || number > MAX_AMOUNT)
+            return false;
     *value = number;
     *at = end;
     return true;

@@ -29,6 +29,16 @@ static inline const char *after_blanks(const char *text)
     return text;
 }
 
+/* As strstr(), but far quicker on short lines if the byte `rare` of `sought` is seldom in them. */
+static inline const char *scan_find(const char *text, const char *sought, char rare)
+{
+    const size_t before = (size_t)(strchr(sought, rare) - sought);
+    for (const char *at = text; (at = strchr(at, rare)) != NULL; at++)
+        if ((size_t)(at - text) >= before && starts_with(at - before, sought))
+            return at - before;
+    return NULL;
+}
+
 void trim_end(char *text);
 
 static inline bool scan_text(const char **at, const char *text)

@@ -65,10 +65,22 @@ static char *commanded(const char *at)
     return name;
 }
 
+static bool has_compiler_option(const char *line)
+{
+    return scan_find(line, " -c ", '-') != NULL || scan_find(line, " -o ", '-') != NULL;
+}
+
+/* Spares most lines the rest. Every description and tag has one of these letters. */
+static bool may_be_step(const char *line)
+{
+    return strchr(line, 'B') != NULL || strchr(line, 'C') != NULL || strchr(line, 'L') != NULL ||
+           has_compiler_option(line);
+}
+
 const char *step_after_prefix(const char *line)
 {
     /* Most rows of reports are indented, and of prefixes only MSBuild's. */
-    if (*line == ' ' && strchr(line, '>') == NULL)
+    if ((*line == ' ' && strchr(line, '>') == NULL) || !may_be_step(line))
         return line;
     const char *own = prefix_guess(line, strchr(line, '\0'));
     char *target = own != line ? step_target(own) : NULL;
@@ -79,6 +91,8 @@ const char *step_after_prefix(const char *line)
 
 char *step_target(const char *line)
 {
+    if (!may_be_step(line))
+        return NULL;
     const char *at = after_progress(line);
     const char *target = described(at) != NULL ? described(at) : abbreviated(at);
     if (target != NULL)
@@ -86,5 +100,5 @@ char *step_target(const char *line)
     /* cargo: "Compiling serde v1.0.0". */
     if (scan_text(&at, "Compiling ") && starts_with(at + strcspn(at, " "), " v"))
         return memory_copy_text(at, strcspn(at, " "));
-    return strstr(at, " -c ") != NULL || strstr(at, " -o ") != NULL ? commanded(at) : NULL;
+    return has_compiler_option(at) ? commanded(at) : NULL;
 }

@@ -114,8 +114,8 @@ class BuildLogs(harness.TestCase):
         jobs = (prefixed(f"[1/2] Building C object {file}\n{report}", "{job}>", job)
                 for job, (file, report) in enumerate((("a.o", slower(text)), ("b.o", text))))
         (self.tmp / "log").write_text("".join(map("".join, zip(*jobs))))
-        self.assertEqual(self.rows("log", """SELECT files, worst_file, worst_dur FROM build_pass
-                                             WHERE pass = 'phase parsing'"""), [(2, "a.o", 100 * MS)])
+        worst = "SELECT files, worst_file, worst_dur FROM build_pass WHERE pass = 'phase parsing'"
+        self.assertEqual(self.rows("log", worst), [(2, "a.o", 100 * MS)])
 
     def test_mixed_jobs_are_right_or_get_a_warning(self):
         chance = random.Random(2)

@@ -14,6 +14,11 @@ struct request {
     int64_t build; /* 0 for the last */
 };
 
+static const char *own_text(const char *line)
+{
+    return scan_find(line, "# ninja log", '#');
+}
+
 static bool is_sign(const char *line)
 {
     return scan_text(&line, "# ninja log v") && is_digit(*line);
@@ -269,6 +274,7 @@ static bool read_last_build(const char *path, struct sink *sink, struct symbols 
 const struct input_format ninja_format = {
     .name = "ninja",
     .is_sign_line = is_sign,
+    .own_text = own_text,
     .probe = probe_log,
     .read = read_last_build,
     .count_runs = count_builds,

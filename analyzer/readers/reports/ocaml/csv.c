@@ -34,7 +34,7 @@ static char separator_of(const char *at)
 
 const char *ocaml_csv_header(const char *line)
 {
-    const char *start = strstr(line, first_title);
+    const char *start = scan_find(line, first_title, 'p');
     if (start != NULL && start > line && start[-1] == '"')
         start--;
     return start != NULL && separator_of(start) != 0 ? start : NULL;

@@ -29,7 +29,7 @@ static const char *own_text(const char *line)
     const char *start = ocaml_find_time(line);
     if (start != NULL && start == after_blanks(line))
         return start;
-    start = start != NULL ? start : strstr(line, "----- ");
+    start = start != NULL ? start : scan_find(line, "----- ", '-');
     if (start == NULL)
         return ocaml_csv_header(line);
     while (*start == '-' && start > line && start[-1] == '-')
