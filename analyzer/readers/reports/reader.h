@@ -29,6 +29,7 @@ struct text_input {
 /* Defines NAME_format. `is_sign` tells a line that only such a profile has; `parse` reads a
  * text_input to its end. Any other members follow. */
 #define TEXT_FORMAT(identifier, format_name, format_clock, is_sign, parse, ...)              \
+    extern const struct input_format identifier##_format;                                    \
     static bool probe_file(const char *path, struct input_probe *probe, struct error *error) \
     {                                                                                        \
         return text_probe(path, format_clock, probe, error);                                 \

@@ -20,14 +20,15 @@ static const char *const titles[OCAML_CSV_COLUMNS] = {"time", "alloc", "top-heap
 static char separator_of(const char *at)
 {
     scan_text(&at, "\"");
-    if (!scan_text(&at, first_title))
+    if ((*at != 'p' && *at != 'P') || strncasecmp(at, first_title, strlen(first_title)) != 0)
         return 0;
+    at += strlen(first_title);
     scan_text(&at, "\"");
     at += strspn(at, " ");
     if (*at == '\0' || strchr(",;\t|", *at) == NULL)
         return 0;
     for (size_t index = 0; index < COUNT_OF(titles); index++)
-        if (starts_with(at + 1 + strspn(at + 1, " \""), titles[index]))
+        if (strncasecmp(at + 1 + strspn(at + 1, " \""), titles[index], strlen(titles[index])) == 0)
             return *at;
     return 0;
 }
@@ -35,6 +36,8 @@ static char separator_of(const char *at)
 const char *ocaml_csv_header(const char *line)
 {
     const char *start = scan_find(line, first_title, 'p');
+    if (start == NULL && strchr(line, 'N') != NULL)
+        start = strcasestr(line, first_title);
     if (start != NULL && start > line && start[-1] == '"')
         start--;
     return start != NULL && separator_of(start) != 0 ? start : NULL;
@@ -47,7 +50,7 @@ static void read_header(struct ocaml_csv *csv)
     for (size_t column = 0; column < COUNT_OF(titles); column++) {
         csv->places[column] = 0;
         for (size_t place = 1; place < csv->fields.count; place++)
-            if (strcmp(csv->fields.items[place], titles[column]) == 0)
+            if (strcasecmp(csv->fields.items[place], titles[column]) == 0)
                 csv->places[column] = place;
     }
 }
