@@ -11,6 +11,7 @@
 #include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -38,8 +39,12 @@ static int spawn(char *path, int socket)
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    /* With the environment of `record`, it would be recorded. */
+    const char *libraries = getenv("LD_LIBRARY_PATH");
+    char *variables[] = {libraries ? memory_format("LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};
     const int failure =
-        posix_spawn(&demangler.pid, path, &files, &attributes, (char *[]){path, NULL}, environ);
+        posix_spawn(&demangler.pid, path, &files, &attributes, (char *[]){path, NULL}, variables);
+    free(variables[0]);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return failure;

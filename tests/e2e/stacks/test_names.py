@@ -58,6 +58,16 @@ class Symbols(harness.TestCase):
                     "_Z1fITk1CiEv1a" + doubling: None,
                     "?f@@YAXXZ": "void __cdecl f(void)"})
 
+    def test_record_does_not_record_the_demangler(self):
+        symbol = "_Z1fIJ" + "4Node" * 300 + "EEvv"
+        (self.tmp / "a.c").write_text(f"void *malloc(unsigned long), *volatile kept;"
+                                      f"void {symbol}(void) {{ kept = malloc(9); }}"
+                                      f"int main(void) {{ {symbol}(); }}")
+        self.run_command("gcc", "a.c", "-o", "a")
+        self.passtrace("record", "-o", "t", "--alloc", "stacks", "--", "./a")
+        self.assertEqual(len(list(self.tmp.glob("t/*.passtrace"))), 1)
+        self.assertIn("f<", self.passtrace("report", "t").stdout)
+
     def test_a_missing_demangler_is_reported_once(self):
         result = self.run_command(shutil.copy(harness.PASSTRACE, self.tmp), "demangle", "?f@@YAXXZ",
                                   "?g@@YAXXZ", "_Z1fv")
