@@ -11,7 +11,7 @@ FUZZ_RUNS := $(FUZZ:%=run-fuzzer-%)
 .PHONY: fuzz $(FUZZ_RUNS)
 fuzz:
 	@scripts/need-packages fuzz
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -gline-tables-only' \
 		SANITIZE=fuzzer-no-link,address,undefined $(FUZZ_RUNS)
 
 # Through the link they find the demangler, as a command does.

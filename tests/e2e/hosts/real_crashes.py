@@ -12,6 +12,8 @@ from pathlib import Path
 import harness
 from servers import PATH, await_server, free_port, nginx_command, redis_command
 
+EPOLL_WAITS = {"x86_64": ("232", "281"), "aarch64": ("22",)}[os.uname().machine]
+
 
 def without_cores():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -19,8 +21,9 @@ def without_cores():
 
 def await_sleep(pid):
     """A thread that is still starting may take the signal, or write to memory under test."""
-    harness.wait_for(lambda: all(") S " in (task / "stat").read_text()
-                                 for task in Path(f"/proc/{pid}/task").iterdir()))
+    process = Path(f"/proc/{pid}")
+    harness.wait_for(lambda: (process / "syscall").read_text().split()[0] in EPOLL_WAITS and all(
+        ") S " in (task / "stat").read_text() for task in (process / "task").iterdir()))
 
 
 class RealCrashes(harness.TestCase):
@@ -44,7 +47,8 @@ class RealCrashes(harness.TestCase):
     def crash_redis(self, how, is_sent):
         """Returns the headings of its own report, and the named functions in its stack trace."""
         port = free_port()
-        server = self.serve(how, port, *redis_command(port), "--enable-debug-command", "yes")
+        server = self.serve(how, port, *redis_command(port), "--enable-debug-command", "yes",
+                            "--hz", 1)
         with socket.create_connection(("127.0.0.1", port)) as client:
             client.sendall(b"INFO server\r\n")
             pid = next(int(line.split(":")[1]) for line in client.makefile()
