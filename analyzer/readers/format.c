@@ -81,7 +81,10 @@ static bool find_in_lines(const struct format_search *search, format_list *found
             sought[count++] = formats[index];
     for (const char *line; (line = lines_next(lines)) != NULL;)
         for (size_t index = 0; index < count; index++) {
-            const char *own = sought[index] != NULL ? prefix_end(sought[index], line) : NULL;
+            if (sought[index] == NULL)
+                continue;
+            const char *own =
+                sought[index]->is_told_with_prefix ? line : prefix_end(sought[index], line);
             if (own != NULL && sought[index]->is_sign_line(own)) {
                 ARRAY_PUSH(found, sought[index]);
                 sought[index] = NULL;

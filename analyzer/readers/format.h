@@ -68,8 +68,10 @@ struct input_format {
     bool (*recognizes)(const char *path, const struct file_head *head);
     bool (*is_sign_line)(const char *line);
     /* Where the tool's own text starts, after any prefix; NULL if the line does not tell. It must
-     * tell for each sign line. Without this function, prefix_guess() is asked. */
+     * tell for each sign line, unless those are told even with their prefix. Without this function,
+     * prefix_guess() is asked. */
     const char *(*own_text)(const char *line);
+    bool is_told_with_prefix;
     /* True for a file that is read as a part of another. May be NULL. */
     bool (*is_companion)(const char *path);
     /* False if the file is of no use. */

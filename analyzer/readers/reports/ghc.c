@@ -69,7 +69,18 @@ static const char *own_text(const char *line)
     if (start != NULL)
         return start;
     const char *colon = strrchr(line, ':');
-    return colon != NULL && starts_with(colon, figures_start) ? prefix_guess(line, colon) : NULL;
+    if (colon == NULL || !starts_with(colon, figures_start))
+        return NULL;
+    /* A dumped row shows where it starts only by a name that every run has. */
+    static const char *const names[] = {"initializing ", "Chasing dependencies", "Parser [",
+                                        "Simplifier ["};
+    for (size_t index = 0; start == NULL && index < COUNT_OF(names); index++)
+        start = scan_find(line, names[index], *names[index]);
+    /* Another job's figures are no prefix. */
+    const bool is_mixed = start != NULL && (scan_find(line, "alloc=", '=') < start ||
+                                            scan_find(line, "time=", '=') == NULL ||
+                                            scan_find(line, "time=", '=') < start);
+    return is_mixed ? NULL : start;
 }
 
 /* Cuts " [Module]" from the end of the name. NULL if it has none. */
@@ -125,8 +136,10 @@ static void add_dumped_row(struct log *log, char *line)
     char *colon = strrchr(line, ':');
     struct profile_cost cost;
     const bool has_figures = colon != NULL && parse_figures(colon, &cost);
-    if (has_figures)
+    if (has_figures) {
+        line += after_blanks(prefix_guess(line, colon)) - line;
         *colon = '\0';
+    }
     if (!has_figures || is_spoiled(line)) {
         text_fault(log->input, TEXT_BAD_ROW, "expected figures such as alloc=1024 time=1.234");
         return;
@@ -214,4 +227,4 @@ static void parse(struct text_input *input)
     ARRAY_FREE(&log.rows);
 }
 
-TEXT_FORMAT(ghc, "ghc", "cpu", is_sign, parse, .own_text = own_text);
+TEXT_FORMAT(ghc, "ghc", "cpu", is_sign, parse, .own_text = own_text, .is_told_with_prefix = true);

@@ -197,7 +197,7 @@ static char *without_prefix(struct lines *lines, char *line, struct job_label *l
     if (own != NULL)
         lines->shape = prefix_shape_of(line, own);
     const char *rest = lines->shape.count > 0 ? prefix_skip(&lines->shape, line, label) : NULL;
-    if (rest == NULL && own != NULL)
+    if (own != NULL && (rest == NULL || rest > own))
         rest = lines->shape.count > 0 ? own : line;
     else if (rest == NULL && lines->follows_steps)
         rest = after_prefix_of_step(line, label);

@@ -103,6 +103,7 @@ struct prefix_shape prefix_shape_of(const char *line, const char *end)
     struct prefix_shape shape = {0};
     for (const char *word = after_blanks(line); word < end && shape.count < MAX_PREFIX_WORDS;) {
         const char *next = word_end(word);
+        shape.is_glued = next > end;
         next = next < end ? next : end;
         shape.ends[shape.count++] = kind_of(word, next);
         word = after_blanks(next);
@@ -111,10 +112,10 @@ struct prefix_shape prefix_shape_of(const char *line, const char *end)
 }
 
 /* The tool's own text may follow the last mark with no blank between. */
-static const char *last_word_end(const char *word, const char *end, char kind)
+static const char *last_word_end(const char *word, const char *end, char kind, bool is_glued)
 {
     const char *mark = kind != 'a' && kind != '0' ? memchr(word, kind, (size_t)(end - word)) : NULL;
-    const bool may_recur = kind == ':' || kind == ']';
+    const bool may_recur = !is_glued && (kind == ':' || kind == ']');
     return mark == NULL || (may_recur && end[-1] == kind) ? end : mark + 1;
 }
 
@@ -126,7 +127,7 @@ const char *prefix_skip(const struct prefix_shape *shape, const char *line, stru
         const char *word = after_blanks(end);
         end = word_end(word);
         if (index + 1 == shape->count)
-            end = last_word_end(word, end, shape->ends[index]);
+            end = last_word_end(word, end, shape->ends[index], shape->is_glued);
         if (end == word || kind_of(word, end) != shape->ends[index]) {
             if (label != NULL)
                 label->size = label_size;

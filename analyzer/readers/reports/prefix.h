@@ -15,6 +15,7 @@ enum {
 struct prefix_shape {
     size_t count;
     char ends[MAX_PREFIX_WORDS];
+    bool is_glued; /* no blank follows the last */
 };
 
 /* The words of a prefix that are no clock or line number, and so may tell one job from another. */

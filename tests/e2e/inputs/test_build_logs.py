@@ -73,13 +73,14 @@ class BuildLogs(harness.TestCase):
                           or spans[name] != spans[name.split("+")[0] + "+"]], [])
 
     def test_a_prefix_of_plain_words_is_learned_from_the_report(self):
-        names = "gcc.txt", "clang.txt", "rustc.txt", "ocaml.txt", "ghc-v.txt", "scalac-console.txt"
+        names = [f"{tool}.txt" for tool in "gcc clang rustc ocaml ghc ghc-v scalac-console".split()]
+        ways = {"": "", "+glog": "I0506 {line} worker out ", "+grep": "build.log:"}
         logs = {name + way: "".join(prefixed((FIXTURES / name).read_text(), prefix))
-                for name in names for way, prefix in (("", ""), ("+", "I0506 {line} worker out "))}
+                for name in names for way, prefix in ways.items()}
         spans, warned = self.read(logs)
         self.assertEqual(warned, set())
-        for name in names:
-            self.assertEqual(spans[name + "+"], spans[name], name)
+        for name in logs:
+            self.assertEqual(spans[name], spans[name.split("+")[0]], name)
 
     def test_sampled_stacks_after_a_prefix(self):
         for fixture in SAMPLED / "perf.txt", SAMPLED / "stacks.txt":
