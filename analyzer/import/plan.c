@@ -29,6 +29,11 @@ static void leave_out(struct plan *plan, const struct input_file *file,
     } else if (plan->wanted != NULL) {
         ARRAY_PUSH(&plan->unusable, memory_format("%s: no line of it is in the format %s",
                                                   file->name, plan->wanted->name));
+    } else if (input_format_moved_column(head) != NULL) {
+        ARRAY_PUSH(&plan->unusable,
+                   memory_format("%s: '%s' is not the first of the compiler's columns; if a "
+                                 "spreadsheet moved them, use the file that the compiler wrote",
+                                 file->name, input_format_moved_column(head)));
     } else if (database_sniff(head->bytes, head->size) == DATABASE_NONE) {
         reject(plan, file, "not a passtrace trace or database, and holds no compiler's profile");
     } else {

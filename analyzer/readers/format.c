@@ -37,6 +37,16 @@ struct format_names input_format_names(void)
     return names;
 }
 
+const char *input_format_moved_column(const struct file_head *head)
+{
+    for (size_t index = 0; index < COUNT_OF(formats); index++) {
+        const char *title = formats[index]->first_column;
+        if (title != NULL && memmem(head->bytes, head->size, title, strlen(title)) != NULL)
+            return title;
+    }
+    return NULL;
+}
+
 const struct input_format *input_format_named(const char *name, struct error *error)
 {
     for (size_t index = 0; index < COUNT_OF(formats); index++)

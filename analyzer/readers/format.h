@@ -72,6 +72,7 @@ struct input_format {
      * prefix_guess() is asked. */
     const char *(*own_text)(const char *line);
     bool is_told_with_prefix;
+    const char *first_column; /* of a CSV file, which is told by that title; else NULL */
     /* True for a file that is read as a part of another. May be NULL. */
     bool (*is_companion)(const char *path);
     /* False if the file is of no use. */
@@ -143,6 +144,9 @@ struct format_names input_format_names(void);
 
 /* NULL, with the names in the error, if there is none of that name. */
 const struct input_format *input_format_named(const char *name, struct error *error);
+
+/* Of a file that no format took: the first column's title, if it is in the head; else NULL. */
+const char *input_format_moved_column(const struct file_head *head);
 
 struct format_search {
     const char *path;

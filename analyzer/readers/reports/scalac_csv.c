@@ -197,4 +197,5 @@ static void parse(struct text_input *input)
     ARRAY_FREE(&table.fields);
 }
 
-TEXT_FORMAT(scalac_csv, "scalac", "wall", is_sign, parse, .own_text = own_text);
+TEXT_FORMAT(scalac_csv, "scalac", "wall", is_sign, parse, .own_text = own_text,
+            .first_column = phases_tag);

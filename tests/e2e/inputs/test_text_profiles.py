@@ -90,6 +90,13 @@ class TextProfiles(harness.TestCase):
             (SELECT count(*) FROM process) a, (SELECT count(*) FROM task) b, count(*), sum(dur)
             FROM gc"""), [(2, 1, 15, 264 * MS)])
 
+    def test_a_moved_first_column_is_named(self):
+        for name, title in ("scalac.csv", "header(main/background)"), ("oxcaml.csv", "pass name"):
+            moved = "".join(",".join(reversed(line.split(","))) + "\n"
+                            for line in (FIXTURES / name).read_text().splitlines())
+            self.assertIn(f"'{title}' is not the first",
+                          self.passtrace("report", self.write(name, moved), status=2).stderr)
+
     def test_scalac_from_a_spreadsheet(self):
         text = (FIXTURES / "scalac.csv").read_text()
         quoted = "".join(";".join(f'"{field}"' for field in line.split(",")) + ";;\n"

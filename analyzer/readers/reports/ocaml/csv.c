@@ -12,7 +12,7 @@ enum column {
     COUNTERS,
 };
 
-static const char first_title[] = "pass name";
+const char ocaml_csv_first_title[] = "pass name";
 static const char *const titles[OCAML_CSV_COLUMNS] = {"time", "alloc", "top-heap",
                                                       "absolute-top-heap", "counters"};
 
@@ -20,9 +20,10 @@ static const char *const titles[OCAML_CSV_COLUMNS] = {"time", "alloc", "top-heap
 static char separator_of(const char *at)
 {
     scan_text(&at, "\"");
-    if ((*at != 'p' && *at != 'P') || strncasecmp(at, first_title, strlen(first_title)) != 0)
+    if ((*at != 'p' && *at != 'P') ||
+        strncasecmp(at, ocaml_csv_first_title, strlen(ocaml_csv_first_title)) != 0)
         return 0;
-    at += strlen(first_title);
+    at += strlen(ocaml_csv_first_title);
     scan_text(&at, "\"");
     at += strspn(at, " ");
     if (*at == '\0' || strchr(",;\t|", *at) == NULL)
@@ -35,9 +36,9 @@ static char separator_of(const char *at)
 
 const char *ocaml_csv_header(const char *line)
 {
-    const char *start = scan_find(line, first_title, 'p');
+    const char *start = scan_find(line, ocaml_csv_first_title, 'p');
     if (start == NULL && strchr(line, 'N') != NULL)
-        start = strcasestr(line, first_title);
+        start = strcasestr(line, ocaml_csv_first_title);
     if (start != NULL && start > line && start[-1] == '"')
         start--;
     return start != NULL && separator_of(start) != 0 ? start : NULL;

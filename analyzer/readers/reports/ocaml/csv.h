@@ -9,6 +9,8 @@ enum {
     OCAML_CSV_COLUMNS = 5
 };
 
+extern const char ocaml_csv_first_title[];
+
 /* A zeroed one has seen no header. */
 struct ocaml_csv {
     char separator;

@@ -65,4 +65,5 @@ static void parse(struct text_input *input)
     ocaml_csv_free(&csv);
 }
 
-TEXT_FORMAT(ocaml, "ocaml", "cpu", is_sign, parse, .own_text = own_text);
+TEXT_FORMAT(ocaml, "ocaml", "cpu", is_sign, parse, .own_text = own_text,
+            .first_column = ocaml_csv_first_title);
