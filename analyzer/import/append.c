@@ -36,7 +36,7 @@ static bool await_lock(int descriptor, const struct assembly *wanted, struct err
             return cannot_append(wanted->name, error);
         if (!told)
             load_warn(options, "%s: waiting for another import to finish", wanted->name);
-        if (options->progress != NULL && !options->progress(options->context, 0, 0))
+        if (load_is_cancelled(options))
             return error_set(error, "cancelled");
         poll(NULL, 0, LOCK_WAIT_MS);
     }

@@ -11,11 +11,6 @@ enum {
     MAX_SKIPS_NAMED = 3
 };
 
-static bool is_cancelled(const struct load_options *options)
-{
-    return options->progress != NULL && !options->progress(options->context, 0, 0);
-}
-
 uint64_t file_checksum(const char *path, uint64_t size, const struct load_options *options)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -28,7 +23,7 @@ uint64_t file_checksum(const char *path, uint64_t size, const struct load_option
         return 0;
     }
     XXH3_64bits_reset(hash);
-    while (size > 0 && !is_cancelled(options)) {
+    while (size > 0 && !load_is_cancelled(options)) {
         const size_t wanted = size < sizeof buffer ? size : sizeof buffer;
         const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, buffer, wanted));
         if (got <= 0)
@@ -51,7 +46,7 @@ bool fingerprints_take(struct plan *plan, const struct load_options *options, st
         source->probe.identity = file_checksum(source->file->path, source->probe.bytes, options);
         source->probe.events = source->probe.bytes;
     }
-    return !is_cancelled(options) || error_set(error, "cancelled");
+    return !load_is_cancelled(options) || error_set(error, "cancelled");
 }
 
 struct sighting {

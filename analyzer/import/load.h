@@ -49,9 +49,15 @@ sqlite3 *load_open(const char *const *inputs, size_t count, const struct load_op
 bool load_import(const char *const *inputs, size_t count, const char *target,
                  const struct load_options *options, struct error *error);
 
+static inline bool load_is_cancelled(const struct load_options *options)
+{
+    return options->progress != NULL && !options->progress(options->context, 0, 0);
+}
+
 enum file_origin {
     ORIGIN_PLAIN,
     ORIGIN_NAMED_ARCHIVE, /* unpacked from an INPUT */
+    ORIGIN_INNER_ARCHIVE, /* unpacked from one of several members of an INPUT */
     ORIGIN_FOUND_ARCHIVE, /* unpacked from a file in a directory */
 };
 

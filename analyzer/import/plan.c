@@ -100,7 +100,8 @@ static void consider(struct plan *plan, struct map *sources_by_identity,
         /* One in a directory was most likely imported from the traces beside it. */
         if (file->named)
             plan->database = file;
-        else if (file->origin == ORIGIN_NAMED_ARCHIVE && plan->packed_databases++ == 0)
+        else if ((file->origin == ORIGIN_NAMED_ARCHIVE || file->origin == ORIGIN_INNER_ARCHIVE) &&
+                 plan->packed_databases++ == 0)
             plan->first_packed_database = file;
         return;
     }

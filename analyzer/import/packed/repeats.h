@@ -4,8 +4,8 @@
 
 #include "analyzer/import/plan.h"
 
-/* Drops each profile that came from an archive in a directory, if another source has the same
- * bytes. Recordings are told by their identity instead. */
+/* Drops each profile that came from an archive that was not named, if another source has the same
+ * bytes; and a compressed copy beside its original. Recordings are told by their identity. */
 void leave_out_packed_repeats(struct plan *plan, const struct load_options *options);
 
 #endif

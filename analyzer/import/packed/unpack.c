@@ -153,6 +153,7 @@ static bool unpack(const struct input_file *file, struct budget *budget, struct 
     for (size_t index = 0; is_sound && index < inside.count; index++) {
         struct input_file *member = &inside.items[index];
         if (!input_file_is_packed(member)) {
+            member->origin = file->named ? ORIGIN_NAMED_ARCHIVE : ORIGIN_INNER_ARCHIVE;
             ARRAY_PUSH(&contents->files, *member);
             *member = (struct input_file){.spool = -1};
         } else if (!unpack(member, budget, contents, error)) {
@@ -215,7 +216,7 @@ static bool add_contents(const struct input_file *file, const struct load_option
         struct input_file member = contents->files.items[index];
         member.path = memory_format("%s", member.path);
         member.name = memory_format("%s", member.name);
-        member.origin = file->named ? ORIGIN_NAMED_ARCHIVE : ORIGIN_FOUND_ARCHIVE;
+        member.origin = file->named ? member.origin : ORIGIN_FOUND_ARCHIVE;
         ARRAY_PUSH(files, member);
     }
     return true;

@@ -57,11 +57,23 @@ static struct extent extent_of(const struct feeder *feeder, const struct event *
                            event->offset, pair_of(event).end_offset};
 }
 
+/* Totals go by name, so a copy that kept its original's would double them. */
+static uint32_t span_name_of(struct feeder *feeder, const struct event *event)
+{
+    const struct slice name = event_text(event, TEXT_NAME);
+    if (!is_gpu_annotation(event))
+        return name_of(feeder, name);
+    char *own = memory_format("%.*s (GPU)", (int)name.size, name.bytes);
+    const uint32_t id = name_of(feeder, (struct slice){own, strlen(own)});
+    free(own);
+    return id;
+}
+
 static struct sink_span span_of(struct feeder *feeder, const struct event *event, int64_t ts)
 {
     const struct slice category = event_text(event, TEXT_CATEGORY);
     return (struct sink_span){.ts = ts,
-                              .name = name_of(feeder, event_text(event, TEXT_NAME)),
+                              .name = span_name_of(feeder, event),
                               .category = category.size > 0 ? name_of(feeder, category) : 0};
 }
 

@@ -100,7 +100,8 @@ struct thread *threads_thread(struct threads *threads, const struct event *event
     const struct sink_thread row = {threads_process(threads, event)->upid, number,
                                     aligned_time(threads, event->ts), thread->name,
                                     slice_equals(tid, event_text(event, TEXT_PID))};
-    thread->is_summary = is_summary_thread(thread->name);
+    thread->is_summary =
+        is_summary_thread(thread->name, threads->processes.items[thread->process].name);
     lanes_add(&thread->lanes, sink_thread_begin(threads->sink, &row));
     return thread;
 }

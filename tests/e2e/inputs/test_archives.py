@@ -133,6 +133,27 @@ class Reading(ArchiveCase):
         self.assertIn("d/a.zip/a.json: the same profile as d/a.json", said)
         self.assertIn("d/bad.zip: refused", said)
 
+    def test_a_copy_counts_once_inside_an_archive_too(self):
+        self.write("a.zip", zip_of(("a.json", PROFILE), ("all.tar", tar_of(("a.json", PROFILE)))))
+        self.assertEqual(self.rows("a.zip", "SELECT dur FROM span"), [(7000,)])
+
+    def test_a_compressed_copy_counts_once_unless_it_differs(self):
+        for name, data in (("a.json", PROFILE), ("a.json.gz", gzip.compress(PROFILE)),
+                           ("a.json.zst", raw_frame(PROFILE)),
+                           ("b.json", PROFILE.replace(b"7", b"8")),
+                           ("b.json.gz", gzip.compress(PROFILE.replace(b"7", b"9")))):
+            self.write(f"d/{name}", data)
+        self.assertEqual(self.rows("d", "SELECT dur FROM span ORDER BY 1"),
+                         [(7000,), (8000,), (9000,)])
+        self.assertIn("d/a.json.gz: the same profile as d/a.json",
+                      self.passtrace("top", "d").stderr)
+
+    def test_a_database_is_found_in_an_inner_archive(self):
+        database = STORED / "stopped.db"
+        self.write("a.zip", zip_of(("README", b"hello"),
+                                   ("t.db.gz", gzip.compress(database.read_bytes(), 1))))
+        self.assertEqual(self.rows("a.zip", ANSWER), self.rows(database, ANSWER))
+
     def test_a_kill_leaves_no_scratch_space(self):
         self.write("a.zip", zip_of(("a.json", PROFILE)))
         waiting = self.start(harness.PASSTRACE, "diff", "a.zip", "-", stdin=subprocess.PIPE,

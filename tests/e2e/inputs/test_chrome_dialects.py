@@ -68,6 +68,10 @@ class Loose(Case):
         self.check([(shape.replace(b"@", value), "ab", {"repaired_json": 1})
                     for value in values for shape in shapes])
 
+    def test_lines_whose_first_is_cut(self):
+        self.check([(b"%s\n%s\n%s\n" % (first, A, B), "ab", {"trailing_text": 1})
+                    for first in (A[1:], A[9:], b"}", b'ts":{"x":1}}', b"tracing started")])
+
     def test_no_time_or_counter_is_made_of_nan(self):
         self.check([(b'[%s,{"ph":"X","ts":1,"dur":inf},{"ph":"C","ts":1,"args":{"x":NaN}}]' % A,
                      "a",
@@ -199,6 +203,23 @@ class Meaning(Case):
                     (text(start + [event("s", 3, id=1), span("b", 4, 2),
                                    event("f", 5, id=1, bp="e")]),
                      "ab", {"unbound_flow": 2})])
+
+    def test_steps_are_a_summary_only_on_a_device(self):
+        def process(pid, name):
+            return [event("M", 0, "process_name", pid=pid, args={"name": name})] + [
+                made for tid, line in enumerate(["XLA Ops", "Steps", "Source code"])
+                for made in (span(line, 0, pid, tid, pid=pid),
+                             event("M", 0, "thread_name", tid, pid=pid, args={"name": line}))]
+        (self.tmp / "t.json").write_bytes(text(process(1, "/device:TPU:0") + process(10, "ci")))
+        self.assertEqual(self.rows("t.json", """SELECT sum(total_dur) FROM call_tree
+            WHERE parent_id IS NULL AND NOT overlaps"""), [(31000,)])
+
+    def test_an_annotation_is_not_added_to_its_copy_on_the_gpu(self):
+        (self.tmp / "t.json").write_bytes(text([
+            span("step", 0, 4, cat="user_annotation"),
+            span("step", 1, 3, 7, cat="gpu_user_annotation")]))
+        self.assertEqual(self.rows("t.json", "SELECT name, total_dur FROM summary ORDER BY 1"),
+                         [("step", 4000), ("step (GPU)", 3000)])
 
     def test_summaries_count_in_no_total(self):
         (self.tmp / "t.json").write_bytes(text([

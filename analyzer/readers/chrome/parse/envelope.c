@@ -361,6 +361,18 @@ static bool finds_events(const char *path, uint64_t start)
            (envelope.status == ENVELOPE_AT_EVENTS && envelope.is_object);
 }
 
+/* `tail -c`, or a log's rotation, cuts into the first of the events that are one to a line. */
+static bool has_event_on_second_line(struct slice text)
+{
+    const char *end = memchr(text.bytes, '\n', text.size);
+    if (end == NULL)
+        return false;
+    const struct slice rest = slice_from(text, json_skip_space(text, (size_t)(end - text.bytes)));
+    bool is_event = false;
+    return slice_starts_with(rest, SLICE("{")) && peek_object(rest, true, &is_event) && is_event &&
+           slice_contains(rest, SLICE("\"ts\""));
+}
+
 /* Other arrays of objects, such as compile_commands.json, have no phases. */
 bool envelope_recognizes(const char *path, struct slice head)
 {
@@ -373,7 +385,7 @@ bool envelope_recognizes(const char *path, struct slice head)
                (slice_contains(text, SLICE("\"ph\"")) ||
                 (slice_contains(text, SLICE("\"ts\"")) && slice_contains(text, SLICE("\"pid\""))));
     if (!slice_starts_with(text, SLICE("{")))
-        return false;
+        return has_event_on_second_line(text);
     struct envelope envelope = {0};
     envelope_feed(&envelope, head, true);
     envelope_free(&envelope);
