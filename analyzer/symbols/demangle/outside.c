@@ -18,13 +18,15 @@
 #include <unistd.h>
 
 #define PROGRAM "../lib/passtrace/demangler"
+#define NO_ANSWER "it does not answer"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     pid_t pid;    /* 0 if it does not run */
     pid_t parent; /* a fork of ours starts its own */
     int socket;
-    bool cannot_start;
+    char *path;
+    bool is_given_up;
 } demangler;
 
 /* In a group of its own, which the terminal's signals miss. It ends when its socket does. */
@@ -50,33 +52,33 @@ static int spawn(char *path, int socket)
     return failure;
 }
 
-static bool start(void)
+/* 0, or an errno. */
+static int connect_to_new(char *path)
 {
-    struct error error;
-    char *path = path_beside_executable(PROGRAM, &error);
+    /* It bounds its own CPU time, so this is for one that is stopped or stuck. */
+    static const struct timeval patience = {.tv_sec = 5};
     int ends[2];
-    if (path != NULL && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-        const int failure = spawn(path, ends[1]);
-        close(ends[1]);
-        demangler.parent = getpid();
-        demangler.socket = ends[0];
-        if (failure != 0) {
-            demangler.pid = 0;
-            close(ends[0]);
-        }
-        errno = failure;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return errno;
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    const int failure = spawn(path, ends[1]);
+    close(ends[1]);
+    demangler.parent = getpid();
+    demangler.socket = ends[0];
+    if (failure != 0) {
+        demangler.pid = 0;
+        close(ends[0]);
     }
-    if (demangler.pid == 0)
-        fprintf(stderr, "passtrace: cannot start %s: %s; some C++ symbols stay mangled\n",
-                path != NULL ? path : PROGRAM, strerror(errno));
-    free(path);
-    return demangler.pid != 0;
+    return failure;
 }
 
 static void stop(void)
 {
-    if (demangler.pid != 0 && demangler.parent == getpid()) {
-        shutdown(demangler.socket, SHUT_RDWR);
+    /* Once it is reaped, its pid may be another's. */
+    if (demangler.pid != 0 && demangler.parent == getpid() &&
+        waitpid(demangler.pid, NULL, WNOHANG) == 0) {
+        kill(demangler.pid, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(demangler.pid, NULL, 0));
     }
     if (demangler.pid != 0)
@@ -105,7 +107,7 @@ static bool ask(const char *question)
     return true;
 }
 
-/* NULL if it died. */
+/* NULL if it died or, with EAGAIN in errno, is late. */
 static char *await_answer(void)
 {
     enum {
@@ -118,8 +120,49 @@ static char *await_answer(void)
         size = TEMP_FAILURE_RETRY(recv(demangler.socket, answer.items + answer.count, STEP, 0));
         answer.count += size > 0 ? (size_t)size : 0;
     } while (size > 0 && *ARRAY_LAST(&answer) != '\0');
+    const int failure = size < 0 ? errno : 0;
     char *name = size > 0 ? memory_copy_text(answer.items, answer.count - 1) : NULL;
     ARRAY_FREE(&answer);
+    errno = failure;
+    return name;
+}
+
+static void give_up(const char *cause)
+{
+    stop();
+    demangler.is_given_up = true;
+    fprintf(stderr, "passtrace: cannot use %s: %s; some C++ symbols stay mangled\n",
+            demangler.path != NULL ? demangler.path : PROGRAM, cause);
+}
+
+/* An empty question shows that it runs: a library that it lacks is missed only after the spawn. */
+static bool start(void)
+{
+    struct error error;
+    if (demangler.path == NULL)
+        demangler.path = path_beside_executable(PROGRAM, &error);
+    const int failure = demangler.path != NULL ? connect_to_new(demangler.path) : errno;
+    char *answer = failure == 0 && ask((char[]){ASK_FULL, '\0'}) ? await_answer() : NULL;
+    const bool runs = answer != NULL;
+    free(answer);
+    if (!runs)
+        give_up(failure != 0 ? strerror(failure) : NO_ANSWER);
+    return runs;
+}
+
+static char *exchange(const char *question)
+{
+    /* One that was killed while idle is no fault of this symbol. */
+    if (demangler.pid == 0 || !ask(question)) {
+        stop();
+        if (demangler.is_given_up || !start() || !ask(question))
+            return NULL;
+    }
+    char *name = await_answer();
+    if (name == NULL && errno == EAGAIN)
+        give_up(NO_ANSWER);
+    else if (name == NULL)
+        stop();
     return name;
 }
 
@@ -129,11 +172,7 @@ char *outside_demangle(const char *symbol, enum name_detail detail)
     pthread_mutex_lock(&lock);
     if (demangler.parent != getpid())
         stop();
-    if (demangler.pid == 0 && !demangler.cannot_start)
-        demangler.cannot_start = !start();
-    char *name = demangler.pid != 0 && ask(question) ? await_answer() : NULL;
-    if (name == NULL)
-        stop();
+    char *name = exchange(question);
     pthread_mutex_unlock(&lock);
     free(question);
     if (name != NULL && *name != '\0')

@@ -74,6 +74,25 @@ class Symbols(harness.TestCase):
         self.assertEqual(result.stdout.split(), ["?f@@YAXXZ", "?g@@YAXXZ", "f()"])
         self.assertEqual(result.stderr.count("stay mangled"), 1)
 
+    def demangle_with_stand_in(self, script):
+        (self.tmp / "bin").mkdir()
+        stand_in = self.tmp / "lib/passtrace/demangler"
+        stand_in.parent.mkdir(parents=True)
+        stand_in.write_text("#!/bin/bash\n" + script)
+        stand_in.chmod(0o755)
+        return self.run_command(shutil.copy(harness.PASSTRACE, self.tmp / "bin"), "demangle",
+                                "?f@@YAXXZ", "?g@@YAXXZ", "_Z1fv")
+
+    def test_a_demangler_that_cannot_load_is_reported_once(self):
+        result = self.demangle_with_stand_in("exit 127")
+        self.assertEqual(result.stdout.split(), ["?f@@YAXXZ", "?g@@YAXXZ", "f()"])
+        self.assertEqual(result.stderr.count("stay mangled"), 1)
+
+    def test_a_demangler_that_is_stuck_is_given_up(self):
+        result = self.demangle_with_stand_in(r"read -d ''; printf '\0'; exec /bin/sleep 600")
+        self.assertEqual(result.stdout.split(), ["?f@@YAXXZ", "?g@@YAXXZ", "f()"])
+        self.assertEqual(result.stderr.count("does not answer"), 1)
+
     def test_oxcaml(self):
         """The symbols follow OxCaml's structured_mangling.ml and Flambda 2's Code_id.create."""
         self.check({
