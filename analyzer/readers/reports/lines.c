@@ -77,7 +77,8 @@ void lines_follow_format(struct lines *lines, const struct input_format *format)
 static struct prefix_shape shape_before_name(const char *line)
 {
     const char *own = prefix_guess(line, strchr(line, '\0'));
-    const bool is_name = own - line < 2 || (own[-1] == ':' && own[-2] != ']') ||
+    const bool is_number = line + strspn(line, " 0123456789") + 1 == own;
+    const bool is_name = own - line < 2 || (own[-1] == ':' && own[-2] != ']' && !is_number) ||
                          own[strspn(own, " \t0123456789.")] == '\0';
     return prefix_shape_of(line, is_name ? line : own);
 }
@@ -104,6 +105,25 @@ static struct prefix_shape shape_of_first_lines(const char *block)
     return shape;
 }
 
+/* For the steps before that report, whose prefix may be one that cannot be guessed. */
+static struct prefix_shape shape_of_first_report(const struct input_format *format,
+                                                 const char *block)
+{
+    struct prefix_shape shape = {0};
+    for (bool is_found = false; !is_found && *block != '\0'; block += strspn(block, "\r\n")) {
+        const size_t size = strcspn(block, "\r\n");
+        char *copy = memory_copy_text(block, size);
+        const char *line = without_decoration(copy, &(struct job_label){0});
+        const char *own = prefix_end(format, line);
+        is_found = own != NULL;
+        if (is_found)
+            shape = prefix_shape_of(line, own);
+        free(copy);
+        block += size;
+    }
+    return shape;
+}
+
 static bool refill(struct lines *lines)
 {
     if (lines->progress != NULL &&
@@ -114,6 +134,8 @@ static bool refill(struct lines *lines)
     lines->next = 0;
     if (lines->is_shape_sought)
         lines->shape = shape_of_first_lines(lines->text);
+    else if (lines->gathered == 0 && lines->follows_steps && lines->format != NULL)
+        lines->shape = shape_of_first_report(lines->format, lines->text);
     lines->is_shape_sought = false;
     return lines->size > 0;
 }

@@ -36,14 +36,16 @@ static const char *word_end(const char *at)
     return at;
 }
 
-/* Digits and what dates and times have between them. A whole number in brackets is a job's. */
+/* Digits and what dates and times have between them. A whole number in brackets is a job's, and
+ * so is one before a colon, as ctest and srun print it. */
 static bool is_clock(const char *word, const char *end)
 {
     const bool has_brackets = *word == '[' || *word == '(';
     const char *first = word + strspn(word, "[(+ ");
     if (!is_digit(*first))
         return false;
-    if (has_brackets && first[strspn(first, "0123456789")] == ']')
+    const char *after = first + strspn(first, "0123456789");
+    if (has_brackets ? *after == ']' : *after == ':' && after + 1 == end)
         return false;
     return first + strspn(first, "0123456789.,:/+-TZhmsu%]) ") >= end;
 }
@@ -105,18 +107,29 @@ struct prefix_shape prefix_shape_of(const char *line, const char *end)
         const char *next = word_end(word);
         shape.is_glued = next > end;
         next = next < end ? next : end;
-        shape.ends[shape.count++] = kind_of(word, next);
+        const char kind = kind_of(word, next);
+        shape.ends[shape.count++] = kind;
+        shape.inner_marks = 0;
+        for (const char *at = word; at + 1 < next; at++)
+            shape.inner_marks += *at == kind;
         word = after_blanks(next);
     }
     return shape;
 }
 
 /* The tool's own text may follow the last mark with no blank between. */
-static const char *last_word_end(const char *word, const char *end, char kind, bool is_glued)
+static const char *last_word_end(const char *word, const char *end,
+                                 const struct prefix_shape *shape)
 {
-    const char *mark = kind != 'a' && kind != '0' ? memchr(word, kind, (size_t)(end - word)) : NULL;
-    const bool may_recur = !is_glued && (kind == ':' || kind == ']');
-    return mark == NULL || (may_recur && end[-1] == kind) ? end : mark + 1;
+    const char kind = shape->ends[shape->count - 1];
+    const bool may_recur = !shape->is_glued && (kind == ':' || kind == ']');
+    if (kind == 'a' || kind == '0' || word == end || (may_recur && end[-1] == kind))
+        return end;
+    size_t marks = 0;
+    for (const char *at = word; at < end; at++)
+        if (*at == kind && marks++ == shape->inner_marks)
+            return at + 1;
+    return end;
 }
 
 const char *prefix_skip(const struct prefix_shape *shape, const char *line, struct job_label *label)
@@ -127,7 +140,7 @@ const char *prefix_skip(const struct prefix_shape *shape, const char *line, stru
         const char *word = after_blanks(end);
         end = word_end(word);
         if (index + 1 == shape->count)
-            end = last_word_end(word, end, shape->ends[index], shape->is_glued);
+            end = last_word_end(word, end, shape);
         if (end == word || kind_of(word, end) != shape->ends[index]) {
             if (label != NULL)
                 label->size = label_size;

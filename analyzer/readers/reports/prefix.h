@@ -15,7 +15,8 @@ enum {
 struct prefix_shape {
     size_t count;
     char ends[MAX_PREFIX_WORDS];
-    bool is_glued; /* no blank follows the last */
+    bool is_glued;      /* no blank follows the last */
+    size_t inner_marks; /* how often the last has its mark before its end, as in "a.log:12:" */
 };
 
 /* The words of a prefix that are no clock or line number, and so may tell one job from another. */

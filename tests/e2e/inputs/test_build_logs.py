@@ -23,6 +23,7 @@ JOB_PREFIXES = {
     "nix": "ring{job}> ",
     "journald": "May 06 07:08:09 host make[81{job}]: ",
     "turbo": "ring{job}:build: ",
+    "ctest": "{job}: ",
     "nested": "[{line:5}s] [job {job}] [INFO] ",
 }
 PREFIXES = {**JOB_PREFIXES, "replay": "{line}.452 ", "maven": "[INFO] ", "numbered": "{line:6}  ",
@@ -74,7 +75,8 @@ class BuildLogs(harness.TestCase):
 
     def test_a_prefix_of_plain_words_is_learned_from_the_report(self):
         names = [f"{tool}.txt" for tool in "gcc clang rustc ocaml ghc ghc-v scalac-console".split()]
-        ways = {"": "", "+glog": "I0506 {line} worker out ", "+grep": "build.log:"}
+        ways = {"": "", "+glog": "I0506 {line} worker out ", "+grep": "build.log:",
+                "+grep-n": "build.log:{line}:", "+mpirun": "[1,0]<stderr>:"}
         logs = {name + way: "".join(prefixed((FIXTURES / name).read_text(), prefix))
                 for name in names for way, prefix in ways.items()}
         spans, warned = self.read(logs)
@@ -82,11 +84,18 @@ class BuildLogs(harness.TestCase):
         for name in logs:
             self.assertEqual(spans[name], spans[name.split("+")[0]], name)
 
+    def test_the_first_step_loses_a_prefix_of_plain_words_too(self):
+        report = (FIXTURES / "gcc.txt").read_text()
+        jobs = [prefixed(f"gcc -c {job}.c\n{report}", "pod-{job} builder ", job) for job in "ab"]
+        (self.tmp / "log").write_text("".join(map("".join, zip(*jobs))))
+        self.assertEqual(self.rows("log", "SELECT target FROM process WHERE target != ''"),
+                         [("a.c",), ("b.c",)])
+
     def test_sampled_stacks_after_a_prefix(self):
         for fixture in SAMPLED / "perf.txt", SAMPLED / "stacks.txt":
             clean = self.passtrace("export", fixture, "--to", "folded", "-o", "-").stdout
             self.assertIn(";", clean)
-            for way in "compose", "journald", "maven":
+            for way in "compose", "ctest", "journald", "maven":
                 (self.tmp / "log").write_text("".join(prefixed(fixture.read_text(), PREFIXES[way])))
                 self.assertEqual(
                     self.passtrace("export", "log", "--to", "folded", "-o", "-").stdout, clean, way)
