@@ -20,13 +20,6 @@ struct gatherer {
     const struct trace_window *tuned_in; /* where the last tuning was met */
 };
 
-/* Any time that is believed can be subtracted from any other. */
-static int64_t time_value(const struct record *record, unsigned index)
-{
-    const int64_t time = record_value(record, index, -1);
-    return time >= 0 && time < (int64_t)(MAX_TICKS * TICK_NS) ? time : -1;
-}
-
 static const char *keep_text(struct gatherer *gatherer, const char *text, size_t size)
 {
     return texts_get(gatherer->texts, texts_number(gatherer->texts, text, size));
@@ -323,82 +316,6 @@ static bool read_chunk(struct gatherer *gatherer, struct catalog *catalog,
     return result != CHUNK_FAILED;
 }
 
-static int by_serial(const void *left, const void *right)
-{
-    const uint32_t a = ((const struct thread_facts *)left)->serial;
-    const uint32_t b = ((const struct thread_facts *)right)->serial;
-    return (a > b) - (a < b);
-}
-
-static int by_serial_then_order(const void *left, const void *right)
-{
-    const uint64_t a = ((const struct thread_facts *)left)->order;
-    const uint64_t b = ((const struct thread_facts *)right)->order;
-    const int order = by_serial(left, right);
-    return order != 0 ? order : (a > b) - (a < b);
-}
-
-void core_times_raise(int64_t times[CORE_SERIAL], const struct record *record)
-{
-    for (unsigned i = 0; i < CORE_SERIAL; i++) {
-        if (time_value(record, i) > times[i])
-            times[i] = time_value(record, i);
-    }
-}
-
-static bool is_older(const struct thread_facts *thread, const struct trace_window *window)
-{
-    return window->follows_loss && thread->start_time < window->start;
-}
-
-void core_times_confine(int64_t times[CORE_SERIAL], const struct thread_facts *thread,
-                        const struct trace_process *process)
-{
-    const bool is_unknown = thread->window < 0 && is_older(thread, &process->windows[0]);
-    for (unsigned i = 0; i < CORE_SERIAL; i++)
-        times[i] = is_unknown || times[i] < 0 ? -1 : times[i] - thread->unseen[i];
-}
-
-/* What a thread's times gained up to their first reading in a window was gained before it. */
-static void take_reading(struct thread_facts *thread, const struct thread_facts *reading,
-                         const struct trace_window *windows)
-{
-    const bool is_first =
-        reading->window > thread->window && is_older(thread, &windows[reading->window]);
-    for (unsigned i = 0; i < CORE_SERIAL; i++) {
-        if (reading->times[i] <= thread->times[i])
-            continue;
-        if (is_first)
-            thread->unseen[i] += reading->times[i] - (thread->times[i] > 0 ? thread->times[i] : 0);
-        thread->times[i] = reading->times[i];
-    }
-    if (reading->window > thread->window)
-        thread->window = reading->window;
-}
-
-static void merge_threads(struct process_facts *facts)
-{
-    if (facts->threads.count == 0)
-        return;
-    struct thread_facts *threads = facts->threads.items;
-    qsort(threads, facts->threads.count, sizeof threads[0], by_serial_then_order);
-    struct thread_facts *last = threads;
-    for (size_t i = 1; i < facts->threads.count; i++) {
-        if (threads[i].serial != last->serial)
-            *++last = threads[i];
-        else if (threads[i].name != 0)
-            last->name = threads[i].name;
-        if (last->is_estimated && threads[i].start_time != 0) {
-            last->start_time = threads[i].start_time;
-            last->is_estimated = threads[i].is_estimated;
-        }
-        take_reading(last, &threads[i], facts->windows.items);
-    }
-    facts->threads.count = (size_t)(last - threads) + 1;
-    for (size_t i = 0; i < facts->threads.count; i++)
-        threads[i].order = 0; /* before any that are read later */
-}
-
 static void note_unknown_chunks(struct catalog *catalog)
 {
     for (size_t i = 0; i < catalog->chunks.count; i++) {
@@ -480,7 +397,7 @@ bool process_facts_add(struct process_facts *facts, struct catalog *catalog, siz
     windows_settle(&facts->windows, process);
     process->windows = facts->windows.items;
     process->window_count = facts->windows.count;
-    merge_threads(facts);
+    thread_facts_merge(&facts->threads, facts->windows.items);
     merge_notices(facts);
     process->unpaired = facts->unpaired.items;
     process->notices = facts->notices.items;
@@ -571,12 +488,4 @@ bool process_facts_pauses(const struct process_facts *facts, int64_t from, int64
         is_found = true;
     }
     return is_found;
-}
-
-const struct thread_facts *process_facts_thread(const struct process_facts *facts, uint32_t serial)
-{
-    const struct thread_facts wanted = {.serial = serial};
-    return facts->threads.count == 0 ? NULL
-                                     : bsearch(&wanted, facts->threads.items, facts->threads.count,
-                                               sizeof wanted, by_serial);
 }

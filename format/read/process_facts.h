@@ -5,19 +5,8 @@
 #include "format/read/catalog.h"
 #include "format/read/facts/code.h"
 #include "format/read/facts/snapshots.h"
+#include "format/read/facts/threads.h"
 #include "format/read/windows.h"
-
-struct thread_facts {
-    uint32_t serial;
-    uint32_t name; /* the last that it had */
-    int64_t tid;
-    int64_t start_time; /* 0: unknown */
-    bool is_estimated;  /* from the ring file, by a clock that the drain may yet correct */
-    uint64_t order;
-    int64_t times[CORE_SERIAL];  /* by enum core_value */
-    int64_t unseen[CORE_SERIAL]; /* the part of them that is outside the windows */
-    int32_t window;              /* in which they were last read; -1 before that */
-};
 
 struct process_facts {
     struct trace_process process;
@@ -33,7 +22,7 @@ struct process_facts {
     struct code_facts code;
     struct snapshot_facts snapshots;
     window_list windows;
-    LIST(struct thread_facts) threads; /* by serial */
+    thread_facts_list threads; /* by serial */
 };
 
 /* On zeroed facts. Also notes what is missing from the catalog. */
@@ -47,19 +36,9 @@ bool process_facts_add(struct process_facts *facts, struct catalog *catalog, siz
 void process_facts_note_problems(const struct process_facts *facts, struct catalog *catalog);
 void process_facts_release(struct process_facts *facts);
 
-/* NULL if no chunk lists it. */
-const struct thread_facts *process_facts_thread(const struct process_facts *facts, uint32_t serial);
-
 /* From the start of the first pause that ends after `from` to the end of the last that starts by
  * `to`, or that first one. False if there is none. */
 bool process_facts_pauses(const struct process_facts *facts, int64_t from, int64_t to,
                           int64_t *start, int64_t *end);
-
-/* Keeps the higher of each: both the thread and the drain tell them, at different moments. */
-void core_times_raise(int64_t times[CORE_SERIAL], const struct record *record);
-
-/* Takes off what lies outside the windows; they become -1 if that is not known. */
-void core_times_confine(int64_t times[CORE_SERIAL], const struct thread_facts *thread,
-                        const struct trace_process *process);
 
 #endif

@@ -55,7 +55,7 @@ static uint32_t root_name(struct lane_context *context, const struct thread_fact
 
 static struct thread_facts thread_of(const struct lane_context *context, uint32_t serial)
 {
-    const struct thread_facts *thread = process_facts_thread(&context->facts, serial);
+    const struct thread_facts *thread = thread_facts_find(&context->facts.threads, serial);
     return thread != NULL ? *thread
                           : (struct thread_facts){.tid = -1, .times = {-1, -1}, .window = -1};
 }
