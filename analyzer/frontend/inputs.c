@@ -74,6 +74,7 @@ struct load_options inputs_load_options(enum inputs_need need,
                                         bool (*progress)(void *, uint64_t, uint64_t), void *context)
 {
     return (struct load_options){.spans = need >= NEED_SPANS,
+                                 .only_paths = need == NEED_PATHS,
                                  .stacks = need >= NEED_STACKS,
                                  .allocations = need >= NEED_ALLOCATIONS,
                                  .symbols = inputs_symbol_options,
@@ -112,7 +113,7 @@ enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_
 {
     const enum inputs_need need = selection_splits_processes(selection) ? NEED_ALLOCATIONS
                                   : selection_is_set(selection)         ? NEED_SPANS
-                                                                        : NEED_ROLL_UPS;
+                                                                        : NEED_PATHS;
     return need > at_least ? need : at_least;
 }
 

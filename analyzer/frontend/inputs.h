@@ -12,6 +12,7 @@
     "or - for standard input."
 
 enum inputs_need {
+    NEED_PATHS, /* the roll-ups, less what sink_keep_only_paths() leaves out */
     NEED_ROLL_UPS,
     NEED_STACKS,
     NEED_SPANS,       /* and stacks */

@@ -252,6 +252,8 @@ static void read_sources(struct build *build, const struct input_run *run)
 struct sink *assemble_begin_run(struct store *store, const struct load_options *options)
 {
     struct sink *sink = sink_create(store, options->spans);
+    if (options->only_paths)
+        sink_keep_only_paths(sink);
     if (options->stacks)
         sink_keep_stacks(sink);
     if (options->allocations)

@@ -19,6 +19,7 @@ struct load_options {
     bool spans;       /* fill `span` and `mark` too; else only the roll-ups, which is faster */
     bool stacks;      /* fill `stack` and `stack_alloc` too */
     bool allocations; /* and `allocation` */
+    bool only_paths;  /* without `spans`: see sink_keep_only_paths() */
     bool in_place;    /* for load_list_traces(): they will be changed, so none is unpacked */
     struct resolver_options symbols;
     const char *format; /* the only one to read, by name; NULL tells each file's by content */

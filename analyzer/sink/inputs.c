@@ -28,6 +28,12 @@ void sink_keep_stacks(struct sink *sink)
     sink->code.keeps_stacks = true;
 }
 
+void sink_keep_only_paths(struct sink *sink)
+{
+    sink->keeps_only_paths = true;
+    rollup_keep_slowest_details(sink->rollup);
+}
+
 void sink_keep_allocations(struct sink *sink)
 {
     sink->keeps_allocations = true;

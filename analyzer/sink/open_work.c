@@ -9,13 +9,15 @@ static void begin(struct sink_track *track, struct sink_span span, struct work w
     sink_begin(track, &span);
     struct open_span *open = ARRAY_LAST(&track->stack);
     span_keep(track, open);
-    work.outer_pass_id = open->pass_id;
+    work.id = open->id;
+    work.path = open->place.path;
+    work.outer_pass = work.is_task ? NULL : open->pass;
     work.peak_before = heaps_usage(&track->sink->input.heaps, track->thread.upid).peak_bytes;
     work.cost = profile_cost_unknown();
-    open->work = memory_zeroed(1, sizeof work);
+    open->work = memory_checked(malloc(sizeof work));
     *open->work = work;
     if (!work.is_task)
-        open->pass_id = open->id;
+        open->pass = open->work;
 }
 
 void sink_pass_begin(struct sink_track *track, struct sink_span span, struct sink_pass pass)

@@ -17,7 +17,7 @@ void sink_begin(struct sink_track *track, const struct sink_span *span)
                  &open->place);
     open->id = 0;
     open->child_alloc_count = 0;
-    open->pass_id = parent != NULL ? parent->pass_id : 0;
+    open->pass = parent != NULL ? parent->pass : NULL;
     open->work = NULL;
     open->args_start = track->args.count;
     open->child_gives_dur = false;

@@ -77,6 +77,9 @@ void span_write(struct sink_track *track, struct open_span *open)
     }
     if (track->args.count > open->args_start)
         row->arg_set = args_store(&sink->arg_sets, sink->store, &track->args, open->args_start);
+    if (sink->keeps_only_paths && open->work != NULL && !is_unfinished &&
+        work_join_sum(track, open))
+        return;
     row->detail = rollup_keep_detail(sink->rollup, &open->place);
     if (sink->spans != NULL)
         span_table_end(sink->spans, open->id, row);

@@ -8,6 +8,7 @@
 #include "analyzer/sink/lineage.h"
 #include "analyzer/sink/memory/heaps.h"
 #include "analyzer/sink/pauses.h"
+#include "analyzer/sink/rollup/passes.h"
 #include "analyzer/sink/rollup/rollup.h"
 #include "analyzer/sink/time/core_times.h"
 #include "analyzer/sink/time/samples.h"
@@ -33,6 +34,7 @@ struct sink {
     struct store *store;
     struct span_table *spans; /* NULL if they are not kept */
     bool keeps_every_span;
+    bool keeps_only_paths;
     struct sink_filter filter;
     struct sink_period recorded; /* of all native inputs */
     struct rollup *rollup;
@@ -69,6 +71,7 @@ struct sink {
         stretch_set unknown;
         struct heaps heaps;
         struct pauses pauses;
+        struct pass_sums pass_sums;
         struct samples samples;
         ARRAY(struct core_times) process_times; /* by upid, from `first_upid` */
         struct map level_tracks;                /* by upid and name */
@@ -83,7 +86,10 @@ struct work {
     int64_t serial;
     int64_t pass_serial; /* a task's */
     uint32_t pass_name;  /* a task's */
-    int64_t outer_pass_id;
+    int64_t id;
+    uint32_t path;
+    struct work *outer_pass; /* or NULL */
+    bool is_referred_to;     /* by the row of a pass inside it */
     int64_t peak_before;
     struct profile_cost cost;
 };
@@ -91,7 +97,7 @@ struct work {
 struct open_span {
     int64_t id; /* 0 until span_keep(), as are the links and ids in `row` */
     int64_t child_alloc_count;
-    int64_t pass_id;   /* of this span or the nearest around it that is a pass; else 0 */
+    struct work *pass; /* of this span or the nearest around it that is a pass; else NULL */
     struct work *work; /* NULL unless it is a pass or a task */
     size_t args_start; /* in its track's `args` */
     bool child_gives_dur;
@@ -190,6 +196,10 @@ bool filter_admits_point(struct sink *sink, int64_t ts);
 
 /* span_write(), if it may have rows, and its roll-ups. */
 void span_retire(struct sink_track *track, struct open_span *open, const struct span_cost *cost);
+
+/* Adds a pass that has just left the stack to a sum, and frees `open->work`. False, with nothing
+ * done, if it needs a row of its own. */
+bool work_join_sum(struct sink_track *track, const struct open_span *open);
 
 /* Writes the row of a pass or a task that has just left the stack, and frees `open->work`. */
 void work_end(struct sink_track *track, const struct open_span *open);

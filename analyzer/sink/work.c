@@ -27,22 +27,76 @@ static int64_t recursion_of(const struct rollup_place *place)
     return place->detail_row != 0 && !place->outermost_in_detail ? 2 : 1;
 }
 
-void work_end(struct sink_track *track, const struct open_span *open)
+static struct work_row row_of(struct sink_track *track, const struct open_span *open)
 {
     const struct work *work = open->work;
     const struct span_row *row = &open->row;
-    const bool is_timed = row->ts != SINK_UNKNOWN;
     const struct heap_usage usage = heaps_usage(&track->sink->input.heaps, track->thread.upid);
-    STORE_INSERT(track->sink->store, "_work", cell_id(open->id), cell_integer(work->is_task),
-                 cell_id(track->thread.upid), cell_id(track->utid), cell_id(track->id),
-                 cell_id(row->path), cell_id(row->name), cell_id(row->detail), cell_signed(row->ts),
-                 cell_signed(row->dur), cell_integer(row->shape), cell_id(work->serial),
-                 cell_integer(work->accumulates), cell_integer(recursion_of(&open->place)),
-                 cell_id(work->is_task ? 0 : work->outer_pass_id), cell_id(work->pass_serial),
-                 cell_id(work->pass_name), cell_signed(row->alloc_bytes),
-                 cell_if(is_timed, usage.peak_bytes - work->peak_before),
-                 cell_if(is_timed, usage.peak_bytes), cell_if(is_timed, usage.live_bytes),
-                 COST_CELLS(&work->cost));
+    return (struct work_row){
+        .id = open->id,
+        .upid = track->thread.upid,
+        .utid = track->utid,
+        .track = track->id,
+        .path = open->place.path,
+        .name = open->place.name,
+        .outer_path = work->outer_pass != NULL ? work->outer_pass->path : 0,
+        .outer_id = work->outer_pass != NULL ? work->outer_pass->id : 0,
+        .detail = row->detail,
+        .ts = row->ts,
+        .dur = row->dur,
+        .shape = row->shape,
+        .serial = work->serial,
+        .recursion = recursion_of(&open->place),
+        .seen_alloc = row->alloc_bytes,
+        .seen_growth = usage.peak_bytes - work->peak_before,
+        .seen_peak = usage.peak_bytes,
+        .seen_live = usage.live_bytes,
+        .cost = work->cost,
+    };
+}
+
+static void write_row(struct store *store, const struct work_row *row, const struct work *work)
+{
+    const bool is_timed = row->ts != SINK_UNKNOWN;
+    STORE_INSERT(store, "_work", cell_id(row->id), cell_integer(work->is_task), cell_id(row->upid),
+                 cell_id(row->utid), cell_id(row->track), cell_id(row->path), cell_id(row->name),
+                 cell_id(row->detail), cell_signed(row->ts), cell_signed(row->dur),
+                 cell_integer(row->shape), cell_id(row->serial), cell_integer(work->accumulates),
+                 cell_integer(row->recursion), cell_id(row->outer_id), cell_id(work->pass_serial),
+                 cell_id(work->pass_name), cell_signed(row->seen_alloc),
+                 cell_if(is_timed, row->seen_growth), cell_if(is_timed, row->seen_peak),
+                 cell_if(is_timed, row->seen_live), COST_CELLS(&row->cost));
+}
+
+static void refer_to_outer_pass(const struct work *work)
+{
+    if (work->outer_pass != NULL)
+        work->outer_pass->is_referred_to = true;
+}
+
+bool work_join_sum(struct sink_track *track, const struct open_span *open)
+{
+    struct work *work = open->work;
+    if (work->is_task || work->is_referred_to || open->place.is_folded)
+        return false;
+    const struct work_row row = row_of(track, open);
+    const enum pass_fate fate = pass_sums_add(&track->sink->input.pass_sums, &row);
+    if (fate == PASS_REFUSED)
+        return false;
+    if (fate == PASS_BEGAN_SUM)
+        refer_to_outer_pass(work);
+    free(work);
+    return true;
+}
+
+void work_end(struct sink_track *track, const struct open_span *open)
+{
+    struct sink *sink = track->sink;
+    const struct work_row row = row_of(track, open);
+    write_row(sink->store, &row, open->work);
+    refer_to_outer_pass(open->work);
+    if (sink->keeps_only_paths)
+        pass_sums_note_task(&sink->input.pass_sums, row.upid, open->work->pass_serial);
     free(open->work);
 }
 
@@ -58,8 +112,8 @@ void sink_collection(struct sink_track *track, const struct sink_collection *col
     struct sink *sink = track->sink;
     const struct open_span *open = innermost(track);
     STORE_INSERT(sink->store, "_gc", cell_id(0), cell_id(track->thread.upid), cell_id(track->utid),
-                 cell_id(open != NULL ? open->pass_id : 0), cell_id(collection->pool),
-                 cell_id(collection->cause), cell_known(collection->ts),
+                 cell_id(open != NULL && open->pass != NULL ? open->pass->id : 0),
+                 cell_id(collection->pool), cell_id(collection->cause), cell_known(collection->ts),
                  cell_known(collection->dur), cell_integer(collection->this_thread));
     if (collection->ts >= 0 && collection->dur >= 0)
         ARRAY_PUSH(&sink->input.pauses.all,
@@ -80,9 +134,21 @@ static void paused(sqlite3_context *context, int count, sqlite3_value **values)
         sqlite3_result_int64(context, dur);
 }
 
+/* sum_of_pass(upid, serial) in SQL. */
+static void sum_of_pass(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    const int64_t id =
+        pass_sums_find(sqlite3_user_data(context), (uint32_t)sqlite3_value_int64(values[0]),
+                       sqlite3_value_int64(values[1]));
+    if (id != 0)
+        sqlite3_result_int64(context, id);
+}
+
 void work_prepare(struct sink *sink)
 {
     store_add_function(sink->store, "paused", 4, paused, &sink->input.pauses);
+    store_add_function(sink->store, "sum_of_pass", 2, sum_of_pass, &sink->input.pass_sums);
 }
 
 /* Later rows may be of an input that was fed while this one was suspended. */
@@ -90,12 +156,31 @@ void work_prepare(struct sink *sink)
 #define INPUT_CELLS(input) \
     cell_id((input).first_span_id), cell_id((input).first_upid), cell_id((input).last_upid)
 
+static void settle_sums(struct sink *sink)
+{
+    struct pass_sums *sums = &sink->input.pass_sums;
+    pass_sums_settle(sums, &sink->input.pauses);
+    for (size_t index = 0; index < sums->all.count; index++)
+        write_row(sink->store, &sums->all.items[index].row, &(struct work){0});
+    if (sums->of_task.count > 0) {
+        STORE_RUN(sink->store,
+                  "UPDATE _work SET pass_id = sum_of_pass(upid, pass_serial)"
+                  " WHERE id >= ? AND is_task AND pass_id IS NULL",
+                  cell_id(sink->input.first_span_id));
+        store_wait(sink->store);
+    }
+    pass_sums_free(sums);
+}
+
 void work_settle(struct sink *sink)
 {
+    if (sink->input.pauses.all.count > 0)
+        pauses_merge(&sink->input.pauses);
+    settle_sums(sink);
     STORE_RUN(sink->store,
               "UPDATE _work AS t SET pass_id = (SELECT id FROM _work"
               " WHERE NOT is_task AND upid = t.upid AND serial = t.pass_serial)"
-              " WHERE id >= ? AND is_task",
+              " WHERE id >= ? AND is_task AND pass_id IS NULL",
               cell_id(sink->input.first_span_id));
     if (sink->spans != NULL)
         STORE_RUN(sink->store,
@@ -105,7 +190,6 @@ void work_settle(struct sink *sink)
                   INPUT_CELLS(sink->input));
     if (sink->input.pauses.all.count == 0)
         return;
-    pauses_merge(&sink->input.pauses);
     STORE_RUN(sink->store,
               "UPDATE _work SET gc_dur = paused(upid, utid, ts, dur)"
               " WHERE " OF_INPUT " AND gc_dur IS NULL AND ts IS NOT NULL",

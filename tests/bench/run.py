@@ -15,6 +15,7 @@ import recording
 import scale
 import triggering
 import serving
+import shapes
 import waiting
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
@@ -38,6 +39,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "json": importing.big_json,
     "directory": importing.clang_directory,
     "scale": scale.scale,
+    "shapes": shapes.shapes,
     "tui": browsing.browse,
     "follow": following.refresh,
 }

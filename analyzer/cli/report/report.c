@@ -259,7 +259,8 @@ int command_report(int argc, char **argv)
     }
     if (conflict_in(&report, &request))
         return command_usage_error(&syntax, "%s", conflict_in(&report, &request));
-    sqlite3 *db = inputs_open(inputs, request.build ? NEED_SPANS : NEED_ROLL_UPS);
+    const enum inputs_need need = request.columns || request.stream ? NEED_ROLL_UPS : NEED_PATHS;
+    sqlite3 *db = inputs_open(inputs, request.build ? NEED_SPANS : need);
     if (!db)
         return EXIT_UNUSABLE;
 

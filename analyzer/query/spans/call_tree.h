@@ -33,6 +33,7 @@ struct call_tree {
 bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error);
 
 /* The same with only the passes: no self costs, and no counts of allocations. */
+/* After sink_keep_only_paths(), its calls, shortest and longest are not to be used. */
 bool call_tree_load_passes(sqlite3 *db, struct call_tree *tree, struct error *error);
 
 struct call_tree call_tree_copy(const struct call_tree *tree);

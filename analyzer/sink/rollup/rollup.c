@@ -8,6 +8,7 @@
 #include "analyzer/sink/rollup/latecomers.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 static const char other[] = "(other)";
 
@@ -18,6 +19,7 @@ struct name_row {
     struct cost_sums sums; /* of folded spans; the rest come from their paths at the end */
     struct durations durations;
     latecomers late;
+    uint32_t other_row; /* its detail row `(other)`, or 0 */
 };
 
 struct late_span {
@@ -29,7 +31,8 @@ struct late_span {
 };
 
 enum {
-    NEAR_CHILDREN = 4
+    NEAR_CHILDREN = 4,
+    DETAIL_HASH_BITS = 1 << 21,
 };
 
 struct path {
@@ -52,6 +55,11 @@ struct detail_row {
     uint32_t detail;
 };
 
+struct detail_use {
+    uint32_t first_row; /* most details are of one name, and need no map */
+    bool is_referred_to;
+};
+
 /* Ids are indexes plus one. */
 struct rollup {
     struct store *store;
@@ -60,14 +68,18 @@ struct rollup {
     ARRAY(struct name_row) by_name;
     ARRAY(struct path) paths;
     ARRAY(struct detail_row) detail_rows;
+    ARRAY(struct detail_use) by_detail;
+    bool keeps_slowest_details;
     struct map path_ids;       /* by parent and name */
-    struct map detail_row_ids; /* by name and detail */
+    struct map detail_row_ids; /* by name and detail, but for each first row */
     struct map open_names;     /* a set, by track and name, past ROLLUP_FIRST_NAMES */
     struct map open_details;   /* a set, by track and row */
     ended_inputs inputs;
     struct rollup_overflow overflow;
     int64_t last_loose_detail;
     size_t late_bytes; /* of the latecomers' details */
+    /* A bit for each of `details`. It fits the cache, which their own table does not when full. */
+    uint64_t detail_hashes[DETAIL_HASH_BITS / 64];
 };
 
 struct rollup *rollup_create(struct store *store)
@@ -77,6 +89,11 @@ struct rollup *rollup_create(struct store *store)
     /* Above every interned detail, `(other)` included. */
     rollup->last_loose_detail = ROLLUP_MAX_DETAIL_ROWS + 1;
     return rollup;
+}
+
+void rollup_keep_slowest_details(struct rollup *rollup)
+{
+    rollup->keeps_slowest_details = true;
 }
 
 uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size)
@@ -166,10 +183,43 @@ static void close_name(struct rollup *rollup, struct open_names *open,
         map_remove(&rollup->open_names, map_pair(open->track, place->name));
 }
 
+static uint32_t add_detail(struct rollup *rollup, const char *text, size_t size)
+{
+    const uint32_t detail = intern(&rollup->details, text, size);
+    if (detail > rollup->by_detail.count) {
+        ARRAY_PUSH(&rollup->by_detail, (struct detail_use){0});
+        const uint64_t bit = XXH3_64bits(text, size) % DETAIL_HASH_BITS;
+        rollup->detail_hashes[bit / 64] |= (uint64_t)1 << bit % 64;
+    }
+    return detail;
+}
+
+static uint32_t find_detail(const struct rollup *rollup, const char *text, size_t size)
+{
+    const uint64_t bit = XXH3_64bits(text, size) % DETAIL_HASH_BITS;
+    const bool may_be_known = (rollup->detail_hashes[bit / 64] >> bit % 64 & 1) != 0;
+    return may_be_known ? intern_find(&rollup->details, text, size) : 0;
+}
+
+/* 0 if there is none yet. */
+static uint32_t find_detail_row(const struct rollup *rollup, uint32_t name, uint32_t detail)
+{
+    const uint32_t first = rollup->by_detail.items[detail - 1].first_row;
+    if (first == 0 || rollup->detail_rows.items[first - 1].name == name)
+        return first;
+    return (uint32_t)map_get(&rollup->detail_row_ids, map_pair(name, detail));
+}
+
 static uint32_t detail_row_of(struct rollup *rollup, uint32_t name, uint32_t detail)
 {
-    if (!map_add(&rollup->detail_row_ids, map_pair(name, detail), rollup->detail_rows.count + 1))
-        return (uint32_t)map_get(&rollup->detail_row_ids, map_pair(name, detail));
+    const uint32_t known = find_detail_row(rollup, name, detail);
+    if (known != 0)
+        return known;
+    struct detail_use *use = &rollup->by_detail.items[detail - 1];
+    if (use->first_row == 0)
+        use->first_row = (uint32_t)rollup->detail_rows.count + 1;
+    else
+        map_add(&rollup->detail_row_ids, map_pair(name, detail), rollup->detail_rows.count + 1);
     ARRAY_PUSH(&rollup->detail_rows, (struct detail_row){.name = name, .detail = detail});
     return (uint32_t)rollup->detail_rows.count;
 }
@@ -179,21 +229,23 @@ static void place_detail(struct rollup *rollup, const char *text, size_t size,
 {
     const bool has_row_room = rollup->detail_rows.count < ROLLUP_MAX_DETAIL_ROWS;
     const bool has_text_room = rollup->details.bytes + size <= ROLLUP_MAX_DETAIL_BYTES;
-    place->detail = has_row_room && has_text_room ? intern(&rollup->details, text, size)
-                                                  : intern_find(&rollup->details, text, size);
+    place->detail = has_row_room && has_text_room ? add_detail(rollup, text, size)
+                                                  : find_detail(rollup, text, size);
     if (place->detail == 0)
         place->loose_detail = memory_copy_text(text, size);
     else if (has_row_room)
         place->detail_row = detail_row_of(rollup, place->name, place->detail);
     else
-        place->detail_row =
-            (uint32_t)map_get(&rollup->detail_row_ids, map_pair(place->name, place->detail));
+        place->detail_row = find_detail_row(rollup, place->name, place->detail);
     if (place->detail_row != 0)
         return;
     rollup->overflow.details++;
     place->is_late = true;
-    place->detail_row =
-        detail_row_of(rollup, place->name, intern(&rollup->details, other, strlen(other)));
+    struct name_row *row = &rollup->by_name.items[place->name - 1];
+    if (row->other_row == 0)
+        row->other_row =
+            detail_row_of(rollup, place->name, add_detail(rollup, other, strlen(other)));
+    place->detail_row = row->other_row;
 }
 
 void rollup_enter(struct rollup *rollup, struct open_names *open, uint32_t parent_path,
@@ -229,8 +281,16 @@ static void write_detail(struct store *store, int64_t id, const char *text)
     free(family);
 }
 
+/* A loose detail is written already. */
+static void refer_to_detail(struct rollup *rollup, uint32_t detail)
+{
+    if (detail != 0 && detail <= rollup->by_detail.count)
+        rollup->by_detail.items[detail - 1].is_referred_to = true;
+}
+
 int64_t rollup_keep_detail(struct rollup *rollup, const struct rollup_place *place)
 {
+    refer_to_detail(rollup, place->detail);
     if (place->loose_detail == NULL)
         return place->detail;
     rollup->last_loose_detail++;
@@ -356,6 +416,37 @@ struct rollup_overflow rollup_end_input(struct rollup *rollup, bool has_allocati
     return overflow;
 }
 
+/* The least `max_dur` among the slowest rows that are not `(other)`; 0 if there are few. */
+static int64_t least_of_slowest_details(const struct rollup *rollup)
+{
+    const uint32_t other_detail = intern_find(&rollup->details, other, strlen(other));
+    int64_t slowest[ROLLUP_SLOWEST_DETAILS] = {0}; /* the least first */
+    for (size_t index = 0; index < rollup->detail_rows.count; index++) {
+        const struct detail_row *row = &rollup->detail_rows.items[index];
+        if (row->sums.max_dur <= slowest[0] || row->detail == other_detail)
+            continue;
+        size_t at = 0;
+        for (; at + 1 < COUNT_OF(slowest) && slowest[at + 1] < row->sums.max_dur; at++)
+            slowest[at] = slowest[at + 1];
+        slowest[at] = row->sums.max_dur;
+    }
+    return slowest[0];
+}
+
+static void write_detail_rows(struct rollup *rollup)
+{
+    const int64_t least =
+        rollup->keeps_slowest_details ? least_of_slowest_details(rollup) : INT64_MIN;
+    for (size_t index = 0; index < rollup->detail_rows.count; index++) {
+        const struct detail_row *row = &rollup->detail_rows.items[index];
+        if (row->sums.calls == 0 || row->sums.max_dur < least)
+            continue;
+        refer_to_detail(rollup, row->detail);
+        sums_write(&row->sums, &rollup->inputs, rollup->store, "_detail_summary",
+                   STORE_CELLS(cell_id(row->name), cell_id(row->detail), cell_id(row->slowest.id)));
+    }
+}
+
 static void write_rows(struct rollup *rollup)
 {
     const uint32_t other_name = rollup_name(rollup, other, strlen(other));
@@ -377,13 +468,7 @@ static void write_rows(struct rollup *rollup)
         durations_finish(&row->durations, rollup->store, id);
         give_latecomers_rows(rollup, id);
     }
-    for (size_t index = 0; index < rollup->detail_rows.count; index++) {
-        const struct detail_row *row = &rollup->detail_rows.items[index];
-        if (row->sums.calls > 0)
-            sums_write(
-                &row->sums, &rollup->inputs, rollup->store, "_detail_summary",
-                STORE_CELLS(cell_id(row->name), cell_id(row->detail), cell_id(row->slowest.id)));
-    }
+    write_detail_rows(rollup);
 }
 
 static void write_texts(const struct rollup *rollup)
@@ -392,7 +477,8 @@ static void write_texts(const struct rollup *rollup)
         STORE_INSERT(rollup->store, "_name", cell_id(id),
                      cell_text(intern_text(&rollup->names, id)));
     for (uint32_t id = 1; id <= rollup->details.texts.count; id++)
-        write_detail(rollup->store, id, intern_text(&rollup->details, id));
+        if (!rollup->keeps_slowest_details || rollup->by_detail.items[id - 1].is_referred_to)
+            write_detail(rollup->store, id, intern_text(&rollup->details, id));
 }
 
 void rollup_finish(struct rollup *rollup)
@@ -402,6 +488,7 @@ void rollup_finish(struct rollup *rollup)
     intern_free(&rollup->names);
     intern_free(&rollup->details);
     ARRAY_FREE(&rollup->by_name);
+    ARRAY_FREE(&rollup->by_detail);
     ARRAY_FREE(&rollup->paths);
     ARRAY_FREE(&rollup->detail_rows);
     ARRAY_FREE(&rollup->inputs);

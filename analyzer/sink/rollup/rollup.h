@@ -14,7 +14,8 @@ enum {
 };
 
 enum {
-    ROLLUP_FIRST_NAMES = 1024
+    ROLLUP_FIRST_NAMES = 1024,
+    ROLLUP_SLOWEST_DETAILS = 64,
 };
 
 /* The rows in which one open span counts. It is the outermost in a row if no span around it
@@ -50,6 +51,9 @@ struct rollup *rollup_create(struct store *store);
 
 /* Writes the sums and the texts, and frees the roll-up. */
 void rollup_finish(struct rollup *rollup);
+
+/* Before any span: of the rows by detail, only the ROLLUP_SLOWEST_DETAILS are to be written. */
+void rollup_keep_slowest_details(struct rollup *rollup);
 
 uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size);
 

@@ -27,6 +27,30 @@ class Reports(harness.TestCase):
         self.assertRegex(passes, r"- +[├└] typing\n")
         self.assertRegex(heaps, r"MiB +0 B +syntax +[\d.]+% infer\n")
 
+    def test_sums_of_passes_give_what_their_rows_give(self):
+        """A database has a row for each pass, and `report` on a trace sums them as it reads."""
+        measures = ("cpu,user,idle,gc,task-time,task-cpu,task-alloc,top-heap,abs-top-heap,"
+                    "peak-heap,retained-heap")
+        for name, arguments in ("plain", []), ("probed", ["probe"]):
+            self.run_command(harness.BUILD / "tests/programs/random_passes", *arguments,
+                             env={"PASSTRACE_FILE": name, "PASSTRACE_ON_FULL": "block"})
+            self.passtrace("import", name, "-o", name + ".db")
+            for options in ["--all"], ["-f", "csv", "-c", measures]:
+                with self.subTest(name=name, options=options):
+                    summed, whole = (self.output("report", source, *options)
+                                     for source in (name, name + ".db"))
+                    self.assertIn("task-cpu", summed)
+                    self.assertEqual(summed, whole.replace(name + ".db", name))
+
+    def test_the_slowest_details_are_those_of_the_database(self):
+        self.run_command(harness.BUILD / "tests/workloads/shapes", "details", "260000",
+                         env={"PASSTRACE_FILE": "t", "PASSTRACE_ON_FULL": "block"})
+        self.passtrace("import", "t", "-o", "db")
+        brief, whole = (self.output("report", source).split("slowest details")[1].split("\n\n")[0]
+                        for source in ("t", "db"))
+        self.assertEqual(brief.count("function_"), 5)
+        self.assertEqual(brief, whole)
+
     def test_rows_are_sorted_by_a_counter(self):
         self.record()
         rows = json.loads(self.output("top", "t", "-s", "tail_calls", "-n", "3", "-f", "json"))
