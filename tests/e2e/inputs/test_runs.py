@@ -104,14 +104,15 @@ class Appending(Case):
         def steps(*details):
             return "".join(f"b step\t{detail}\na {2 ** 62}\ne\n" for detail in details)
 
-        over_the_limit = [f"{number:04000}" for number in range(8500)]
+        # Under 100 are past it, so that each gets a row however long it takes.
+        over_the_limit = [f"{number:04000}" for number in range(8450)]
         late = "late" * 1000
         for name, script in (("a", steps("both")), ("b", steps("both", *over_the_limit, late)),
                              ("c", steps(late))):
             self.run_command(harness.program("span_script"), name, input=script)
             self.append(name)
         self.assertEqual(self.stock("SELECT calls, alloc_bytes FROM summary"),
-                         [(8504, 2 ** 63 - 1)])
+                         [(8454, 2 ** 63 - 1)])
         self.assertEqual(self.stock("SELECT detail FROM span"),
                          [(detail,) for detail in ("both", "both", *over_the_limit, late, late)])
         self.assertEqual(self.stock("SELECT calls FROM detail_summary WHERE detail GLOB '[bl]*'"),
