@@ -5,7 +5,8 @@
 
 enum {
     COMPRESSION_LEVEL = 1,
-    LONG_REPEAT = 7, /* the most that zstd can be told to wait for */
+    LONG_REPEAT = 7,    /* the most that zstd can be told to wait for */
+    FEW_PLACES_LOG = 6, /* its smallest table of places where a repeat may start */
 };
 
 bool chunk_builder_init(struct chunk_builder *builder)
@@ -62,6 +63,7 @@ static bool compress_part(struct chunk_builder *builder, enum part_id id, struct
     const bool is_noise = id == PART_TIMES && builder->parts[PART_SITES].size == 0;
     ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_minMatch, is_noise ? LONG_REPEAT : 0);
+    ZSTD_CCtx_setParameter(builder->compressor, ZSTD_c_hashLog, is_noise ? FEW_PLACES_LOG : 0);
     const size_t stored = ZSTD_compress2(builder->compressor, sealed->bytes + sealed->size, bound,
                                          part->bytes, part->size);
     if (ZSTD_isError(stored))

@@ -4,6 +4,7 @@
 
 /* Past this many bytes of names a chunk ends, or its state goes without further names. */
 static const size_t names_budget = 1 << 20;
+static const uint64_t fraction_mask = ((uint64_t)1 << CLOCK_RATE_BITS) - 1;
 
 enum {
     NO_PLAIN_OP = UINT8_MAX,
@@ -353,6 +354,59 @@ static uint64_t stamps_left(const struct encoder *encoder, const struct lane_sta
     return left < RING_STAMP_MASK ? left : RING_STAMP_MASK;
 }
 
+struct plain_run {
+    const uint64_t *words;
+    uint8_t *ops;
+    uint8_t *times;
+    uint64_t rate;
+    uint64_t max_step; /* between stamps, for a time of one byte */
+    uint64_t stop;     /* the first stamp that is too late */
+    uint64_t stamp;
+    uint64_t fraction; /* of a tick */
+    uint32_t lowest;   /* depth */
+    uint32_t above_lowest;
+};
+
+/* Returns how many it took. A function of its own, so that the loop has all the registers. */
+static __attribute__((noinline)) uint64_t take_plain_spans(const struct encoder *encoder,
+                                                           struct plain_run *run, uint64_t count)
+{
+    /* Counting up to 0 from the ends saves a register and a comparison. */
+    const uint64_t *words = run->words + count;
+    uint8_t *ops = run->ops + count;
+    uint8_t *times = run->times + count;
+    uint64_t last = run->stamp;
+    uint64_t fraction = run->fraction;
+    int32_t above_lowest = 0;
+    int64_t at = -(int64_t)count;
+#pragma GCC unroll 4
+    for (; at != 0; at++) {
+        const uint64_t word = __atomic_load_n(&words[at], __ATOMIC_RELAXED); /* see ring_load() */
+        __builtin_prefetch(&words[at] + 128); /* the words are in another core's cache */
+        const uint8_t op = plain_op(encoder, word);
+        if (op == NO_PLAIN_OP)
+            break;
+        ops[at] = op;
+        const uint64_t stamp = word >> RING_STAMP_SHIFT;
+        if (stamp - last > run->max_step || stamp >= run->stop)
+            break;
+        above_lowest += 2 * (int32_t)(word & TAG_BEGIN) - 1;
+        if (__builtin_expect(above_lowest < 0, 0)) {
+            above_lowest = 0;
+            if (run->lowest == 0)
+                break;
+            run->lowest--;
+        }
+        fraction += (stamp - last) * run->rate;
+        times[at] = (uint8_t)(fraction >> CLOCK_RATE_BITS);
+        fraction &= fraction_mask;
+        last = stamp;
+    }
+    run->stamp = last;
+    run->above_lowest = (uint32_t)above_lowest;
+    return count + (uint64_t)at;
+}
+
 /* The common run: begins and ends close in time, under names that the chunk has. It does what
  * encode_event() would, without a branch on the event's kind, and stops at anything else. */
 static __attribute__((noinline)) void encode_plain_spans(struct encoder *encoder,
@@ -362,53 +416,38 @@ static __attribute__((noinline)) void encode_plain_spans(struct encoder *encoder
     const struct clock_line *line = &encoder->line;
     struct buffer *parts = encoder->builder.parts;
     const uint64_t before_last = ring.mask - (lane->position & ring.mask);
-    const uint64_t count =
+    const uint64_t in_a_row =
         end - lane->position <= before_last ? end - lane->position : before_last + 1;
+    const uint64_t levels_left = MAX_DEPTH - lane->depth; /* so the loop need not test for that */
+    const uint64_t count = in_a_row < levels_left ? in_a_row : levels_left;
     const uint64_t line_used = lane->stamp - line->stamp;
     if (line_used >= line->length || line->rate == 0 ||
         lane->tick != clock_line_tick(line, lane->stamp) ||
         !buffer_reserve(&parts[PART_OPS], count) || !buffer_reserve(&parts[PART_TIMES], count))
         return;
 
-    const uint64_t *words = &ring.words[lane->position & ring.mask];
-    uint8_t *ops = parts[PART_OPS].bytes + parts[PART_OPS].size;
-    uint8_t *times = parts[PART_TIMES].bytes + parts[PART_TIMES].size;
-    const uint64_t fraction_mask = ((uint64_t)1 << CLOCK_RATE_BITS) - 1;
-    const uint64_t rate = line->rate;
-    const uint64_t max_step = ((uint64_t)(LONG_TIME - 1) << CLOCK_RATE_BITS) / rate;
     const uint64_t first = lane->stamp & RING_STAMP_MASK;
-    const uint64_t stop = first + stamps_left(encoder, lane);
-
-    uint64_t last = first;
-    uint64_t fraction = line_used * rate & fraction_mask;
-    uint32_t depth = lane->depth;
-    uint32_t lowest = depth;
-    uint64_t done = 0;
-    for (; done < count; done++) {
-        const uint64_t word = __atomic_load_n(&words[done], __ATOMIC_RELAXED); /* see ring_load() */
-        __builtin_prefetch(&words[done] + 128); /* the words are in another core's cache */
-        const uint64_t stamp = word >> RING_STAMP_SHIFT;
-        const uint8_t op = plain_op(encoder, word);
-        const uint32_t next_depth = depth + 2 * (uint32_t)(word & TAG_BEGIN) - 1;
-        if (op == NO_PLAIN_OP || stamp - last > max_step || stamp >= stop || next_depth > MAX_DEPTH)
-            break;
-        fraction += (stamp - last) * rate;
-        ops[done] = op;
-        times[done] = (uint8_t)(fraction >> CLOCK_RATE_BITS);
-        fraction &= fraction_mask;
-        last = stamp;
-        depth = next_depth;
-        lowest = depth < lowest ? depth : lowest;
-    }
+    struct plain_run run = {
+        .words = &ring.words[lane->position & ring.mask],
+        .ops = parts[PART_OPS].bytes + parts[PART_OPS].size,
+        .times = parts[PART_TIMES].bytes + parts[PART_TIMES].size,
+        .rate = line->rate,
+        .max_step = ((uint64_t)(LONG_TIME - 1) << CLOCK_RATE_BITS) / line->rate,
+        .stop = first + stamps_left(encoder, lane),
+        .stamp = first,
+        .fraction = line_used * line->rate & fraction_mask,
+        .lowest = lane->depth,
+    };
+    const uint64_t done = take_plain_spans(encoder, &run, count);
 
     parts[PART_OPS].size += done;
     parts[PART_TIMES].size += done;
     encoder->builder.header.event_count += (uint32_t)done;
     lane->position += done;
-    lane->stamp += last - first;
+    lane->stamp += run.stamp - first;
     lane->tick = clock_line_tick(line, lane->stamp);
-    lane->depth = depth;
-    reopen_spans(lane, words, times, done, lowest);
+    lane->depth = run.lowest + run.above_lowest;
+    reopen_spans(lane, run.words, run.times, done, run.lowest);
 }
 
 /* The same for integer arguments that have the stamp of the event before, and a key that the chunk

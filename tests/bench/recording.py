@@ -37,6 +37,26 @@ def recorded(workload: str) -> list[float]:
         return [on_thread, cost.cpu * 1e9 / spans, trace.stat().st_size / spans, resident]
 
 
+def callgrind(options: list[str], command: list[object], spans: int | None = None) -> list[int]:
+    """The instructions of a command that records and loses nothing, for each file of counts."""
+    with scratch() as directory:
+        run(["valgrind", "-q", "--tool=callgrind", *options,
+             f"--callgrind-out-file={directory}/counts", *command],
+            {"PASSTRACE_FILE": f"{directory}/t", "PASSTRACE_ON_FULL": "block"}, quiet=True)
+        if spans is not None:
+            expect_spans(f"{directory}/t", spans)
+        return [int(total) for counts in sorted(Path(directory).glob("counts*"))
+                for total in re.findall(r"^totals: (\d+)", counts.read_text(), re.M)]
+
+
+def span_instructions() -> None:
+    count = SPANS["tight"]
+    on_thread, *others = callgrind(["--separate-threads=yes"], [bench_program("spans"), "tight"],
+                                   count)
+    figure("tight, instructions per span on the thread", on_thread / count, "", 60)
+    figure("tight, instructions per span in the drain", sum(others) / count, "", 70)
+
+
 def spans() -> None:
     heading("Spans, through the shared library, with none lost")
     [floor_ns], tight, [off_ns] = medians(floor, partial(recorded, "tight"), not_recording)
@@ -48,6 +68,8 @@ def spans() -> None:
     figure("  against the floor", tight[1] / floor_ns, "times", 1.6)
     figure("mixed, size per span", mixed[2], "bytes", 3)
     figure("a span while not recording", off_ns, "ns", 1)
+    if shutil.which("valgrind"):
+        span_instructions()
 
 
 def beside_lttng() -> None:
@@ -146,12 +168,8 @@ def call_time(call: str) -> list[float]:
 def call_instructions(call: str) -> float:
     """On the thread."""
     count = 100_000
-    with scratch() as directory:
-        counts = Path(directory) / "counts"
-        run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=repeat*",
-             f"--callgrind-out-file={counts}", bench_program("requests"), call, count],
-            {"PASSTRACE_FILE": f"{directory}/t", "PASSTRACE_ON_FULL": "block"}, quiet=True)
-        return int(re.findall(r"^totals: (\d+)", counts.read_text(), re.M)[0]) / count
+    [total] = callgrind(["--toggle-collect=repeat*"], [bench_program("requests"), call, count])
+    return total / count
 
 
 def requests() -> None:

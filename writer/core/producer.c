@@ -29,11 +29,27 @@ static uint32_t recorded_depth(void)
     return lane_depth() < MAX_DEPTH ? lane_depth() : MAX_DEPTH;
 }
 
+static void end_common_case(void)
+{
+    producer.span_limit = 0;
+    producer.limit = 0;
+}
+
+/* After any change of the limit, the cells or the depth, other than by the common case. */
+static void plan_spans(void)
+{
+    const bool can_nest = producer.cell_count == 0 && producer.depth < producer.max_depth;
+    const uint64_t too_deep = can_nest ? producer.head + (producer.max_depth - producer.depth) : 0;
+    producer.span_deadline = producer.stamp | COMMON_STAMP_MASK;
+    producer.span_limit = too_deep < producer.limit ? too_deep : producer.limit;
+}
+
 static void set_depths(uint32_t beneath, uint32_t depth)
 {
     producer.beneath = beneath;
     producer.depth = depth;
     producer.max_depth = beneath < MAX_DEPTH ? MAX_DEPTH - beneath : 0;
+    plan_spans();
 }
 
 void producer_nest_in_fiber(bool has_run)
@@ -163,7 +179,7 @@ static void widen_gap(uint32_t depth_before, bool is_dropped)
         producer.kept_depth = depth_before;
     producer.dropped += is_dropped;
     producer.has_skipped |= !is_dropped;
-    producer.limit = 0;
+    end_common_case();
     struct ring_lane *ring = producer.ring;
     if (ring == NULL) {
         show_depths(&(struct ring_open_gap){0});
@@ -240,7 +256,7 @@ void producer_leave(void)
 {
     if (producer.lane != NULL)
         lanes_give_up(producer.lane);
-    producer.limit = 0;
+    end_common_case();
     producer.lane = NULL;
     producer.ring = NULL;
     producer.generation = 0;
@@ -344,7 +360,7 @@ static void plan_ahead(void)
     const uint64_t room = free_words();
     const uint64_t end = producer.head + (room > RESERVED_WORDS ? room - RESERVED_WORDS : 0);
     if (drain_is_gone() || current_pause() != PAUSE_NONE)
-        producer.limit = 0; /* until an event comes that may replace it, or the resume */
+        end_common_case(); /* until an event comes that may replace it, or the resume */
     else if (producer.uses_cycles)
         producer.limit = end < producer.next_wake ? end : producer.next_wake;
 }
@@ -417,7 +433,7 @@ static bool is_paused_for(const struct event *event)
 static void skip(const struct event *event)
 {
     const uint32_t depth_before = recorded_depth();
-    producer.limit = 0;
+    end_common_case();
     producer.depth += opens(event);
     producer.depth -= closes(event);
     if (opens(event) || closes(event))
@@ -496,6 +512,7 @@ void producer_emit(const struct event *event)
             producer.inherited -= closes(event) && producer.inherited > 0;
         else if (!is_out_of_range(event))
             (is_paused ? skip : write_or_drop)(event);
+        plan_spans();
         producer_set_busy(0);
         if (is_recording && drain_is_gone() && may_start_a_thread(event))
             recording_hooks.replace_collector();
@@ -527,6 +544,7 @@ static _Atomic int64_t *fill_cell(enum record_kind kind, uint32_t name, int64_t 
         count_loss(LOSS_NO_RING, 1);
         return NULL;
     }
+    producer.span_limit = 0;
     struct ring_cell *cell = &lane_cells(producer.lane)[producer.cell_count];
     atomic_store_explicit(&cell->value, value, memory_order_relaxed);
     atomic_store_explicit(&cell->name, name, memory_order_relaxed);

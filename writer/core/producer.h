@@ -10,6 +10,10 @@ struct producer {
     volatile uintptr_t busy; /* the stack frame that is writing an event, or 0 */
     uint64_t head;
     uint64_t limit; /* the common case may write below this; 0 turns it off */
+    /* The same for a plain begin or end. It is also 0 while there are cells, and so near that no
+     * run of begins below it can nest too deep. */
+    uint64_t span_limit;
+    uint64_t span_deadline; /* the last stamp of that common case */
     uint64_t mask;
     uint64_t stamp; /* of the last event */
     struct ring_lane *ring;
@@ -108,13 +112,17 @@ static inline void producer_publish(uint64_t head, uint64_t stamp)
 #define COMMON_STAMP_MASK ((UINT64_C(1) << 17) - 1)
 #endif
 
+static inline bool producer_is_current(void)
+{
+    /* Relaxed: a stop that this misses leaves the ring mapped. */
+    return producer.generation ==
+           atomic_load_explicit(&the_recording()->generation, memory_order_relaxed);
+}
+
 /* Whether an event of so many words, with this stamp, is the common case. */
 static inline bool producer_can_write(uint64_t words, uint64_t stamp)
 {
-    /* Relaxed: a stop that this misses leaves the ring mapped. */
-    const uint32_t generation =
-        atomic_load_explicit(&the_recording()->generation, memory_order_relaxed);
-    return producer.head + words <= producer.limit && producer.generation == generation &&
+    return producer.head + words <= producer.limit && producer_is_current() &&
            stamp >= producer.stamp && stamp <= (producer.stamp | COMMON_STAMP_MASK);
 }
 
@@ -123,20 +131,37 @@ static inline uint64_t *producer_word(uint64_t index)
     return &producer.ring->words[(producer.head + index) & producer.mask];
 }
 
+#define UNCOMMON(condition) __builtin_expect((condition), 0)
+
+/* Under the busy mark. The limit comes first: where it is 0, the counter may be unreadable. */
+static inline __attribute__((always_inline)) bool producer_put_span(enum ring_tag tag,
+                                                                    uint32_t name)
+{
+    uint64_t head = producer.head;
+    if (UNCOMMON(head >= producer.span_limit) || UNCOMMON(!producer_is_current()) ||
+        UNCOMMON(tag == TAG_BEGIN ? name >= NAME_UNKNOWN : producer.depth == 0))
+        return false;
+    const uint64_t stamp = cycles_now();
+    if (UNCOMMON(stamp < producer.stamp) || UNCOMMON(stamp > producer.span_deadline))
+        return false;
+    struct ring_lane *ring = producer.ring;
+    producer.stamp = stamp;
+    /* As ring_word(), in fewer instructions for a name that is known to fit. */
+    ring->words[head & producer.mask] = (stamp << RING_STAMP_SHIFT) + (name << RING_TAG_BITS) + tag;
+    producer.depth += tag == TAG_BEGIN ? 1 : UINT32_MAX;
+    producer.head = ++head;
+    atomic_store_explicit(&ring->head, head, memory_order_release); /* see producer_publish() */
+    return true;
+}
+
 static inline __attribute__((always_inline)) bool producer_try_span(enum ring_tag tag,
                                                                     uint32_t name)
 {
-    if (__builtin_expect((producer.busy | producer.cell_count) != 0 || producer.limit == 0, 0))
+    if (UNCOMMON(producer.busy != 0))
         return false;
-    producer_set_busy(STACK_FRAME());
-    const uint64_t stamp = cycles_now();
-    const uint32_t outer = tag == TAG_BEGIN ? producer.depth : producer.depth - 1;
-    const bool is_common = producer_can_write(1, stamp) && outer < producer.max_depth;
-    if (__builtin_expect(is_common, 1)) {
-        *producer_word(0) = ring_word(tag, name, stamp);
-        producer.depth = tag == TAG_BEGIN ? outer + 1 : outer;
-        producer_publish(producer.head + 1, stamp);
-    }
+    /* Within a few words of STACK_FRAME(), and needs no frame pointer. */
+    producer_set_busy((uintptr_t)__builtin_dwarf_cfa());
+    const bool is_common = producer_put_span(tag, name);
     producer_set_busy(0);
     return is_common;
 }
@@ -148,7 +173,7 @@ static inline __attribute__((always_inline)) bool producer_try_block(enum ring_t
                                                                      uint64_t address,
                                                                      uint64_t size, uint64_t stack)
 {
-    if (__builtin_expect(producer.busy != 0 || producer.limit == 0, 0))
+    if (UNCOMMON(producer.busy != 0 || producer.limit == 0))
         return false;
     producer_set_busy(STACK_FRAME());
     cycles_fence();
@@ -180,7 +205,7 @@ static inline __attribute__((always_inline)) bool producer_try_record(enum ring_
                                                                       enum stamping stamping)
 {
     const uint32_t cells = tag == TAG_RECORD ? 0 : producer.cell_count;
-    if (__builtin_expect((producer.busy | cells) != 0 || producer.limit == 0, 0))
+    if (UNCOMMON((producer.busy | cells) != 0 || producer.limit == 0))
         return false;
     producer_set_busy(STACK_FRAME());
     if (stamping == STAMP_NOW)

@@ -70,7 +70,7 @@ struct recording {
     struct lane lanes[MAX_LANES];
 };
 
-extern struct recording *_Atomic recording_pages;
+extern __attribute__((visibility("hidden"))) struct recording *_Atomic recording_pages;
 
 static inline struct recording *the_recording(void)
 {
