@@ -379,7 +379,6 @@ static __attribute__((noinline)) uint64_t take_plain_spans(const struct encoder 
     uint64_t fraction = run->fraction;
     int32_t above_lowest = 0;
     int64_t at = -(int64_t)count;
-#pragma GCC unroll 4
     for (; at != 0; at++) {
         const uint64_t word = __atomic_load_n(&words[at], __ATOMIC_RELAXED); /* see ring_load() */
         __builtin_prefetch(&words[at] + 128); /* the words are in another core's cache */

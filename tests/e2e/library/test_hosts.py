@@ -40,6 +40,14 @@ class HostCase(harness.TestCase):
         return sorted(path.name for path in self.tmp.glob("*.passtrace"))
 
 
+class Nesting(HostCase):
+    def test_spans_past_the_deepest_level_are_left_out_and_counted(self):
+        script = "b level\n" * (65535 + 10) + "e\n" * (65535 + 10) + "b after\ne\n"
+        self.run_command(program("span_script"), TRACE, env=SETTINGS, input=script)
+        self.assertEqual(self.calls(), {"level": 65535, "after": 1})
+        self.assertEqual(self.diagnostics(), {"too_deep": 10})
+
+
 class Processes(HostCase):
     def children(self):
         return self.value(".", """SELECT count(*) FROM process child JOIN process parent
