@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -91,12 +92,16 @@ class FlightRecorder(ServiceCase):
 
     def test_a_stop_leaves_the_files_that_took_its_names(self):
         first = self.start_waiting("5")
+        first.send_signal(signal.SIGSTOP)  # or it would make its files again
+        os.waitpid(first.pid, os.WUNTRACED)
         for file in self.tmp.iterdir():
             file.unlink()
         self.start_waiting("5")
-        names = sorted(os.listdir(self.tmp))
+        names = set(os.listdir(self.tmp))
+        self.assertIn("t.passtrace", names)
+        first.send_signal(signal.SIGCONT)
         self.finish(first, input="\n")
-        self.assertEqual(sorted(os.listdir(self.tmp)), names)
+        self.assertLessEqual(names, set(os.listdir(self.tmp)))
 
     @harness.skip_if_sanitized()
     def test_shells_leave_no_ring_files(self):

@@ -143,8 +143,9 @@ class Packages(harness.TestCase):
 
     def test_opam_and_debian_ask_for_the_same_libraries(self):
         said, _ = self.need("build", without={"dpkg-query", "apt-get"})
-        libraries = {word for word in said.split() if word.endswith("-dev")} - {"libc6-dev"}
+        # LLVM is optional, and its package's name differs between releases.
+        libraries = set(re.findall(r"\b(?:lib|zlib)\S+-dev", said)) - {"libc6-dev"}
         opam = (ROOT / "passtrace.opam").read_text()
         self.assertEqual(set(re.findall(r'"(\S+-dev)"', opam)), libraries)
         source = (ROOT / "debian/control").read_text().split("\n\n")[0]
-        self.assertEqual(set(re.findall(r"\S+-dev", source)), libraries)
+        self.assertEqual(set(re.findall(r"\b(?:lib|zlib)\S+-dev", source)), libraries)

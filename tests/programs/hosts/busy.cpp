@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 static int *volatile block;
-static volatile int unguarded;
-static std::atomic<bool> has_written; /* relaxed, so that it orders nothing for a sanitizer */
+/* Apart, since ThreadSanitizer remembers only a few accesses to each 8 bytes. */
+alignas(8) static volatile int unguarded;
+alignas(8) static std::atomic<bool> has_written; /* relaxed, so that it orders nothing for it */
 
 static void *work(void *unused)
 {
