@@ -458,9 +458,10 @@ static bool encode_plain_arguments(struct encoder *encoder, struct lane_state *l
     const uint64_t words = 1 + ring_record_words(&shape);
     const uint64_t expected = ring_word(TAG_RECORD, 0, lane->stamp);
     struct buffer *parts = encoder->builder.parts;
-    if ((encoder->kinds_used >> RECORD_SPAN_ARG & 1) == 0)
-        return false;
     const uint64_t most = (end - lane->position) / words;
+    /* Reserving nothing succeeds even in a buffer that has no memory. */
+    if ((encoder->kinds_used >> RECORD_SPAN_ARG & 1) == 0 || most == 0)
+        return false;
     if (!buffer_reserve(&parts[PART_OPS], most) || !buffer_reserve(&parts[PART_TIMES], most) ||
         !buffer_reserve(&parts[PART_NAME_REFS], most) ||
         !buffer_reserve(&parts[PART_VALUES], most * (3 + VARINT_MAX_SIZE)))

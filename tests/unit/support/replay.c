@@ -33,7 +33,9 @@ static void follow(struct replayed_thread *thread, const struct trace_reader *re
         return;
     while (thread->is_adrift && thread->script.steps + 1 < event->size)
         script_next(&thread->script);
-    thread->is_adrift = false;
+    /* A file that was reused between two reads parts the windows, which no thread's gap tells. */
+    thread->is_adrift = was_overtaken(reader) && trace_process(reader)->window_count > 1;
+    thread->gaps += thread->is_adrift;
     const struct step step = script_next(&thread->script);
     assert_true(step_matches(&step, reader, event));
     assert_int_equal(thread->depth, thread->script.depth);
