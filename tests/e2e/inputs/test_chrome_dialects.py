@@ -46,6 +46,48 @@ class Case(harness.TestCase):
                 self.assertEqual({kind: count for kind, count in own if count}, problems)
 
 
+def leaves(key, value):
+    if isinstance(value, dict):
+        return [leaf for name in value for leaf in leaves(f"{key}.{name}", value[name])]
+    if isinstance(value, list):
+        return [leaf for at, item in enumerate(value) for leaf in leaves(f"{key}[{at}]", item)]
+    return [(key, value)]
+
+
+class Sound(Case):
+    def test_an_event_reads_the_same_beside_a_repair_and_in_any_layout(self):
+        pick = random.Random(1)
+
+        def words():
+            return "".join(pick.choices('abcdefg /"\\\n,}\u00e9\U0001F600', k=pick.randrange(40)))
+
+        def value(depth):
+            parts = range(pick.randrange(4) if depth < 3 else 0)
+            return pick.choice([
+                words, lambda: pick.randrange(-10**18, 10**18) // 10**pick.randrange(18),
+                lambda: pick.choice([None, True, False, 1.5e300, -2.5e-9, 0.25]),
+                lambda: [value(depth + 1) for _ in parts],
+                lambda: {f"k{at}\t": value(depth + 1) for at in parts}])()
+
+        events = [span("n" + words(), ts, 1, unknown=value(0), args={"x": value(0), "y": ts})
+                  for ts in range(300)]
+        wanted = [(each["name"], *leaf) for each in events
+                  for leaf in sorted(leaves("args", each["args"]))]
+        for written in (text(events), json.dumps(events, indent=1, ensure_ascii=False).encode(),
+                        text([{**each, "repair": float("nan")} for each in events])):
+            (self.tmp / "t.json").write_bytes(written)
+            found = self.rows("t.json", """SELECT name, key,
+                    coalesce(int_value, real_value, string_value)
+                FROM span JOIN args USING (arg_set_id) ORDER BY ts, key""")
+            self.assertEqual([tuple(row) for row in found], wanted)
+
+    def test_what_is_nearly_json_is_not_taken(self):
+        values = [b"1.2.3", b"-", b"1e", b"truer", b"nul", b"[1}", b'{"k"}', b'{"k":1 "l":2}',
+                  b"[1 2]", b"{1:2}", b'{"k":}', b'"v" "w"']
+        self.check([(b"[%s,\n%s,\n%s]" % (A, named(b"m", b'"%s":%s,' % (key, value)), B), "ab",
+                     {"malformed_event": 1}) for value in values for key in (b"cat", b"args")])
+
+
 class Loose(Case):
     def test_strings_are_kept_as_written(self):
         names = [r"C:\src\new\table.c", r"C:\users\x", r"\\host\share\x", "C:\\src\\", "C:\\",
@@ -133,6 +175,19 @@ class Joined(Case):
                   b"%s\n", b"[]\n[\n%s\n]\n"]
         self.check([(first % A + second % B, "ab",
                      {}) for first in shapes for second in shapes[:4]])
+
+    def test_an_array_of_traces(self):
+        a, b = (b'{"x":1,"traceEvents":[%s],"y":[2]}' % each for each in (A, B))
+        padded = b'{"x":"ph","pad":"%s","traceEvents":[%s]}' % (b"p" * PIECE, A)
+        self.check([
+            (b"[%s,%s]" % (a, b), "ab", {}),
+            (b"[\n %s,\n %s\n]\n" % (padded, b), "ab", {}),
+            (b"[[%s],[%s]]" % (A, B), "ab", {}),
+            (b"[%s]\n[%s]" % (a, b), "ab", {}),
+            (b"[%s][%s]" % (A, b), "ab", {}),
+            (b"[%s,%s" % (a, b), "ab", {"truncated": 1}),
+            (b"[%s,%s]" % (A, b), "ab", {"truncated": 1, "trailing_text": 1}),
+        ])
 
     def test_after_one_that_is_cut_or_no_trace(self):
         whole = b'{"traceEvents":[%s]}' % B

@@ -143,6 +143,7 @@ static void lose(struct envelope *envelope, enum flaw cause, uint64_t offset)
     if (!envelope->is_lost)
         note(envelope, cause, offset);
     envelope->is_lost = true;
+    envelope->is_in_list = false; /* its end may be passed over */
     envelope->is_malformed |= cause != FLAW_METADATA_LIMIT;
     leave_document(envelope);
 }
@@ -206,6 +207,11 @@ static bool begin_document(struct envelope *envelope, struct step *step)
     const size_t mark = text.size - json_without_mark(text).size;
     if (mark > 0 || first == ',' || json_is_space(first)) {
         step->taken = mark > 0 ? mark : 1;
+        return true;
+    }
+    if (first == ']' && envelope->is_in_list) {
+        envelope->is_in_list = false;
+        step->taken = 1;
         return true;
     }
     step->taken = remark_size(text);
@@ -306,9 +312,10 @@ size_t envelope_feed(struct envelope *envelope, struct slice text, bool is_last)
     return taken;
 }
 
-void envelope_abandon(struct envelope *envelope)
+void envelope_abandon(struct envelope *envelope, bool is_list)
 {
     leave_document(envelope);
+    envelope->is_in_list = is_list;
     envelope->status = ENVELOPE_GOES_ON;
     envelope->awaits_object = true;
 }
@@ -318,12 +325,12 @@ void envelope_free(struct envelope *envelope)
     loose_free(&envelope->loose);
 }
 
-/* The arrays of the first documents may be empty. */
+/* The arrays of the first documents may be empty, or be in an array themselves. */
 static bool starts_with_object(struct slice text)
 {
     size_t at = 0;
     while (at < text.size && (json_is_space(text.bytes[at]) || text.bytes[at] == ',' ||
-                              text.bytes[at] == ']' || (at > 0 && text.bytes[at] == '[')))
+                              text.bytes[at] == ']' || text.bytes[at] == '['))
         at++;
     return at < text.size && text.bytes[at] == '{';
 }
@@ -382,7 +389,7 @@ bool envelope_recognizes(const char *path, struct slice head)
     const struct slice text = slice_from(head, start);
     if (slice_starts_with(text, SLICE("[")))
         return starts_with_object(slice_from(text, 1)) &&
-               (slice_contains(text, SLICE("\"ph\"")) ||
+               (slice_contains(text, SLICE("\"ph\"")) || slice_contains(text, JSON_EVENTS_KEY) ||
                 (slice_contains(text, SLICE("\"ts\"")) && slice_contains(text, SLICE("\"pid\""))));
     if (!slice_starts_with(text, SLICE("{")))
         return has_event_on_second_line(text);

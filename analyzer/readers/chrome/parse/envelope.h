@@ -1,5 +1,5 @@
 /* The JSON around the events: nothing, an array, or an object that has one as `traceEvents`.
- * Several such documents may follow each other. */
+ * Several such documents may follow each other, or be the elements of an array. */
 #ifndef ANALYZER_READERS_CHROME_PARSE_ENVELOPE_H
 #define ANALYZER_READERS_CHROME_PARSE_ENVELOPE_H
 
@@ -23,6 +23,7 @@ struct envelope {
     enum envelope_status status;
     bool is_object;
     bool has_events;
+    bool is_in_list;    /* of documents */
     bool is_lost;       /* in text that cannot be read */
     bool is_malformed;  /* it has been so, and not for a limit */
     bool awaits_object; /* the next one is known to be no event */
@@ -35,8 +36,8 @@ struct envelope {
  * the events, unless envelope_abandon() comes first. */
 size_t envelope_feed(struct envelope *envelope, struct slice text, bool is_last);
 
-/* For when another document starts among the events. */
-void envelope_abandon(struct envelope *envelope);
+/* For when another document starts among the events. `is_list`: their array holds documents. */
+void envelope_abandon(struct envelope *envelope, bool is_list);
 
 void envelope_free(struct envelope *envelope);
 

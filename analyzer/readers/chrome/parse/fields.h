@@ -52,6 +52,12 @@ static inline bool fields_have(const struct fields *fields, enum field field)
     return (fields->present >> field & 1) != 0;
 }
 
+static inline void fields_set(struct fields *fields, enum field field, struct slice value)
+{
+    fields->values[field] = value;
+    fields->present |= 1U << field;
+}
+
 /* Adds the event to the batch, or notes why not. */
 void fields_record(struct fields *fields, struct batch *batch);
 

@@ -1,5 +1,7 @@
 #include "analyzer/readers/chrome/parse/loose.h"
 
+#include "analyzer/readers/chrome/parse/escapes.h"
+
 #include <ctype.h>
 
 struct source {
@@ -19,58 +21,14 @@ static bool is_one_of(char byte, const char *bytes)
     return byte != '\0' && strchr(bytes, byte) != NULL;
 }
 
-/* Of the "\uXXXX" that the text starts with; else -1. */
-static int32_t code_unit(struct slice text)
-{
-    char digits[5] = {0};
-    if (text.size < 6 || !slice_starts_with(text, SLICE("\\u")))
-        return -1;
-    memcpy(digits, text.bytes + 2, 4);
-    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? (int32_t)strtol(digits, NULL, 16) : -1;
-}
-
-static void append_utf8(byte_array *text, uint32_t code)
-{
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    ARRAY_PUSH(text, (char)(leads[more] | code >> 6 * more));
-    while (more-- > 0)
-        ARRAY_PUSH(text, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
-/* Returns the size of the escape that the text starts with, or 0 if it is none. */
-static size_t append_escape(byte_array *decoded, struct slice text)
-{
-    static const char letters[] = "\"\\/bfnrt";
-    static const char meanings[] = "\"\\/\b\f\n\r\t";
-    if (text.size > 1 && is_one_of(text.bytes[1], letters)) {
-        ARRAY_PUSH(decoded, meanings[strchr(letters, text.bytes[1]) - letters]);
-        return 2;
-    }
-    const int32_t high = code_unit(text);
-    if (high < 0)
-        return 0;
-    const int32_t low = high >> 10 == 0xd800 >> 10 ? code_unit(slice_from(text, 6)) : -1;
-    const bool is_pair = low >= 0xdc00 && low < 0xe000;
-    append_utf8(decoded,
-                (uint32_t)(is_pair ? 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff) : high));
-    return is_pair ? 12 : 6;
-}
-
 /* One backslash that is no escape shows that the writer escapes none, so the `\n` of `C:\src\new`
  * is no line feed. */
 static struct slice decode(struct loose *loose, const struct source *source, struct slice raw)
 {
-    loose->decoded.count = 0;
-    for (size_t at = 0, size = 1; at < raw.size; at += size, size = 1) {
-        if (raw.bytes[at] != '\\') {
-            ARRAY_PUSH(&loose->decoded, raw.bytes[at]);
-        } else if ((size = append_escape(&loose->decoded, slice_from(raw, at))) == 0) {
-            note(loose, source, FLAW_BACKSLASH);
-            return raw;
-        }
-    }
-    return bytes_slice(&loose->decoded);
+    if (escapes_decode(raw, &loose->decoded))
+        return bytes_slice(&loose->decoded);
+    note(loose, source, FLAW_BACKSLASH);
+    return raw;
 }
 
 static bool is_followed_by(struct slice text, size_t at, const char *bytes)

@@ -1,5 +1,5 @@
-/* Reads JSON as people print it by hand, and calls what yajl would call. It is for what a strict
- * parser has refused, and for the text around the events. */
+/* Reads JSON as people print it by hand, and calls what yajl would call. It is for what strict.h
+ * has refused, and for the text around the events. */
 #ifndef ANALYZER_READERS_CHROME_PARSE_LOOSE_H
 #define ANALYZER_READERS_CHROME_PARSE_LOOSE_H
 

@@ -36,6 +36,7 @@ struct scan {
 
     struct envelope envelope;
     bool found_events;
+    bool may_be_list; /* the array is in no object, and has had nothing but blanks */
     struct damage damage;
     byte_array rest; /* the start of an event, or of a value around them */
     size_t rest_tried;
@@ -111,6 +112,7 @@ static bool take_envelope(struct scan *scan, struct slice *text, uint64_t offset
     scan->envelope.offset = offset;
     *text = slice_from(*text, envelope_feed(&scan->envelope, *text, is_last));
     scan->found_events |= is_in_events(scan);
+    scan->may_be_list = scan->envelope.status == ENVELOPE_AT_EVENTS && !scan->envelope.is_object;
     if (scan->envelope.status == ENVELOPE_AT_DOCUMENT) {
         finish_document(scan);
         trace_begin_document(scan->trace, false);
@@ -124,14 +126,15 @@ static bool take_stretch(struct scan *scan, struct slice *text, struct stretch *
     sorter_add_run(scan->trace->halves, &stretch->batch.halves);
     sorter_add_run(scan->trace->sampled, &stretch->batch.sampled);
     facts_add(&scan->trace->facts, &stretch->batch.facts);
+    scan->may_be_list &= json_skip_space(*text, 0) >= stretch->consumed;
     *text = slice_from(*text, stretch->consumed);
     scan->damage = stretch->ending == STRETCH_OPEN ? stretch->damage : (struct damage){0};
     if (stretch->ending == STRETCH_CLOSED)
         scan->envelope.status = ENVELOPE_GOES_ON;
     if (stretch->ending == STRETCH_AT_DOCUMENT) {
-        if (!stretch->is_bare)
+        if (!stretch->is_bare && !scan->may_be_list)
             facts_note(&scan->trace->facts, FLAW_CUT_DOCUMENT, stretch->offset + stretch->consumed);
-        envelope_abandon(&scan->envelope);
+        envelope_abandon(&scan->envelope, scan->may_be_list);
     }
     return stretch->ending != STRETCH_OPEN;
 }
@@ -221,8 +224,8 @@ bool trace_scan(struct trace *trace, const char *path, struct workers *workers,
         return false;
     trace_begin_document(trace, true);
     take_pieces(&scan, workers, progress);
-    const bool is_open =
-        scan.envelope.loose.depth > 0 || (is_in_events(&scan) && scan.rest.count > 0);
+    const bool is_open = scan.envelope.loose.depth > 0 || scan.envelope.is_in_list ||
+                         (is_in_events(&scan) && scan.rest.count > 0);
     if (!scan.found_events)
         scan.failed = !error_set(error, "%s: no array of trace events was found", path);
     else if (!scan.stopped && is_open)
