@@ -1,15 +1,15 @@
 #include "analyzer/db/database.h"
 
-#include "analyzer/base/memory.h"
 #include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/migration.h"
 #include "analyzer/db/schema.h"
+#include "analyzer/db/sharing.h"
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -66,11 +66,22 @@ static sqlite3 *accept_opened(sqlite3 *db, int result, const char *name, struct 
 
 sqlite3 *database_open(const char *path, struct error *error)
 {
-    /* SQLite gives a meaning to names such as ":memory:" and "file:x". */
-    char *plain = memory_format("%s%s", path[0] == '/' ? "" : "./", path);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        error_set(error, "%s: cannot read the database: %s", path, strerror(errno));
+        return NULL;
+    }
+    /* The connection's duplicate of the descriptor keeps the lock. */
+    sharing_await(descriptor, SHARING_READ);
+    if (!sharing_recover(path, error)) {
+        close(descriptor);
+        return NULL;
+    }
     sqlite3 *db = NULL;
-    const int result = sqlite3_open_v2(plain, &db, READ_ON_ONE_THREAD, NULL);
-    free(plain);
+    const int result = sharing_uses_wal(descriptor)
+                           ? descriptor_vfs_open_path(path, READ_ON_ONE_THREAD, &db)
+                           : descriptor_vfs_open_shared(descriptor, path, READ_ON_ONE_THREAD, &db);
+    close(descriptor);
     return accept_opened(db, result, path, error);
 }
 

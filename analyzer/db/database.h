@@ -20,7 +20,8 @@ enum {
 enum database_kind database_sniff(const void *start, size_t size);
 
 /* Read-only connections, with today's tables and views whatever the file has; NULL if it is
- * damaged or too new. `name` is for messages. */
+ * damaged or too new. `name` is for messages. The first waits for an append that is writing, and
+ * no later one changes what it shows (sharing.h). */
 sqlite3 *database_open(const char *path, struct error *error);
 sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error);
 struct page_map;

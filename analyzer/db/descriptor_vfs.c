@@ -1,5 +1,8 @@
 #include "analyzer/db/descriptor_vfs.h"
 
+#include "analyzer/base/memory.h"
+#include "analyzer/db/sharing.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -16,6 +19,7 @@ struct descriptor_file {
     sqlite3_file base;
     int descriptor;
     int last_errno;
+    bool is_shared;         /* it has a name, and is read under SQLite's lock */
     struct page_map *pages; /* NULL for a plain file */
 };
 
@@ -95,9 +99,23 @@ static int file_size(sqlite3_file *file, sqlite3_int64 *size)
     return SQLITE_OK;
 }
 
-/* Nobody else sees the file, and whoever gives it a name syncs it first. */
-static int skip_lock_or_sync(sqlite3_file *file UNUSED, int level UNUSED)
+/* Whoever gives the file a name syncs it first. */
+static int skip_sync(sqlite3_file *file UNUSED, int flags UNUSED)
 {
+    return SQLITE_OK;
+}
+
+static int file_lock(sqlite3_file *file, int level UNUSED)
+{
+    const bool is_busy = ((struct descriptor_file *)file)->is_shared &&
+                         sharing_try(descriptor_of(file), SHARING_STATEMENT) == SHARING_BUSY;
+    return is_busy ? SQLITE_BUSY : SQLITE_OK;
+}
+
+static int file_unlock(sqlite3_file *file, int level)
+{
+    if (((struct descriptor_file *)file)->is_shared && level == SQLITE_LOCK_NONE)
+        sharing_release(descriptor_of(file), SHARING_STATEMENT);
     return SQLITE_OK;
 }
 
@@ -131,10 +149,10 @@ static const sqlite3_io_methods methods = {
     .xRead = file_read,
     .xWrite = file_write,
     .xTruncate = file_truncate,
-    .xSync = skip_lock_or_sync,
+    .xSync = skip_sync,
     .xFileSize = file_size,
-    .xLock = skip_lock_or_sync,
-    .xUnlock = skip_lock_or_sync,
+    .xLock = file_lock,
+    .xUnlock = file_unlock,
     .xCheckReservedLock = check_reserved_lock,
     .xFileControl = file_control,
     .xSectorSize = sector_size,
@@ -157,11 +175,16 @@ static int vfs_open(sqlite3_vfs *vfs UNUSED, const char *name, sqlite3_file *fil
     file->pMethods = NULL;
     if ((flags & SQLITE_OPEN_MAIN_DB) == 0)
         return SQLITE_CANTOPEN;
-    const int descriptor = fcntl((int)strtol(digits, NULL, 10), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    char *rest;
+    const int descriptor =
+        fcntl((int)strtol(digits, &rest, 10), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (descriptor < 0)
         return SQLITE_CANTOPEN;
-    *(struct descriptor_file *)file = (struct descriptor_file){
-        .base.pMethods = &methods, .descriptor = descriptor, .pages = page_map_hold(opening_pages)};
+    *(struct descriptor_file *)file =
+        (struct descriptor_file){.base.pMethods = &methods,
+                                 .descriptor = descriptor,
+                                 .is_shared = *rest == ':',
+                                 .pages = page_map_hold(opening_pages)};
     if (granted != NULL)
         *granted = flags;
     return SQLITE_OK;
@@ -194,14 +217,42 @@ static void register_vfs(void)
     sqlite3_vfs_register(&descriptor_vfs, 0);
 }
 
-int descriptor_vfs_open_version(int descriptor, struct page_map *pages, int flags, sqlite3 **db)
+/* Frees `name`. */
+static int open_by_name(char *name, int flags, sqlite3 **db)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_vfs);
-    char name[sizeof PREFIX "-2147483648"];
-    snprintf(name, sizeof name, PREFIX "%d", descriptor);
-    opening_pages = pages;
     const int result = sqlite3_open_v2(name, db, flags, descriptor_vfs.zName);
+    free(name);
+    return result;
+}
+
+int descriptor_vfs_open_path(const char *path, int flags, sqlite3 **db)
+{
+    /* SQLite gives a meaning to names such as ":memory:" and "file:x". */
+    return open_by_name(memory_format("%s%s", path[0] == '/' ? "" : "./", path), flags, db);
+}
+
+int descriptor_vfs_open_shared(int descriptor, const char *path, int flags, sqlite3 **db)
+{
+    /* SQLite refuses a name of over 512 bytes. */
+    return open_by_name(memory_format(PREFIX "%d:%.400s", descriptor, path), flags, db);
+}
+
+const char *descriptor_vfs_path(sqlite3 *db)
+{
+    const char *name = sqlite3_db_filename(db, "main");
+    const char *digits = descriptor_digits(name);
+    if (digits == NULL)
+        return name != NULL && name[0] != '\0' ? name : NULL;
+    const char *colon = strchr(digits, ':');
+    return colon != NULL ? colon + 1 : NULL;
+}
+
+int descriptor_vfs_open_version(int descriptor, struct page_map *pages, int flags, sqlite3 **db)
+{
+    opening_pages = pages;
+    const int result = open_by_name(memory_format(PREFIX "%d", descriptor), flags, db);
     opening_pages = NULL;
     return result;
 }
@@ -215,5 +266,5 @@ int descriptor_vfs_errno(sqlite3 *db)
 {
     int number = 0;
     sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &number);
-    return number;
+    return number != 0 ? number : sqlite3_system_errno(db);
 }

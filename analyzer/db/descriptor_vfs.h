@@ -18,6 +18,16 @@ int descriptor_vfs_open(int descriptor, int flags, sqlite3 **db);
  * connection holds the map until it closes. */
 int descriptor_vfs_open_version(int descriptor, struct page_map *pages, int flags, sqlite3 **db);
 
+/* For reading a file that others may use: each statement takes SQLite's own lock. The connection
+ * heeds no journal, which after a rename would be another file's. `path` is for messages. */
+int descriptor_vfs_open_shared(int descriptor, const char *path, int flags, sqlite3 **db);
+
+/* An ordinary connection, which can also attach descriptors. */
+int descriptor_vfs_open_path(const char *path, int flags, sqlite3 **db);
+
+/* That of a connection from these two; NULL for any other. */
+const char *descriptor_vfs_path(sqlite3 *db);
+
 /* The errno of the last read or write that failed on such a connection, or 0. */
 int descriptor_vfs_errno(sqlite3 *db);
 

@@ -3,6 +3,7 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/db/database.h"
+#include "analyzer/db/sharing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,7 +36,11 @@ static bool check_no_journal(const char *target, struct error *error)
         const bool found = stat(path, &status) == 0 && status.st_size > 0;
         free(path);
         if (found)
-            return error_set(error, "%s: another program is changing it, or left %s%s behind",
+            return error_set(error,
+                             access(target, F_OK) == 0
+                                 ? "%s: another program is changing it, or left %s%s behind"
+                                 : "%s: a database of that name left %s%s behind; remove that, or "
+                                   "if you moved the database, move and rename it likewise",
                              target, target, suffixes[index]);
     }
     return true;
@@ -64,7 +69,14 @@ static bool check_target(const struct draft *draft, struct error *error)
     if (!draft->replace)
         return error_set(error, "%s: exists already; use --replace to replace it%s", target,
                          draft->is_export ? "" : ", or --append");
-    return check_no_journal(target, error);
+    return true;
+}
+
+static bool check_may_replace(const struct draft *draft, struct error *error)
+{
+    return check_target(draft, error) &&
+           (draft->is_export || sharing_recover(draft->target, error)) &&
+           check_no_journal(draft->target, error);
 }
 
 static char *directory_of(const char *path)
@@ -88,8 +100,6 @@ static char *hidden_path_beside(const char *target)
 static bool create(struct draft *draft, struct error *error)
 {
     const char *target = draft->target;
-    if (!check_target(draft, error))
-        return false;
     char *directory = directory_of(target);
     draft->descriptor = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     free(directory);
@@ -108,14 +118,20 @@ static bool create(struct draft *draft, struct error *error)
 bool draft_open(struct draft *draft, const char *target, bool replace, struct error *error)
 {
     *draft = (struct draft){.descriptor = -1, .target = target, .replace = replace};
-    return create(draft, error);
+    return check_may_replace(draft, error) && create(draft, error);
+}
+
+bool draft_open_append(struct draft *draft, const char *target, struct error *error)
+{
+    *draft = (struct draft){.descriptor = -1, .target = target, .replace = true};
+    return check_target(draft, error) && create(draft, error);
 }
 
 bool draft_open_export(struct draft *draft, const char *target, bool replace, struct error *error)
 {
     *draft =
         (struct draft){.descriptor = -1, .target = target, .replace = replace, .is_export = true};
-    return create(draft, error);
+    return check_may_replace(draft, error) && create(draft, error);
 }
 
 static bool link_unnamed(const struct draft *draft, const char *path)
@@ -151,7 +167,8 @@ static bool take_name(struct draft *draft, struct error *error)
         return true;
     if (errno != EEXIST)
         return cannot_create(draft, error);
-    return check_target(draft, error) && (take_used_name(draft) || cannot_create(draft, error));
+    return check_may_replace(draft, error) &&
+           (take_used_name(draft) || cannot_create(draft, error));
 }
 
 bool draft_publish(struct draft *draft, struct error *error)

@@ -16,6 +16,9 @@ struct draft {
 /* Fails at once if the target exists, unless `replace` is set and it is a passtrace database. */
 bool draft_open(struct draft *draft, const char *target, bool replace, struct error *error);
 
+/* The same for a target that another append may be changing. */
+bool draft_open_append(struct draft *draft, const char *target, struct error *error);
+
 /* The same for a file that is no database; `replace` then holds for any regular file. */
 bool draft_open_export(struct draft *draft, const char *target, bool replace, struct error *error);
 

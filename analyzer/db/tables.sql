@@ -112,6 +112,8 @@ CREATE TABLE _snapshot(upid INT, number INT, file TEXT, is_input INT, is_early I
 CREATE TABLE _skipped_trigger(upid INT, why TEXT, count INT, error TEXT);
 
 CREATE TABLE _input(id INTEGER PRIMARY KEY, run INT, path TEXT, format TEXT, clock TEXT, bytes INT);
+-- With the `+`, only an append uses it, and `input` keeps its order.
+CREATE INDEX _input_by_path ON _input(+path);
 
 -- spec/runs.md describes these three.
 CREATE TABLE _run(number INTEGER PRIMARY KEY, label TEXT, directory TEXT);
@@ -119,6 +121,8 @@ CREATE TABLE _run(number INTEGER PRIMARY KEY, label TEXT, directory TEXT);
 CREATE TABLE _run_summary(run INT, name INT, $stored_cost);
 
 CREATE TABLE _fingerprint(input_id INT, identity INT, extent INT);
+CREATE INDEX _fingerprint_by_identity ON _fingerprint(identity);
+CREATE INDEX _fingerprint_by_input ON _fingerprint(input_id);
 
 CREATE TABLE _diagnostic(input_id INT, kind TEXT, count INT, message TEXT);
 

@@ -312,32 +312,26 @@ static int should_stop(void *context)
     return build->cancelled;
 }
 
-static bool merge_runs(struct build *build, size_t first, struct error *error)
+static bool add_run(struct build *build, const struct input_run *run, struct error *error)
 {
     const struct assembly *assembly = build->assembly;
-    struct merge *merge = merge_begin(assembly->descriptor, assembly->name, should_stop, build);
-    bool read = true;
-    bool added = true;
-    for (size_t index = first; index < assembly->run_count && added; index++) {
-        const int descriptor = open_temporary(assembly->options, error);
-        read = descriptor >= 0 && read_run(build, &assembly->runs[index], descriptor,
-                                           temporary_name(assembly->options), error);
-        added = read && merge_add(merge, descriptor);
-        if (descriptor >= 0)
-            close(descriptor);
-    }
-    struct error later;
-    const bool merged = merge_end(merge, read ? error : &later);
-    return build->cancelled ? explain_cancel(build, error) : read && merged;
+    const struct merge_job job = {assembly->name, should_stop, build};
+    const int descriptor = open_temporary(assembly->options, error);
+    if (descriptor < 0)
+        return false;
+    const bool added = read_run(build, run, descriptor, temporary_name(assembly->options), error) &&
+                       merge_add(assembly->descriptor, descriptor, &job, error);
+    close(descriptor);
+    return build->cancelled ? explain_cancel(build, error) : added;
 }
 
 bool assemble(const struct assembly *assembly, struct error *error)
 {
     struct build build = {.assembly = assembly, .bytes_total = count_bytes(assembly)};
-    if (assembly->adds)
-        return merge_runs(&build, 0, error);
-    return read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error) &&
-           (assembly->run_count == 1 || merge_runs(&build, 1, error));
+    bool is_whole = read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error);
+    for (size_t index = 1; is_whole && index < assembly->run_count; index++)
+        is_whole = add_run(&build, &assembly->runs[index], error);
+    return is_whole;
 }
 
 sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,

@@ -9,8 +9,7 @@ struct assembly {
     const struct input_run *runs; /* some of the plan's, with the numbers to store; at least one */
     size_t run_count;
     const struct load_options *options;
-    int descriptor; /* of an empty file, or of a database if `adds` */
-    bool adds;
+    int descriptor;   /* of an empty file */
     const char *name; /* for messages */
 };
 

@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#define KNOWN " FROM _fingerprint JOIN _input ON id = input_id WHERE identity != 0"
+
 enum {
     MAX_SKIPS_NAMED = 3
 };
@@ -61,8 +63,8 @@ static long long find_shorter(struct sequence *sequence, const struct source *so
     long long run = 0;
     sqlite3_stmt *row = sequence_query(
         sequence,
-        "SELECT run, identity, extent FROM known WHERE path = %Q AND format = %Q AND extent < %lld"
-        " ORDER BY run DESC LIMIT 1",
+        "SELECT run, identity, extent" KNOWN " AND +path = %Q AND format = %Q AND extent < %lld"
+        " ORDER BY id DESC LIMIT 1",
         source->file->name, source->format->name, (long long)source->probe.events);
     while (sequence_step(sequence, row))
         if (file_checksum(source->file->path, (uint64_t)sqlite3_column_int64(row, 2), options) ==
@@ -74,7 +76,7 @@ static long long find_shorter(struct sequence *sequence, const struct source *so
 static struct sighting look_up(struct sequence *sequence, const struct source *source,
                                const struct load_options *options)
 {
-    static const char query[] = "SELECT run FROM known WHERE identity = %lld AND format = %Q"
+    static const char query[] = "SELECT run" KNOWN " AND identity = %lld AND format = %Q"
                                 " AND (extent = %lld) = %d";
     const long long identity = (long long)source->probe.identity;
     const long long extent = (long long)source->probe.events;
@@ -96,10 +98,6 @@ void fingerprints_sift(struct sequence *sequence, const struct plan *plan, struc
         "as it is",
         "as it was at another time; to have it as it is now, import all again with --replace",
     };
-    sequence_run(sequence, "CREATE TEMP TABLE known AS SELECT run, path, format, identity, extent"
-                           " FROM _fingerprint JOIN _input ON id = input_id WHERE identity != 0");
-    sequence_run(sequence, "CREATE INDEX known_by_identity ON known(identity)");
-    sequence_run(sequence, "CREATE INDEX known_by_path ON known(path, run)");
     size_t skips[COUNT_OF(causes)] = {0};
     for (size_t index = 0; index < plan->sources.count; index++) {
         const struct source *source = &plan->sources.items[index];

@@ -18,7 +18,7 @@ static sqlite3 *open_summed(struct runs *runs, const struct load_options *option
     sqlite3 *db = plan->database != NULL ? runs_open_database(runs, error)
                                          : assemble_temporary(plan, runs->list.items,
                                                               runs->list.count, options, error);
-    if (db == NULL || !warn_of_diagnostics(db, 0, options, error)) {
+    if (db == NULL || !warn_of_diagnostics(db, options, error)) {
         sqlite3_close(db);
         return NULL;
     }
@@ -70,7 +70,8 @@ static bool write_draft(struct draft *draft, struct runs *runs, const struct loa
 {
     if (runs->plan.database != NULL)
         return copy_database(draft, runs->plan.database, options, error) &&
-               warn_of_draft(draft, 0, options, error) && draft_publish(draft, error);
+               warn_of_file(draft->descriptor, draft->target, options, error) &&
+               draft_publish(draft, error);
     if (!fingerprints_take(&runs->plan, options, error))
         return false;
     const struct assembly assembly = {
@@ -83,7 +84,8 @@ static bool write_draft(struct draft *draft, struct runs *runs, const struct loa
     };
     if (options->append)
         return append_runs(draft, &assembly, error);
-    return assemble(&assembly, error) && warn_of_draft(draft, 0, options, error) &&
+    return assemble(&assembly, error) &&
+           warn_of_file(draft->descriptor, draft->target, options, error) &&
            draft_publish(draft, error);
 }
 
@@ -96,7 +98,8 @@ bool load_import(const char *const *inputs, size_t count, const char *target,
         packing_of_file(target) != PACKING_NONE)
         return error_set(error, "%s: " PACKED_IS_UNCHANGEABLE, target);
     struct draft draft;
-    if (!draft_open(&draft, target, options->replace || options->append, error))
+    if (options->append ? !draft_open_append(&draft, target, error)
+                        : !draft_open(&draft, target, options->replace, error))
         return false;
     struct runs runs;
     bool imported = runs_list(&runs, inputs, count, options, error);

@@ -3,10 +3,12 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/db/merge/merge.h"
 #include "analyzer/db/sequence.h"
+#include "analyzer/db/sharing.h"
 #include "analyzer/import/assemble.h"
 #include "analyzer/import/warnings.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -26,6 +28,25 @@ sqlite3 *runs_open_database(struct runs *runs, struct error *error)
     sqlite3 *db = runs->listed_from;
     runs->listed_from = NULL;
     return db != NULL ? db : input_database_open(runs->plan.database, error);
+}
+
+/* An append of a small run is over before this says anything. */
+static bool await_append(const struct input_file *file, const struct load_options *options,
+                         struct error *error)
+{
+    enum {
+        STEP_MS = 5,
+        SILENT_MS = 500,
+    };
+    for (long waited = 0; file->spool < 0 && sharing_is_being_changed(file->path);
+         waited += STEP_MS) {
+        if (waited == SILENT_MS)
+            load_warn(options, "%s: waiting for an import to finish", file->name);
+        if (load_is_cancelled(options))
+            return error_set(error, "cancelled");
+        poll(NULL, 0, STEP_MS);
+    }
+    return true;
 }
 
 static bool list_stored(struct runs *runs, struct error *error)
@@ -79,7 +100,7 @@ bool runs_list(struct runs *runs, const char *const *inputs, size_t count,
     occupy_standard_descriptors();
     bool listed = plan_make(&runs->plan, inputs, count, options, error);
     if (listed && runs->plan.database != NULL)
-        listed = list_stored(runs, error);
+        listed = await_append(runs->plan.database, options, error) && list_stored(runs, error);
     for (size_t index = 0; listed && index < runs->plan.runs.count; index++)
         ARRAY_PUSH(&runs->list, copy_run(&runs->plan.runs.items[index]));
     if (listed && options->run != NULL)
@@ -105,7 +126,7 @@ sqlite3 *runs_open(struct runs *runs, size_t index, const struct load_options *o
     sqlite3 *db = runs->plan.database != NULL
                       ? open_stored(runs, run->number, error)
                       : assemble_temporary(&runs->plan, run, 1, options, error);
-    if (db != NULL && warn_of_diagnostics(db, 0, options, error))
+    if (db != NULL && warn_of_diagnostics(db, options, error))
         return db;
     sqlite3_close(db);
     return NULL;

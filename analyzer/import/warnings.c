@@ -38,8 +38,7 @@ static bool check_some_row_was_read(sqlite3 *db, struct error *error)
     return usable;
 }
 
-bool warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *options,
-                         struct error *error)
+bool warn_of_diagnostics(sqlite3 *db, const struct load_options *options, struct error *error)
 {
     static const char query[] =
         "SELECT CASE WHEN place <= 3 OR total = 4 THEN line ELSE printf("
@@ -47,25 +46,25 @@ bool warn_of_diagnostics(sqlite3 *db, int64_t known, const struct load_options *
         " FROM (SELECT kind, coalesce(path || ': ', '') || message AS line,"
         "  row_number() OVER (PARTITION BY kind ORDER BY input_id, message) AS place,"
         "  count(*) OVER (PARTITION BY kind) AS total"
-        "  FROM (SELECT * FROM diagnostic LIMIT -1 OFFSET ?) LEFT JOIN input ON id = input_id)"
+        "  FROM diagnostic LEFT JOIN input ON id = input_id)"
         " WHERE place <= 4 ORDER BY kind, place";
     if (!check_some_row_was_read(db, error))
         return false;
     if (options->warn == NULL)
         return true;
     struct sequence sequence = {.db = db};
-    for (sqlite3_stmt *row = SEQUENCE_ROW(&sequence, query, known); row != NULL;
+    for (sqlite3_stmt *row = sequence_row(&sequence, query, NULL, 0); row != NULL;
          row = sequence_next_row(&sequence, row))
         options->warn(options->context, sequence_text(row, 0));
     sequence_free(&sequence);
     return true;
 }
 
-bool warn_of_draft(const struct draft *draft, int64_t known, const struct load_options *options,
-                   struct error *error)
+bool warn_of_file(int descriptor, const char *name, const struct load_options *options,
+                  struct error *error)
 {
-    sqlite3 *db = database_open_descriptor(draft->descriptor, draft->target, error);
-    const bool usable = db != NULL && warn_of_diagnostics(db, known, options, error);
+    sqlite3 *db = database_open_descriptor(descriptor, name, error);
+    const bool usable = db != NULL && warn_of_diagnostics(db, options, error);
     sqlite3_close(db);
     return usable;
 }

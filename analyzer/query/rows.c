@@ -1,11 +1,12 @@
 #include "analyzer/query/rows.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/db/descriptor_vfs.h"
 
 bool rows_end(struct sequence *sequence, struct error *error)
 {
-    const char *path = sqlite3_db_filename(sequence->db, "main");
-    return sequence_end(sequence, path && *path ? path : "the temporary database", "cannot be read",
+    const char *path = descriptor_vfs_path(sequence->db);
+    return sequence_end(sequence, path != NULL ? path : "the temporary database", "cannot be read",
                         error);
 }
 

@@ -1,4 +1,5 @@
-/* The SQL functions of a merge: moved(space, id), and the aggregate saturating_sum(value). */
+/* The SQL functions of a merge: moved(space, id); key_of(value...), a short blob that stands for
+ * its values; and the aggregate saturating_sum(value). */
 #ifndef ANALYZER_DB_MERGE_FUNCTIONS_H
 #define ANALYZER_DB_MERGE_FUNCTIONS_H
 

@@ -33,10 +33,12 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
 #define COST \
     SUM("calls total_dur self_dur alloc_bytes alloc_count self_alloc_bytes self_alloc_count"), \
     COMBINED("min_dur", "min(%s)"), MAX("max_dur")
-/* That of the run with the greatest `max_dur`, behind which the id is sorted as text. */
+/* That of the row with the greatest `max_dur`, behind which the id is sorted as text. Where a
+ * filter has left the slowest span out, what counts is the one that has a row. */
 #define SLOWEST \
     {"slowest", SPAN_ID, \
-     .combined = "CAST(substr(max(printf('%%020d', max_dur) || %s), 21) AS INT)"}
+     .combined = "CAST(substr(max(printf('%%020d', min(max_dur, ifnull((SELECT dur FROM main._span" \
+                 " WHERE id = slowest AND dur >= 0), max_dur))) || %s), 21) AS INT)"}
 #define COUNTER \
     KEY("counter", NAME_ID), KEY("kind", NO_ID), \
     COMBINED("value", "CASE kind WHEN 1 THEN max(value) ELSE saturating_sum(%s) END")
@@ -57,11 +59,11 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
     {"line", .is_key = true, .combined = "CASE kind WHEN 1 THEN %s END"}
 
 /* Gives a function its heaviest line. `group` is what else keeps its rows apart. */
-#define CHOOSE_LINES(table, group, order) \
-    "UPDATE " table " AS f SET line = l.line FROM (SELECT function AS of_function," \
+#define CHOOSE_LINES(group, order) \
+    "UPDATE combined AS f SET line = l.line FROM (SELECT function AS of_function," \
     " file AS of_file, " group " AS of_group, line, row_number() OVER (PARTITION BY function," \
     "  file, " group " ORDER BY line IS NULL, " order ", rowid) AS place" \
-    " FROM main." table " WHERE kind = 1) l WHERE place = 1 AND kind = 0" \
+    " FROM temp.combined WHERE kind = 1) l WHERE place = 1 AND kind = 0" \
     " AND (function, file, " group ") IS (of_function, of_file, of_group)"
 
 #define PERCENT_REACHED \
@@ -69,8 +71,8 @@ const char *const last_id_queries[FIRST_SHARED_SPACE] = {
     " / sum(sum(calls)) OVER (PARTITION BY name)"
 
 #define KEEP_SLOWEST \
-    "DELETE FROM _slowest WHERE (name, span_id) IN (SELECT name, span_id FROM (SELECT *," \
-    " row_number() OVER (PARTITION BY name ORDER BY dur DESC, span_id) AS place FROM _slowest)" \
+    "DELETE FROM combined WHERE rowid IN (SELECT id FROM (SELECT rowid AS id," \
+    " row_number() OVER (PARTITION BY name ORDER BY dur DESC, span_id) AS place FROM combined)" \
     " WHERE place > 20)"
 
 const struct table_rule table_rules[] = {
@@ -94,9 +96,10 @@ const struct table_rule table_rules[] = {
     {"_summary", ROLL_UP, .columns = {KEY("name", NAME_ID), COST}},
     {"_duration", ROLL_UP,
      .columns = {KEY("name", NAME_ID), KEY("min_dur max_dur", NO_ID), SUM("calls"),
-                 COMBINED("percent", PERCENT_REACHED)}},
+                 COMBINED("percent", PERCENT_REACHED)},
+     .group = "name"},
     {"_slowest", ROLL_UP, .columns = {ID("name", NAME_ID), ID("span_id", SPAN_ID), PLAIN("dur")},
-     .afterward = KEEP_SLOWEST},
+     .group = "name", .afterward = KEEP_SLOWEST},
     {"_detail_summary", ROLL_UP,
      .columns = {KEY("name", NAME_ID), KEY("detail", DETAIL_ID), SLOWEST, COST}},
     {"_path_counter", ROLL_UP, .columns = {KEY("path_id", PATH_ID), COUNTER}},
@@ -110,10 +113,10 @@ const struct table_rule table_rules[] = {
       SUM(TALLY("total_") TALLY("") TALLY("own_")),
       COMBINED("total_short_lived short_lived own_short_lived",
                "CASE WHEN NOT max(estimated) THEN saturating_sum(%s) END")},
-     .afterward = CHOOSE_LINES("_code_alloc", "heap", "total_bytes DESC")},
+     .group = "function file heap", .afterward = CHOOSE_LINES("heap", "total_bytes DESC")},
     {"_code_time", ROLL_UP, .columns = {CODE_PLACE, SUM(TIME("") TIME("self_"))},
-     .afterward = CHOOSE_LINES("_code_time", "NULL",
-                               "ifnull(cpu_dur, 0) DESC, samples DESC, wait_dur DESC")},
+     .group = "function file",
+     .afterward = CHOOSE_LINES("NULL", "ifnull(cpu_dur, 0) DESC, samples DESC, wait_dur DESC")},
     {"_span_function", ROLL_UP,
      .columns = {KEY("name", NAME_ID), KEY("function file", CODE_TEXT_ID),
       SUM(TIME("") TIME("self_") "alloc_bytes self_alloc_bytes")}},
@@ -225,14 +228,21 @@ const struct table_rule *table_rule_find(const char *table)
     return NULL;
 }
 
+bool is_among_words(const char *name, const char *words)
+{
+    for (const char *word = words; *word != '\0'; word += strspn(word, " ")) {
+        const size_t size = strcspn(word, " ");
+        if (strncmp(word, name, size) == 0 && name[size] == '\0')
+            return true;
+        word += size;
+    }
+    return false;
+}
+
 const struct column_rule *column_rule_find(const struct table_rule *table, const char *column)
 {
     for (const struct column_rule *rule = table->columns; rule->columns != NULL; rule++)
-        for (const char *word = rule->columns; *word != '\0'; word += strspn(word, " ")) {
-            const size_t size = strcspn(word, " ");
-            if (strncmp(word, column, size) == 0 && column[size] == '\0')
-                return rule;
-            word += size;
-        }
+        if (is_among_words(column, rule->columns))
+            return rule;
     return NULL;
 }

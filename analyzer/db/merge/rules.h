@@ -50,7 +50,7 @@ enum table_role {
     /* The first column is an id. Rows are added unless one with the same keys is there. */
     DICTIONARY,
     /* Rows are added to a twin, whose name has `_run` in front and whose first column is the run.
-     * The table itself is computed from that: a row for each value of the keys, if it has keys. */
+     * In the table itself they combine with the rows that have the same keys, if it has keys. */
     ROLL_UP,
 };
 
@@ -58,7 +58,9 @@ struct column_rule {
     const char *columns; /* separated by spaces */
     enum id_space space;
     bool is_key;
-    const char *combined; /* a roll-up's value over all runs, with %s for the column; NULL: as is */
+    /* A roll-up's value over all runs, with %s for the column; NULL: as is. It also gets rows that
+     * it has combined before. */
+    const char *combined;
 };
 
 enum {
@@ -70,8 +72,11 @@ struct table_rule {
     enum table_role role;
     bool is_dictionary_too;                       /* of a roll-up; its rows then combine by id */
     struct column_rule columns[MAX_COLUMN_RULES]; /* up to one without names */
-    const char *compared;  /* the rows of a dictionary to compare, with %s for the schema */
-    const char *afterward; /* a statement that completes a roll-up */
+    const char *compared; /* the rows of a dictionary to compare, with %s for the schema */
+    /* Rows of a roll-up that are equal in these columns depend on each other, and so are combined
+     * anew together; NULL: the keys. A primary key, if there is one, must start with them. */
+    const char *group;
+    const char *afterward; /* a statement that completes those groups, in the table `combined` */
 };
 
 /* Up to one without a name. A dictionary comes before all that refer to it. */
@@ -80,5 +85,7 @@ extern const struct table_rule table_rules[];
 /* NULL if there is none. */
 const struct table_rule *table_rule_find(const char *table);
 const struct column_rule *column_rule_find(const struct table_rule *table, const char *column);
+
+bool is_among_words(const char *name, const char *words);
 
 #endif

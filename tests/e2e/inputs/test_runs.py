@@ -170,8 +170,8 @@ class Atomicity(Case):
         self.append(self.record("a", 20000))
         self.record("b", 20000)
         before = (self.tmp / "db").read_bytes()
-        # Room for the copy and for the new run, but not for both in one file.
-        limit = len(before) * 5 // 4
+        # Room for the database and for the new run, but not for both in one file.
+        limit = len(before) + 100_000
         for action, status in ((signal.SIG_IGN, 2), (signal.SIG_DFL, -signal.SIGXFSZ)):
             def limit_files():
                 signal.signal(signal.SIGXFSZ, action)
