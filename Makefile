@@ -38,7 +38,7 @@ COMMAND_OBJECTS := $(call objects,$(call sources,analyzer/cli))
 DEMANGLER_FOLDER := analyzer/symbols/demangle/program
 ANALYZER_OBJECTS := $(filter-out $(COMMAND_OBJECTS) $(BUILD)/obj/$(DEMANGLER_FOLDER)/%, \
 	$(call objects,$(call sources,format analyzer)))
-EMBEDDED_SQL := $(patsubst %,$(BUILD)/obj/%.o,named_queries schema_tables schema_views)
+EMBEDDED_SQL := $(patsubst %,$(BUILD)/obj/%.o,named_queries schema_parts schema_tables schema_views)
 ANALYZER_OBJECTS += $(EMBEDDED_SQL)
 # For the collector.
 ANALYZER_OBJECTS += $(call objects,$(call sources,writer/core/common writer/drain))
@@ -118,6 +118,7 @@ $(PRELOAD): $(call plain,$(call with_zstd,$(WRITER_OBJECTS)) $(PRELOAD_OBJECTS) 
 sql_in = $(foreach folder,$(1),$(call files,$(folder),*.sql) \
 	$(addsuffix /.,$(shell find $(folder) -type d)))
 $(BUILD)/obj/named_queries.o: analyzer/sql/named.h $(call sql_in,analyzer/sql/queries)
+$(BUILD)/obj/schema_parts.o: analyzer/db/schema.h analyzer/db/parts/build/is_system.sql
 $(BUILD)/obj/schema_tables.o: analyzer/db/schema.h $(call sql_in,analyzer/db/parts) \
 	analyzer/db/tables.sql
 $(BUILD)/obj/schema_views.o: analyzer/db/schema.h $(call sql_in,analyzer/db/parts analyzer/db/views)

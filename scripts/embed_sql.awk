@@ -2,7 +2,8 @@
 #
 # A file is one element, with the file's name, and its first line, a comment, as the description.
 # In tables.sql each table is one. `$word` stands for the file word.sql under a folder `parts`;
-# those come first among the files. The struct's header says what else is read from the text.
+# those come first among the files, and are elements only of `schema_parts`.
+# The struct's header says what else is read from the text.
 
 function fail(message) {
     print FILENAME ":" FNR ": " message >"/dev/stderr"
@@ -131,5 +132,8 @@ END {
     if (failed)
         exit 1
     end_element()
+    if (type == "schema_part")
+        for (stem in parts)
+            printf "%s", pair(stem, expanded(parts[stem]))
     print "{0}};"
 }

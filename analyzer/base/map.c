@@ -57,6 +57,14 @@ bool map_add(struct map *map, uint64_t key, uint64_t value)
     return true;
 }
 
+uint64_t map_get_or_add(struct map *map, uint64_t key, uint64_t value)
+{
+    const uint64_t known = map_get(map, key);
+    if (known == 0)
+        map_add(map, key, value);
+    return known != 0 ? known : value;
+}
+
 void map_remove(struct map *map, uint64_t key)
 {
     if (map->count == 0)

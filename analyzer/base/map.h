@@ -23,6 +23,9 @@ uint64_t map_get(const struct map *map, uint64_t key);
 /* False, and nothing changes, if the key is present. */
 bool map_add(struct map *map, uint64_t key, uint64_t value);
 
+/* The key's value, which is `value` if the key was absent. */
+uint64_t map_get_or_add(struct map *map, uint64_t key, uint64_t value);
+
 void map_remove(struct map *map, uint64_t key);
 void map_free(struct map *map);
 

@@ -18,6 +18,14 @@ const struct schema_view *schema_view_find(const char *name)
     return NULL;
 }
 
+const char *schema_part_text(const char *name)
+{
+    const struct schema_part *part = schema_parts;
+    while (part->name != NULL && strcmp(part->name, name) != 0)
+        part++;
+    return part->text;
+}
+
 const char *sql_pair_find(const struct sql_pair *pairs, const char *name)
 {
     while (pairs->name != NULL && strcmp(pairs->name, name) != 0)

@@ -32,12 +32,20 @@ struct schema_view {
     const char *text;
 };
 
+/* A file under parts/ that C code uses too. The Makefile names these. */
+struct schema_part {
+    const char *name;
+    const char *text;
+};
+
+extern const struct schema_part schema_parts[];
 extern const struct schema_table schema_tables[];
 extern const struct schema_view schema_views[];
 
 /* NULL if there is none. */
 const struct schema_table *schema_table_find(const char *name);
 const struct schema_view *schema_view_find(const char *name);
+const char *schema_part_text(const char *name);
 const char *sql_pair_find(const struct sql_pair *pairs, const char *name);
 
 /* Today's view of that name as a subquery, which no name of the user's can hide. For `%z`. */

@@ -197,17 +197,28 @@ static sqlite3 *select_in(sqlite3 *db, enum inputs_need need)
     return warn_of_live_blocks(db);
 }
 
-sqlite3 *inputs_open(struct operands inputs, enum inputs_need need)
+static sqlite3 *open_with(struct operands inputs, enum inputs_need need, struct build_costs *costs)
 {
     struct loading loading;
     struct error error;
     if (!check_selection())
         return NULL;
     loading_begin(&loading, inputs_need_for(&inputs_selection, need));
+    loading.options.build_costs = costs;
     sqlite3 *db = load_open((const char *const *)inputs.words, (size_t)inputs.count,
                             &loading.options, &error);
     loading_end(&loading, db != NULL, &error);
     return select_in(db, need);
+}
+
+sqlite3 *inputs_open(struct operands inputs, enum inputs_need need)
+{
+    return open_with(inputs, need, NULL);
+}
+
+sqlite3 *inputs_open_build(struct operands inputs, struct build_costs *costs)
+{
+    return open_with(inputs, NEED_SPANS, selection_is_set(&inputs_selection) ? NULL : costs);
 }
 
 bool inputs_import(struct operands inputs, enum inputs_need need,

@@ -91,6 +91,7 @@ enum trace_use {
 
 /* Each of these says why it failed. */
 sqlite3 *inputs_open(struct operands inputs, enum inputs_need need);
+sqlite3 *inputs_open_build(struct operands inputs, struct build_costs *costs); /* see load.h */
 bool inputs_import(struct operands inputs, enum inputs_need need,
                    const struct import_request *request);
 bool inputs_list_traces(struct operands inputs, enum trace_use use, input_files *traces);

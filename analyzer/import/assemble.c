@@ -254,6 +254,8 @@ struct sink *assemble_begin_run(struct store *store, const struct load_options *
     struct sink *sink = sink_create(store, options->spans);
     if (options->only_paths)
         sink_keep_only_paths(sink);
+    if (options->build_costs != NULL)
+        sink_keep_build_costs(sink, options->build_costs);
     if (options->stacks)
         sink_keep_stacks(sink);
     if (options->allocations)
@@ -334,9 +336,25 @@ bool assemble(const struct assembly *assembly, struct error *error)
     return is_whole;
 }
 
-sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,
-                            const struct load_options *options, struct error *error)
+/* A merge gives tracks other ids, and the jobs of a ninja log are read from their spans. */
+static bool needs_only_build_costs(const struct plan *plan, size_t run_count,
+                                   const struct load_options *options)
 {
+    for (size_t index = 0; index < plan->sources.count; index++)
+        if (plan->sources.items[index].format == &ninja_format)
+            return false;
+    return options->build_costs != NULL && run_count == 1;
+}
+
+sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,
+                            const struct load_options *given, struct error *error)
+{
+    struct load_options own = *given;
+    const struct load_options *options = &own;
+    if (needs_only_build_costs(plan, run_count, given))
+        own.spans = own.stacks = false;
+    else
+        own.build_costs = NULL;
     const struct assembly assembly = {
         .plan = plan,
         .runs = runs,

@@ -17,7 +17,7 @@ bool assemble(const struct assembly *assembly, struct error *error);
 
 /* A read-only connection to a file that has no name. */
 sqlite3 *assemble_temporary(const struct plan *plan, const struct input_run *runs, size_t run_count,
-                            const struct load_options *options, struct error *error);
+                            const struct load_options *given, struct error *error);
 
 /* The steps of a run, for whoever feeds the sink itself. `error` is NULL if all of an input was
  * read. The last finishes the sink. */

@@ -21,6 +21,9 @@ struct load_options {
     bool allocations; /* and `allocation` */
     bool only_paths;  /* without `spans`: see sink_keep_only_paths() */
     bool in_place;    /* for load_list_traces(): they will be changed, so none is unpacked */
+    /* For a command that reads spans only through build_load(). Where it can, the load fills this
+     * and keeps no spans. May be NULL. */
+    struct build_costs *build_costs;
     struct resolver_options symbols;
     const char *format; /* the only one to read, by name; NULL tells each file's by content */
     const char *run;    /* the number or label of the only run to read; NULL for all */

@@ -50,6 +50,7 @@ void sink_finish(struct sink *sink)
     lineage_finish(&sink->lineage, sink->store);
     intern_free(&sink->arg_sets.recent);
     ARRAY_FREE(&sink->processes);
+    ARRAY_FREE(&sink->build_roles);
     free(sink);
 }
 

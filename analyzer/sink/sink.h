@@ -37,6 +37,14 @@ void sink_keep_allocations(struct sink *sink);
  * then be the sum of many, and `detail_summary` has only its slowest rows. */
 void sink_keep_only_paths(struct sink *sink);
 
+/* Before any input, and without spans: fills `costs`, which is empty, in place of the roll-ups by
+ * detail. */
+struct build_costs;
+void sink_keep_build_costs(struct sink *sink, struct build_costs *costs);
+
+/* False if nothing would read the detail of the track's next span, which is no pass or task. */
+bool sink_wants_detail(struct sink_track *track, uint32_t name);
+
 struct sink_period {
     int64_t start; /* either may be SINK_UNKNOWN */
     int64_t end;

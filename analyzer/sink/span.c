@@ -6,6 +6,9 @@
 void sink_begin(struct sink_track *track, const struct sink_span *span)
 {
     struct sink *sink = track->sink;
+    struct sink_span copy;
+    if (sink->build_costs != NULL)
+        span = span_begin_in_build(track, span, &copy);
     const size_t depth = track->stack.count;
     ARRAY_RESERVE(&track->stack, depth + 1);
     track->stack.count++;
@@ -34,6 +37,8 @@ void sink_begin(struct sink_track *track, const struct sink_span *span)
 void span_retire(struct sink_track *track, struct open_span *open, const struct span_cost *cost)
 {
     struct sink *sink = track->sink;
+    if (sink->build_costs != NULL)
+        span_end_in_build(track, &open->row);
     if (sink->spans != NULL || open->id != 0 || (open->row.shape & SPAN_UNFINISHED) != 0)
         span_write(track, open);
     rollup_leave(sink->rollup, &track->open_names, &open->place, cost,

@@ -38,6 +38,8 @@ struct sink {
     struct sink_filter filter;
     struct sink_period recorded; /* of all native inputs */
     struct rollup *rollup;
+    struct build_costs *build_costs; /* or NULL */
+    ARRAY(uint8_t) build_roles;      /* by name, as far as they were needed */
     struct lineage lineage;
     struct counters counters;
     struct code code;
@@ -212,6 +214,12 @@ void work_settle(struct sink *sink);
 
 /* Once the roll-ups are written: gives a probe's bytes to the rows that have no others. */
 void work_fill_rollups(struct store *store, bool in_selection);
+
+/* For a sink with `build_costs`. The first returns the span for the roll-ups, which may be in
+ * `copy`. */
+const struct sink_span *span_begin_in_build(struct sink_track *track, const struct sink_span *span,
+                                            struct sink_span *copy);
+void span_end_in_build(struct sink_track *track, const struct span_row *row);
 
 /* Ends a track that its input left open. */
 void track_abandon(struct sink_track *track);

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/saturate.h"
+#include "analyzer/sink/build/costs.h"
 
 struct track_plan {
     enum track_kind kind;
@@ -116,6 +117,8 @@ void sink_thread_end(struct sink_track *track, int64_t ts, bool unfinished)
                      cell_integer((int64_t)track->height), cell_integer(track->has_own_root));
     if (track->kind == TRACK_THREAD)
         write_thread(track, ts, unfinished);
+    if (track->sink->build_costs != NULL)
+        build_costs_end_track(track->sink->build_costs, track->id);
     LIST_REMOVE(track, link);
     ARRAY_FREE(&track->unknown);
     ARRAY_FREE(&track->args);

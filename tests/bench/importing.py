@@ -1,14 +1,14 @@
 """Importing Chrome JSON, beside a bare parse of the same bytes."""
 
 import os
-import shutil
 from functools import partial
 from pathlib import Path
 
+import clang_traces
 from measure import PASSTRACE, ROOT, figure, heading, medians, query, run, scratch
 
 BIG_EVENTS = 2_000_000
-TRACES = 1500
+TRACES = 1560
 
 
 def write_big(path: Path, events: int) -> None:
@@ -65,19 +65,28 @@ def big_json() -> None:
         figure("  resident", large[1], "MiB", 128)
 
 
+def reported(source: Path) -> list[float]:
+    """Seconds, seconds of CPU, and the peak resident MiB."""
+    cost = run([PASSTRACE, "report", "--build", source], quiet=True)
+    if not cost.output.startswith(f"{TRACES:,} files compiled"):
+        raise SystemExit(f"{source}: the report is not of {TRACES} files")
+    return [cost.wall, cost.cpu, cost.resident / 2**20]
+
+
 def clang_directory() -> None:
-    heading("Importing a directory of 1,500 copies of a clang trace")
+    heading(f"A directory of {TRACES:,} distinct traces of clang")
+    files = clang_traces.made(TRACES)
     with scratch() as name:
         directory = Path(name)
-        run(["clang++", "-O1", "-c", "-ftime-trace", "-ftime-trace-granularity=5000",
-             ROOT / "tests/bench/peers/regex.cpp", "-o", directory / "one.o"])
-        os.mkdir(directory / "build")
-        files = [directory / f"build/{number}.json" for number in range(TRACES)]
-        for file in files:
-            shutil.copy(directory / "one.json", file)
-        [floor], ours = medians(partial(parsed, directory, files),
-                                partial(imported, directory, directory / "build"), runs=3)
+        [floor], report, ours, of_database = medians(
+            partial(parsed, directory, files), partial(reported, files[0].parent),
+            partial(imported, directory, files[0].parent), partial(reported, directory / "db"),
+            runs=5)
         expect_imported(directory, "SELECT count(*) AS n FROM input", TRACES)
-        figure("their size", TRACES * files[0].stat().st_size / 1e6, "MB")
+        figure("their size", sum(file.stat().st_size for file in files) / 1e6, "MB")
         figure("a bare parse", floor, "s")
+        figure("  report --build against it", report[0] / floor, "times", 2)
+        figure("    its CPU time", report[1] / floor, "times")
+        figure("    resident", report[2], "MiB")
         figure("  the import against it", ours[0] / floor, "times", 2.5)
+        figure("  report --build on that database", of_database[0] / floor, "times")

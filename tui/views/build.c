@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "analyzer/base/memory.h"
-#include "analyzer/query/spans/build_parts.h"
+#include "analyzer/query/build/parts.h"
 #include "tui/app.h"
 
 enum {
@@ -215,7 +215,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
     const struct state *state = view->state;
     struct data *data = view->data = memory_zeroed(1, sizeof *data);
     data->lists = state->passed_on ? state->passed_on : memory_zeroed(1, sizeof *data->lists);
-    const struct build_request request = {ROW_LIMIT, state->own_headers};
+    const struct build_request request = {.limit = ROW_LIMIT, .own_headers = state->own_headers};
     if (data->lists->users++ == 0 &&
         (!app_need_spans(app, error) || !build_load(app->db, request, &data->lists->build, error)))
         return false;

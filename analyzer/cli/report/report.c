@@ -6,6 +6,7 @@
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/frontend/measure_help.h"
 #include "analyzer/frontend/tables/output.h"
+#include "analyzer/sink/build/costs.h"
 #include "format/profile_tree.h"
 
 enum {
@@ -260,9 +261,12 @@ int command_report(int argc, char **argv)
     if (conflict_in(&report, &request))
         return command_usage_error(&syntax, "%s", conflict_in(&report, &request));
     const enum inputs_need need = request.columns || request.stream ? NEED_ROLL_UPS : NEED_PATHS;
-    sqlite3 *db = inputs_open(inputs, request.build ? NEED_SPANS : need);
-    if (!db)
+    struct build_costs costs = {0};
+    sqlite3 *db = request.build ? inputs_open_build(inputs, &costs) : inputs_open(inputs, need);
+    if (!db) {
+        build_costs_free(&costs);
         return EXIT_UNUSABLE;
+    }
 
     if (!request.stream)
         request.format = page_begin(request.format);
@@ -274,10 +278,10 @@ int command_report(int argc, char **argv)
     if (request.columns)
         done = report_profiles(db, columns, &error);
     else if (request.build)
-        done = report_build(db, &report.console,
-                            request.format == NO_FORMAT ? TABLE_ALIGNED
-                                                        : (enum table_format)request.format,
-                            (struct build_request){request.limit, request.own_headers}, &error);
+        done = report_build(
+            db, &report.console,
+            request.format == NO_FORMAT ? TABLE_ALIGNED : (enum table_format)request.format,
+            (struct build_request){request.limit, request.own_headers, &costs}, &error);
     else if (request.stream)
         done = report_stream(
             db, request.format == NO_FORMAT ? TABLE_CSV : (enum table_format)request.format,
@@ -286,6 +290,7 @@ int command_report(int argc, char **argv)
         done = report_spans(db, &report, &request, &error);
     markdown_page_end();
     sqlite3_close(db);
+    build_costs_free(&costs);
     free_report(&report);
     return done ? EXIT_DONE : command_fail(&error);
 }

@@ -1,7 +1,7 @@
 /* The sheets of `report --build`. */
 #include "analyzer/export/html/sheet.h"
 
-#include "analyzer/query/spans/build.h"
+#include "analyzer/query/build/build.h"
 
 #include <stddef.h>
 

@@ -5,7 +5,7 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/export/job.h"
-#include "analyzer/query/spans/build.h"
+#include "analyzer/query/build/build.h"
 
 enum {
     PAGE_MOST_BYTES = 1700000, /* the rest of 2 MB is for the source, and each part's last row */

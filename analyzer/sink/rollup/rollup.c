@@ -109,6 +109,11 @@ uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size)
     return name;
 }
 
+const char *rollup_name_text(const struct rollup *rollup, uint32_t name)
+{
+    return intern_text(&rollup->names, name);
+}
+
 static struct path *path_above(const struct rollup *rollup, uint32_t parent)
 {
     return parent != 0 && parent != ROLLUP_OVERLAPPING ? &rollup->paths.items[parent - 1] : NULL;

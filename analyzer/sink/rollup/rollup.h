@@ -56,6 +56,7 @@ void rollup_finish(struct rollup *rollup);
 void rollup_keep_slowest_details(struct rollup *rollup);
 
 uint32_t rollup_name(struct rollup *rollup, const char *text, size_t size);
+const char *rollup_name_text(const struct rollup *rollup, uint32_t name);
 
 /* Stands above the roots of side and async tracks, so that their paths stay apart. */
 #define ROLLUP_OVERLAPPING UINT32_MAX

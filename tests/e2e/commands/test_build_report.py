@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import re
 import sqlite3
 import unittest
@@ -101,6 +102,12 @@ class Clang(BuildCase):
         self.assertIn("--limit 0", self.passtrace("report", "--build", "t", "-n", "1").stdout)
         self.assertNotIn("--limit 0", self.passtrace("report", "--build", "t", "-n", "3").stdout)
 
+    def test_a_selection_cuts_the_lists(self):
+        sections = self.sections("t/a.json", "--until", "43ms")
+        self.assertEqual(sections["template"], [("box<pair<int, box<int>>>", 1, 3 * MS),
+                                                ("make<int>", 1, 2 * MS), ("box<int>", 1, MS)])
+        self.assertNotIn("function", sections)
+
     def test_the_page_fits_and_keeps_the_ends_of_paths(self):
         self.write("t/c.json", json.dumps([event("Source", 1, 2, "é/" * 90 + "far\x1b.h"),
                                            event("Frontend", 0, 3)]))
@@ -142,6 +149,82 @@ class Clang(BuildCase):
     def test_options_that_do_not_go_together(self):
         for options in ["--build", "--all"], ["--build", "--stream"], ["--limit", "3"]:
             self.assertIn("--limit", self.passtrace("report", "t", *options, status=2).stderr)
+
+
+def random_events(chance, start, end, depth=0):
+    """Any of clang's spans inside any other, some empty and some at their parent's very end."""
+    paths = ["a.h", "./a.h", "x/../a.h", "x\\b.hpp", "//share/../c", "../../d.inc", "/../e.H", "",
+             "u.cpp", "/usr/include/vector", "x//../b.hpp", "f.", "caf\udce9.h", None]
+    types = ["box<int>", "box<char>", "box<$>", "f<box<int>>::g", "plain", None,
+             f"many<{chance.randrange(10**6)}, {'long, ' * 400}int>"]
+    symbols = ["_ZN1AC1Ev", "_ZN1AC2Ev", "_Z4makeIiEvv", "_Z4makeIcEvv", "(main, _Z1fv)", None]
+    kinds = [("Source", paths), ("Source", paths), ("ParseSource", paths),
+             ("ParseDeclarationOrFunctionDefinition", [None]), ("InstantiateClass", types),
+             ("InstantiateFunction", types), ("OptFunction", symbols), ("InlinerPass", symbols),
+             ("CGSCCToFunctionPassAdaptor", [None]), ("OptModule", ["m\\a.cpp", "m/a.cpp", None]),
+             ("Optimizer", [None]), ("Frontend", [None]), ("Backend", [None])]
+    cuts = sorted(chance.choice([chance.randint(start, end), end]) for _ in range(3))
+    events = []
+    for first, last in zip([start, *cuts], cuts):
+        name, details = chance.choice(kinds)
+        if depth < 4:
+            events += random_events(chance, first, last, depth + 1)
+        events.append(event(name, first, last, chance.choice(details)))
+    return events
+
+
+class ListsAndViews(BuildCase):
+    """The report adds up in C what the views define in SQL."""
+
+    VIEWS = {
+        "frontend": "file, frontend_dur FROM build_file WHERE frontend_dur ORDER BY 2 DESC, 1",
+        "backend": "file, backend_dur FROM build_file WHERE backend_dur ORDER BY 2 DESC, 1",
+        "header": "header, count, total_dur FROM build_header WHERE direct_count"
+                  " ORDER BY 3 DESC, 1",
+        "chain": "header, via, c.count, c.total_dur FROM build_header_chain c JOIN build_header h"
+                 " USING (header) WHERE direct_count"
+                 " ORDER BY h.total_dur DESC, 1, 3 DESC, 4 DESC, 2",
+        "template": "template, count, total_dur FROM build_template ORDER BY 3 DESC, 1",
+        "template_set": "template, count, total_dur FROM build_template_set ORDER BY 3 DESC, 1",
+        "function": "function, file, total_dur FROM build_function ORDER BY 3 DESC, 1, 2",
+        "function_set": "function, count, total_dur FROM build_function_set ORDER BY 3 DESC, 1",
+    }
+
+    def setUp(self):
+        super().setUp()
+        chance = random.Random(1)
+        deep = [event("Source", level, 500 - level, f"{level % 7}.h") for level in range(210)]
+        for number, events in enumerate([deep, A, B,
+                                         *(random_events(chance, 0, 999) for _ in range(24))]):
+            text = json.dumps({"traceEvents": events, "beginningOfTime": 1}, ensure_ascii=False)
+            (self.tmp / "t").mkdir(exist_ok=True)
+            (self.tmp / f"t/{number}.json").write_text(text, errors="surrogateescape")
+        self.passtrace("import", "t", "-o", "b.db")
+
+    def of_views(self):
+        lists = {section: [tuple(cell for cell in row if cell is not None)
+                           for row in self.rows("b.db", f"SELECT {sql}")]
+                 for section, sql in self.VIEWS.items()}
+        return {section: rows for section, rows in lists.items() if rows}
+
+    def of_report(self, *arguments):
+        return {section: rows for section, rows in self.sections(*arguments).items()
+                if section != "total"}
+
+    def test_from_traces_and_from_a_database(self):
+        expected = self.of_views()
+        self.assertEqual(set(expected), set(self.VIEWS))
+        for source in "t", "b.db":
+            self.assertEqual(self.of_report(source), expected)
+        shortened = self.of_report("t", "--limit", "3")
+        for section in set(expected) - {"chain"}:
+            self.assertEqual(shortened[section], expected[section][:3])
+
+    def test_without_a_place_for_temporary_files(self):
+        report = self.passtrace("report", "--build", "-f", "csv", "t").stdout
+        self.assertEqual(
+            self.passtrace("report", "--build", "-f", "csv", "t", env={"TMPDIR": "none"}).stdout,
+            report)
 
 
 class OtherTools(BuildCase):

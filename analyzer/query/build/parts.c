@@ -1,4 +1,4 @@
-#include "analyzer/query/spans/build_parts.h"
+#include "analyzer/query/build/parts.h"
 
 #include "analyzer/base/text/path.h"
 

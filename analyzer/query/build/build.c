@@ -1,6 +1,7 @@
-#include "analyzer/query/spans/build.h"
+#include "analyzer/query/build/build.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/query/build/sources.h"
 #include "analyzer/query/rows.h"
 
 #include <stdlib.h>
@@ -44,40 +45,22 @@ const struct build_list build_lists[BUILD_SECTIONS] = {
     "name, program, NULL, NULL, dur, NULL, cpu_dur, runnable_dur, peak_resident AS resident," \
     " alloc_bytes FROM build_command"
 
-/* As build_ranking_load() takes them. */
+#define CHAIN                                                                         \
+    "name, iif(inferred, 'times', 'graph'), NULL, NULL, dur, NULL, ts AS start FROM " \
+    "build_critical_path"
+
+/* As build_ranking_load() takes them. The other lists are those of sources.c. */
 static const char *const rankings[BUILD_SECTIONS] = {
     [BUILD_COMMAND] = COMMANDS,
-    [BUILD_CRITICAL] = "name, iif(inferred, 'times', 'graph'), NULL, NULL, dur, NULL, ts AS start"
-                       " FROM build_critical_path",
+    [BUILD_CRITICAL] = CHAIN,
     [BUILD_WEIGHTED] = "output, NULL, NULL, NULL, weighted_dur, NULL FROM build_job",
     [BUILD_ALONE] =
         "job, NULL, NULL, NULL, dur, NULL, ts AS start FROM build_stretch WHERE jobs = 1",
     [BUILD_LARGEST] = COMMANDS " WHERE peak_resident",
     [BUILD_PEAK] = "name, NULL, NULL, NULL, NULL, NULL, bytes AS resident FROM build_peak_command",
-    [BUILD_FRONTEND] =
-        "file, NULL, NULL, NULL, frontend_dur, NULL FROM build_file WHERE frontend_dur",
-    [BUILD_BACKEND] = "file, NULL, NULL, NULL, backend_dur, NULL FROM build_file WHERE backend_dur",
-    [BUILD_HEADER] = "header, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_header "
-                     "WHERE direct_count",
-    [BUILD_HEADER_MEMORY] =
-        "header, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_header"
-        " WHERE direct_count AND alloc_bytes",
-    [BUILD_TEMPLATE] =
-        "template, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_template",
-    [BUILD_TEMPLATE_SET] =
-        "template, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_template_set",
-    [BUILD_TEMPLATE_MEMORY] =
-        "template, NULL, NULL, count, total_dur, NULL, alloc_bytes FROM build_template"
-        " WHERE alloc_bytes",
-    [BUILD_FUNCTION] = "function, NULL, file, NULL, total_dur, NULL FROM build_function",
-    [BUILD_FUNCTION_SET] = "function, NULL, NULL, count, total_dur, NULL FROM build_function_set",
     [BUILD_PASS] = "pass, parent, worst_file, files, total_dur, worst_dur FROM build_pass",
     [BUILD_JOB] = "output, NULL, NULL, NULL, dur, NULL FROM build_job WHERE upid IS NULL",
 };
-
-static const char totals[] =
-    "SELECT column1, NULL, NULL, files, iif(column1 = 'frontend', frontend_dur, backend_dur), NULL"
-    " FROM build_total CROSS JOIN (VALUES ('frontend'), ('backend')) ORDER BY 1 DESC";
 
 struct loading {
     struct build_ranking *ranking;
@@ -122,31 +105,13 @@ bool build_ranking_load(sqlite3 *db, const char *sql, int64_t limit, struct buil
     return rows_each(db, sql, take_row, &(struct loading){ranking, limit}, error);
 }
 
-/* Spares a pass over the spans of a large build. */
-static bool has_allocations(sqlite3 *db)
-{
-    int64_t found = 0;
-    struct error error;
-    return !rows_each(db, "SELECT 1 FROM _track WHERE has_allocations LIMIT 1", row_take_number,
-                      &found, &error) ||
-           found == 1;
-}
-
 bool build_load_section(sqlite3 *db, enum build_section section, struct build_request request,
                         struct build *build, struct error *error)
 {
     struct build_ranking *ranking = &build->sections[section];
-    const struct build_list *list = &build_lists[section];
-    if (list->by_allocation && !has_allocations(db))
-        return true;
-    const bool is_of_headers = section == BUILD_HEADER || section == BUILD_HEADER_MEMORY;
     const long long wanted = request.limit > 0 ? figure_add(request.limit, 1) : -1;
-    char *sql = memory_format("SELECT %s%s ORDER BY %s DESC, 1, 2, 3 LIMIT %lld", rankings[section],
-                              is_of_headers && request.own_headers ? " AND NOT is_system" : "",
-                              list->by_size         ? "resident"
-                              : list->by_allocation ? "alloc_bytes"
-                                                    : "5",
-                              wanted);
+    char *sql = memory_format("SELECT %s ORDER BY %s DESC, 1, 2, 3 LIMIT %lld", rankings[section],
+                              build_lists[section].by_size ? "resident" : "5", wanted);
     const bool loaded = build_ranking_load(db, sql, request.limit, ranking, error);
     free(sql);
     for (size_t i = 0; i < ranking->rows.count; i++)
@@ -169,32 +134,6 @@ static void take_counts(void *context, sqlite3_stmt *row)
     build->is_chain_inferred = row_number(row, 2) == 1;
 }
 
-/* From `build_include`, since `build_header_chain` would trace every header's chains. */
-static bool load_chains(sqlite3 *db, struct build *build, struct error *error)
-{
-    const struct build_ranking *headers = &build->sections[BUILD_HEADER];
-    if (headers->rows.count == 0)
-        return true;
-    sqlite3_str *text = sqlite3_str_new(db);
-    sqlite3_str_appendall(text, "WITH shown(header, place) AS (SELECT * FROM (VALUES");
-    for (size_t i = 0; i < headers->rows.count; i++)
-        sqlite3_str_appendf(text, "%s(%Q, %lld)", i ? "," : "", headers->rows.items[i].name,
-                            (long long)i);
-    sqlite3_str_appendall(
-        text, ") LIMIT -1 OFFSET 0), chain AS (SELECT header, via, sum(count) AS count,"
-              " CAST(total(dur) AS INT) AS dur FROM build_include"
-              " WHERE +header IN (SELECT header FROM shown) GROUP BY header, via)"
-              " SELECT header, via, NULL, count, dur, NULL FROM chain JOIN shown USING (header)"
-              " ORDER BY place, count DESC, dur DESC, via");
-    char *sql = sqlite3_str_finish(text);
-    if (!sql)
-        return error_set(error, "there are too many headers to list; lower --limit");
-    struct loading loading = {&build->sections[BUILD_CHAIN], 0};
-    const bool loaded = rows_each(db, sql, take_row, &loading, error);
-    sqlite3_free(sql);
-    return loaded;
-}
-
 bool build_is_given(sqlite3 *db)
 {
     int64_t found = 0;
@@ -210,7 +149,7 @@ bool build_is_given(sqlite3 *db)
 bool build_load(sqlite3 *db, struct build_request request, struct build *build, struct error *error)
 {
     *build = (struct build){0};
-    if (!build_ranking_load(db, totals, 0, &build->sections[BUILD_TOTAL], error) ||
+    if (!build_load_sources(db, request, build, error) ||
         !build_shape_load(db, &build->shape, error) ||
         !rows_each(
             db, "SELECT count(*), CAST(total(dur) AS INT), max(inferred) FROM build_critical_path",
@@ -222,7 +161,7 @@ bool build_load(sqlite3 *db, struct build_request request, struct build *build, 
     struct build_ranking *chain = &build->sections[BUILD_CRITICAL];
     if (chain->rows.count > 0)
         qsort(chain->rows.items, chain->rows.count, sizeof *chain->rows.items, compare_starts);
-    return load_chains(db, build, error);
+    return true;
 }
 
 char *build_shape_sentence(const struct build *build)

@@ -1,8 +1,8 @@
 /* What lies inside a row of a build: a file's passes, and what a pass ran on. */
-#ifndef ANALYZER_QUERY_SPANS_BUILD_PARTS_H
-#define ANALYZER_QUERY_SPANS_BUILD_PARTS_H
+#ifndef ANALYZER_QUERY_BUILD_PARTS_H
+#define ANALYZER_QUERY_BUILD_PARTS_H
 
-#include "analyzer/query/spans/build.h"
+#include "analyzer/query/build/build.h"
 
 /* `file` is a name from any list: a source, a crate, an output or a profile's path. Rows have
  * `self_dur` only where the spans are timed. Free the ranking even after a failure. */

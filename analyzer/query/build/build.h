@@ -1,8 +1,8 @@
 /* The rankings of a whole build, in one shape. */
-#ifndef ANALYZER_QUERY_SPANS_BUILD_H
-#define ANALYZER_QUERY_SPANS_BUILD_H
+#ifndef ANALYZER_QUERY_BUILD_BUILD_H
+#define ANALYZER_QUERY_BUILD_BUILD_H
 
-#include "analyzer/query/spans/build_shape.h"
+#include "analyzer/query/build/shape.h"
 
 enum build_section {
     BUILD_TOTAL, /* the front end and then the back end; `count` is of files */
@@ -67,6 +67,7 @@ struct build {
 struct build_request {
     int64_t limit; /* of the rows in each ranking; 0 for all */
     bool own_headers;
+    struct build_costs *costs; /* what the load was given as `build_costs`, or NULL */
 };
 
 /* Whether the input is of a build. Only roll-ups are read. */
@@ -77,7 +78,7 @@ bool build_load(sqlite3 *db, struct build_request request, struct build *build,
                 struct error *error);
 void build_free(struct build *build);
 
-/* Fills only one ranking of a zeroed build. That of commands needs no spans. */
+/* Fills only one ranking of a zeroed build: of commands, which needs no spans, jobs or passes. */
 bool build_load_section(sqlite3 *db, enum build_section section, struct build_request request,
                         struct build *build, struct error *error);
 

@@ -1,4 +1,4 @@
-#include "analyzer/query/spans/build_shape.h"
+#include "analyzer/query/build/shape.h"
 
 #include "analyzer/base/saturate.h"
 #include "analyzer/query/rows.h"
