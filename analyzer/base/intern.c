@@ -1,19 +1,21 @@
 #include "analyzer/base/intern.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/text/bytes.h"
 
-#include <string.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 /* Texts with one hash take consecutive keys. Leaves `key` at the text's own or the first free. */
-static uint32_t find(const struct intern_table *table, const char *text, size_t size, uint64_t *key)
+ALWAYS_INLINE uint32_t find(const struct intern_table *table, const char *text, size_t size,
+                            uint64_t *key)
 {
     for (*key = XXH3_64bits(text, size);; ++*key) {
         const uint32_t id = (uint32_t)map_get(&table->ids_by_hash, *key);
         if (id == 0)
             return 0;
         const struct interned_text *known = &table->texts.items[id - 1];
-        if (known->size == size && (size == 0 || memcmp(known->text, text, size) == 0))
+        if (known->size == size && same_bytes(known->text, text, size))
             return id;
     }
 }

@@ -21,7 +21,7 @@ static size_t home_of(const struct map *map, uint64_t key)
 }
 
 /* The key's slot, or the empty one where it belongs. */
-static struct map_slot *find(const struct map *map, uint64_t key)
+static inline struct map_slot *find(const struct map *map, uint64_t key)
 {
     size_t index = home_of(map, key);
     while (map->slots[index].value != 0 && map->slots[index].key != key)

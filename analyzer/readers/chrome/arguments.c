@@ -65,11 +65,10 @@ static void read_keys(byte_array *text, struct sink *sink, struct slice key, str
         arg->flat_key = sink_name(sink, text->items, kept);
 }
 
-/* The views give a span's detail as its argument if it has no other. */
 static bool needs_detail(const struct event *event)
 {
     struct slice rest = event_text(event, TEXT_ARGUMENTS);
-    if ((event->flags & EVENT_HAS_DETAIL) == 0 || (event->kind == EVENT_SPAN && rest.size == 0))
+    if ((event->flags & EVENT_HAS_DETAIL) == 0)
         return false;
     for (struct argument argument; argument_next(&rest, &argument);)
         if ((slice_equals(argument.key, SLICE("path")) ||

@@ -1,7 +1,10 @@
 #include "analyzer/readers/chrome/event.h"
 
+#include <stddef.h>
+
 enum {
-    MAX_EXPONENT = 1 << 28 /* above any count of digits */
+    MAX_EXPONENT = 1 << 28, /* above any count of digits */
+    SAFE_DIGITS = 15,
 };
 
 struct argument_head {
@@ -14,17 +17,20 @@ void event_append(byte_array *records, const struct event *head,
                   const struct slice texts[TEXT_COUNT])
 {
     size_t room = sizeof *head + sizeof(uint64_t);
+#pragma GCC unroll TEXT_COUNT
     for (size_t which = 0; which < TEXT_COUNT; which++)
         room += texts[which].size;
     ARRAY_RESERVE(records, records->count + room);
     struct event *event = (struct event *)(records->items + records->count);
-    *event = *head;
-    uint32_t end = 0;
+    memcpy(event, head, offsetof(struct event, ends));
+    size_t end = 0;
+    /* Each text then has branches of its own, which can be predicted. */
+#pragma GCC unroll TEXT_COUNT
     for (size_t which = 0; which < TEXT_COUNT; which++) {
-        if (texts[which].size > 0)
-            memcpy(event->texts + end, texts[which].bytes, texts[which].size);
-        end += (uint32_t)texts[which].size;
-        event->ends[which] = end;
+        const struct slice text = texts[which];
+        copy_bytes(event->texts + end, text.bytes, text.size);
+        end += text.size;
+        event->ends[which] = (uint32_t)end;
     }
     records->count += event_size(event);
 }
@@ -75,33 +81,37 @@ static bool exponent_of(const char *at, const char *end, int64_t *exponent)
     return true;
 }
 
-/* The common case, in one pass: nothing but digits, too few to overflow. */
-enum {
-    SAFE_DIGITS = 15
-};
-
-static bool whole_number_of(struct slice text, int64_t *number)
+/* Returns where they end. */
+static inline const char *add_digits(const char *at, const char *end, uint64_t *value)
 {
-    int64_t value = 0;
-    for (size_t at = 0; at < text.size; at++) {
-        const unsigned digit = (unsigned)text.bytes[at] - '0';
-        if (digit > 9)
+    for (unsigned digit; at < end && (digit = (unsigned)*at - '0') <= 9; at++)
+        *value = *value * 10 + digit;
+    return at;
+}
+
+/* The common case, in one pass: digits that are too few to overflow, and need no rounding. */
+static inline bool read_plain(struct slice text, int64_t *nanoseconds)
+{
+    static const int64_t units[] = {1000, 100, 10, 1}; /* by the count of decimals */
+    const char *end = text.bytes + text.size;
+    uint64_t value = 0;
+    const char *point = add_digits(text.bytes, end, &value);
+    size_t decimals = 0;
+    if (point < end) {
+        decimals = (size_t)(end - point) - 1;
+        if (*point != '.' || point == text.bytes || decimals >= COUNT_OF(units) ||
+            add_digits(point + 1, end, &value) < end)
             return false;
-        value = value * 10 + digit;
     }
-    *number = value;
+    if (point - text.bytes > SAFE_DIGITS)
+        return false;
+    *nanoseconds = (int64_t)value * units[decimals];
     return true;
 }
 
-bool nanoseconds_of(struct slice microseconds, int64_t *nanoseconds)
+static __attribute__((noinline)) bool read_decimal(struct slice microseconds, int64_t *nanoseconds)
 {
-    if (microseconds.size == 0)
-        return false;
     const char *end = microseconds.bytes + microseconds.size;
-    if (microseconds.size <= SAFE_DIGITS && whole_number_of(microseconds, nanoseconds)) {
-        *nanoseconds *= 1000;
-        return true;
-    }
     const char *at = skip_sign(microseconds.bytes, end);
     const char *point = skip_digits(at, end);
     const char *last = point < end && *point == '.' ? skip_digits(point + 1, end) : point;
@@ -123,4 +133,10 @@ bool nanoseconds_of(struct slice microseconds, int64_t *nanoseconds)
         return false;
     *nanoseconds = *microseconds.bytes == '-' ? -(int64_t)value : (int64_t)value;
     return true;
+}
+
+bool nanoseconds_of(struct slice microseconds, int64_t *nanoseconds)
+{
+    return microseconds.size > 0 &&
+           (read_plain(microseconds, nanoseconds) || read_decimal(microseconds, nanoseconds));
 }

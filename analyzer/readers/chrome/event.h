@@ -3,6 +3,7 @@
 #define ANALYZER_READERS_CHROME_EVENT_H
 
 #include "analyzer/base/array.h"
+#include "analyzer/base/text/bytes.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,10 +22,9 @@ struct slice {
 
 #define SLICE(literal) ((struct slice){literal, sizeof(literal) - 1})
 
-static inline bool slice_equals(struct slice left, struct slice right)
+ALWAYS_INLINE bool slice_equals(struct slice left, struct slice right)
 {
-    return left.size == right.size &&
-           (left.size == 0 || memcmp(left.bytes, right.bytes, left.size) == 0);
+    return left.size == right.size && same_bytes(left.bytes, right.bytes, right.size);
 }
 
 static inline bool slice_starts_with(struct slice text, struct slice prefix)
@@ -136,7 +136,9 @@ static inline int event_compare_threads(const struct event *left, const struct e
     for (size_t which = TEXT_PID; which <= TEXT_TID; which++)
         if (left->ends[which] != right->ends[which])
             return left->ends[which] < right->ends[which] ? -1 : 1;
-    return memcmp(left->texts, right->texts, left->ends[TEXT_TID]);
+    const size_t size = left->ends[TEXT_TID];
+    return same_bytes(left->texts, right->texts, size) ? 0
+                                                       : memcmp(left->texts, right->texts, size);
 }
 
 /* Appends a record of `head`, whose `ends` are not read, and the texts. */

@@ -48,7 +48,7 @@ static struct event_pair pair_of(const struct event *event)
     return pair;
 }
 
-static struct extent extent_of(const struct feeder *feeder, const struct event *event)
+static inline struct extent extent_of(const struct feeder *feeder, const struct event *event)
 {
     const bool is_unfinished = (event->flags & EVENT_UNFINISHED) != 0;
     return (struct extent){aligned_time(&feeder->threads, event->ts),
@@ -58,7 +58,7 @@ static struct extent extent_of(const struct feeder *feeder, const struct event *
 }
 
 /* Totals go by name, so a copy that kept its original's would double them. */
-static uint32_t span_name_of(struct feeder *feeder, const struct event *event)
+static inline uint32_t span_name_of(struct feeder *feeder, const struct event *event)
 {
     const struct slice name = event_text(event, TEXT_NAME);
     if (!is_gpu_annotation(event))
@@ -69,7 +69,7 @@ static uint32_t span_name_of(struct feeder *feeder, const struct event *event)
     return id;
 }
 
-static struct sink_span span_of(struct feeder *feeder, const struct event *event, int64_t ts)
+static inline struct sink_span span_of(struct feeder *feeder, const struct event *event, int64_t ts)
 {
     const struct slice category = event_text(event, TEXT_CATEGORY);
     return (struct sink_span){.ts = ts,
@@ -171,8 +171,8 @@ static struct join_thread *joined_thread(struct feeder *feeder, const struct eve
     return join_thread(join, tid != 0 ? tid : join_pid(join));
 }
 
-static struct sink_track *begin_on(struct lane *lane, const struct sink_span *span,
-                                   const struct extent *extent)
+static inline struct sink_track *begin_on(struct lane *lane, const struct sink_span *span,
+                                          const struct extent *extent)
 {
     sink_begin(lane->track, span);
     ARRAY_PUSH(&lane->open, *extent);
@@ -183,8 +183,9 @@ static void take_span(struct feeder *feeder, const struct event *event)
 {
     const struct extent extent = extent_of(feeder, event);
     struct sink_span span = span_of(feeder, event, extent.ts);
-    const struct slice detail = detail_of(feeder, event);
+    struct slice detail = SLICE("");
     if ((event->flags & EVENT_HAS_DETAIL) != 0) {
+        detail = detail_of(feeder, event);
         span.detail = detail.bytes;
         span.detail_size = detail.size;
     }
@@ -198,9 +199,11 @@ static void take_span(struct feeder *feeder, const struct event *event)
         struct thread *thread = threads_thread(&feeder->threads, event);
         track = begin_on(thread_lane(feeder, thread, event, &extent), &span, &extent);
     }
-    arguments_read(&feeder->arguments, feeder->sink, event, detail);
-    if (feeder->arguments.list.count > 0)
+    /* The views give a span's detail as its argument if it has no other. */
+    if (event_text(event, TEXT_ARGUMENTS).size > 0) {
+        arguments_read(&feeder->arguments, feeder->sink, event, detail);
         sink_args(track, feeder->arguments.list.items, feeder->arguments.list.count);
+    }
 
     if ((event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT)) != 0)
         flows_add_bound(&feeder->flows, event, sink_innermost_id(track));

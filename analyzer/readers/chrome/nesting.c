@@ -6,7 +6,7 @@ enum {
 
 /* A span that starts as another ends is its sibling. Only an empty one can still be inside: by the
  * order of their halves if both are pairs, else if the other is empty too and no pair. */
-static bool is_over(const struct extent *open, const struct extent *next)
+static inline bool is_over(const struct extent *open, const struct extent *next)
 {
     if (open->end != next->ts || next->end != next->ts)
         return open->end <= next->ts;
@@ -15,15 +15,20 @@ static bool is_over(const struct extent *open, const struct extent *next)
     return open->ts != open->end;
 }
 
-void lane_advance(struct lane *lane, const struct extent *next)
+static inline void advance(struct lane *lane, const struct extent *next)
 {
     for (; lane->open.count > 0 && is_over(ARRAY_LAST(&lane->open), next); lane->open.count--)
         sink_end(lane->track, ARRAY_LAST(&lane->open)->end, 0);
 }
 
-static bool takes(struct lane *lane, const struct extent *span)
+void lane_advance(struct lane *lane, const struct extent *next)
 {
-    lane_advance(lane, span);
+    advance(lane, next);
+}
+
+static inline bool takes(struct lane *lane, const struct extent *span)
+{
+    advance(lane, span);
     return lane->open.count == 0 || span->end <= ARRAY_LAST(&lane->open)->end;
 }
 

@@ -29,6 +29,7 @@ struct sorter {
     ARRAY(size_t) section_ends; /* in `added` */
     size_t section;
     ARRAY(struct run) runs; /* moved from there for the merge: a heap by their first events */
+    int64_t second_time;    /* none of them but the first has an earlier event */
     size_t kept_bytes;
     size_t window_size; /* 0 until the merge */
     int descriptor;
@@ -199,6 +200,15 @@ static void sift_down(struct sorter *sorter, size_t parent)
     }
 }
 
+static void note_second_time(struct sorter *sorter)
+{
+    sorter->second_time = INT64_MAX;
+    for (size_t child = 1; child <= 2 && child < sorter->runs.count; child++) {
+        const int64_t time = time_key(first_of(&sorter->runs.items[child]), sorter->order);
+        sorter->second_time = time < sorter->second_time ? time : sorter->second_time;
+    }
+}
+
 static void drop_if_empty(struct sorter *sorter, struct run *run)
 {
     if (has_event(sorter, run))
@@ -243,17 +253,30 @@ static void start_merge(struct sorter *sorter)
         sift_down(sorter, index);
 }
 
-const struct event *sorter_next(struct sorter *sorter)
+static __attribute__((noinline)) const struct event *choose_run(struct sorter *sorter)
 {
     if (sorter->window_size == 0) {
         start_merge(sorter);
     } else if (sorter->runs.count > 0) {
-        struct run *top = sorter->runs.items;
-        top->at += event_size(first_of(top));
-        drop_if_empty(sorter, top);
+        drop_if_empty(sorter, sorter->runs.items);
         sift_down(sorter, 0);
     }
+    note_second_time(sorter);
     return sorter->runs.count > 0 ? first_of(sorter->runs.items) : NULL;
+}
+
+/* Traces are nearly sorted, so one run mostly goes on. */
+const struct event *sorter_next(struct sorter *sorter)
+{
+    if (sorter->runs.count == 0)
+        return choose_run(sorter);
+    struct run *top = sorter->runs.items;
+    top->at += event_size(first_of(top));
+    const size_t left = top->window.count - top->at;
+    const struct event *next = first_of(top);
+    const bool goes_on = left >= sizeof *next && left >= event_size(next) &&
+                         time_key(next, sorter->order) < sorter->second_time;
+    return goes_on ? next : choose_run(sorter);
 }
 
 bool sorter_free(struct sorter *sorter, struct error *error)

@@ -3,17 +3,6 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/readers/chrome/arguments.h"
 #include "analyzer/readers/chrome/summary.h"
-#include "analyzer/readers/join/join.h"
-
-int64_t aligned_time(const struct threads *threads, int64_t ts)
-{
-    int64_t sum = 0;
-    if (__builtin_add_overflow(ts, threads->facts->origin, &sum))
-        return ts > 0 ? INT64_MAX - 1 : INT64_MIN + 1;
-    if (threads->join != NULL)
-        return join_time(threads->join, sum);
-    return sum == INT64_MAX ? sum - 1 : sum + (sum == SINK_UNKNOWN);
-}
 
 static uint32_t process_index(struct threads *threads, const struct event *event)
 {
@@ -24,20 +13,25 @@ static uint32_t process_index(struct threads *threads, const struct event *event
     return id - 1;
 }
 
-static struct thread *find_thread(struct threads *threads, const struct event *event)
+/* A thread's key is its ids, and then the size of the first. */
+static void look_up_thread(struct threads *threads, const struct event *event)
+{
+    byte_array *key = &threads->key;
+    key->count = 0;
+    bytes_append(key, event->texts, event->ends[TEXT_TID]);
+    bytes_append(key, &event->ends[TEXT_PID], sizeof event->ends[0]);
+    threads->latest = intern(&threads->keys, key->items, key->count);
+    if (threads->latest > threads->threads.count)
+        ARRAY_PUSH(&threads->threads, (struct thread){.process = process_index(threads, event)});
+}
+
+static inline struct thread *find_thread(struct threads *threads, const struct event *event)
 {
     const size_t size = event->ends[TEXT_TID];
-    byte_array *key = &threads->key;
-    if (key->count != size + sizeof event->ends[0] || memcmp(key->items, event->texts, size) != 0 ||
-        memcmp(key->items + size, &event->ends[TEXT_PID], sizeof event->ends[0]) != 0) {
-        key->count = 0;
-        bytes_append(key, event->texts, size);
-        bytes_append(key, &event->ends[TEXT_PID], sizeof event->ends[0]);
-        threads->latest = intern(&threads->keys, key->items, key->count);
-        if (threads->latest > threads->threads.count)
-            ARRAY_PUSH(&threads->threads,
-                       (struct thread){.process = process_index(threads, event)});
-    }
+    const byte_array *key = &threads->key;
+    if (key->count != size + sizeof event->ends[0] || !same_bytes(key->items, event->texts, size) ||
+        memcmp(key->items + size, &event->ends[TEXT_PID], sizeof event->ends[0]) != 0)
+        look_up_thread(threads, event);
     return &threads->threads.items[threads->latest - 1];
 }
 
@@ -90,11 +84,9 @@ struct process *threads_process(struct threads *threads, const struct event *eve
     return process;
 }
 
-struct thread *threads_thread(struct threads *threads, const struct event *event)
+static __attribute__((noinline)) void begin_thread(struct threads *threads, struct thread *thread,
+                                                   const struct event *event)
 {
-    struct thread *thread = find_thread(threads, event);
-    if (thread->lanes.count > 0)
-        return thread;
     const struct slice tid = event_text(event, TEXT_TID);
     const int64_t number = number_or_name(tid, &thread->name);
     const struct sink_thread row = {threads_process(threads, event)->upid, number,
@@ -103,12 +95,14 @@ struct thread *threads_thread(struct threads *threads, const struct event *event
     thread->is_summary =
         is_summary_thread(thread->name, threads->processes.items[thread->process].name);
     lanes_add(&thread->lanes, sink_thread_begin(threads->sink, &row));
-    return thread;
 }
 
-bool threads_is_joined(struct threads *threads, const struct event *event)
+struct thread *threads_thread(struct threads *threads, const struct event *event)
 {
-    return threads->join != NULL && threads_process(threads, event)->is_joined;
+    struct thread *thread = find_thread(threads, event);
+    if (thread->lanes.count == 0)
+        begin_thread(threads, thread, event);
+    return thread;
 }
 
 void threads_close(struct threads *threads)

@@ -4,6 +4,7 @@
 
 #include "analyzer/readers/chrome/facts.h"
 #include "analyzer/readers/chrome/nesting.h"
+#include "analyzer/readers/join/join.h"
 
 struct process {
     char *name;
@@ -45,7 +46,15 @@ struct threads {
 };
 
 /* The file's time on the clock that all files of a build share, or on the recording's. */
-int64_t aligned_time(const struct threads *threads, int64_t ts);
+static inline int64_t aligned_time(const struct threads *threads, int64_t ts)
+{
+    int64_t sum = 0;
+    if (__builtin_add_overflow(ts, threads->facts->origin, &sum))
+        return ts > 0 ? INT64_MAX - 1 : INT64_MIN + 1;
+    if (threads->join != NULL)
+        return join_time(threads->join, sum);
+    return sum == INT64_MAX ? sum - 1 : sum + (sum == SINK_UNKNOWN);
+}
 
 void threads_name(struct threads *threads, const struct event *event);
 
@@ -54,7 +63,10 @@ struct process *threads_process(struct threads *threads, const struct event *eve
 struct thread *threads_thread(struct threads *threads, const struct event *event);
 
 /* True if the event is of the process that is joined. Its threads are then the join's. */
-bool threads_is_joined(struct threads *threads, const struct event *event);
+static inline bool threads_is_joined(struct threads *threads, const struct event *event)
+{
+    return threads->join != NULL && threads_process(threads, event)->is_joined;
+}
 
 void threads_close(struct threads *threads);
 

@@ -3,6 +3,7 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/ascii.h"
+#include "analyzer/base/text/bytes.h"
 #include "analyzer/symbols/demangle/demangle.h"
 
 #include <stdio.h>
@@ -18,9 +19,23 @@ static bool may_start_symbol(const char *text, size_t size)
                                                             (text[1] == 'R' && ISUPPER(text[2]))));
 }
 
+/* Passes over whole blocks of bytes that start no symbol. */
+static size_t skip_to_candidate(const char *detail, size_t at, size_t size)
+{
+    for (; size - at > sizeof(byte_block); at += sizeof(byte_block)) {
+        const byte_block first = block_at(detail + at);
+        const byte_block second = block_at(detail + at + 1);
+        const size_t skipped = first_marked(
+            (byte_block)((first == '?') | ((first == '_') & ((second == 'Z') | (second == 'R')))));
+        if (skipped < sizeof first)
+            return at + skipped;
+    }
+    return at;
+}
+
 bool detail_may_have_symbol(const char *detail, size_t size)
 {
-    for (size_t at = 0; at < size; at++)
+    for (size_t at = 0; (at = skip_to_candidate(detail, at, size)) < size; at++)
         if (may_start_symbol(detail + at, size - at) &&
             (at == 0 || strchr(SEPARATORS, detail[at - 1]) != NULL))
             return true;

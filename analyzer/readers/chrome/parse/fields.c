@@ -162,8 +162,9 @@ static void record_total(const struct fields *fields, struct event *head,
 static bool find_detail(const struct fields *fields, struct slice *detail)
 {
     *detail = value_of(fields, FIELD_DETAIL);
-    return fields_have(fields, FIELD_DETAIL) || find_argument(fields, SLICE("path"), detail) ||
-           find_argument(fields, SLICE("fileName"), detail);
+    return fields_have(fields, FIELD_DETAIL) ||
+           (fields->arguments.count > 0 && (find_argument(fields, SLICE("path"), detail) ||
+                                            find_argument(fields, SLICE("fileName"), detail)));
 }
 
 static void record_timed(const struct fields *fields, struct event *head,
@@ -197,11 +198,16 @@ static void record_sampled(struct fields *fields, const struct event *head,
 void fields_record(struct fields *fields, struct batch *batch)
 {
     const struct slice pid = value_or(fields, FIELD_PID, SLICE("0"));
+    /* With every one named, the compiler does not clear the array first. */
     struct slice texts[TEXT_COUNT] = {
         [TEXT_PID] = pid,
         [TEXT_TID] = value_or(fields, FIELD_TID, pid),
         [TEXT_NAME] = value_of(fields, FIELD_NAME),
         [TEXT_CATEGORY] = value_of(fields, FIELD_CATEGORY),
+        [TEXT_ID] = SLICE(""),
+        [TEXT_DETAIL] = SLICE(""),
+        [TEXT_ARGUMENTS] = SLICE(""),
+        [TEXT_PAIR] = SLICE(""),
     };
     struct event head = {.offset = fields->offset & EVENT_OFFSET_MASK};
     const struct slice phase = value_of(fields, FIELD_PHASE);

@@ -62,7 +62,12 @@ static inline void members_reset(struct members *members, uint64_t offset)
     members->member = FIELD_OTHER;
 }
 
-/* For a key of the event itself that the reader has told already. */
+/* These two are short cuts for the event's own `{`, and for a key of its own that is told. */
+static inline void members_enter_event(struct members *members)
+{
+    members->depth = IN_EVENT;
+}
+
 static inline void members_begin_field(struct members *members, enum field field)
 {
     members->target = members->member = field;

@@ -2,17 +2,11 @@
  * It starts only before `limit`, and so may look a block ahead without asking. */
 #include "analyzer/readers/chrome/parse/strict.h"
 
+#include "analyzer/base/text/bytes.h"
 #include "analyzer/readers/chrome/parse/escapes.h"
 
-#include <endian.h>
-
-#define STEP static inline __attribute__((always_inline))
-
-/* The compiler makes SSE2 or NEON of this. */
-typedef uint8_t block __attribute__((vector_size(16)));
-
 enum {
-    MARGIN = 2 * sizeof(block) /* one to step over, and one to look at there */
+    MARGIN = 2 * sizeof(byte_block) /* one to step over, and one to look at there */
 };
 
 struct reader {
@@ -21,29 +15,13 @@ struct reader {
     byte_array *decoded;
 };
 
-STEP block block_at(const char *at)
-{
-    block bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return bytes;
-}
-
-/* The block's size if no byte is marked. */
-STEP size_t first_marked(block marks)
-{
-    uint64_t halves[2];
-    memcpy(halves, &marks, sizeof halves);
-    if (halves[0] != 0)
-        return (size_t)__builtin_ctzll(le64toh(halves[0])) / 8;
-    return halves[1] != 0 ? 8 + (size_t)__builtin_ctzll(le64toh(halves[1])) / 8 : sizeof marks;
-}
-
 /* To a quote, a backslash or a control byte. */
-STEP const char *skip_plain(const char *at, const char *limit)
+ALWAYS_INLINE const char *skip_plain(const char *at, const char *limit)
 {
-    for (; at < limit; at += sizeof(block)) {
-        const block bytes = block_at(at);
-        const size_t size = first_marked((block)((bytes == '"') | (bytes == '\\') | (bytes < ' ')));
+    for (; at < limit; at += sizeof(byte_block)) {
+        const byte_block bytes = block_at(at);
+        const size_t size =
+            first_marked((byte_block)((bytes == '"') | (bytes == '\\') | (bytes < ' ')));
         if (size < sizeof bytes)
             return at + size;
     }
@@ -51,18 +29,18 @@ STEP const char *skip_plain(const char *at, const char *limit)
 }
 
 /* At least one. */
-STEP const char *skip_digits(const char *at, const char *limit)
+ALWAYS_INLINE const char *skip_digits(const char *at, const char *limit)
 {
-    for (const char *start = at; at < limit; at += sizeof(block)) {
-        const size_t size = first_marked((block)(block_at(at) - '0' > 9));
-        if (size < sizeof(block))
+    for (const char *start = at; at < limit; at += sizeof(byte_block)) {
+        const size_t size = first_marked((byte_block)(block_at(at) - '0' > 9));
+        if (size < sizeof(byte_block))
             return at + size > start ? at + size : NULL;
     }
     return NULL;
 }
 
 /* To the next token. */
-STEP const char *skip_space(const char *at, const char *limit)
+ALWAYS_INLINE const char *skip_space(const char *at, const char *limit)
 {
     for (; at < limit; at++)
         if (__builtin_expect((uint8_t)*at > ' ', true) || !json_is_space(*at))
@@ -94,7 +72,7 @@ static const char *read_string(const struct reader *reader, const char *quote, s
     return end + 1;
 }
 
-STEP const char *skip_number(const char *at, const char *limit)
+ALWAYS_INLINE const char *skip_number(const char *at, const char *limit)
 {
     at = skip_digits(*at == '-' ? at + 1 : at, limit);
     if (at != NULL && *at == '.')
@@ -133,7 +111,7 @@ static const char *read_scalar(const struct reader *reader, const char *at)
 }
 
 /* To the value. */
-STEP const char *skip_colon(const char *at, const char *limit)
+ALWAYS_INLINE const char *skip_colon(const char *at, const char *limit)
 {
     at = at != NULL ? skip_space(at, limit) : NULL;
     return at != NULL && *at == ':' ? skip_space(at + 1, limit) : NULL;
@@ -182,7 +160,7 @@ static const char *read_value(const struct reader *reader, const char *at)
 }
 
 /* A key that means something is told where it lies, with no search for its end. */
-STEP const char *read_own_key(const struct reader *reader, const char *at)
+ALWAYS_INLINE const char *read_own_key(const struct reader *reader, const char *at)
 {
 #define MATCH(literal, field)                        \
     if (IS_AT(at, "\"" literal "\"")) {              \
@@ -195,7 +173,7 @@ STEP const char *read_own_key(const struct reader *reader, const char *at)
 }
 
 /* Most values are fields as they are written. */
-STEP const char *read_own_value(const struct reader *reader, const char *at)
+ALWAYS_INLINE const char *read_own_value(const struct reader *reader, const char *at)
 {
     struct fields *fields = &reader->members->fields;
     const enum field field = reader->members->member;
@@ -217,8 +195,8 @@ size_t strict_parse(struct members *members, struct slice text, byte_array *deco
         return 0;
     const char *limit = text.bytes + text.size - MARGIN;
     const struct reader reader = {members, limit, decoded};
-    members_enter(members, false);
     const char *at = text.bytes;
+    members_enter_event(members);
     do {
         if ((at = skip_space(at + 1, limit)) == NULL ||
             (at = skip_colon(read_own_key(&reader, at), limit)) == NULL ||
