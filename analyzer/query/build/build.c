@@ -45,14 +45,12 @@ const struct build_list build_lists[BUILD_SECTIONS] = {
     "name, program, NULL, NULL, dur, NULL, cpu_dur, runnable_dur, peak_resident AS resident," \
     " alloc_bytes FROM build_command"
 
-#define CHAIN                                                                         \
-    "name, iif(inferred, 'times', 'graph'), NULL, NULL, dur, NULL, ts AS start FROM " \
-    "build_critical_path"
-
 /* As build_ranking_load() takes them. The other lists are those of sources.c. */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
 static const char *const rankings[BUILD_SECTIONS] = {
     [BUILD_COMMAND] = COMMANDS,
-    [BUILD_CRITICAL] = CHAIN,
+    [BUILD_CRITICAL] = "name, iif(inferred, 'times', 'graph'), NULL, NULL, dur, NULL, ts AS start "
+                       "FROM build_critical_path",
     [BUILD_WEIGHTED] = "output, NULL, NULL, NULL, weighted_dur, NULL FROM build_job",
     [BUILD_ALONE] =
         "job, NULL, NULL, NULL, dur, NULL, ts AS start FROM build_stretch WHERE jobs = 1",
@@ -61,6 +59,7 @@ static const char *const rankings[BUILD_SECTIONS] = {
     [BUILD_PASS] = "pass, parent, worst_file, files, total_dur, worst_dur FROM build_pass",
     [BUILD_JOB] = "output, NULL, NULL, NULL, dur, NULL FROM build_job WHERE upid IS NULL",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 struct loading {
     struct build_ranking *ranking;
