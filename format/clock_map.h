@@ -11,6 +11,8 @@ enum {
     CLOCK_RATE_BITS = 40,
 };
 
+#define CLOCK_FRACTION_MASK ((UINT64_C(1) << CLOCK_RATE_BITS) - 1)
+
 /* Both clocks, read at one moment. */
 struct clock_anchor {
     uint64_t stamp;

@@ -22,13 +22,13 @@ uint32_t crc_of(const struct crc_table *table, const uint8_t *bytes, size_t size
 {
     uint32_t crc = UINT32_MAX;
     for (; size >= 8; bytes += 8, size -= 8) {
-        uint64_t word = 0;
-        memcpy(&word, bytes, 8);
-        word ^= crc;
+        uint32_t first = 0;
+        memcpy(&first, bytes, sizeof first);
+        first ^= crc;
         crc = 0;
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; i++)
-            crc ^= table->slices[7 - i][word >> 8 * i & 0xFF];
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            crc ^= table->slices[7 - i][first >> 8 * i & 0xFF] ^ table->slices[3 - i][bytes[4 + i]];
     }
     for (; size > 0; bytes++, size--)
         crc = crc >> 8 ^ table->slices[0][(crc ^ *bytes) & 0xFF];

@@ -5,11 +5,11 @@
 #include "format/encode/block_encoder.h"
 #include "format/encode/chunk_builder.h"
 #include "format/encode/lane_state.h"
+#include "format/encode/plain_run.h"
 #include "format/encode/unpaired.h"
 
 enum {
     ENCODER_MAX_WORDS = 1 << 17, /* keeps every part below CHUNK_MAX_PART */
-    PLAIN_CODES = 1 << 18,       /* spans under later names take the slow way */
 };
 
 /* A name's text, or NULL if it has none. */
@@ -38,8 +38,8 @@ struct encoder {
     uint64_t kinds_used;
     int64_t previous_values[RECORD_EVENT_KINDS][RECORD_MAX_VALUES];
     struct record_storage storage;
-    struct buffer name_indexes;     /* a uint32_t by name; 0: not in the chunk yet */
-    uint8_t plain_ops[PLAIN_CODES]; /* by tag and name; inverted, so that 0 is none */
+    struct buffer name_indexes; /* a uint32_t by name; 0: not in the chunk yet */
+    struct plain_ops plain_ops;
 };
 
 void encoder_release(struct encoder *encoder);
