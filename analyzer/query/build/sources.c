@@ -144,6 +144,25 @@ static int compare_chains(const void *left, const void *right)
     return strcmp(a->row.via, b->row.via);
 }
 
+typedef ARRAY(struct placed_chain) placed_chains;
+
+/* Joins it to an earlier one that reads the same. */
+static void add_chain(placed_chains *chains, struct intern_table *keys, struct placed_chain chain)
+{
+    char *key = memory_format("%ju%s%s", (uintmax_t)chain.place, chain.row.via != NULL ? " " : "",
+                              chain.row.via != NULL ? chain.row.via : "");
+    const uint32_t number = intern(keys, key, strlen(key));
+    free(key);
+    if (chains->count == 0 || number > chains->count) {
+        ARRAY_PUSH(chains, chain);
+        return;
+    }
+    chains->items[number - 1].row.count += chain.row.count;
+    saturating_add(&chains->items[number - 1].row.total_dur, chain.row.total_dur);
+    free(chain.row.name);
+    free(chain.row.via);
+}
+
 static void list_chains(struct listing *listing)
 {
     const struct includes *includes = &listing->costs->includes;
@@ -153,7 +172,8 @@ static void list_chains(struct listing *listing)
         const char *name = shown->rows.items[index].name;
         map_add(&places, intern_find(&includes->header_paths, name, strlen(name)), index + 1);
     }
-    ARRAY(struct placed_chain) chains = {0};
+    placed_chains chains = {0};
+    struct intern_table keys = {0};
     for (size_t index = 0; index < includes->chain_sums.count; index++) {
         const struct chain_sum *sum = &includes->chain_sums.items[index];
         struct placed_chain chain = {map_get(&places, sum->header), build_row_unknown()};
@@ -163,13 +183,14 @@ static void list_chains(struct listing *listing)
         chain.row.via = includes_chain_text(includes, sum->chain);
         chain.row.count = sum->sum.count;
         chain.row.total_dur = sum->sum.dur;
-        ARRAY_PUSH(&chains, chain);
+        add_chain(&chains, &keys, chain);
     }
     if (chains.count > 0)
         qsort(chains.items, chains.count, sizeof *chains.items, compare_chains);
     for (size_t index = 0; index < chains.count; index++)
         ARRAY_PUSH(&listing->build->sections[BUILD_CHAIN].rows, chains.items[index].row);
     ARRAY_FREE(&chains);
+    intern_free(&keys);
     map_free(&places);
 }
 

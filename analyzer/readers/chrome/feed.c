@@ -183,21 +183,24 @@ static void take_span(struct feeder *feeder, const struct event *event)
 {
     const struct extent extent = extent_of(feeder, event);
     struct sink_span span = span_of(feeder, event, extent.ts);
+    struct lane *lane = NULL; /* a recording has none */
+    if ((event->flags & EVENT_ASYNC) != 0)
+        lane = async_lane(feeder, event, &extent);
+    else if (!threads_is_joined(&feeder->threads, event))
+        lane = thread_lane(feeder, threads_thread(&feeder->threads, event), event, &extent);
     struct slice detail = SLICE("");
-    if ((event->flags & EVENT_HAS_DETAIL) != 0) {
+    if ((event->flags & EVENT_HAS_DETAIL) != 0 &&
+        (lane == NULL || sink_wants_detail(lane->track, span.name))) {
         detail = detail_of(feeder, event);
         span.detail = detail.bytes;
         span.detail_size = detail.size;
     }
     struct sink_track *track = NULL;
-    if ((event->flags & EVENT_ASYNC) != 0) {
-        track = begin_on(async_lane(feeder, event, &extent), &span, &extent);
-    } else if (threads_is_joined(&feeder->threads, event)) {
+    if (lane != NULL) {
+        track = begin_on(lane, &span, &extent);
+    } else {
         const struct guest guest = {span, extent.end, (event->flags & EVENT_INCLUDE) != 0};
         track = join_span(feeder->threads.join, joined_thread(feeder, event), &guest);
-    } else {
-        struct thread *thread = threads_thread(&feeder->threads, event);
-        track = begin_on(thread_lane(feeder, thread, event, &extent), &span, &extent);
     }
     /* The views give a span's detail as its argument if it has no other. */
     if (event_text(event, TEXT_ARGUMENTS).size > 0) {

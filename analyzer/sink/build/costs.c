@@ -23,6 +23,7 @@ struct build_frame {
     uint32_t via;
     uint32_t inner_via;  /* that of its children */
     size_t chain_levels; /* of the spans up from this one that a chain passes through */
+    uint32_t chain_files;
     bool is_direct;
 
     /* Of the outermost of a family: the others that began last. If that is at its very end, they
@@ -185,16 +186,18 @@ static void link_chain(struct includes *includes, struct build_track *track)
     struct build_frame *frame = ARRAY_LAST(&track->stack);
     const size_t levels = track->stack.count > 1 ? frame[-1].chain_levels : 0;
     frame->chain_levels = levels + 1;
-    if (levels > MAX_CHAIN_LEVELS) {
-        for (const struct build_frame *link = frame - MAX_CHAIN_LEVELS; link < frame; link++)
-            if (link->file.base_name != 0)
-                frame->via = includes_extend(includes, frame->via, link->file.base_name);
-    } else if (levels > 0) {
-        frame->via = frame[-1].inner_via;
+    if (levels > 0) {
+        frame->via = frame->inner_via = frame[-1].inner_via;
+        frame->chain_files = frame[-1].chain_files;
     }
-    frame->inner_via = frame->file.base_name != 0
-                           ? includes_extend(includes, frame->via, frame->file.base_name)
-                           : frame->via;
+    if (levels > MAX_CHAIN_LEVELS) {
+        const uint32_t kept = frame->chain_files - frame[-1 - MAX_CHAIN_LEVELS].chain_files;
+        frame->via = includes_extend(includes, frame->via, CHAIN_CUT + kept);
+    }
+    if (frame->file.base_name != 0) {
+        frame->inner_via = includes_extend(includes, frame->inner_via, frame->file.base_name);
+        frame->chain_files++;
+    }
 }
 
 static void take_detail(struct build_costs *costs, uint32_t track_id, bool is_function,

@@ -83,8 +83,13 @@ void includes_add(struct includes *includes, uint32_t header, uint32_t chain, bo
 
 char *includes_chain_text(const struct includes *includes, uint32_t chain)
 {
+    uint32_t left = UINT32_MAX;
+    if (chain != 0 && includes->chains.items[chain - 1].base_name >= CHAIN_CUT) {
+        left = includes->chains.items[chain - 1].base_name - CHAIN_CUT;
+        chain = includes->chains.items[chain - 1].before;
+    }
     char *text = NULL;
-    for (; chain != 0; chain = includes->chains.items[chain - 1].before) {
+    for (; chain != 0 && left-- > 0; chain = includes->chains.items[chain - 1].before) {
         const char *name =
             intern_text(&includes->base_names, includes->chains.items[chain - 1].base_name);
         char *inner = text;

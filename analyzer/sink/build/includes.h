@@ -17,11 +17,13 @@ struct header_sum {
     bool is_direct; /* somewhere, no header included it */
 };
 
-/* A chain is a shorter one, or 0, and one more file. */
+/* A chain is a shorter one, or 0, and one more file; or the end of a longer one. */
 struct chain_link {
     uint32_t before;
-    uint32_t base_name;
+    uint32_t base_name; /* or CHAIN_CUT plus the number of files to keep */
 };
+
+#define CHAIN_CUT (UINT32_C(1) << 31)
 
 struct chain_sum {
     uint32_t header;
@@ -46,7 +48,7 @@ uint32_t includes_extend(struct includes *includes, uint32_t chain, uint32_t bas
 void includes_add(struct includes *includes, uint32_t header, uint32_t chain, bool is_direct,
                   const struct build_sum *part);
 
-/* "a.h > b.h", to be freed; NULL for 0. */
+/* "a.h > b.h", to be freed; NULL if it has no file. Cut chains may differ and yet have one text. */
 char *includes_chain_text(const struct includes *includes, uint32_t chain);
 
 void includes_free(struct includes *includes);

@@ -193,7 +193,7 @@ class ListsAndViews(BuildCase):
     def setUp(self):
         super().setUp()
         chance = random.Random(1)
-        deep = [event("Source", level, 500 - level, f"{level % 7}.h") for level in range(210)]
+        deep = [event("Source", level, 500 - level, f"{level % 7}.h") for level in range(230)]
         for number, events in enumerate([deep, A, B,
                                          *(random_events(chance, 0, 999) for _ in range(24))]):
             text = json.dumps({"traceEvents": events, "beginningOfTime": 1}, ensure_ascii=False)
