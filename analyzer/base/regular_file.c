@@ -37,3 +37,9 @@ int regular_file_open(const char *path, int flags, struct error *error)
         close(place);
     return descriptor;
 }
+
+bool regular_file_is_unchanged(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}

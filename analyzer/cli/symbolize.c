@@ -16,33 +16,10 @@ enum {
     PROBLEMS_SAID = 3 /* unless verbose */
 };
 
-struct naming {
-    struct symbols *symbols;
-    const struct trace_process *process;
-    struct named_module **modules; /* by the trace's id; NULL until needed */
-};
-
-static void name_point(const struct naming *naming, uint32_t id, enum code_point kind,
-                       uint64_t offset)
+static void name_place(void *symbols, struct code_place place)
 {
-    if (id >= naming->process->module_count)
-        return;
-    if (naming->modules[id] == NULL)
-        naming->modules[id] = symbols_traced_module(naming->symbols, naming->process, id);
     const char *problem = NULL;
-    if (naming->modules[id] != NULL)
-        symbols_find(naming->symbols, naming->modules[id], kind, offset, &problem);
-}
-
-static void name_traced_functions(const struct naming *naming, struct trace_reader *reader)
-{
-    const uint32_t last = trace_read_names(reader);
-    for (uint32_t name = 1; name <= last; name++) {
-        uint32_t module = 0;
-        uint64_t offset = 0;
-        if (trace_name_is_function(trace_name(reader, name), &module, &offset))
-            name_point(naming, module, POINT_ENTRY, offset);
-    }
+    symbols_find(symbols, place.module, place.kind, place.offset, &problem);
 }
 
 static bool name_trace(struct symbols *symbols, const char *path, trace_visit *visit, void *context,
@@ -51,18 +28,10 @@ static bool name_trace(struct symbols *symbols, const char *path, trace_visit *v
     struct trace_reader *reader = trace_open(path, error);
     if (reader == NULL)
         return false;
-    const struct trace_process *process = trace_process(reader);
-    const struct naming naming = {
-        symbols, process,
-        (struct named_module **)memory_zeroed(process->module_count + 1, sizeof(void *))};
-    for (size_t id = 1; id < process->frame_count; id++)
-        name_point(&naming, process->frames[id].module, POINT_CALL, process->frames[id].offset);
+    symbols_visit_places(symbols, reader, name_place, symbols);
     struct error map_error;
-    if (!perf_map_read(symbols, process, path, &map_error))
+    if (!perf_map_read(symbols, trace_process(reader), path, &map_error))
         command_say("%s", map_error.message);
-    if (process->module_count > 1)
-        name_traced_functions(&naming, reader);
-    free((void *)naming.modules);
     const bool failed = trace_failed(reader, error);
     if (visit != NULL)
         visit(context, reader);
@@ -107,18 +76,23 @@ static void say_outcome(const struct symbols *symbols, const char *directory)
 }
 
 bool symbolize_directory(const char *directory, char *const *traces, size_t count,
-                         struct resolver *resolver, bool verbose, trace_visit *visit, void *context)
+                         struct head_start start, bool verbose, trace_visit *visit, void *context)
 {
     /* Runs that share the directory take turns, so that each keeps the others' names. */
     const int lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock >= 0)
         flock(lock, LOCK_EX);
-    struct symbols symbols = {.resolver = resolver, .will_save = true};
+    struct symbols symbols = {.resolver = start.resolver, .will_save = true};
     struct error error;
     bool saved = symbols_enter(&symbols, directory, &error);
     for (size_t index = 0; saved && verbose && index < symbols.modules.count; index++)
         if (!perf_map_is_module(symbols.modules.items[index]))
             symbols_improve(&symbols, symbols.modules.items[index]);
+    for (size_t index = 0; index < start.place_count; index++) {
+        struct code_place place = start.places[index];
+        place.module = symbols_module(&symbols, place.module->path, place.module->build_id);
+        name_place(&symbols, place);
+    }
     size_t unread = 0;
     for (size_t index = 0; index < count; index++) {
         struct error its_error;
@@ -156,8 +130,9 @@ static bool symbolize_neighbours(const input_files *traces, size_t *next)
             ARRAY_PUSH(&paths, traces->items[*next].path);
         free(its);
     }
-    const bool saved = symbolize_directory(directory, paths.items, paths.count,
-                                           resolver_new(inputs_symbol_options), true, NULL, NULL);
+    const struct head_start start = {.resolver = resolver_new(inputs_symbol_options)};
+    const bool saved =
+        symbolize_directory(directory, paths.items, paths.count, start, true, NULL, NULL);
     ARRAY_FREE(&paths);
     free(directory);
     return saved;

@@ -2,9 +2,13 @@
 #ifndef ANALYZER_CLI_SYMBOLIZE_H
 #define ANALYZER_CLI_SYMBOLIZE_H
 
-#include "analyzer/symbols/resolver.h"
+#include "analyzer/symbols/symbols.h"
 
-struct trace_reader;
+struct head_start {
+    struct resolver *resolver;
+    const struct code_place *places; /* of further traces, which need not be read again */
+    size_t place_count;
+};
 
 /* Is shown a trace, whose events may not have been read. */
 typedef void trace_visit(void *context, struct trace_reader *reader);
@@ -13,7 +17,6 @@ typedef void trace_visit(void *context, struct trace_reader *reader);
  * could not be saved. With `verbose`, also improves the saved names, and says which traces and
  * binaries could not be read. `visit`, unless NULL, is called for each trace that opens. */
 bool symbolize_directory(const char *directory, char *const *traces, size_t count,
-                         struct resolver *resolver, bool verbose, trace_visit *visit,
-                         void *context);
+                         struct head_start start, bool verbose, trace_visit *visit, void *context);
 
 #endif

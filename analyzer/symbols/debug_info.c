@@ -166,6 +166,14 @@ static const char *join_split_unit(struct debug_info *info, struct unit *unit, c
     return NULL;
 }
 
+bool debug_info_is_split(const struct debug_info *info)
+{
+    for (size_t i = 0; i < info->units.count; i++)
+        if (info->units.items[i].is_split)
+            return true;
+    return false;
+}
+
 const char *debug_info_missing_part(const struct debug_info *info)
 {
     return info->missing_part;

@@ -15,6 +15,8 @@ struct debug_info;
 struct debug_info *debug_info_new(Dwarf *dwarf, const char *directory, struct intern_table *texts);
 void debug_info_free(struct debug_info *info);
 
+bool debug_info_is_split(const struct debug_info *info);
+
 /* The first .dwo file that was needed and could not be used, and why; else NULL. */
 const char *debug_info_missing_part(const struct debug_info *info);
 

@@ -4,6 +4,8 @@
 #include <gelf.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -14,18 +16,28 @@ enum {
 
 static const uint64_t max_expanded = (uint64_t)16 << 30;
 
-bool elf_has_section(Elf *elf, const char *name)
+const char *elf_section_name(Elf *elf, Elf_Scn *section)
 {
     size_t names;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *its =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (its && strcmp(its, name) == 0)
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &names) != 0 || !gelf_getshdr(section, &header))
+        return NULL;
+    return elf_strptr(elf, names, header.sh_name);
+}
+
+static bool is_one_of(Elf *elf, Elf_Scn *section, const char *const *names)
+{
+    const char *its = elf_section_name(elf, section);
+    while (its && *names && strcmp(its, *names) != 0)
+        names++;
+    return its && *names;
+}
+
+bool elf_has_section(Elf *elf, const char *name)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (is_one_of(elf, section, (const char *const[]){name, NULL}))
             return true;
-    }
     return false;
 }
 
@@ -112,4 +124,94 @@ const char *elf_expand_zstd(int *descriptor)
         *descriptor = copy;
     }
     return cause;
+}
+
+static bool describes_no_code(Elf *elf, Elf_Scn *section)
+{
+    static const char *const names[] = {".debug_loc",
+                                        ".debug_loclists",
+                                        ".debug_macro",
+                                        ".debug_macinfo",
+                                        ".debug_pubnames",
+                                        ".debug_pubtypes",
+                                        NULL};
+    return is_one_of(elf, section, names);
+}
+
+void elf_hide_unused_dwarf(Elf *elf)
+{
+    GElf_Ehdr top;
+    if (!gelf_getehdr(elf, &top) || top.e_type == ET_REL) /* its relocations refer to them */
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (describes_no_code(elf, section) && gelf_getshdr(section, &header)) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+}
+
+/* Whether naming reads it. */
+static bool is_copied(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+    static const char *const data[] = {".rodata",           ".data", ".data.rel.ro", ".rela.dyn",
+                                       ".gcc_except_table", NULL};
+    return gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+           !(header->sh_flags & SHF_EXECINSTR) && !is_one_of(elf, section, data) &&
+           !describes_no_code(elf, section);
+}
+
+/* Takes from `*room` what the sections will fill, once they are expanded. */
+static bool fits(Elf *elf, int descriptor, uint64_t *room)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        Elf64_Chdr packed = {0};
+        if (!is_copied(elf, section, &header))
+            continue;
+        if (header.sh_flags & SHF_COMPRESSED)
+            (void)!pread(descriptor, &packed, sizeof packed, (off_t)header.sh_offset);
+        if (header.sh_size > *room || packed.ch_size > *room - header.sh_size)
+            return false;
+        *room -= header.sh_size + packed.ch_size;
+    }
+    return true;
+}
+
+static bool copy_range(int from, int to, uint64_t offset, uint64_t size)
+{
+    off_t at = (off_t)offset;
+    return lseek(to, at, SEEK_SET) >= 0 && sendfile(to, from, &at, size) == (ssize_t)size;
+}
+
+static bool copy_sections(Elf *elf, int from, int to)
+{
+    const Elf64_Ehdr *top = elf64_getehdr(elf);
+    struct stat status;
+    bool is_whole = top && top->e_type != ET_REL && top->e_shnum > 0 && fstat(from, &status) == 0 &&
+                    ftruncate(to, status.st_size) == 0 && copy_range(from, to, 0, sizeof *top) &&
+                    copy_range(from, to, top->e_phoff, top->e_phnum * sizeof(Elf64_Phdr)) &&
+                    copy_range(from, to, top->e_shoff, top->e_shnum * sizeof(Elf64_Shdr));
+    for (Elf_Scn *section = NULL; is_whole && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (is_copied(elf, section, &header))
+            is_whole = copy_range(from, to, header.sh_offset, header.sh_size);
+    }
+    return is_whole;
+}
+
+int elf_copy_for_naming(int descriptor, uint64_t *room)
+{
+    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
+    uint64_t left = *room;
+    int copy = fits(elf, descriptor, &left) ? memfd_create("sections", MFD_CLOEXEC) : -1;
+    if (copy >= 0 && copy_sections(elf, descriptor, copy)) {
+        *room = left;
+    } else if (copy >= 0) {
+        close(copy);
+        copy = -1;
+    }
+    elf_end(elf);
+    return copy;
 }

@@ -1,3 +1,4 @@
+/* Files are read and not mapped, since one that is being rebuilt may shrink. */
 #include "analyzer/symbols/locate.h"
 
 #include "analyzer/base/array.h"
@@ -13,6 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 typedef ARRAY(char *) path_list;
 
@@ -37,7 +39,7 @@ static char *build_id_of(Elf *elf)
 
 char *locate_build_id(int descriptor)
 {
-    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
     char *build_id = build_id_of(elf);
     elf_end(elf);
     return build_id;
@@ -59,7 +61,7 @@ static bool file_check(struct elf_file *file, const char *path, const char *buil
         return error_set(error, "%s: %s", path, strerror(errno));
     /* The files of /proc, where reading may have effects, have no size. */
     if (status.st_size > 0)
-        file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+        file->elf = elf_begin(file->descriptor, ELF_C_READ, NULL);
     if (elf_kind(file->elf) != ELF_K_ELF)
         return error_set(error, "%s: not an ELF executable, library or object", path);
     char *found = build_id_of(file->elf);
@@ -80,20 +82,14 @@ static struct elf_file file_open(const char *path, const char *build_id, struct 
 }
 
 /* The CRC-32 of a debug link, which is all that ties a debug file to a binary with no build id. */
-static uint32_t link_checksum(Elf *elf)
+static uint32_t link_checksum(int descriptor)
 {
-    uint32_t table[256];
-    for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
-        table[byte] = byte;
-        for (int bit = 0; bit < 8; bit++)
-            table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
-    }
-    size_t size = 0;
-    const uint8_t *bytes = (const uint8_t *)elf_rawfile(elf, &size);
-    uint32_t checksum = UINT32_MAX;
-    for (size_t i = 0; i < size; i++)
-        checksum = table[(checksum ^ bytes[i]) & 0xff] ^ checksum >> 8;
-    return ~checksum;
+    uLong checksum = 0;
+    Bytef block[1 << 16];
+    ssize_t size;
+    for (off_t at = 0; (size = pread(descriptor, block, sizeof block, at)) > 0; at += size)
+        checksum = crc32(checksum, block, (uInt)size);
+    return (uint32_t)checksum;
 }
 
 static path_list search_roots(const char *search_path)
@@ -173,7 +169,7 @@ static struct elf_file find_debug_file(Elf *binary, const char *path, const char
     for (size_t i = 0; i < places.count && !file.elf; i++) {
         struct error ignored;
         file = file_open(places.items[i], build_id, &ignored);
-        if (!elf_has_dwarf(file.elf) || (!*build_id && link_checksum(file.elf) != checksum))
+        if (!elf_has_dwarf(file.elf) || (!*build_id && link_checksum(file.descriptor) != checksum))
             file_close(&file);
     }
     paths_free(&places);

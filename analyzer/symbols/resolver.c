@@ -5,9 +5,8 @@
 #include "analyzer/symbols/debug_info.h"
 #include "analyzer/symbols/demangle/demangle.h"
 #include "analyzer/symbols/elf_sections.h"
-#include "analyzer/symbols/functions.h"
 #include "analyzer/symbols/locate.h"
-#include "analyzer/symbols/ranges.h"
+#include "analyzer/symbols/symbol_table.h"
 #include "analyzer/symbols/unwind_table.h"
 
 #include <elfutils/libdwelf.h>
@@ -15,6 +14,8 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Where an unlinked object is laid out: not at 0, which stands for discarded code. */
@@ -22,17 +23,23 @@ enum {
     OBJECT_BASE = 0x10000
 };
 
+enum {
+    EARLY_BYTES = 64 << 20,
+    EARLY_MODULES = 64, /* each keeps a descriptor */
+};
+
 struct resolver_module {
     struct resolver *resolver;
     const char *path;
+    const char *wanted_build_id;
     const char *build_id;
     const char *problem;
     bool opened;
-    bool is_ocaml;
+    bool is_early;        /* opened by resolver_open_early(), and not yet confirmed */
+    struct stat original; /* of the file that was then copied */
     Dwfl *session;
     Dwfl_Module *image; /* NULL if there is a problem */
-    ARRAY(struct function_symbol) functions;
-    range_set code;   /* to functions, from 1 */
+    struct symbol_table table;
     struct map names; /* ids of readable names, by symbol */
     bool dwarf_loaded;
     struct debug_info *debug_info; /* NULL if there is none */
@@ -49,6 +56,8 @@ struct resolver {
     ARRAY(struct resolver_module *) modules;
     struct map module_numbers; /* by the ids of path and build id */
     frame_list frames;
+    uint64_t early_room; /* what copies may still take */
+    unsigned early_count;
 };
 
 static uint32_t text_id(struct resolver *resolver, const char *text)
@@ -72,9 +81,26 @@ struct resolver *resolver_new(struct resolver_options options)
 {
     struct resolver *resolver = memory_zeroed(1, sizeof *resolver);
     resolver->options = options;
+    resolver->early_room = EARLY_BYTES;
     if (options.search_path)
         resolver->options.search_path = keep(resolver, options.search_path);
     return resolver;
+}
+
+static void close_module(struct resolver_module *module)
+{
+    debug_info_free(module->debug_info);
+    dwfl_end(module->session);
+    if (module->shared_dwarf) {
+        dwarf_end(module->shared_dwarf);
+        close(module->shared_descriptor);
+    }
+    symbol_table_free(&module->table);
+    map_free(&module->names);
+    *module = (struct resolver_module){.resolver = module->resolver,
+                                       .path = module->path,
+                                       .wanted_build_id = module->wanted_build_id,
+                                       .build_id = module->wanted_build_id};
 }
 
 void resolver_free(struct resolver *resolver)
@@ -82,17 +108,8 @@ void resolver_free(struct resolver *resolver)
     if (!resolver)
         return;
     for (size_t i = 0; i < resolver->modules.count; i++) {
-        struct resolver_module *module = resolver->modules.items[i];
-        debug_info_free(module->debug_info);
-        dwfl_end(module->session);
-        if (module->shared_dwarf) {
-            dwarf_end(module->shared_dwarf);
-            close(module->shared_descriptor);
-        }
-        ARRAY_FREE(&module->functions);
-        ARRAY_FREE(&module->code);
-        map_free(&module->names);
-        free(module);
+        close_module(resolver->modules.items[i]);
+        free(resolver->modules.items[i]);
     }
     ARRAY_FREE(&resolver->modules);
     ARRAY_FREE(&resolver->frames);
@@ -111,76 +128,10 @@ struct resolver_module *resolver_module(struct resolver *resolver, const char *p
         struct resolver_module *module = memory_zeroed(1, sizeof *module);
         module->resolver = resolver;
         module->path = keep(resolver, path);
-        module->build_id = keep(resolver, build_id);
+        module->build_id = module->wanted_build_id = keep(resolver, build_id);
         ARRAY_PUSH(&resolver->modules, module);
     }
     return resolver->modules.items[map_get(&resolver->module_numbers, key) - 1];
-}
-
-static const char *section_name(Elf *elf, size_t index)
-{
-    size_t names;
-    GElf_Shdr header;
-    if (elf_getshdrstrndx(elf, &names) != 0 || !gelf_getshdr(elf_getscn(elf, index), &header))
-        return NULL;
-    return elf_strptr(elf, names, header.sh_name);
-}
-
-/* Of the names of one function, the last is used: so "malloc" must follow "__libc_malloc". */
-static int most_public_last(const void *left, const void *right)
-{
-    const struct function_symbol *a = left;
-    const struct function_symbol *b = right;
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
-    const size_t a_private = strspn(a->symbol, "_");
-    const size_t b_private = strspn(b->symbol, "_");
-    if (a_private != b_private)
-        return a_private > b_private ? -1 : 1;
-    const size_t a_size = strlen(a->symbol);
-    const size_t b_size = strlen(b->symbol);
-    if (a_size != b_size)
-        return a_size > b_size ? -1 : 1;
-    return strcmp(b->symbol, a->symbol);
-}
-
-static void read_functions(struct resolver_module *module)
-{
-    const int count = dwfl_module_getsymtab(module->image);
-    for (int i = 1; i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr address;
-        GElf_Word section;
-        GElf_Ehdr header;
-        Elf *elf;
-        const char *name =
-            dwfl_module_getsym_info(module->image, i, &symbol, &address, &section, &elf, NULL);
-        if (!name || !*name || section == SHN_UNDEF)
-            continue;
-        module->is_ocaml |= strcmp(name, "caml_program") == 0;
-        const int type = GELF_ST_TYPE(symbol.st_info);
-        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !symbol.st_size)
-            continue;
-        if (strchr(name, '@'))
-            name = take(module->resolver, memory_copy_text(name, strcspn(name, "@")));
-        const bool unlinked = gelf_getehdr(elf, &header) && header.e_type == ET_REL;
-        ARRAY_PUSH(&module->functions,
-                   (struct function_symbol){.symbol = name,
-                                            .address = address,
-                                            .size = symbol.st_size,
-                                            .section = unlinked ? section_name(elf, section) : NULL,
-                                            .file_address = symbol.st_value});
-    }
-    if (module->functions.count)
-        qsort(module->functions.items, module->functions.count, sizeof *module->functions.items,
-              most_public_last);
-    for (size_t i = 0; i < module->functions.count; i++) {
-        const struct function_symbol *function = &module->functions.items[i];
-        ARRAY_PUSH(&module->code, (struct range){.start = function->address,
-                                                 .end = function->address + function->size,
-                                                 .value = i + 1});
-    }
-    ranges_sort(&module->code);
 }
 
 /* locate_module() has searched already, and libdw's own search would go to the network. */
@@ -213,16 +164,28 @@ static const char *directory_of(struct resolver *resolver, int descriptor)
     return take(resolver, path);
 }
 
-static bool load_image(struct resolver_module *module, struct error *error)
+static int locate(const struct resolver_module *module, struct error *error)
+{
+    return locate_module(module->path, module->wanted_build_id, &module->resolver->options, error);
+}
+
+/* Closes the descriptor, and gives that of the copy, or -1. */
+static int copy_in_place_of(struct resolver *resolver, int descriptor)
+{
+    const int copy = elf_copy_for_naming(descriptor, &resolver->early_room);
+    close(descriptor);
+    return copy;
+}
+
+/* Takes the descriptor. */
+static bool load_image(struct resolver_module *module, int descriptor, struct error *error)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
                                              .section_address = dwfl_offline_section_address};
-    int descriptor =
-        locate_module(module->path, module->build_id, &module->resolver->options, error);
-    if (descriptor < 0)
+    module->directory = directory_of(module->resolver, descriptor);
+    if (module->is_early && (descriptor = copy_in_place_of(module->resolver, descriptor)) < 0)
         return false;
     module->build_id = take(module->resolver, locate_build_id(descriptor));
-    module->directory = directory_of(module->resolver, descriptor);
     module->dwarf_failure = elf_expand_zstd(&descriptor);
     module->session = dwfl_begin(&callbacks);
     if (module->session)
@@ -233,14 +196,17 @@ static bool load_image(struct resolver_module *module, struct error *error)
         return error_set(error, "%s: %s", module->path, dwfl_errmsg(-1));
     }
     dwfl_report_end(module->session, NULL, NULL);
-    read_functions(module);
+    symbol_table_read(&module->table, module->image, &module->resolver->texts);
     return true;
 }
 
 static void open_module(struct resolver_module *module)
 {
+    if (module->opened)
+        return;
     struct error error;
-    if (!module->opened && !load_image(module, &error))
+    const int descriptor = locate(module, &error);
+    if (descriptor < 0 || !load_image(module, descriptor, &error))
         module->problem = keep(module->resolver, error.message);
     module->opened = true;
 }
@@ -254,7 +220,7 @@ const char *resolver_problem(struct resolver_module *module)
 bool resolver_is_ocaml(struct resolver_module *module)
 {
     open_module(module);
-    return module->is_ocaml;
+    return module->table.is_ocaml;
 }
 
 const char *module_path(const struct resolver_module *module)
@@ -271,14 +237,13 @@ const char *module_build_id(struct resolver_module *module)
 struct function_symbols module_functions(struct resolver_module *module)
 {
     open_module(module);
-    return (struct function_symbols){module->functions.items, module->functions.count};
+    return (struct function_symbols){module->table.functions.items, module->table.functions.count};
 }
 
 const struct function_symbol *module_function_at(struct resolver_module *module, uint64_t address)
 {
     open_module(module);
-    const size_t number = ranges_find(&module->code, address);
-    return number ? &module->functions.items[number - 1] : NULL;
+    return symbol_table_find(&module->table, address);
 }
 
 static const char *readable_name(struct resolver_module *module, const char *symbol)
@@ -308,6 +273,8 @@ static const char *join_shared_dwarf(struct resolver_module *module, Dwarf *dwar
                                          &module->resolver->options, &error);
     if (descriptor < 0)
         return take(module->resolver, memory_format("dwz moved part of it to %s", error.message));
+    if (module->is_early && (descriptor = copy_in_place_of(module->resolver, descriptor)) < 0)
+        return "it cannot be copied";
     const char *cause = elf_expand_zstd(&descriptor);
     module->shared_dwarf = cause ? NULL : dwarf_begin(descriptor, DWARF_C_READ);
     if (!module->shared_dwarf) {
@@ -323,9 +290,10 @@ static const char *join_shared_dwarf(struct resolver_module *module, Dwarf *dwar
 static void load_dwarf(struct resolver_module *module)
 {
     module->dwarf_loaded = true;
-    if (module->dwarf_failure ||
-        !elf_has_dwarf(dwfl_module_getelf(module->image, &module->dwarf_bias)))
+    Elf *elf = dwfl_module_getelf(module->image, &module->dwarf_bias);
+    if (module->dwarf_failure || !elf_has_dwarf(elf))
         return;
+    elf_hide_unused_dwarf(elf);
     Dwarf *dwarf = dwfl_module_getdwarf(module->image, &module->dwarf_bias);
     module->dwarf_failure = dwarf ? join_shared_dwarf(module, dwarf) : dwfl_errmsg(-1);
     if (!module->dwarf_failure)
@@ -402,4 +370,63 @@ struct source_frame module_function_start(struct resolver_module *module,
     if (declared)
         start.line = declared;
     return start;
+}
+
+/* Times of files may count in whole seconds, so a second change of a new one could go unseen. */
+static bool has_settled(int descriptor, struct stat *status)
+{
+    return fstat(descriptor, status) == 0 && status->st_ctim.tv_sec < time(NULL) - 1;
+}
+
+/* libdw would map the .dwo files themselves. */
+static bool is_self_contained(struct resolver_module *module)
+{
+    load_dwarf(module);
+    return !module->dwarf_failure &&
+           !(module->debug_info && debug_info_is_split(module->debug_info));
+}
+
+enum early_opening resolver_open_early(struct resolver_module *module)
+{
+    if (module->opened)
+        return EARLY_OPEN;
+    struct error ignored;
+    const int descriptor =
+        module->resolver->early_count < EARLY_MODULES ? locate(module, &ignored) : -1;
+    if (descriptor < 0)
+        return EARLY_NEVER;
+    if (!has_settled(descriptor, &module->original)) {
+        close(descriptor);
+        return EARLY_NOT_YET;
+    }
+    module->opened = module->is_early = true;
+    if (!load_image(module, descriptor, &ignored) || !is_self_contained(module)) {
+        close_module(module);
+        return EARLY_NEVER;
+    }
+    module->resolver->early_count++;
+    return EARLY_OPEN;
+}
+
+static bool would_open_the_same(const struct resolver_module *module)
+{
+    struct error ignored;
+    struct stat now;
+    const int descriptor = locate(module, &ignored);
+    if (descriptor < 0)
+        return false;
+    const bool is_same =
+        fstat(descriptor, &now) == 0 && regular_file_is_unchanged(&now, &module->original);
+    close(descriptor);
+    return is_same;
+}
+
+void resolver_confirm_early(struct resolver *resolver)
+{
+    for (size_t i = 0; i < resolver->modules.count; i++) {
+        struct resolver_module *module = resolver->modules.items[i];
+        if (module->is_early && !would_open_the_same(module))
+            close_module(module);
+        module->is_early = false;
+    }
 }

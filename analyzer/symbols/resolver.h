@@ -55,4 +55,19 @@ struct source_frames resolver_call_frames(struct resolver_module *module, uint64
 /* The frames of the instruction at `offset`, such as a function's first. */
 struct source_frames resolver_frames(struct resolver_module *module, uint64_t offset);
 
+enum early_opening {
+    EARLY_OPEN,
+    EARLY_NOT_YET, /* its file is too new */
+    EARLY_NEVER,   /* missing, too large, or one too many */
+};
+
+/* For look-ups while the files may still be rebuilt, whose work later ones are then spared. It
+ * reads a copy, and keeps no hold on the file. Nothing else may be asked of a module that is not
+ * open. */
+enum early_opening resolver_open_early(struct resolver_module *module);
+
+/* Forgets each of those whose file has since changed, or has been outdone by a debug file. From
+ * then on the answers are those of a new resolver. */
+void resolver_confirm_early(struct resolver *resolver);
+
 #endif

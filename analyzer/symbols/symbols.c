@@ -85,6 +85,45 @@ struct named_module *symbols_traced_module(struct symbols *symbols,
     return module;
 }
 
+struct place_walk {
+    struct symbols *symbols;
+    const struct trace_process *process;
+    struct named_module **modules; /* by the trace's id; NULL until needed */
+    place_visit *visit;
+    void *context;
+};
+
+static void visit_place(const struct place_walk *walk, uint32_t id, enum code_point kind,
+                        uint64_t offset)
+{
+    if (id >= walk->process->module_count)
+        return;
+    if (walk->modules[id] == NULL)
+        walk->modules[id] = symbols_traced_module(walk->symbols, walk->process, id);
+    if (walk->modules[id] != NULL)
+        walk->visit(walk->context, (struct code_place){walk->modules[id], kind, offset});
+}
+
+void symbols_visit_places(struct symbols *symbols, struct trace_reader *reader, place_visit *visit,
+                          void *context)
+{
+    const struct trace_process *process = trace_process(reader);
+    const struct place_walk walk = {
+        symbols, process,
+        (struct named_module **)memory_zeroed(process->module_count + 1, sizeof(void *)), visit,
+        context};
+    for (size_t id = 1; id < process->frame_count; id++)
+        visit_place(&walk, process->frames[id].module, POINT_CALL, process->frames[id].offset);
+    const uint32_t last = process->module_count > 1 ? trace_read_names(reader) : 0;
+    for (uint32_t name = 1; name <= last; name++) {
+        uint32_t module = 0;
+        uint64_t offset = 0;
+        if (trace_name_is_function(trace_name(reader, name), &module, &offset))
+            visit_place(&walk, module, POINT_ENTRY, offset);
+    }
+    free((void *)walk.modules);
+}
+
 void symbols_add_point(struct named_module *module, struct named_point point)
 {
     struct map *points = &module->points_by_offset[point.kind];

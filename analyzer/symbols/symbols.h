@@ -67,6 +67,18 @@ struct named_module *symbols_known_module(struct symbols *symbols, const char *p
 struct named_module *symbols_traced_module(struct symbols *symbols,
                                            const struct trace_process *process, uint32_t id);
 
+struct code_place {
+    struct named_module *module;
+    enum code_point kind;
+    uint64_t offset;
+};
+
+typedef void place_visit(void *context, struct code_place place);
+
+/* Shows each place in a module that the trace's stacks or traced functions refer to. */
+void symbols_visit_places(struct symbols *symbols, struct trace_reader *reader, place_visit *visit,
+                          void *context);
+
 /* Gives a point the frames from `first` on, unless it has better ones. */
 void symbols_add_point(struct named_module *module, struct named_point point);
 

@@ -16,7 +16,7 @@
 #define FIRST_LINE MAGIC "1\n"
 
 enum {
-    COMPRESSION_LEVEL = 9
+    COMPRESSION_LEVEL = 3 /* the user waits for it */
 };
 
 /* A frame that zstd skips, so that the file can be told without decompressing it. */

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <gelf.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,14 @@ struct table_entry {
     int32_t description;
 };
 
+/* How a description in .eh_frame usually begins. */
+struct description {
+    uint32_t length;
+    uint32_t common_part;
+    int32_t function; /* from this field's address */
+    int32_t size;
+};
+
 static bool find_segment(Elf *elf, GElf_Phdr *segment)
 {
     for (int index = 0; gelf_getphdr(elf, index, segment) != NULL; index++)
@@ -29,7 +38,7 @@ static bool find_segment(Elf *elf, GElf_Phdr *segment)
     return false;
 }
 
-/* The table has no ends, and code without an entry must not go to the function before it. */
+/* For a description in an unusual encoding. libdw may read all the others on its way there. */
 static bool is_described(Dwfl_Module *image, uint64_t address)
 {
     Dwarf_Addr bias = 0;
@@ -48,6 +57,37 @@ static bool is_usual(const struct table_header *header, uint64_t segment_size)
            header->count <= (segment_size - sizeof *header) / sizeof(struct table_entry);
 }
 
+/* The last whose function starts at or before the place. */
+static bool find_entry(const char *entries, size_t count, int64_t place, struct table_entry *found)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        struct table_entry entry;
+        memcpy(&entry, entries + middle * sizeof entry, sizeof entry);
+        if (entry.function <= place) {
+            *found = entry;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low > 0;
+}
+
+/* Not above 0 unless the description has the usual encoding, and so repeats the entry. */
+static int32_t function_size(const char *file, size_t size, uint64_t table,
+                             struct table_entry entry)
+{
+    struct description description;
+    const uint64_t offset = table + (uint64_t)(int64_t)entry.description;
+    if (offset > size || size - offset < sizeof description)
+        return 0;
+    memcpy(&description, file + offset, sizeof description);
+    const int64_t field = entry.description + (int64_t)offsetof(struct description, function);
+    return field + description.function == entry.function ? description.size : 0;
+}
+
 void unwind_table_find_start(Dwfl_Module *image, uint64_t address, uint64_t *start)
 {
     Dwarf_Addr bias = 0;
@@ -60,19 +100,15 @@ void unwind_table_find_start(Dwfl_Module *image, uint64_t address, uint64_t *sta
         segment.p_filesz > size - segment.p_offset || segment.p_filesz < sizeof header)
         return;
     memcpy(&header, file + segment.p_offset, sizeof header);
-    if (!is_usual(&header, segment.p_filesz) || !is_described(image, address))
+    const uint64_t base = bias + segment.p_vaddr;
+    struct table_entry entry = {0};
+    if (!is_usual(&header, segment.p_filesz) ||
+        !find_entry(file + segment.p_offset + sizeof header, header.count,
+                    (int64_t)(address - base), &entry))
         return;
-    const char *entries = file + segment.p_offset + sizeof header;
-    for (size_t low = 0, high = header.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        struct table_entry entry;
-        memcpy(&entry, entries + middle * sizeof entry, sizeof entry);
-        const uint64_t function = bias + segment.p_vaddr + (uint64_t)(int64_t)entry.function;
-        if (function <= address) {
-            *start = function;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    /* The table has no ends, and code without an entry must not go to the function before it. */
+    const uint64_t function = base + (uint64_t)(int64_t)entry.function;
+    const int32_t extent = function_size(file, size, segment.p_offset, entry);
+    if (extent > 0 ? address - function < (uint64_t)extent : is_described(image, address))
+        *start = function;
 }

@@ -72,7 +72,8 @@ static void reap(struct child *child)
 {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+    /* What another thread of ours has started is none of the command's. */
+    while ((pid = waitpid(-1, &status, WNOHANG | __WNOTHREAD)) > 0) {
         if (pid == child->pid) {
             child->ended = true;
             child->wait_status = status;

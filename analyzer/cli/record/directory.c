@@ -20,6 +20,9 @@ static enum record_file kind_by_name(const char *name)
     const char *last = strrchr(name, '.');
     if (!last)
         return RECORD_FILE_NONE;
+    /* The patterns are slow, and most files are plain traces. */
+    if (strcmp(last, extension) == 0 && !strstr(name, ".snapshot-"))
+        return RECORD_FILE_TRACE;
     if (fnmatch("*-+([0-9]).@(time-trace?(-+([0-9])).json|mm_profdata|time-report)", name,
                 FNM_EXTMATCH) == 0)
         return RECORD_FILE_PROFILE;

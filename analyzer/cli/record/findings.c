@@ -70,6 +70,12 @@ void record_findings_add_trace(void *context, struct trace_reader *reader)
     }
 }
 
+bool record_findings_have_news(const struct record_findings *findings)
+{
+    return findings->was_over_budget || findings->lost_snapshot || findings->crashes.count > 0 ||
+           findings->notices.count > 0 || findings->losses.count > 0;
+}
+
 void record_findings_say(const struct record_findings *findings)
 {
     const size_t crashes = findings->crashes.count;

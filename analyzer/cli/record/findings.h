@@ -27,6 +27,9 @@ struct record_findings {
 /* A trace_visit. */
 void record_findings_add_trace(void *findings, struct trace_reader *reader);
 
+/* Whether record_findings_say() would say anything. */
+bool record_findings_have_news(const struct record_findings *findings);
+
 /* A line for each crash, and for each cause. */
 void record_findings_say(const struct record_findings *findings);
 void record_findings_free(struct record_findings *findings);

@@ -2,11 +2,10 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/record/environment.h"
+#include "analyzer/cli/record/naming.h"
 #include "analyzer/cli/record/runs.h"
 #include "analyzer/cli/record/summary.h"
-#include "analyzer/cli/symbolize.h"
 #include "analyzer/collector/collector.h"
-#include "analyzer/symbols/warm_up.h"
 #include "format/program_file.h"
 #include "format/time_settings.h"
 
@@ -34,7 +33,7 @@ static const char *const alloc_choices[] = {"off", "counts", "sampled", "stacks"
 enum {
     ONCE = -1,
     PIPE_WAIT_MS = 50,
-    WARM_UP_AFTER_NS = 20 * 1000 * 1000,
+    NAMING_AFTER_NS = 20 * 1000 * 1000,
     MOST_RUNS = 1000,
 };
 
@@ -73,24 +72,6 @@ static bool open_directory(struct record_directory *directory, const struct requ
     return opened;
 }
 
-static void save_names(struct record_directory *directory, struct resolver *resolver,
-                       struct record_findings *findings)
-{
-    ARRAY(char *) traces = {0};
-    enum record_file kind;
-    for (const char *name; (name = record_directory_next(directory, &kind));)
-        if (kind == RECORD_FILE_TRACE)
-            ARRAY_PUSH(&traces, memory_format("%s/%s", directory->path, name));
-    if (traces.count > 0)
-        symbolize_directory(directory->path, traces.items, traces.count, resolver, false,
-                            record_findings_add_trace, findings);
-    else
-        resolver_free(resolver);
-    for (size_t index = 0; index < traces.count; index++)
-        free(traces.items[index]);
-    ARRAY_FREE(&traces);
-}
-
 struct recording {
     const struct request *request;
     struct record_directory directory;
@@ -126,21 +107,18 @@ static void remove_earlier(struct recording *recording, struct record_directory 
     record_runs_remove(&recording->directory, number);
 }
 
-/* Returns when the command has ended, with a resolver for its names. */
-static struct resolver *attend(struct recording *recording)
+/* Returns when the command has ended. */
+static void attend(struct recording *recording, struct naming *naming)
 {
-    const struct request *request = recording->request;
-    struct resolver *resolver = resolver_new((struct resolver_options){0});
-    child_attend(&recording->child, &(struct timespec){.tv_nsec = WARM_UP_AFTER_NS});
+    child_attend(&recording->child, &(struct timespec){.tv_nsec = NAMING_AFTER_NS});
     /* Not beside runs whose times are to be compared. */
-    if (!recording->child.ended && request->repeat == ONCE)
-        resolver_warm_up(resolver);
+    if (!recording->child.ended && recording->request->repeat == ONCE)
+        naming_start_early(naming);
     child_attend(&recording->child, NULL);
-    return resolver;
 }
 
 static void sum_up(struct recording *recording, struct record_directory *target,
-                   struct collector *collector, struct resolver *resolver)
+                   struct collector *collector, struct naming *naming)
 {
     const struct child *child = &recording->child;
     struct record_findings findings = {0};
@@ -149,9 +127,10 @@ static void sum_up(struct recording *recording, struct record_directory *target,
                           &findings.notices))
         command_say(
             "warning: the collector was killed; processes went on by themselves where they could");
+    naming_stop_early(naming);
     record_directory_follow_renewal(target);
     record_directory_fold(target, &(struct fold_witness){child->pid, child->wait_status});
-    save_names(target, resolver, &findings);
+    naming_finish(naming, &findings);
     recording->has_traces =
         record_summarize(target, child, recording->request->command[0], &findings);
     recording->has_compiler = findings.has_compiler;
@@ -179,7 +158,9 @@ static int run(struct recording *recording, struct record_directory *target, int
         if (recording->request->replace && !recording->has_started)
             remove_earlier(recording, target, number);
         recording->has_started = true;
-        sum_up(recording, target, &collector, attend(recording));
+        struct naming *naming = naming_new(target);
+        attend(recording, naming);
+        sum_up(recording, target, &collector, naming);
     }
     collector_close(&collector);
     return status;

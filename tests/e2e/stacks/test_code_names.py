@@ -185,3 +185,37 @@ class DebugInformation(Case):
             said = self.passtrace("symbolize", next(saved.parent.glob("*.passtrace")), status=None)
             self.assertIn("passtrace.symbols: not a regular file", said.stderr)
             saved.unlink()
+
+
+class WhileRecording(Case):
+    """On a machine with an idle core, record names code while the command runs."""
+
+    def saved(self):
+        """Without the order, which is that in which the traces were found."""
+        text = self.run_command("zstd", "-dc", "t/passtrace.symbols").stdout
+        return sorted(sorted(module.splitlines()) for module in text.split("\nmodule\t"))
+
+    def record_script(self, last_step):
+        self.build(INLINING, "-O2")
+        script = f"./main; ls / >/dev/null; sleep 0.3; ./main; {last_step}"
+        return self.passtrace("record", "-o", "t", "--", "sh", "-c", script).stderr
+
+    def check_against_naming_afterwards(self):
+        saved = self.saved()
+        (self.tmp / "t/passtrace.symbols").unlink()
+        self.passtrace("symbolize", "t")
+        self.assertEqual(saved, self.saved())
+        return str(saved)
+
+    def test_names_are_those_of_naming_afterwards(self):
+        self.assertNotIn("left processes", self.record_script(":"))
+        self.assertIn("inlined", self.check_against_naming_afterwards())
+
+    def test_a_trace_that_is_removed_adds_no_names(self):
+        self.record_script("rm t/ls-*.passtrace")
+        self.assertNotIn("bin/ls", self.check_against_naming_afterwards())
+
+    def test_a_program_that_is_rebuilt_gets_no_wrong_names(self):
+        self.build(INLINING.replace("inlined", "another"), "-O2", output="next")
+        self.assertIn("not the binary that was traced", self.record_script("cp next main"))
+        self.assertNotIn("another", self.check_against_naming_afterwards())
