@@ -18,6 +18,7 @@ struct workers {
     pthread_cond_t finished;
     STAILQ_HEAD(, job) waiting;
     bool closing;
+    bool is_serial;
     size_t wanted;
     size_t started;
     pthread_t threads[MAX_THREADS];
@@ -34,6 +35,14 @@ struct workers *workers_create(void)
     const int others =
         sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) - 1 : MAX_THREADS;
     workers->wanted = others < MAX_THREADS ? (size_t)others : MAX_THREADS;
+    return workers;
+}
+
+struct workers *workers_create_serial(void)
+{
+    struct workers *workers = workers_create();
+    workers->is_serial = true;
+    workers->wanted = workers->wanted > 0;
     return workers;
 }
 
@@ -93,8 +102,12 @@ void workers_submit(struct workers *workers, struct job *job)
 void workers_await(struct workers *workers, const struct job *job)
 {
     pthread_mutex_lock(&workers->lock);
-    while (!job->done)
-        run_or_wait(workers, &workers->finished);
+    while (!job->done) {
+        if (workers->is_serial && workers->started > 0)
+            pthread_cond_wait(&workers->finished, &workers->lock);
+        else
+            run_or_wait(workers, &workers->finished);
+    }
     pthread_mutex_unlock(&workers->lock);
 }
 

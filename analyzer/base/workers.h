@@ -18,6 +18,9 @@ struct workers;
 /* Threads start as jobs come. */
 struct workers *workers_create(void);
 
+/* The same, but each job starts only when the one before it is done. */
+struct workers *workers_create_serial(void);
+
 /* How many jobs under way keep every core busy. */
 size_t workers_backlog(const struct workers *workers);
 

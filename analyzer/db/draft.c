@@ -171,6 +171,11 @@ static bool take_name(struct draft *draft, struct error *error)
            (take_used_name(draft) || cannot_create(draft, error));
 }
 
+void draft_write_behind(const struct draft *draft)
+{
+    sync_file_range(draft->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* a failure shows later */
+}
+
 bool draft_publish(struct draft *draft, struct error *error)
 {
     if (fdatasync(draft->descriptor) != 0)

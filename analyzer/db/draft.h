@@ -22,6 +22,9 @@ bool draft_open_append(struct draft *draft, const char *target, struct error *er
 /* The same for a file that is no database; `replace` then holds for any regular file. */
 bool draft_open_export(struct draft *draft, const char *target, bool replace, struct error *error);
 
+/* Starts to put on the disk what the file has so far, so that publishing it waits for less. */
+void draft_write_behind(const struct draft *draft);
+
 /* Gives the file the target's name, under the same condition. */
 bool draft_publish(struct draft *draft, struct error *error);
 

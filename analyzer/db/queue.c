@@ -39,7 +39,7 @@ static void make_calls(struct job *job)
 struct queue *queue_create(void *context)
 {
     struct queue *queue = memory_zeroed(1, sizeof *queue);
-    queue->workers = workers_create();
+    queue->workers = workers_create_serial();
     queue->batches[0].context = queue->batches[1].context = context;
     return queue;
 }
@@ -56,10 +56,10 @@ void *queue_add(struct queue *queue, queued_call *call, size_t size)
 {
     struct batch *batch = &queue->batches[queue->filling];
     if (batch->entries.count * sizeof(struct entry) >= BATCH_BYTES) {
-        await_other(queue);
         batch->job = (struct job){.run = make_calls};
         batch->is_submitted = true;
         workers_submit(queue->workers, &batch->job);
+        await_other(queue); /* only now, so that the thread never waits for this one to wake */
         queue->filling = 1 - queue->filling;
         batch = &queue->batches[queue->filling];
     }

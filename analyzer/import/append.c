@@ -240,6 +240,7 @@ static enum outcome add_runs(struct extension *extension, const struct addition 
     assembly.runs = addition->runs.items;
     assembly.run_count = addition->runs.count;
     assembly.name = scratch_directory();
+    assembly.draft = NULL;
     assembly.descriptor = extension->source = scratch_open(error);
     if (extension->source < 0)
         return FAILED;

@@ -15,6 +15,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum {
+    WRITE_BEHIND_BYTES = 2 << 20 /* of input */
+};
+
 struct build {
     const struct assembly *assembly;
     struct store *store;
@@ -24,6 +28,7 @@ struct build {
     uint64_t bytes_done; /* of the sources before the current one */
     uint64_t bytes_read; /* of the current one */
     uint64_t bytes_total;
+    uint64_t next_write_behind;
     bool cancelled;
     const char *refused; /* the INPUT that expands without bound, if that is why */
 };
@@ -50,6 +55,11 @@ static bool keep_going(void *context, uint64_t bytes_read)
 {
     struct build *build = context;
     build->bytes_read = bytes_read;
+    const uint64_t done = build->bytes_done + bytes_read;
+    if (build->assembly->draft != NULL && done >= build->next_write_behind) {
+        draft_write_behind(build->assembly->draft);
+        build->next_write_behind = done + WRITE_BEHIND_BYTES;
+    }
     report_progress(build, bytes_read);
     return !build->cancelled && !store_failed(build->store);
 }

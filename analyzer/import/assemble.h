@@ -2,6 +2,7 @@
 #ifndef ANALYZER_IMPORT_ASSEMBLE_H
 #define ANALYZER_IMPORT_ASSEMBLE_H
 
+#include "analyzer/db/draft.h"
 #include "analyzer/import/plan.h"
 
 struct assembly {
@@ -9,8 +10,9 @@ struct assembly {
     const struct input_run *runs; /* some of the plan's, with the numbers to store; at least one */
     size_t run_count;
     const struct load_options *options;
-    int descriptor;   /* of an empty file */
-    const char *name; /* for messages */
+    int descriptor;            /* of an empty file */
+    const char *name;          /* for messages */
+    const struct draft *draft; /* if that file is to be kept; else NULL */
 };
 
 bool assemble(const struct assembly *assembly, struct error *error);

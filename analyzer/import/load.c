@@ -81,6 +81,7 @@ static bool write_draft(struct draft *draft, struct runs *runs, const struct loa
         .options = options,
         .descriptor = draft->descriptor,
         .name = draft->target,
+        .draft = draft,
     };
     if (options->append)
         return append_runs(draft, &assembly, error);

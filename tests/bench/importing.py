@@ -37,6 +37,10 @@ def imported(directory: Path, source: Path) -> list[float]:
     return [cost.wall, cost.resident / 2**20]
 
 
+def ranked(source: Path) -> list[float]:
+    return [run([PASSTRACE, "top", source], quiet=True).wall]
+
+
 def expect_imported(directory: Path, sql: str, count: int) -> None:
     if query(directory / "db", sql) != [{"n": count}]:
         raise SystemExit(f"{sql} is not {count}")
@@ -55,11 +59,13 @@ def big_json() -> None:
         for events in (BIG_EVENTS, 10 * BIG_EVENTS):
             write_big(directory / f"{events}.json", events)
         os.sync()  # or an import competes with the writeback of its own input
-        [floor], small, large = medians(
-            partial(parsed, directory, [directory / f"{BIG_EVENTS}.json"]),
-            partial(checked_import, BIG_EVENTS), partial(checked_import, 10 * BIG_EVENTS), runs=5)
+        big = directory / f"{BIG_EVENTS}.json"
+        [floor], [top], small = medians(partial(parsed, directory, [big]), partial(ranked, big),
+                                        partial(checked_import, BIG_EVENTS), runs=7)
+        [large] = medians(partial(checked_import, 10 * BIG_EVENTS), runs=3)
         figure("a bare parse", floor, "s")
-        figure("  the import against it", small[0] / floor, "times", 2.5)
+        figure("  `top` against it", top / floor, "times", 1.0)
+        figure("  the import against it", small[0] / floor, "times", 1.6)
         figure("  resident", small[1], "MiB", 128)
         figure("ten times the file, against the first import", large[0] / small[0], "times", 12)
         figure("  resident", large[1], "MiB", 128)
