@@ -1,12 +1,9 @@
 """import --append, directories of runs, and --run."""
 
 import contextlib
-import fcntl
 import json
 import os
-import resource
 import shutil
-import signal
 import sqlite3
 import subprocess
 
@@ -140,50 +137,6 @@ class Appending(Case):
         self.assertEqual((self.tmp / "db").read_text(), "precious")
 
 
-class Atomicity(Case):
-    def start_append(self, name):
-        return self.start(harness.PASSTRACE, "import", name, "-o", "db", "--append")
-
-    def test_appends_at_once_lose_nothing_and_repeat_nothing(self):
-        names = [self.record(name, 5000) for name in "abcd"]
-        for process in [self.start_append(name) for name in names * 2]:
-            self.finish(process)
-        self.assertEqual(sorted(self.stock("SELECT path FROM input")), [(name,) for name in names])
-        self.assertEqual(self.stock("SELECT number FROM run"), [(1,), (2,), (3,), (4,)])
-        self.assertEqual(self.stock("SELECT calls FROM summary"), [(20000,)])
-
-    def test_it_waits_for_the_lock_and_then_reads_the_database_that_has_the_name(self):
-        self.append(self.profile("a", parse=1))
-        with open(self.tmp / "db", "r+b") as held:
-            fcntl.lockf(held, fcntl.LOCK_EX, 1)
-            interrupted, patient = (self.start_append(self.profile(name, emit=2)) for name in "bc")
-            for process in (interrupted, patient):
-                self.assertIn("waiting for another import", process.stderr.readline())
-            interrupted.send_signal(signal.SIGINT)
-            self.finish(interrupted, status=-signal.SIGINT)
-            self.passtrace("import", self.profile("d", link=3), "-o", "new")
-            os.rename(self.tmp / "new", self.tmp / "db")
-        self.finish(patient)
-        self.assertEqual(self.stock("SELECT run, path FROM input"), [(1, "d"), (2, "c")])
-
-    def test_a_failed_write_or_a_signal_leaves_it_as_it_was(self):
-        self.append(self.record("a", 20000))
-        self.record("b", 20000)
-        before = (self.tmp / "db").read_bytes()
-        # Room for the database and for the new run, but not for both in one file.
-        limit = len(before) + 100_000
-        for action, status in ((signal.SIG_IGN, 2), (signal.SIG_DFL, -signal.SIGXFSZ)):
-            def limit_files():
-                signal.signal(signal.SIGXFSZ, action)
-                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-                resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-
-            self.assertEqual(self.append("b", status=status, preexec_fn=limit_files),
-                             ["db: cannot add a run: File too large"] if status == 2 else [])
-            self.assertEqual((self.tmp / "db").read_bytes(), before)
-            self.assertEqual(sorted(os.listdir(self.tmp)), ["a", "b", "db"])
-
-
 class Directories(Case):
     def setUp(self):
         super().setUp()
@@ -200,6 +153,13 @@ class Directories(Case):
             self.assertEqual(self.picked(source, "10"), [("parse", 1, 10000)])
         self.assertIn("2 runs are summed", self.passtrace("top", "t/run-1", "t/run-2").stderr)
         self.assertEqual(self.passtrace("top", "t/run-2").stderr, "")
+
+    def test_runs_that_come_together_share_a_detail(self):
+        for number in (2, 10):
+            self.run_command(harness.program("span_script"), f"t/run-{number}/late",
+                             input="b step\tnot in run 1\ne\n")
+        self.assertEqual(self.rows("t", "SELECT calls FROM detail_summary WHERE name = 'step'"),
+                         [(2,)])
 
     def test_only_new_ones_are_appended(self):
         self.append("t", "--label", "base")

@@ -1,0 +1,65 @@
+/* Preloaded, counts the writes, syncs and removals of the files `db` and `db-journal`. At call
+ * number FAULT_AT it does as FAULT says: `kill` or `stop` the process, or act as a disk that is
+ * `full` from then on. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool is_full;
+
+static void count(const char *path)
+{
+    static long calls;
+    const char *name = strrchr(path, '/');
+    const char *fault = getenv("FAULT");
+    const char *at = getenv("FAULT_AT");
+    if (name == NULL || (strcmp(name, "/db") != 0 && strcmp(name, "/db-journal") != 0) ||
+        fault == NULL || at == NULL || ++calls != strtol(at, NULL, 10))
+        return;
+    is_full = strcmp(fault, "full") == 0;
+    if (!is_full)
+        raise(strcmp(fault, "kill") == 0 ? SIGKILL : SIGSTOP);
+}
+
+static void count_descriptor(int descriptor)
+{
+    char link[32];
+    char path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    if (readlink(link, path, sizeof path - 1) > 0)
+        count(path);
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
+ssize_t pwrite64(int descriptor, const void *bytes, size_t size, off64_t offset)
+{
+    struct stat status;
+    count_descriptor(descriptor);
+    if (is_full && fstat(descriptor, &status) == 0 && offset + (off64_t)size > status.st_size) {
+        errno = ENOSPC;
+        return -1;
+    }
+    return syscall(SYS_pwrite64, descriptor, bytes, size, offset);
+}
+
+/* The machine stays up, so nothing needs to reach the disk. */
+int fdatasync(int descriptor)
+{
+    count_descriptor(descriptor);
+    return 0;
+}
+
+int unlink(const char *path)
+{
+    count(path);
+    return (int)syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
