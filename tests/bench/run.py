@@ -40,6 +40,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "directory": importing.clang_directory,
     "scale": scale.scale,
     "shapes": shapes.shapes,
+    "append": shapes.append,
     "tui": browsing.browse,
     "follow": following.refresh,
 }

@@ -61,8 +61,8 @@ class Cost(Case):
                          "only root may read the counts of a process that has ended")
     def test_it_reads_no_more_of_a_database_that_is_larger(self):
         self.fill("new", 3)
-        # In both, each of those tables is a tree of two levels. The least grows by 180 KB.
-        self.assertLess(self.bytes_read_to_append(24000) - self.bytes_read_to_append(8000), 100_000)
+        # In both, each table is a tree of two levels. The least of them grows by 100 KB.
+        self.assertLess(self.bytes_read_to_append(12000) - self.bytes_read_to_append(4000), 70_000)
 
 
 class Atomicity(Case):
@@ -187,10 +187,10 @@ class Interruptions(Case):
         self.assertTrue((self.tmp / "a").exists())
 
     def test_a_full_disk_leaves_it_as_it_was(self):
-        self.record("b", 5000)
+        self.record("large", 5000)
         for at in 1, 30, self.kill_halfway():
             self.assertEqual(self.value("db", CALLS), 1)
-            self.assertEqual(self.append("b", env=self.fault("full", at), status=2),
+            self.assertEqual(self.append("large", env=self.fault("full", at), status=2),
                              ["db: cannot add a run: database or disk is full"])
             self.assertFalse(self.is_changed() or self.journal.exists(), at)
 
