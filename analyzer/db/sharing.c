@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +67,31 @@ bool sharing_uses_wal(int descriptor)
 {
     char version;
     return pread(descriptor, &version, 1, READ_VERSION_OFFSET) == 1 && version == WAL_VERSION;
+}
+
+static bool is_writable_descriptor_of(const char *link, const char *name)
+{
+    char found[PATH_MAX];
+    struct stat status;
+    const ssize_t size = readlink(link, found, sizeof found);
+    return size == (ssize_t)strlen(name) && memcmp(found, name, (size_t)size) == 0 &&
+           lstat(link, &status) == 0 && (status.st_mode & S_IWUSR) != 0;
+}
+
+/* It holds no lock between its statements, so only /proc tells. */
+bool sharing_has_stale_client(const char *path)
+{
+    char *real = realpath(path, NULL);
+    char *name = memory_format("%s (deleted)", real != NULL ? real : path);
+    glob_t links = {0};
+    glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
+    bool found = false;
+    for (size_t index = 0; index < links.gl_pathc && !found; index++)
+        found = is_writable_descriptor_of(links.gl_pathv[index], name);
+    globfree(&links);
+    free(name);
+    free(real);
+    return found;
 }
 
 /* A journal may end with the name of a super-journal, which a rollback deletes, whatever file that

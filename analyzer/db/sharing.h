@@ -32,6 +32,10 @@ bool sharing_is_being_changed(const char *path);
 /* Whether its owner has put the database in WAL mode, where only SQLite's own VFS can read it. */
 bool sharing_uses_wal(int descriptor);
 
+/* Whether a program may write to a file that had this name before. SQLite there would take the
+ * new file's journal for its own, play it into the old file, and delete it. */
+bool sharing_has_stale_client(const char *path);
+
 /* Undoes the change of a writer that was killed, if it left a journal, and removes that. */
 bool sharing_recover(const char *path, struct error *error);
 

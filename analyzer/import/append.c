@@ -142,7 +142,11 @@ static enum outcome add_to_copy(const struct extension *extension, struct error 
     sqlite3 *db = database_open(draft->target, error);
     const bool copied = db != NULL && database_copy(db, draft->descriptor, draft->target, error);
     sqlite3_close(db);
-    if (!copied || !merge_add(draft->descriptor, extension->source, &job, error))
+    if (!copied)
+        return FAILED;
+    struct merge *merge = merge_begin(draft->descriptor, &job);
+    merge_add(merge, extension->source);
+    if (!merge_end(merge, error))
         return FAILED;
     /* Synced first, so that little time passes between this look and the change of name. */
     if (fdatasync(draft->descriptor) != 0) {
@@ -190,6 +194,12 @@ static enum outcome add_in_place(const struct extension *extension, struct error
     const int patience_ms = copy_ms < LEAST_PATIENCE_MS  ? LEAST_PATIENCE_MS
                             : copy_ms > MOST_PATIENCE_MS ? MOST_PATIENCE_MS
                                                          : (int)copy_ms;
+    /* An append that waited for the old file soon lets go of it. */
+    if (sharing_has_stale_client(extension->wanted->name)) {
+        poll(NULL, 0, LEAST_PATIENCE_MS);
+        if (sharing_has_stale_client(extension->wanted->name))
+            return IN_USE;
+    }
     for (int waited = 0; sharing_try(extension->target, SHARING_CHANGE) != SHARING_TAKEN;
          waited += LOCK_WAIT_MS) {
         if (waited >= patience_ms || load_is_cancelled(extension->wanted->options))
@@ -271,13 +281,14 @@ static enum outcome extend(struct draft *draft, const struct assembly *wanted, i
     return outcome;
 }
 
-/* There is nothing to lock yet: of two at once, the second to finish starts again. */
+/* There is nothing to lock yet: of two at once, the second to finish starts again. The merge
+ * of no run makes the indexes that the next append will want. */
 static enum outcome create(struct draft *draft, const struct assembly *wanted, struct error *error)
 {
     const struct merge_job job = job_of(wanted);
     if (!assemble(wanted, error) ||
         !warn_of_file(draft->descriptor, draft->target, wanted->options, error) ||
-        !merge_prepare(draft->descriptor, &job, error))
+        !merge_end(merge_begin(draft->descriptor, &job), error))
         return FAILED;
     draft->replace = false;
     if (draft_publish(draft, error))

@@ -324,26 +324,31 @@ static int should_stop(void *context)
     return build->cancelled;
 }
 
-static bool add_run(struct build *build, const struct input_run *run, struct error *error)
+static bool merge_later_runs(struct build *build, struct error *error)
 {
     const struct assembly *assembly = build->assembly;
     const struct merge_job job = {assembly->name, should_stop, build};
-    const int descriptor = open_temporary(assembly->options, error);
-    if (descriptor < 0)
-        return false;
-    const bool added = read_run(build, run, descriptor, temporary_name(assembly->options), error) &&
-                       merge_add(assembly->descriptor, descriptor, &job, error);
-    close(descriptor);
-    return build->cancelled ? explain_cancel(build, error) : added;
+    struct merge *merge = merge_begin(assembly->descriptor, &job);
+    bool read = true;
+    bool added = true;
+    for (size_t index = 1; index < assembly->run_count && added; index++) {
+        const int descriptor = open_temporary(assembly->options, error);
+        read = descriptor >= 0 && read_run(build, &assembly->runs[index], descriptor,
+                                           temporary_name(assembly->options), error);
+        added = read && merge_add(merge, descriptor);
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+    struct error later;
+    const bool merged = merge_end(merge, read ? error : &later);
+    return build->cancelled ? explain_cancel(build, error) : read && merged;
 }
 
 bool assemble(const struct assembly *assembly, struct error *error)
 {
     struct build build = {.assembly = assembly, .bytes_total = count_bytes(assembly)};
-    bool is_whole = read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error);
-    for (size_t index = 1; is_whole && index < assembly->run_count; index++)
-        is_whole = add_run(&build, &assembly->runs[index], error);
-    return is_whole;
+    return read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error) &&
+           (assembly->run_count == 1 || merge_later_runs(&build, error));
 }
 
 /* A merge gives tracks other ids, and the jobs of a ninja log are read from their spans. */

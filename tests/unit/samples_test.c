@@ -309,7 +309,9 @@ static void merged_runs_agree_with_the_model_of_both(void **state)
     struct model model = model_start(SEEDS + 1);
     const int first = run_in_file(&model, 1);
     const int second = run_in_file(&model, 2);
-    merge_add(first, second, &(struct merge_job){"test", never, NULL}, &error);
+    struct merge *merge = merge_begin(first, &(struct merge_job){"test", never, NULL});
+    merge_add(merge, second);
+    merge_end(merge, &error);
     assert_string_equal(error.message, "");
     sqlite3 *db = database_open_descriptor(first, "test", &error);
     assert_non_null(db);

@@ -38,7 +38,11 @@ void dictionaries_prepare(struct sequence *sequence)
 int64_t dictionary_match(struct sequence *sequence, const struct table_rule *table,
                          struct id_move *move)
 {
-    const int64_t last = sequence_number(sequence, "SELECT max(id) FROM main.%s", table->name);
+    /* The new rows of a roll-up wait in its twin until the merge ends. */
+    const int64_t stored = sequence_number(sequence, "SELECT max(id) FROM main.%s", table->name);
+    const int64_t last = stored > move->offset ? stored : move->offset;
+    map_free(&move->known);
+    *move = (struct id_move){0};
     uint64_t next = (uint64_t)last;
     struct map taken = {0};
     /* Keys are computed row by row, so that of a path has the new id of its parent. */

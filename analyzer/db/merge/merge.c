@@ -1,6 +1,7 @@
 /* The new runs are attached as `source`; rules.c says what to do with each of its tables. */
 #include "analyzer/db/merge/merge.h"
 
+#include "analyzer/base/memory.h"
 #include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/merge/columns.h"
 #include "analyzer/db/merge/dictionary.h"
@@ -9,11 +10,17 @@
 #include "analyzer/db/schema.h"
 
 enum {
-    NO_SOURCE = -1,
     OPEN_FLAGS = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
     STEPS_BETWEEN_QUESTIONS = 100000,
     /* Until this is full, a transaction leaves the file as it is. */
     IN_PLACE_CACHE_KIB = 16 << 10,
+};
+
+struct merge {
+    struct sequence sequence;
+    const char *name;
+    int64_t last_old_run;
+    struct id_move moves[ID_SPACES];
 };
 
 static int64_t last_id(struct sequence *sequence, enum id_space space)
@@ -33,8 +40,10 @@ static void note_ends_of_ranges(struct sequence *sequence)
 }
 
 /* A plain import keeps nothing by run. */
-static void prepare(struct sequence *sequence)
+static void prepare(struct merge *merge)
 {
+    struct sequence *sequence = &merge->sequence;
+    merge->last_old_run = last_id(sequence, RUN_ID);
     migration_apply(sequence);
     if (!sequence_number(sequence, "SELECT 1 FROM main.sqlite_schema WHERE name = '_run_end'")) {
         sequence_run(sequence, "CREATE TABLE _run_end(run INT, space INT, id INT,"
@@ -83,8 +92,6 @@ static void add_rows(struct sequence *sequence, const struct table_rule *table,
 /* Of the source's runs before its last. Where they have no id yet, they end as the target did. */
 static void copy_ends_of_ranges(struct sequence *sequence, const struct id_move *moves)
 {
-    if (!sequence_number(sequence, "SELECT count(*) > 1 FROM source._run"))
-        return;
     for (int space = RUN_ID; space < FIRST_SHARED_SPACE; space++)
         sequence_run(sequence,
                      "INSERT INTO main._run_end SELECT run, space, id + %lld FROM source._run_end"
@@ -92,69 +99,100 @@ static void copy_ends_of_ranges(struct sequence *sequence, const struct id_move 
                      (long long)moves[space].offset, space);
 }
 
-static void add_source(struct sequence *sequence, int source, struct id_move *moves)
+static void add_source(struct merge *merge, int source)
 {
+    struct sequence *sequence = &merge->sequence;
+    struct id_move *moves = merge->moves;
     /* After BEGIN, so that the transaction does not write to it. */
     sequence_run(sequence, "ATTACH '" DESCRIPTOR_VFS_PREFIX "%d' AS source", source);
     check_tables_are_known(sequence);
+    const bool has_several = sequence_number(sequence, "SELECT count(*) > 1 FROM source._run");
     for (int space = INPUT_ID; space < FIRST_SHARED_SPACE; space++)
         moves[space].offset = last_id(sequence, (enum id_space)space);
     moves[MARK_ID].offset -= BEFORE_FIRST_MARK_ID;
-    for (const struct table_rule *table = table_rules; table->name != NULL; table++)
+    for (const struct table_rule *table = table_rules; table->name != NULL; table++) {
         add_rows(sequence, table, moves);
-    for (const struct table_rule *table = table_rules; table->name != NULL; table++)
         if (table->role == ROLL_UP)
-            roll_up_add(sequence, table);
-    copy_ends_of_ranges(sequence, moves);
+            roll_up_add(sequence, table, has_several);
+    }
+    if (has_several)
+        copy_ends_of_ranges(sequence, moves);
     note_ends_of_ranges(sequence);
 }
 
-/* Closes the connection, which undoes a transaction that has failed. */
-static enum merge_result transact(struct sequence *sequence, int source,
-                                  const struct merge_job *job, struct error *error)
+static void combine_and_commit(struct merge *merge)
 {
-    struct id_move moves[ID_SPACES] = {0};
-    if (sequence->failure == NULL) {
-        sqlite3_db_config(sequence->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-        sqlite3_progress_handler(sequence->db, STEPS_BETWEEN_QUESTIONS, job->should_stop,
-                                 job->context);
-        sequence_check(sequence, merge_functions_add(sequence->db, moves));
-    }
-    sequence_run(sequence, "BEGIN EXCLUSIVE");
-    prepare(sequence);
-    if (source != NO_SOURCE)
-        add_source(sequence, source, moves);
-    sequence_run(sequence, "COMMIT");
-    const bool is_busy = sequence->result == SQLITE_BUSY;
-    const bool merged = sequence_end(sequence, job->name, "cannot add a run", error);
-    sqlite3_close(sequence->db);
+    for (const struct table_rule *table = table_rules; table->name != NULL; table++)
+        if (table->role == ROLL_UP)
+            roll_up_combine(&merge->sequence, table, merge->last_old_run);
+    sequence_run(&merge->sequence, "COMMIT");
+}
+
+static struct merge *merge_create(sqlite3 *db, int opened, const struct merge_job *job)
+{
+    struct merge *merge = memory_zeroed(1, sizeof *merge);
+    *merge = (struct merge){.sequence.db = db, .name = job->name};
+    sequence_check(&merge->sequence, opened);
+    if (opened != SQLITE_OK)
+        return merge;
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_progress_handler(db, STEPS_BETWEEN_QUESTIONS, job->should_stop, job->context);
+    sequence_check(&merge->sequence, merge_functions_add(db, merge->moves));
+    schema_load(&merge->sequence);
+    return merge;
+}
+
+/* Closing undoes a transaction that has failed. */
+static bool merge_free(struct merge *merge, struct error *error)
+{
+    const bool merged = sequence_end(&merge->sequence, merge->name, "cannot add a run", error);
+    sqlite3_close(merge->sequence.db);
     for (int space = FIRST_SHARED_SPACE; space < ID_SPACES; space++)
-        map_free(&moves[space].known);
-    return merged ? MERGE_DONE : is_busy ? MERGE_BUSY : MERGE_FAILED;
+        map_free(&merge->moves[space].known);
+    free(merge);
+    return merged;
 }
 
-bool merge_add(int target, int source, const struct merge_job *job, struct error *error)
+struct merge *merge_begin(int target, const struct merge_job *job)
 {
-    struct sequence sequence = {0};
-    sequence_check(&sequence, descriptor_vfs_open(target, OPEN_FLAGS, &sequence.db));
-    schema_load(&sequence);
-    sequence_run(&sequence, "PRAGMA journal_mode = OFF");
-    return transact(&sequence, source, job, error) == MERGE_DONE;
+    sqlite3 *db = NULL;
+    const int opened = descriptor_vfs_open(target, OPEN_FLAGS, &db);
+    struct merge *merge = merge_create(db, opened, job);
+    sequence_run(&merge->sequence, "PRAGMA journal_mode = OFF");
+    sequence_run(&merge->sequence, "BEGIN");
+    prepare(merge);
+    return merge;
 }
 
-bool merge_prepare(int target, const struct merge_job *job, struct error *error)
+/* SQLite detaches only between transactions. */
+bool merge_add(struct merge *merge, int source)
 {
-    return merge_add(target, NO_SOURCE, job, error);
+    add_source(merge, source);
+    sequence_run(&merge->sequence, "COMMIT");
+    sequence_run(&merge->sequence, "DETACH source");
+    sequence_run(&merge->sequence, "BEGIN");
+    return merge->sequence.failure == NULL;
+}
+
+bool merge_end(struct merge *merge, struct error *error)
+{
+    combine_and_commit(merge);
+    return merge_free(merge, error);
 }
 
 enum merge_result merge_add_in_place(int source, int patience_ms, const struct merge_job *job,
                                      struct error *error)
 {
-    struct sequence sequence = {0};
-    sequence_check(&sequence, descriptor_vfs_open_path(job->name, OPEN_FLAGS, &sequence.db));
-    if (sequence.failure == NULL)
-        sqlite3_busy_timeout(sequence.db, patience_ms);
-    schema_load(&sequence);
-    sequence_run(&sequence, "PRAGMA main.cache_size = -%d", IN_PLACE_CACHE_KIB);
-    return transact(&sequence, source, job, error);
+    sqlite3 *db = NULL;
+    const int opened = descriptor_vfs_open_path(job->name, OPEN_FLAGS, &db);
+    if (opened == SQLITE_OK)
+        sqlite3_busy_timeout(db, patience_ms);
+    struct merge *merge = merge_create(db, opened, job);
+    sequence_run(&merge->sequence, "PRAGMA main.cache_size = -%d", IN_PLACE_CACHE_KIB);
+    sequence_run(&merge->sequence, "BEGIN EXCLUSIVE");
+    prepare(merge);
+    add_source(merge, source);
+    combine_and_commit(merge);
+    const bool is_busy = merge->sequence.result == SQLITE_BUSY;
+    return merge_free(merge, error) ? MERGE_DONE : is_busy ? MERGE_BUSY : MERGE_FAILED;
 }

@@ -13,14 +13,19 @@ struct merge_job {
     void *context;
 };
 
-/* Both of these change a file that nobody else sees; after a failure it is rubbish. */
+struct merge;
 
-/* Does what the first merge would: keeps the roll-ups by run, and indexes them and the
- * dictionaries. From then on, a merge reads only the rows that it changes. */
-bool merge_prepare(int target, const struct merge_job *job, struct error *error);
+/* Changes the database in a file that nobody else sees; after a failure it is rubbish. A database's
+ * first merge keeps its roll-ups by run, and indexes them and the dictionaries. From then on, one
+ * reads only the rows that it changes. */
+struct merge *merge_begin(int target, const struct merge_job *job);
 
-/* Adds the runs of `source`, whose numbers are above all of the target's. */
-bool merge_add(int target, int source, const struct merge_job *job, struct error *error);
+/* Adds the runs of a database, whose numbers are above all others. False once the merge has
+ * failed. */
+bool merge_add(struct merge *merge, int source);
+
+/* Brings the roll-ups up to date, and frees the merge. */
+bool merge_end(struct merge *merge, struct error *error);
 
 enum merge_result {
     MERGE_DONE,
@@ -28,7 +33,7 @@ enum merge_result {
     MERGE_BUSY, /* another connection kept its lock for all of the time allowed */
 };
 
-/* The same as one transaction on the file `job->name`. A failure may leave a journal. */
+/* All three as one transaction on the file `job->name`. A failure may leave a journal. */
 enum merge_result merge_add_in_place(int source, int patience_ms, const struct merge_job *job,
                                      struct error *error);
 

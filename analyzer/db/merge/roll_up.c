@@ -4,6 +4,8 @@
 #include "analyzer/db/merge/columns.h"
 #include "analyzer/db/migration.h"
 
+#include <inttypes.h>
+
 /* A table with a primary key is found by that. Any other has an index that only a merge can use,
  * so that queries keep their plans, and their rows the order that they have in a plain import. */
 void roll_up_prepare(struct sequence *sequence, const struct table_rule *table)
@@ -25,21 +27,20 @@ void roll_up_prepare(struct sequence *sequence, const struct table_rule *table)
     sqlite3_free(group);
 }
 
-static void add_to_twin(struct sequence *sequence, const struct table_rule *table)
+void roll_up_add(struct sequence *sequence, const struct table_rule *table, bool has_twin)
 {
-    const bool has_twin = sequence_number(sequence, "SELECT count(*) > 1 FROM source._run");
     sequence_run(sequence, "INSERT OR FAIL INTO main._run%s SELECT %s, %z FROM source.%s%s",
                  table->name, has_twin ? "run" : "(SELECT number FROM source._run)",
                  column_list(sequence, table, MOVED), has_twin ? "_run" : "", table->name);
 }
 
-/* The target's rows of each group that the source has, after `temp.added` was filled. `_place` is
- * the rowid of a table without a primary key. */
+/* The rows of each group that `added` has. `_place` is the rowid of a table without a primary
+ * key. */
 static void gather_touched(struct sequence *sequence, const struct table_rule *table,
-                           const char *group, bool has_primary_key)
+                           const char *added, const char *group, bool has_primary_key)
 {
     sqlite3_str *equal = sqlite3_str_new(NULL);
-    sqlite3_stmt *names = sequence_query(sequence, "SELECT %s FROM temp.added", group);
+    sqlite3_stmt *names = sequence_query(sequence, "SELECT %s FROM %s", group, added);
     for (int index = 0; index < sqlite3_column_count(names); index++) {
         const char *name = sqlite3_column_name(names, index);
         sqlite3_str_appendf(equal, "%s%st.%s IS +g.%s", index > 0 ? " AND " : "",
@@ -48,29 +49,30 @@ static void gather_touched(struct sequence *sequence, const struct table_rule *t
     sqlite3_finalize(names);
     sequence_run(sequence,
                  "CREATE TEMP TABLE touched AS SELECT %s AS _place, t.*"
-                 " FROM (SELECT DISTINCT %s FROM temp.added) g CROSS JOIN main.%s t ON %z",
-                 has_primary_key ? "0" : "t.rowid", group, table->name, sqlite3_str_finish(equal));
+                 " FROM (SELECT DISTINCT %s FROM %s) g CROSS JOIN main.%s t ON %z",
+                 has_primary_key ? "0" : "t.rowid", group, added, table->name,
+                 sqlite3_str_finish(equal));
 }
 
 /* Rows keep their rowids, and new ones follow, so all stay in the order of their first sight. */
-static void combine(struct sequence *sequence, const struct table_rule *table, const char *group)
+static void combine(struct sequence *sequence, const struct table_rule *table, const char *added,
+                    const char *group)
 {
     const char *name = table->name;
     char *primary_key = column_list(sequence, table, PRIMARY_KEY_ONLY);
     const bool is_keyed = primary_key != NULL;
     const long long last =
         is_keyed ? 0 : sequence_number(sequence, "SELECT max(rowid) FROM main.%s", name);
-    sequence_run(sequence, "CREATE TEMP TABLE added AS SELECT %z FROM source.%s",
-                 column_list(sequence, table, MOVED | NAMED), name);
-    gather_touched(sequence, table, group, is_keyed);
+    char *columns = column_list(sequence, table, AS_STORED);
+    gather_touched(sequence, table, added, group, is_keyed);
 
     char *keys = column_list(sequence, table, KEYS_ONLY | COMBINED);
     sequence_run(sequence,
                  "CREATE TEMP TABLE combined AS SELECT %s AS _place, %z FROM (SELECT *"
-                 " FROM temp.touched UNION ALL SELECT %lld + rowid, * FROM temp.added)%s%s"
+                 " FROM temp.touched UNION ALL SELECT %lld + rowid, %s FROM %s)%s%s"
                  " ORDER BY 1",
                  keys != NULL ? "min(_place)" : "_place",
-                 column_list(sequence, table, COMBINED | NAMED), last,
+                 column_list(sequence, table, COMBINED | NAMED), last, columns, added,
                  keys != NULL ? " GROUP BY " : "", keys);
     sqlite3_free(keys);
     if (table->afterward != NULL)
@@ -79,7 +81,6 @@ static void combine(struct sequence *sequence, const struct table_rule *table, c
     sequence_run(sequence, "DELETE FROM main.%s WHERE (%s) IN (SELECT %s FROM temp.touched)", name,
                  is_keyed ? primary_key : "rowid", is_keyed ? primary_key : "_place");
     sqlite3_free(primary_key);
-    char *columns = column_list(sequence, table, AS_STORED);
     if (is_keyed)
         sequence_run(sequence, "INSERT OR FAIL INTO main.%s SELECT %s FROM temp.combined", name,
                      columns);
@@ -89,21 +90,19 @@ static void combine(struct sequence *sequence, const struct table_rule *table, c
                      " SELECT CASE WHEN _place <= %lld THEN _place END, %s FROM temp.combined",
                      name, columns, last, columns);
     sqlite3_free(columns);
-    sequence_run(sequence, "DROP TABLE temp.added");
     sequence_run(sequence, "DROP TABLE temp.touched");
     sequence_run(sequence, "DROP TABLE temp.combined");
 }
 
-void roll_up_add(struct sequence *sequence, const struct table_rule *table)
+void roll_up_combine(struct sequence *sequence, const struct table_rule *table, int64_t last_run)
 {
-    if (!sequence_number(sequence, "SELECT 1 FROM source.%s", table->name))
-        return;
-    add_to_twin(sequence, table);
+    char *added = memory_format("main._run%s WHERE run > %" PRId64, table->name, last_run);
     char *group = column_list(sequence, table, GROUP_ONLY);
-    if (group != NULL)
-        combine(sequence, table, group);
-    else
-        sequence_run(sequence, "INSERT OR FAIL INTO main.%s SELECT %z FROM source.%s", table->name,
-                     column_list(sequence, table, MOVED), table->name);
+    if (group == NULL)
+        sequence_run(sequence, "INSERT OR FAIL INTO main.%s SELECT %z FROM %s", table->name,
+                     column_list(sequence, table, AS_STORED), added);
+    else if (sequence_number(sequence, "SELECT 1 FROM %s", added))
+        combine(sequence, table, added, group);
     sqlite3_free(group);
+    free(added);
 }

@@ -8,6 +8,10 @@
 /* Makes the twin that keeps it by run, and the index of its groups, where they are missing. */
 void roll_up_prepare(struct sequence *sequence, const struct table_rule *table);
 
-void roll_up_add(struct sequence *sequence, const struct table_rule *table);
+/* To the twin alone. `has_twin` is of the source. */
+void roll_up_add(struct sequence *sequence, const struct table_rule *table, bool has_twin);
+
+/* Brings the twin's rows of the runs after `last_run` into the table itself. */
+void roll_up_combine(struct sequence *sequence, const struct table_rule *table, int64_t last_run);
 
 #endif

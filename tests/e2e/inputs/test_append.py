@@ -230,8 +230,11 @@ class Sharing(Case):
             self.assertEqual(client.execute(CALLS).fetchall(), [(3,)])
             self.assertIn(IN_USE, self.append(self.profile("c", link=1))[0])
             self.assertEqual(client.execute("SELECT count(*) FROM span").fetchall(), [(3,)])
-        self.assertEqual(self.stock(CALLS), [(4,)])
-        self.assertEqual(sorted(os.listdir(self.tmp)), ["a", "b", "c", "db"])
+            client.commit()
+            # It would take a journal for one of the file that it still has.
+            self.assertIn(IN_USE, self.append(self.profile("d", link=2))[0])
+        self.assertEqual(self.stock(CALLS), [(5,)])
+        self.assertEqual(sorted(os.listdir(self.tmp)), ["a", "b", "c", "d", "db"])
 
     def test_another_writer_is_named_and_loses_nothing(self):
         self.two_inputs()
