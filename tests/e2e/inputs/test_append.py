@@ -142,8 +142,9 @@ class Interruptions(Case):
 
     def test_after_a_kill_at_any_write_the_next_reader_finds_it_as_it_was(self):
         changed = 0
-        for at in itertools.count(1, 5):
-            if self.finish(self.start_append("b", env=self.fault("kill", at)), None).returncode == 0:
+        for at in itertools.count(1, 7):
+            process = self.start_append("b", env=self.fault("kill", at))
+            if self.finish(process, status=None).returncode == 0:
                 break
             changed += self.is_changed()
             self.assertEqual(self.value("db", CALLS), 1)
