@@ -114,9 +114,8 @@ static inline size_t ring_lane_bytes(uint64_t capacity)
 /* How many cells hold something that no event below the head does. */
 static inline uint64_t ring_cells_in_use(const struct ring_lane *lane)
 {
-    /* Sequentially consistent: pairs with the stores in writer/core/producer.c that fill and empty
-     * them.
-     */
+    /* Sequentially consistent: pairs with the stores in writer/core/producer/ that fill and empty
+     * them. */
     const uint64_t emptied_at = atomic_load(&lane->cells_emptied_at);
     const uint64_t count = atomic_load(&lane->cell_count);
     const bool are_events = emptied_at != 0 && atomic_load(&lane->head) > emptied_at;

@@ -374,7 +374,7 @@ bool encode_lane(struct encoder *encoder, uint32_t lane_number, struct lane_stat
 static void put_open_gap(struct encoder *encoder, struct lane_state *lane,
                          const struct ring_open_gap *gap)
 {
-    /* Acquire: pairs with the release store in widen_gap() of writer/core/producer.c. */
+    /* Acquire: pairs with the release store in gap_widen() of writer/core/producer/gaps.c. */
     const uint64_t position = atomic_load_explicit(&gap->position, memory_order_acquire);
     const int64_t values[] = {
         [GAP_EVENTS] = (int64_t)atomic_load_explicit(&gap->events, memory_order_relaxed),

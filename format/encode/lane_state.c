@@ -47,7 +47,7 @@ void lane_release(const struct lane_state *lane, struct ring_lane *ring)
     spare->thread_named = lane->thread.named;
     /* Relaxed: recovery looks at this checkpoint only once the tail below equals it. */
     atomic_store_explicit(&spare->position, lane->position, memory_order_relaxed);
-    /* Release: pairs with the acquire load in free_words() of writer/core/producer.c, so that words
-     * are overwritten only after they were read. */
+    /* Release: pairs with the acquire load in free_words() of writer/core/producer/emit.c, so that
+     * words are overwritten only after they were read. */
     atomic_store_explicit(&ring->tail, lane->position, memory_order_release);
 }

@@ -63,6 +63,28 @@ static void fork_without_handlers(void)
         await_success(child);
 }
 
+static void *record_first(void *unused)
+{
+    CHECK(passtrace_start(&(passtrace_options){sizeof(passtrace_options), .file = "child"}) == 0);
+    spans("child", 1);
+    return unused;
+}
+
+/* The thread that forked still has its parent's lane in mind when another begins to record. */
+static void thread_after_bare_fork(void)
+{
+    const passtrace_name name = passtrace_intern("child");
+    spans("parent", 1);
+    const pid_t child = _Fork();
+    if (child != 0) {
+        await_success(child);
+        return;
+    }
+    CHECK(pthread_join(start_thread(record_first), NULL) == 0);
+    passtrace_begin(name);
+    passtrace_end();
+}
+
 static void mark_in_vfork(void)
 {
     const passtrace_name name = passtrace_intern("borrowed");
@@ -178,10 +200,19 @@ static void overflow_disk(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(fork_in_spans),    CASE(fork_with_threads), CASE(fork_without_handlers),
-        CASE(vfork_first),      CASE(become_daemon),     CASE(execute),
-        CASE(exit_at_once),     CASE(abort_in_span),     CASE(close_everything),
-        CASE(change_directory), CASE(drop_privileges),   CASE(print_recording),
+        CASE(fork_in_spans),
+        CASE(fork_with_threads),
+        CASE(fork_without_handlers),
+        CASE(thread_after_bare_fork),
+        CASE(vfork_first),
+        CASE(become_daemon),
+        CASE(execute),
+        CASE(exit_at_once),
+        CASE(abort_in_span),
+        CASE(close_everything),
+        CASE(change_directory),
+        CASE(drop_privileges),
+        CASE(print_recording),
         CASE(overflow_disk),
     };
     CHECK(passtrace_start(NULL) == 0);

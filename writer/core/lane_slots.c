@@ -5,6 +5,16 @@
 
 #include <sys/mman.h>
 
+/* A fork keeps these. After one without the handlers, the thread that forked still looks at its old
+ * slot's deadline, which must stay 0: so that child's slots begin after all of its parent's. */
+static uint32_t first_slot;
+static uint32_t slots_used;
+
+void lane_slots_forget_after_fork(void)
+{
+    slots_used = 0;
+}
+
 bool lane_reap(struct lane *lane)
 {
     pid_t owner = atomic_load(&lane->owner);
@@ -48,7 +58,9 @@ static bool clear_if_unused(struct lane *lane)
 bool lane_slots_add(struct ring_lane *ring, uint64_t capacity, uint32_t generation)
 {
     struct recording *recording = the_recording();
-    uint32_t slot = 0;
+    if (atomic_load(&recording->lane_count) == 0)
+        first_slot = slots_used;
+    uint32_t slot = first_slot;
     while (slot < MAX_LANES && !clear_if_unused(&recording->lanes[slot]))
         slot++;
     if (slot == MAX_LANES)
@@ -58,9 +70,18 @@ bool lane_slots_add(struct ring_lane *ring, uint64_t capacity, uint32_t generati
     lane->ring = ring;
     atomic_store(&lane->exiting, false);
     atomic_store(&lane->generation, generation);
-    if (slot >= atomic_load(&recording->lane_count))
-        atomic_store(&recording->lane_count, slot + 1);
+    if (slot >= atomic_load(&recording->lane_count)) {
+        slots_used = slot + 1;
+        atomic_store(&recording->lane_count, slots_used);
+    }
     return true;
+}
+
+void lane_slots_end_deadlines(void)
+{
+    struct recording *recording = the_recording();
+    for (uint32_t i = 0; i < atomic_load(&recording->lane_count); i++)
+        atomic_store(&recording->lanes[i].deadline, 0);
 }
 
 void lane_slots_retire(void)

@@ -8,6 +8,24 @@
 /* For one thread at a time. False if every slot is taken. */
 bool lane_slots_add(struct ring_lane *ring, uint64_t capacity, uint32_t generation);
 
+/* In a forked child whose one thread has let go of its lane. */
+void lane_slots_forget_after_fork(void);
+
+/* For the owner, which got the lane in that generation. */
+static inline void lane_set_deadline(struct lane *lane, uint64_t deadline, uint32_t generation)
+{
+    /* Relaxed: a stop that this misses is yet to clear the deadline. */
+    if (atomic_load_explicit(&lane->deadline, memory_order_relaxed) == deadline)
+        return;
+    /* Sequentially consistent: the reverse of a stop's store and lane_slots_end_deadlines(). */
+    atomic_store(&lane->deadline, deadline);
+    if (atomic_load(&the_recording()->generation) != generation)
+        atomic_store(&lane->deadline, 0);
+}
+
+/* Right after the recording's generation has become 0. */
+void lane_slots_end_deadlines(void);
+
 /* Takes every lane out of service, and unmaps those that no thread can be writing to. */
 void lane_slots_retire(void);
 

@@ -7,16 +7,16 @@
 #include "writer/core/recording.h"
 
 struct producer {
-    volatile uintptr_t busy; /* the stack frame that is writing an event, or 0 */
+    uintptr_t busy; /* the stack frame that is writing an event, or 0 */
     uint64_t head;
     uint64_t limit; /* the common case may write below this; 0 turns it off */
     /* The same for a plain begin or end. It is also 0 while there are cells, and so near that no
      * run of begins below it can nest too deep. */
     uint64_t span_limit;
-    uint64_t span_deadline; /* the last stamp of that common case */
     uint64_t mask;
     uint64_t stamp; /* of the last event */
     struct ring_lane *ring;
+    struct lane *lane;
     uint32_t generation;
     uint32_t depth;      /* open spans of the thread or its fiber, dropped and too deep ones too */
     uint32_t max_depth;  /* MAX_DEPTH less `beneath` */
@@ -36,7 +36,6 @@ struct producer {
     uint64_t next_wake;
     uint32_t retry_second;
     uint32_t name; /* given by passtrace_thread_name() */
-    struct lane *lane;
     /* Of a release that is written after its call. A CPU sample meanwhile must not be later. */
     uint64_t held_stamp;
 };
@@ -112,18 +111,20 @@ static inline void producer_publish(uint64_t head, uint64_t stamp)
 #define COMMON_STAMP_MASK ((UINT64_C(1) << 17) - 1)
 #endif
 
-static inline bool producer_is_current(void)
+#define UNCOMMON(condition) __builtin_expect((condition), 0)
+
+/* Only for a thread that has a limit. It also tells that the recording is still the thread's. */
+static inline bool producer_is_in_time(uint64_t stamp)
 {
     /* Relaxed: a stop that this misses leaves the ring mapped. */
-    return producer.generation ==
-           atomic_load_explicit(&the_recording()->generation, memory_order_relaxed);
+    return !UNCOMMON(stamp < producer.stamp) &&
+           !UNCOMMON(stamp > atomic_load_explicit(&producer.lane->deadline, memory_order_relaxed));
 }
 
 /* Whether an event of so many words, with this stamp, is the common case. */
 static inline bool producer_can_write(uint64_t words, uint64_t stamp)
 {
-    return producer.head + words <= producer.limit && producer_is_current() &&
-           stamp >= producer.stamp && stamp <= (producer.stamp | COMMON_STAMP_MASK);
+    return producer.head + words <= producer.limit && producer_is_in_time(stamp);
 }
 
 static inline uint64_t *producer_word(uint64_t index)
@@ -131,26 +132,25 @@ static inline uint64_t *producer_word(uint64_t index)
     return &producer.ring->words[(producer.head + index) & producer.mask];
 }
 
-#define UNCOMMON(condition) __builtin_expect((condition), 0)
-
 /* Under the busy mark. The limit comes first: where it is 0, the counter may be unreadable. */
 static inline __attribute__((always_inline)) bool producer_put_span(enum ring_tag tag,
                                                                     uint32_t name)
 {
-    uint64_t head = producer.head;
-    if (UNCOMMON(head >= producer.span_limit) || UNCOMMON(!producer_is_current()) ||
+    const uint64_t head = producer.head;
+    if (UNCOMMON(head >= producer.span_limit) ||
         UNCOMMON(tag == TAG_BEGIN ? name >= NAME_UNKNOWN : producer.depth == 0))
         return false;
     const uint64_t stamp = cycles_now();
-    if (UNCOMMON(stamp < producer.stamp) || UNCOMMON(stamp > producer.span_deadline))
+    if (!producer_is_in_time(stamp))
         return false;
+    producer.depth += tag == TAG_BEGIN ? 1 : UINT32_MAX;
     struct ring_lane *ring = producer.ring;
     producer.stamp = stamp;
+    producer.head = head + 1;
     /* As ring_word(), in fewer instructions for a name that is known to fit. */
-    ring->words[head & producer.mask] = (stamp << RING_STAMP_SHIFT) + (name << RING_TAG_BITS) + tag;
-    producer.depth += tag == TAG_BEGIN ? 1 : UINT32_MAX;
-    producer.head = ++head;
-    atomic_store_explicit(&ring->head, head, memory_order_release); /* see producer_publish() */
+    ring->words[head & producer.mask] =
+        (stamp << RING_STAMP_SHIFT) + ((uint64_t)name << RING_TAG_BITS) + tag;
+    atomic_store_explicit(&ring->head, head + 1, memory_order_release); /* see producer_publish() */
     return true;
 }
 

@@ -13,6 +13,9 @@ struct lane {
     _Atomic bool exiting;        /* the owner has run its destructors: worth asking if it is gone */
     uint32_t capacity;
     struct ring_lane *ring; /* NULL: the slot is empty */
+    /* The last stamp of the owner's common case. A stop or a fork makes it 0, so that the owner
+     * need not look for either. */
+    _Atomic uint64_t deadline;
 
     /* See writer/preload/sampling/sources.h. */
     _Atomic int cpu_timer; /* plus one */

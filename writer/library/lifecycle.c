@@ -5,6 +5,7 @@
 #include "writer/core/definitions.h"
 #include "writer/core/facts.h"
 #include "writer/core/labels.h"
+#include "writer/core/lane_slots.h"
 #include "writer/core/names.h"
 #include "writer/core/notices.h"
 #include "writer/core/producer.h"
@@ -275,6 +276,7 @@ static void begin_child(void)
     if (recording_is_ours())
         return;
     forget_parent();
+    lane_slots_forget_after_fork();
     struct visit visit;
     if (!atomic_load(&starts_at_first_event) || !atomic_load(&was_collected) || !enter(&visit))
         return;
@@ -347,6 +349,7 @@ static int finish_locked(enum ending ending, int code)
     samples_end();
     lifecycle_note_ending(ending, code);
     atomic_store(&the_recording()->generation, 0);
+    lane_slots_end_deadlines();
     preload_end_sampling();
     if (producer.busy == 0)
         producer_leave();

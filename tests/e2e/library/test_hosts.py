@@ -75,6 +75,11 @@ class Processes(HostCase):
         self.assertEqual(os.listdir(self.tmp), [TRACE])
         self.assertEqual((self.calls(), self.diagnostics()), ({"parent": MANY + 1}, {}))
 
+    @harness.skip_if_sanitized("the leak checker looks for the parent's threads")
+    def test_such_a_child_may_start_on_another_thread(self):
+        self.run_case("thread_after_bare_fork")
+        self.assertEqual((self.calls(), self.calls("child")), ({"parent": 1}, {"child": 2}))
+
     def test_a_vfork_child_takes_nothing_from_its_parent(self):
         self.run_case("vfork_first")
         self.assertEqual(self.calls(), {"parent": MANY})
