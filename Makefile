@@ -74,6 +74,8 @@ $(BUILD)/obj/plain/%.o: %.c
 
 $(WRITER_OBJECTS) $(PRELOAD_OBJECTS) $(BUILD)/obj/writer/link/%.o $(BUILD)/obj/plain/%.o: \
 	ALL_CFLAGS += -fPIC -fvisibility=hidden -fno-plt -fno-lto -fdata-sections
+# gcc would pack a walk's registers into vectors, and unpack them at every frame.
+$(BUILD)/obj/writer/unwind/%.o: ALL_CFLAGS += -fno-tree-slp-vectorize
 
 # One object with only passtrace_* global, so that no internal name can clash with the host's.
 $(BUILD)/lib/libpasstrace.a: $(call with_zstd,$(WRITER_OBJECTS)) $(BUILD)/obj/writer/link/static.o

@@ -2,15 +2,19 @@
 
 import os
 import re
+import shutil
 import statistics
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from measure import PASSTRACE, PRELOAD, ROOT, figure, heading, medians, query, run, scratch
+from measure import (PASSTRACE, PRELOAD, ROOT, bench_program, figure, heading, medians, query, run,
+                     scratch)
 
 COMPARED_FUNCTIONS = 10
-SAMPLING_ROUNDS = 15
+ROUNDS = 11
+COUNTED_PAIRS = 200_000
 
 
 def job(directory: str) -> list[object]:
@@ -67,36 +71,72 @@ def beside_heaptrack() -> None:
     heading("clang++ -O1 on a file that uses <regex>, beside heaptrack")
     with scratch() as directory:
         # The fastest runs: the medians of a shared machine wander more.
-        [plain], named, stacks, peer = medians(
-            partial(untraced, directory), partial(recorded, directory, "sampled"),
-            partial(recorded, directory, "stacks"), partial(heaptrack, directory), pick=min)
+        [plain], stacks, peer = medians(
+            partial(untraced, directory), partial(recorded, directory, "stacks"),
+            partial(heaptrack, directory), pick=min, runs=4)
         [[count]] = [row.values() for row in query(f"{directory}/stacks",
                                                    "SELECT sum(alloc_count) FROM process")]
         figure("untraced", plain, "s")
         figure("heaptrack adds", 100 * (peer[0] / plain - 1), "%")
-        figure("stacks adds", 100 * (stacks[0] / plain - 1), "%")
-        figure("  against what heaptrack adds", (stacks[0] - plain) / (peer[0] - plain),
+        figure("stacks, against what heaptrack adds", (stacks[0] - plain) / (peer[0] - plain),
                "times", 0.5)
-        figure("sampled adds, with naming the functions", 100 * (named[0] / plain - 1), "%")
         figure("heaptrack, size per allocation", peer[1] / count, "bytes")
         figure("stacks, size per allocation", stacks[1] / count, "bytes", round(peer[1] / count, 2))
         print("  calls by heaptrack's top functions, and by our count:")
         figure("  largest difference", agreement(directory), "%", 2)
 
 
-def sampling() -> None:
-    """A few percent are lost in a shared machine's drift, so runs are compared with neighbours."""
-    heading("The same job, sampled by the preload library alone")
-    ratios = []
+def added_time(what: str, trial: Callable[[str], list[float]], limit: float) -> None:
+    """A few percent are lost in a shared machine's drift, so each run is between two plain ones."""
+    added = []
     with scratch() as directory:
-        for _ in range(SAMPLING_ROUNDS):
-            [before], [first], [second], [after] = (
-                step(directory) for step in (untraced, preloaded, preloaded, untraced))
-            ratios.append(100 * ((first + second) / (before + after) - 1))
-    low, median, high = statistics.quantiles(ratios)
-    figure("sampled adds", median, "%", 5)
+        [before] = untraced(directory)
+        for _ in range(ROUNDS):
+            wall, [after] = trial(directory)[0], untraced(directory)
+            added.append(100 * (2 * wall / (before + after) - 1))
+            before = after
+    low, median, high = statistics.quantiles(added)
+    figure(what, median, "%", limit)
     figure("  the lower quartile of the rounds", low, "%")
     figure("  the upper quartile", high, "%")
+
+
+def pair_instructions(mode: str | None) -> float:
+    """Of a malloc and a free on their thread, with the workload's own. None: with no preload."""
+    with scratch() as directory:
+        settings = {"LD_PRELOAD": PRELOAD, "PASSTRACE_ALLOC": mode, "PASSTRACE_ON_FULL": "block",
+                    "PASSTRACE_FILE": f"{directory}/%p.passtrace"} if mode else {}
+        counts = Path(directory, "counts")
+        run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=repeat*",
+             f"--callgrind-out-file={counts}", bench_program("allocating"),
+             COUNTED_PAIRS], settings, quiet=True)
+        [total] = re.findall(r"^totals: (\d+)", counts.read_text(), re.M)
+        counts.unlink()
+        if mode and "descend" not in run([PASSTRACE, "top", "--by", "stack", "--format", "json",
+                                          directory], quiet=True).output:
+            raise SystemExit(f"--alloc {mode} recorded no stacks under valgrind")
+    return int(total) / COUNTED_PAIRS
+
+
+def cost_of_mode(mode: str, limit: float) -> None:
+    heading(f"clang++ -O1 on a file that uses <regex>, under record --alloc {mode}")
+    added_time(f"{mode} adds, with naming the functions", partial(recorded, mode=mode), limit)
+    if shutil.which("valgrind"):
+        figure("instructions added to a malloc and free, 40 deep",
+               pair_instructions(mode) - pair_instructions(None), "")
+
+
+def all_stacks() -> None:
+    cost_of_mode("stacks", 30)
+
+
+def sampled_stacks() -> None:
+    cost_of_mode("sampled", 4)
+
+
+def sampling() -> None:
+    heading("The same job, sampled by the preload library alone")
+    added_time("sampled adds", preloaded, 5)
 
 
 def function_tracing() -> None:

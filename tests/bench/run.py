@@ -28,6 +28,8 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "requests": recording.requests,
     "processes": processes.short_processes,
     "heaptrack": allocations.beside_heaptrack,
+    "stacks": allocations.all_stacks,
+    "sampled": allocations.sampled_stacks,
     "sampling": allocations.sampling,
     "cpu": cpu_samples.beside_perf,
     "uftrace": allocations.function_tracing,

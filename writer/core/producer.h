@@ -6,6 +6,8 @@
 #include "writer/core/common/clock.h"
 #include "writer/core/recording.h"
 
+#include <sys/single_threaded.h>
+
 struct producer {
     uintptr_t busy; /* the stack frame that is writing an event, or 0 */
     uint64_t head;
@@ -166,6 +168,13 @@ static inline __attribute__((always_inline)) bool producer_try_span(enum ring_ta
     return is_common;
 }
 
+#pragma weak __libc_single_threaded
+
+static inline bool is_only_thread(void)
+{
+    return &__libc_single_threaded != NULL && __libc_single_threaded;
+}
+
 /* A block's event is stamped after all that came before it, so that it follows the other thread's
  * event from which this one got the block or its address. */
 static inline __attribute__((always_inline)) bool producer_try_block(enum ring_tag tag,
@@ -176,7 +185,8 @@ static inline __attribute__((always_inline)) bool producer_try_block(enum ring_t
     if (UNCOMMON(producer.busy != 0 || producer.limit == 0))
         return false;
     producer_set_busy(STACK_FRAME());
-    cycles_fence();
+    if (!is_only_thread())
+        cycles_fence();
     const uint64_t stamp = cycles_now();
     const uint64_t words = tag == TAG_ALLOC ? RING_ALLOC_WORDS : RING_FREE_WORDS;
     const bool is_common = producer_can_write(words, stamp);

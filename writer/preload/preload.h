@@ -39,6 +39,7 @@ extern _Atomic int preload_state;
 extern __attribute__((visibility("hidden"))) struct preload_settings {
     enum alloc_mode alloc_mode;
     uint64_t sample_bytes;
+    uint64_t unsampled_below; /* `sample_bytes` while allocations are being sampled, or else 0 */
     uint64_t function_depth;
     int64_t shortest_wait;      /* in nanoseconds; 0: no waits are recorded; or WAITS_REST */
     uint64_t cpu_hz;            /* 0: no CPU samples, for good */

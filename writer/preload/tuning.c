@@ -42,6 +42,7 @@ static void retune_allocations(enum alloc_mode mode)
 {
     const bool rests = mode == ALLOC_OFF;
     int from = rests ? PRELOAD_COUNTING : PRELOAD_RESTING; /* an idle one stays so */
+    preload_settings.unsampled_below = mode == ALLOC_SAMPLED ? preload_settings.sample_bytes : 0;
     preload_settings.allocations_rest = rests;
     if (rests)
         atomic_compare_exchange_strong(&preload_state, &from, PRELOAD_RESTING);

@@ -1,5 +1,3 @@
-/* Lookups take no lock: a node is whole before its parent points to it. A new path's nodes lie side
- * by side, so lists of children are kinder to the cache than a hash table would be. */
 #include "writer/stacks/table.h"
 
 #include "format/buffer.h"
@@ -7,13 +5,12 @@
 #include "writer/core/names.h"
 #include "writer/core/recording.h"
 #include "writer/stacks/shelf.h"
+#include "writer/stacks/tree.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     FRAME_SLOTS = 1 << 14,
-    FIRST_NODES = 2000,
     INNERMOST_FRAMES = 4
 };
 
@@ -26,24 +23,11 @@ struct frame {
     uint32_t defined_in; /* the last tree whose recording was told of it */
 };
 
-struct node {
-    uint32_t frame; /* plus one, so that a node of a discarded tree matches nothing */
-    _Atomic uint32_t first_child;
-    uint32_t next_sibling;
-};
-
-struct tree {
-    uint32_t capacity;
-    struct node nodes[]; /* [0] is the empty stack */
-};
-
 static struct shelf frames_by_id;
 static uint32_t last_frame;
 static uint32_t *frame_slots;
 
-static struct tree *_Atomic current_tree;
 static _Atomic uint32_t tree_number;
-static uint32_t last_node;
 static uint32_t node_limit;
 
 static struct frame *frame_at(uint32_t id)
@@ -125,93 +109,22 @@ static bool define_frame(uint32_t id)
     return frame->defined_in == tree_number;
 }
 
-/* Steps from `*stack` through the frames that are there, outermost first. Returns how many are not.
- */
-static inline uint32_t follow(const struct tree *tree, uint32_t *stack, const uint32_t *frames,
-                              uint32_t count, uint32_t *stacks)
-{
-    /* The stack may be one of an earlier recording. */
-    if (tree == NULL || *stack >= tree->capacity)
-        return count;
-    for (const struct node *nodes = tree->nodes; count > 0; count--) {
-        /* Acquire: pairs with the release store in add_path(). */
-        uint32_t child = atomic_load_explicit(&nodes[*stack].first_child, memory_order_acquire);
-        while (child != 0 && nodes[child].frame != frames[count - 1] + 1)
-            child = nodes[child].next_sibling;
-        if (child == 0)
-            break;
-        *stack = child;
-        if (stacks != NULL)
-            stacks[count - 1] = child;
-    }
-    return count;
-}
-
 /* Under the lock. */
 static bool define_path(uint32_t caller, const uint32_t *frames, uint32_t count)
 {
     static uint8_t text[(MAX_STACK_FRAMES + 2) * VARINT_MAX_SIZE];
     struct buffer path = {.bytes = text, .capacity = sizeof text};
-    buffer_put_varint(&path, last_node + 1 - caller);
+    const uint32_t first = tree_last_node() + 1;
+    buffer_put_varint(&path, first - caller);
     buffer_put_varint(&path, count);
     for (uint32_t i = count; i > 0; i--) {
         if (!define_frame(frames[i - 1]))
             return false;
         buffer_put_varint(&path, frames[i - 1]);
     }
-    const int64_t values[STACKS_VALUE_COUNT] = {
-        [STACKS_FIRST] = last_node + 1, [STACKS_COUNT] = count};
+    const int64_t values[STACKS_VALUE_COUNT] = {[STACKS_FIRST] = first, [STACKS_COUNT] = count};
     return definitions_append(&(struct record){RECORD_STACKS, STACKS_VALUE_COUNT, false,
                                                (uint32_t)path.size, values, (const char *)text});
-}
-
-static bool add_path(struct node *nodes, uint32_t caller, const uint32_t *frames, uint32_t count)
-{
-    if (!define_path(caller, frames, count))
-        return false;
-    const uint32_t first = last_node + 1;
-    for (uint32_t i = 0; i < count; i++) {
-        nodes[first + i].frame = frames[count - 1 - i] + 1;
-        atomic_store_explicit(&nodes[first + i].first_child, i + 1 < count ? first + i + 1 : 0,
-                              memory_order_relaxed);
-    }
-    last_node += count;
-    nodes[first].next_sibling =
-        atomic_load_explicit(&nodes[caller].first_child, memory_order_relaxed);
-    /* Release: pairs with follow(), and covers the relaxed stores above. */
-    atomic_store_explicit(&nodes[caller].first_child, first, memory_order_release);
-    return true;
-}
-
-static size_t tree_bytes(uint32_t capacity)
-{
-    return sizeof(struct tree) + capacity * sizeof(struct node);
-}
-
-/* A thread may still be looking at the old tree, so it stays mapped, and reads as empty. */
-static void replace_tree(struct tree *tree)
-{
-    struct tree *old = atomic_exchange(&current_tree, tree);
-    if (old != NULL)
-        madvise(old, tree_bytes(old->capacity), MADV_DONTNEED);
-}
-
-/* Under the lock. A path is shorter than the first tree, so one doubling makes room for it. */
-static struct tree *tree_with_room(uint32_t count)
-{
-    struct tree *old = atomic_load(&current_tree);
-    if (old != NULL && last_node + count < old->capacity)
-        return old;
-    uint32_t capacity = old == NULL ? FIRST_NODES : 2 * old->capacity;
-    capacity = capacity < node_limit ? capacity : node_limit;
-    struct tree *tree = pages_map(tree_bytes(capacity));
-    if (tree == NULL)
-        return NULL;
-    if (old != NULL)
-        memcpy(tree, old, tree_bytes(last_node + 1));
-    tree->capacity = capacity;
-    replace_tree(tree);
-    return tree;
 }
 
 __attribute__((noinline)) static uint32_t add_missing(uint32_t number, uint32_t caller,
@@ -221,13 +134,13 @@ __attribute__((noinline)) static uint32_t add_missing(uint32_t number, uint32_t 
     if (!definitions_lock())
         return 0;
     /* Another thread may have begun another recording, or added the path. */
-    if (number == tree_number && caller <= last_node) {
-        count = follow(atomic_load(&current_tree), &caller, frames, count, stacks);
-        struct tree *tree = count > 0 && last_node + count < node_limit / 8 * eighths
-                                ? tree_with_room(count)
-                                : NULL;
-        if (tree != NULL && add_path(tree->nodes, caller, frames, count))
-            count = follow(tree, &caller, frames, count, stacks);
+    if (number == tree_number && caller <= tree_last_node()) {
+        count = tree_follow(&caller, frames, count, stacks);
+        if (count > 0 && tree_last_node() + count < node_limit / 8 * eighths &&
+            tree_make_room(count) && define_path(caller, frames, count)) {
+            tree_add_path(caller, frames, count);
+            count = tree_follow(&caller, frames, count, stacks);
+        }
     }
     definitions_unlock();
     return count == 0 ? caller : 0;
@@ -237,7 +150,7 @@ static inline uint32_t extend(uint32_t caller, const uint32_t *frames, uint32_t 
                               uint32_t *stacks, unsigned eighths)
 {
     const uint32_t number = tree_number;
-    count = follow(atomic_load(&current_tree), &caller, frames, count, stacks);
+    count = tree_follow(&caller, frames, count, stacks);
     return count == 0 ? caller : add_missing(number, caller, frames, count, stacks, eighths);
 }
 
@@ -255,8 +168,7 @@ uint32_t stack_of_innermost(const uint32_t *frames, uint32_t count)
 
 void stacks_begin(uint32_t limit)
 {
-    replace_tree(NULL);
+    tree_clear();
     tree_number++;
-    last_node = 0;
     node_limit = limit;
 }

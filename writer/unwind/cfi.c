@@ -300,6 +300,8 @@ static struct unwind_rule finish(const struct machine *machine)
         rule.base = BASE_UNKNOWN;
     if (rule.return_at == 0)
         rule.base = rule.base == BASE_SP ? BASE_LEAF : BASE_UNKNOWN;
+    rule.is_plain = rule.base == BASE_SP && rule.offset <= MAX_FRAME_BYTES &&
+                    rule_reads_within(&rule, rule.offset);
     return rule;
 }
 

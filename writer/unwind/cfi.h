@@ -54,7 +54,20 @@ struct unwind_rule {
     int32_t fp_at;     /* likewise; 0 if the frame pointer is unchanged */
     int16_t spare_at;  /* likewise */
     uint8_t base;      /* enum frame_base */
+    bool is_plain;     /* BASE_SP, with a frame of a likely size that holds all that it reads */
 };
+
+enum {
+    MAX_FRAME_BYTES = 64 << 20
+};
+
+/* Whether the return address and any saved frame pointer lie in a frame of so many bytes. */
+static inline bool rule_reads_within(const struct unwind_rule *rule, int64_t bytes)
+{
+    const int32_t highest = -(int32_t)sizeof(uint64_t);
+    return -bytes <= rule->return_at && rule->return_at <= highest &&
+           (rule->fp_at == 0 || (-bytes <= rule->fp_at && rule->fp_at <= highest));
+}
 
 /* For the instruction at `address`, given its module's .eh_frame_hdr. Sets `*function` to
  * where its function starts, if that is known. */

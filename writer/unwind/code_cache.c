@@ -95,7 +95,7 @@ static void describe(uint64_t key, const struct module *module, struct code *cod
     }
     /* Generated code may also be linked in, as V8's built-in functions are. */
     if (start == 0)
-        code->rule.base = BASE_GENERATED;
+        code->rule = (struct unwind_rule){.base = BASE_GENERATED};
     if (code->rule.base != BASE_SIGNAL && is_signal_return(address, module))
         code->rule = (struct unwind_rule){.base = BASE_SIGNAL};
     code->id = code->is_ours ? 0 : frame_of_code(module_id, offset);

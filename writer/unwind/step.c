@@ -77,11 +77,37 @@ static struct registers to_frame(struct walk *walk, struct registers at,
                                                   : at.spare_at};
 }
 
-struct registers step_out_unusually(struct walk *walk, struct registers at,
-                                    const struct unwind_rule *rule)
+static struct registers up_the_stack(struct stack_memory *memory, struct registers at,
+                                     const struct unwind_rule *rule)
+{
+    const struct registers none = {0};
+    const uint64_t base = rule->base == BASE_SP ? at.sp : at.fp;
+    uint64_t caller_sp = base + (uint64_t)rule->offset;
+    if (base - at.sp > MAX_FRAME_BYTES ||
+        (rule->base == BASE_STORED_AT_FP && !stack_memory_read(memory, caller_sp, &caller_sp)) ||
+        caller_sp - at.sp - 1 > MAX_FRAME_BYTES)
+        return none;
+    const uint64_t fp_at =
+        rule->base == BASE_STORED_AT_FP ? at.fp : caller_sp + (uint64_t)rule->fp_at;
+    if ((rule->fp_at != 0 && !stack_memory_read(memory, fp_at, &at.fp)) ||
+        !stack_memory_read(memory, caller_sp + (uint64_t)rule->return_at, &at.pc))
+        return none;
+    return (struct registers){without_signature(at.pc), caller_sp, at.fp,
+                              rule->spare_at != 0 ? caller_sp + (uint64_t)rule->spare_at
+                                                  : at.spare_at};
+}
+
+static struct registers caller_of(struct walk *walk, struct registers at,
+                                  const struct unwind_rule *rule)
 {
     uint64_t value = 0;
     switch (rule->base) {
+    case BASE_UNKNOWN:
+        break;
+    case BASE_SP:
+    case BASE_FP:
+    case BASE_STORED_AT_FP:
+        return up_the_stack(&walk->memory, at, rule);
     case BASE_LEAF:
         at.pc = without_signature(walk->link);
         at.sp += (uint64_t)rule->offset;
@@ -104,4 +130,9 @@ struct registers step_out_unusually(struct walk *walk, struct registers at,
         walk->is_whole = true;
     }
     return (struct registers){0};
+}
+
+void step_out_warily(struct walk *walk, struct registers *at, const struct unwind_rule *rule)
+{
+    *at = caller_of(walk, *at, rule);
 }

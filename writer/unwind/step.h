@@ -10,8 +10,7 @@
 #include <ucontext.h>
 
 enum {
-    LOWEST_CODE = 4096,
-    MAX_FRAME_BYTES = 64 << 20,
+    LOWEST_CODE = 4096
 };
 
 struct walk {
@@ -34,9 +33,8 @@ static inline const ucontext_t *signal_context(uint64_t sp)
 #endif
 }
 
-/* For the bases past BASE_STORED_AT_FP. The pc is 0 if there is no caller to be found. */
-struct registers step_out_unusually(struct walk *walk, struct registers at,
-                                    const struct unwind_rule *rule);
+/* By any rule. The pc is 0 if there is no caller to be found. */
+void step_out_warily(struct walk *walk, struct registers *at, const struct unwind_rule *rule);
 
 static inline bool may_be_code(uint64_t address)
 {
@@ -44,31 +42,25 @@ static inline bool may_be_code(uint64_t address)
 }
 
 /* False at the outermost frame, and wherever the stack does not look like one. */
-static inline bool step_out(struct walk *walk, struct registers *at, const struct unwind_rule *rule)
+static inline __attribute__((always_inline)) bool step_out(struct walk *walk, struct registers *at,
+                                                           const struct unwind_rule *rule)
 {
-    struct stack_memory *memory = &walk->memory;
-    uint64_t caller_sp = at->sp + (uint64_t)rule->offset;
-    if (__builtin_expect(rule->base != BASE_SP, 0)) {
-        if (rule->base > BASE_STORED_AT_FP) {
-            *at = step_out_unusually(walk, *at, rule);
-            return may_be_code(at->pc);
-        }
-        if (rule->base == BASE_UNKNOWN || at->fp - at->sp > MAX_FRAME_BYTES)
-            return false;
-        caller_sp = at->fp + (uint64_t)rule->offset;
-        if (rule->base == BASE_STORED_AT_FP && !stack_memory_read(memory, caller_sp, &caller_sp))
-            return false;
+    const uint64_t caller_sp = at->sp + (uint64_t)rule->offset;
+    if (__builtin_expect(rule->is_plain && at->sp >= walk->memory.start && at->sp < caller_sp &&
+                             caller_sp <= walk->memory.end,
+                         1)) {
+        /* Which registers a function saves is too irregular to branch on. */
+        const int32_t fp_at = rule->fp_at != 0 ? rule->fp_at : rule->return_at;
+        const uint64_t saved_fp = *(const volatile uint64_t *)(caller_sp + (uint64_t)fp_at);
+        at->fp = rule->fp_at != 0 ? saved_fp : at->fp;
+        at->spare_at = rule->spare_at != 0 ? caller_sp + (uint64_t)rule->spare_at : at->spare_at;
+        at->pc = without_signature(*(const uint64_t *)(caller_sp + (uint64_t)rule->return_at));
+        at->sp = caller_sp;
+    } else {
+        struct registers moved = *at; /* so that the caller's can stay out of memory */
+        step_out_warily(walk, &moved, rule);
+        *at = moved;
     }
-    if (caller_sp - at->sp - 1 > MAX_FRAME_BYTES)
-        return false;
-    const uint64_t fp_at =
-        rule->base == BASE_STORED_AT_FP ? at->fp : caller_sp + (uint64_t)rule->fp_at;
-    if ((rule->fp_at != 0 && !stack_memory_read(memory, fp_at, &at->fp)) ||
-        !stack_memory_read(memory, caller_sp + (uint64_t)rule->return_at, &at->pc))
-        return false;
-    at->spare_at = rule->spare_at != 0 ? caller_sp + (uint64_t)rule->spare_at : at->spare_at;
-    at->pc = without_signature(at->pc);
-    at->sp = caller_sp;
     return may_be_code(at->pc);
 }
 

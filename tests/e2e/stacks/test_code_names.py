@@ -68,6 +68,11 @@ class Loading(Case):
             for (int i = 0; i < 3; i++) {
                 unload(run(load("./first.so"))); unload(run(load("./other.so"))); }"""), (333, 666))
 
+    def test_a_busy_thread_forgets_an_unloaded_library_too(self):
+        self.assertEqual(self.run_host("""for (int i = 0; i < 17000; i++) {
+                void *volatile block = malloc(1); free(block); }
+            dlclose(run(load("./first.so"))); dlclose(run(load("./other.so")));"""), (111, 222))
+
     def test_a_relative_path_and_then_another_directory(self):
         self.assertEqual(self.run_host('void *it = load("./first.so"); chdir("/"); run(it);'),
                          (111, None))

@@ -2,6 +2,7 @@
  * that glibc's backtrace, and so libgcc's unwinder, finds above the allocating function. */
 #include <execinfo.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,7 +10,8 @@
 
 enum {
     FIRST_SIZE = 100000,
-    MAX_FRAMES = 1024
+    MAX_FRAMES = 1024,
+    BUSY_ALLOCATIONS = 17000,
 };
 static void *volatile kept;
 static volatile size_t unknown = 40;
@@ -69,6 +71,26 @@ static FRAME void go(unsigned path)
     kept = NULL;
 }
 
+/* Allocates with the same stack pointer however deep it is called, and leaves the return addresses
+ * of a deeper call where they were. Only its frame pointer tells the two apart. */
+static FRAME void level(uintptr_t floor)
+{
+    kept = __builtin_alloca((uintptr_t)__builtin_frame_address(0) - floor);
+    go(0);
+    kept = NULL;
+}
+
+static FRAME void above_level(int depth, uintptr_t floor)
+{
+    volatile char room[256];
+    room[0] = 0;
+    if (depth == 0)
+        level(floor);
+    else
+        above_level(depth - 1, floor);
+    (void)room[0];
+}
+
 static FRAME void recurse(int depth)
 {
     if (depth == 0)
@@ -88,6 +110,8 @@ static void *run(void *unused)
 {
     for (unsigned path = 0; path < 600; path++)
         go(path * 2654435761U >> 20);
+    for (size_t depth = unknown / 8; depth-- > 0;)
+        above_level((int)depth, (uintptr_t)__builtin_frame_address(0) - 8192);
     for (int depth = 490; depth < 530; depth++)
         recurse(depth % 2 == 0 ? depth : 1020 - depth);
     char letters[] = "passtrace";
@@ -98,6 +122,9 @@ static void *run(void *unused)
 int main(void)
 {
     pthread_t thread;
+    /* A thread that has allocated much looks up its frames in another way. */
+    for (int i = 0; i < BUSY_ALLOCATIONS; i++)
+        free(kept = malloc(1));
     run(NULL);
     return pthread_create(&thread, NULL, run, NULL) != 0 || pthread_join(thread, NULL) != 0;
 }

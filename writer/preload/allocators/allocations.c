@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-THREAD_LOCAL uint64_t bytes_until_sample; /* with the chosen byte; 0 before the first is chosen */
+THREAD_LOCAL struct countdown countdown;
 static THREAD_LOCAL uint64_t rest_of_window;
 static THREAD_LOCAL uint64_t random_state;
 static THREAD_LOCAL uint64_t last_window;
@@ -23,14 +23,13 @@ static uint64_t random_below(uint64_t bound)
 static void choose_next_byte(uint64_t window)
 {
     const uint64_t place = 1 + random_below(window);
-    bytes_until_sample += rest_of_window + place;
+    countdown.bytes_until_sample += rest_of_window + place;
     rest_of_window = window - place;
 }
 
-void record_exact_block(const void *block, size_t size)
+void record_exact_block(const void *block, size_t size, uint32_t stack)
 {
-    producer_alloc((uintptr_t)block, size,
-                   preload_settings.alloc_mode == ALLOC_STACKS ? current_stack() : 0);
+    producer_alloc((uintptr_t)block, size, stack);
 }
 
 void sample_allocation(const void *block, size_t size)
@@ -40,7 +39,7 @@ void sample_allocation(const void *block, size_t size)
         return; /* the block has taken the place of a sampled one */
     if (last_window != window) {
         last_window = window;
-        bytes_until_sample = rest_of_window = 0;
+        countdown.bytes_until_sample = rest_of_window = 0;
         random_state = (uint64_t)clock_ns(CLOCK_MONOTONIC) ^ (uint64_t)gettid() << 40;
         choose_next_byte(window);
     }
@@ -48,9 +47,9 @@ void sample_allocation(const void *block, size_t size)
     uint64_t bytes = size;
     uint64_t objects = 1;
     if (size < window) {
-        for (bytes = 0; size >= bytes_until_sample; bytes += window)
+        for (bytes = 0; size >= countdown.bytes_until_sample; bytes += window)
             choose_next_byte(window);
-        bytes_until_sample -= size;
+        countdown.bytes_until_sample -= size;
         if (bytes == 0)
             return;
         objects = (bytes + random_below(size)) / size;

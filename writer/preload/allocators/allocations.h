@@ -7,21 +7,28 @@
 #include "writer/stacks/samples.h"
 #include "writer/unwind/unwind.h"
 
-extern THREAD_LOCAL uint64_t bytes_until_sample;
+struct countdown {
+    uint64_t bytes_until_sample; /* with the chosen byte; 0 before the first is chosen */
+    size_t last_size;            /* of a malloc that was counted before it could fail */
+};
+
+extern THREAD_LOCAL struct countdown countdown;
 
 void sample_allocation(const void *block, size_t size);
-void record_exact_block(const void *block, size_t size);
+void record_exact_block(const void *block, size_t size, uint32_t stack);
 
 /* Small enough to be inline, since sampling nearly always ends here. */
 static inline void record_block(const void *block, size_t size)
 {
     if (preload_settings.alloc_mode != ALLOC_SAMPLED) {
-        record_exact_block(block, size);
+        /* The stack is taken here, where it has one frame of ours less to step through. */
+        record_exact_block(block, size,
+                           preload_settings.alloc_mode == ALLOC_STACKS ? current_stack() : 0);
         return;
     }
     producer.allocated += size;
-    if (size < bytes_until_sample && size < preload_settings.sample_bytes)
-        bytes_until_sample -= size;
+    if (size < countdown.bytes_until_sample && size < preload_settings.sample_bytes)
+        countdown.bytes_until_sample -= size;
     else
         sample_allocation(block, size);
 }
@@ -30,7 +37,8 @@ static inline void record_block(const void *block, size_t size)
  */
 static inline bool release_is_ignored(const void *block)
 {
-    return preload_settings.alloc_mode == ALLOC_SAMPLED && !may_be_sampled((uintptr_t)block);
+    return __builtin_expect(preload_settings.alloc_mode == ALLOC_SAMPLED, 1) &&
+           __builtin_expect(!may_be_sampled((uintptr_t)block), 1);
 }
 
 static inline void record_release(const void *block)

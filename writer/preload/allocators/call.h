@@ -153,7 +153,7 @@ ALWAYS_INLINE void *call_allocator(struct call_shape shape, allocator_function *
 /* To be asked before call_allocator(), which is best kept out of line for a release. */
 ALWAYS_INLINE bool release_needs_no_record(const void *block)
 {
-    return block == NULL || release_is_ignored(block);
+    return release_is_ignored(block) || block == NULL;
 }
 
 #endif

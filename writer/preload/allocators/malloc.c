@@ -31,9 +31,35 @@ static __attribute__((noinline)) void *record_malloc(size_t size)
     return FORWARD(malloc, size, 0, 0, .size = 1);
 }
 
+static __attribute__((noinline, cold)) void *take_back_count(void)
+{
+    producer.allocated -= countdown.last_size;
+    countdown.bytes_until_sample += countdown.last_size;
+    return NULL;
+}
+
+/* Nearly every call, when sampling, is only counted. A thread that has yet to choose its first byte
+ * has no bytes until it. */
+static __attribute__((noinline)) void *count_malloc(size_t size, __typeof__(&malloc) next)
+{
+    const uint64_t until_sample = countdown.bytes_until_sample;
+    if (UNCOMMON(size >= until_sample) || UNCOMMON(pending_new.slack != 0) ||
+        UNCOMMON(inside_writer))
+        return record_malloc(size);
+    inside_writer = true;
+    countdown.bytes_until_sample = until_sample - size;
+    countdown.last_size = size; /* cheaper than a register that outlasts the call */
+    producer.allocated += size;
+    void *block = next(size);
+    inside_writer = false;
+    return block != NULL ? block : take_back_count();
+}
+
 HOOK void *malloc(size_t size)
 {
     __typeof__(&malloc) next = KNOWN_NEXT(malloc);
+    if (__builtin_expect(size < preload_settings.unsampled_below && next != NULL, 1))
+        return count_malloc(size, next);
     const bool is_off = preload_settings.alloc_mode == ALLOC_OFF ||
                         (preload_settings.allocations_rest && !tuning_has_changed());
     return is_off && next != NULL ? next(size) : record_malloc(size);
@@ -82,7 +108,7 @@ HOOK void free(void *block)
 {
     __typeof__(&free) next = KNOWN_NEXT(free);
     if (next != NULL &&
-        (preload_settings.alloc_mode == ALLOC_OFF || release_needs_no_record(block)))
+        (release_needs_no_record(block) || preload_settings.alloc_mode == ALLOC_OFF))
         next(block);
     else
         record_free(block);

@@ -8,6 +8,13 @@ static __attribute__((noinline)) void *record_call(CALL_PARAMETERS,
                                                    const struct thunk_target *target)
 {
     static atomic_flag is_told = ATOMIC_FLAG_INIT;
+    /* The commonest shapes are spelled out, since a constant one is much quicker. */
+    const struct call_shape plain_new = {.kind = CALL_NEW, .size = 1};
+    const struct call_shape plain_malloc = {.kind = CALL_ALLOCATES, .size = 1};
+    if (memcmp(&target->shape, &plain_new, sizeof plain_new) == 0)
+        return call_allocator(plain_new, target->function, CALL_ARGUMENTS);
+    if (memcmp(&target->shape, &plain_malloc, sizeof plain_malloc) == 0)
+        return call_allocator(plain_malloc, target->function, CALL_ARGUMENTS);
     if (target->shape.kind != CALL_RELEASES_UNSEEN)
         return call_allocator(target->shape, target->function, CALL_ARGUMENTS);
     if (sees_allocations() && !atomic_flag_test_and_set(&is_told))
@@ -18,6 +25,11 @@ static __attribute__((noinline)) void *record_call(CALL_PARAMETERS,
 static __attribute__((noinline)) void *call_target(CALL_PARAMETERS,
                                                    const struct thunk_target *target)
 {
+    /* Unless it is 0 or gets aligned, malloc sees the size that was asked for. */
+    if (target->shape.kind == CALL_NEW_OVER_MALLOC && target->shape.alignment == 0 && a != 0) {
+        pending_new.slack = 0; /* in case the last one threw */
+        return target->function(CALL_ARGUMENTS);
+    }
     if (target->shape.kind == CALL_RELEASES && release_needs_no_record((const void *)a))
         return target->function(CALL_ARGUMENTS);
     return record_call(CALL_ARGUMENTS, target);
