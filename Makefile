@@ -101,7 +101,8 @@ $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 # first link takes in the archives, since weak references would not.
 # Sorting its variables puts the small ones on a few pages, each of which costs a process a fault.
 PRELOAD_WHOLE := $(BUILD)/obj/preload.o
-# See writer/preload/own_mappings.h and writer/preload/waits/own_waits.c.
+# See writer/preload/own_mappings.h and writer/preload/waits/own_waits.c. Every process pays for
+# each segment, so code and constants share one.
 OWN_CALLS = $$($(NM) -P $^ | sed -n 's/^__wrap_\([^ ]*\) T .*/-Wl,--wrap=\1/p')
 $(PRELOAD): $(call plain,$(call with_zstd,$(WRITER_OBJECTS)) $(PRELOAD_OBJECTS) \
 		$(BUILD)/obj/writer/link/shared.o)
@@ -112,7 +113,7 @@ $(PRELOAD): $(call plain,$(call with_zstd,$(WRITER_OBJECTS)) $(PRELOAD_OBJECTS) 
 	$(NM) -uP $(PRELOAD_WHOLE) | cut -d' ' -f1 >$(PRELOAD_WHOLE:.o=.imports)
 	$(OBJCOPY) --weaken-symbols=$(PRELOAD_WHOLE:.o=.imports) $(PRELOAD_WHOLE)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,--version-script=writer/preload/exports.map \
-		-Wl,--gc-sections,--sort-section=alignment -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed \
+		-Wl,--gc-sections,--sort-section=alignment,-z,noseparate-code -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed \
 		$(ZSTD_LIBS) -lc
 
 # Each is an array of its name, whose type is in its header. The folders are prerequisites so that

@@ -1,5 +1,6 @@
 #include "writer/core/collector_link.h"
 
+#include "writer/core/facts.h"
 #include "writer/core/regions.h"
 
 #include <errno.h>
@@ -46,7 +47,10 @@ static bool call(struct handshake_request *request, int *descriptor, int64_t *re
     sigset_t before;
     block_outside_signals(&before);
     struct handshake_reply reply = {0};
-    const bool is_answered = reach(link) && handshake_send(link, request, sizeof *request, sent) &&
+    const bool is_asked = reach(link) && handshake_send(link, request, sizeof *request, sent);
+    if (is_asked && request->kind == HANDSHAKE_ATTACH)
+        facts_read_command_line(); /* while the collector makes the files */
+    const bool is_answered = is_asked &&
                              handshake_receive(link, &reply, sizeof reply, descriptor) &&
                              memcmp(reply.key, collector.collector_key, sizeof reply.key) == 0;
     close(link);

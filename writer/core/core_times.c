@@ -5,21 +5,26 @@
 #include <errno.h>
 #include <fcntl.h>
 
-static struct core_usage read_own(void)
+static struct core_usage read_own(pid_t tid)
 {
     char text[64];
-    read_text_file(AT_FDCWD, "/proc/thread-self/schedstat", text, sizeof text);
+    /* The kernel has to make each step of such a path anew for each process. */
+    const bool is_main = tid == atomic_load(&the_recording()->process);
+    read_text_file(AT_FDCWD, is_main ? "/proc/self/schedstat" : "/proc/thread-self/schedstat", text,
+                   sizeof text);
     /* The file's CPU time is as old as the last tick. */
     return (struct core_usage){clock_ns(CLOCK_THREAD_CPUTIME_ID), parse_schedstat(text).runnable};
 }
 
 void core_times_begin(unsigned process_flags)
 {
+    if ((process_flags & PROCESS_WAITS) == 0)
+        return;
+    const pid_t tid = gettid();
     /* A fork starts the counts afresh, but an exec does not. */
-    if ((process_flags & (PROCESS_WAITS | PROCESS_FORKED)) == PROCESS_WAITS)
-        the_control()->earlier_usage = read_own();
-    if ((process_flags & PROCESS_WAITS) != 0)
-        atomic_store(&the_control()->first_tid, gettid());
+    if ((process_flags & PROCESS_FORKED) == 0)
+        the_control()->earlier_usage = read_own(tid);
+    atomic_store(&the_control()->first_tid, tid);
 }
 
 void core_times_tell(void)
@@ -33,8 +38,8 @@ void core_times_tell(void)
     const int saved_errno = errno;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    const struct core_usage usage =
-        usage_while_recorded(control, atomic_load(&producer.lane->owner), read_own());
+    const pid_t tid = atomic_load(&producer.lane->owner);
+    const struct core_usage usage = usage_while_recorded(control, tid, read_own(tid));
     pthread_setcancelstate(cancel_state, NULL);
     const int64_t values[] = {[CORE_CPU] = usage.cpu, [CORE_RUNNABLE] = usage.runnable};
     const struct record record = {

@@ -1,5 +1,11 @@
 #include "writer/drain/log.h"
 
+#include <string.h>
+
+enum {
+    KEPT_BYTES = 16 << 10
+};
+
 struct logged_name {
     const char *text;
     uint32_t size;
@@ -46,6 +52,16 @@ void log_names_catch_up(struct log_names *names, const struct ring_file *file,
         ((struct logged_name *)names->by_id.bytes)[id] =
             (struct logged_name){(const char *)text, record.text_size};
     }
+}
+
+void log_names_clear(struct log_names *names)
+{
+    if (names->by_id.size > KEPT_BYTES)
+        buffer_release(&names->by_id);
+    else if (names->by_id.size > 0)
+        memset(names->by_id.bytes, 0, names->by_id.size);
+    buffer_clear(&names->by_id);
+    names->indexed = (struct log_cursor){0};
 }
 
 void log_names_release(struct log_names *names)

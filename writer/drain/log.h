@@ -23,6 +23,9 @@ struct log_names {
 
 void log_names_catch_up(struct log_names *names, const struct ring_file *file,
                         struct record_storage *storage);
+
+/* For the next recording. Keeps a little memory, since to map it costs a short one dearly. */
+void log_names_clear(struct log_names *names);
 void log_names_release(struct log_names *names);
 
 /* A name_lookup for the encoder, of a struct log_names. */

@@ -16,6 +16,7 @@ bool output_init(struct output *output)
 
 void output_release(struct output *output)
 {
+    log_names_release(&output->names);
     pages_unmap(output->lanes[0], sizeof *output->lanes[0]);
     encoder_release(&output->encoder);
 }
@@ -50,7 +51,7 @@ void output_close(struct output *output)
         pages_unmap(output->lanes[i], sizeof *output->lanes[i]);
         output->lanes[i] = NULL;
     }
-    log_names_release(&output->names);
+    log_names_clear(&output->names);
     unpaired_clear(&output->encoder.requests);
     if (!output->ring.is_spent)
         ring_file_close(&output->ring);

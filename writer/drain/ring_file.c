@@ -20,7 +20,7 @@
 #define MEMORY_DIRECTORY "/dev/shm"
 
 enum {
-    KEPT_LANE_WORDS = 1 << 15,
+    KEPT_LANE_WORDS = 1 << 14,
     SHARE_OF_FREE_SPACE = 16, /* a ring takes no more, so that later processes find room too */
 };
 
@@ -207,7 +207,7 @@ bool ring_file_keep(struct ring_file *file)
     file->is_spent = !job_is_in_host(file->job) && file->elsewhere[0] == '\0' &&
                      file->counts[REGION_LANE] == 1 && file->counts[REGION_LOG] == 1 &&
                      file->counts[REGION_SAMPLES] == 0 && file->job->settings->ring_words == 0 &&
-                     atomic_load(&lane->head) < KEPT_LANE_WORDS / 2;
+                     atomic_load(&lane->head) < KEPT_LANE_WORDS;
     if (file->is_spent)
         file->job = NULL;
     return file->is_spent;
@@ -220,15 +220,23 @@ static bool is_ours_alone(int descriptor)
            fcntl(descriptor, F_SETLEASE, F_UNLCK) == 0;
 }
 
+/* A host that is killed leaves less than two of the longest events beyond what it published. */
+static size_t written_bytes(uint64_t published, uint64_t capacity)
+{
+    const uint64_t unpublished =
+        2 * (sizeof(struct record_storage) / 8 + RING_ALLOC_WORDS + RING_CLOCK_WORDS);
+    return MIN(MIN(published, capacity) + unpublished, capacity) * 8;
+}
+
 /* The next host may be another user's, and must find nothing of the last. */
 static void wipe(struct ring_file *file)
 {
     const struct mapped_region lane = file->lanes[0];
     struct ring_lane *ring = lane.mapping;
+    memset(file->segments[REGION_LOG][0].mapping, 0,
+           written_bytes(atomic_load(&file->front->header.log[0].used_words), segment_words(0)));
+    memset(ring, 0, sizeof *ring + written_bytes(atomic_load(&ring->head), lane.words));
     memset(file->front, 0, sizeof *file->front);
-    memset(file->segments[REGION_LOG][0].mapping, 0, segment_words(0) * 8);
-    memset(ring, 0,
-           sizeof *ring + (lane.words < KEPT_LANE_WORDS ? lane.words : KEPT_LANE_WORDS) * 8);
     memset(&ring->words[lane.words], 0, RING_MAX_CELLS * sizeof(struct ring_cell));
     ring->capacity = lane.words;
     file->size = whole_pages(sizeof *file->front);

@@ -25,8 +25,6 @@ int drain_link_open(const struct settings *settings, uint32_t generation, bool m
     regions_begin(generation);
     const int64_t before = clock_ns(CLOCK_MONOTONIC);
     int error = collector_attach(settings, facts_program(), is_told);
-    if (error == 0)
-        facts_read_command_line();
     if (error == NO_COLLECTOR && !may_start_thread) {
         *is_told = true;
         error = -ECONNREFUSED;
