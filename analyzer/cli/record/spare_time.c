@@ -21,7 +21,7 @@ enum {
     SHORTEST_REST_NS = 20 * 1000 * 1000,
     AGE_PER_REST = 16,
     REST_PER_WORK = 3,
-    LOOKS_BEFORE_GIVING_WAY = 3, /* since the collector runs for a moment at each start and exit */
+    LOOKS_BEFORE_GIVING_WAY = 12, /* since the collector runs for a moment at each start and exit */
     BETWEEN_LOOKS_NS = 200 * 1000,
 };
 
