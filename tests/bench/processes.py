@@ -16,6 +16,10 @@ def address_space(*prefix: object) -> float:
     return int(output.split()[1]) / 1024
 
 
+def loop_time(*prefix: object) -> float:
+    return run([*prefix, *LOOP], quiet=True).wall
+
+
 def page_faults(*prefix: object) -> float:
     """Of each process in the loop, by the shell's count for its children."""
     script = f"{LOOP[2]}; read -r stat </proc/self/stat; echo $stat"
@@ -43,8 +47,8 @@ def short_processes() -> None:
 
         run(["cc", "-O2", "-shared", "-fPIC", ROOT / "tests/bench/peers/bare_preload.c",
              "-o", f"{directory}/bare.so"])
-        rounds = [[run([*prefix, *LOOP], quiet=True).wall
-                   for prefix in ([], floor(number), record(number))] for number in range(ROUNDS)]
+        rounds = [(loop_time(), loop_time(*floor(number)), loop_time(*record(number)))
+                  for number in range(ROUNDS)]
         [found] = query(f"{directory}/0", "SELECT count(*) AS n FROM process WHERE name = 'true'")
         if found["n"] != COUNT:
             raise SystemExit(f"{found['n']} traces of true, where {COUNT} ran")
