@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -211,6 +212,7 @@ static void register_vfs(void)
     descriptor_vfs = *system_vfs;
     descriptor_vfs.zName = "passtrace-descriptor";
     descriptor_vfs.szOsFile += (int)sizeof(struct descriptor_file);
+    descriptor_vfs.mxPathname += PATH_MAX;
     descriptor_vfs.xOpen = vfs_open;
     descriptor_vfs.xAccess = vfs_access;
     descriptor_vfs.xFullPathname = vfs_full_pathname;
@@ -235,8 +237,7 @@ int descriptor_vfs_open_path(const char *path, int flags, sqlite3 **db)
 
 int descriptor_vfs_open_shared(int descriptor, const char *path, int flags, sqlite3 **db)
 {
-    /* SQLite refuses a name of over 512 bytes. */
-    return open_by_name(memory_format(PREFIX "%d:%.400s", descriptor, path), flags, db);
+    return open_by_name(memory_format(PREFIX "%d:%s", descriptor, path), flags, db);
 }
 
 const char *descriptor_vfs_path(sqlite3 *db)

@@ -19,7 +19,7 @@ int descriptor_vfs_open(int descriptor, int flags, sqlite3 **db);
 int descriptor_vfs_open_version(int descriptor, struct page_map *pages, int flags, sqlite3 **db);
 
 /* For reading a file that others may use: each statement takes SQLite's own lock. The connection
- * heeds no journal, which after a rename would be another file's. `path` is for messages. */
+ * heeds no journal, which after a rename would be another file's. `path` is only kept. */
 int descriptor_vfs_open_shared(int descriptor, const char *path, int flags, sqlite3 **db);
 
 /* An ordinary connection, which can also attach descriptors. */

@@ -3,6 +3,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/scratch.h"
+#include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/draft.h"
 
 #include <errno.h>
@@ -97,21 +98,26 @@ bool export_check_target(const struct export_options *options, struct error *err
     return true;
 }
 
-static void protect_input(void *context, sqlite3_stmt *row)
+static void protect(struct export_job *job, const char *path)
 {
-    struct export_job *job = context;
     struct stat input;
     struct stat target;
-    if (stat(job->options->target, &target) == 0 && stat(sequence_text(row, 0), &input) == 0 &&
+    if (stat(job->options->target, &target) == 0 && stat(path, &input) == 0 &&
         input.st_dev == target.st_dev && input.st_ino == target.st_ino)
         job_fail(job, "%s: is one of the inputs; choose another name", job->options->target);
+}
+
+static void protect_input(void *context, sqlite3_stmt *row)
+{
+    protect(context, sequence_text(row, 0));
 }
 
 static bool spares_inputs(struct export_job *job)
 {
     if (job->options->replace)
-        job_rows(job, "SELECT path FROM input UNION ALL SELECT file FROM pragma_database_list",
-                 protect_input, job);
+        job_rows(job, "SELECT path FROM input", protect_input, job);
+    if (job->options->replace && descriptor_vfs_path(job->db) != NULL)
+        protect(job, descriptor_vfs_path(job->db));
     return !job->failed;
 }
 
