@@ -86,15 +86,26 @@ static void give_demangled(sqlite3_context *call, int count, sqlite3_value **arg
         sqlite3_result_value(call, arguments[0]);
 }
 
+/* A view, or a table as it is without the selection: a level may have been set before a window. */
+static char *source_called(sqlite3 *db, const char *name)
+{
+    if (schema_view_find(name) != NULL)
+        return schema_view_subquery(name);
+    struct sequence sql = {.db = db};
+    char *table = layer_below(&sql, LAYER_SELECTION, name);
+    sequence_free(&sql);
+    return table;
+}
+
 /* The result is the first value that `format` selects with the call's arguments, or NULL. `source`
- * is for its `%z`, and is needed only while nothing is kept. */
-static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, char *source,
+ * is the name of what stands for its `%z`. */
+static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, const char *source,
                           const char *format, int count, sqlite3_value **arguments)
 {
     sqlite3 *db = sqlite3_context_db_handle(call);
     int result = SQLITE_OK;
     if (*kept == NULL) {
-        char *sql = sqlite3_mprintf(format, source);
+        char *sql = sqlite3_mprintf(format, source_called(db, source));
         result = sql ? sqlite3_prepare_v2(db, sql, -1, kept, NULL) : SQLITE_NOMEM;
         sqlite3_free(sql);
     }
@@ -114,7 +125,7 @@ static void give_selected(sqlite3_context *call, sqlite3_stmt **kept, char *sour
 static void give_path(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
-    give_selected(call, &look_ups->path, look_ups->path ? NULL : schema_view_subquery("call_tree"),
+    give_selected(call, &look_ups->path, "call_tree",
                   "WITH RECURSIVE up(id, name, next_id) AS ("
                   " SELECT NULL, NULL, ? UNION ALL"
                   " SELECT c.id, c.name, c.parent_id FROM up"
@@ -126,7 +137,7 @@ static void give_path(sqlite3_context *call, int count, sqlite3_value **argument
 static void give_stack(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
-    give_selected(call, &look_ups->stack, look_ups->stack ? NULL : schema_view_subquery("frame"),
+    give_selected(call, &look_ups->stack, "frame",
                   "WITH RECURSIVE up(id, caller_id, frame_id) AS ("
                   " SELECT * FROM _stack WHERE id = ? UNION ALL"
                   " SELECT c.* FROM up JOIN _stack c ON c.id = up.caller_id AND c.id < up.id),"
@@ -142,23 +153,19 @@ static void give_stack(sqlite3_context *call, int count, sqlite3_value **argumen
 static void give_arg(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
-    give_selected(call, &look_ups->arg, look_ups->arg ? NULL : schema_view_subquery("args"),
+    give_selected(call, &look_ups->arg, "args",
                   "SELECT coalesce(int_value, real_value, string_value) FROM %z"
                   " WHERE arg_set_id = ? AND key = ?",
                   count, arguments);
 }
 
-/* A level may have been set before a selection's window. */
 static void give_level(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     struct look_ups *look_ups = sqlite3_user_data(call);
-    struct sequence sql = {.db = sqlite3_context_db_handle(call)};
     give_selected(
-        call, &look_ups->level,
-        look_ups->level ? NULL : layer_below(&sql, LAYER_SELECTION, "_level"),
+        call, &look_ups->level, "_level",
         "SELECT value FROM %z WHERE track_id = ? AND ts <= ? ORDER BY ts DESC, id DESC LIMIT 1",
         count, arguments);
-    sequence_free(&sql);
 }
 
 /* A function's own destructor is too late: SQLite does not close while a statement remains. */
