@@ -49,6 +49,11 @@ static inline int shape_depth(int64_t shape)
     return (int)((shape & ((INT64_C(1) << SHAPE_CATEGORY_SHIFT) - 1)) >> SHAPE_DEPTH_SHIFT);
 }
 
+static inline int64_t shape_at_depth(int64_t shape, int64_t depth)
+{
+    return shape + (depth - shape_depth(shape)) * (1 << SHAPE_DEPTH_SHIFT);
+}
+
 /* The columns of `_span` before its id, in order. Ids are 0 for none, and INT64_MIN is NULL. */
 struct span_row {
     int64_t parent_id;

@@ -11,6 +11,7 @@
 
 struct open_span {
     int64_t id, ts, extent, detail;
+    int64_t name, shape, arg_set; /* as stored */
     enum span_kind kind;
     uint32_t rows[GROUPING_COUNT]; /* 0 if it counts in none */
     bool outermost[GROUPING_COUNT];
@@ -82,26 +83,41 @@ static struct amounts own_cost(struct scan *scan, struct track *track, const str
                             row != NULL ? sqlite3_column_int64(row, 1) : 0};
 }
 
+static struct cell cell_difference(int64_t whole, int64_t part, struct cell if_unknown)
+{
+    return whole != QUERY_UNKNOWN && part != QUERY_UNKNOWN ? cell_integer(whole - part)
+                                                           : if_unknown;
+}
+
+/* Around a span in focus, another keeps its extent, and has no cost of its own. */
 static void write_row(struct scan *scan, struct track *track, const struct open_span *span,
                       struct open_span *parent, struct amounts total, struct amounts self)
 {
+    struct selecting *selecting = scan->selecting;
     int64_t *last = parent != NULL ? &parent->last_child_id : &track->last_root_id;
     const int64_t previous = *last;
     *last = span->id;
-    if (!scan->selecting->with_rows && span->kind < SPAN_PASS)
+    const int64_t path = tree_at(&selecting->tree, PER_PATH, span->rows[PER_PATH])->key;
+    const int64_t shape = shape_at_depth(span->shape, span->depth) &
+                          ~(int64_t)(span->ends_later ? SPAN_UNFINISHED : 0);
+    if (selecting->with_rows)
+        STORE_INSERT(selecting->store, "_span", cell_id(parent != NULL ? parent->id : 0),
+                     cell_integer(previous != 0 ? span->id - previous : 0), cell_id(track->id),
+                     cell_id(path), cell_integer(span->name), cell_signed(span->ts),
+                     cell_integer(shape), cell_integer(span->detail), cell_signed(span->extent),
+                     cell_difference(span->extent, self.dur, cell_integer(0)),
+                     cell_integer(span->last_child_id != 0 ? span->last_child_id - span->id : 0),
+                     cell_signed(total.bytes), cell_signed(total.count),
+                     cell_difference(total.bytes, self.bytes, cell_id(0)),
+                     cell_integer(span->arg_set), cell_id(span->id));
+    if (span->kind < SPAN_PASS)
         return;
     const int recursion = span->outermost[PER_NAME]                                     ? 0
                           : span->rows[PER_DETAIL] != 0 && !span->outermost[PER_DETAIL] ? 2
                                                                                         : 1;
-    STORE_INSERT(scan->selecting->store, "_chosen_span", cell_id(span->id), cell_id(span->id),
-                 cell_id(parent != NULL ? parent->id : 0),
-                 cell_integer(previous != 0 ? span->id - previous : 0),
-                 cell_integer(span->last_child_id != 0 ? span->last_child_id - span->id : 0),
-                 cell_id(tree_at(&scan->selecting->tree, PER_PATH, span->rows[PER_PATH])->key),
-                 cell_integer(span->depth), cell_signed(span->ts), cell_signed(span->extent),
-                 cell_signed(total.dur), cell_signed(self.dur), cell_signed(total.bytes),
-                 cell_signed(total.count), cell_signed(self.bytes),
-                 cell_integer(span->is_focused && !span->is_cut), cell_integer(span->ends_later),
+    STORE_INSERT(selecting->store, "_chosen_span", cell_id(span->id), cell_id(span->id),
+                 cell_id(path), cell_signed(span->ts), cell_signed(total.dur),
+                 cell_signed(total.bytes), cell_integer(span->is_focused && !span->is_cut),
                  cell_id(parent != NULL ? parent->pass_id : 0), cell_integer(recursion));
 }
 
@@ -179,15 +195,17 @@ static void place(struct scan *scan, const struct track *track, const struct tim
 
 #define SCANNED_SPANS                                                              \
     "SELECT " TIMELINE_SPAN_COLUMNS ", child_dur, alloc_bytes, child_alloc_bytes," \
-    " alloc_count FROM _span"
+    " alloc_count, arg_set FROM _span"
 
 enum column {
     AT_TS = 8,
     AT_DUR,
-    AT_CHILD_DUR = 11,
+    AT_SHAPE,
+    AT_CHILD_DUR,
     AT_BYTES,
     AT_CHILD_BYTES,
     AT_COUNT,
+    AT_ARG_SET,
 };
 
 static int64_t amount_at(sqlite3_stmt *row, int column, bool is_given)
@@ -229,7 +247,12 @@ static void enter(struct scan *scan, sqlite3_stmt *row)
     const struct timeline_span span = timeline_span_of(row);
     const uint64_t index = map_get(&scan->tracks_by_id, (uint64_t)span.track);
     struct track *track = index != 0 ? &scan->tracks.items[index - 1] : NULL;
-    struct open_span open = {.id = span.id, .detail = span.detail, .kind = span.kind};
+    struct open_span open = {.id = span.id,
+                             .detail = span.detail,
+                             .name = span.name,
+                             .shape = sqlite3_column_int64(row, AT_SHAPE),
+                             .arg_set = sqlite3_column_int64(row, AT_ARG_SET),
+                             .kind = span.kind};
     if (track == NULL || !measure(track, &span, row, &open) ||
         (selecting->has_window && open.ts == QUERY_UNKNOWN))
         return;
@@ -336,11 +359,13 @@ static void finish_track(struct scan *scan, struct track *track)
 void spans_scan(struct selecting *selecting)
 {
     struct sequence *sql = &selecting->sql;
-    /* A hidden span has only `shown_id`. `extent` is its time in the window, selected or not. */
-    sequence_run(sql, "CREATE TEMP TABLE _chosen_span(id INTEGER PRIMARY KEY, shown_id INT,"
-                      " parent_id INT, previous INT, last_child INT, path INT, depth INT, ts INT,"
-                      " extent INT, dur INT, self_dur INT, bytes INT, count INT, self_bytes INT,"
-                      " is_whole, ends_later, pass_id INT, recursion INT)");
+    /* Passes and tasks; and hidden spans, which have only `shown_id`. */
+    sequence_run(sql,
+                 "CREATE TEMP TABLE _chosen_span(id INTEGER PRIMARY KEY, shown_id INT,"
+                 " path INT, ts INT, dur INT, bytes INT, is_whole, pass_id INT, recursion INT)");
+    /* It is filled here, and hides the whole table only later. */
+    if (selecting->with_rows)
+        schema_add_table(sql, schema_table_find("_span"), "temp", IN_SELECTION);
     sequence_run(sql, "CREATE TEMP TABLE _chosen_sum(track INTEGER PRIMARY KEY, has_spans,"
                       " busy_dur INT, bytes INT, count INT)");
     struct scan scan = {.selecting = selecting, .reader.sql.db = sql->db};

@@ -36,7 +36,9 @@ struct rule {
 #define CLIP "ts = max(ts, since), dur = min(ts + dur, until) - max(ts, since)"
 #define NEW_PATH(column) "(SELECT new FROM _chosen_path WHERE old = " column ")"
 #define NEW_STACK "stack_id = (SELECT new FROM _chosen_stack WHERE old = stack_id)"
-#define SHOWN(column) "(SELECT shown_id FROM _chosen_span WHERE id = " column ")"
+#define SHOWN(column) "coalesce((SELECT id FROM _span WHERE id = " column ")," \
+    " (SELECT shown_id FROM _chosen_span WHERE id = " column "))"
+#define HAS(table, column) "EXISTS (SELECT 1 FROM " table " WHERE id = r." column ")"
 #define IS_IN_FOCUS(span) "(SELECT is_focused FROM _chosen_path WHERE old = coalesce(" \
     "(SELECT path FROM _whole_span WHERE id = " span "), 0))"
 #define IF_WHOLE(column) ", " column " = CASE WHEN is_whole THEN " column " END"
@@ -147,15 +149,7 @@ static const struct rule rules[] = {
      " AND upid NOT IN (SELECT upid FROM _whole_thread JOIN _chosen_process USING (upid) WHERE"
      " start_ts < until AND end_ts >= since AND utid NOT IN (SELECT utid FROM _chosen_thread))"},
 
-    /* Around a span in focus, another keeps its extent, and has no cost of its own. */
-    {"_span", ROWS, .rows = "JOIN _chosen_span c ON c.id = r.id AND shown_id = r.id", {
-     UPDATE("_span") "parent_id = c.parent_id, previous = c.previous,"
-     " last_child = c.last_child, path = c.path, ts = c.ts, dur = extent,"
-     " child_dur = coalesce(extent - self_dur, 0),"
-     " shape = shape & ~(0xfffffff << 5 | ends_later) | (depth << 5), alloc_bytes = bytes,"
-     " child_alloc_bytes = bytes - self_bytes,"
-     " alloc_count = count"
-     " FROM _chosen_span c WHERE c.id = r.id"}},
+    {"_span", ROWS, .rows = NO_ROWS}, /* spans_scan() has written them */
     {"_block", ROWS, .rows = NO_ROWS, {
      INSERT("_block") "(track, first_ts, first_id, last_ts, last_id) SELECT track, min(ts),"
      " min(id), max(ts), max(id) FROM _span WHERE ts NOT NULL GROUP BY track, id >> 10"}},
@@ -163,11 +157,9 @@ static const struct rule rules[] = {
      {UPDATE("_mark") "span_id = " SHOWN("span_id")}},
     {"_gap", ROWS, .rows = OF_TRACKS " WHERE " OVERLAPS,
      {UPDATE("_gap") CLIP " FROM _chosen_track WHERE id = track"}},
-    {"_flow", ROWS, .rows = "WHERE (slice_out IN (SELECT id FROM _span) OR slice_out IN (SELECT id FROM _mark))"
-     " AND (slice_in IN (SELECT id FROM _span) OR slice_in IN (SELECT id FROM _mark))"},
-    /* Without the `+`, SQLite would look up every pair of spans. */
-    {"_request_span", ROWS,
-     .rows = "WHERE request IN (SELECT id FROM _span) AND +span_id IN (SELECT id FROM _span)"},
+    {"_flow", ROWS, .rows = "WHERE (" HAS("_span", "slice_out") " OR " HAS("_mark", "slice_out") ")"
+     " AND (" HAS("_span", "slice_in") " OR " HAS("_mark", "slice_in") ")"},
+    {"_request_span", ROWS, .rows = "WHERE " HAS("_span", "request") " AND " HAS("_span", "span_id")},
     {"_sample", ROWS, .rows = "JOIN _chosen_thread USING (utid) LEFT JOIN _chosen_stack s"
      " ON old = stack_id WHERE (" IN_WINDOW " OR state = 1 AND " OVERLAPS ")"
      " AND " IS_IN_FOCUS("span_id") " + coalesce(s.is_focused, 0)", {
