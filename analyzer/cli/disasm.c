@@ -103,7 +103,7 @@ static int print_functions(struct resolver_module *module, const function_list *
     sqlite3 *db =
         trace ? inputs_open((struct operands){inputs, 1},
                             marks.adds_cpu || stacks_tell_call_sites(marks.measure) ? NEED_STACKS
-                                                                                    : NEED_ROLL_UPS)
+                                                                                    : NEED_PATHS)
               : NULL;
     int status = trace && !db ? EXIT_UNUSABLE : EXIT_DONE;
     for (size_t i = 0; i < found->count && status == EXIT_DONE; i++) {

@@ -115,9 +115,9 @@ static int run_export(struct operands inputs, struct export_options options, boo
     const bool chooses_key = options.format->has_stacks && !by_is_given && !options.overlapping &&
                              may_be_sampled(options.value);
     inputs_expect_measures(options.value, options.by);
-    const enum inputs_need need = !options.format->has_stacks             ? NEED_SPANS
-                                  : options.by == BY_STACK || chooses_key ? NEED_STACKS
-                                                                          : NEED_ROLL_UPS;
+    const enum inputs_need need = !options.format->has_stacks ? NEED_SPANS
+                                  : chooses_key               ? NEED_STACKS
+                                                              : inputs_need_by(options.by);
     sqlite3 *db = inputs_open(inputs, need);
     run_connections old_runs = {0};
     run_connections new_runs = {0};

@@ -351,10 +351,11 @@ int command_top(int argc, char **argv)
     if (check_options(&syntax, &request) != EXIT_DONE)
         return EXIT_UNUSABLE;
     const bool by_code = request.key >= KEY_FUNCTION && request.key <= KEY_STACK;
-    inputs_expect_measures(request.sort, by_code ? row_key_of(request.key) : BY_NAME);
-    sqlite3 *db = inputs_open(inputs, request.key == KEY_ARGUMENT ? NEED_SPANS
-                                      : request.key == KEY_STACK  ? NEED_STACKS
-                                                                  : NEED_ROLL_UPS);
+    const enum row_key by =
+        by_code || request.key == KEY_DETAIL ? row_key_of(request.key) : BY_NAME;
+    inputs_expect_measures(request.sort, by_code ? by : BY_NAME);
+    sqlite3 *db =
+        inputs_open(inputs, request.key == KEY_ARGUMENT ? NEED_SPANS : inputs_need_by(by));
     if (!db)
         return EXIT_UNUSABLE;
     request.format = page_begin(request.format);

@@ -109,6 +109,14 @@ static void loading_end(struct loading *loading, bool loaded, const struct error
         command_fail(error);
 }
 
+enum inputs_need inputs_need_by(enum row_key key)
+{
+    return key == BY_FILE     ? NEED_SPANS
+           : key == BY_STACK  ? NEED_STACKS
+           : key == BY_DETAIL ? NEED_ROLL_UPS
+                              : NEED_PATHS;
+}
+
 enum inputs_need inputs_need_for(const struct selection *selection, enum inputs_need at_least)
 {
     const enum inputs_need need = selection_splits_processes(selection) ? NEED_ALLOCATIONS

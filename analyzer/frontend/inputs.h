@@ -19,6 +19,9 @@ enum inputs_need {
     NEED_ALLOCATIONS, /* and both */
 };
 
+/* The least that has the rows of a ranking or a comparison by this key. */
+enum inputs_need inputs_need_by(enum row_key key);
+
 /* Where binaries are looked for: what the rows of SYMBOL_OPTIONS set, and every load uses. */
 extern struct resolver_options inputs_symbol_options;
 

@@ -33,8 +33,8 @@ struct sink *sink_create(struct store *store, bool keep_spans);
 void sink_keep_stacks(struct sink *sink);
 void sink_keep_allocations(struct sink *sink);
 
-/* Before any input, and without spans: for a command that reads by call path. A row of `pass` may
- * then be the sum of many, and `detail_summary` has only its slowest rows. */
+/* Before any input, and without spans: for a command that reads by call path or name. A row of
+ * `pass` may then be the sum of many, and `detail_summary` has only its slowest rows. */
 void sink_keep_only_paths(struct sink *sink);
 
 /* Before any input, and without spans: fills `costs`, which is empty, in place of the roll-ups by

@@ -60,9 +60,7 @@ void judging_end(struct judging *judging)
 
 bool judging_add_runs(struct judging *judging, enum side side, char *input)
 {
-    const enum inputs_need need = judging->by == BY_STACK  ? NEED_STACKS
-                                  : judging->by == BY_FILE ? NEED_SPANS
-                                                           : NEED_ROLL_UPS;
+    const enum inputs_need need = inputs_need_by((enum row_key)judging->by);
     return inputs_open_runs((struct operands){(char *[]){input, NULL}, 1}, need,
                             &judging->runs[side]);
 }

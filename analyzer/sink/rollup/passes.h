@@ -1,5 +1,5 @@
-/* Sums of passes that are alike, for a command that reads passes only by call path. Each sum takes
- * the place of its passes in `_work`. A zeroed set is empty. */
+/* Sums of passes that are alike, for a command that reads passes only by call path or name. Each
+ * sum takes the place of its passes in `_work`. A zeroed set is empty. */
 #ifndef ANALYZER_SINK_ROLLUP_PASSES_H
 #define ANALYZER_SINK_ROLLUP_PASSES_H
 
