@@ -193,6 +193,13 @@ class Spans(MeasuresCase):
         words = refusal.split("choose from ")[1].strip().split(", ")
         return [measure for measure in self.table() if measure in words]
 
+    def test_summed_passes_of_a_trace_give_what_its_database_has_in_rows(self):
+        self.passtrace("import", "t", "-o", "rows.db")
+        for measure in ("alloc", "user", "idle", "gc", "task-time", "top-heap", "retained-heap"):
+            with self.subTest(measure):
+                self.assertEqual(*(self.json("top", source, "--sort", measure)
+                                   for source in ("t", "rows.db")))
+
     def by_name(self, measure):
         return summed((row["name"], figure(row, measure)) for row in self.top(measure, "name"))
 

@@ -223,6 +223,19 @@ class Calls(TuiCase):
         self.terminal.type("E/here\rj4i")
         self.terminal.expect(f"span #{slowest},")
 
+    def test_an_append_changes_nothing_under_an_open_browser(self):
+        self.record(span("old"))
+        self.passtrace("import", "t.passtrace", "-o", "all.db")
+        self.browse("all.db")
+        self.terminal.expect("old")
+        (self.tmp / "t.passtrace").unlink()
+        self.record(span("newcomer"))
+        self.assertIn("another program is using it",
+                      self.passtrace("import", "t.passtrace", "-o", "all.db", "--append").stderr)
+        self.terminal.type("2")
+        self.assertNotIn("newcomer", self.terminal.expect("[2", "old"))
+        self.assertEqual(self.value("all.db", "SELECT count(*) FROM span"), 2)
+
     def test_the_slowest_call_opens_in_the_timeline(self):
         self.open(span("all", *(span(f"job\tquick{i}") for i in range(3)),
                        span("job\tsluggish", "w 300\n")))
