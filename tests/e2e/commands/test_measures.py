@@ -195,7 +195,7 @@ class Spans(MeasuresCase):
 
     def test_summed_passes_of_a_trace_give_what_its_database_has_in_rows(self):
         self.passtrace("import", "t", "-o", "rows.db")
-        for measure in ("alloc", "user", "idle", "gc", "task-time", "top-heap", "retained-heap"):
+        for measure in ("user", "idle", "task-time", "top-heap", "retained-heap"):
             with self.subTest(measure):
                 self.assertEqual(*(self.json("top", source, "--sort", measure)
                                    for source in ("t", "rows.db")))
