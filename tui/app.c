@@ -6,6 +6,7 @@
 #include "analyzer/query/overview.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/query/selection/apply.h"
+#include "analyzer/sink/digest/digest.h"
 #include "tui/frame.h"
 #include "tui/reread.h"
 #include "tui/terminal/busy.h"
@@ -104,7 +105,8 @@ bool app_apply_selection(struct app *app, struct selection selection, struct err
 bool app_forget_views(struct app *app, struct error *error)
 {
     call_tree_free(&app->tree);
-    call_tree_free(&app->functions);
+    digest_close(app->digest);
+    app->digest = NULL;
     for (size_t id = 0; id < VIEW_COUNT; id++)
         app->views[id].stale = true;
     return load_overview(app, error);
@@ -277,7 +279,7 @@ void app_free(struct app *app)
     measures_free(&app->measures.of_code);
     measures_free(&app->measures.all);
     call_tree_free(&app->tree);
-    call_tree_free(&app->functions);
+    digest_close(app->digest);
     sqlite3_close_v2(app->db);
     sqlite3_close_v2(app->base);
 }

@@ -52,9 +52,8 @@ struct app {
     struct follower *follower; /* NULL without --follow */
     struct banner banner;
     struct measures measures;
-    struct call_tree tree;      /* of `db`, once read: a copy is quicker than another reading */
-    struct call_tree functions; /* see stacks_function_tree() */
-    const struct measure *functions_measure;
+    struct call_tree tree; /* of `db`, once read: a copy is quicker than another reading */
+    struct digest *digest; /* see stacks_digest() */
 
     struct view views[VIEW_COUNT]; /* without a type if this input does not get it */
     struct view *view;

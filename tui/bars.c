@@ -142,8 +142,10 @@ void draw_rule(const struct app *app, int line)
 
     char place[80];
     int width =
-        snprintf(place, sizeof place, " %s/%s ", readable_exact((int64_t)list->cursor + 1).text,
-                 readable_exact((int64_t)list->row_count).text);
+        snprintf(place, sizeof place, " %s%s/%s%s ", readable_exact((int64_t)list->cursor + 1).text,
+                 list_lacks_rows(list, list->cursor) ? "+" : "",
+                 readable_exact((int64_t)list->row_count).text,
+                 list_lacks_rows(list, list->row_count) ? "+" : "");
     if (width < pen_room(&pen)) {
         pen.column = COLS - 1 - width;
         draw_text(&pen, STYLE_PLAIN, place);

@@ -26,12 +26,14 @@ static bool write_view(struct app *app, struct view *view, FILE *out, enum table
     if (app_advice(app) == NULL && view->type->save != NULL &&
         view->type->save(app, view, out, format))
         return true;
-    if (app_list(app) != NULL)
+    if (app_list(app) != NULL) {
+        list_read_rows(app_list(app), SIZE_MAX);
         list_save(app_list(app), out, format);
-    else if (format == TABLE_ALIGNED)
+    } else if (format == TABLE_ALIGNED) {
         save_screen(app, out);
-    else
+    } else {
         return false;
+    }
     return true;
 }
 

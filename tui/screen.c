@@ -110,6 +110,9 @@ static char *footer_of(const struct app *app)
 
 static void draw_body(struct app *app, struct area rest)
 {
+    /* As far as a page up or down could show. */
+    if (app_list(app) != NULL)
+        list_read_rows(app_list(app), 2 * (size_t)LINES);
     if (app->banner.text[0] != '\0')
         draw_banner(app, &rest);
     char *footer = footer_of(app);

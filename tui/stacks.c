@@ -1,7 +1,5 @@
 #include "tui/stacks.h"
 
-#include "analyzer/query/code/function_tree.h"
-
 const char *stacks_advice(const struct app *app, const struct measure *measure)
 {
     if (selection_is_set(&app->selection) && measures_have(&app->measures.of_code, measure))
@@ -26,27 +24,25 @@ bool stacks_lie_under_passes(const struct app *app)
     return measure_is_sampled(app->measure) && measures_have(&app->measures.of_code, app->measure);
 }
 
-bool stacks_load_under_passes(struct app *app, enum graft_depth depth, struct call_tree *tree,
+bool stacks_load_under_passes(struct app *app, bool wants_functions, struct lazy_tree *lazy,
                               struct error *error)
 {
-    *tree = (struct call_tree){0};
+    *lazy = (struct lazy_tree){0};
     if (!stacks_lie_under_passes(app))
-        return measure_load_tree(app, tree, error);
-    return (depth == GRAFT_UNREAD || app_need_stacks(app, error)) &&
-           measure_load_tree(app, tree, error) &&
-           graft_functions(app->db, app->measure, depth, tree, error);
+        return measure_load_tree(app, &lazy->tree, error);
+    if (!wants_functions)
+        return measure_load_tree(app, &lazy->tree, error) &&
+               graft_stand_ins(app->db, app->measure, &lazy->tree, error);
+    struct digest *digest = stacks_digest(app, error);
+    return digest != NULL && measure_load_tree(app, &lazy->tree, error) &&
+           graft_functions(digest, app->measure, lazy, error);
 }
 
-const struct call_tree *stacks_function_tree(struct app *app, const struct measure *measure,
-                                             struct error *error)
+struct digest *stacks_digest(struct app *app, struct error *error)
 {
     if (!app_need_stacks(app, error))
         return NULL;
-    if (app->functions.count == 0 || app->functions_measure != measure) {
-        call_tree_free(&app->functions);
-        if (!function_tree_load(app->db, measure, &app->functions, error))
-            return NULL;
-        app->functions_measure = measure;
-    }
-    return &app->functions;
+    if (app->digest == NULL)
+        app->digest = digest_open(app->db);
+    return app->digest;
 }

@@ -167,6 +167,9 @@ CREATE TABLE _stack(id INTEGER PRIMARY KEY, caller_id INT, frame_id INT);
 CREATE TABLE _stack_alloc(stack_id INT, upid INT, heap INT, path_id INT, estimated INT,
   $stored_tally);
 
+-- Blocks of packed columns, as analyzer/sink/digest/ writes them. Only what the other tables say.
+CREATE TABLE _stack_digest(id INTEGER PRIMARY KEY, base INT, data BLOB);
+
 CREATE TABLE _call_alloc(frame INT, heap INT, estimated INT, bytes INT, count INT);
 
 -- Three tallies: with callees, of itself, and with the standard library's.

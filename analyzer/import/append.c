@@ -249,6 +249,7 @@ static enum outcome add_runs(struct extension *extension, const struct addition 
     assembly.plan = &addition->plan;
     assembly.runs = addition->runs.items;
     assembly.run_count = addition->runs.count;
+    assembly.is_kept = false;
     assembly.name = scratch_directory();
     assembly.draft = NULL;
     assembly.descriptor = extension->source = scratch_open(error);

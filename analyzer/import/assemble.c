@@ -5,9 +5,11 @@
 #include "analyzer/base/scratch.h"
 #include "analyzer/base/stream.h"
 #include "analyzer/db/database.h"
+#include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/merge/merge.h"
 #include "analyzer/import/read_ahead.h"
 #include "analyzer/readers/join/join.h"
+#include "analyzer/sink/digest/digest.h"
 #include "analyzer/symbols/symbols.h"
 
 #include <errno.h>
@@ -344,11 +346,32 @@ static bool merge_later_runs(struct build *build, struct error *error)
     return build->cancelled ? explain_cancel(build, error) : read && merged;
 }
 
+static bool add_digest(struct build *build, struct error *error)
+{
+    enum {
+        STEPS_BETWEEN_QUESTIONS = 1000000
+    };
+    struct sequence sql = {0};
+    sequence_check(&sql, descriptor_vfs_open(build->assembly->descriptor,
+                                             SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, &sql.db));
+    if (sql.failure == NULL)
+        sqlite3_progress_handler(sql.db, STEPS_BETWEEN_QUESTIONS, should_stop, build);
+    sequence_run(&sql, "PRAGMA journal_mode = OFF");
+    sequence_run(&sql, "BEGIN");
+    digest_store(&sql);
+    sequence_run(&sql, "COMMIT");
+    const bool added =
+        sequence_end(&sql, build->assembly->name, "cannot write the database", error);
+    sqlite3_close(sql.db);
+    return build->cancelled ? explain_cancel(build, error) : added;
+}
+
 bool assemble(const struct assembly *assembly, struct error *error)
 {
     struct build build = {.assembly = assembly, .bytes_total = count_bytes(assembly)};
     return read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error) &&
-           (assembly->run_count == 1 || merge_later_runs(&build, error));
+           (assembly->run_count == 1 || merge_later_runs(&build, error)) &&
+           (!assembly->is_kept || add_digest(&build, error));
 }
 
 /* A merge gives tracks other ids, and the jobs of a ninja log are read from their spans. */

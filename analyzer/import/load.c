@@ -82,6 +82,7 @@ static bool write_draft(struct draft *draft, struct runs *runs, const struct loa
         .descriptor = draft->descriptor,
         .name = draft->target,
         .draft = draft,
+        .is_kept = true,
     };
     if (options->append)
         return append_runs(draft, &assembly, error);

@@ -47,9 +47,13 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "follow": following.refresh,
 }
 
+# Too long or too large to be run unasked.
+ON_REQUEST = {"billion": browsing.billion}
+
 if __name__ == "__main__":
     chosen = sys.argv[1:] or list(BENCHMARKS)
-    if unknown := set(chosen) - set(BENCHMARKS):
-        sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are {', '.join(BENCHMARKS)}")
+    known = {**BENCHMARKS, **ON_REQUEST}
+    if unknown := set(chosen) - set(known):
+        sys.exit(f"no benchmark {', '.join(sorted(unknown))}; there are {', '.join(known)}")
     for name in chosen:
-        BENCHMARKS[name]()
+        known[name]()

@@ -13,7 +13,7 @@ static void act_on_tree(struct list *list, int action)
     if (id == 0)
         return;
     const struct item *item = &list->items[id];
-    bool shows_children = item->first_child != 0 && item->unfolded[FOLDS_NOW];
+    bool shows_children = item_has_children(item) && item->unfolded[FOLDS_NOW];
 
     switch (action) {
     case ACTION_OPEN:
@@ -43,6 +43,8 @@ static void act_on_tree(struct list *list, int action)
         list_unfold_all(list, action == ACTION_UNFOLD_ALL);
         break;
     case ACTION_COSTLIEST:
+        list_read_children(list, id);
+        list_update_rows(list);
         select_unless_none(list, list_costliest_child(list, id));
         break;
     default:
@@ -144,7 +146,9 @@ void list_act(struct app *app, struct list *list, int action)
         app_ask_filter(app);
         break;
     default:
-        list_move(list, distance);
+        do
+            list_move(list, distance);
+        while (action == ACTION_LAST && list_read_rows(list, 1));
         if (list->is_tree)
             act_on_tree(list, action);
         break;

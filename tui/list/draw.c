@@ -150,7 +150,7 @@ static void draw_branch(struct pen *pen, enum style style, const struct item *it
     } else {
         draw_repeated(pen, style, " ", level * INDENT);
     }
-    if (item->first_child == 0)
+    if (!item_has_children(item))
         draw_repeated(pen, style, " ", INDENT);
     else if (item->unfolded[FOLDS_NOW])
         draw_text(pen, style, style_glyphs()->unfolded);

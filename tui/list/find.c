@@ -2,8 +2,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "analyzer/base/intern.h"
-#include "analyzer/base/memory.h"
 #include "tui/list/list.h"
 
 struct matcher matcher_for(const struct pattern *pattern)
@@ -26,39 +24,81 @@ bool matcher_accepts(struct matcher matcher, const struct item *item)
            (matcher_finds(matcher, item->name) || matcher_finds(matcher, item->detail));
 }
 
+static size_t count_unread(const struct list *list, item_id id, const struct pattern *pattern)
+{
+    const struct item *item = &list->items[id];
+    return item->is_unread && !item->filtered_out ? list->source->count_matches(list, id, pattern)
+                                                  : 0;
+}
+
+/* The first or the last match under an unread item; 0 if there is none. */
+static item_id read_to_match(struct list *list, item_id id, const struct pattern *pattern,
+                             bool wants_last)
+{
+    const struct matcher matcher = matcher_for(pattern);
+    item_id found = 0;
+    while (id != 0 && count_unread(list, id, pattern) > 0 && list_read_children(list, id)) {
+        item_id child = list->items[id].first_child;
+        for (id = 0; child != 0 && (wants_last || id == 0); child = list->items[child].next_sibling)
+            if (matcher_accepts(matcher, &list->items[child]) ||
+                count_unread(list, child, pattern) > 0)
+                id = child;
+        if (id != 0 && matcher_accepts(matcher, &list->items[id]))
+            found = id;
+        if (found != 0 && !wants_last)
+            break;
+    }
+    return found;
+}
+
+/* From a position in the outline, going round. 0 if nothing matches. */
+static item_id find_match(struct list *list, size_t position, const struct pattern *pattern,
+                          enum search_start start)
+{
+    const struct matcher matcher = matcher_for(pattern);
+    const size_t count = list->outline_count;
+    const bool backward = start == SEARCH_BEFORE_CURSOR;
+    item_id found = start == SEARCH_AFTER_CURSOR
+                        ? read_to_match(list, list->outline[position], pattern, false)
+                        : 0;
+    const size_t step = backward ? count - 1 : 1;
+    if (start != SEARCH_FROM_CURSOR)
+        position += step;
+    for (size_t tried = 0; found == 0 && tried < count; tried++, position += step) {
+        position %= count;
+        const item_id id = list->outline[position];
+        const bool matches = matcher_accepts(matcher, &list->items[id]);
+        if (backward || !matches)
+            found = read_to_match(list, id, pattern, backward);
+        if (found == 0 && matches)
+            found = id;
+    }
+    return found;
+}
+
 void list_search(struct list *list, const struct pattern *pattern, enum search_start start)
 {
-    item_id selected = list_selected(list);
+    const item_id selected = list_selected(list);
     if (selected == 0)
         return;
-    size_t count = list->item_count - 1;
     size_t position = 0;
     while (list->outline[position] != selected)
         position++;
-
-    struct matcher matcher = matcher_for(pattern);
-    size_t step = start == SEARCH_BEFORE_CURSOR ? count - 1 : 1;
-    if (start != SEARCH_FROM_CURSOR)
-        position += step;
-    for (size_t tried = 0; tried < count; tried++, position += step) {
-        position %= count;
-        if (matcher_accepts(matcher, &list->items[list->outline[position]])) {
-            list_select(list, list->outline[position]);
-            return;
-        }
-    }
+    const item_id found = find_match(list, position, pattern, start);
+    list_select(list, found != 0 ? found : selected);
 }
 
 struct match_count list_count_matches(const struct list *list, const struct pattern *pattern)
 {
     struct matcher matcher = matcher_for(pattern);
     struct match_count matches = {0};
-    for (size_t i = 0; i + 1 < list->item_count; i++) {
-        if (!matcher_accepts(matcher, &list->items[list->outline[i]]))
-            continue;
-        matches.count++;
-        if (list->outline[i] == list_selected(list))
+    for (size_t i = 0; i < list->outline_count; i++) {
+        const item_id id = list->outline[i];
+        const bool is_match = matcher_accepts(matcher, &list->items[id]);
+        matches.count += is_match;
+        if (is_match && id == list_selected(list))
             matches.selected = matches.count;
+        matches.count += count_unread(list, id, pattern);
     }
     return matches;
 }
@@ -74,10 +114,12 @@ static void hide_all_but_matches(struct list *list)
         item_id id = list->outline[i];
         bool matches = matcher_accepts(matcher, &items[id]);
         bool under_match = items[id].parent != 0 && !items[items[id].parent].filtered_out;
-        items[id].filtered_out = !matches && !under_match;
-        items[id].unfolded[FOLDS_NOW] = false;
-        list->filter_matches += matches;
-        if (matches && (target == 0 || id == selected))
+        const size_t unread = count_unread(list, id, &list->filter);
+        items[id].filtered_out = !matches && !under_match && unread == 0;
+        items[id].unfolded[FOLDS_NOW] = unread > 0;
+        items[id].below[FOLDS_NOW] = BELOW_MATCHES;
+        list->filter_matches += matches + unread;
+        if (matches && id == selected)
             target = id;
     }
     /* Children come before their parents here, so the way to a match opens all the way up. */
@@ -88,7 +130,8 @@ static void hide_all_but_matches(struct list *list)
             items[item->parent].unfolded[FOLDS_NOW] = true;
         }
     }
-    list_select(list, target);
+    list_select(list,
+                target != 0 ? target : find_match(list, 0, &list->filter, SEARCH_FROM_CURSOR));
 }
 
 void list_filter(struct list *list, const struct pattern *pattern)
@@ -132,10 +175,16 @@ void list_reveal(struct list *list, item_id id)
 
 void list_select_name(struct list *list, const char *name, const char *detail)
 {
-    const struct item *items = list->items;
     if (name == NULL ||
-        (list_selected(list) != 0 && is_named(&items[list_selected(list)], name, detail)))
+        (list_selected(list) != 0 && is_named(&list->items[list_selected(list)], name, detail)))
         return;
+    if (list->source != NULL) {
+        for (item_id way = 0;
+             (way = list->source->find_way(list, name, way)) != 0 && list_read_children(list, way);)
+            continue;
+        list_update_rows(list);
+    }
+    const struct item *items = list->items;
     item_id best = 0;
     for (item_id id = 1; id < list->item_count; id++) {
         if (is_named(&items[id], name, detail) &&
@@ -144,76 +193,4 @@ void list_select_name(struct list *list, const char *name, const char *detail)
     }
     if (best != 0)
         list_reveal(list, best);
-}
-
-/* Numbers the items so that those with the same path of names and details get the same number. */
-static uint32_t *number_paths(const struct list *list, struct intern_table *paths)
-{
-    uint32_t *numbers = memory_zeroed(list->item_count, sizeof *numbers);
-    for (item_id id = 1; id < list->item_count; id++) {
-        const struct item *item = &list->items[id];
-        char *path =
-            memory_format("%u %d %zu %s%s", numbers[item->parent], item->is_function,
-                          strlen(item->name), item->name, item->detail != NULL ? item->detail : "");
-        numbers[id] = intern(paths, path, strlen(path));
-        free(path);
-    }
-    return numbers;
-}
-
-static bool has_same_main_column(const struct list *list, const struct list *old)
-{
-    if (list->column_count == 0 || old->column_count == 0)
-        return list->column_count == old->column_count;
-    return strcmp(list->columns[0].heading, old->columns[0].heading) == 0;
-}
-
-static void keep_order(struct list *list, const struct list *old)
-{
-    struct sort_order order = old->order.column < 0 ? old->order : list->order;
-    for (int i = 0; i < list->column_count && old->order.column >= 0; i++) {
-        if (strcmp(list->columns[i].heading, old->columns[old->order.column].heading) == 0)
-            order = (struct sort_order){i, old->order.ascending};
-    }
-    if (order.column != list->order.column || order.ascending != list->order.ascending)
-        list_sort(list, order);
-}
-
-void list_keep_place(struct list *list, const struct list *old)
-{
-    struct intern_table paths = {0};
-    uint32_t *before = number_paths(old, &paths);
-    const size_t old_paths = paths.texts.count;
-    uint32_t *now = number_paths(list, &paths);
-    item_id *ids = memory_zeroed(paths.texts.count + 1, sizeof *ids);
-    for (item_id id = (item_id)list->item_count - 1; id > 0; id--)
-        ids[now[id]] = id;
-
-    /* By another measure, the path that is costliest now stays unfolded too. */
-    const bool is_same = has_same_main_column(list, old);
-    if (is_same)
-        keep_order(list, old);
-    list_filter(list, &old->filter);
-    for (item_id id = 1; id < old->item_count; id++) {
-        bool *unfolded = list->items[ids[before[id]]].unfolded;
-        for (size_t i = 0; i < FOLDS_COUNT; i++)
-            unfolded[i] = old->items[id].unfolded[i] || (!is_same && unfolded[i]);
-    }
-    item_id selected = list_selected(old);
-    /* A row's text may hold a figure that grows. */
-    const bool is_renamed = selected < list->item_count && ids[before[selected]] == 0 &&
-                            now[selected] > old_paths &&
-                            list->items[selected].parent == old->items[selected].parent;
-    while (!is_renamed && selected != 0 && ids[before[selected]] == 0)
-        selected = old->items[selected].parent;
-    /* Rows may share a name, as lines of source do. */
-    const bool in_place =
-        is_renamed || (selected < list->item_count && now[selected] == before[selected]);
-    list_select(list, in_place ? selected : ids[before[selected]]);
-    list->top = old->top;
-
-    free(ids);
-    free(now);
-    free(before);
-    intern_free(&paths);
 }

@@ -17,13 +17,27 @@ void list_create(struct list *list, size_t item_count)
         .bar_style = STYLE_TIME_BAR,
         .items = memory_zeroed(item_count, sizeof *list->items),
         .item_count = item_count,
+        .capacity = item_count,
         .outline = memory_zeroed(item_count, sizeof *list->outline),
         .rows = memory_zeroed(item_count, sizeof *list->rows),
     };
 }
 
+void list_grow(struct list *list, size_t item_count)
+{
+    list->item_count = item_count;
+    if (item_count <= list->capacity)
+        return;
+    list->capacity = 2 * item_count;
+    list->items = memory_resize(list->items, list->capacity, sizeof *list->items);
+    list->outline = memory_resize(list->outline, list->capacity, sizeof *list->outline);
+    list->rows = memory_resize(list->rows, list->capacity, sizeof *list->rows);
+}
+
 void list_free(struct list *list)
 {
+    if (list->source != NULL)
+        list->source->release(list->source);
     free(list->items);
     free(list->outline);
     free(list->rows);
@@ -86,7 +100,7 @@ static item_id nearest_shown(const struct list *list, item_id id)
     return shown;
 }
 
-static void update_rows_around(struct list *list, item_id selected)
+static void list_rows_around(struct list *list, item_id selected)
 {
     selected = nearest_shown(list, selected);
     list->row_count = 0;
@@ -99,6 +113,16 @@ static void update_rows_around(struct list *list, item_id selected)
             list->rows[list->row_count++] = id;
         id = next_depth_first(list, id, !item->filtered_out && item->unfolded[FOLDS_NOW]);
     }
+}
+
+static void update_rows_around(struct list *list, item_id selected)
+{
+    if (list->outline_count != list->item_count - 1) {
+        item_id id = 0;
+        for (list->outline_count = 0; list->outline_count < list->item_count - 1;)
+            list->outline[list->outline_count++] = id = next_depth_first(list, id, true);
+    }
+    list_rows_around(list, selected);
 }
 
 void list_update_rows(struct list *list)
@@ -145,29 +169,98 @@ static int compare_items(const void *left, const void *right, void *context)
     return order != 0 ? order : compare_names(a, b);
 }
 
+/* Links the items from `first` on, which have no older siblings. Only siblings are compared. */
+static void link_items(struct list *list, item_id first)
+{
+    struct item *items = list->items;
+    for (item_id id = (item_id)list->item_count; id-- > first;) {
+        items[id].next_sibling = items[items[id].parent].first_child;
+        items[items[id].parent].first_child = id;
+    }
+    item_id *siblings = memory_resize(NULL, list->item_count - first + 1, sizeof *siblings);
+    bool *is_sorted = memory_zeroed(list->item_count - first + 1, sizeof *is_sorted);
+    for (item_id eldest = first; eldest < list->item_count; eldest++) {
+        if (is_sorted[eldest - first])
+            continue;
+        size_t count = 0;
+        for (item_id id = eldest; id != 0; id = items[id].next_sibling) {
+            siblings[count++] = id;
+            is_sorted[id - first] = true;
+        }
+        qsort_r(siblings, count, sizeof *siblings, compare_items, list);
+        siblings[count] = 0;
+        items[items[eldest].parent].first_child = siblings[0];
+        for (size_t i = 0; i < count; i++)
+            items[siblings[i]].next_sibling = siblings[i + 1];
+    }
+    free(is_sorted);
+    free(siblings);
+}
+
 void list_sort(struct list *list, struct sort_order order)
 {
-    size_t count = list->item_count - 1;
     list->order = order;
     if (order.column >= list->column_count)
         list->order = (struct sort_order){SORT_BY_NAME, true};
-    for (item_id id = 0; id < count; id++)
-        list->outline[id] = id + 1;
-    qsort_r(list->outline, count, sizeof *list->outline, compare_items, list);
-
-    /* Pushing each item onto its parent, last first, leaves every set of siblings in order. */
     for (size_t id = 0; id < list->item_count; id++)
         list->items[id].first_child = 0;
-    for (size_t i = count; i-- > 0;) {
-        struct item *item = &list->items[list->outline[i]];
-        item->next_sibling = list->items[item->parent].first_child;
-        list->items[item->parent].first_child = list->outline[i];
-    }
-
-    item_id id = 0;
-    for (size_t i = 0; i < count; i++)
-        list->outline[i] = id = next_depth_first(list, id, true);
+    link_items(list, 1);
+    list->outline_count = 0;
     list_update_rows(list);
+}
+
+bool list_read_children(struct list *list, item_id id)
+{
+    const item_id first = (item_id)list->item_count;
+    if (!list->items[id].is_unread)
+        return true;
+    const bool is_read = list->source->read(list, id);
+    link_items(list, first);
+    return is_read;
+}
+
+static bool lacks_children(const struct list *list, size_t row)
+{
+    const struct item *item = &list->items[list->rows[row]];
+    return item->is_unread && item->unfolded[FOLDS_NOW];
+}
+
+/* Goes from the cursor in one direction, until so many rows were passed or added. */
+static bool read_nearest(struct list *list, ptrdiff_t step, size_t reach)
+{
+    bool has_read = false;
+    size_t passed = 0;
+    for (size_t row = list->cursor; row < list->row_count && passed < reach; row += (size_t)step) {
+        const size_t before = list->item_count;
+        has_read |= lacks_children(list, row) && list_read_children(list, list->rows[row]);
+        passed += 1 + list->item_count - before;
+    }
+    return has_read;
+}
+
+bool list_read_rows(struct list *list, size_t reach)
+{
+    const size_t line = list->cursor - list->top;
+    const bool is_in_sight = list->top <= list->cursor;
+    bool has_read = false;
+    while (list->source != NULL &&
+           (read_nearest(list, 1, reach) || read_nearest(list, -1, reach))) {
+        list_rows_around(list, list_selected(list));
+        has_read = true;
+    }
+    if (has_read)
+        list_update_rows(list);
+    if (has_read && is_in_sight)
+        list->top = list->cursor - line;
+    return has_read;
+}
+
+bool list_lacks_rows(const struct list *list, size_t row_count)
+{
+    for (size_t row = 0; list->source != NULL && row < row_count; row++)
+        if (lacks_children(list, row))
+            return true;
+    return false;
 }
 
 void list_unfold(struct list *list, item_id id, bool unfolded)
@@ -178,15 +271,19 @@ void list_unfold(struct list *list, item_id id, bool unfolded)
 
 void list_unfold_all(struct list *list, bool unfolded)
 {
-    for (size_t id = 0; id < list->item_count; id++)
+    for (size_t id = 0; id < list->item_count; id++) {
         list->items[id].unfolded[FOLDS_NOW] = unfolded;
+        list->items[id].below[FOLDS_NOW] = unfolded ? BELOW_UNFOLDED : BELOW_FOLDED;
+    }
     list_update_rows(list);
 }
 
 void list_copy_folds(struct list *list, enum folds from, enum folds to)
 {
-    for (size_t id = 0; id < list->item_count; id++)
+    for (size_t id = 0; id < list->item_count; id++) {
         list->items[id].unfolded[to] = list->items[id].unfolded[from];
+        list->items[id].below[to] = list->items[id].below[from];
+    }
 }
 
 void list_move(struct list *list, ptrdiff_t rows)
@@ -213,7 +310,7 @@ item_id list_costliest_child(const struct list *list, item_id parent)
 static item_id first_branching_root(const struct list *list)
 {
     item_id id = list->items[0].first_child;
-    while (id != 0 && (list->items[id].first_child == 0 || list->items[id].is_aside))
+    while (id != 0 && (!item_has_children(&list->items[id]) || list->items[id].is_aside))
         id = list->items[id].next_sibling;
     return id;
 }
@@ -228,6 +325,7 @@ void list_arrange(struct list *list)
                             strcmp(list->items[id].name, list->items[parent].name) == 0))
             break;
         list->items[id].unfolded[FOLDS_NOW] = true;
+        list_read_children(list, id);
         id = list_costliest_child(list, id);
     }
     list_update_rows(list);

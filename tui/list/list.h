@@ -23,6 +23,13 @@ enum folds {
     FOLDS_COUNT,
 };
 
+/* How the items under an unread one will be folded. */
+enum below {
+    BELOW_FOLDED,
+    BELOW_UNFOLDED,
+    BELOW_MATCHES, /* unfolded on the way to the filter's matches */
+};
+
 struct item {
     /* Filled in by the view, which owns what they point to. */
     const char *name;
@@ -32,11 +39,13 @@ struct item {
     enum style style;
     bool is_function; /* among passes: it has a sign, and comes after them in any order */
     bool is_aside;    /* it has no share, and comes last in any order */
+    bool is_unread;   /* it has children that the source has not made items of yet */
     item_id parent;   /* a smaller id */
     uint32_t depth;   /* 0 under the root */
 
     item_id first_child, next_sibling;
     bool unfolded[FOLDS_COUNT];
+    uint8_t below[FOLDS_COUNT]; /* each an enum below */
     bool filtered_out;
 };
 
@@ -63,21 +72,38 @@ struct sort_order {
     bool ascending;
 };
 
+struct list;
+
+/* Where the children of unread items come from. */
+struct list_source {
+    /* Appends them, with list_grow(). False if it cannot. */
+    bool (*read)(struct list *list, item_id id);
+    /* Under an unread item: the matches of the list's filter, or those of another pattern that the
+     * filter leaves. */
+    size_t (*count_matches)(const struct list *list, item_id id, const struct pattern *pattern);
+    /* The next item to read on the way to the costliest of that name, given the one before; 0 comes
+     * first and last. */
+    item_id (*find_way)(struct list *list, const char *name, item_id from);
+    void (*release)(struct list_source *source);
+};
+
 struct list {
     /* The view may set these. */
     const char *name_heading; /* NULL: no line of headings */
     enum style bar_style;
     bool is_tree;
-    bool names_functions; /* in every row, so that none needs the sign */
-    bool names_paths;     /* which are cut at the front */
-    bool favours_columns; /* over long names */
+    bool names_functions;       /* in every row, so that none needs the sign */
+    bool names_paths;           /* which are cut at the front */
+    bool favours_columns;       /* over long names */
+    struct list_source *source; /* which the list releases; NULL if no item is unread */
 
     struct column columns[MAX_COLUMNS]; /* a narrow screen loses the last first */
     int column_count;
     struct item *items;
     size_t item_count; /* with the root */
-    item_id *outline;  /* every item but the root, depth first */
-    item_id *rows;     /* those of them that are neither folded away nor filtered out */
+    size_t capacity, outline_count;
+    item_id *outline; /* every item but the root, depth first */
+    item_id *rows;    /* those of them that are neither folded away nor filtered out */
     size_t row_count;
     size_t cursor, top; /* indexes into rows */
     struct sort_order order;
@@ -93,6 +119,24 @@ struct list {
 /* Fill in the items from 1, add the columns, then call list_sort() or list_arrange(). */
 void list_create(struct list *list, size_t item_count);
 void list_free(struct list *list);
+
+/* For a source. Like all that may read, it moves the items. */
+void list_grow(struct list *list, size_t item_count);
+
+/* Sees to it that the item is not unread, and returns whether it could. Update the rows after. */
+bool list_read_children(struct list *list, item_id id);
+
+/* Reads until no row within `reach` of the cursor lacks children that it should show. Returns
+ * whether it read any. */
+bool list_read_rows(struct list *list, size_t reach);
+
+/* Whether any of the first rows still does. */
+bool list_lacks_rows(const struct list *list, size_t row_count);
+
+static inline bool item_has_children(const struct item *item)
+{
+    return item->first_child != 0 || item->is_unread;
+}
 
 /* Returns its index. One that no item knows, or one too many, is left out: SORT_BY_NAME. */
 int list_add_column(struct list *list, struct column column);
@@ -114,7 +158,7 @@ void list_move(struct list *list, ptrdiff_t rows);
 /* Unfolds what hides the item. */
 void list_select(struct list *list, item_id id);
 
-/* By the first column, among the children that the filter leaves. */
+/* By the first column, among the children that are read and that the filter leaves. */
 item_id list_costliest_child(const struct list *list, item_id parent);
 
 /* The item's value in the column, as it is sorted and as it is shown. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analyzer/query/code/graft.h"
+#include "analyzer/query/functions/graft.h"
 
 struct column column_of_measure(const struct measure *measure, int64_t whole)
 {
@@ -63,25 +63,29 @@ static const char *remark_on(const struct call_node *node)
     return node->overlaps ? "(overlaps others)" : NULL;
 }
 
+struct item item_of_node(const struct call_node *node)
+{
+    return (struct item){.name = node->name,
+                         .detail = remark_on(node),
+                         .style = is_no_code(node) || node->is_idle ? STYLE_DIM : STYLE_PLAIN,
+                         .is_function = node->is_function,
+                         .is_aside = node->is_idle,
+                         .is_unread = node->unread != 0,
+                         .values = node->cost.figures,
+                         .row = node,
+                         .parent = node->parent,
+                         .depth = node->depth};
+}
+
 void tree_fill(struct view *view, const struct call_tree *tree, const struct measure *measure,
-               enum figure first)
+               enum figure first, struct list_source *source)
 {
     struct list *list = &view->list;
     list_create(list, tree->count);
     list->is_tree = true;
-    for (size_t i = 0; i < tree->count; i++) {
-        const struct call_node *node = &tree->nodes[i];
-        list->items[i] =
-            (struct item){.name = node->name,
-                          .detail = remark_on(node),
-                          .style = is_no_code(node) || node->is_idle ? STYLE_DIM : STYLE_PLAIN,
-                          .is_function = node->is_function,
-                          .is_aside = node->is_idle,
-                          .values = node->cost.figures,
-                          .row = node,
-                          .parent = node->parent,
-                          .depth = node->depth};
-    }
+    list->source = source;
+    for (size_t i = 0; i < tree->count; i++)
+        list->items[i] = item_of_node(&tree->nodes[i]);
     add_columns(list, measure, first, &tree->nodes[0].cost);
     list_arrange(list);
     if (tree->count == 1)

@@ -11,8 +11,11 @@ struct column column_of_measure(const struct measure *measure, int64_t whole);
 int add_cost_columns(struct list *list, const struct measure *measure, const struct cost *whole);
 
 /* Item N is node N, and its `row`. Sets the advice if the tree is empty or lacks the measure.
- * `first` is the measure's total slot, or its self slot to show that alone. */
+ * `first` is the measure's total slot, or its self slot to show that alone. `source` may be NULL.
+ */
 void tree_fill(struct view *view, const struct call_tree *tree, const struct measure *measure,
-               enum figure first);
+               enum figure first, struct list_source *source);
+
+struct item item_of_node(const struct call_node *node);
 
 #endif

@@ -6,9 +6,12 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/query/code/time_facts.h"
+#include "analyzer/query/functions/invert.h"
 #include "analyzer/query/spans/pivot.h"
+#include "tui/list/lazy.h"
 #include "tui/list/tree.h"
 #include "tui/stacks.h"
+#include "tui/terminal/busy.h"
 
 enum mode {
     MODE_PLAIN,
@@ -22,7 +25,7 @@ struct state {
 };
 
 struct passes {
-    struct call_tree tree;
+    struct lazy_tree lazy;
     int64_t *values; /* for each node its figures, then the profiler's columns */
 };
 
@@ -50,7 +53,7 @@ static const char *const profiler_columns[] = {
 static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *error)
 {
     struct passes *passes = view->data;
-    struct call_tree *tree = &passes->tree;
+    struct call_tree *tree = &passes->lazy.tree;
     struct list *list = &view->list;
     const size_t stride = FIGURE_SLOTS + COUNT_OF(profiler_columns);
     passes->values = memory_zeroed(tree->count, stride * sizeof *passes->values);
@@ -87,28 +90,35 @@ static bool add_profiler_columns(sqlite3 *db, struct view *view, struct error *e
     return true;
 }
 
-static void fill_inverted(struct view *view, struct call_tree *tree, const struct measure *measure)
+static bool fill_inverted(struct view *view, struct lazy_tree *lazy, const struct measure *measure,
+                          struct error *error)
 {
-    struct call_tree upright = *tree;
-    const bool has_functions = upright.nodes[upright.count - 1].is_function;
+    struct call_tree *tree = &lazy->tree;
+    const bool has_functions = tree->nodes[tree->count - 1].is_function;
     /* Functions have all that their pass spent itself. */
-    for (size_t i = 1; i < upright.count; i++) {
-        struct call_node *parent = &upright.nodes[upright.nodes[i].parent];
-        if (upright.nodes[i].is_function && !parent->is_function)
+    for (size_t i = 1; i < tree->count; i++) {
+        struct call_node *parent = &tree->nodes[tree->nodes[i].parent];
+        if (tree->nodes[i].is_function && !parent->is_function)
             parent->cost.figures[measure_self_slot(measure)] = 0;
     }
-    const bool whole = pivot_invert(&upright, measure, tree);
-    call_tree_free(&upright);
+    struct inversion inversion = {.go_on = busy_go_on};
+    const bool is_inverted = invert_tree(lazy, measure, &inversion, error);
+    const bool whole = inversion.is_whole;
+    lazy_tree_free(lazy);
+    *tree = inversion.tree;
+    if (!is_inverted)
+        return false;
     /* Its total is its self, which is then the one column of the two. */
     int64_t *sums = tree->nodes[0].cost.figures;
     sums[measure_self_slot(measure)] = sums[measure_total_slot(measure)];
-    tree_fill(view, tree, measure, measure_self_slot(measure));
+    tree_fill(view, tree, measure, measure_self_slot(measure), NULL);
     if (has_functions)
         view->list.name_heading =
             whole ? "function, then its callers" : "function, then its nearest callers";
     else
         view->list.name_heading =
             whole ? "pass, then its callers" : "pass, then its nearest callers";
+    return true;
 }
 
 /* As in the report, a shell or a compiler's driver must not outrank the spans that work. */
@@ -147,23 +157,20 @@ static bool load(struct app *app, struct view *view, struct error *error)
     struct passes *passes = view->data = memory_zeroed(1, sizeof *passes);
     const bool is_sampled = measure_is_sampled(app->measure);
     if (!(mode == MODE_PLAIN || (mode == MODE_INVERTED && is_sampled)
-              ? stacks_load_under_passes(
-                    app, is_sampled || state->wants_functions ? GRAFT_FUNCTIONS : GRAFT_UNREAD,
-                    &passes->tree, error)
-              : measure_load_tree(app, &passes->tree, error)))
+              ? stacks_load_under_passes(app, is_sampled || state->wants_functions, &passes->lazy,
+                                         error)
+              : measure_load_tree(app, &passes->lazy.tree, error)))
         return false;
-    if (mode == MODE_INVERTED) {
-        fill_inverted(view, &passes->tree, app->measure);
-        return true;
-    }
+    if (mode == MODE_INVERTED)
+        return fill_inverted(view, &passes->lazy, app->measure, error);
     if (app->measure == &measures[FIGURE_TOTAL_DUR] &&
-        !set_idle_lives_aside(app->db, &passes->tree, error))
+        !set_idle_lives_aside(app->db, &passes->lazy.tree, error))
         return false;
-    tree_fill(view, &passes->tree, app->measure, measure_total_slot(app->measure));
+    lazy_fill(app, view, &passes->lazy, measure_total_slot(app->measure));
     view->list.name_heading =
-        passes->tree.count > 1 && passes->tree.nodes[1].is_function ? "function" : "pass";
-    if (is_sampled && mode == MODE_PLAIN && passes->tree.nodes[0].cost.figures[FIGURE_OTHER] == 0 &&
-        stacks_lie_under_passes(app))
+        passes->lazy.tree.count > 1 && passes->lazy.tree.nodes[1].is_function ? "function" : "pass";
+    if (is_sampled && mode == MODE_PLAIN &&
+        passes->lazy.tree.nodes[0].cost.figures[FIGURE_OTHER] == 0 && stacks_lie_under_passes(app))
         view->advice = stacks_advice(app, app->measure);
     return mode != MODE_PROFILER || view->advice != NULL ||
            add_profiler_columns(app->db, view, error);
@@ -172,12 +179,12 @@ static bool load(struct app *app, struct view *view, struct error *error)
 static void release(void *data)
 {
     struct passes *passes = data;
-    call_tree_free(&passes->tree);
+    lazy_tree_free(&passes->lazy);
     free(passes->values);
     free(passes);
 }
 
-static bool is_unread(const struct item *item)
+static bool is_stand_in(const struct item *item)
 {
     return item->is_function && strcmp(item->name, UNREAD_FUNCTIONS) == 0;
 }
@@ -188,7 +195,7 @@ static struct subject selected(const struct app *app, const struct view *view)
     const struct item *items = view->list.items;
     item_id id = list_selected(&view->list);
     struct subject subject = {0};
-    if (items[id].is_function && !is_unread(&items[id]))
+    if (items[id].is_function && !is_stand_in(&items[id]))
         subject.function = items[id].name;
     while (items[id].is_function)
         id = items[id].parent;
@@ -204,7 +211,7 @@ static bool read_functions(struct app *app, struct view *view)
 {
     struct state *state = view->state;
     const struct list *list = &view->list;
-    if (!is_unread(&list->items[list->item_count - 1]))
+    if (!is_stand_in(&list->items[list->item_count - 1]))
         return false;
     state->wants_functions = true;
     state->wants_functions = app_reload(app, PLACE_KEPT);
@@ -219,7 +226,7 @@ static void select_pass(struct app *app, struct view *view, const struct subject
         if (view->list.items[list_selected(&view->list)].is_function)
             return;
     }
-    const struct call_tree *tree = &((const struct passes *)view->data)->tree;
+    const struct call_tree *tree = &((const struct passes *)view->data)->lazy.tree;
     for (item_id id = 1; subject->path_id != 0 && id < tree->count; id++) {
         if (tree->nodes[id].id == subject->path_id &&
             (subject->name == NULL || strcmp(tree->nodes[id].name, subject->name) == 0)) {
@@ -253,7 +260,7 @@ static bool act_on_functions(struct app *app, struct view *view, int action)
     const struct item *item = &list->items[list_selected(list)];
     const bool opens = action == ACTION_OPEN || action == ACTION_IN || action == ACTION_UNFOLD ||
                        action == ACTION_COSTLIEST;
-    if (opens && is_unread(item)) {
+    if (opens && is_stand_in(item)) {
         /* The cursor falls back to their pass. */
         if (read_functions(app, view)) {
             item_id first = list->items[list_selected(list)].first_child;
@@ -263,11 +270,11 @@ static bool act_on_functions(struct app *app, struct view *view, int action)
         }
         return true;
     }
-    if (action == ACTION_OPEN && item->is_function && item->first_child == 0) {
+    if (action == ACTION_OPEN && item->is_function && !item_has_children(item)) {
         app_jump(app, VIEW_CODE, selected(app, view));
         return true;
     }
-    const bool has_only_functions = is_unread(&list->items[item->first_child]);
+    const bool has_only_functions = is_stand_in(&list->items[item->first_child]);
     if ((opens && has_only_functions && (action != ACTION_OPEN || !item->unfolded[FOLDS_NOW])) ||
         action == ACTION_UNFOLD_ALL || action == ACTION_SEARCH || action == ACTION_FILTER)
         read_functions(app, view);

@@ -93,7 +93,7 @@ static bool load(struct app *app, struct view *view, struct error *error)
     add_up(processes, &list, nodes, shown);
     free(nodes);
     processes_free(&list);
-    tree_fill(view, &processes->tree, measure, measure_total_slot(measure));
+    tree_fill(view, &processes->tree, measure, measure_total_slot(measure), NULL);
     view->list.name_heading = "process";
     if (measure_is_rolled_up(measure) ? measure->unit == UNIT_NANOSECONDS : is_core_time)
         add_core_columns(&view->list, processes, is_core_time ? shown : SLOT_COUNT);

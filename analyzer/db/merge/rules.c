@@ -88,6 +88,7 @@ const struct table_rule table_rules[] = {
      .compared = "position = 0"},
     {"_stack", DICTIONARY,
      .columns = {ID("id", STACK_ID), KEY("caller_id", STACK_ID), KEY("frame_id", FRAME_ID)}},
+    {"_stack_digest", DERIVED, .columns = {PLAIN("id base data")}},
 
     {"_path", ROLL_UP,
      .columns = {ID("id", PATH_ID), KEY("parent_id", PATH_ID), KEY("name", NAME_ID),

@@ -52,6 +52,8 @@ enum table_role {
     /* Rows are added to a twin, whose name has `_run` in front and whose first column is the run.
      * In the table itself they combine with the rows that have the same keys, if it has keys. */
     ROLL_UP,
+    /* Follows from the others, and knows how many runs it is of. A merge leaves it alone. */
+    DERIVED,
 };
 
 struct column_rule {

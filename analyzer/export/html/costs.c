@@ -2,9 +2,9 @@
 #include "analyzer/export/html/sheet.h"
 
 #include "analyzer/base/memory.h"
-#include "analyzer/query/code/function_tree.h"
 #include "analyzer/query/code/idle.h"
 #include "analyzer/query/code/ranking.h"
+#include "analyzer/query/functions/function_tree.h"
 #include "analyzer/query/spans/measuring.h"
 
 enum {
@@ -140,28 +140,31 @@ static void put_function_tree(struct page *page, const measure_list *given,
 {
     struct sheet sheet = {
         .section = "stacks", .title = "Functions", .noun = "stack", .remark = remark};
-    struct call_tree first = {0};
+    struct digest *digest = digest_open(page->db);
+    struct lazy_tree first = {0};
     uint32_t *nodes = NULL;
     for (size_t i = 0; i < given->count; i++) {
         const struct measure *measure = given->items[i];
-        struct call_tree tree = {0};
+        struct lazy_tree lazy;
         if (measure->weights != weights || measure->self_of || !is_shown(measure))
             continue;
-        if (!page_holds(page, function_tree_load(page->db, measure, &tree, &page->error))) {
-            call_tree_free(&tree);
+        if (!page_holds(page, function_tree_open(digest, measure, &lazy, &page->error) &&
+                                  lazy_tree_read_all(&lazy, &page->error))) {
+            lazy_tree_free(&lazy);
             break;
         }
         if (nodes == NULL)
-            nodes = add_nodes(&sheet, &tree);
-        add_tree_measure(&sheet, &tree, nodes, measure,
-                         tree.nodes[0].cost.figures[measure_total_slot(measure)]);
-        if (first.nodes == NULL)
-            first = tree;
+            nodes = add_nodes(&sheet, &lazy.tree);
+        add_tree_measure(&sheet, &lazy.tree, nodes, measure,
+                         lazy.tree.nodes[0].cost.figures[measure_total_slot(measure)]);
+        if (first.digest == NULL)
+            first = lazy;
         else
-            call_tree_free(&tree);
+            lazy_tree_free(&lazy);
     }
     sheet_put(page, &sheet, FUNCTION_TREE_BYTES);
-    call_tree_free(&first);
+    lazy_tree_free(&first);
+    digest_close(digest);
     free(nodes);
 }
 

@@ -4,6 +4,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/model/function_names.h"
 #include "analyzer/query/rows.h"
+#include "analyzer/sink/digest/digest.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -44,41 +45,50 @@ char *code_location_source(const struct code_location *location, bool whole_path
                               : memory_format("%s", file);
 }
 
-static void take_entry(void *context, sqlite3_stmt *row)
+/* Counts an entry that stands for so many rows. Returns whether it is one to list. */
+static bool admit(struct loading *loading, const struct code_entry *entry, int64_t rows)
 {
-    struct loading *loading = context;
     struct code_ranking *ranking = loading->ranking;
-    struct code_entry entry = {.estimated = sqlite3_column_int(row, COLUMN_ESTIMATED) != 0};
     const enum figure sorted = measure_figure(loading->request->sort);
     bool costs = false;
     bool costs_itself = false;
     for (int column = 0; column < loading->column_count; column++) {
         const enum figure figure = loading->columns[column].figure;
-        entry.figures[figure] = row_number(row, COLUMN_FIGURES + column);
-        ranking->whole[figure] = figure_add(ranking->whole[figure], entry.figures[figure]);
+        ranking->whole[figure] = figure_add(ranking->whole[figure], entry->figures[figure]);
         if (measures[figure].is_signed)
-            ranking->risen = figure_add(ranking->risen, MAX(entry.figures[figure], 0));
+            ranking->risen = figure_add(ranking->risen, MAX(entry->figures[figure], 0));
         if (figure_counts_older_blocks(figure))
             continue;
-        costs |= entry.figures[figure] > 0;
-        costs_itself |= loading->columns[column].is_own && entry.figures[figure] > 0;
+        costs |= entry->figures[figure] > 0;
+        costs_itself |= loading->columns[column].is_own && entry->figures[figure] > 0;
     }
     /* A window also has rows for what only held memory in it. */
     if (figure_counts_older_blocks(sorted))
-        costs_itself = entry.figures[sorted] != 0 && entry.figures[sorted] != QUERY_UNKNOWN;
+        costs_itself = entry->figures[sorted] != 0 && entry->figures[sorted] != QUERY_UNKNOWN;
     else if (!costs && loading->request->sort->weights->has_heaps &&
              !loading->request->keeps_callers)
-        return;
+        return false;
     /* A stack that ran seldom also waited, so those of the other kind would only be in the way. */
     const struct measure *sort = loading->request->sort;
     if (!sort->weights->has_heaps && !loading->request->keeps_callers &&
-        entry.figures[measure_figure(sort)] == 0)
-        return;
+        entry->figures[measure_figure(sort)] == 0)
+        return false;
     if (loading->drops_callers && !costs_itself) {
         ranking->has_callers = true;
-        return;
+        return false;
     }
-    if (ranking->unlimited_count++ >= loading->request->limit && loading->request->limit > 0)
+    ranking->unlimited_count += rows;
+    return ranking->unlimited_count <= loading->request->limit || loading->request->limit <= 0;
+}
+
+static void take_entry(void *context, sqlite3_stmt *row)
+{
+    struct loading *loading = context;
+    struct code_ranking *ranking = loading->ranking;
+    struct code_entry entry = {.estimated = sqlite3_column_int(row, COLUMN_ESTIMATED) != 0};
+    for (int column = 0; column < loading->column_count; column++)
+        entry.figures[loading->columns[column].figure] = row_number(row, COLUMN_FIGURES + column);
+    if (!admit(loading, &entry, 1))
         return;
     entry.heap = row_optional_text(row, COLUMN_HEAP);
     entry.span_name = row_optional_text(row, COLUMN_SPAN);
@@ -140,6 +150,80 @@ static char *ranking_query(struct loading *loading)
                         measure_figure(measure_self(weights_lead(weights))),
                         by_stack ? "stack_id" : "function, file, line, heap");
     return sqlite3_str_finish(sql);
+}
+
+struct leader_order {
+    struct columns *leaders;
+    size_t sorted; /* a column */
+};
+
+/* As ranking_query() has them, and then the rows that stand for the others. */
+static int compare_leaders(const void *left, const void *right, void *context)
+{
+    const struct leader_order *order = context;
+    const struct {
+        size_t column;
+        bool ascending;
+    } keys[] = {{LEADER_OTHERS, true},
+                {order->sorted, false},
+                {LEADER_FIGURES, false},
+                {LEADER_STACK, true},
+                {LEADER_HEAP, true}};
+    int result = 0;
+    for (size_t key = 0; result == 0 && key < COUNT_OF(keys); key++)
+        result = figure_order(columns_at(order->leaders, keys[key].column, *(const size_t *)left),
+                              columns_at(order->leaders, keys[key].column, *(const size_t *)right),
+                              keys[key].ascending);
+    return result;
+}
+
+static void take_leaders(struct loading *loading, struct columns *leaders,
+                         const struct intern_table *names)
+{
+    size_t *rows = memory_zeroed(leaders->rows + 1, sizeof *rows);
+    for (size_t row = 0; row < leaders->rows; row++)
+        rows[row] = row;
+    qsort_r(
+        rows, leaders->rows, sizeof *rows, compare_leaders,
+        &(struct leader_order){leaders, LEADER_FIGURES + digest_figure(loading->request->sort)});
+    size_t columns[MOST_MEASURES] = {0};
+    for (int index = 0; index < loading->column_count; index++)
+        columns[index] = LEADER_FIGURES + digest_figure(&measures[loading->columns[index].figure]);
+    for (const size_t *row = rows; row < rows + leaders->rows; row++) {
+        struct code_entry entry = {.estimated = columns_at(leaders, LEADER_ESTIMATED, *row) != 0};
+        for (int index = 0; index < loading->column_count; index++)
+            entry.figures[loading->columns[index].figure] =
+                columns_at(leaders, columns[index], *row);
+        const int64_t others = columns_at(leaders, LEADER_OTHERS, *row);
+        const uint64_t heap = (uint64_t)columns_at(leaders, LEADER_HEAP, *row);
+        if (!admit(loading, &entry, MIN(MAX(others, 1), UINT32_MAX)) || others != 0)
+            continue;
+        if (heap - 1 < names->texts.count)
+            entry.heap = memory_format("%s", intern_text(names, (uint32_t)heap));
+        ARRAY_PUSH(&loading->stacks, columns_at(leaders, LEADER_STACK, *row));
+        ARRAY_PUSH(&loading->ranking->rows, entry);
+    }
+    free(rows);
+}
+
+/* A stored digest has the first stacks of the usual heaps. */
+static bool load_entries(sqlite3 *db, const char *query, struct loading *loading,
+                         struct error *error)
+{
+    const struct code_request *request = loading->request;
+    const bool wants_leaders = request->by == BY_STACK && request->sort->weights->has_heaps &&
+                               request->heap == NULL && request->limit > 0 &&
+                               request->limit <= LEADING_STACKS;
+    struct digest *digest = wants_leaders ? digest_open(db) : NULL;
+    const bool has_leaders = digest != NULL && digest->is_stored;
+    struct columns *leaders =
+        has_leaders ? digest_part(digest, request->sort->weights, DIGEST_LEADERS) : NULL;
+    if (leaders != NULL)
+        take_leaders(loading, leaders, digest_names(digest));
+    const bool loaded = has_leaders ? digest_check(digest, error)
+                                    : rows_each(db, query, take_entry, loading, error);
+    digest_close(digest);
+    return loaded;
 }
 
 /* A caller's id is lower, which also keeps a damaged database from leading in circles. */
@@ -238,7 +322,7 @@ bool code_ranking_load(sqlite3 *db, const struct code_request *request,
                               .drops_callers = !request->keeps_callers &&
                                                !measure_includes_callees(request->sort)};
     char *query = ranking_query(&loading);
-    const bool loaded = rows_each(db, query, take_entry, &loading, error) &&
+    const bool loaded = load_entries(db, query, &loading, error) &&
                         (request->by != BY_STACK || load_frames(db, &loading, error)) &&
                         (!measure_is_wait(request->sort) || load_reasons(db, &loading, error));
     for (int column = 0; column < loading.column_count; column++) {

@@ -113,21 +113,32 @@ static int compare_nodes(const void *left, const void *right, void *context)
     return result ? result : strcmp(a->name, b->name);
 }
 
-void call_tree_sort(struct call_tree *tree, enum figure figure, bool ascending)
+static void link_nodes(struct call_tree *tree, size_t first, enum figure figure, bool ascending)
 {
-    uint32_t *sorted = memory_zeroed(tree->count, sizeof *sorted);
-    for (uint32_t i = 0; i < tree->count; i++) {
-        sorted[i] = i;
-        tree->nodes[i].first_child = 0;
-    }
+    const size_t count = tree->count - first;
+    uint32_t *sorted = memory_zeroed(count + 1, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (uint32_t)(first + i);
     struct order order = {tree->nodes, figure, ascending};
-    qsort_r(sorted + 1, tree->count - 1, sizeof *sorted, compare_nodes, &order);
-    for (size_t i = tree->count - 1; i > 0; i--) {
+    qsort_r(sorted, count, sizeof *sorted, compare_nodes, &order);
+    for (size_t i = count; i-- > 0;) {
         struct call_node *node = &tree->nodes[sorted[i]];
         node->next_sibling = tree->nodes[node->parent].first_child;
         tree->nodes[node->parent].first_child = sorted[i];
     }
     free(sorted);
+}
+
+void call_tree_sort(struct call_tree *tree, enum figure figure, bool ascending)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        tree->nodes[i].first_child = 0;
+    link_nodes(tree, 1, figure, ascending);
+}
+
+void call_tree_sort_last(struct call_tree *tree, size_t first, enum figure figure)
+{
+    link_nodes(tree, first, figure, false);
 }
 
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend)

@@ -20,10 +20,11 @@ struct call_node {
     uint32_t parent;
     uint32_t first_child;
     uint32_t next_sibling;
+    uint32_t unread; /* in a lazy_tree, its row if it has children that are not nodes yet */
 };
 
 /* nodes[0] is a nameless root that holds the sums of the outermost spans, less those that overlap.
- * Nodes never move. */
+ */
 struct call_tree {
     struct call_node *nodes;
     size_t count;
@@ -45,6 +46,9 @@ struct call_node call_tree_root(void);
 /* Relinks all siblings, largest first unless `ascending`; ties go by name, and those that overlap
  * come last. */
 void call_tree_sort(struct call_tree *tree, enum figure figure, bool ascending);
+
+/* The same, largest first, for the nodes from `first` on, which have no older siblings. */
+void call_tree_sort_last(struct call_tree *tree, size_t first, enum figure figure);
 
 /* The node after `node` in a depth-first walk, which skips its children unless `descend`.
  * Start from 0; 0 again is the end. */

@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-enum {
-    MAX_INVERTED_NODES = 200000,
-    MAX_INVERTING_STEPS = 4000000,
-};
-
 /* By node: its name's number, and whether no node above it has that name. */
 struct names {
     struct intern_table table;
@@ -89,63 +84,13 @@ static const enum figure totals_and_selves[][2] = {
     {FIGURE_OTHER, FIGURE_SELF_OTHER},
 };
 
-static struct cost own_cost(struct cost cost)
+void pivot_add_own(const struct measure *measure, struct cost *sum, const struct cost *part)
 {
+    struct cost own = *part;
     for (size_t i = 0; i < COUNT_OF(totals_and_selves); i++)
-        cost.figures[totals_and_selves[i][0]] = cost.figures[totals_and_selves[i][1]];
-    cost.figures[FIGURE_MIN_DUR] = cost.figures[FIGURE_MAX_DUR] = QUERY_UNKNOWN;
-    return cost;
-}
-
-/* A node's own cost on its way up through its callers, one level in each round. */
-struct climber {
-    uint32_t origin, caller, inverted;
-};
-
-bool pivot_invert(const struct call_tree *tree, const struct measure *measure,
-                  struct call_tree *inverted)
-{
-    struct names names = names_of(tree);
-    ARRAY(struct call_node) nodes = {0};
-    ARRAY_PUSH(&nodes, call_tree_root());
-    nodes.items[0].cost = tree->nodes[0].cost;
-    struct map children = {0};
-    size_t count = tree->count - 1;
-    struct climber *climbers = memory_zeroed(tree->count, sizeof *climbers);
-    for (uint32_t i = 0; i < count; i++)
-        climbers[i] = (struct climber){i + 1, i + 1, 0};
-
-    size_t steps = 0;
-    for (uint32_t depth = 0; count > 0 && (depth < 2 || (nodes.count < MAX_INVERTED_NODES &&
-                                                         steps < MAX_INVERTING_STEPS));
-         depth++) {
-        const size_t climbing = count;
-        steps += count;
-        count = 0;
-        for (size_t i = 0; i < climbing; i++) {
-            struct climber climber = climbers[i];
-            const struct call_node *caller = &tree->nodes[climber.caller];
-            const uint64_t key = map_pair(climber.inverted, names.ids[climber.caller]);
-            if (map_add(&children, key, nodes.count))
-                ARRAY_PUSH(&nodes, (struct call_node){.name = memory_format("%s", caller->name),
-                                                      .cost = cost_unknown(),
-                                                      .is_function = caller->is_function,
-                                                      .depth = depth,
-                                                      .parent = climber.inverted});
-            climber.inverted = (uint32_t)map_get(&children, key);
-            const struct cost own = own_cost(tree->nodes[climber.origin].cost);
-            add_cost(measure, &nodes.items[climber.inverted].cost, &own);
-            climber.caller = caller->parent;
-            if (climber.caller != 0)
-                climbers[count++] = climber;
-        }
-    }
-    free(climbers);
-    map_free(&children);
-    names_free(&names);
-    *inverted = (struct call_tree){nodes.items, nodes.count};
-    call_tree_sort(inverted, FIGURE_TOTAL_DUR, false);
-    return count == 0;
+        own.figures[totals_and_selves[i][0]] = own.figures[totals_and_selves[i][1]];
+    own.figures[FIGURE_MIN_DUR] = own.figures[FIGURE_MAX_DUR] = QUERY_UNKNOWN;
+    add_cost(measure, sum, &own);
 }
 
 /* For a node inside another that is counted already. */

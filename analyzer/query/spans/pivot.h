@@ -9,12 +9,8 @@
 void pivot_fill_ranking(const struct call_tree *tree, const struct measure *measure,
                         struct ranking *ranking);
 
-/* The tree upside down: each name, under it its callers, under those theirs. A node has what the
- * outermost name spent itself when called in that way, as both total and self, and its calls.
- * The tree was filled with `measure`. Returns false if the tree is so large that
- * the deepest levels were left out. */
-bool pivot_invert(const struct call_tree *tree, const struct measure *measure,
-                  struct call_tree *inverted);
+/* Adds a node's calls, and what it spent itself as both total and self. */
+void pivot_add_own(const struct measure *measure, struct cost *sum, const struct cost *part);
 
 /* A caller has what the name cost inside it; a callee, what it cost directly inside the name. */
 struct neighbours {

@@ -7,6 +7,7 @@
 #include "analyzer/base/text/safe.h"
 #include "analyzer/frontend/inputs.h"
 #include "analyzer/query/code/stacks.h"
+#include "analyzer/query/functions/neighbours.h"
 #include "tui/list/tree.h"
 #include "tui/stacks.h"
 #include "tui/views/chart.h"
@@ -62,10 +63,15 @@ static const struct binding keys[] = {
 static bool load_calls(struct app *app, struct code *code, struct error *error)
 {
     code->shown = MODE_CALLS;
-    const struct call_tree *tree = stacks_function_tree(app, code->function.measure, error);
-    if (tree != NULL)
-        code_rows_of_calls(&code->rows, &code->function, tree);
-    return tree != NULL;
+    struct digest *digest = stacks_digest(app, error);
+    struct neighbours neighbours = {0};
+    const bool loaded = digest != NULL &&
+                        function_neighbours(digest, code->function.measure, code->function.function,
+                                            OUTERMOST_ONLY, &neighbours, error);
+    if (loaded)
+        code_rows_of_calls(&code->rows, &code->function, &neighbours);
+    neighbours_free(&neighbours);
+    return loaded;
 }
 
 /* Source and machine code stand in for each other, and callers for both; the warning says why. */

@@ -143,42 +143,24 @@ static int compare_costs(const void *left, const void *right, void *figure)
     return order != 0 ? order : strcmp(a->text, b->text);
 }
 
-/* Only the outermost match on a stack counts, so recursion counts once. */
-static void add_neighbours(struct code_rows *rows, const struct call_tree *tree,
+static void add_neighbours(struct code_rows *rows, const struct ranking *neighbours,
                            const struct function_code *code, bool callers)
 {
-    const char *function = code->function;
     const struct measure *companion = measure_companion(code->measure);
-    const bool has_both = measure_is_rolled_up(companion);
     enum figure figure = measure_figure(code->measure);
-    struct intern_table names = {0};
     const size_t first = rows->rows.count;
-    for (uint32_t id = call_tree_next(tree, 0, true); id != 0;) {
-        const struct call_node *node = &tree->nodes[id];
-        const struct call_node *parent = &tree->nodes[node->parent];
-        const bool is_it = strcmp(node->name, function) == 0;
-        const bool found =
-            callers ? is_it : !is_it && node->parent != 0 && strcmp(parent->name, function) == 0;
-        id = call_tree_next(tree, id, !found);
-        if (!found || node->parent == 0 ||
-            (measure_is_sampled(code->measure) && node->cost.figures[FIGURE_OTHER] <= 0))
+    for (size_t i = 0; i < neighbours->count; i++) {
+        const int64_t *costs = neighbours->rows[i].cost.figures;
+        if (measure_is_sampled(code->measure) && costs[FIGURE_OTHER] <= 0)
             continue;
-        const char *name = callers ? parent->name : node->name;
-        const size_t index = first + intern(&names, name, strlen(name)) - 1;
-        if (index == rows->rows.count) {
-            struct code_row row = costly_row(code->measure, 0, has_both ? 0 : QUERY_UNKNOWN);
-            row.text = row.function = keep_text(&rows->texts, memory_format("%s", name));
-            row.costs = true;
-            ARRAY_PUSH(&rows->rows, row);
-        }
-        int64_t *sums = rows->rows.items[index].figures;
-        const int64_t *costs = node->cost.figures;
-        sums[figure] = figure_add(sums[figure], costs[measure_total_slot(code->measure)]);
-        if (has_both)
-            sums[measure_figure(companion)] =
-                figure_add(sums[measure_figure(companion)], costs[measure_total_slot(companion)]);
+        struct code_row row = costly_row(
+            code->measure, costs[measure_total_slot(code->measure)],
+            measure_is_rolled_up(companion) ? costs[measure_total_slot(companion)] : QUERY_UNKNOWN);
+        row.text = row.function =
+            keep_text(&rows->texts, memory_format("%s", neighbours->rows[i].name));
+        row.costs = true;
+        ARRAY_PUSH(&rows->rows, row);
     }
-    intern_free(&names);
     if (rows->rows.count > first)
         qsort_r(rows->rows.items + first, rows->rows.count - first, sizeof(struct code_row),
                 compare_costs, &figure);
@@ -190,10 +172,10 @@ static void add_neighbours(struct code_rows *rows, const struct call_tree *tree,
 }
 
 void code_rows_of_calls(struct code_rows *rows, const struct function_code *code,
-                        const struct call_tree *tree)
+                        const struct neighbours *neighbours)
 {
-    add_neighbours(rows, tree, code, true);
-    add_neighbours(rows, tree, code, false);
+    add_neighbours(rows, &neighbours->callers, code, true);
+    add_neighbours(rows, &neighbours->callees, code, false);
     rows->heading = "callers, then callees";
     if (rows->rows.count == 0)
         error_set(&rows->warning, "No recorded stack has a caller or a callee of it.");

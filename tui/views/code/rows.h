@@ -4,6 +4,7 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/query/code/function_code.h"
+#include "analyzer/query/spans/pivot.h"
 #include "analyzer/symbols/resolver.h"
 #include "tui/app.h"
 
@@ -34,7 +35,7 @@ bool code_rows_of_machine(struct code_rows *rows, const struct function_code *co
 
 /* Its callers, then its callees, in the tree of functions. */
 void code_rows_of_calls(struct code_rows *rows, const struct function_code *code,
-                        const struct call_tree *tree);
+                        const struct neighbours *neighbours);
 
 void code_rows_free(struct code_rows *rows);
 

@@ -6,7 +6,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/text/safe.h"
 #include "analyzer/base/text/units.h"
-#include "analyzer/query/code/function_tree.h"
+#include "analyzer/query/functions/function_tree.h"
 #include "analyzer/query/rows.h"
 #include "tui/frame.h"
 #include "tui/stacks.h"
@@ -18,23 +18,24 @@ enum {
     ACTION_SEARCH_THIS,
 };
 
-/* A place is a hash of the names on its path, which means the same in the next tree. */
+/* The hashes of the names down to a frame, which mean the same in the next tree. */
+typedef ARRAY(uLong) frame_path;
+
 struct state {
     enum {
         SHOW_WHAT_SUITS,
         SHOW_PASSES,
         SHOW_FUNCTIONS
     } wish;
-    uLong selected, zoomed;
+    frame_path selected, zoomed;
     bool has_place; /* a key has chosen one */
     int first_row;
 };
 
 struct flame {
-    struct call_tree tree;
+    struct lazy_tree lazy;
     struct flame_graph graph;
     bool has_functions;
-    uLong *places; /* of the nodes */
     struct flame_search search;
     char *advice;
 };
@@ -43,8 +44,9 @@ static enum style style_of(const void *context, uint32_t node)
 {
     const struct flame *flame = context;
     if (flame->search.pattern.text[0] != '\0')
-        return flame->search.marks[node].matches ? STYLE_BOX_MATCH : STYLE_BOX_NEUTRAL;
-    return style_for_name(flame->tree.nodes[node].name);
+        return flame_search_matches(&flame->search, &flame->graph, node) ? STYLE_BOX_MATCH
+                                                                         : STYLE_BOX_NEUTRAL;
+    return style_for_name(flame->lazy.tree.nodes[node].name);
 }
 
 static const struct measure *measure_for_functions(const struct app *app)
@@ -65,21 +67,51 @@ static bool load_tree(struct app *app, struct view *view, struct error *error)
     flame->has_functions = suits || (is_of_code && state->wish == SHOW_FUNCTIONS);
     if (!flame->has_functions)
         return measure_is_sampled(app->measure)
-                   ? stacks_load_under_passes(app, GRAFT_FUNCTIONS, &flame->tree, error)
-                   : measure_load_tree(app, &flame->tree, error);
-    return app_need_stacks(app, error) &&
-           function_tree_load(app->db, app->measure, &flame->tree, error);
+                   ? stacks_load_under_passes(app, true, &flame->lazy, error)
+                   : measure_load_tree(app, &flame->lazy.tree, error);
+    struct digest *digest = stacks_digest(app, error);
+    return digest != NULL && function_tree_open(digest, app->measure, &flame->lazy, error);
 }
 
 /* Without the recorder's. */
 static int64_t programs_weight(const struct flame *flame)
 {
-    const struct call_node *nodes = flame->tree.nodes;
+    const struct call_node *nodes = flame->lazy.tree.nodes;
     int64_t weight = flame_graph_weight(&flame->graph, 0);
     for (uint32_t at = nodes[0].first_child; at != 0; at = nodes[at].next_sibling)
         if (strcmp(nodes[at].name, RECORDER_FUNCTION) == 0)
             weight -= flame_graph_weight(&flame->graph, at);
     return weight;
+}
+
+static uLong hash_of(const struct call_node *node)
+{
+    return crc32_z(0, (const Bytef *)node->name, strlen(node->name));
+}
+
+static void note_path(const struct call_tree *tree, uint32_t node, frame_path *path)
+{
+    for (path->count = 0; node != 0; node = tree->nodes[node].parent)
+        ARRAY_PUSH(path, hash_of(&tree->nodes[node]));
+}
+
+/* 0 if the tree lacks it. Siblings may share a name, so all of those are followed. */
+static uint32_t follow_path(const struct flame_graph *graph, const frame_path *path)
+{
+    ARRAY(uint32_t) reached = {0};
+    ARRAY_PUSH(&reached, 0);
+    size_t first = 0;
+    for (size_t level = path->count; level-- > 0;)
+        for (const size_t end = reached.count; first < end; first++)
+            for (uint32_t at = flame_graph_first_child(graph, reached.items[first]); at != 0;
+                 at = graph->tree->nodes[at].next_sibling)
+                if (hash_of(&graph->tree->nodes[at]) == path->items[level])
+                    ARRAY_PUSH(&reached, at);
+    uint32_t node = 0;
+    for (; first < reached.count; first++)
+        node = MAX(node, reached.items[first]);
+    ARRAY_FREE(&reached);
+    return node;
 }
 
 static bool load(struct app *app, struct view *view, struct error *error)
@@ -88,32 +120,29 @@ static bool load(struct app *app, struct view *view, struct error *error)
     struct flame *flame = view->data = memory_zeroed(1, sizeof *flame);
     if (!load_tree(app, view, error))
         return false;
-    flame->graph = (struct flame_graph){.tree = &flame->tree,
+    flame->graph = (struct flame_graph){.tree = &flame->lazy.tree,
                                         .figure = measure_total_slot(app->measure),
                                         .style = style_of,
-                                        .context = flame};
-    flame->places = memory_zeroed(flame->tree.count, sizeof *flame->places);
-    uint32_t selected = flame->tree.nodes[0].first_child;
-    for (uint32_t i = 1; i < flame->tree.count; i++) {
-        const struct call_node *node = &flame->tree.nodes[i];
-        const uLong place = flame->places[i] =
-            crc32_z(flame->places[node->parent], (const Bytef *)node->name, strlen(node->name) + 1);
-        selected = place == state->selected ? i : selected;
-        if (place == state->zoomed && flame_graph_weight(&flame->graph, i) > 0)
-            flame->graph.zoomed = i;
-    }
-    flame_graph_select(&flame->graph, selected);
+                                        .context = flame,
+                                        .lazy = &flame->lazy,
+                                        .notice = &app->notice};
+    const uint32_t zoomed = follow_path(&flame->graph, &state->zoomed);
+    const uint32_t selected = follow_path(&flame->graph, &state->selected);
+    flame->graph.zoomed = flame_graph_weight(&flame->graph, zoomed) > 0 ? zoomed : 0;
+    flame_graph_select(&flame->graph,
+                       selected != 0 ? selected : flame->lazy.tree.nodes[0].first_child);
     flame->graph.first_row = state->first_row;
     if (flame->has_functions && !state->has_place)
         flame_graph_skip_shared(&flame->graph, programs_weight(flame));
     if (flame->has_functions &&
-        (flame->tree.count == 1 ||
+        (flame->lazy.tree.count == 1 ||
          (measure_is_sampled(app->measure) && flame_graph_weight(&flame->graph, 0) == 0)))
         view->advice = flame->advice =
             memory_format("%s\n\nb shows the passes.", stacks_advice(app, app->measure));
-    else if (flame->tree.count == 1)
+    else if (flame->lazy.tree.count == 1)
         view->advice = selection_is_set(&app->selection) ? "No span is selected." : NO_SPANS_ADVICE;
-    else if (flame->tree.nodes[0].cost.figures[measure_total_slot(app->measure)] == QUERY_UNKNOWN)
+    else if (flame->lazy.tree.nodes[0].cost.figures[measure_total_slot(app->measure)] ==
+             QUERY_UNKNOWN)
         view->advice = measure_advice(app->measure);
     return true;
 }
@@ -122,11 +151,17 @@ static void release(void *data)
 {
     struct flame *flame = data;
     flame_graph_free(&flame->graph);
-    call_tree_free(&flame->tree);
-    free(flame->places);
+    lazy_tree_free(&flame->lazy);
     free(flame->advice);
-    free(flame->search.marks);
+    flame_search_free(&flame->search);
     free(flame);
+}
+
+static void release_state(void *data)
+{
+    struct state *state = data;
+    ARRAY_FREE(&state->selected);
+    ARRAY_FREE(&state->zoomed);
 }
 
 static void print_share(FILE *out, const struct flame_graph *graph, int64_t part, uint32_t of)
@@ -142,21 +177,23 @@ static void draw(struct app *app, struct view *view, struct area *rest)
     struct writing writing;
     FILE *out = writing_begin(&writing);
     if (app->search.text[0] != '\0') {
-        const int64_t weight = flame->search.marks[0].matched_weight;
+        const int64_t weight = flame_search_weight(&flame->search, &flame->graph, 0);
         const uint32_t zoomed = flame->graph.zoomed;
         fprintf(out, "matches: %s", readable_in(app->measure->unit, weight).text);
         print_share(out, &flame->graph, weight, 0);
         if (zoomed != 0)
-            print_share(out, &flame->graph, flame->search.marks[zoomed].matched_weight, zoomed);
+            print_share(out, &flame->graph,
+                        flame_search_weight(&flame->search, &flame->graph, zoomed), zoomed);
     } else if (flame->has_functions) {
         fputs("functions", out);
-        const int hidden =
-            MIN(flame->graph.first_row - 1, (int)flame->tree.nodes[flame->graph.selected].depth);
+        const int hidden = MIN(flame->graph.first_row - 1,
+                               (int)flame->lazy.tree.nodes[flame->graph.selected].depth);
         if (hidden > 0 && flame->graph.selected != 0)
             fprintf(out, ", under %d shared caller%s: k goes up", hidden, plural(hidden));
     } else {
-        fputs(flame->tree.nodes[flame->tree.count - 1].is_function ? "passes, then their functions"
-                                                                   : "passes",
+        fputs(flame->lazy.tree.nodes[flame->lazy.tree.count - 1].is_function
+                  ? "passes, then their functions"
+                  : "passes",
               out);
     }
     char *heading = writing_end(&writing);
@@ -173,6 +210,7 @@ static void switch_trees(struct app *app, struct view *view)
 {
     struct state *state = view->state;
     const struct flame *flame = view->data;
+    release_state(state);
     *state = (struct state){.wish = flame->has_functions ? SHOW_PASSES : SHOW_FUNCTIONS};
     if (!flame->has_functions)
         app_set_measure(app, measure_for_functions(app));
@@ -206,7 +244,8 @@ static bool act_on_graph(struct app *app, struct flame *flame, int action)
         graph->first_row = graph->top_row = 0;
         return true;
     case ACTION_SEARCH_THIS:
-        snprintf(app->search.text, sizeof app->search.text, "%s", flame->tree.nodes[before].name);
+        snprintf(app->search.text, sizeof app->search.text, "%s",
+                 flame->lazy.tree.nodes[before].name);
         return true;
     case ACTION_SEARCH_CHANGED:
         flame_search_select_widest(&flame->search, graph);
@@ -229,8 +268,8 @@ static void remember_place(struct view *view)
     const struct flame *flame = view->data;
     state->has_place = true;
     state->first_row = flame->graph.first_row;
-    state->selected = flame->places[flame->graph.selected];
-    state->zoomed = flame->places[flame->graph.zoomed];
+    note_path(&flame->lazy.tree, flame->graph.selected, &state->selected);
+    note_path(&flame->lazy.tree, flame->graph.zoomed, &state->zoomed);
 }
 
 static bool act(struct app *app, struct view *view, int action)
@@ -249,7 +288,7 @@ static struct subject selected(const struct app *app, const struct view *view)
 {
     (void)app;
     const struct flame *flame = view->data;
-    const struct call_node *node = &flame->tree.nodes[flame->graph.selected];
+    const struct call_node *node = &flame->lazy.tree.nodes[flame->graph.selected];
     if (flame->graph.selected == 0)
         return (struct subject){0};
     return node->is_function ? (struct subject){.function = node->name}
@@ -261,17 +300,20 @@ static void select_frame(struct app *app, struct view *view, const struct subjec
 {
     (void)app;
     struct flame *flame = view->data;
-    const bool reaches_functions = flame->tree.nodes[flame->tree.count - 1].is_function;
+    const bool reaches_functions = flame->lazy.tree.nodes[flame->lazy.tree.count - 1].is_function;
     const char *name = flame->has_functions || (reaches_functions && subject->function != NULL)
                            ? subject->function
                            : subject->name;
+    const uint32_t row = name != NULL ? lazy_tree_find_heaviest(&flame->lazy, name) : 0;
+    for (uint32_t way = 0; (way = lazy_tree_find_way(&flame->lazy, row, way)) != 0;)
+        flame_graph_first_child(&flame->graph, way);
     uint32_t best = 0;
-    for (uint32_t i = 1; i < flame->tree.count; i++) {
-        if (name == subject->name && flame->tree.nodes[i].id == subject->path_id) {
+    for (uint32_t i = 1; i < flame->lazy.tree.count; i++) {
+        if (name == subject->name && flame->lazy.tree.nodes[i].id == subject->path_id) {
             best = i;
             break;
         }
-        if (name != NULL && strcmp(flame->tree.nodes[i].name, name) == 0 &&
+        if (name != NULL && strcmp(flame->lazy.tree.nodes[i].name, name) == 0 &&
             (best == 0 ||
              flame_graph_weight(&flame->graph, i) > flame_graph_weight(&flame->graph, best)))
             best = i;
@@ -303,13 +345,13 @@ static void status(const struct app *app, const struct view *view, FILE *out)
 {
     const struct flame *flame = view->data;
     print_figures(out, app, &flame->graph);
-    fprintf(out, "  %s", flame->tree.nodes[flame->graph.selected].name);
+    fprintf(out, "  %s", flame->lazy.tree.nodes[flame->graph.selected].name);
 }
 
 static void describe(const struct app *app, const struct view *view, FILE *out)
 {
     const struct flame *flame = view->data;
-    const struct call_node *nodes = flame->tree.nodes;
+    const struct call_node *nodes = flame->lazy.tree.nodes;
     text_print(out, flame->graph.selected != 0 ? nodes[flame->graph.selected].name : "all");
     fputc('\n', out);
     print_figures(out, app, &flame->graph);
@@ -344,6 +386,7 @@ const struct view_type flame_view = {
     .title = "Flame",
     .question = "what does the whole tree look like?",
     .state_size = sizeof(struct state),
+    .release_state = release_state,
     .keys = keys,
     .load = load,
     .release = release,

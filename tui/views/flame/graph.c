@@ -18,6 +18,13 @@ int64_t flame_graph_weight(const struct flame_graph *graph, uint32_t node)
     return figure > 0 ? figure : 0;
 }
 
+uint32_t flame_graph_first_child(const struct flame_graph *graph, uint32_t node)
+{
+    if (graph->lazy != NULL)
+        lazy_tree_read(graph->lazy, node, graph->notice);
+    return graph->tree->nodes[node].first_child;
+}
+
 static int row_of(const struct flame_graph *graph, uint32_t node)
 {
     return node == 0 ? 0 : (int)graph->tree->nodes[node].depth + 1;
@@ -34,15 +41,16 @@ static uint32_t ancestor_in_row(const struct flame_graph *graph, uint32_t node, 
  * other tracks or under a maximum can, shrink to fit. */
 static void lay_out_children(struct flame_graph *graph, struct flame_frame parent, uint32_t wanted)
 {
+    const uint32_t first = flame_graph_first_child(graph, parent.node);
     const struct call_node *nodes = graph->tree->nodes;
     double sum = 0;
-    for (uint32_t at = nodes[parent.node].first_child; at != 0; at = nodes[at].next_sibling)
+    for (uint32_t at = first; at != 0; at = nodes[at].next_sibling)
         sum += (double)flame_graph_weight(graph, at);
     const double whole = fmax(1, fmax(sum, (double)flame_graph_weight(graph, parent.node)));
     const double scale = (parent.right - parent.left) / whole;
     const int last_column = parent.column + parent.width - 1;
     double left = parent.left;
-    for (uint32_t at = nodes[parent.node].first_child; at != 0; at = nodes[at].next_sibling) {
+    for (uint32_t at = first; at != 0; at = nodes[at].next_sibling) {
         const double right =
             fmin(parent.right, left + scale * (double)flame_graph_weight(graph, at));
         const int column = (int)lround(left);
@@ -163,9 +171,10 @@ bool flame_graph_click(struct flame_graph *graph, int line, int column)
 
 static uint32_t widest_child(const struct flame_graph *graph, uint32_t node)
 {
+    const uint32_t first = flame_graph_first_child(graph, node);
     const struct call_node *nodes = graph->tree->nodes;
     uint32_t widest = 0;
-    for (uint32_t at = nodes[node].first_child; at != 0; at = nodes[at].next_sibling)
+    for (uint32_t at = first; at != 0; at = nodes[at].next_sibling)
         if (flame_graph_weight(graph, at) > (widest != 0 ? flame_graph_weight(graph, widest) : 0))
             widest = at;
     return widest;

@@ -3,7 +3,7 @@
 #define TUI_VIEWS_FLAME_GRAPH_H
 
 #include "analyzer/base/array.h"
-#include "analyzer/query/spans/call_tree.h"
+#include "analyzer/query/functions/lazy_tree.h"
 #include "tui/views/flame_box.h"
 
 struct flame_frame {
@@ -12,12 +12,14 @@ struct flame_frame {
     double left, right; /* before rounding */
 };
 
-/* Set the first four fields and zero the rest. Frames follow the order of the tree's links. */
+/* Set the first fields and zero the rest. Frames follow the order of the tree's links. */
 struct flame_graph {
     const struct call_tree *tree;
     enum figure figure; /* a frame's width; it includes the children */
     enum style (*style)(const void *context, uint32_t node);
     const void *context;
+    struct lazy_tree *lazy; /* of which `tree` is a part; may be NULL */
+    struct error *notice;   /* if that cannot be read */
 
     uint32_t selected; /* set it with flame_graph_select() */
     uint32_t zoomed;   /* the node that has the full width */
@@ -29,6 +31,9 @@ struct flame_graph {
 };
 
 void flame_graph_free(struct flame_graph *graph);
+
+/* Reads the children if need be, which moves the nodes. */
+uint32_t flame_graph_first_child(const struct flame_graph *graph, uint32_t node);
 
 /* Scrolls so that the selection is in sight. */
 void flame_graph_draw(struct flame_graph *graph, struct area area);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/query/functions/neighbours.h"
 #include "analyzer/query/overview.h"
 #include "tui/list/tree.h"
 #include "tui/stacks.h"
@@ -158,10 +159,10 @@ bool calls_load_function(struct app *app, struct view *view, const char *name, s
     const struct measure *measure = measures_within(&app->measures, view->scope, app->measure);
     const enum figure total = measure_total_slot(measure);
     calls->name = memory_format("%s", name);
-    const struct call_tree *tree = stacks_function_tree(app, measure, error);
-    if (tree == NULL)
+    struct digest *digest = stacks_digest(app, error);
+    if (digest == NULL ||
+        !function_neighbours(digest, measure, name, EACH_NEIGHBOUR_ONCE, &calls->neighbours, error))
         return false;
-    pivot_neighbours(tree, measure, name, &calls->neighbours);
     keep_rows_with(&calls->neighbours.callers, total);
     keep_rows_with(&calls->neighbours.callees, total);
     const int64_t *figures = calls->neighbours.callers.whole.figures;
