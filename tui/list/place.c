@@ -63,7 +63,7 @@ static void keep_folds(struct item *item, const struct item *old, bool keeps_own
 {
     for (size_t i = 0; i < FOLDS_COUNT; i++) {
         item->unfolded[i] = old->unfolded[i] || (keeps_own && item->unfolded[i]);
-        item->below[i] = old->below[i];
+        item->below[i] = item->is_unread || old->is_unread ? old->below[i] : BELOW_FOLDED;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/sink/digest/digest.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/db/descriptor_vfs.h"
 
 enum {
     FEW_STACKS = 20000 /* whose digest is made in the time of a key */
@@ -135,12 +136,10 @@ const struct intern_table *digest_names(struct digest *digest)
 
 bool digest_check(struct digest *digest, struct error *error)
 {
-    const char *path =
-        digest->sql.failure != NULL ? sqlite3_db_filename(digest->sql.db, "main") : "";
+    const char *path = digest->sql.failure != NULL ? descriptor_vfs_path(digest->sql.db) : NULL;
     const bool is_well = digest->sql.failure == NULL ||
                          error_set(error, "%s: cannot be read: %s",
-                                   path != NULL && *path != '\0' ? path : "the temporary database",
-                                   digest->sql.failure);
+                                   path != NULL ? path : "the temporary database", digest->sql.failure);
     sequence_reset(&digest->sql);
     return is_well;
 }
