@@ -137,9 +137,10 @@ const struct intern_table *digest_names(struct digest *digest)
 bool digest_check(struct digest *digest, struct error *error)
 {
     const char *path = digest->sql.failure != NULL ? descriptor_vfs_path(digest->sql.db) : NULL;
-    const bool is_well = digest->sql.failure == NULL ||
-                         error_set(error, "%s: cannot be read: %s",
-                                   path != NULL ? path : "the temporary database", digest->sql.failure);
+    const bool is_well =
+        digest->sql.failure == NULL ||
+        error_set(error, "%s: cannot be read: %s", path != NULL ? path : "the temporary database",
+                  digest->sql.failure);
     sequence_reset(&digest->sql);
     return is_well;
 }

@@ -107,7 +107,8 @@ class Merged(harness.TestCase):
         with self.connect("alone.db") as db:
             tables = db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
             empty = [name for name, in tables if not db.execute(f"SELECT 1 FROM {name}").fetchone()]
-        self.assertEqual(empty, ["_run_summary", "_stack_digest"], "give these tables a row, or nothing tests them")
+        self.assertEqual(empty, ["_run_summary", "_stack_digest"],
+                         "give these tables a row, or nothing tests them")
 
     def connect(self, name):
         return contextlib.closing(sqlite3.connect(self.tmp / name))

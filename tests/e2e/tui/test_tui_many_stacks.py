@@ -32,7 +32,8 @@ class ManyStacks(PictureCase):
         self.open("t.db", "1")
         self.after("/ c 4 Enter", f"search c4: 1 of {8 ** 4:,}")
         self.after("N", f"search c4: {8 ** 4:,} of {8 ** 4:,}")
-        self.after("BSpace f n e e Enter", "filter nee: 2 matches", "h0 > h1 > h2 > h3 > g4 > needle")
+        self.after("BSpace f n e e Enter", "filter nee: 2 matches",
+                   "h0 > h1 > h2 > h3 > g4 > needle")
         self.after("G", "c0 > a1 > b2 > b3 > a4 > needle", " 13/13 ")
         self.after("BSpace E G", "g0 > h1 > h2 > h3 > h4", "+/")
         self.after("3 / n e e Enter", f"matches: {sum(NEEDLES.values())} ", "self 90  needle")
