@@ -5,6 +5,7 @@
  * passtrace_mark, passtrace_alloc, passtrace_free, passtrace_depth and the calls for arguments and
  * requests, with names interned beforehand; in a forked child, only once the child has recorded an
  * event outside a handler. An event that interrupts another on its thread is dropped and counted.
+ * A child that is forked in a handler which interrupted an event must not return from it.
  *
  * Compile with -DPASSTRACE_DISABLE to remove every call; the library is then not needed. */
 #ifndef PASSTRACE_H

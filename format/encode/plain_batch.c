@@ -30,7 +30,7 @@ VECTOR_INLINE bool are_orderly(const uint64_t *words)
     __m256i codes = _mm256_setzero_si256();
 #pragma GCC unroll 8
     for (int at = 0; at < PLAIN_BATCH; at += 4) {
-        steps |= (load(words + at) | code) - load(words + at - 1);
+        steps |= _mm256_sub_epi64(load(words + at) | code, load(words + at - 1));
         codes |= load(words + at);
     }
     const __m256i wide = _mm256_set1_epi64x(RING_CODE_MASK - (PLAIN_CODES - 1));

@@ -9,7 +9,9 @@
 
 enum {
     MANY = 50000, /* spans that lap the smallest ring many times */
-    NOBODY = 65534
+    NOBODY = 65534,
+    CROWD = 256, /* threads in each generation: together, more than a process has lanes */
+    GENERATIONS = 17,
 };
 
 static void fork_in_spans(void)
@@ -83,6 +85,48 @@ static void thread_after_bare_fork(void)
     CHECK(pthread_join(start_thread(record_first), NULL) == 0);
     passtrace_begin(name);
     passtrace_end();
+}
+
+static pthread_barrier_t all_record;
+
+static void *record_in_crowd(void *unused)
+{
+    spans("crowd", 1);
+    pthread_barrier_wait(&all_record);
+    return unused;
+}
+
+/* Each child takes its parent's place, as in a server that restarts itself. */
+static void chain_of_bare_forks(void)
+{
+    for (int generation = 0; generation < GENERATIONS; generation++) {
+        CHECK(pthread_barrier_init(&all_record, NULL, CROWD) == 0);
+        pthread_t threads[CROWD];
+        for (int i = 0; i < CROWD; i++)
+            threads[i] = start_thread(record_in_crowd);
+        for (int i = 0; i < CROWD; i++)
+            CHECK(pthread_join(threads[i], NULL) == 0);
+        const pid_t child = _Fork();
+        if (child != 0) {
+            CHECK(passtrace_stop() == 0);
+            await_success(child);
+            return;
+        }
+        CHECK(passtrace_start(NULL) == 0);
+    }
+}
+
+/* As many programs do when exec has failed. That uses up the parent's exit handlers. */
+static void exit_in_vfork(void)
+{
+    spans("before", 1);
+    /* NOLINTBEGIN(*vfork*,*Vfork*) */
+    const pid_t child = vfork();
+    if (child == 0)
+        exit(0);
+    /* NOLINTEND(*vfork*,*Vfork*) */
+    await_success(child);
+    spans("after", MANY);
 }
 
 static void mark_in_vfork(void)
@@ -200,19 +244,11 @@ static void overflow_disk(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(fork_in_spans),
-        CASE(fork_with_threads),
-        CASE(fork_without_handlers),
-        CASE(thread_after_bare_fork),
-        CASE(vfork_first),
-        CASE(become_daemon),
-        CASE(execute),
-        CASE(exit_at_once),
-        CASE(abort_in_span),
-        CASE(close_everything),
-        CASE(change_directory),
-        CASE(drop_privileges),
-        CASE(print_recording),
+        CASE(fork_in_spans),          CASE(fork_with_threads),   CASE(fork_without_handlers),
+        CASE(thread_after_bare_fork), CASE(chain_of_bare_forks), CASE(vfork_first),
+        CASE(exit_in_vfork),          CASE(become_daemon),       CASE(execute),
+        CASE(exit_at_once),           CASE(abort_in_span),       CASE(close_everything),
+        CASE(change_directory),       CASE(drop_privileges),     CASE(print_recording),
         CASE(overflow_disk),
     };
     CHECK(passtrace_start(NULL) == 0);

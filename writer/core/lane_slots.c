@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 
 /* A fork keeps these. After one without the handlers, the thread that forked still looks at its old
- * slot's deadline, which must stay 0: so that child's slots begin after all of its parent's. */
+ * slot's deadline, which must stay 0: so if another thread starts the child's recording, its slots
+ * begin after all of its parent's. */
 static uint32_t first_slot;
 static uint32_t slots_used;
 

@@ -8,7 +8,7 @@
 /* For one thread at a time. False if every slot is taken. */
 bool lane_slots_add(struct ring_lane *ring, uint64_t capacity, uint32_t generation);
 
-/* In a forked child whose one thread has let go of its lane. */
+/* In a forked child once the thread that forked has let go of its lane. */
 void lane_slots_forget_after_fork(void);
 
 /* For the owner, which got the lane in that generation. */

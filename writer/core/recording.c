@@ -35,6 +35,11 @@ bool recording_is_ours(void)
     return current_generation() != 0 && atomic_load(&the_recording()->process) == getpid();
 }
 
+bool recording_is_borrowed(void)
+{
+    return current_generation() != 0 && atomic_load(&the_recording()->process) != getpid();
+}
+
 void recording_has_news(void)
 {
     if (current_generation() != 0)

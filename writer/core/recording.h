@@ -114,6 +114,9 @@ int recording_prepare(void);
 /* Whether there is a recording, and this process's own: a child of vfork sees its parent's. */
 bool recording_is_ours(void);
 
+/* Whether this is such a child, which must leave the recording as it is. */
+bool recording_is_borrowed(void);
+
 /* The trace is wanted, even if no event follows. */
 void recording_has_news(void);
 

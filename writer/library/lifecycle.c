@@ -175,6 +175,16 @@ static uint32_t stack_limit(void)
     return affordable != 0 && affordable < MAX_STACK_IDS ? (uint32_t)affordable : MAX_STACK_IDS;
 }
 
+/* A child's main thread is the one that forked. Once it has let go of its parent's lane, the child
+ * may use every slot, even after a fork without the handlers. */
+static void forget_inherited_lane(void)
+{
+    if (atomic_load(&the_recording()->lane_count) != 0 || gettid() != getpid())
+        return;
+    producer_forget_after_fork();
+    lane_slots_forget_after_fork();
+}
+
 static int start_locked(pid_t parent, bool may_start_thread)
 {
     int error = recording_prepare();
@@ -182,6 +192,7 @@ static int start_locked(pid_t parent, bool may_start_thread)
         error = add_hooks();
     if (error != 0)
         return error;
+    forget_inherited_lane();
     const uint32_t generation = ++last_generation;
     if (!definitions_lock())
         return -EDEADLK;
@@ -408,12 +419,15 @@ int lifecycle_stop(void)
 void lifecycle_exit(int status)
 {
     crash_tell_if_in_handler();
-    finish(ENDING_EXITED, status, true);
+    if (!recording_is_borrowed())
+        finish(ENDING_EXITED, status, true);
 }
 
 void lifecycle_unload(void)
 {
     crash_tell_if_in_handler();
+    if (recording_is_borrowed())
+        return;
     finish(ENDING_EXITED, -1, true);
     keeper_wait();
     drain_thread_unload();

@@ -80,6 +80,17 @@ class Processes(HostCase):
         self.run_case("thread_after_bare_fork")
         self.assertEqual((self.calls(), self.calls("child")), ({"parent": 1}, {"child": 2}))
 
+    @harness.skip_if_sanitized("the leak checker looks for the parent's threads")
+    def test_such_children_do_not_run_out_of_lanes(self):
+        self.run_case("chain_of_bare_forks")
+        self.assertEqual((self.calls("."), self.diagnostics(".")), ({"crowd": 17 * 256}, {}))
+
+    @harness.skip_if_sanitized("the leak checker runs in the child")
+    def test_a_vfork_child_that_calls_exit_does_not_end_the_recording(self):
+        for host in ("host_process", "host_process-static"):
+            self.run_case("exit_in_vfork", host, env={"PASSTRACE_FILE": host})
+            self.assertEqual(self.calls(host), {"before": 1, "after": MANY})
+
     def test_a_vfork_child_takes_nothing_from_its_parent(self):
         self.run_case("vfork_first")
         self.assertEqual(self.calls(), {"parent": MANY})

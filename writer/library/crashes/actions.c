@@ -54,12 +54,6 @@ void default_run(int number, siginfo_t *info, void *context)
         system_call(SYS_tgkill, getpid(), gettid(), number, 0);
 }
 
-/* A child of vfork sees its parent's recording. */
-static bool shares_parents_memory(void)
-{
-    return current_generation() != 0 && !recording_is_ours();
-}
-
 static void cover_default(int number, const struct signal_action *action)
 {
     /* These do not happen again by themselves, and that process cannot send them to itself. */
@@ -152,7 +146,7 @@ static void cover_handler(int number, struct signal_action action)
 
 void actions_cover(int number)
 {
-    if (!atomic_load(&are_covered) || !signal_is_fatal(number) || shares_parents_memory())
+    if (!atomic_load(&are_covered) || !signal_is_fatal(number) || recording_is_borrowed())
         return;
     const struct signal_action found = swap_signal_action(number, NULL);
     if (found.handler == NULL)

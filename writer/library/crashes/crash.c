@@ -129,7 +129,7 @@ static bool is_first_to_die(void)
 
 void crash_tell_fatal(const siginfo_t *info, const ucontext_t *context)
 {
-    const bool is_vfork_child = current_generation() != 0 && !recording_is_ours();
+    const bool is_vfork_child = recording_is_borrowed();
     const int saved_errno = errno;
     if (is_vfork_child || !is_first_to_die() || !late_start())
         return;

@@ -305,7 +305,7 @@ void preload_end_sampling(void)
 
 void sampling_give_way(enum notice_cause cause)
 {
-    if (preload_settings.cpu_hz == 0 || (current_generation() != 0 && !recording_is_ours()))
+    if (preload_settings.cpu_hz == 0 || recording_is_borrowed())
         return;
     sampling_pause();
     if (atomic_exchange(&given_way, (int)cause) < 0 && current_generation() != 0)

@@ -119,7 +119,7 @@ static long install_harmful(const struct seccomp_call *call, next_function *next
         producer_join(); /* a forked child may have no trace yet to hold the notice */
         notices_tell(NOTICE_SECCOMP, NULL, getpid(), 0);
     }
-    if (current_generation() != 0 && !recording_is_ours()) {
+    if (recording_is_borrowed()) {
         const long result = next(call);
         is_confined_vfork = has_worked(call, result);
         return result;
