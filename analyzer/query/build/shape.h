@@ -1,6 +1,6 @@
 /* What a build did over time: how many jobs ran, and how much memory they had. */
-#ifndef ANALYZER_QUERY_SPANS_BUILD_SHAPE_H
-#define ANALYZER_QUERY_SPANS_BUILD_SHAPE_H
+#ifndef ANALYZER_QUERY_BUILD_SHAPE_H
+#define ANALYZER_QUERY_BUILD_SHAPE_H
 
 #include "analyzer/base/array.h"
 #include "format/error.h"

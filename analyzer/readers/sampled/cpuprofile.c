@@ -5,6 +5,8 @@
 #include "analyzer/readers/sampled/json_profile.h"
 #include "analyzer/readers/sampled/reader.h"
 
+#include <yajl/yajl_parse.h>
+
 enum {
     SAMPLES_PER_REPORT = 8192
 };
@@ -61,7 +63,8 @@ static int on_end(void *profile)
     return true;
 }
 
-/* yajl scans an unfinished string again with each block, so the blocks are large. */
+/* Nodes may nest to any depth, which the reader of Chrome traces would refuse. yajl scans an
+ * unfinished string again with each block, so the blocks are large. */
 static bool parse(struct json_profile *profile, struct stream *stream, const char *path,
                   const struct read_progress *progress, struct error *error)
 {
@@ -77,7 +80,8 @@ static bool parse(struct json_profile *profile, struct stream *stream, const cha
         .yajl_end_map = on_end,
         .yajl_end_array = on_end,
     };
-    yajl_handle yajl = json_open(&callbacks, profile);
+    yajl_handle yajl = yajl_alloc(&callbacks, NULL, profile);
+    yajl_config(yajl, yajl_dont_validate_strings, 1); /* the sink makes them valid UTF-8 */
     char *block = memory_resize(NULL, BLOCK_SIZE, 1);
     bool is_sound = true;
     uint64_t offset = 0;
@@ -85,7 +89,7 @@ static bool parse(struct json_profile *profile, struct stream *stream, const cha
                       (size = stream_read(stream, block, BLOCK_SIZE)) > 0;) {
         const struct slice whole = {block, size};
         const struct slice text = offset == 0 ? json_without_mark(whole) : whole;
-        is_sound = json_feed(yajl, text);
+        is_sound = yajl_parse(yajl, (const unsigned char *)text.bytes, text.size) == yajl_status_ok;
         offset += is_sound ? size : size - text.size + yajl_get_bytes_consumed(yajl);
     }
     if (!is_sound || yajl_complete_parse(yajl) != yajl_status_ok)

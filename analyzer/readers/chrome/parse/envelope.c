@@ -8,10 +8,9 @@ enum {
     LONGEST_KEY = 32,        /* of those at which reading resumes */
 };
 
-static int on_key(void *context, const unsigned char *bytes, size_t size)
+static bool on_key(void *context, struct slice key)
 {
     struct envelope *envelope = context;
-    const struct slice key = {(const char *)bytes, size};
     const bool is_outer = envelope->loose.depth == 1;
     envelope->after_events_key = is_outer && slice_equals(key, SLICE("traceEvents"));
     envelope->after_origin_key = is_outer && slice_equals(key, SLICE("beginningOfTime"));
@@ -26,20 +25,15 @@ static void note(const struct envelope *envelope, enum flaw flaw, uint64_t offse
         facts_note(envelope->facts, flaw, offset);
 }
 
-static int on_number(void *context, const char *bytes, size_t size)
+static void on_value(void *context, enum argument_type type, struct slice value)
 {
     struct envelope *envelope = context;
+    if (type != ARGUMENT_NUMBER && type != ARGUMENT_STRING)
+        return;
     if (envelope->profile != NULL)
-        json_profile_value(envelope->profile, (struct slice){bytes, size});
-    if (envelope->after_origin_key &&
-        !nanoseconds_of((struct slice){bytes, size}, &envelope->origin))
+        json_profile_value(envelope->profile, value);
+    if (envelope->after_origin_key && !nanoseconds_of(value, &envelope->origin))
         note(envelope, FLAW_ORIGIN, envelope->offset + envelope->loose.at);
-    return true;
-}
-
-static int on_string(void *context, const unsigned char *bytes, size_t size)
-{
-    return on_number(context, (const char *)bytes, size);
 }
 
 static void enter(struct envelope *envelope, bool is_array)
@@ -48,25 +42,19 @@ static void enter(struct envelope *envelope, bool is_array)
         json_profile_open(envelope->profile, is_array, envelope->offset + envelope->loose.at - 1);
 }
 
-static int on_map(void *context)
-{
-    enter(context, false);
-    return true;
-}
-
-static int on_array(void *context)
+/* Stops at an array of events. */
+static bool on_enter(void *context, bool is_array)
 {
     struct envelope *envelope = context;
-    enter(envelope, true);
-    return envelope->loose.depth > 1 && !envelope->after_events_key;
+    enter(envelope, is_array);
+    return !is_array || (envelope->loose.depth > 1 && !envelope->after_events_key);
 }
 
-static int on_end(void *context)
+static void on_leave(void *context)
 {
-    struct envelope *envelope = context;
+    const struct envelope *envelope = context;
     if (envelope->profile != NULL)
         json_profile_close(envelope->profile);
-    return true;
 }
 
 struct peek {
@@ -75,10 +63,9 @@ struct peek {
     bool has_arguments;
 };
 
-static int peek_key(void *context, const unsigned char *bytes, size_t size)
+static bool peek_key(void *context, struct slice key)
 {
     struct peek *peek = context;
-    const struct slice key = {(const char *)bytes, size};
     if (peek->loose.depth > 1)
         return true;
     peek->has_phase = slice_equals(key, SLICE("ph"));
@@ -86,36 +73,17 @@ static int peek_key(void *context, const unsigned char *bytes, size_t size)
     return !peek->has_phase && !slice_equals(key, SLICE("traceEvents"));
 }
 
-static int pass_number(void *context, const char *bytes, size_t size)
+static bool peek_enter(void *context, bool is_array)
 {
-    (void)context, (void)bytes, (void)size;
-    return true;
-}
-
-static int pass_string(void *context, const unsigned char *bytes, size_t size)
-{
-    return pass_number(context, (const char *)bytes, size);
-}
-
-static int pass_bracket(void *context)
-{
-    (void)context;
+    (void)context, (void)is_array;
     return true;
 }
 
 /* Whether the object that the text starts with is an event. False if it takes more text to tell. */
 static bool peek_object(struct slice text, bool is_last, bool *is_event)
 {
-    static const yajl_callbacks callbacks = {
-        .yajl_number = pass_number,
-        .yajl_string = pass_string,
-        .yajl_start_map = pass_bracket,
-        .yajl_map_key = peek_key,
-        .yajl_end_map = pass_bracket,
-        .yajl_start_array = pass_bracket,
-        .yajl_end_array = pass_bracket,
-    };
-    struct peek peek = {.loose = {.callbacks = &callbacks, .context = &peek}};
+    static const struct loose_handler handler = {.take_key = peek_key, .enter = peek_enter};
+    struct peek peek = {.loose = {.handler = &handler, .context = &peek}};
     const bool is_long = text.size >= PEEKED_BYTES;
     text.size = is_long ? PEEKED_BYTES : text.size;
     const enum loose_status status = loose_parse(&peek.loose, text, 0, false);
@@ -287,16 +255,8 @@ static bool resume(struct envelope *envelope, struct step *step)
 
 size_t envelope_feed(struct envelope *envelope, struct slice text, bool is_last)
 {
-    static const yajl_callbacks callbacks = {
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_map,
-        .yajl_map_key = on_key,
-        .yajl_end_map = on_end,
-        .yajl_start_array = on_array,
-        .yajl_end_array = on_end,
-    };
-    envelope->loose.callbacks = &callbacks;
+    static const struct loose_handler handler = {on_key, on_enter, on_leave, on_value};
+    envelope->loose.handler = &handler;
     envelope->loose.context = envelope;
     envelope->loose.repairs = envelope->facts;
     envelope->status = ENVELOPE_GOES_ON;

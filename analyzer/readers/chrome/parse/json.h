@@ -1,26 +1,11 @@
-/* yajl, set up for traces. */
+/* What all readers of JSON pass over, and the keys that they look for in damaged text. */
 #ifndef ANALYZER_READERS_CHROME_PARSE_JSON_H
 #define ANALYZER_READERS_CHROME_PARSE_JSON_H
 
 #include "analyzer/readers/chrome/event.h"
 
-#include <yajl/yajl_parse.h>
-
 #define JSON_EVENTS_KEY SLICE("\"traceEvents\"")
 #define JSON_ORIGIN_KEY SLICE("\"beginningOfTime\"")
-
-/* Strings may be any bytes: the sink makes them valid UTF-8. */
-static inline yajl_handle json_open(const yajl_callbacks *callbacks, void *context)
-{
-    yajl_handle yajl = yajl_alloc(callbacks, NULL, context);
-    yajl_config(yajl, yajl_dont_validate_strings, 1);
-    return yajl;
-}
-
-static inline bool json_feed(yajl_handle yajl, struct slice text)
-{
-    return yajl_parse(yajl, (const unsigned char *)text.bytes, text.size) == yajl_status_ok;
-}
 
 static inline bool json_is_space(char byte)
 {

@@ -53,6 +53,15 @@ static size_t find_closing_quote(const struct source *source, size_t at)
     return source->is_last || json_skip_space(text, at + 1) < text.size ? first_escaped : text.size;
 }
 
+static enum loose_status take_value(struct loose *loose, enum argument_type type,
+                                    struct slice value)
+{
+    loose->expects = LOOSE_COMMA;
+    if (loose->handler->take_value != NULL)
+        loose->handler->take_value(loose->context, type, value);
+    return LOOSE_WHOLE;
+}
+
 static enum loose_status take_string(struct loose *loose, const struct source *source)
 {
     const struct slice text = source->text;
@@ -73,13 +82,11 @@ static enum loose_status take_string(struct loose *loose, const struct source *s
             note(loose, source, FLAW_CONTROL_BYTE);
         value = decode(loose, source, value);
     }
-    const bool is_key = loose->expects == LOOSE_KEY;
-    loose->expects = is_key ? LOOSE_COLON : LOOSE_COMMA;
     loose->at = end + 1;
-    return (is_key ? loose->callbacks->yajl_map_key : loose->callbacks->yajl_string)(
-               loose->context, (const unsigned char *)value.bytes, value.size)
-               ? LOOSE_WHOLE
-               : LOOSE_STOPPED;
+    if (loose->expects != LOOSE_KEY)
+        return take_value(loose, ARGUMENT_STRING, value);
+    loose->expects = LOOSE_COLON;
+    return loose->handler->take_key(loose->context, value) ? LOOSE_WHOLE : LOOSE_STOPPED;
 }
 
 static bool skip_digits(struct slice word, size_t *at)
@@ -127,7 +134,6 @@ static bool is_in_word(char byte)
 
 static enum loose_status take_word(struct loose *loose, const struct source *source)
 {
-    const yajl_callbacks *callbacks = loose->callbacks;
     const struct slice rest = slice_from(source->text, loose->at);
     struct slice word = {rest.bytes, 0};
     while (word.size < rest.size && is_in_word(word.bytes[word.size]))
@@ -142,16 +148,12 @@ static enum loose_status take_word(struct loose *loose, const struct source *sou
             return LOOSE_MALFORMED;
         note(loose, source, FLAW_LOOSE_NUMBER);
     }
-    loose->expects = LOOSE_COMMA;
     loose->at += word.size;
-    bool goes_on = true;
     if (is_number)
-        goes_on = callbacks->yajl_number(loose->context, word.bytes, word.size);
-    else if (is_null && callbacks->yajl_null != NULL)
-        goes_on = callbacks->yajl_null(loose->context);
-    else if (!is_null && callbacks->yajl_boolean != NULL)
-        goes_on = callbacks->yajl_boolean(loose->context, is_true);
-    return goes_on ? LOOSE_WHOLE : LOOSE_STOPPED;
+        return take_value(loose, ARGUMENT_NUMBER, word);
+    if (is_null)
+        return take_value(loose, ARGUMENT_NULL, SLICE(""));
+    return take_value(loose, ARGUMENT_BOOLEAN, is_true ? SLICE("1") : SLICE("0"));
 }
 
 static enum loose_status take_opening(struct loose *loose, bool is_array)
@@ -161,10 +163,7 @@ static enum loose_status take_opening(struct loose *loose, bool is_array)
     loose->is_array[++loose->depth] = is_array;
     loose->expects = is_array ? LOOSE_VALUE : LOOSE_KEY;
     loose->at++;
-    return (is_array ? loose->callbacks->yajl_start_array
-                     : loose->callbacks->yajl_start_map)(loose->context)
-               ? LOOSE_WHOLE
-               : LOOSE_STOPPED;
+    return loose->handler->enter(loose->context, is_array) ? LOOSE_WHOLE : LOOSE_STOPPED;
 }
 
 /* A comma or a closing bracket. Commas may be spare. */
@@ -180,10 +179,9 @@ static enum loose_status take_delimiter(struct loose *loose, char byte)
     if (byte == ',')
         return LOOSE_WHOLE;
     loose->depth--;
-    return (in_array ? loose->callbacks->yajl_end_array
-                     : loose->callbacks->yajl_end_map)(loose->context)
-               ? LOOSE_WHOLE
-               : LOOSE_STOPPED;
+    if (loose->handler->leave != NULL)
+        loose->handler->leave(loose->context);
+    return LOOSE_WHOLE;
 }
 
 /* Here and above, LOOSE_WHOLE is said of the token. */

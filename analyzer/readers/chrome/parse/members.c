@@ -90,63 +90,28 @@ bool members_enter(struct members *members, bool is_array)
     return true;
 }
 
-static int on_key(void *context, const unsigned char *bytes, size_t size)
+static bool on_key(void *members, struct slice key)
 {
-    members_take_key(context, (struct slice){(const char *)bytes, size});
+    members_take_key(members, key);
     return true;
 }
 
-static int on_null(void *context)
+static bool on_enter(void *members, bool is_array)
 {
-    members_take_value(context, ARGUMENT_NULL, SLICE(""));
-    return true;
+    return members_enter(members, is_array);
 }
 
-static int on_boolean(void *context, int value)
+static void on_leave(void *members)
 {
-    members_take_value(context, ARGUMENT_BOOLEAN, value ? SLICE("1") : SLICE("0"));
-    return true;
+    members_leave(members);
 }
 
-static int on_number(void *context, const char *bytes, size_t size)
+static void on_value(void *members, enum argument_type type, struct slice value)
 {
-    members_take_value(context, ARGUMENT_NUMBER, (struct slice){bytes, size});
-    return true;
+    members_take_value(members, type, value);
 }
 
-static int on_string(void *context, const unsigned char *bytes, size_t size)
-{
-    members_take_value(context, ARGUMENT_STRING, (struct slice){(const char *)bytes, size});
-    return true;
-}
-
-static int on_map(void *context)
-{
-    return members_enter(context, false);
-}
-
-static int on_array(void *context)
-{
-    return members_enter(context, true);
-}
-
-static int on_end(void *context)
-{
-    members_leave(context);
-    return true;
-}
-
-const yajl_callbacks members_callbacks = {
-    .yajl_null = on_null,
-    .yajl_boolean = on_boolean,
-    .yajl_number = on_number,
-    .yajl_string = on_string,
-    .yajl_start_map = on_map,
-    .yajl_map_key = on_key,
-    .yajl_end_map = on_end,
-    .yajl_start_array = on_array,
-    .yajl_end_array = on_end,
-};
+const struct loose_handler members_handler = {on_key, on_enter, on_leave, on_value};
 
 void members_free(struct members *members)
 {

@@ -3,7 +3,7 @@
 #define ANALYZER_READERS_CHROME_PARSE_MEMBERS_H
 
 #include "analyzer/readers/chrome/parse/fields.h"
-#include "analyzer/readers/chrome/parse/json.h"
+#include "analyzer/readers/chrome/parse/loose.h"
 
 /* The most frequent first. */
 #define EACH_EVENT_KEY(ROW)         \
@@ -86,7 +86,7 @@ static inline void members_leave(struct members *members)
 }
 
 /* The same calls, for loose.h. Their context is a struct members. */
-extern const yajl_callbacks members_callbacks;
+extern const struct loose_handler members_handler;
 
 void members_free(struct members *members);
 

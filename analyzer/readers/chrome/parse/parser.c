@@ -76,7 +76,7 @@ static enum loose_status parse_loose_event(struct parser *parser)
     const uint64_t offset = stretch->offset + stretch->consumed;
     struct facts repairs = {0};
     struct loose loose = {
-        .callbacks = &members_callbacks, .context = &parser->members, .repairs = &repairs};
+        .handler = &members_handler, .context = &parser->members, .repairs = &repairs};
     members_reset(&parser->members, offset);
     const enum loose_status status =
         loose_parse(&loose, slice_from(stretch->text, stretch->consumed), offset, stretch->is_last);
