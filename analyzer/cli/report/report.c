@@ -9,6 +9,8 @@
 #include "analyzer/sink/build/costs.h"
 #include "format/profile_tree.h"
 
+#include <signal.h>
+
 enum {
     DEFAULT_DEPTH = 20,
     NO_FORMAT = -1,
@@ -261,6 +263,7 @@ int command_report(int argc, char **argv)
     if (conflict_in(&report, &request))
         return command_usage_error(&syntax, "%s", conflict_in(&report, &request));
     const enum inputs_need need = request.columns || request.stream ? NEED_ROLL_UPS : NEED_PATHS;
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and the error names its file */
     struct build_costs costs = {0};
     sqlite3 *db = request.build ? inputs_open_build(inputs, &costs) : inputs_open(inputs, need);
     if (!db) {

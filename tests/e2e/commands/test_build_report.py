@@ -4,6 +4,7 @@ import contextlib
 import json
 import random
 import re
+import resource
 import sqlite3
 import unittest
 
@@ -225,6 +226,24 @@ class ListsAndViews(BuildCase):
         self.assertEqual(
             self.passtrace("report", "--build", "-f", "csv", "t", env={"TMPDIR": "none"}).stdout,
             report)
+
+    def report_within(self, size, source, **options):
+        return self.passtrace(
+            "report", "--build", "-f", "json", source, **options,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
+
+    def test_names_that_outgrow_their_temporary_file(self):
+        names = [f"t<{number}, {'x' * 8000}>" for number in range(600)]
+        self.write("long.json", json.dumps([event("InstantiateClass", 1000 * number,
+                                                  1000 * number + 600 - number, name)
+                                            for number, name in enumerate(names)]))
+        report = self.report_within(4_000_000, "long.json")  # the database fits
+        self.assertEqual([row["name"] for row in json.loads(report.stdout)
+                          if row["section"] == "template"], names)
+
+    def test_a_database_that_outgrows_its_file(self):
+        self.assertIn("cannot write the database: File too large",
+                      self.report_within(1 << 16, "t", status=2).stderr)
 
 
 class OtherTools(BuildCase):

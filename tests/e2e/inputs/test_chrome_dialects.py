@@ -81,6 +81,12 @@ class Sound(Case):
                 FROM span JOIN args USING (arg_set_id) ORDER BY ts, key""")
             self.assertEqual([tuple(row) for row in found], wanted)
 
+    def test_half_a_surrogate_pair_takes_nothing_with_it(self):
+        for written, shown in ((rb"\ud800\u0041", r"\xed\xa0\x80A"),
+                               (rb"\udc00x", r"\xed\xb0\x80x")):
+            (self.tmp / "t.json").write_bytes(b"[%s,%s]" % (named(written), B))
+            self.assertEqual(self.value("t.json", "SELECT name FROM span WHERE ts = 3000"), shown)
+
     def test_what_is_nearly_json_is_not_taken(self):
         values = [b"1.2.3", b"-", b"1e", b"truer", b"nul", b"[1}", b'{"k"}', b'{"k":1 "l":2}',
                   b"[1 2]", b"{1:2}", b'{"k":}', b'"v" "w"']
@@ -178,11 +184,13 @@ class Joined(Case):
 
     def test_an_array_of_traces(self):
         a, b = (b'{"x":1,"traceEvents":[%s],"y":[2]}' % each for each in (A, B))
-        padded = b'{"x":"ph","pad":"%s","traceEvents":[%s]}' % (b"p" * PIECE, A)
+        padded = b'{"pad":"%s","traceEvents":[%s]}' % (b"p" * PIECE, A)
         self.check([
             (b"[%s,%s]" % (a, b), "ab", {}),
             (b"[\n %s,\n %s\n]\n" % (padded, b), "ab", {}),
             (b"[[%s],[%s]]" % (A, B), "ab", {}),
+            (b"[ [ ],[%s],[],[%s]]" % (A, B), "ab", {}),
+            (b"[%s,[],%s]" % (A, B), "ab", {"stray_text": 1}),
             (b"[%s]\n[%s]" % (a, b), "ab", {}),
             (b"[%s][%s]" % (A, b), "ab", {}),
             (b"[%s,%s" % (a, b), "ab", {"truncated": 1}),

@@ -301,18 +301,20 @@ static bool is_in_first_object(const struct envelope *envelope, uint64_t start)
            envelope->start == start && (envelope->loose.depth > 0 || envelope->is_lost);
 }
 
-/* Metadata of any size may come before the events. */
-static bool finds_events(const char *path, uint64_t start)
+/* Metadata of any size may come before the events. The object begins at `start`. */
+static bool finds_events(const char *path, size_t start, bool may_be_lines)
 {
     struct error error;
     struct stream *stream = stream_open(path, &error);
     if (stream == NULL)
         return false;
-    struct envelope envelope = {0};
+    struct envelope envelope = {.offset = start};
     byte_array bytes = {0};
+    ARRAY_RESERVE(&bytes, start + 1);
+    stream_read(stream, bytes.items, start);
     bool is_last = false;
     do {
-        const size_t wanted = bytes.count + start + 2 * (size_t)PEEKED_BYTES;
+        const size_t wanted = bytes.count + 2 * (size_t)PEEKED_BYTES;
         ARRAY_RESERVE(&bytes, bytes.count + wanted);
         const size_t size = stream_read(stream, bytes.items + bytes.count, wanted);
         is_last = size < wanted;
@@ -324,7 +326,7 @@ static bool finds_events(const char *path, uint64_t start)
     ARRAY_FREE(&bytes);
     envelope_free(&envelope);
     stream_close(stream, &error);
-    return envelope.status == ENVELOPE_AT_LINES ||
+    return (envelope.status == ENVELOPE_AT_LINES && may_be_lines) ||
            (envelope.status == ENVELOPE_AT_EVENTS && envelope.is_object);
 }
 
@@ -341,6 +343,18 @@ static bool has_event_on_second_line(struct slice text)
 }
 
 /* Other arrays of objects, such as compile_commands.json, have no phases. */
+static bool recognizes_array(const char *path, struct slice head, size_t start)
+{
+    const struct slice text = slice_from(head, start);
+    if (!starts_with_object(slice_from(text, 1)))
+        return false;
+    if (slice_contains(text, SLICE("\"ph\"")) || slice_contains(text, JSON_EVENTS_KEY) ||
+        (slice_contains(text, SLICE("\"ts\"")) && slice_contains(text, SLICE("\"pid\""))))
+        return true;
+    const size_t first = json_skip_space(head, start + 1);
+    return head.bytes[first] == '{' && finds_events(path, first, false);
+}
+
 bool envelope_recognizes(const char *path, struct slice head)
 {
     size_t start = json_skip_space(head, head.size - json_without_mark(head).size);
@@ -348,9 +362,7 @@ bool envelope_recognizes(const char *path, struct slice head)
         start = json_skip_space(head, start + size);
     const struct slice text = slice_from(head, start);
     if (slice_starts_with(text, SLICE("[")))
-        return starts_with_object(slice_from(text, 1)) &&
-               (slice_contains(text, SLICE("\"ph\"")) || slice_contains(text, JSON_EVENTS_KEY) ||
-                (slice_contains(text, SLICE("\"ts\"")) && slice_contains(text, SLICE("\"pid\""))));
+        return recognizes_array(path, head, start);
     if (!slice_starts_with(text, SLICE("{")))
         return has_event_on_second_line(text);
     struct envelope envelope = {0};
@@ -359,5 +371,5 @@ bool envelope_recognizes(const char *path, struct slice head)
     if (envelope.status == ENVELOPE_AT_LINES)
         return slice_contains(text, SLICE("\"ts\"")) || slice_contains(text, SLICE("\"pid\""));
     return (envelope.status == ENVELOPE_AT_EVENTS && envelope.is_object) ||
-           finds_events(path, start);
+           finds_events(path, start, true);
 }

@@ -126,7 +126,10 @@ static bool starts_array_of_events(const struct stretch *stretch, size_t at)
 {
     const struct slice text = stretch->text;
     const size_t next = json_skip_space(text, at + 1);
-    return text.bytes[at] == '[' && (next == text.size || text.bytes[next] == '{') &&
+    const bool is_first_of_list = stretch->may_be_list && json_skip_space(text, 0) == at;
+    return text.bytes[at] == '[' &&
+           (next == text.size || text.bytes[next] == '{' ||
+            (text.bytes[next] == ']' && is_first_of_list)) &&
            (!stretch->damage.is_lost || (at > 0 && text.bytes[at - 1] == '\n'));
 }
 

@@ -17,6 +17,7 @@ struct stretch {
     uint64_t offset;      /* of the text in the file */
     bool is_last;         /* of the file */
     bool is_bare;         /* the events are in no array */
+    bool may_be_list;     /* the array has had nothing yet, and so may hold traces */
     struct damage damage; /* before and after */
 
     enum stretch_ending ending;

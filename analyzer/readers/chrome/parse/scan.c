@@ -154,8 +154,10 @@ static void take_text(struct scan *scan, struct slice text, const struct piece *
                               .offset = end - text.size,
                               .is_last = piece->is_last,
                               .is_bare = scan->envelope.status == ENVELOPE_AT_LINES,
+                              .may_be_list = scan->may_be_list,
                               .damage = scan->damage};
-        if (parsed == NULL || own.damage.is_lost || own.is_bare != parsed->is_bare) {
+        if (parsed == NULL || own.damage.is_lost || own.may_be_list ||
+            own.is_bare != parsed->is_bare) {
             stretch_parse(&own);
             parsed = &own;
         }
