@@ -86,19 +86,22 @@ def beside_heaptrack() -> None:
         figure("  largest difference", agreement(directory), "%", 2)
 
 
-def added_time(what: str, trial: Callable[[str], list[float]], limit: float) -> None:
-    """A few percent are lost in a shared machine's drift, so each run is between two plain ones."""
-    added = []
+def added_times(*trials: tuple[str, Callable[[str], list[float]], float]) -> None:
+    """Each trial has a label and a limit. A few percent are lost in a shared machine's drift, so
+    each round is between two plain runs."""
+    rounds = []
     with scratch() as directory:
         [before] = untraced(directory)
         for _ in range(ROUNDS):
-            wall, [after] = trial(directory)[0], untraced(directory)
-            added.append(100 * (2 * wall / (before + after) - 1))
+            walls = [trial(directory)[0] for _, trial, _ in trials]
+            [after] = untraced(directory)
+            rounds.append([100 * (2 * wall / (before + after) - 1) for wall in walls])
             before = after
-    low, median, high = statistics.quantiles(added)
-    figure(what, median, "%", limit)
-    figure("  the lower quartile of the rounds", low, "%")
-    figure("  the upper quartile", high, "%")
+    for (label, _, limit), added in zip(trials, zip(*rounds)):
+        low, median, high = statistics.quantiles(added)
+        figure(label, median, "%", limit)
+        figure("  the lower quartile of the rounds", low, "%")
+        figure("  the upper quartile", high, "%")
 
 
 def pair_instructions(mode: str | None) -> float:
@@ -118,25 +121,23 @@ def pair_instructions(mode: str | None) -> float:
     return int(total) / COUNTED_PAIRS
 
 
-def cost_of_mode(mode: str, limit: float) -> None:
-    heading(f"clang++ -O1 on a file that uses <regex>, under record --alloc {mode}")
-    added_time(f"{mode} adds, with naming the functions", partial(recorded, mode=mode), limit)
+def added_instructions(mode: str) -> None:
     if shutil.which("valgrind"):
         figure("instructions added to a malloc and free, 40 deep",
                pair_instructions(mode) - pair_instructions(None), "")
 
 
 def all_stacks() -> None:
-    cost_of_mode("stacks", 30)
+    heading("clang++ -O1 on a file that uses <regex>, with every allocation's stack")
+    added_times(("record adds, with naming the functions", partial(recorded, mode="stacks"), 30))
+    added_instructions("stacks")
 
 
 def sampled_stacks() -> None:
-    cost_of_mode("sampled", 4)
-
-
-def sampling() -> None:
-    heading("The same job, sampled by the preload library alone")
-    added_time("sampled adds", preloaded, 5)
+    heading("clang++ -O1 on a file that uses <regex>, with sampled allocations")
+    added_times(("record adds, with naming the functions", partial(recorded, mode="sampled"), 4),
+                ("the preload library alone adds", preloaded, 5))
+    added_instructions("sampled")
 
 
 def function_tracing() -> None:

@@ -30,7 +30,6 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "heaptrack": allocations.beside_heaptrack,
     "stacks": allocations.all_stacks,
     "sampled": allocations.sampled_stacks,
-    "sampling": allocations.sampling,
     "cpu": cpu_samples.beside_perf,
     "uftrace": allocations.function_tracing,
     "waits": waiting.calls_that_do_not_block,
