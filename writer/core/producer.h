@@ -6,8 +6,6 @@
 #include "writer/core/common/clock.h"
 #include "writer/core/recording.h"
 
-#include <sys/single_threaded.h>
-
 struct producer {
     uintptr_t busy; /* the stack frame that is writing an event, or 0 */
     uint64_t head;
@@ -166,13 +164,6 @@ static inline __attribute__((always_inline)) bool producer_try_span(enum ring_ta
     const bool is_common = producer_put_span(tag, name);
     producer_set_busy(0);
     return is_common;
-}
-
-#pragma weak __libc_single_threaded
-
-static inline bool is_only_thread(void)
-{
-    return &__libc_single_threaded != NULL && __libc_single_threaded;
 }
 
 /* A block's event is stamped after all that came before it, so that it follows the other thread's

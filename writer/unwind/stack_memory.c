@@ -5,15 +5,12 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/single_threaded.h>
 #include <unistd.h>
 
 enum {
     SMALLEST_PAGE = 4096,
     MAX_GROWTH = 8 << 20, /* a stack pointer further down is taken to be on another stack */
 };
-
-#pragma weak __libc_single_threaded
 
 struct own_stack {
     struct stack_memory known;
@@ -91,9 +88,7 @@ struct stack_memory stack_memory_around(uint64_t sp)
 /* Coroutines' stacks may be cut out of a thread's own, or adjoin one that has no guard page. */
 void stack_memory_distrust(uint64_t start, uint64_t size)
 {
-    if (&__libc_single_threaded == NULL) /* a musl child, where nothing is walked */
-        return;
     /* Without other threads, only what touches this one's stack matters. */
-    if (!__libc_single_threaded || (start < own.known.end && own.known.start < start + size))
+    if (!is_only_thread() || (start < own.known.end && own.known.start < start + size))
         removals++;
 }

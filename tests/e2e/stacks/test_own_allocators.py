@@ -77,6 +77,21 @@ void *operator new(size_t size) { own_blocks++; return take(size); }
 void operator delete(void *) noexcept {}
 void operator delete(void *, size_t) noexcept {}"""
 
+NEW_THAT_FORWARDS = """
+#include <dlfcn.h>
+void *operator new(unsigned long size) {
+    static auto next = (void *(*)(unsigned long))dlsym(RTLD_NEXT, "_Znwm");
+    return next(size);
+}"""
+
+NEW_THAT_MAPS = """
+#include <cstdlib>
+#include <sys/mman.h>
+void *operator new(size_t size) {
+    return size < 4096 ? malloc(size + 1)
+                       : mmap(0, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}"""
+
 PROBE = r"""
 #include <dlfcn.h>
 #include <stdio.h>
@@ -94,12 +109,12 @@ class OwnAllocators(harness.TestCase):
         self.run_command("cc" if language == "c" else "c++", "-g", "-w", "-fno-builtin", *shared,
                          "-o", output, "-x", language, "-", "-x", "none", *options, input=source)
 
-    def record(self, *command, mode="stacks"):
+    def record(self, *command, mode="stacks", sample_bytes=1):
         """The output, which is the same as unrecorded."""
         shutil.rmtree(self.tmp / "t", ignore_errors=True)
         plain = self.run_command(*command).stdout
         recorded = self.passtrace("record", "-o", "t", "--alloc", mode, "--", *command,
-                                  env={"PASSTRACE_SAMPLE_BYTES": 1})
+                                  env={"PASSTRACE_SAMPLE_BYTES": sample_bytes})
         self.assertEqual(recorded.stdout, plain)
         return plain
 
@@ -170,6 +185,22 @@ class OwnAllocators(harness.TestCase):
                          ["100"] * 100)
         self.assertGreater(self.value("t", "SELECT alloc_count FROM process"), 100 * 100)
         self.assertEqual(self.diagnostics(), ["allocator_unseen"])
+
+    def test_a_new_that_forwards_to_the_next_is_sampled_once(self):
+        self.build("libnew.so", NEW_THAT_FORWARDS, language="c++")
+        self.build("host", "int main() { for (int i = 0; i < 10000; i++) new char[100]; }",
+                   "-Wl,--no-as-needed", "./libnew.so", language="c++")
+        self.record("./host", mode="sampled", sample_bytes=4096)
+        # One sample in each window, so only the first and the last are in doubt.
+        self.assertAlmostEqual(self.charged("main")[0], 10000 * 100, delta=3 * 4096)
+
+    def test_a_replaced_new_is_charged_what_it_takes(self):
+        self.build("libnew.so", NEW_THAT_MAPS, language="c++")
+        self.build("host", "int main() { new char[100]; new char[8192]; }", "-Wl,--no-as-needed",
+                   "./libnew.so", language="c++")
+        self.record("./host")
+        self.assertEqual(self.rows("t", """SELECT heap, alloc_bytes FROM function_alloc
+            WHERE function = 'main' ORDER BY heap"""), [("malloc", 101), ("mmap", 8192)])
 
     def test_own_interfaces(self):
         for name, library in (("JEMALLOC", "libjemalloc.so.2"), ("MIMALLOC", "libmimalloc.so.2"),

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/single_threaded.h>
 #include <sys/types.h>
 #include <unistd.h>
 
@@ -85,6 +86,14 @@ int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *stack, siz
 bool is_readable(const void *address);
 
 bool thread_is_gone(pid_t tid);
+
+#pragma weak __libc_single_threaded
+
+/* False from before a second thread starts, and in a musl child, which cannot tell. */
+static inline bool is_only_thread(void)
+{
+    return &__libc_single_threaded != NULL && __libc_single_threaded;
+}
 
 static inline size_t whole_pages(size_t size)
 {

@@ -52,6 +52,7 @@ static __attribute__((noinline)) void *count_malloc(size_t size, __typeof__(&mal
     producer.allocated += size;
     void *block = next(size);
     inside_writer = false;
+    pending_new.recorded = block; /* an operator new further out must not count it again */
     return block != NULL ? block : take_back_count();
 }
 

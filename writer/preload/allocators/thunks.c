@@ -25,7 +25,8 @@ static __attribute__((noinline)) void *record_call(CALL_PARAMETERS,
 static __attribute__((noinline)) void *call_target(CALL_PARAMETERS,
                                                    const struct thunk_target *target)
 {
-    /* Unless it is 0 or gets aligned, malloc sees the size that was asked for. */
+    /* Such an operator is charged what it takes. Only a size that is 0, or gets aligned, is rounded
+     * up by the usual ones, and has to be told to malloc's hook. */
     if (target->shape.kind == CALL_NEW_OVER_MALLOC && target->shape.alignment == 0 && a != 0) {
         pending_new.slack = 0; /* in case the last one threw */
         return target->function(CALL_ARGUMENTS);
