@@ -163,9 +163,10 @@ def import_stacks(directory: Path) -> Path:
          "sh", "-c", '"$@" && true', "sh", program, STACKS, "allocate"], quiet=True)
     with (inputs / "samples.folded").open("w") as folded:
         subprocess.run([program, str(STACKS), "print"], stdout=folded, check=True)
-    (inputs / ".ninja_log").write_text("# ninja log v5\n0\t900\t1\tmany_stacks.o\t1\n")
+    log = directory / ".ninja_log"
+    log.write_text("# ninja log v5\n0\t900\t1\tmany_stacks.o\t1\n")
     database = directory / "stacks.db"
-    cost = run([PASSTRACE, "import", inputs, "-o", database], quiet=True)
+    cost = run([PASSTRACE, "import", inputs, log, "-o", database], quiet=True)
     for view in "stack_alloc", "stack_time":
         [row] = query(database, f"SELECT count(DISTINCT stack_id) AS stacks FROM {view}")
         if row["stacks"] < STACKS:

@@ -3,6 +3,7 @@
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/model/function_names.h"
+#include "analyzer/query/code/stack_frames.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/sink/digest/digest.h"
 
@@ -28,13 +29,6 @@ struct loading {
     } columns[MOST_MEASURES];
     int column_count;
 };
-
-static struct code_location location_of(sqlite3_stmt *row, int column)
-{
-    return (struct code_location){row_text(row, column), row_optional_text(row, column + 1),
-                                  row_number(row, column + 2),
-                                  sqlite3_column_int(row, column + 3) != 0};
-}
 
 char *code_location_source(const struct code_location *location, bool whole_path)
 {
@@ -95,7 +89,7 @@ static void take_entry(void *context, sqlite3_stmt *row)
     if (loading->request->by == BY_STACK)
         ARRAY_PUSH(&loading->stacks, sqlite3_column_int64(row, COLUMN_PLACE));
     else
-        ARRAY_PUSH(&entry.frames, location_of(row, COLUMN_PLACE));
+        ARRAY_PUSH(&entry.frames, code_location_of(row, COLUMN_PLACE));
     ARRAY_PUSH(&ranking->rows, entry);
 }
 
@@ -226,38 +220,6 @@ static bool load_entries(sqlite3 *db, const char *query, struct loading *loading
     return loaded;
 }
 
-/* A caller's id is lower, which also keeps a damaged database from leading in circles. */
-static const char frames_query[] =
-    "WITH RECURSIVE chain(id, caller_id, frame_id) AS (SELECT * FROM stack WHERE id = ?1 UNION ALL"
-    " SELECT s.* FROM chain c JOIN stack s ON s.id = c.caller_id AND s.id < c.id)"
-    " SELECT function, file, line, inlined, is_standard FROM chain CROSS JOIN frame"
-    " ON frame.id = frame_id WHERE NOT (is_allocator AND ?2) ORDER BY chain.id DESC, position";
-
-static void read_frames(struct sequence *sequence, const struct loading *loading, size_t index,
-                        bool skip_standard)
-{
-    for (sqlite3_stmt *row = SEQUENCE_ROW(sequence, frames_query, loading->stacks.items[index],
-                                          loading->request->sort->weights->has_heaps);
-         row != NULL; row = sequence_next_row(sequence, row))
-        if (!skip_standard || sqlite3_column_int(row, 4) == 0)
-            ARRAY_PUSH(&loading->ranking->rows.items[index].frames, location_of(row, 0));
-}
-
-static bool load_frames(sqlite3 *db, const struct loading *loading, struct error *error)
-{
-    struct sequence sequence = {.db = db};
-    for (size_t index = 0; sequence.failure == NULL && index < loading->stacks.count; index++) {
-        code_locations *frames = &loading->ranking->rows.items[index].frames;
-        read_frames(&sequence, loading, index, loading->request->skip_standard);
-        if (frames->count == 0)
-            read_frames(&sequence, loading, index, false);
-        if (frames->count == 0)
-            ARRAY_PUSH(frames, (struct code_location){.function = memory_format("(unknown)"),
-                                                      .line = QUERY_UNKNOWN});
-    }
-    return rows_end(&sequence, error);
-}
-
 /* Rows of a call, a stack, and the innermost location there; the longest waits first. */
 static const char reasons_query[] =
     "SELECT text, stack_id, function, file, line FROM _stack_wait JOIN _name n ON n.id = reason"
@@ -323,7 +285,8 @@ bool code_ranking_load(sqlite3 *db, const struct code_request *request,
                                                !measure_includes_callees(request->sort)};
     char *query = ranking_query(&loading);
     const bool loaded = load_entries(db, query, &loading, error) &&
-                        (request->by != BY_STACK || load_frames(db, &loading, error)) &&
+                        (request->by != BY_STACK ||
+                         stack_frames_load(db, loading.stacks.items, request, ranking, error)) &&
                         (!measure_is_wait(request->sort) || load_reasons(db, &loading, error));
     for (int column = 0; column < loading.column_count; column++) {
         const enum figure figure = loading.columns[column].figure;

@@ -6,8 +6,8 @@ enum {
     ONLY_GROUP = 1
 };
 
-bool function_tree_attach(struct digest *digest, const struct measure *measure,
-                          struct lazy_tree *lazy, struct row_range *roots, struct error *error)
+bool function_tree_open(struct digest *digest, const struct measure *measure,
+                        struct lazy_tree *lazy, struct error *error)
 {
     *lazy = (struct lazy_tree){.tree = {memory_zeroed(1, sizeof(struct call_node)), 1}};
     lazy->tree.nodes[0] = call_tree_root();
@@ -17,20 +17,12 @@ bool function_tree_attach(struct digest *digest, const struct measure *measure,
     lazy_tree_show(lazy, measure, measure);
     if (measure_is_rolled_up(companion))
         lazy_tree_show(lazy, companion, companion);
-    *roots = lazy->rows->rows > ONLY_GROUP ? lazy_tree_below(lazy, ONLY_GROUP, FUNCTION_CHILDREN)
-                                           : (struct row_range){0, 0};
-    return true;
-}
-
-bool function_tree_open(struct digest *digest, const struct measure *measure,
-                        struct lazy_tree *lazy, struct error *error)
-{
-    struct row_range roots;
-    if (!function_tree_attach(digest, measure, lazy, &roots, error))
-        return false;
+    if (lazy->rows->rows <= ONLY_GROUP)
+        return true;
+    const struct row_range roots = lazy_tree_below(lazy, ONLY_GROUP, FUNCTION_CHILDREN);
     for (uint32_t row = roots.first; row < roots.end; row++)
         lazy_tree_append(lazy, 0, row);
-    for (size_t index = 0; roots.end != 0 && index < lazy->shown_count; index++)
+    for (size_t index = 0; index < lazy->shown_count; index++)
         lazy->tree.nodes[0].cost.figures[lazy->shown[index].total] =
             columns_at(lazy->rows, lazy->shown[index].column, ONLY_GROUP);
     return lazy_tree_settle(lazy, error);

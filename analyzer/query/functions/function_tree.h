@@ -11,9 +11,4 @@
 bool function_tree_open(struct digest *digest, const struct measure *measure,
                         struct lazy_tree *lazy, struct error *error);
 
-/* The same with no node but the root, for who looks only at the digest's rows. `roots` are those of
- * the outermost functions. */
-bool function_tree_attach(struct digest *digest, const struct measure *measure,
-                          struct lazy_tree *lazy, struct row_range *roots, struct error *error);
-
 #endif

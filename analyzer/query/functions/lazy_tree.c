@@ -29,15 +29,13 @@ void lazy_tree_show(struct lazy_tree *lazy, const struct measure *source,
                               measure_total_slot(slots), measure_self_slot(slots)};
 }
 
-void lazy_tree_charge(const struct lazy_tree *lazy, uint32_t row, bool with_totals,
-                      struct cost *cost)
+static void charge(const struct lazy_tree *lazy, uint32_t row, struct cost *cost)
 {
     for (const struct shown_figure *shown = lazy->shown; shown < lazy->shown + lazy->shown_count;
          shown++) {
         int64_t *total = &cost->figures[shown->total];
         int64_t *self = &cost->figures[shown->self];
-        if (with_totals)
-            *total = figure_add(*total, columns_at(lazy->rows, shown->column, row));
+        *total = figure_add(*total, columns_at(lazy->rows, shown->column, row));
         *self = figure_add(*self, columns_at(lazy->rows, shown->column + 1, row));
     }
 }
@@ -58,7 +56,7 @@ void lazy_tree_append(struct lazy_tree *lazy, uint32_t parent, uint32_t row)
         .depth = parent != 0 ? tree->nodes[parent].depth + 1 : 0,
         .parent = parent,
     };
-    lazy_tree_charge(lazy, row, true, &node->cost);
+    charge(lazy, row, &node->cost);
     const int64_t *figures = node->cost.figures;
     if (lazy->omits_weightless ? figures[lazy->shown[0].total] > figures[lazy->shown[0].self]
                                : lazy_tree_below(lazy, row, FUNCTION_CHILDREN).end != 0)

@@ -88,8 +88,4 @@ static inline bool lazy_tree_has(const struct lazy_tree *lazy, uint32_t row)
     return !lazy->omits_weightless || lazy_tree_weight(lazy, row) > 0;
 }
 
-/* Adds the row's figures, or only those of itself. */
-void lazy_tree_charge(const struct lazy_tree *lazy, uint32_t row, bool with_totals,
-                      struct cost *cost);
-
 #endif

@@ -1,129 +1,68 @@
-/* One walk, depth first, of the rows that lead to the function. */
 #include "analyzer/query/functions/neighbours.h"
 
 #include "analyzer/base/memory.h"
-#include "analyzer/query/functions/function_tree.h"
-#include "analyzer/query/functions/row_set.h"
 
-struct side {
-    ARRAY(struct ranking_row) rows;
-    uint32_t *rows_by_name; /* from 1 */
-    uint32_t *open_counts;  /* by name: the rows above that were counted under it */
+struct reading {
+    struct columns *edges;
+    const struct intern_table *names;
+    const struct measure *measures[2]; /* the second may be NULL */
 };
 
-/* A row whose children are being walked, and the counts that it has raised. */
-struct level {
-    struct row_range rest;
-    uint32_t name; /* 0 for the root */
-    uint32_t *raised[3];
-};
+typedef ARRAY(struct ranking_row) ranking_rows;
 
-struct walk {
-    struct lazy_tree lazy;
-    struct row_set found;
-    uint32_t wanted;
-    enum recursion recursion;
-    struct side callers, callees;
-    uint32_t open_count; /* of the function itself */
-    struct cost whole;
-    ARRAY(struct level) levels;
-};
-
-/* Returns the count that the row's descendants must find raised. */
-static uint32_t *charge(struct walk *walk, struct side *side, uint32_t name, uint32_t row)
+static void add_edge(const struct reading *reading, size_t edge, enum edge_sum total,
+                     struct cost *cost)
 {
-    uint32_t *open_count = &side->open_counts[walk->recursion == OUTERMOST_ONLY ? 0 : name];
-    if (name == 0 || (walk->recursion == OUTERMOST_ONLY && *open_count > 0))
-        return open_count;
-    if (side->rows_by_name[name] == 0) {
-        const char *text = intern_text(&walk->lazy.digest->names, name);
-        ARRAY_PUSH(&side->rows,
-                   (struct ranking_row){.name = memory_format("%s", text), .cost = cost_unknown()});
-        side->rows_by_name[name] = (uint32_t)side->rows.count;
+    for (size_t i = 0; i < COUNT_OF(reading->measures) && reading->measures[i] != NULL; i++) {
+        const struct measure *measure = reading->measures[i];
+        const size_t first = EDGE_FIGURES + EDGE_SUMS * digest_figure(measure);
+        int64_t *sum = &cost->figures[measure_total_slot(measure)];
+        int64_t *self = &cost->figures[measure_self_slot(measure)];
+        *sum = figure_add(*sum, columns_at(reading->edges, first + total, edge));
+        *self = figure_add(*self, columns_at(reading->edges, first + EDGE_SELF, edge));
     }
-    lazy_tree_charge(&walk->lazy, row, *open_count == 0,
-                     &side->rows.items[side->rows_by_name[name] - 1].cost);
-    return open_count;
 }
 
-static void visit(struct walk *walk, uint32_t row, uint32_t caller)
+/* The edges that have the function in the column `near`. `whole` is its cost if that is the callee.
+ */
+static struct ranking rank_edges(const struct reading *reading, uint32_t wanted,
+                                 enum edge_column near, enum edge_sum total)
 {
-    const bool is_it = row_set_has(&walk->found, row);
-    const bool leads_to_it = row_set_count(&walk->found, &walk->lazy, row) > 0;
-    if (!is_it && !leads_to_it && caller != walk->wanted)
-        return;
-    struct level level = {.name = lazy_tree_name(&walk->lazy, row)};
-    if (is_it) {
-        lazy_tree_charge(&walk->lazy, row, walk->open_count == 0, &walk->whole);
-        level.raised[0] = &walk->open_count;
-        level.raised[1] = charge(walk, &walk->callers, caller, row);
-    }
-    if (caller == walk->wanted && (!is_it || walk->recursion == EACH_NEIGHBOUR_ONCE))
-        level.raised[2] = charge(walk, &walk->callees, level.name, row);
-    if (!is_it && (!leads_to_it || (walk->recursion == OUTERMOST_ONLY && caller == walk->wanted)))
-        return;
-    level.rest = lazy_tree_below(&walk->lazy, row, FUNCTION_CHILDREN);
-    for (size_t index = 0; index < COUNT_OF(level.raised); index++)
-        if (level.raised[index] != NULL)
-            ++*level.raised[index];
-    ARRAY_PUSH(&walk->levels, level);
-}
-
-static void walk_down(struct walk *walk, struct row_range roots)
-{
-    ARRAY_PUSH(&walk->levels, (struct level){.rest = roots});
-    /* Only a damaged digest leads to a row twice. */
-    for (size_t visits = 0; walk->levels.count > 0 && visits <= walk->lazy.rows->rows;) {
-        struct level *level = ARRAY_LAST(&walk->levels);
-        if (level->rest.first < level->rest.end) {
-            visits++;
-            visit(walk, level->rest.first++, level->name);
+    ranking_rows rows = {0};
+    struct cost whole = cost_unknown();
+    for (size_t edge = 0; wanted != 0 && edge < reading->edges->rows; edge++) {
+        if (columns_at(reading->edges, near, edge) != wanted)
             continue;
-        }
-        for (size_t index = 0; index < COUNT_OF(level->raised); index++)
-            if (level->raised[index] != NULL)
-                --*level->raised[index];
-        walk->levels.count--;
+        if (near == EDGE_CALLEE)
+            add_edge(reading, edge, EDGE_FIRST_ENTRY, &whole);
+        const uint64_t other = (uint64_t)columns_at(
+            reading->edges, near == EDGE_CALLEE ? EDGE_CALLER : EDGE_CALLEE, edge);
+        if (other - 1 >= reading->names->texts.count ||
+            !((uint64_t)columns_at(reading->edges, EDGE_COUNTED, edge) >> total & 1))
+            continue;
+        const char *name = intern_text(reading->names, (uint32_t)other);
+        ARRAY_PUSH(&rows,
+                   (struct ranking_row){.name = memory_format("%s", name), .cost = cost_unknown()});
+        add_edge(reading, edge, total, &ARRAY_LAST(&rows)->cost);
     }
-    if (walk->levels.count > 0)
-        sequence_fail(&walk->lazy.digest->sql, DAMAGED_DIGEST);
-    ARRAY_FREE(&walk->levels);
-}
-
-static struct side begin_side(size_t names)
-{
-    return (struct side){.rows_by_name = memory_zeroed(names, sizeof(uint32_t)),
-                         .open_counts = memory_zeroed(names, sizeof(uint32_t))};
-}
-
-static struct ranking end_side(struct side *side, struct cost whole)
-{
-    free(side->rows_by_name);
-    free(side->open_counts);
-    return (struct ranking){.rows = side->rows.items, .count = side->rows.count, .whole = whole};
+    return (struct ranking){.rows = rows.items, .count = rows.count, .whole = whole};
 }
 
 bool function_neighbours(struct digest *digest, const struct measure *measure, const char *name,
                          enum recursion recursion, struct neighbours *neighbours,
                          struct error *error)
 {
-    struct walk walk = {.recursion = recursion, .whole = cost_unknown()};
-    struct row_range roots;
-    const bool is_open = function_tree_attach(digest, measure, &walk.lazy, &roots, error);
-    const size_t names = digest->names.texts.count + 1;
-    walk.callers = begin_side(names);
-    walk.callees = begin_side(names);
-    walk.wanted = intern_find(&digest->names, name, strlen(name));
-    if (is_open && walk.wanted != 0) {
-        bool *is_wanted = memory_zeroed(names, sizeof *is_wanted);
-        is_wanted[walk.wanted] = true;
-        walk.found = row_set_find(&walk.lazy, is_wanted, false);
-        walk_down(&walk, roots);
-        row_set_free(&walk.found);
-        free(is_wanted);
-    }
-    neighbours->callers = end_side(&walk.callers, walk.whole);
-    neighbours->callees = end_side(&walk.callees, cost_unknown());
-    lazy_tree_free(&walk.lazy);
-    return is_open && digest_check(digest, error);
+    const struct measure *companion = measure_companion(measure);
+    struct reading reading = {
+        .measures = {measure, measure_is_rolled_up(companion) ? companion : NULL}};
+    reading.edges = digest_part(digest, measure->weights, DIGEST_EDGES);
+    reading.names = digest_names(digest);
+    const uint32_t wanted =
+        reading.edges != NULL ? intern_find(reading.names, name, strlen(name)) : 0;
+    const bool is_once = recursion == EACH_NEIGHBOUR_ONCE;
+    neighbours->callers =
+        rank_edges(&reading, wanted, EDGE_CALLEE, is_once ? EDGE_ONCE : EDGE_FIRST_ENTRY);
+    neighbours->callees =
+        rank_edges(&reading, wanted, EDGE_CALLER, is_once ? EDGE_ONCE : EDGE_FIRST_EXIT);
+    return digest_check(digest, error);
 }

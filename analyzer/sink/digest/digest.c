@@ -1,6 +1,7 @@
 #include "analyzer/sink/digest/digest.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/workers.h"
 #include "analyzer/db/descriptor_vfs.h"
 
 enum {
@@ -16,15 +17,27 @@ static size_t count_columns(const struct weights *weights, enum digest_part part
 {
     const size_t figures = digest_count_figures(weights);
     return part == DIGEST_CALLS     ? CALL_FIGURES + figures
+           : part == DIGEST_EDGES   ? EDGE_FIGURES + EDGE_SUMS * figures
            : part == DIGEST_LEADERS ? LEADER_FIGURES + figures
                                     : FUNCTION_FIGURES + 2 * figures;
 }
 
-static struct columns make_part(struct digest_source *source, enum digest_part part)
+/* `tree` is one of this source's functions, for its edges; or else empty. */
+static struct columns make_part(struct digest_source *source, enum digest_part part,
+                                struct columns *tree)
 {
-    return part == DIGEST_CALLS     ? digest_calls(source)
-           : part == DIGEST_LEADERS ? digest_leaders(source)
-                                    : digest_functions(source, part == DIGEST_FUNCTIONS_BY_PATH);
+    switch (part) {
+    case DIGEST_CALLS:
+        return digest_calls(source);
+    case DIGEST_LEADERS:
+        return digest_leaders(source);
+    case DIGEST_EDGES:
+        if (tree->blocks == NULL)
+            *tree = digest_functions(source, false);
+        return digest_edges(tree, source->names.texts.count);
+    default:
+        return digest_functions(source, part == DIGEST_FUNCTIONS_BY_PATH);
+    }
 }
 
 static bool has_one_path(const struct digest_source *source)
@@ -44,6 +57,46 @@ static bool is_worth_storing(const struct digest_source *source, const struct we
     return part != DIGEST_LEADERS && (part != DIGEST_FUNCTIONS || !has_one_path(source));
 }
 
+struct part_job {
+    struct job base;
+    struct digest_source *source;
+    enum digest_part part;
+    struct columns columns;
+};
+
+static void run_job(struct job *base)
+{
+    struct part_job *job = (struct part_job *)base;
+    job->columns = make_part(job->source, job->part, NULL);
+}
+
+/* The parts that need only the source are made side by side. */
+static void store_parts(struct sequence *sql, struct digest_source *source,
+                        const struct weights *weights)
+{
+    struct workers *workers = workers_create();
+    struct part_job jobs[DIGEST_PARTS];
+    for (enum digest_part part = 0; part < DIGEST_PARTS; part++) {
+        jobs[part] = (struct part_job){.base.run = run_job, .source = source, .part = part};
+        if (part < DIGEST_EDGES && is_worth_storing(source, weights, part))
+            workers_submit(workers, &jobs[part].base);
+    }
+    struct columns *tree =
+        &jobs[weights->has_heaps ? DIGEST_FUNCTIONS : DIGEST_FUNCTIONS_BY_PATH].columns;
+    for (enum digest_part part = 0; part < DIGEST_PARTS; part++) {
+        if (!is_worth_storing(source, weights, part))
+            continue;
+        if (part < DIGEST_EDGES)
+            workers_await(workers, &jobs[part].base);
+        else
+            jobs[part].columns = make_part(source, part, tree);
+        columns_store(&jobs[part].columns, sql, number_of(weights, part));
+    }
+    for (enum digest_part part = 0; part < DIGEST_PARTS; part++)
+        columns_free(&jobs[part].columns);
+    workers_free(workers);
+}
+
 void digest_store(struct sequence *sql)
 {
     if (sequence_number(sql, "SELECT max(id) FROM _stack") <= FEW_STACKS)
@@ -55,13 +108,8 @@ void digest_store(struct sequence *sql)
         if (lead->weights == NULL || lead != weights_lead(lead->weights))
             continue;
         digest_source_read(&source, sql, lead->weights);
-        for (enum digest_part part = 0; part < DIGEST_PARTS && sql->failure == NULL; part++) {
-            if (!is_worth_storing(&source, lead->weights, part))
-                continue;
-            struct columns columns = make_part(&source, part);
-            columns_store(&columns, sql, number_of(lead->weights, part));
-            columns_free(&columns);
-        }
+        if (sql->failure == NULL)
+            store_parts(sql, &source, lead->weights);
     }
     digest_source_free(&source);
 }
@@ -118,8 +166,10 @@ struct columns *digest_part(struct digest *digest, const struct weights *weights
         return by_path;
     struct digest_source source = {0};
     digest_source_read(&source, &digest->sql, weights);
+    struct columns tree = {0};
     if (digest->sql.failure == NULL)
-        parts[part] = make_part(&source, part);
+        parts[part] = make_part(&source, part, &tree);
+    columns_free(&tree);
     digest_source_free(&source);
     return digest->sql.failure == NULL ? &parts[part] : NULL;
 }

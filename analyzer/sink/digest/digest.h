@@ -5,6 +5,7 @@
 #define ANALYZER_SINK_DIGEST_DIGEST_H
 
 #include "analyzer/sink/digest/calls.h"
+#include "analyzer/sink/digest/edges.h"
 #include "analyzer/sink/digest/functions.h"
 #include "analyzer/sink/digest/leaders.h"
 
@@ -13,6 +14,7 @@ enum digest_part {
     DIGEST_CALLS,
     DIGEST_FUNCTIONS_BY_PATH, /* of time */
     DIGEST_FUNCTIONS,
+    DIGEST_EDGES,
     DIGEST_LEADERS, /* of allocations */
     DIGEST_PARTS,
 };
