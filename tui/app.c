@@ -3,6 +3,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/frontend/inputs.h"
+#include "analyzer/query/code/stacks.h"
 #include "analyzer/query/overview.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/query/selection/apply.h"
@@ -214,11 +215,10 @@ static void show_functions(struct app *app, const char *measure)
 static bool show_instead_of_passes(struct app *app, struct error *error)
 {
     struct function_sums sums = {0};
-    if (!rows_each(app->db,
-                   "SELECT total(self_cpu_dur), total(self_wait_dur), total(self_samples),"
-                   " EXISTS (SELECT 1 FROM function_alloc)"
-                   " FROM function_time WHERE function <> '" RECORDER_FUNCTION "'",
-                   take_function_sums, &sums, error))
+    if (!rows_formatted(app->db, take_function_sums, &sums, error,
+                        "SELECT total(self_cpu_dur), total(self_wait_dur), total(self_samples),"
+                        " EXISTS (SELECT 1 FROM function_alloc) FROM %z",
+                        stacks_rows_without("function_time", RECORDER_FUNCTION)))
         return false;
     const bool has_processes = app->views[VIEW_PROCESSES].type != NULL;
     const int64_t least = has_processes || sums.allocates ? TELLING_DUR : 1;

@@ -2,7 +2,9 @@
 
 #include "analyzer/base/intern.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/model/function_names.h"
 #include "analyzer/query/code/call_sites.h"
+#include "analyzer/query/code/stacks.h"
 #include "analyzer/query/rows.h"
 
 #include <string.h>
@@ -66,16 +68,24 @@ static bool find_function(sqlite3 *db, const char *function, int64_t line,
     const struct measure *lead = telling_measure(code->measure);
     if (function != NULL)
         return rows_formatted(db, take_function, code, error,
-                              "SELECT %Q, (SELECT file FROM %s WHERE function = %Q"
+                              "SELECT %Q, (SELECT file FROM %z"
                               " ORDER BY line IS %lld DESC, %s DESC, %s DESC)",
-                              function, weights->views[BY_LINE], function, (long long)line,
-                              weights->usual_rows, lead->column);
+                              function, stacks_rows_of(weights->views[BY_LINE], function),
+                              (long long)line, weights->usual_rows, lead->column);
+    const char *view = weights->views[BY_FUNCTION];
+    /* Without heaps a function has one row, so the lesser ones need not be grouped by their texts.
+     */
+    char *candidates =
+        weights->has_heaps
+            ? sqlite3_mprintf("1")
+            : sqlite3_mprintf("ifnull(self_%s, 0) >= (SELECT ifnull(max(self_%s), 0) FROM %z)",
+                              lead->weight, lead->weight,
+                              stacks_rows_without(view, UNKNOWN_FUNCTION));
     return rows_formatted(
         db, take_function, code, error,
-        "SELECT function, file, %s FROM %s GROUP BY 1, 2, 3"
+        "SELECT function, file, %s FROM %s WHERE %z GROUP BY 1, 2, 3"
         " ORDER BY 3 DESC, function = '(unknown)', total(%s_%s) DESC, 1, 2 LIMIT 1",
-        weights->usual_rows, weights->views[BY_FUNCTION], weights->has_heaps ? "own" : "self",
-        lead->weight);
+        weights->usual_rows, view, candidates, weights->has_heaps ? "own" : "self", lead->weight);
 }
 
 /* Among the instructions that belong to the function. */
@@ -123,16 +133,18 @@ static void take_site(void *context, const struct call_site *site)
     code->return_address = site->address;
 }
 
-/* The costliest of the line, or else of the frames that the condition `it` admits. */
-static bool find_call(sqlite3 *db, const char *it, int64_t line, struct function_code *code,
-                      struct error *error)
+/* The costliest of the line, or else of the function. */
+static bool find_call(sqlite3 *db, int64_t line, struct function_code *code, struct error *error)
 {
     struct call_search search = {.code = code};
     const bool loaded =
-        rows_formatted(db, take_call, &search, error,
-                       "SELECT DISTINCT path, build_id, address, line IS %lld FROM frame"
-                       " JOIN module ON module.id = module_id WHERE %s",
-                       (long long)line, it) &&
+        rows_formatted(
+            db, take_call, &search, error,
+            "SELECT DISTINCT path, build_id, address, line IS %lld FROM _frame f"
+            " JOIN _module m ON m.id = module AND module IN (SELECT module FROM _module_load)"
+            " WHERE function IN (SELECT id FROM _code_text WHERE text = %Q)"
+            " AND (SELECT text FROM _code_text WHERE id = f.file) IS %Q",
+            (long long)line, code->function, code->file) &&
         (search.calls.texts.count == 0 ||
          call_sites_each(db, telling_measure(code->measure), take_site, &search, error));
     intern_free(&search.calls);
@@ -149,24 +161,26 @@ bool function_code_load(sqlite3 *db, const struct measure *measure, const char *
     if (code->function == NULL)
         return true;
     const struct weights *weights = measure->weights;
-    char *it = sqlite3_mprintf("function = %Q AND file IS %Q", code->function, code->file);
+    char *wholes = stacks_rows_of(weights->views[BY_FUNCTION], code->function);
     char *its_rows =
-        sqlite3_mprintf("%s AND (%s) = (SELECT max(%s) FROM %s WHERE %s)", it, weights->usual_rows,
-                        weights->usual_rows, weights->views[BY_FUNCTION], it);
+        weights->has_heaps
+            ? sqlite3_mprintf("file IS %Q AND (%s) = (SELECT max(%s) FROM %s WHERE file IS %Q)",
+                              code->file, weights->usual_rows, weights->usual_rows, wholes,
+                              code->file)
+            : sqlite3_mprintf("file IS %Q", code->file);
     char *figures = figure_columns(weights);
     const bool loaded =
         rows_formatted(db, take_whole, code, error, "SELECT max(%s)%s FROM %s WHERE %s",
-                       weights->has_heaps ? "estimated" : "0", figures, weights->views[BY_FUNCTION],
-                       its_rows) &&
+                       weights->has_heaps ? "estimated" : "0", figures, wholes, its_rows) &&
         rows_formatted(db, take_line, code, error,
-                       "SELECT line%s FROM %s WHERE %s GROUP BY line ORDER BY line", figures,
-                       weights->views[BY_LINE], its_rows) &&
-        find_call(db, it, line, code, error) &&
+                       "SELECT line%s FROM %z WHERE %s GROUP BY line ORDER BY line", figures,
+                       stacks_rows_of(weights->views[BY_LINE], code->function), its_rows) &&
+        find_call(db, line, code, error) &&
         rows_each(db, "SELECT max(start_wall_time) FROM process", row_take_number,
                   &code->recorded_at, error);
     sqlite3_free(figures);
     sqlite3_free(its_rows);
-    sqlite3_free(it);
+    sqlite3_free(wholes);
     return loaded;
 }
 

@@ -4,6 +4,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/model/function_names.h"
 #include "analyzer/query/code/stack_frames.h"
+#include "analyzer/query/code/stacks.h"
 #include "analyzer/query/rows.h"
 #include "analyzer/sink/digest/digest.h"
 
@@ -127,9 +128,13 @@ static char *ranking_query(struct loading *loading)
                         : request->by_span ? "function, file, NULL AS line, 0"
                                            : "function, file, line, 0");
     add_columns(loading, sql);
-    sqlite3_str_appendf(sql, " FROM %s r WHERE ",
-                        request->by_span ? "span_function" : weights->views[request->by]);
-    if (request->omits_recorder && !weights->has_heaps)
+    const char *view = request->by_span ? "span_function" : weights->views[request->by];
+    const bool omits_recorder = request->omits_recorder && !weights->has_heaps;
+    const bool narrows_view = omits_recorder && !by_stack && !request->by_span;
+    sqlite3_str_appendf(sql, " FROM %z r WHERE ",
+                        narrows_view ? stacks_rows_without(view, RECORDER_FUNCTION)
+                                     : sqlite3_mprintf("%s", view));
+    if (omits_recorder && !narrows_view)
         sqlite3_str_appendf(sql,
                             by_stack ? "NOT EXISTS (SELECT 1 FROM stack s JOIN frame f ON f.id = "
                                        "frame_id WHERE s.id = stack_id AND function = %Q) AND "
@@ -139,6 +144,8 @@ static char *ranking_query(struct loading *loading)
         sqlite3_str_appendf(sql, "heap = %Q", request->heap);
     else
         sqlite3_str_appendall(sql, weights->usual_rows);
+    if (request->needs_no_order && !by_stack)
+        return sqlite3_str_finish(sql);
     sqlite3_str_appendf(sql, "%s ORDER BY figure%d DESC, figure%d DESC, %s",
                         by_stack ? " GROUP BY stack_id, heap" : "", measure_figure(request->sort),
                         measure_figure(measure_self(weights_lead(weights))),

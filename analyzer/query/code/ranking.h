@@ -16,6 +16,7 @@ struct code_request {
     const char *heap;           /* NULL: every heap but that of mappings */
     bool keeps_callers;         /* those that cost nothing themselves, whatever the order */
     bool omits_recorder;        /* its time is then no part of the whole */
+    bool needs_no_order;        /* for functions without a limit, if the caller sorts them */
     bool by_span;               /* for time by function: a row for each name of an innermost span */
 };
 

@@ -1,6 +1,9 @@
 #include "analyzer/query/code/stacks.h"
 
+#include "analyzer/db/schema.h"
 #include "analyzer/query/rows.h"
+
+#include <string.h>
 
 char *stacks_frames_query(const struct weights *weights)
 {
@@ -22,4 +25,22 @@ char *stacks_frames_query(const struct weights *weights)
                         " SELECT id FROM used) ORDER BY s.id, position DESC",
                         weights->views[BY_STACK], weights->usual_rows);
     return sqlite3_str_finish(sql);
+}
+
+/* Each of those views ends with a condition on a table `r`. */
+static char *narrow(const char *view, const char *relation, const char *function)
+{
+    const char *text = schema_view_find(view)->text;
+    return sqlite3_mprintf("(%.*s AND r.function %s (SELECT id FROM _code_text WHERE text = %Q))",
+                           (int)(strrchr(text, ';') - text), text, relation, function);
+}
+
+char *stacks_rows_of(const char *view, const char *function)
+{
+    return narrow(view, "IN", function);
+}
+
+char *stacks_rows_without(const char *view, const char *function)
+{
+    return narrow(view, "NOT NULL AND r.function NOT IN", function);
 }

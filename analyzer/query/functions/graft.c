@@ -7,14 +7,6 @@ enum {
     LONE_STACK_FRAMES = 4 /* of a stack that shares all its callers with itself alone */
 };
 
-static struct map index_paths(const struct call_tree *tree)
-{
-    struct map nodes_by_id = {0};
-    for (size_t i = 1; i < tree->count; i++)
-        map_add(&nodes_by_id, (uint64_t)tree->nodes[i].id, i);
-    return nodes_by_id;
-}
-
 static const struct measure *cpu_measure(void)
 {
     return measure_find("cpu", BY_FUNCTION);
@@ -38,14 +30,14 @@ static void add_up_paths(struct call_tree *tree, size_t path_count)
 struct stand_ins {
     struct call_tree *tree;
     const struct measure *measure;
-    struct map nodes_by_id;
+    size_t path_count;
 };
 
 static void take_stand_in(void *context, sqlite3_stmt *row)
 {
     struct stand_ins *stand_ins = context;
     struct call_tree *tree = stand_ins->tree;
-    const uint32_t path = (uint32_t)map_get(&stand_ins->nodes_by_id, (uint64_t)row_number(row, 0));
+    const uint32_t path = call_tree_find(tree->nodes, stand_ins->path_count, row_number(row, 0));
     tree->nodes = memory_resize(tree->nodes, tree->count + 1, sizeof *tree->nodes);
     struct call_node *node = &tree->nodes[tree->count++];
     *node = (struct call_node){
@@ -65,13 +57,12 @@ bool graft_stand_ins(sqlite3 *db, const struct measure *measure, struct call_tre
 {
     const bool is_sampled = measure->weights == cpu_measure()->weights;
     const size_t path_count = tree->count;
-    struct stand_ins stand_ins = {tree, measure, index_paths(tree)};
+    struct stand_ins stand_ins = {tree, measure, path_count};
     const bool loaded =
         rows_formatted(db, take_stand_in, &stand_ins, error,
                        "SELECT path_id, CAST(total(weight) AS INT) FROM (SELECT path_id, %s AS"
                        " weight FROM path_time) WHERE weight > 0 GROUP BY 1",
                        is_sampled ? measure->weight : "cpu_dur + wait_dur");
-    map_free(&stand_ins.nodes_by_id);
     if (is_sampled)
         add_up_paths(tree, path_count);
     if (is_sampled || tree->count > path_count)
@@ -119,17 +110,15 @@ bool graft_functions(struct digest *digest, const struct measure *measure, struc
     if (!is_sampled)
         lazy_tree_show(lazy, measure_find("wait", BY_FUNCTION), measure);
 
-    struct map nodes_by_id = index_paths(&lazy->tree);
     const struct row_range groups = lazy_tree_below(lazy, 0, FUNCTION_CHILDREN);
     for (uint32_t group = groups.first; group < groups.end; group++) {
-        const uint64_t id = (uint64_t)columns_at(lazy->rows, FUNCTION_NAME, group);
-        const uint32_t path = (uint32_t)map_get(&nodes_by_id, id);
+        const int64_t id = columns_at(lazy->rows, FUNCTION_NAME, group);
+        const uint32_t path = call_tree_find(lazy->tree.nodes, path_count, id);
         const struct row_range roots = lazy_tree_below(lazy, group, FUNCTION_CHILDREN);
         for (uint32_t row = roots.first; row < roots.end; row++)
             if (lazy_tree_has(lazy, row))
                 lazy_tree_append(lazy, path, skip_shared_callers(lazy, row));
     }
-    map_free(&nodes_by_id);
     if (is_sampled)
         add_up_paths(&lazy->tree, path_count);
     return lazy_tree_settle(lazy, error);

@@ -1,7 +1,6 @@
 #include "analyzer/query/spans/call_tree.h"
 
 #include "analyzer/base/array.h"
-#include "analyzer/base/map.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/query/rows.h"
 
@@ -9,16 +8,30 @@
 
 struct loader {
     ARRAY(struct call_node) nodes;
-    struct map nodes_by_id;
     struct whole whole;
 };
+
+uint32_t call_tree_find(const struct call_node *nodes, size_t count, int64_t id)
+{
+    if (id > 0 && (uint64_t)id < count && nodes[id].id == id)
+        return (uint32_t)id;
+    size_t low = 1;
+    for (size_t high = count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (nodes[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && nodes[low].id == id ? (uint32_t)low : 0;
+}
 
 static void take_node(void *context, sqlite3_stmt *row)
 {
     struct loader *loader = context;
     struct call_node node = {
         .id = row_number(row, 0),
-        .parent = (uint32_t)map_get(&loader->nodes_by_id, (uint64_t)row_number(row, 1)),
+        .parent = call_tree_find(loader->nodes.items, loader->nodes.count, row_number(row, 1)),
         .name = row_text(row, 2),
         .cost = row_cost(row, 3),
         .overlaps = row_number(row, 3 + FIGURE_COUNT) == 1,
@@ -27,7 +40,6 @@ static void take_node(void *context, sqlite3_stmt *row)
         node.depth = loader->nodes.items[node.parent].depth + 1;
     else
         whole_add(&loader->whole, &node.cost, node.overlaps);
-    map_add(&loader->nodes_by_id, (uint64_t)node.id, loader->nodes.count);
     ARRAY_PUSH(&loader->nodes, node);
 }
 
@@ -38,7 +50,6 @@ static bool load(sqlite3 *db, const char *sql, struct call_tree *tree, struct er
     ARRAY_PUSH(&loader.nodes, call_tree_root());
     const bool loaded = rows_each(db, sql, take_node, &loader, error);
     loader.nodes.items[0].cost = whole_cost(&loader.whole);
-    map_free(&loader.nodes_by_id);
     *tree = (struct call_tree){.nodes = loader.nodes.items, .count = loader.nodes.count};
     if (loaded)
         call_tree_sort(tree, FIGURE_TOTAL_DUR, false);
@@ -104,8 +115,6 @@ static int compare_nodes(const void *left, const void *right, void *context)
     const struct order *order = context;
     const struct call_node *a = &order->nodes[*(const uint32_t *)left];
     const struct call_node *b = &order->nodes[*(const uint32_t *)right];
-    if (a->parent != b->parent)
-        return a->parent < b->parent ? -1 : 1;
     if (a->overlaps != b->overlaps)
         return a->overlaps ? 1 : -1;
     const int result = figure_order(a->cost.figures[order->figure], b->cost.figures[order->figure],
@@ -113,20 +122,33 @@ static int compare_nodes(const void *left, const void *right, void *context)
     return result ? result : strcmp(a->name, b->name);
 }
 
+/* Only siblings are compared: first they are linked as they come, and then each row of them anew.
+ */
 static void link_nodes(struct call_tree *tree, size_t first, enum figure figure, bool ascending)
 {
-    const size_t count = tree->count - first;
-    uint32_t *sorted = memory_zeroed(count + 1, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = (uint32_t)(first + i);
-    struct order order = {tree->nodes, figure, ascending};
-    qsort_r(sorted, count, sizeof *sorted, compare_nodes, &order);
-    for (size_t i = count; i-- > 0;) {
-        struct call_node *node = &tree->nodes[sorted[i]];
-        node->next_sibling = tree->nodes[node->parent].first_child;
-        tree->nodes[node->parent].first_child = sorted[i];
+    struct call_node *nodes = tree->nodes;
+    ARRAY(uint32_t) parents = {0};
+    for (size_t i = tree->count; i-- > first;) {
+        struct call_node *parent = &nodes[nodes[i].parent];
+        if (parent->first_child == 0)
+            ARRAY_PUSH(&parents, nodes[i].parent);
+        nodes[i].next_sibling = parent->first_child;
+        parent->first_child = (uint32_t)i;
     }
-    free(sorted);
+    uint32_t *siblings = memory_resize(NULL, tree->count - first + 1, sizeof *siblings);
+    struct order order = {nodes, figure, ascending};
+    for (size_t i = 0; i < parents.count; i++) {
+        uint32_t *link = &nodes[parents.items[i]].first_child;
+        size_t count = 0;
+        for (uint32_t node = *link; node != 0; node = nodes[node].next_sibling)
+            siblings[count++] = node;
+        qsort_r(siblings, count, sizeof *siblings, compare_nodes, &order);
+        for (size_t at = 0; at < count; link = &nodes[siblings[at++]].next_sibling)
+            *link = siblings[at];
+        *link = 0;
+    }
+    free(siblings);
+    ARRAY_FREE(&parents);
 }
 
 void call_tree_sort(struct call_tree *tree, enum figure figure, bool ascending)

@@ -37,6 +37,9 @@ bool call_tree_load(sqlite3 *db, struct call_tree *tree, struct error *error);
 /* After sink_keep_only_paths(), its calls, shortest and longest are not to be used. */
 bool call_tree_load_passes(sqlite3 *db, struct call_tree *tree, struct error *error);
 
+/* Among the first nodes of a tree that was loaded, which are in the order of their ids; or 0. */
+uint32_t call_tree_find(const struct call_node *nodes, size_t count, int64_t id);
+
 struct call_tree call_tree_copy(const struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);
 

@@ -5,7 +5,10 @@
 #include "analyzer/db/descriptor_vfs.h"
 
 enum {
-    FEW_STACKS = 20000 /* whose digest is made in the time of a key */
+    FEW_STACKS = 20000, /* whose digest is made in the time of a key */
+    /* Raise it with any change of the parts, their columns or the weights' figures. A digest of
+     * another layout is not used. */
+    LAYOUT = 1,
 };
 
 static int number_of(const struct weights *weights, enum digest_part part)
@@ -102,7 +105,7 @@ void digest_store(struct sequence *sql)
     if (sequence_number(sql, "SELECT max(id) FROM _stack") <= FEW_STACKS)
         return;
     /* It holds for so many runs: one more leaves it unused. */
-    sequence_run(sql, "INSERT INTO _stack_digest SELECT 0, count(*), NULL FROM _run");
+    sequence_run(sql, "INSERT INTO _stack_digest SELECT 0, count(*), %d FROM _run", LAYOUT);
     struct digest_source source = {0};
     EACH_MEASURE (lead) {
         if (lead->weights == NULL || lead != weights_lead(lead->weights))
@@ -123,8 +126,10 @@ struct digest *digest_open(sqlite3 *db)
         !sequence_number(&digest->sql, "SELECT 1 FROM sqlite_temp_schema WHERE name IN ('_stack',"
                                        " '_frame', '_stack_time', '_stack_alloc', '_code_text',"
                                        " '_heap', '_stack_digest')") &&
-        sequence_number(&digest->sql, "SELECT base = (SELECT count(*) FROM main._run)"
-                                      " FROM main._stack_digest WHERE id = 0");
+        sequence_number(&digest->sql,
+                        "SELECT base = (SELECT count(*) FROM main._run)"
+                        " FROM main._stack_digest WHERE id = 0 AND data = %d",
+                        LAYOUT);
     return digest;
 }
 

@@ -9,7 +9,7 @@
 #include "analyzer/sink/digest/functions.h"
 #include "analyzer/sink/digest/leaders.h"
 
-/* Databases store the numbers. */
+/* In the order in which an import makes them. */
 enum digest_part {
     DIGEST_CALLS,
     DIGEST_FUNCTIONS_BY_PATH, /* of time */

@@ -1,6 +1,7 @@
 #include "tui/views/top/functions.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/query/code/stacks.h"
 #include "analyzer/query/rows.h"
 #include "tui/list/tree.h"
 #include "tui/stacks.h"
@@ -68,9 +69,10 @@ static bool load_heading(const struct app *app, const struct measure *measure,
     FILE *out = writing_begin(&writing);
     loaded = loaded &&
              rows_formatted(app->db, take_apart, &(struct sentence){out, measure}, error,
-                            "SELECT (SELECT %s FROM %s WHERE function = '" RECORDER_FUNCTION "'),"
+                            "SELECT (SELECT %s FROM %z),"
                             " (SELECT " KNOWN_SUM("runnable_dur") " FROM process WHERE NOT %d)",
-                            measure->column, measure->weights->views[BY_FUNCTION],
+                            measure->column,
+                            stacks_rows_of(measure->weights->views[BY_FUNCTION], RECORDER_FUNCTION),
                             selection_is_set(&app->selection));
     functions->apart = writing_end(&writing);
     return loaded;
@@ -100,6 +102,7 @@ bool functions_load(struct app *app, struct view *view, struct functions *functi
     const struct code_request request = {.by = BY_FUNCTION,
                                          .sort = measure_self(measure),
                                          .omits_recorder = true,
+                                         .needs_no_order = !measure->weights->has_heaps,
                                          .keeps_callers = !measure->weights->has_heaps};
     if (!code_ranking_load(app->db, &request, &functions->ranking, error))
         return false;
