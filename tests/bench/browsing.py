@@ -22,6 +22,7 @@ from scale import LARGEST, imported, large_database, record
 TUI = BUILD / "bin/passtrace-tui"
 COLUMNS, LINES = 300, 80
 PATIENCE = 120
+MOST_MEASURES = 16
 STACKS = int(os.environ.get("BENCH_STACKS", 1_000_000))
 MOST_SPANS = int(os.environ.get("BENCH_BILLION_SPANS", 1_000_000_000))
 
@@ -30,10 +31,12 @@ FIND = "/_1\rnnN" + BACK
 LIST_KEYS = "jjjjjjjjkkGg  sIsi" "jjjimmmMMM" + FIND + "f_12\rjjG" + BACK + "g"
 TREE_KEYS = "ccccE" + LIST_KEYS + "C"
 FLAME_KEYS = "jjjllh\rjjl\r--aGgmM" + FIND
+# The measures that the large trees have, as the status line names them.
+STACK_MEASURES = "samples", "allocated bytes"
 # By title, the keys for any database, then those for one with stacks. A view that is not here gets
-# LIST_KEYS. None reads a selection anew, which has to scan.
+# LIST_KEYS. None changes the selection or inverts a tree, which has to scan.
 VIEW_KEYS = {
-    "Passes": (TREE_KEYS, "m" + TREE_KEYS + "M"),
+    "Passes": (TREE_KEYS, ""),
     "Top": (LIST_KEYS + "\rjj" + BACK, "cjjmM\rjj" + BACK * 2 + "bbb"),
     "Flame": (FLAME_KEYS, "b" + FLAME_KEYS + "mmmmMMMMb"),
     "Timeline": ("jjlllhJJKijj" + "+" * 24 + "LLLHHlllh" + "-" * 24 + "\r" + BACK + "EC$^aCEi"
@@ -93,6 +96,10 @@ class Session:
         self.settle(sleeps)
         return time.perf_counter() - start
 
+    def screen(self) -> str:
+        self.press("\f")
+        return re.sub(r"\x1b(\[[\d;?]*\w|\(B)", "", self.output.decode())
+
     def close(self) -> None:
         self.process.terminate()
         self.process.wait()
@@ -111,12 +118,19 @@ def drop_pages(database: Path) -> None:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def visit(session: Session, title: str, way: str, keys: str) -> Iterator[tuple[float, str]]:
-    yield from ((session.press(key), key) for key in way)
-    session.press("\f")
-    if not re.search(rf"\[\w?{title}\]".encode(), session.output):
+def keys_for(session: Session, title: str, way: str, has_stacks: bool) -> Iterator[str]:
+    """Looks at the screen that the keys so far have left."""
+    yield from way
+    if not re.search(rf"\[\w?{title}\]", session.screen()):
         raise SystemExit(f"{way!r} does not lead to {title}")
-    yield from ((session.press(key), key) for key in keys)
+    common, for_stacks = VIEW_KEYS.get(title, (LIST_KEYS, ""))
+    for measure in STACK_MEASURES if has_stacks else [""]:
+        for _ in range(MOST_MEASURES):
+            if f"─ {measure}" not in session.screen():
+                yield "m"
+        # Where there is only advice, what is typed for a search would lead to other views.
+        if not re.search(r"This input (has no|does not)", session.screen()):
+            yield from common + for_stacks * has_stacks
 
 
 def first_screen(database: Path, is_cold: bool) -> float:
@@ -135,7 +149,6 @@ def browse_database(database: Path, has_stacks: bool = False) -> set[str]:
     lacking = set()
     resident = 0
     for title, way in views().items():
-        common, for_stacks = VIEW_KEYS.get(title, (LIST_KEYS, ""))
         options = ["--base", database] if title == "Diff" else []
         drop_pages(database)
         for cache, limit in ("cold", None), ("warm", 50):
@@ -146,7 +159,8 @@ def browse_database(database: Path, has_stacks: bool = False) -> set[str]:
                 if options:
                     figure(f"{title}, {cache}: first screen", session.first_screen * 1000, "ms",
                            limit and 200)
-                seconds, key = max(visit(session, title, way, common + for_stacks * has_stacks))
+                seconds, key = max((session.press(key), key)
+                                   for key in keys_for(session, title, way, has_stacks))
                 figure(f"{title}, {cache}: the slowest key, {key!r}", seconds * 1000, "ms", limit)
                 resident = max(resident, int(session.status()["VmHWM"]))
     figure("resident, at its peak", resident / 1024, "MiB", 200)

@@ -70,7 +70,7 @@ struct part_job {
 static void run_job(struct job *base)
 {
     struct part_job *job = (struct part_job *)base;
-    job->columns = make_part(job->source, job->part, NULL);
+    job->columns = make_part(job->source, job->part, &(struct columns){0});
 }
 
 /* The parts that need only the source are made side by side. */
