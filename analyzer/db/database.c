@@ -3,7 +3,8 @@
 #include "analyzer/db/descriptor_vfs.h"
 #include "analyzer/db/migration.h"
 #include "analyzer/db/schema.h"
-#include "analyzer/db/sharing.h"
+#include "analyzer/db/sharing/journal.h"
+#include "analyzer/db/sharing/sharing.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -73,7 +74,7 @@ sqlite3 *database_open(const char *path, struct error *error)
     }
     /* The connection's duplicate of the descriptor keeps the lock. */
     sharing_await(descriptor, SHARING_READ);
-    if (!sharing_recover(path, error)) {
+    if (!journal_recover(path, error) || !journal_check_whole(descriptor, path, error)) {
         close(descriptor);
         return NULL;
     }
@@ -95,7 +96,9 @@ sqlite3 *database_open_version(int descriptor, struct page_map *pages, const cha
 
 sqlite3 *database_open_descriptor(int descriptor, const char *name, struct error *error)
 {
-    return database_open_version(descriptor, NULL, name, error);
+    return journal_check_whole(descriptor, name, error)
+               ? database_open_version(descriptor, NULL, name, error)
+               : NULL;
 }
 
 bool database_copy(sqlite3 *source, int descriptor, const char *name, struct error *error)

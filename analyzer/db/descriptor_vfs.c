@@ -1,7 +1,7 @@
 #include "analyzer/db/descriptor_vfs.h"
 
 #include "analyzer/base/memory.h"
-#include "analyzer/db/sharing.h"
+#include "analyzer/db/sharing/sharing.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,12 +3,14 @@
 #include "analyzer/base/array.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/db/database.h"
-#include "analyzer/db/sharing.h"
+#include "analyzer/db/sharing/journal.h"
+#include "analyzer/db/sharing/sharing.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -72,11 +74,36 @@ static bool check_target(const struct draft *draft, struct error *error)
     return true;
 }
 
-static bool check_may_replace(const struct draft *draft, struct error *error)
+/* An append that began after the look for its journal would leave that to the new file. */
+static bool hold_off_appends(const char *target, int old, struct error *error)
 {
-    return check_target(draft, error) &&
-           (draft->is_export || sharing_recover(draft->target, error)) &&
-           check_no_journal(draft->target, error);
+    enum {
+        STEP_MS = 20,
+        PATIENCE_MS = 5000,
+    };
+    for (int waited = 0; sharing_try(old, SHARING_READ) == SHARING_BUSY; waited += STEP_MS) {
+        if (waited >= PATIENCE_MS)
+            return error_set(error, "%s: an import is appending to it; try again when that is done",
+                             target);
+        poll(NULL, 0, STEP_MS);
+    }
+    return true;
+}
+
+/* Calls `then` if the draft may have the target's name, and while that stays so. */
+static bool if_may_replace(struct draft *draft, bool (*then)(struct draft *, struct error *),
+                           struct error *error)
+{
+    const char *target = draft->target;
+    if (!check_target(draft, error))
+        return false;
+    const int old = draft->is_export ? -1 : open(target, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool done =
+        (old < 0 || (hold_off_appends(target, old, error) && journal_recover(target, error))) &&
+        check_no_journal(target, error) && then(draft, error);
+    if (old >= 0)
+        close(old);
+    return done;
 }
 
 static char *directory_of(const char *path)
@@ -118,7 +145,7 @@ static bool create(struct draft *draft, struct error *error)
 bool draft_open(struct draft *draft, const char *target, bool replace, struct error *error)
 {
     *draft = (struct draft){.descriptor = -1, .target = target, .replace = replace};
-    return check_may_replace(draft, error) && create(draft, error);
+    return if_may_replace(draft, create, error);
 }
 
 bool draft_open_append(struct draft *draft, const char *target, struct error *error)
@@ -131,7 +158,7 @@ bool draft_open_export(struct draft *draft, const char *target, bool replace, st
 {
     *draft =
         (struct draft){.descriptor = -1, .target = target, .replace = replace, .is_export = true};
-    return check_may_replace(draft, error) && create(draft, error);
+    return if_may_replace(draft, create, error);
 }
 
 static bool link_unnamed(const struct draft *draft, const char *path)
@@ -151,14 +178,14 @@ static bool take_free_name(const struct draft *draft)
     return errno == EINVAL && link(draft->interim_path, draft->target) == 0;
 }
 
-static bool take_used_name(struct draft *draft)
+static bool take_used_name(struct draft *draft, struct error *error)
 {
     if (draft->interim_path == NULL) {
         draft->interim_path = hidden_path_beside(draft->target);
         if (!link_unnamed(draft, draft->interim_path))
-            return false;
+            return cannot_create(draft, error);
     }
-    return rename(draft->interim_path, draft->target) == 0;
+    return rename(draft->interim_path, draft->target) == 0 || cannot_create(draft, error);
 }
 
 static bool take_name(struct draft *draft, struct error *error)
@@ -167,8 +194,7 @@ static bool take_name(struct draft *draft, struct error *error)
         return true;
     if (errno != EEXIST)
         return cannot_create(draft, error);
-    return check_may_replace(draft, error) &&
-           (take_used_name(draft) || cannot_create(draft, error));
+    return if_may_replace(draft, take_used_name, error);
 }
 
 void draft_write_behind(const struct draft *draft)

@@ -3,7 +3,8 @@
 #include "analyzer/base/scratch.h"
 #include "analyzer/db/database.h"
 #include "analyzer/db/merge/merge.h"
-#include "analyzer/db/sharing.h"
+#include "analyzer/db/sharing/journal.h"
+#include "analyzer/db/sharing/sharing.h"
 #include "analyzer/import/fingerprint.h"
 #include "analyzer/import/warnings.h"
 
@@ -183,7 +184,7 @@ static enum outcome change(const struct extension *extension, int patience_ms, s
         merge_add_in_place(extension->source, patience_ms, &job, error);
     struct error later;
     if (result == MERGE_FAILED)
-        sharing_recover(job.name, &later);
+        journal_recover(job.name, &later);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return result == MERGE_DONE ? DONE : result == MERGE_BUSY ? IN_USE : FAILED;
 }
@@ -249,7 +250,6 @@ static enum outcome add_runs(struct extension *extension, const struct addition 
     assembly.plan = &addition->plan;
     assembly.runs = addition->runs.items;
     assembly.run_count = addition->runs.count;
-    assembly.is_kept = false;
     assembly.name = scratch_directory();
     assembly.draft = NULL;
     assembly.descriptor = extension->source = scratch_open(error);
@@ -266,7 +266,7 @@ static enum outcome extend(struct draft *draft, const struct assembly *wanted, i
                            struct error *error)
 {
     struct extension extension = {.wanted = wanted, .draft = draft, .target = descriptor};
-    if (!await_other_appends(descriptor, wanted, error) || !sharing_recover(draft->target, error) ||
+    if (!await_other_appends(descriptor, wanted, error) || !journal_recover(draft->target, error) ||
         (fstat(descriptor, &extension.old) != 0 && !cannot_append(draft->target, error)))
         return FAILED;
     if (!is_still(draft->target, &extension.old))

@@ -371,7 +371,7 @@ bool assemble(const struct assembly *assembly, struct error *error)
     struct build build = {.assembly = assembly, .bytes_total = count_bytes(assembly)};
     return read_run(&build, assembly->runs, assembly->descriptor, assembly->name, error) &&
            (assembly->run_count == 1 || merge_later_runs(&build, error)) &&
-           (!assembly->is_kept || add_digest(&build, error));
+           (assembly->draft == NULL || add_digest(&build, error));
 }
 
 /* A merge gives tracks other ids, and the jobs of a ninja log are read from their spans. */

@@ -13,7 +13,6 @@ struct assembly {
     int descriptor;            /* of an empty file */
     const char *name;          /* for messages */
     const struct draft *draft; /* if that file is to be kept; else NULL */
-    bool is_kept;              /* for later commands, so that a digest of its stacks pays */
 };
 
 bool assemble(const struct assembly *assembly, struct error *error);

@@ -82,7 +82,6 @@ static bool write_draft(struct draft *draft, struct runs *runs, const struct loa
         .descriptor = draft->descriptor,
         .name = draft->target,
         .draft = draft,
-        .is_kept = true,
     };
     if (options->append)
         return append_runs(draft, &assembly, error);

@@ -3,7 +3,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/db/merge/merge.h"
 #include "analyzer/db/sequence.h"
-#include "analyzer/db/sharing.h"
+#include "analyzer/db/sharing/sharing.h"
 #include "analyzer/import/assemble.h"
 #include "analyzer/import/warnings.h"
 

@@ -79,6 +79,11 @@ def append() -> None:
         firsts = [appended(database)[0] for database in databases]
         laters = [wall for [wall] in medians(*(partial(appended, each) for each in databases))]
         figure("to a database of one such run", laters[0] * 1000, "ms")
+        figure("  the first append after its import", firsts[0] * 1000, "ms")
         for name, imported, first, later in list(zip(inputs, imports, firsts, laters))[1:]:
-            figure(f"  to one of {name}, against that", later / laters[0], "times", 2)
-            figure("    the first, which indexes it, against its import", first / imported, "times")
+            figure(f"to one of {name}, against that", later / laters[0], "times", 2)
+            # It indexes what runs share, and so grows with that alone.
+            is_indexed = name.endswith(("details", "names", "stacks"))
+            figure("  the first, against that first", first / firsts[0], "times",
+                   None if is_indexed else 2)
+            figure("  the first, against its import", first / imported, "times")

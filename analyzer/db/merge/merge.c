@@ -8,6 +8,7 @@
 #include "analyzer/db/merge/roll_up.h"
 #include "analyzer/db/migration.h"
 #include "analyzer/db/schema.h"
+#include "analyzer/db/sharing/journal.h"
 
 enum {
     OPEN_FLAGS = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
@@ -21,6 +22,7 @@ struct merge {
     const char *name;
     int64_t last_old_run;
     struct id_move moves[ID_SPACES];
+    struct journal_tie tie; /* of a merge in place */
 };
 
 static int64_t last_id(struct sequence *sequence, enum id_space space)
@@ -120,12 +122,11 @@ static void add_source(struct merge *merge, int source)
     note_ends_of_ranges(sequence);
 }
 
-static void combine_and_commit(struct merge *merge)
+static void combine(struct merge *merge)
 {
     for (const struct table_rule *table = table_rules; table->name != NULL; table++)
         if (table->role == ROLL_UP)
             roll_up_combine(&merge->sequence, table, merge->last_old_run);
-    sequence_run(&merge->sequence, "COMMIT");
 }
 
 static struct merge *merge_create(sqlite3 *db, int opened, const struct merge_job *job)
@@ -176,7 +177,8 @@ bool merge_add(struct merge *merge, int source)
 
 bool merge_end(struct merge *merge, struct error *error)
 {
-    combine_and_commit(merge);
+    combine(merge);
+    sequence_run(&merge->sequence, "COMMIT");
     return merge_free(merge, error);
 }
 
@@ -190,9 +192,11 @@ enum merge_result merge_add_in_place(int source, int patience_ms, const struct m
     struct merge *merge = merge_create(db, opened, job);
     sequence_run(&merge->sequence, "PRAGMA main.cache_size = -%d", IN_PLACE_CACHE_KIB);
     sequence_run(&merge->sequence, "BEGIN EXCLUSIVE");
+    journal_tie(&merge->tie, &merge->sequence);
     prepare(merge);
     add_source(merge, source);
-    combine_and_commit(merge);
+    combine(merge);
+    journal_commit(&merge->sequence);
     const bool is_busy = merge->sequence.result == SQLITE_BUSY;
     return merge_free(merge, error) ? MERGE_DONE : is_busy ? MERGE_BUSY : MERGE_FAILED;
 }

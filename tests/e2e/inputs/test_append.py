@@ -133,11 +133,12 @@ class Interruptions(Case):
         return (self.tmp / "db").read_bytes() != self.before
 
     def kill_halfway(self):
-        """Returns a call by which the file has begun to change."""
+        """Returns a call by which the file has begun to change, past its header."""
         for at in itertools.count(40, 8):
             self.append("b", env=self.fault("kill", at), status=-signal.SIGKILL)
-            if self.is_changed():
+            if (self.tmp / "db").read_bytes()[100:] != self.before[100:]:
                 return at
+            (self.tmp / "db").write_bytes(self.before)
             self.journal.unlink()
 
     def test_after_a_kill_at_any_write_the_next_reader_finds_it_as_it_was(self):
@@ -177,6 +178,41 @@ class Interruptions(Case):
         self.tmp.chmod(0o700)
         (self.tmp / "db").rename(self.tmp / "moved")
         self.assertRegex(self.append("b", status=2)[0], "left db-journal behind; remove that, or")
+
+    def test_a_file_that_has_lost_its_journal_is_refused_until_it_has_it_again(self):
+        self.kill_halfway()
+        (self.tmp / "db").rename(self.tmp / "moved")
+        self.run_command("gzip", "-k", "moved")
+        for command in ["top", "moved"], ["top", "moved.gz"], ["import", "b", "--append", "-omoved"]:
+            self.assertIn("an append has half changed it", self.passtrace(*command, status=2).stderr)
+        self.journal.rename(self.tmp / "moved-journal")
+        self.assertEqual(self.value("moved", CALLS), 1)
+        self.assertEqual((self.tmp / "moved").read_bytes(), self.before)
+
+    def test_a_journal_is_not_played_into_another_file_of_its_name(self):
+        self.passtrace("import", self.profile("c", link=1), "-o", "other", "--append")
+        self.kill_halfway()
+        other = (self.tmp / "other").read_bytes()
+        (self.tmp / "db").write_bytes(other)
+        for command in ["top", "db"], ["import", "b", "-o", "db", "--append"]:
+            self.assertIn("append to another file", self.passtrace(*command, status=2).stderr)
+        self.assertEqual((self.tmp / "db").read_bytes(), other)
+
+    def test_undoing_may_be_killed_too_and_any_client_may_finish_it(self):
+        at = self.kill_halfway()
+        for read in lambda: self.value("db", CALLS), lambda: self.stock(CALLS)[0][0]:
+            self.passtrace("top", "db", env=self.fault("kill", 4), status=-signal.SIGKILL)
+            self.assertEqual((read(), self.is_changed()), (1, False))
+            self.append("b", env=self.fault("kill", at), status=-signal.SIGKILL)
+
+    def test_no_append_leaves_its_journal_to_a_replacement(self):
+        replacing = self.start(harness.PASSTRACE, "import", self.profile("c", link=1), "-o", "./db",
+                               "--replace", env=self.fault("stop", 1))
+        os.waitid(os.P_PID, replacing.pid, os.WSTOPPED)
+        self.finish(self.start_append("b", env=self.fault("kill", 48)), status=None)
+        replacing.send_signal(signal.SIGCONT)
+        self.finish(replacing)
+        self.assertEqual(self.stock("SELECT name FROM summary"), [("link",)])
 
     def test_a_journal_that_names_another_file_is_not_played(self):
         self.kill_halfway()

@@ -1,4 +1,4 @@
-/* Preloaded, counts the writes, syncs and removals of the files `db` and `db-journal`. At call
+/* Preloaded, counts the writes, syncs, removals and replacements of `db` and `db-journal`. At call
  * number FAULT_AT it does as FAULT says: `kill` or `stop` the process, or act as a disk that is
  * `full` from then on. */
 #include <errno.h>
@@ -61,5 +61,11 @@ int unlink(const char *path)
 {
     count(path);
     return (int)syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
+int rename(const char *from, const char *to)
+{
+    count(to);
+    return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

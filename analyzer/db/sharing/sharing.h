@@ -4,10 +4,10 @@
  * lock for as long as it has the file open, and an append changes the file only while nobody holds
  * that. These locks are on bytes that SQLite never locks, and belong to the open file, so that
  * closing another descriptor does not drop them. */
-#ifndef ANALYZER_DB_SHARING_H
-#define ANALYZER_DB_SHARING_H
+#ifndef ANALYZER_DB_SHARING_SHARING_H
+#define ANALYZER_DB_SHARING_SHARING_H
 
-#include "format/error.h"
+#include <stdbool.h>
 
 enum sharing_lock {
     SHARING_APPEND,    /* one append at a time, from its first look to its end */
@@ -33,10 +33,8 @@ bool sharing_is_being_changed(const char *path);
 bool sharing_uses_wal(int descriptor);
 
 /* Whether a program may write to a file that had this name before. SQLite there would take the
- * new file's journal for its own, play it into the old file, and delete it. */
+ * new file's journal for its own, play it into the old file, and delete it: it asks whether its
+ * file has moved only before it writes a journal, not before it plays one. */
 bool sharing_has_stale_client(const char *path);
-
-/* Undoes the change of a writer that was killed, if it left a journal, and removes that. */
-bool sharing_recover(const char *path, struct error *error);
 
 #endif
