@@ -7,8 +7,8 @@ OLDEST_TOOLS := gcc_linux-64=11.2 sysroot_linux-64=2.34 gxx_linux-64=11.2 zstd=1
 # Without their dependencies, since this elfutils asks for a newer SQLite, for its server alone.
 OLDEST_LIBRARIES := elfutils=0.186 libedit=3.1.20191231 ncurses=6.2 yajl
 # Not `merge`, which wants a build id in every library that a sample may fall into.
-OLDEST_E2E ?= build_commands build_report code_names commands format migrations odd_control_flow \
-	selection sql stored unwinding
+OLDEST_E2E ?= append build_commands build_report code_names commands format migrations \
+	odd_control_flow selection sql stored unwinding
 
 # cmocka, libarchive and libiberty are Debian's, the last with its headers where other systems have them.
 $(OLDEST)/installed:

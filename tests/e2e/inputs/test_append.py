@@ -126,20 +126,20 @@ class Interruptions(Case):
         self.before = self.two_inputs()
         self.journal = self.tmp / "db-journal"
 
-    def fault(self, kind, at):
-        return {"LD_PRELOAD": self.tmp / "disk.so", "FAULT": kind, "FAULT_AT": at}
+    def fault(self, kind, at, files="db*"):
+        return {"LD_PRELOAD": self.tmp / "disk.so", "FAULT": kind, "FAULT_AT": at,
+                "FAULT_FILES": files}
 
     def is_changed(self):
         return (self.tmp / "db").read_bytes() != self.before
 
+    def halfway(self, kind):
+        """When the file has its mark and two new pages."""
+        return self.fault(kind, 5, "db")
+
     def kill_halfway(self):
-        """Returns a call by which the file has begun to change, past its header."""
-        for at in itertools.count(40, 8):
-            self.append("b", env=self.fault("kill", at), status=-signal.SIGKILL)
-            if (self.tmp / "db").read_bytes()[100:] != self.before[100:]:
-                return at
-            (self.tmp / "db").write_bytes(self.before)
-            self.journal.unlink()
+        self.append("b", env=self.halfway("kill"), status=-signal.SIGKILL)
+        self.assertNotEqual((self.tmp / "db").read_bytes()[100:], self.before[100:])
 
     def test_after_a_kill_at_any_write_the_next_reader_finds_it_as_it_was(self):
         changed = 0
@@ -156,11 +156,11 @@ class Interruptions(Case):
     def test_after_a_kill_a_link_an_append_and_a_replacement_work(self):
         (self.tmp / "elsewhere").mkdir()
         (self.tmp / "elsewhere/link").symlink_to("../db")
-        at = self.kill_halfway()
+        self.kill_halfway()
         self.assertEqual(self.value("elsewhere/link", CALLS), 1)
         for option, calls in ("--append", 3), ("--replace", 2):
             (self.tmp / "db").write_bytes(self.before)
-            self.append("b", env=self.fault("kill", at), status=-signal.SIGKILL)
+            self.kill_halfway()
             self.passtrace("import", "b", "-o", "db", option)
             self.assertEqual((self.stock(CALLS), self.journal.exists()), ([(calls,)], False))
 
@@ -183,8 +183,8 @@ class Interruptions(Case):
         self.kill_halfway()
         (self.tmp / "db").rename(self.tmp / "moved")
         self.run_command("gzip", "-k", "moved")
-        for command in ["top", "moved"], ["top", "moved.gz"], ["import", "b", "--append", "-omoved"]:
-            self.assertIn("an append has half changed it", self.passtrace(*command, status=2).stderr)
+        for command in "top moved", "top moved.gz", "import b -o moved --append":
+            self.assertIn("half changed it", self.passtrace(*command.split(), status=2).stderr)
         self.journal.rename(self.tmp / "moved-journal")
         self.assertEqual(self.value("moved", CALLS), 1)
         self.assertEqual((self.tmp / "moved").read_bytes(), self.before)
@@ -199,17 +199,16 @@ class Interruptions(Case):
         self.assertEqual((self.tmp / "db").read_bytes(), other)
 
     def test_undoing_may_be_killed_too_and_any_client_may_finish_it(self):
-        at = self.kill_halfway()
         for read in lambda: self.value("db", CALLS), lambda: self.stock(CALLS)[0][0]:
-            self.passtrace("top", "db", env=self.fault("kill", 4), status=-signal.SIGKILL)
+            self.kill_halfway()
+            self.passtrace("top", "db", env=self.fault("kill", 2, "db"), status=-signal.SIGKILL)
             self.assertEqual((read(), self.is_changed()), (1, False))
-            self.append("b", env=self.fault("kill", at), status=-signal.SIGKILL)
 
     def test_no_append_leaves_its_journal_to_a_replacement(self):
-        replacing = self.start(harness.PASSTRACE, "import", self.profile("c", link=1), "-o", "./db",
+        replacing = self.start(harness.PASSTRACE, "import", self.profile("c", link=1), "-o", "db",
                                "--replace", env=self.fault("stop", 1))
         os.waitid(os.P_PID, replacing.pid, os.WSTOPPED)
-        self.finish(self.start_append("b", env=self.fault("kill", 48)), status=None)
+        self.finish(self.start_append("b", env=self.halfway("kill")), status=None)
         replacing.send_signal(signal.SIGCONT)
         self.finish(replacing)
         self.assertEqual(self.stock("SELECT name FROM summary"), [("link",)])
@@ -225,11 +224,10 @@ class Interruptions(Case):
 
     def test_a_full_disk_leaves_it_as_it_was(self):
         self.record("large", 5000)
-        for at in 1, 30, self.kill_halfway():
-            self.assertEqual(self.value("db", CALLS), 1)
-            self.assertEqual(self.append("large", env=self.fault("full", at), status=2),
+        for fault in self.fault("full", 1), self.fault("full", 30), self.halfway("full"):
+            self.assertEqual(self.append("large", env=fault, status=2),
                              ["db: cannot add a run: database or disk is full"])
-            self.assertFalse(self.is_changed() or self.journal.exists(), at)
+            self.assertFalse(self.is_changed() or self.journal.exists(), fault)
 
     def test_a_reader_and_another_append_wait_aloud_for_one_that_is_writing(self):
         first = self.start_append("b", env=self.fault("stop", 30))
