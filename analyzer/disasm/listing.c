@@ -131,7 +131,7 @@ bool listing_annotate(listing *rows, struct resolver_module *module, sqlite3 *db
         for (uint64_t at = rows->items[i].address;
              !rows->items[i].is_source && at < rows->items[i].end; at++)
             map_add(&annotation.rows_by_address, at + 1, i + 1);
-    const bool read = call_sites_each(db, measure, take_call_site, &annotation, error);
+    const bool read = call_sites_each(db, measure, NULL, take_call_site, &annotation, error);
     map_free(&annotation.rows_by_address);
     if (!read || annotation.found_build)
         return read;

@@ -28,7 +28,8 @@ MOST_SPANS = int(os.environ.get("BENCH_BILLION_SPANS", 1_000_000_000))
 
 BACK = "\x7f"
 FIND = "/_1\rnnN" + BACK
-LIST_KEYS = "jjjjjjjjkkGg  sIsi" "jjjimmmMMM" + FIND + "f_12\rjjG" + BACK + "g"
+FILTER = "f_12\rjjG" + BACK
+LIST_KEYS = "jjjjjjjjkkGg  sIsi" "jjjimmmMMM" + FIND + FILTER + "g"
 TREE_KEYS = "ccccE" + LIST_KEYS + "C"
 FLAME_KEYS = "jjjllh\rjjl\r--aGgmM" + FIND
 # The measures that the large trees have, as the status line names them.
@@ -128,9 +129,9 @@ def keys_for(session: Session, title: str, way: str, has_stacks: bool) -> Iterat
         for _ in range(MOST_MEASURES):
             if f"─ {measure}" not in session.screen():
                 yield "m"
-        # Where there is only advice, what is typed for a search would lead to other views.
-        if not re.search(r"This input (has no|does not)", session.screen()):
-            yield from common + for_stacks * has_stacks
+        keys = common + for_stacks * has_stacks
+        # Without a search, the digits that are typed for one would lead to other views.
+        yield from keys if " search" in session.screen() else re.sub(f"{FIND}|{FILTER}", "", keys)
 
 
 def first_screen(database: Path, is_cold: bool) -> float:

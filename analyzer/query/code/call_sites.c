@@ -46,7 +46,17 @@ static void take_frame(void *context, sqlite3_stmt *row)
              columns_at(calls, CALL_ESTIMATED, low) != 0);
 }
 
-bool call_sites_each(sqlite3 *db, const struct measure *measure,
+/* For `%z`. */
+static char *has_address_of(const char *function)
+{
+    return function == NULL
+               ? sqlite3_mprintf("1")
+               : sqlite3_mprintf("address IN (SELECT address FROM _frame WHERE function"
+                                 " IN (SELECT id FROM _code_text WHERE text = %Q))",
+                                 function);
+}
+
+bool call_sites_each(sqlite3 *db, const struct measure *measure, const char *function,
                      void (*take)(void *context, const struct call_site *site), void *context,
                      struct error *error)
 {
@@ -54,18 +64,19 @@ bool call_sites_each(sqlite3 *db, const struct measure *measure,
     struct giver giver = {take, context, .cost = CALL_FIGURES + digest_figure(measure),
                           .companion_cost = CALL_FIGURES + digest_figure(companion)};
     if (!stacks_tell_call_sites(measure))
-        return rows_formatted(db, take_summed, &giver, error,
-                              "SELECT module, build_id, address, %s, %s, estimated FROM %s",
-                              measure->weight, companion->weight, measure->weights->call_sites);
+        return rows_formatted(
+            db, take_summed, &giver, error,
+            "SELECT module, build_id, address, %s, %s, estimated FROM %s WHERE %z", measure->weight,
+            companion->weight, measure->weights->call_sites, has_address_of(function));
     struct digest *digest = digest_open(db);
     giver.calls = digest_part(digest, measure->weights, DIGEST_CALLS);
-    const bool loaded =
-        (giver.calls == NULL || rows_each(db,
-                                          "SELECT path, build_id, address, f.id FROM frame f"
-                                          " JOIN (SELECT DISTINCT id, path, build_id FROM module) m"
-                                          " ON m.id = module_id WHERE position = 0",
-                                          take_frame, &giver, error)) &&
-        digest_check(digest, error);
+    const bool loaded = (giver.calls == NULL ||
+                         rows_formatted(db, take_frame, &giver, error,
+                                        "SELECT path, build_id, address, f.id FROM frame f"
+                                        " JOIN (SELECT DISTINCT id, path, build_id FROM module) m"
+                                        " ON m.id = module_id WHERE position = 0 AND %z",
+                                        has_address_of(function))) &&
+                        digest_check(digest, error);
     digest_close(digest);
     return loaded;
 }

@@ -16,8 +16,9 @@ struct call_site {
 };
 
 /* An instruction counts once for a stack, however often it recurs there; it may come once for each
- * heap. See stacks_tell_call_sites() for what the database must keep. */
-bool call_sites_each(sqlite3 *db, const struct measure *measure,
+ * heap. See stacks_tell_call_sites() for what the database must keep. If `function` is not NULL,
+ * only the addresses at which a frame has that are sure to come. */
+bool call_sites_each(sqlite3 *db, const struct measure *measure, const char *function,
                      void (*take)(void *context, const struct call_site *site), void *context,
                      struct error *error);
 

@@ -146,7 +146,8 @@ static bool find_call(sqlite3 *db, int64_t line, struct function_code *code, str
             " AND (SELECT text FROM _code_text WHERE id = f.file) IS %Q",
             (long long)line, code->function, code->file) &&
         (search.calls.texts.count == 0 ||
-         call_sites_each(db, telling_measure(code->measure), take_site, &search, error));
+         call_sites_each(db, telling_measure(code->measure), code->function, take_site, &search,
+                         error));
     intern_free(&search.calls);
     map_free(&search.calls_on_line);
     return loaded;

@@ -94,8 +94,20 @@ bool lazy_tree_read_all(struct lazy_tree *lazy, struct error *error)
     return true;
 }
 
+/* Or a look at each measure in turn would end with the whole digest in memory. */
+static void forget_other_figures(const struct lazy_tree *lazy)
+{
+    for (size_t column = FUNCTION_FIGURES; column < lazy->rows->count; column += 2) {
+        if (column == lazy->shown[0].column || column == lazy->shown[1].column)
+            continue;
+        columns_forget(lazy->rows, column);
+        columns_forget(lazy->rows, column + 1);
+    }
+}
+
 bool lazy_tree_settle(struct lazy_tree *lazy, struct error *error)
 {
+    forget_other_figures(lazy);
     call_tree_sort(&lazy->tree, lazy->shown[0].total, false);
     return digest_check(lazy->digest, error) &&
            (lazy->rows->rows > FEW_ROWS || lazy_tree_read_all(lazy, error));

@@ -175,6 +175,15 @@ const struct column_block *columns_read_block(struct columns *columns, size_t co
     return read->bytes != NULL ? read : &zeros;
 }
 
+void columns_forget(struct columns *columns, size_t column)
+{
+    for (size_t block = 0; columns->source != NULL && block < count_blocks(columns->rows);
+         block++) {
+        free(columns->blocks[block * columns->count + column].bytes);
+        columns->blocks[block * columns->count + column].bytes = NULL;
+    }
+}
+
 void columns_free(struct columns *columns)
 {
     for (size_t index = 0; index < count_blocks(columns->rows) * columns->count; index++)

@@ -38,6 +38,9 @@ void columns_store(const struct columns *columns, struct sequence *sql, int part
 /* False if the database lacks the part. The sequence must outlive the columns. */
 bool columns_open(struct columns *columns, struct sequence *sql, int part, size_t count);
 
+/* Frees what was read of a column, if that can be read again. */
+void columns_forget(struct columns *columns, size_t column);
+
 void columns_free(struct columns *columns);
 
 /* One of zeros if it cannot be read. */
