@@ -99,12 +99,10 @@ $(BUILD)/lib/libpasstrace.so: $(BUILD)/lib/$(SONAME)
 
 # Every import is made weak, so that musl's loader, which a child may have, can load it too. The
 # first link takes in the archives, since weak references would not.
-# Sorting its variables puts the small ones on a few pages, each of which costs a process a fault.
 PRELOAD_WHOLE := $(BUILD)/obj/preload.o
-# See writer/preload/own_mappings.h and writer/preload/waits/own_waits.c. Every process pays for
-# each segment, so code and constants share one.
+# See writer/preload/own_mappings.h and writer/preload/waits/own_waits.c.
 OWN_CALLS = $$($(NM) -P $^ | sed -n 's/^__wrap_\([^ ]*\) T .*/-Wl,--wrap=\1/p')
-# And for each page that it touches, so the small variables are sorted away from the large tables.
+# Each page that a process touches costs it a fault, so the variables are sorted by size.
 SIZES_IN_NAMES = $$($(NM) -P -t d $(PRELOAD_WHOLE) | awk '$$2 ~ /^[bB]$$/ && !seen[$$1]++ \
 	{ printf "--rename-section .bss.%s=.bss.%09d.%s ", $$1, $$4, $$1 }')
 $(PRELOAD): $(call plain,$(call with_zstd,$(WRITER_OBJECTS)) $(PRELOAD_OBJECTS) \
@@ -116,7 +114,7 @@ $(PRELOAD): $(call plain,$(call with_zstd,$(WRITER_OBJECTS)) $(PRELOAD_OBJECTS) 
 	$(NM) -uP $(PRELOAD_WHOLE) | cut -d' ' -f1 >$(PRELOAD_WHOLE:.o=.imports)
 	$(OBJCOPY) --weaken-symbols=$(PRELOAD_WHOLE:.o=.imports) $(SIZES_IN_NAMES) $(PRELOAD_WHOLE)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -Wl,--version-script=writer/preload/exports.map \
-		-Wl,--gc-sections,--sort-section=name,-z,noseparate-code -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed \
+		-Wl,--gc-sections,--sort-section=name -o $@ $(PRELOAD_WHOLE) -Wl,--no-as-needed \
 		$(ZSTD_LIBS) -lc
 
 # Each is an array of its name, whose type is in its header. The folders are prerequisites so that

@@ -162,9 +162,15 @@ static bool is_copied(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
            !describes_no_code(elf, section);
 }
 
-/* Takes from `*room` what the sections will fill, once they are expanded. */
-static bool fits(Elf *elf, int descriptor, uint64_t *room)
+static bool take_room(uint64_t *room, uint64_t size)
 {
+    return !__builtin_sub_overflow(*room, size, room);
+}
+
+/* Takes from `*room` what the sections will fill, once they are expanded. */
+static bool fits(Elf *elf, int descriptor, uint64_t file_size, uint64_t *room)
+{
+    bool has_zstd = false;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         Elf64_Chdr packed = {0};
@@ -172,11 +178,12 @@ static bool fits(Elf *elf, int descriptor, uint64_t *room)
             continue;
         if (header.sh_flags & SHF_COMPRESSED)
             (void)!pread(descriptor, &packed, sizeof packed, (off_t)header.sh_offset);
-        if (header.sh_size > *room || packed.ch_size > *room - header.sh_size)
+        if (!take_room(room, header.sh_size) || !take_room(room, packed.ch_size))
             return false;
-        *room -= header.sh_size + packed.ch_size;
+        has_zstd |= packed.ch_type == COMPRESSED_WITH_ZSTD;
     }
-    return true;
+    /* elf_expand_zstd() fills the holes, of this copy and of its own. */
+    return !has_zstd || take_room(room, 2 * file_size);
 }
 
 static bool copy_range(int from, int to, uint64_t offset, uint64_t size)
@@ -185,12 +192,11 @@ static bool copy_range(int from, int to, uint64_t offset, uint64_t size)
     return lseek(to, at, SEEK_SET) >= 0 && sendfile(to, from, &at, size) == (ssize_t)size;
 }
 
-static bool copy_sections(Elf *elf, int from, int to)
+static bool copy_sections(Elf *elf, int from, int to, off_t file_size)
 {
     const Elf64_Ehdr *top = elf64_getehdr(elf);
-    struct stat status;
-    bool is_whole = top && top->e_type != ET_REL && top->e_shnum > 0 && fstat(from, &status) == 0 &&
-                    ftruncate(to, status.st_size) == 0 && copy_range(from, to, 0, sizeof *top) &&
+    bool is_whole = top && top->e_type != ET_REL && top->e_shnum > 0 &&
+                    ftruncate(to, file_size) == 0 && copy_range(from, to, 0, sizeof *top) &&
                     copy_range(from, to, top->e_phoff, top->e_phnum * sizeof(Elf64_Phdr)) &&
                     copy_range(from, to, top->e_shoff, top->e_shnum * sizeof(Elf64_Shdr));
     for (Elf_Scn *section = NULL; is_whole && (section = elf_nextscn(elf, section));) {
@@ -205,8 +211,13 @@ int elf_copy_for_naming(int descriptor, uint64_t *room)
 {
     Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
     uint64_t left = *room;
-    int copy = fits(elf, descriptor, &left) ? memfd_create("sections", MFD_CLOEXEC) : -1;
-    if (copy >= 0 && copy_sections(elf, descriptor, copy)) {
+    struct stat status;
+    /* The old kind of compressed section has no such header to tell its size. */
+    const bool has_room = fstat(descriptor, &status) == 0 &&
+                          !elf_has_section(elf, ".zdebug_info") &&
+                          fits(elf, descriptor, (uint64_t)status.st_size, &left);
+    int copy = has_room ? memfd_create("sections", MFD_CLOEXEC) : -1;
+    if (copy >= 0 && copy_sections(elf, descriptor, copy, status.st_size)) {
         *room = left;
     } else if (copy >= 0) {
         close(copy);

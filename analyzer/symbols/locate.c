@@ -39,6 +39,7 @@ static char *build_id_of(Elf *elf)
 
 char *locate_build_id(int descriptor)
 {
+    elf_version(EV_CURRENT);
     Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
     char *build_id = build_id_of(elf);
     elf_end(elf);

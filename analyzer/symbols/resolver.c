@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,7 +26,8 @@ enum {
 
 enum {
     EARLY_BYTES = 64 << 20,
-    EARLY_MODULES = 64, /* each keeps a descriptor */
+    EARLY_MODULES = 64,
+    DESCRIPTORS_PER_EARLY_MODULE = 8, /* each keeps one or two, and must leave most to others */
 };
 
 struct resolver_module {
@@ -57,7 +59,7 @@ struct resolver {
     struct map module_numbers; /* by the ids of path and build id */
     frame_list frames;
     uint64_t early_room; /* what copies may still take */
-    unsigned early_count;
+    int early_modules_left;
 };
 
 static uint32_t text_id(struct resolver *resolver, const char *text)
@@ -82,6 +84,8 @@ struct resolver *resolver_new(struct resolver_options options)
     struct resolver *resolver = memory_zeroed(1, sizeof *resolver);
     resolver->options = options;
     resolver->early_room = EARLY_BYTES;
+    resolver->early_modules_left =
+        MIN(EARLY_MODULES, getdtablesize() / DESCRIPTORS_PER_EARLY_MODULE);
     if (options.search_path)
         resolver->options.search_path = keep(resolver, options.search_path);
     return resolver;
@@ -391,8 +395,7 @@ enum early_opening resolver_open_early(struct resolver_module *module)
     if (module->opened)
         return EARLY_OPEN;
     struct error ignored;
-    const int descriptor =
-        module->resolver->early_count < EARLY_MODULES ? locate(module, &ignored) : -1;
+    const int descriptor = module->resolver->early_modules_left > 0 ? locate(module, &ignored) : -1;
     if (descriptor < 0)
         return EARLY_NEVER;
     if (!has_settled(descriptor, &module->original)) {
@@ -404,7 +407,7 @@ enum early_opening resolver_open_early(struct resolver_module *module)
         close_module(module);
         return EARLY_NEVER;
     }
-    module->resolver->early_count++;
+    module->resolver->early_modules_left--;
     return EARLY_OPEN;
 }
 

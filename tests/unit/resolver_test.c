@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -89,11 +90,34 @@ static void a_missing_file_is_looked_for_again(void **state)
     free(path);
 }
 
+static void descriptors_are_left_for_others(void **state)
+{
+    (void)state;
+    enum {
+        LIMIT = 32
+    };
+    struct rlimit before;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &before), 0);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){LIMIT, before.rlim_max}), 0);
+    struct resolver *resolver = resolver_new((struct resolver_options){0});
+    char path[LIMIT + sizeof "bin/true"];
+    int opened = 0;
+    for (size_t slashes = 1; slashes <= LIMIT; slashes++) {
+        memset(path, '/', slashes);
+        memcpy(path + slashes, "bin/true", sizeof "bin/true");
+        opened += resolver_open_early(resolver_module(resolver, path, NULL)) == EARLY_OPEN;
+    }
+    resolver_free(resolver);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &before), 0);
+    assert_in_range(opened, 1, LIMIT / 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_that_is_rewritten_is_forgotten),
         cmocka_unit_test(a_missing_file_is_looked_for_again),
+        cmocka_unit_test(descriptors_are_left_for_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,6 +88,13 @@ static bool has_generated_code(const struct trace_process *process)
     return false;
 }
 
+static bool is_as_seen(const struct naming *naming, const char *name, const struct seen_trace *seen)
+{
+    struct stat now;
+    return fstatat(dirfd(naming->directory->stream), name, &now, 0) == 0 &&
+           regular_file_is_unchanged(&seen->status, &now);
+}
+
 static void read_trace(struct naming *naming, const char *path, struct seen_trace *seen)
 {
     struct error error;
@@ -97,7 +104,9 @@ static void read_trace(struct naming *naming, const char *path, struct seen_trac
     const struct trace_process *process = trace_process(reader);
     struct record_findings findings = {0};
     record_findings_add_trace(&findings, reader);
-    seen->has_ended = process->ending != ENDING_RUNNING && process->ending != ENDING_UNKNOWN &&
+    /* If it has grown since we looked, it would seem in the end to have been replaced. */
+    seen->has_ended = is_as_seen(naming, basename(path), seen) &&
+                      process->ending != ENDING_RUNNING && process->ending != ENDING_UNKNOWN &&
                       trace_totals(reader)->ring_path == NULL;
     naming->is_owing =
         seen->has_ended && !record_findings_have_news(&findings) && !has_generated_code(process);
@@ -192,10 +201,7 @@ static bool done_traces_stand(const struct naming *naming)
 {
     for (uint32_t id = 1; id <= naming->traces.count; id++) {
         const struct seen_trace *seen = &naming->traces.items[id - 1];
-        struct stat now;
-        if (seen->is_done && (fstatat(dirfd(naming->directory->stream),
-                                      intern_text(&naming->trace_names, id), &now, 0) != 0 ||
-                              !regular_file_is_unchanged(&seen->status, &now)))
+        if (seen->is_done && !is_as_seen(naming, intern_text(&naming->trace_names, id), seen))
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 #include "analyzer/cli/record/spare_time.h"
 
 #include "analyzer/base/memory.h"
+#include "analyzer/collector/cpu_quota.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -52,13 +53,14 @@ static void rest(struct spare_time *time, int64_t duration)
                   &(struct timespec){end / NS_PER_SECOND, end % NS_PER_SECOND});
 }
 
-/* "0.20 0.18 0.12 2/80 11206" has 2 threads that want a core, of which this is one. */
-static bool has_own_core(const struct spare_time *time)
+/* "0.20 0.18 0.12 2/80 11206" has 2 threads that want a core, of which this is one. They are
+ * the whole machine's, so too many where we may use only some cores. 0 where they are hidden. */
+static long runnable_threads(const struct spare_time *time)
 {
     char text[128] = "";
     (void)!pread(time->load_file, text, sizeof text - 1, 0);
     const char *space = memrchr(text, ' ', strcspn(text, "/"));
-    return space != NULL && strtol(space, NULL, 10) <= time->cores;
+    return space != NULL ? strtol(space, NULL, 10) : 0;
 }
 
 bool spare_time_is_over(const struct spare_time *time)
@@ -69,7 +71,7 @@ bool spare_time_is_over(const struct spare_time *time)
 bool spare_time_remains(struct spare_time *time)
 {
     for (int look = 1; !time->is_turn_over && !spare_time_is_over(time); look++) {
-        if (has_own_core(time))
+        if (runnable_threads(time) <= time->cores)
             return true;
         time->is_turn_over = look == LOOKS_BEFORE_GIVING_WAY;
         rest(time, BETWEEN_LOOKS_NS);
@@ -85,7 +87,9 @@ static void *work(void *argument)
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     const int64_t start = time_on(CLOCK_MONOTONIC);
     time->begin(time->context);
-    while (!spare_time_is_over(time)) {
+    /* Under a quota, work on an idle core is still taken from the command. */
+    const bool can_find_spare_time = runnable_threads(time) > 0 && !cpu_quota_applies();
+    while (can_find_spare_time && !spare_time_is_over(time)) {
         const int64_t before = time_on(CLOCK_THREAD_CPUTIME_ID);
         time->is_turn_over = false;
         if (spare_time_remains(time))
@@ -131,8 +135,7 @@ struct spare_time *spare_time_start(void (*begin)(void *context),
         .load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
         .cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE};
     sem_init(&time->stop, 0, 0);
-    /* The signal of a limit on CPU time, such as the demangler's, must find the thread that works.
-     */
+    /* The signal of the demangler's limit on CPU time must find the thread that works. */
     sigset_t timer;
     sigemptyset(&timer);
     sigaddset(&timer, SIGVTALRM);

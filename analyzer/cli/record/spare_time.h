@@ -7,8 +7,9 @@
 
 struct spare_time;
 
-/* `begin` is called once, however busy the cores are. Turns get rarer as time goes by. NULL if
- * there can be no thread, or if memory is too tightly limited to spare any. */
+/* `begin` is called once, however busy the cores are. Turns get rarer as time goes by, and
+ * there are none under a CPU quota. NULL if there can be no thread, or if memory is too tightly
+ * limited to spare any. */
 struct spare_time *spare_time_start(void (*begin)(void *context),
                                     void (*turn)(void *context, struct spare_time *time),
                                     void *context);

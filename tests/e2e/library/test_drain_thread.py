@@ -25,10 +25,6 @@ class HostCase(harness.TestCase):
         return self.run_command(*before, "env", *(f"{name}={value}" for name, value in
                                                   settings.items()), self.host, case, status=status)
 
-    def require(self, *command):
-        if self.run_command(*command, status=None).returncode != 0:
-            self.skipTest(f"{command} fails here")
-
     def works(self):
         return self.value("t", """SELECT sum(self_alloc_bytes) / 1000 FROM function_alloc
                                   WHERE function = 'work'""")

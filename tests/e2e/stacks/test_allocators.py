@@ -135,6 +135,14 @@ class Linking(PreloadCase):
         self.assertIn("posix_memalign", listing)
         self.assertNotRegex(listing, "_Unwind_|libunwind")
 
+    def test_constants_are_kept_apart_from_code_as_in_any_library(self):
+        def shares_a_segment(library):
+            listing = self.run_command("readelf", "--wide", "--segments", library).stdout
+            return any(".text" in line and ".rodata" in line for line in listing.splitlines())
+
+        self.assertEqual(shares_a_segment(PRELOAD),
+                         shares_a_segment(PRELOAD.parents[1] / "libpasstrace.so"))
+
 
 class Settings(PreloadCase):
     def test_the_library_s_own_memory_is_not_charged(self):

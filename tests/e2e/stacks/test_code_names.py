@@ -1,12 +1,15 @@
 """Names of code, however it was loaded and wherever its debug information is."""
 
+import contextlib
 import os
 import re
 import shutil
 import stat
+import subprocess
 import unittest
+from pathlib import Path
 
-from harness import PRELOAD
+from harness import PASSTRACE, PRELOAD, wait_for
 from test_allocating_code import PLUGIN, Case
 
 HOST = """
@@ -192,18 +195,11 @@ class DebugInformation(Case):
             saved.unlink()
 
 
-class WhileRecording(Case):
-    """On a machine with an idle core, record names code while the command runs."""
-
+class WhileRecordingCase(Case):
     def saved(self):
         """Without the order, which is that in which the traces were found."""
         text = self.run_command("zstd", "-dc", "t/passtrace.symbols").stdout
         return sorted(sorted(module.splitlines()) for module in text.split("\nmodule\t"))
-
-    def record_script(self, last_step):
-        self.build(INLINING, "-O2")
-        script = f"./main; ls / >/dev/null; sleep 0.3; ./main; {last_step}"
-        return self.passtrace("record", "-o", "t", "--", "sh", "-c", script).stderr
 
     def check_against_naming_afterwards(self):
         saved = self.saved()
@@ -211,6 +207,15 @@ class WhileRecording(Case):
         self.passtrace("symbolize", "t")
         self.assertEqual(saved, self.saved())
         return str(saved)
+
+
+class WhileRecording(WhileRecordingCase):
+    """On a machine with an idle core, record names code while the command runs."""
+
+    def record_script(self, last_step):
+        self.build(INLINING, "-O2")
+        script = f"./main; ls / >/dev/null; sleep 0.3; ./main; {last_step}"
+        return self.passtrace("record", "-o", "t", "--", "sh", "-c", script).stderr
 
     def test_names_are_those_of_naming_afterwards(self):
         self.assertNotIn("left processes", self.record_script(":"))
@@ -224,3 +229,68 @@ class WhileRecording(Case):
         self.build(INLINING.replace("inlined", "another"), "-O2", output="next")
         self.assertIn("not the binary that was traced", self.record_script("cp next main"))
         self.assertNotIn("another", self.check_against_naming_afterwards())
+
+
+class OnAMachineOfOurMaking(WhileRecordingCase):
+    """Its load and its cgroups are made up, so that the real ones do not matter. What record has
+    prepared shows as files in its memory."""
+
+    IDLE = "0.00 0.00 0.00 1/99 99"
+
+    def start_record(self, load=IDLE, quota="max"):
+        """Returns once ./main has run. The command ends with its input."""
+        self.require("unshare", "-rm", "mount", "--bind", "/proc/uptime", "/proc/loadavg")
+        (self.tmp / "load").write_text(load)
+        (self.tmp / "cgroup/cpu").mkdir(parents=True, exist_ok=True)
+        (self.tmp / "cgroup/cpu.max").write_text(f"{quota} 100000")
+        (self.tmp / "cgroup/cpu/cpu.cfs_quota_us").write_text(quota.replace("max", "-1"))
+        machine = ("mount --bind load /proc/loadavg; mount --bind cgroup /sys/fs/cgroup; "
+                   'exec "$@"')
+        self.recorder = self.start("unshare", "-rm", "sh", "-ec", machine, "sh", PASSTRACE,
+                                   "record", "-o", "t", "--replace", "--",
+                                   "sh", "-c", "./main; echo; cat", stdin=subprocess.PIPE)
+        self.recorder.stdout.readline()
+
+    def copies_with(self, symbol):
+        count = 0
+        for file in Path(f"/proc/{self.recorder.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                if os.readlink(file).startswith("/memfd:"):
+                    count += symbol in file.read_bytes()
+        return count
+
+    def test_a_prepared_program_gets_the_same_names(self):
+        self.build(INLINING, "-O2", "-Dblock=landmark")
+        self.start_record()
+        wait_for(lambda: self.copies_with(b"landmark"))
+        self.assertEqual(self.copies_with(b"gnu_get_libc_version"), 1)
+        self.finish(self.recorder, input="")
+        self.assertIn("inlined", self.check_against_naming_afterwards())
+
+        self.start_record()
+        wait_for(lambda: self.copies_with(b"landmark"))
+        (self.tmp / "main").write_bytes(b"")
+        self.assertIn("not an ELF", self.finish(self.recorder, input="").stderr)
+        self.assertNotIn("inlined", self.check_against_naming_afterwards())
+
+    def test_a_large_program_that_zstd_packed_is_not_copied(self):
+        self.build(PLUGIN, "-shared", "-fPIC", "-fno-builtin", "-DNAME=landmark", "-DSIZE=1",
+                   output="inner.so")
+        self.build("const char ballast[40 << 20] = {1}; void run(void); int main(void) { run(); }",
+                   "-g3", "./inner.so")
+        self.run_command("objcopy", "--compress-debug-sections=zstd", "main")
+        os.utime(self.tmp / "inner.so")  # its turn then comes last
+        self.start_record()
+        wait_for(lambda: self.copies_with(b"landmark"))
+        self.assertEqual(self.copies_with(b"ballast"), 0)
+
+    def test_only_the_c_library_is_prepared_where_no_core_is_known_to_be_free(self):
+        self.build(INLINING)
+        for machine in {"quota": "50000"}, {"load": "0.00 0.00 0.00 0/0 0"}:
+            with self.subTest(machine):
+                self.start_record(**machine)
+                wait_for(lambda: self.copies_with(b"gnu_get_libc_version"))
+                wait_for(lambda: len(os.listdir(f"/proc/{self.recorder.pid}/task")) == 1,
+                         "the thread's end")
+                self.finish(self.recorder, input="")
+                self.assertIn("inlined", str(self.saved()))

@@ -105,6 +105,10 @@ class TestCase(unittest.TestCase):
             options["stdin"] = subprocess.PIPE
         return self.finish(self.start(*command, **options), status, input, timeout)
 
+    def require(self, *command):
+        if self.run_command(*command, status=None).returncode != 0:
+            self.skipTest(f"{command} fails here")
+
     def passtrace(self, *arguments, **options):
         return self.run_command(PASSTRACE, *arguments, **options)
 

@@ -100,6 +100,7 @@ void cgroup_init(struct cgroup *cgroup)
 {
     cgroup->files = (struct cgroup_files){-1, -1};
     cgroup->throttling = -1;
+    cgroup->has_quota = false;
     cgroup->membership[0] = '\0';
 }
 
@@ -124,5 +125,6 @@ void cgroup_follow(struct cgroup *cgroup, int process)
     cgroup->files = find(cgroup, memory_hierarchies);
     const struct cgroup_files cpu = find(cgroup, cpu_hierarchies);
     cgroup->throttling = cpu.usage;
+    cgroup->has_quota = cgroup_read(cpu.limit) >= 0;
     close_if_open(cpu.limit);
 }

@@ -2,6 +2,7 @@
 #ifndef WRITER_DRAIN_HEARTBEAT_CGROUP_H
 #define WRITER_DRAIN_HEARTBEAT_CGROUP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Descriptors; -1 where there is none. */
@@ -13,6 +14,7 @@ struct cgroup_files {
 struct cgroup {
     struct cgroup_files files;
     int throttling; /* cpu.stat, of the one with the lowest quota */
+    bool has_quota;
     int64_t found_at;
     char membership[4096]; /* the text of /proc/PID/cgroup that they were found by */
 };
