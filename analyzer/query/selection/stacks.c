@@ -5,14 +5,20 @@
 #include "analyzer/query/rows.h"
 #include "analyzer/sink/stacks/weights.h"
 
+struct old_stack {
+    uint32_t id, new_id;
+    uint32_t in_tree; /* 0 unless it keeps its id */
+    bool is_focused;
+};
+
 struct rebuilding {
     struct selecting *selecting;
     bool hides;
     struct code_tree tree;
     struct code_weights *weights;
-    struct map frames;         /* the tree's, by id; none if every function there is hidden */
-    struct map focused_frames; /* a set of ids */
-    struct map stacks;         /* the tree's, by id */
+    struct map frames;              /* the tree's, by id; none if every function there is hidden */
+    struct map focused_frames;      /* a set of ids */
+    ARRAY(struct old_stack) stacks; /* in the order of their ids */
 };
 
 #define UNKNOWN_TEXT "SELECT id FROM _code_text WHERE text = '" UNKNOWN_FUNCTION "'"
@@ -72,13 +78,32 @@ static void rebuild_frames(struct rebuilding *rebuilding)
     ARRAY_FREE(&sources);
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+    const struct old_stack *a = left;
+    const struct old_stack *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* Zeroed if there is none. An import leaves no gaps among the ids. */
+static struct old_stack old_stack(const struct rebuilding *rebuilding, uint32_t id)
+{
+    const struct old_stack *all = rebuilding->stacks.items;
+    const size_t count = rebuilding->stacks.count;
+    if (id == 0 || count == 0)
+        return (struct old_stack){0};
+    if (id <= count && all[id - 1].id == id)
+        return all[id - 1];
+    const struct old_stack *found =
+        bsearch(&(struct old_stack){.id = id}, all, count, sizeof *all, compare_ids);
+    return found != NULL ? *found : (struct old_stack){0};
+}
+
 /* Stacks that become one take the least of their ids. */
 static void rebuild_stacks(struct rebuilding *rebuilding)
 {
     struct selecting *selecting = rebuilding->selecting;
-    struct map new_ids = {0};
     struct map by_caller_and_frame = {0};
-    struct map focused = {0};
     if (rebuilding->hides)
         shadow_table(selecting, "_stack", NO_ROWS);
     for (sqlite3_stmt *row =
@@ -86,7 +111,9 @@ static void rebuild_stacks(struct rebuilding *rebuilding)
                             layer_below(&selecting->sql, LAYER_SELECTION, "_stack"));
          sequence_step(&selecting->sql, row);) {
         const uint32_t id = small_at(row, 0);
-        const uint32_t caller = (uint32_t)map_get(&new_ids, small_at(row, 1));
+        const struct old_stack above = old_stack(rebuilding, small_at(row, 1));
+        const uint32_t caller = above.new_id;
+        uint32_t in_tree = 0;
         const uint32_t frame_id = small_at(row, 2);
         const uint32_t frame = (uint32_t)map_get(&rebuilding->frames, frame_id);
         const uint64_t key = map_pair(caller, frame_id);
@@ -95,25 +122,19 @@ static void rebuild_stacks(struct rebuilding *rebuilding)
                                               : 0;
         if (frame != 0 && new_id == 0) {
             new_id = id;
-            map_add(&rebuilding->stacks, id,
-                    code_tree_add_stack(&rebuilding->tree,
-                                        (uint32_t)map_get(&rebuilding->stacks, caller), frame));
+            in_tree = code_tree_add_stack(&rebuilding->tree, old_stack(rebuilding, caller).in_tree,
+                                          frame);
             if (rebuilding->hides && map_add(&by_caller_and_frame, key, id))
                 STORE_INSERT(selecting->store, "_stack", cell_id(id), cell_id(caller),
                              cell_id(frame_id));
         }
-        if (new_id != 0)
-            map_add(&new_ids, id, new_id);
-        const bool is_focused = map_get(&focused, small_at(row, 1)) != 0 ||
-                                map_get(&rebuilding->focused_frames, frame_id) != 0;
-        if (is_focused)
-            map_add(&focused, id, 1);
+        const bool is_focused =
+            above.is_focused || map_get(&rebuilding->focused_frames, frame_id) != 0;
+        ARRAY_PUSH(&rebuilding->stacks, (struct old_stack){id, new_id, in_tree, is_focused});
         STORE_INSERT(selecting->store, "_chosen_stack", cell_id(id), cell_id(new_id),
                      cell_integer(is_focused));
     }
-    map_free(&new_ids);
     map_free(&by_caller_and_frame);
-    map_free(&focused);
 }
 
 typedef ARRAY(struct stack_share) share_list;
@@ -126,7 +147,7 @@ static share_list read_shares(struct rebuilding *rebuilding, sqlite3_stmt *row)
     while (sequence_step(&rebuilding->selecting->sql, row)) {
         const uint32_t path = (uint32_t)map_get(&tree->rows_by_old_path, small_at(row, 1));
         struct stack_share share = {
-            .stack = (uint32_t)map_get(&rebuilding->stacks, small_at(row, 0)),
+            .stack = old_stack(rebuilding, small_at(row, 0)).in_tree,
             .span_name = path != 0 ? (uint32_t)tree_at(tree, PER_PATH, path)->name : 0};
         for (int figure = 0; figure + 2 < sqlite3_column_count(row); figure++)
             share.tally.of[figure] = saturating_distance(0, sqlite3_column_int64(row, figure + 2));
@@ -216,5 +237,5 @@ void stacks_select(struct selecting *selecting)
     code_tree_free(&rebuilding.tree);
     map_free(&rebuilding.frames);
     map_free(&rebuilding.focused_frames);
-    map_free(&rebuilding.stacks);
+    ARRAY_FREE(&rebuilding.stacks);
 }
