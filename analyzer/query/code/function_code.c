@@ -140,7 +140,7 @@ static bool find_call(sqlite3 *db, int64_t line, struct function_code *code, str
     const bool loaded =
         rows_formatted(
             db, take_call, &search, error,
-            "SELECT DISTINCT path, build_id, address, line IS %lld FROM _frame f"
+            "SELECT path, build_id, address, line IS %lld FROM _frame f"
             " JOIN _module m ON m.id = module AND module IN (SELECT module FROM _module_load)"
             " WHERE function IN (SELECT id FROM _code_text WHERE text = %Q)"
             " AND (SELECT text FROM _code_text WHERE id = f.file) IS %Q",
