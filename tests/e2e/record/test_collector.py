@@ -377,9 +377,11 @@ class Disks(CollectorCase):
         script = self.AROUND.format("for i in 1 2 3; do sync -f .; cat /dev/zero >>fill; done")
         self.in_private_mounts(f"""truncate -s 48M image && mkdir disk &&
             mkfs.btrfs -q --mixed image >/dev/null && mount -o loop image disk || exit 77
-            cd disk; {script}; "$0" recover t >/dev/null; exit 0""", HOST,
+            cd disk; {script}; "$0" recover t >/dev/null; cp -r t ..""", HOST,
                                env={"PATH": os.environ["PATH"] + ":/sbin"})
-        self.assertIn("collected (pid", (self.tmp / "said").read_text())
+        # Now and then the file system still has room for so small a trace.
+        kept = self.value("t", "SELECT alloc_count + free_count FROM process")
+        self.assertEqual("collected (pid" in (self.tmp / "said").read_text(), kept < 2 * MANY)
 
 
 class Refusals(CollectorCase):
