@@ -4,6 +4,7 @@
 #include "analyzer/collector/drains.h"
 #include "writer/core/common/clock.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <poll.h>
 #include <string.h>
@@ -32,11 +33,20 @@ static void forget_caller(size_t index)
     memmove(&watched[index], &watched[index + 1], (--watched_count - index) * sizeof watched[0]);
 }
 
+/* Given up when there is no other, so that a caller is told of the shortage at once, and does not
+ * wait for an answer until its patience ends. */
+static int spare_descriptor = -1;
+
 static void accept_caller(const struct collector_setup *setup, int listener)
 {
-    const int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (connection < 0 && errno == EMFILE && spare_descriptor >= 0) {
+        close(spare_descriptor);
+        spare_descriptor = -1;
+        connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    }
     if (connection < 0)
-        usleep(RETRY_MICROSECONDS); /* out of descriptors, until some host ends */
+        usleep(RETRY_MICROSECONDS); /* until an earlier caller has had its answer */
     if (connection < 0 || call_answer(setup, connection))
         return;
     if (watched_count == MAX_WATCHED) {
@@ -150,6 +160,8 @@ _Noreturn void server_run(const struct collector_setup *setup, int channel)
         watched[kind] = (struct pollfd){setup->listeners[kind], POLLIN, 0};
     watched[CHANNEL] = (struct pollfd){channel, POLLIN, 0};
     for (bool stays = true; stays;) {
+        if (spare_descriptor < 0)
+            spare_descriptor = open("/", O_PATH | O_CLOEXEC);
         const bool lingers = watched[CHANNEL].fd < 0;
         if (poll(watched, watched_count, lingers ? LINGER_CHECK_MS : -1) < 0)
             continue;

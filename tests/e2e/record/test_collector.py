@@ -189,6 +189,15 @@ class Limits(CollectorCase):
 
     @unittest.skipIf(tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (5, 16),
                      "needs futex_waitv")
+    def test_a_collector_without_descriptors_refuses_at_once(self):
+        """A process that got no answer would wait, and then record on a thread of its own."""
+        (self.tmp / "nest").write_text('[ $1 -gt 1 ] && sh nest $(($1 - 1)); :')
+        for limit in range(30, 36):  # a process takes six, so one of these leaves none over
+            result = self.run_command("prlimit", f"--nofile={limit}", PASSTRACE, "record",
+                                      "-o", limit, "--", "sh", "nest", 8)
+            [refused] = re.findall(r"sh \((\d) times\): not recorded.*ulimit -n", result.stderr)
+            self.assertEqual(len(list(self.tmp.glob(f"{limit}/*.passtrace"))), 8 - int(refused))
+
     def test_the_collector_s_threads_do_not_grow_with_the_processes(self):
         script = "for i in $(seq 60); do sleep 60 & done; echo started; wait"
         record = self.start_recording("sh", "-c", script)
