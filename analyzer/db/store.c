@@ -10,6 +10,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
+enum {
+    STATEMENTS_BETWEEN_QUESTIONS = 16384
+};
+
 struct store {
     struct sequence sql; /* the queue's, unless that is empty */
     const char *name;
@@ -18,6 +22,9 @@ struct store {
     struct queue *queue;             /* NULL if the connection is borrowed */
     const char *suffix;
     atomic_bool failed; /* tells other threads of the sequence's failure */
+    bool (*go_on)(void *context);
+    void *context;
+    size_t queued;
 };
 
 static void check(struct store *store, int result)
@@ -49,6 +56,12 @@ struct store *store_begin_version(int descriptor, struct page_map *pages, const 
 struct store *store_begin(int descriptor, const char *name)
 {
     return store_begin_version(descriptor, NULL, name);
+}
+
+void store_watch(struct store *store, bool (*go_on)(void *context), void *context)
+{
+    store->go_on = go_on;
+    store->context = context;
 }
 
 void store_rest(struct store *store)
@@ -184,6 +197,9 @@ static void enqueue(struct store *store, const char *literal, preparer *prepare,
         run(store, cached(store, literal, prepare), cells, count);
         return;
     }
+    if (++store->queued % STATEMENTS_BETWEEN_QUESTIONS == 0 && store->go_on != NULL &&
+        !store->go_on(store->context))
+        store->failed = true;
     struct statement_call *call =
         queue_add(store->queue, run_queued, sizeof *call + count * sizeof *cells);
     call->literal = literal;

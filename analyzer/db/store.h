@@ -68,6 +68,10 @@ bool store_failed(const struct store *store);
 struct page_map;
 struct store *store_begin_version(int descriptor, struct page_map *pages, const char *name);
 
+/* Asks now and then while rows are added, as millions may be with no input read. After a false the
+ * store has failed, and unless it had before, is to be abandoned. */
+void store_watch(struct store *store, bool (*go_on)(void *context), void *context);
+
 /* Runs every statement and ends the store's thread, so that the process can fork. */
 void store_rest(struct store *store);
 

@@ -66,11 +66,16 @@ static bool keep_going(void *context, uint64_t bytes_read)
     return !build->cancelled && !store_failed(build->store);
 }
 
+static bool keep_writing(void *context)
+{
+    struct build *build = context;
+    return keep_going(build, build->bytes_read);
+}
+
 static bool only_keep_going(void *context, uint64_t done)
 {
     (void)done;
-    struct build *build = context;
-    return keep_going(build, build->bytes_read);
+    return keep_writing(context);
 }
 
 void assemble_begin_input(struct sink *sink, const struct source *source)
@@ -291,6 +296,7 @@ static bool read_run(struct build *build, const struct input_run *run, int descr
 {
     const struct load_options *options = build->assembly->options;
     build->store = store_begin(descriptor, name);
+    store_watch(build->store, keep_writing, build);
     build->sink = assemble_begin_run(build->store, options);
     build->symbols = (struct symbols){.options = options->symbols};
     read_sources(build, run);

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -209,6 +211,26 @@ static void details_past_the_byte_limit_stay_on_unfinished_spans(void **state)
     sqlite3_close(db);
 }
 
+static bool refuse_the_second_time(void *questions)
+{
+    return ++*(int *)questions < 2;
+}
+
+static void writing_many_rows_can_be_cancelled(void **state)
+{
+    (void)state;
+    const int descriptor = memfd_create("test", MFD_CLOEXEC);
+    struct store *store = store_begin(descriptor, "test");
+    int questions = 0;
+    store_watch(store, refuse_the_second_time, &questions);
+    for (int64_t id = 1; id < 100000 && !store_failed(store); id++)
+        STORE_INSERT(store, "_stack", cell_id(id));
+    assert_int_equal(questions, 2);
+    assert_true(store_failed(store));
+    store_abandon(store);
+    close(descriptor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +243,7 @@ int main(void)
         cmocka_unit_test(paths_past_the_limit_fold_into_other),
         cmocka_unit_test(details_past_the_row_limit_stay_on_their_spans),
         cmocka_unit_test(details_past_the_byte_limit_stay_on_unfinished_spans),
+        cmocka_unit_test(writing_many_rows_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
