@@ -1,5 +1,7 @@
 #include "tui/views/top/functions.h"
 
+#include <string.h>
+
 #include "analyzer/base/memory.h"
 #include "analyzer/query/code/stacks.h"
 #include "analyzer/query/rows.h"
@@ -78,6 +80,15 @@ static bool load_heading(const struct app *app, const struct measure *measure,
     return loaded;
 }
 
+static int compare_costs(const void *left, const void *right, void *figure)
+{
+    const struct item *a = left;
+    const struct item *b = right;
+    const enum figure by = *(const enum figure *)figure;
+    const int order = figure_order(a->values[by], b->values[by], false);
+    return order != 0 ? order : strcmp(a->name, b->name);
+}
+
 static void fill_items(struct list *list, const struct code_ranking *ranking,
                        const struct measure *measure)
 {
@@ -92,6 +103,10 @@ static void fill_items(struct list *list, const struct code_ranking *ranking,
                               .values = row->figures,
                               .row = row};
     }
+    /* A cursor whose function is gone by another measure keeps its id, which must be its rank. */
+    enum figure figure = measure_figure(measure_self(measure));
+    if (!measure->weights->has_heaps)
+        qsort_r(list->items + 1, list->item_count - 1, sizeof *list->items, compare_costs, &figure);
 }
 
 bool functions_load(struct app *app, struct view *view, struct functions *functions,
