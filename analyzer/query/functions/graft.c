@@ -111,7 +111,8 @@ bool graft_functions(struct digest *digest, const struct measure *measure, struc
         lazy_tree_show(lazy, measure_find("wait", BY_FUNCTION), measure);
 
     const struct row_range groups = lazy_tree_below(lazy, 0, FUNCTION_CHILDREN);
-    for (uint32_t group = groups.first; group < groups.end; group++) {
+    for (uint32_t group = groups.first; group < groups.end && digest->sql.failure == NULL;
+         group++) {
         const int64_t id = columns_at(lazy->rows, FUNCTION_NAME, group);
         const uint32_t path = call_tree_find(lazy->tree.nodes, path_count, id);
         const struct row_range roots = lazy_tree_below(lazy, group, FUNCTION_CHILDREN);

@@ -43,6 +43,11 @@ static void charge(const struct lazy_tree *lazy, uint32_t row, struct cost *cost
 void lazy_tree_append(struct lazy_tree *lazy, uint32_t parent, uint32_t row)
 {
     struct call_tree *tree = &lazy->tree;
+    /* Rows that several parents claim would make the tree endless. */
+    if (tree->count - lazy->first_borrowed >= lazy->rows->rows) {
+        sequence_fail(&lazy->digest->sql, DAMAGED_DIGEST);
+        return;
+    }
     if (tree->count == lazy->capacity) {
         lazy->capacity *= 2;
         tree->nodes = memory_resize(tree->nodes, lazy->capacity, sizeof *tree->nodes);
@@ -74,9 +79,6 @@ bool lazy_tree_read(struct lazy_tree *lazy, uint32_t node, struct error *error)
     for (uint32_t row = children.first; row < children.end; row++)
         if (lazy_tree_has(lazy, row))
             lazy_tree_append(lazy, node, row);
-    /* Rows that several parents claim would make the tree endless. */
-    if (tree->count - lazy->first_borrowed > lazy->rows->rows)
-        sequence_fail(&lazy->digest->sql, DAMAGED_DIGEST);
     if (!digest_check(lazy->digest, error)) {
         tree->count = first;
         return false;

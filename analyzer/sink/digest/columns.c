@@ -137,10 +137,12 @@ bool columns_open(struct columns *columns, struct sequence *sql, int part, size_
     if (row == NULL)
         return false;
     const int64_t rows = sqlite3_column_int64(row, 0);
-    /* A number of rows that the file cannot have must not be given memory. */
+    /* Readers take memory by the rows, so a damaged number must not outgrow the file. */
+    const int64_t file_bytes = sequence_number(sql, "PRAGMA main.page_count") *
+                               sequence_number(sql, "PRAGMA main.page_size");
     const bool is_sound =
         rows == 0 ||
-        (rows > 0 && rows < UINT32_MAX &&
+        (rows > 0 && rows < MIN(file_bytes, UINT32_MAX) &&
          SEQUENCE_ROW(sql, block_query, id_of(part, count_blocks((size_t)rows) - 1, 0)));
     sqlite3_reset(row);
     if (!is_sound)

@@ -35,7 +35,8 @@ void columns_put(struct columns *columns, size_t column, const int64_t *values);
 
 void columns_store(const struct columns *columns, struct sequence *sql, int part);
 
-/* False if the database lacks the part. The sequence must outlive the columns. */
+/* False if the database lacks the part, or if its size is past belief. The sequence must outlive
+ * the columns. */
 bool columns_open(struct columns *columns, struct sequence *sql, int part, size_t count);
 
 /* Frees what was read of a column, if that can be read again. */

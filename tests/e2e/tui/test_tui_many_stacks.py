@@ -2,8 +2,10 @@
 
 import contextlib
 import itertools
+import lzma
 import sqlite3
 
+import harness
 from pictures import PictureCase
 
 # Every way through five levels of eight functions; the last is `needle` in two of them.
@@ -17,16 +19,18 @@ def weight_under(*functions):
     return sum(weight for stack, weight in STACKS.items() if set(functions) <= set(stack))
 
 
-class ManyStacks(PictureCase):
+class DigestCase(PictureCase):
+    def change(self, statement):
+        with contextlib.closing(sqlite3.connect(self.tmp / "t.db")) as db, db:
+            self.assertGreater(db.execute(statement).rowcount, 0)
+
+
+class ManyStacks(DigestCase):
     def setUp(self):
         super().setUp()
         (self.tmp / "t.folded").write_text(
             "".join(f"{';'.join(stack)} {weight}\n" for stack, weight in STACKS.items()))
         self.passtrace("import", "t.folded", "-o", "t.db")
-
-    def change(self, statement):
-        with contextlib.closing(sqlite3.connect(self.tmp / "t.db")) as db, db:
-            self.assertGreater(db.execute(statement).rowcount, 0)
 
     def test_search_filter_and_unfolding_reach_what_is_not_read(self):
         self.open("t.db", "1")
@@ -58,3 +62,49 @@ class ManyStacks(PictureCase):
         self.change("UPDATE _stack_digest SET data = x'01' WHERE length(data) > 1")
         self.open("t.db", "3")
         self.after("", "digest", "damaged")
+
+
+class ReleasedDigest(DigestCase):
+    """Every later release must read it rightly or ignore it. Its README has the inputs."""
+
+    def setUp(self):
+        super().setUp()
+        released = harness.ROOT / "tests/fixtures/released/digest.db.xz"
+        (self.tmp / "t.db").write_bytes(lzma.decompress(released.read_bytes()))
+
+    def answers(self):
+        return [self.passtrace(*command.split(), "t.db").stdout
+                for command in ("top --by stack --sort self-alloc --limit 3 --format csv",
+                                "export --to html -o -")]
+
+    def test_it_says_what_the_tables_do_and_another_layout_is_ignored(self):
+        stored = self.answers()
+        self.assertRegex(stored[0], "(?s)leak.*List.map.*churn")
+        self.change("UPDATE _stack_digest SET data = iif(id = 0, 1000, x'01')")
+        self.assertTrue(self.answers() == stored)
+
+    def test_its_callers(self):
+        self.open("t.db", "2")
+        self.after("b b", "function")
+        self.after("m m", "- samples")
+        self.listed("/ c e l l 1 4 1 Enter c", "Callers", "142 142 row141")
+
+    def test_a_size_that_the_file_cannot_have_gets_no_memory(self):
+        stored = self.answers()
+        leaders, blocks = 10 << 40, 2 ** 20 - 1
+        self.change(f"REPLACE INTO _stack_digest VALUES ({leaders | 255}, {blocks * 4096}, NULL),"
+                    f" ({leaders | blocks - 1 << 8}, 0, x'00')")
+        self.assertTrue(self.answers() == stored)
+
+    def test_rows_that_every_path_claims_are_damage(self):
+        by_path, children = 2, 2
+        self.change(f"UPDATE _stack_digest SET data = x'00', base = iif(id & 255 = {children},"
+                    f" 10000, 1) WHERE id >> 40 = {by_path} AND id & 255 BETWEEN 1 AND 254")
+        self.open("t.db", "1")
+        self.after("E", "digest", "damaged")
+
+    def test_a_function_that_the_next_measure_lacks_leaves_the_cursor_at_its_rank(self):
+        self.open("t.db", "2")
+        self.after("b b m m", "- samples")
+        self.after("c m BSpace", "- peak", " 1/")
+        self.after("M j c m BSpace", "- peak", " 2/")
