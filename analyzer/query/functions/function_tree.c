@@ -13,17 +13,13 @@ bool function_tree_open(struct digest *digest, const struct measure *measure,
     lazy->tree.nodes[0] = call_tree_root();
     if (!lazy_tree_attach(lazy, digest, measure->weights, DIGEST_FUNCTIONS, error))
         return false;
-    const struct measure *companion = measure_companion(measure);
     lazy_tree_show(lazy, measure, measure);
-    if (measure_is_rolled_up(companion))
-        lazy_tree_show(lazy, companion, companion);
     if (lazy->rows->rows <= ONLY_GROUP)
         return true;
     const struct row_range roots = lazy_tree_below(lazy, ONLY_GROUP, FUNCTION_CHILDREN);
     for (uint32_t row = roots.first; row < roots.end; row++)
         lazy_tree_append(lazy, 0, row);
-    for (size_t index = 0; index < lazy->shown_count; index++)
-        lazy->tree.nodes[0].cost.figures[lazy->shown[index].total] =
-            columns_at(lazy->rows, lazy->shown[index].column, ONLY_GROUP);
+    lazy->tree.nodes[0].cost.figures[measure_total_slot(measure)] =
+        lazy_tree_weight(lazy, ONLY_GROUP);
     return lazy_tree_settle(lazy, error);
 }

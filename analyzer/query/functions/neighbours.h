@@ -11,7 +11,8 @@ enum recursion {
     OUTERMOST_ONLY,      /* for its first caller, and for its first callee that is another */
 };
 
-/* Rows have the slots that function_tree_open() fills. Free them whatever the result. */
+/* Rows have the slots of the measure, and of its companion if the roll-ups have that. Free them
+ * whatever the result. */
 bool function_neighbours(struct digest *digest, const struct measure *measure, const char *name,
                          enum recursion recursion, struct neighbours *neighbours,
                          struct error *error);

@@ -33,7 +33,7 @@ bool code_rows_of_source(struct code_rows *rows, const struct function_code *cod
 bool code_rows_of_machine(struct code_rows *rows, const struct function_code *code,
                           struct resolver *resolver, sqlite3 *db);
 
-/* Its callers, then its callees, in the tree of functions. */
+/* Its callers, then its callees. */
 void code_rows_of_calls(struct code_rows *rows, const struct function_code *code,
                         const struct neighbours *neighbours);
 
