@@ -1,5 +1,6 @@
 """Stock servers that crash while they are recorded: part of `make test-hosts`."""
 
+import ctypes
 import os
 import re
 import resource
@@ -55,7 +56,8 @@ class RealCrashes(harness.TestCase):
                        if line.startswith("process_id:"))
             await_sleep(pid)
             if is_sent:
-                os.kill(pid, signal.SIGSEGV)
+                # To the main thread: one that is asleep waiting for its ring could take a kill's.
+                self.assertEqual(ctypes.CDLL(None).tgkill(pid, pid, signal.SIGSEGV), 0)
             else:
                 client.sendall(b"DEBUG SEGFAULT\r\n")
             report = self.finish(server, status=-signal.SIGSEGV).stdout
