@@ -195,17 +195,17 @@ static void place(struct scan *scan, const struct track *track, const struct tim
 
 #define SCANNED_SPANS                                                              \
     "SELECT " TIMELINE_SPAN_COLUMNS ", child_dur, alloc_bytes, child_alloc_bytes," \
-    " alloc_count, arg_set FROM _span"
+    " alloc_count FROM _span"
 
 enum column {
     AT_TS = 8,
     AT_DUR,
     AT_SHAPE,
+    AT_ARG_SET,
     AT_CHILD_DUR,
     AT_BYTES,
     AT_CHILD_BYTES,
     AT_COUNT,
-    AT_ARG_SET,
 };
 
 static int64_t amount_at(sqlite3_stmt *row, int column, bool is_given)

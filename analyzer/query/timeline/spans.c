@@ -58,6 +58,7 @@ struct timeline_span timeline_span_of(sqlite3_stmt *row)
         .kind = shape_kind(shape),
         .unfinished = (shape & SPAN_UNFINISHED) != 0,
         .inexact = (shape & SPAN_INEXACT) != 0,
+        .has_arguments = sqlite3_column_int64(row, 11) != 0,
     };
 }
 

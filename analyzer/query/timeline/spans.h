@@ -21,6 +21,7 @@ struct timeline_span {
     int depth;
     enum span_kind kind;
     bool unfinished, inexact;
+    bool has_arguments; /* other than its detail */
 };
 
 typedef ARRAY(struct timeline_span) timeline_span_list;
@@ -44,7 +45,7 @@ int64_t timeline_time(sqlite3_stmt *row, int column);
 int64_t timeline_end_time(sqlite3_stmt *row, int column);
 
 #define TIMELINE_SPAN_COLUMNS \
-    "id, parent_id, previous, last_child, track, path, name, detail, ts, dur, shape"
+    "id, parent_id, previous, last_child, track, path, name, detail, ts, dur, shape, arg_set"
 struct timeline_span timeline_span_of(sqlite3_stmt *row);
 
 /* False if there is no such span, or it has no time. */

@@ -24,6 +24,7 @@ struct timeline_item timeline_span_item(const struct timeline_span *span)
         .detail = span->detail,
         .is_task = span->kind == SPAN_TASK,
         .unfinished = span->unfinished,
+        .has_arguments = span->has_arguments,
     };
 }
 

@@ -74,7 +74,7 @@ struct timeline_item {
     int64_t stack;        /* of a sample; its `name` is the call that blocked */
     int64_t holder_tid;   /* of the lock that a wait was for; 0 if unknown */
     double level;
-    bool is_task, is_wait, unfinished;
+    bool is_task, is_wait, unfinished, has_arguments;
 };
 
 typedef ARRAY(struct timeline_item) timeline_item_list;

@@ -47,7 +47,8 @@ static enum style style_of(struct painter *painter, const struct timeline_item *
                                                                    : STYLE_BOX_NEUTRAL;
         if (searching &&
             ((item->detail != 0 && style_of_text(painter, item->detail, true) == STYLE_BOX_MATCH) ||
-             board_argument_matches(painter->board, painter->matcher, item->id)))
+             (item->has_arguments &&
+              board_argument_matches(painter->board, painter->matcher, item->id))))
             return STYLE_BOX_MATCH;
         return style_of_text(painter, item->name, false);
     case TIMELINE_MARK:
