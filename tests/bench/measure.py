@@ -79,4 +79,4 @@ def heading(text: str) -> None:
 
 def figure(what: str, value: float, unit: str, limit: float | None = None) -> None:
     verdict = "" if limit is None else f"at most {limit:g}: {'met' if value <= limit else 'MISSED'}"
-    print(f"  {what:<52}{value:10.2f} {unit:<10}{verdict}".rstrip(), flush=True)
+    print(f"  {what:<52}{value:10.2f} {unit:<10} {verdict}".rstrip(), flush=True)
