@@ -200,17 +200,23 @@ static void rename_thread(struct drain *drain, uint32_t number, const char *name
         output_lane(&drain->output, number, state->position);
 }
 
+static void follow_thread_name(struct drain *drain, uint32_t number)
+{
+    const struct lane_thread *thread = &drain->output.lanes[number]->thread;
+    char name[32];
+    if (has_kernel_name(thread))
+        rename_thread(drain, number, name,
+                      probes_read_thread_name(&drain->probes, thread->tid, name, sizeof name));
+}
+
 /* Follows a thread's name and its times in the kernel. */
 static void check_thread(struct drain *drain, uint32_t number)
 {
     const struct lane_thread *thread = &drain->output.lanes[number]->thread;
-    char name[32];
     read_core_times(drain, number);
     if (thread->serial != 0 && !thread->has_exited)
         probes_count_switches(&drain->probes, number, thread->serial, thread->tid);
-    if (has_kernel_name(thread))
-        rename_thread(drain, number, name,
-                      probes_read_thread_name(&drain->probes, thread->tid, name, sizeof name));
+    follow_thread_name(drain, number);
 }
 
 static void keep_up(void *drain)
@@ -278,8 +284,11 @@ static struct host_ending find_ending(const struct drain *drain, struct host_end
 static void bring_up_to_date(struct drain *drain)
 {
     sweep(drain, true);
-    if (drain_host_is_attached(drain))
+    if (drain_host_is_attached(drain)) {
         read_all_core_times(drain);
+        for (uint32_t i = 0; i < output_lane_count(&drain->output); i++)
+            follow_thread_name(drain, i);
+    }
     output_heartbeat(&drain->output, drain_host_is_attached(drain) ? read_status(drain) : NULL);
 }
 

@@ -146,6 +146,17 @@ class Hosts(CollectorCase):
             self.assertEqual(self.value(source, """SELECT leaked_bytes FROM function_alloc
                                                    WHERE function = 'obey'"""), 3 << 20)
 
+    @harness.skip_if_sanitized()
+    def test_a_snapshot_has_a_name_that_a_thread_has_just_taken(self):
+        self.record("python3", "-c", """if True:
+            import ctypes, threading
+            def work():
+                open(f"/proc/self/task/{threading.get_native_id()}/comm", "wb", 0).write(b"packer")
+                ctypes.CDLL(None).passtrace_snapshot(b"s")
+            threading.Thread(target=work).start()""")
+        self.assertEqual(self.value("s", "SELECT name FROM thread WHERE NOT is_main_thread"),
+                         "packer")
+
 
 class Forks(CollectorCase):
     def test_a_daemon_that_is_quiet_at_first(self):
